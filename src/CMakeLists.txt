@@ -1,0 +1,35 @@
+# One target a folder. A folder uses only folders of the groups above its own.
+samegrind_folder(base LINKS PkgConfig::xxhash)
+
+samegrind_folder(model USES base)
+samegrind_folder(process USES base LINKS Threads::Threads)
+
+samegrind_folder(profile USES model)
+samegrind_folder(symbols USES model
+  LINKS PkgConfig::dwarf PkgConfig::deflate PkgConfig::zstd TBB::tbb)
+samegrind_folder(suite USES model LINKS PkgConfig::yaml)
+
+samegrind_folder(valgrind USES model process)
+samegrind_folder(checks USES profile process)
+samegrind_folder(store USES model)
+samegrind_folder(report USES model LINKS nlohmann_json::nlohmann_json)
+
+samegrind_folder(runner USES checks store symbols valgrind LINKS TBB::tbb)
+
+samegrind_folder(commands USES report runner suite LINKS TBB::tbb)
+
+add_executable(samegrind cli/main.cpp)
+target_link_libraries(samegrind PRIVATE sg_commands CLI11::CLI11)
+target_compile_definitions(samegrind PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
+set_target_properties(samegrind PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+samegrind_warnings(samegrind)
+
+# Runs under the profiler, so it is a small program of its own. samegrind looks for it beside itself.
+add_executable(samegrind-probe valgrind/probe/main.c)
+target_link_libraries(samegrind-probe PRIVATE ${CMAKE_DL_LIBS})
+# Valgrind 3.19 gives up on clang's DWARF 5, and the probe needs no debug information.
+target_compile_options(samegrind-probe PRIVATE -g0)
+set_target_properties(samegrind-probe PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
+samegrind_warnings(samegrind-probe)
+add_dependencies(samegrind samegrind-probe)

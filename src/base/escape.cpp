@@ -1,0 +1,86 @@
+#include "base/escape.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/digest.h"
+
+namespace samegrind {
+namespace {
+
+bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
+
+/// The length of the character that starts `text`, or 0 if it is a control character or not UTF-8.
+size_t printable_length(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text[0]);
+  if (first < 0x80) return first >= 0x20 && first != 0x7F ? 1 : 0;
+  if (first < 0xC2 || first > 0xF4) return 0;
+  const size_t length = 2 + size_t{first >= 0xE0} + size_t{first >= 0xF0};
+  if (text.size() < length) return 0;
+  uint32_t code = first & (0x7FU >> length);
+  for (size_t i = 1; i < length; ++i) {
+    if (!is_continuation(text[i])) return 0;
+    code = code << 6U | (static_cast<unsigned char>(text[i]) & 0x3FU);
+  }
+  constexpr uint32_t lowest[] = {0, 0, 0xA0, 0x800, 0x10000};
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return code >= lowest[length] && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+bool is_plain(char c, std::string_view punctuation) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+         punctuation.find(c) != std::string_view::npos;
+}
+
+std::string shell_word(const std::string& word) {
+  const auto plain = [](char c) { return is_plain(c, "_-+=/.,:@%"); };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
+  if (printable(word) == word) return fmt::format("'{}'", replace_all(word, "'", "'\\''"));
+  return fmt::format("$'{}'", printable(replace_all(replace_all(word, "\\", "\\\\"), "'", "\\'")));
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const size_t length = printable_length(text);
+    if (length == 0) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    } else {
+      result += text.substr(0, length);
+    }
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return result;
+}
+
+std::string shell_words(const Strings& words) {
+  Strings quoted;
+  for (const std::string& word : words) quoted.push_back(shell_word(word));
+  return join(quoted, " ");
+}
+
+std::string safe_file_name(std::string_view name) {
+  std::string result;
+  for (const char c : name) {
+    if (is_plain(c, result.empty() ? "_" : "_-+.")) {
+      result += c;
+    } else {
+      result += fmt::format("={:02X}", static_cast<unsigned char>(c));
+    }
+  }
+  constexpr size_t longest = 100;
+  if (result.empty() || result.size() > longest) {
+    return fmt::format("{}=={}", result.substr(0, longest - 18), to_hex(digest_of(name), 16));
+  }
+  return result;
+}
+
+size_t display_width(std::string_view text) {
+  return text.size() -
+         static_cast<size_t>(std::count_if(text.begin(), text.end(), is_continuation));
+}
+
+}  // namespace samegrind

@@ -1,0 +1,23 @@
+// Keeps users' text from being taken for anything else.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace samegrind {
+
+/// Control characters and bytes that are not UTF-8 become `\xNN`, so the text is one harmless line.
+std::string printable(std::string_view text);
+
+/// A command line that bash reads back as exactly these words.
+std::string shell_words(const Strings& words);
+
+/// One path component that stands for `name`: different for different names, never hidden or `..`.
+std::string safe_file_name(std::string_view name);
+
+/// The columns that printable text takes, counting one a character.
+size_t display_width(std::string_view text);
+
+}  // namespace samegrind

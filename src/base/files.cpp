@@ -1,0 +1,195 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/phrases.h"
+
+namespace samegrind {
+namespace {
+
+namespace fs = std::filesystem;
+
+Error read_error(const std::string& path) {
+  return input_error(fmt::format("{}: cannot read: {}", path, system_message()));
+}
+
+Fd open_to_read(const std::string& path) {
+  Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw read_error(path);
+  return file;
+}
+
+template <typename Consume>
+void read_chunks(int fd, const std::string& name, size_t most, Consume consume) {
+  std::array<char, 65536> buffer;
+  while (most > 0) {
+    const ssize_t count = ::read(fd, buffer.data(), std::min(buffer.size(), most));
+    if (count == 0) return;
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) throw read_error(name);
+    consume(std::string_view(buffer.data(), static_cast<size_t>(count)));
+    most -= static_cast<size_t>(count);
+  }
+}
+
+std::string read_all(int fd, const std::string& name, size_t most) {
+  std::string content;
+  struct stat status {};
+  if (::fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
+    content.reserve(std::min(static_cast<size_t>(status.st_size), most));
+  }
+  read_chunks(fd, name, most, [&](std::string_view chunk) { content += chunk; });
+  return content;
+}
+
+bool write_all(int fd, std::string_view content) {
+  while (!content.empty()) {
+    const ssize_t count = ::write(fd, content.data(), content.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return false;
+    content.remove_prefix(static_cast<size_t>(count));
+  }
+  return true;
+}
+
+fs::file_type type_of(const std::string& path) {
+  std::error_code ignored;
+  return fs::status(path, ignored).type();
+}
+
+}  // namespace
+
+std::string read_file(const std::string& path, size_t most) {
+  return read_all(open_to_read(path).get(), path, most);
+}
+
+std::string read_file_end(const std::string& path, size_t most) {
+  const Fd file = open_to_read(path);
+  // This fails in a shorter file, which leaves the position at its start.
+  ::lseek(file.get(), -static_cast<off_t>(most), SEEK_END);
+  return read_all(file.get(), path, most);
+}
+
+std::string read_standard_input() { return read_all(STDIN_FILENO, "standard input", SIZE_MAX); }
+
+Digest digest_of_file(const std::string& path) {
+  Hasher hasher;
+  read_chunks(open_to_read(path).get(), path, SIZE_MAX,
+              [&](std::string_view chunk) { hasher.append(chunk); });
+  return hasher.finish();
+}
+
+void write_file(const std::string& path, std::string_view content) {
+  const std::string draft = fmt::format("{}.{}.tmp", path, ::getpid());
+  const Fd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666));
+  if (file && write_all(file.get(), content) && ::fdatasync(file.get()) == 0 &&
+      ::rename(draft.c_str(), path.c_str()) == 0) {
+    return;
+  }
+  const std::string cause = system_message();
+  ::unlink(draft.c_str());
+  throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), cause));
+}
+
+void write_standard_output(std::string_view content) {
+  if (!write_all(STDOUT_FILENO, content)) {
+    throw machine_error("cannot write to standard output: " + system_message());
+  }
+}
+
+void make_folders(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error && !is_folder(path)) {
+    throw machine_error(fmt::format("{}: cannot create: {}", shown_path(path), error.message()));
+  }
+}
+
+bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+bool is_folder(const std::string& path) { return type_of(path) == fs::file_type::directory; }
+
+bool is_file(const std::string& path) { return type_of(path) == fs::file_type::regular; }
+
+bool is_executable(const std::string& path) {
+  return is_file(path) && ::access(path.c_str(), X_OK) == 0;
+}
+
+Strings list_folder(const std::string& path) {
+  Strings names;
+  std::error_code error;
+  for (fs::directory_iterator it(path, error), end; !error && it != end; it.increment(error)) {
+    names.push_back(it->path().filename());
+  }
+  if (error && error != std::errc::no_such_file_or_directory) {
+    throw input_error(fmt::format("{}: cannot list: {}", shown_path(path), error.message()));
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::string join_path(const std::string& folder, const std::string& path) {
+  return fs::path(folder) / path;
+}
+
+std::string parent_folder(const std::string& path) {
+  const std::string parent = fs::path(path).parent_path();
+  return parent.empty() ? "." : parent;
+}
+
+std::string normal_path(std::string_view path) { return fs::path(path).lexically_normal(); }
+
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  const fs::path absolute = fs::absolute(path, error);
+  const fs::path resolved = fs::weakly_canonical(absolute, error);
+  std::string result = error ? absolute.lexically_normal() : resolved;
+  if (result.size() > 1 && result.ends_with('/')) result.pop_back();
+  return result;
+}
+
+std::string relative_path(const std::string& path, const std::string& from) {
+  return fs::path(path).lexically_relative(from);
+}
+
+std::string shown_path(const std::string& path) {
+  if (!path.starts_with('/')) return path;
+  const std::string here = real_path(".") + "/";
+  return path.starts_with(here) ? path.substr(here.size()) : path;
+}
+
+std::optional<std::string> find_on_path(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  for (const std::string& folder : split(path != nullptr ? path : "/usr/bin:/bin", ":")) {
+    if (is_executable(join_path(folder, name))) {
+      return join_path(folder.starts_with('/') ? folder : real_path(folder), name);
+    }
+  }
+  return std::nullopt;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string base = real_path(chosen != nullptr && is_folder(chosen) ? chosen : "/tmp");
+  path_ = join_path(base, "samegrind-XXXXXX");
+  if (::mkdtemp(path_.data()) == nullptr) {
+    throw machine_error(fmt::format("{}: cannot create a folder: {}", base, system_message()));
+  }
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace samegrind

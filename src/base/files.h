@@ -1,0 +1,64 @@
+// Paths are plain strings throughout, which keeps <filesystem> out of the headers.
+// What cannot be read is an input error; what cannot be written is a machine error.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/digest.h"
+#include "base/text.h"
+
+namespace samegrind {
+
+std::string read_file(const std::string& path, size_t most = SIZE_MAX);
+/// The last `most` bytes.
+std::string read_file_end(const std::string& path, size_t most);
+std::string read_standard_input();
+Digest digest_of_file(const std::string& path);
+
+/// Replaces the file in one step: a reader, or a crash, sees the old content or the new.
+void write_file(const std::string& path, std::string_view content);
+void write_standard_output(std::string_view content);
+void make_folders(const std::string& path);
+
+bool path_exists(const std::string& path);
+bool is_folder(const std::string& path);
+bool is_file(const std::string& path);
+bool is_executable(const std::string& path);
+
+/// The names in a folder, sorted; none if the folder does not exist.
+Strings list_folder(const std::string& path);
+
+/// `path` as seen from `folder`; an absolute path stays as it is.
+std::string join_path(const std::string& folder, const std::string& path);
+/// The folder that holds `path`: "." for a bare name.
+std::string parent_folder(const std::string& path);
+/// Without `.`, `..` and doubled slashes, by spelling alone.
+std::string normal_path(std::string_view path);
+/// Absolute, with links resolved as far as the path exists.
+std::string real_path(const std::string& path);
+/// The way from the folder `from` to `path`, by spelling alone; both are absolute.
+std::string relative_path(const std::string& path, const std::string& from);
+/// For messages: relative to the current folder if it lies inside, otherwise absolute.
+std::string shown_path(const std::string& path);
+
+/// The absolute path of a command on the caller's PATH.
+std::optional<std::string> find_on_path(const std::string& name);
+
+/// A new private folder, removed with all that is in it.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace samegrind

@@ -1,0 +1,84 @@
+#include "base/phrases.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <numeric>
+#include <system_error>
+
+namespace samegrind {
+namespace {
+
+/// Letters in another order count as one slip.
+size_t edit_distance(std::string_view a, std::string_view b) {
+  if (a != b && std::is_permutation(a.begin(), a.end(), b.begin(), b.end())) return 1;
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), size_t{0});
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string with_commas(uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
+  return digits;
+}
+
+std::string count_of(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string list_of(const Strings& items, size_t most, std::string_view last) {
+  if (items.size() <= 1) return join(items, "");
+  const size_t shown = items.size() <= most ? items.size() - 1 : most;
+  const Strings head(items.begin(), items.begin() + static_cast<ptrdiff_t>(shown));
+  const std::string tail =
+      items.size() <= most ? items.back() : fmt::format("{} more", items.size() - most);
+  return fmt::format("{} {} {}", join(head, ", "), last, tail);
+}
+
+std::string percent_change(uint64_t before, uint64_t after) {
+  if (before == 0) return "new";
+  const uint64_t distance = std::max(before, after) - std::min(before, after);
+  const double percent = 100.0 * static_cast<double>(distance) / static_cast<double>(before);
+  // Enough digits that a real change never reads as zero.
+  const int digits = percent == 0 || percent >= 1 ? 1 : 1 - static_cast<int>(std::log10(percent));
+  return fmt::format("{}{:.{}f}%", after < before ? '-' : '+', percent, digits);
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr size_t longest = 100;
+  return fmt::format("\"{}{}\"", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
+std::string suggestion(std::string_view word, const Strings& choices) {
+  if (choices.empty()) return "";
+  const std::string* best = nullptr;
+  size_t best_distance = word.size() < 5 ? 2 : 3;
+  for (const std::string& choice : choices) {
+    const size_t distance = edit_distance(lower_case(word), lower_case(choice));
+    if (distance < best_distance) {
+      best = &choice;
+      best_distance = distance;
+    }
+  }
+  if (best != nullptr) return fmt::format("; did you mean {}?", in_quotes(*best));
+  return "; expected " + list_of(choices, 16, "or");
+}
+
+std::string system_message() { return system_message(errno); }
+
+std::string system_message(int error) { return std::generic_category().message(error); }
+
+}  // namespace samegrind

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace samegrind {
+
+using Strings = std::vector<std::string>;
+
+std::string_view trim(std::string_view text);
+std::string_view without_byte_order_mark(std::string_view text);
+std::string lower_case(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+/// The non-empty pieces between any of the separators.
+Strings split(std::string_view text, std::string_view separators);
+std::string join(const Strings& pieces, std::string_view separator);
+
+/// Removes the first line from `text` and returns it without its LF or CRLF.
+std::string_view take_line(std::string_view& text);
+
+/// What follows the last slash.
+std::string_view file_name(std::string_view path);
+
+bool contains(std::string_view text, std::string_view part);
+
+/// Shell-style matching; a pattern also matches itself, so that `operator[]` needs no escapes.
+bool matches_glob(const std::string& pattern, const std::string& text);
+
+/// The whole text as a number without a sign; nothing if it is not one or overflows.
+std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
+
+}  // namespace samegrind

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/finding.h"
+#include "profile/reader.h"
+
+namespace samegrind {
+
+/// One finding for each way in which the profile breaks the grammar or its own totals.
+Findings check_format(const Reading& reading);
+
+}  // namespace samegrind

@@ -1,0 +1,67 @@
+// Runs are compared by digests, so that a matrix of any size fits in memory. A profile is read
+// again only to explain a difference.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/digest.h"
+#include "model/source.h"
+#include "profile/tally.h"
+
+namespace samegrind {
+
+/// How much of two runs is compared.
+enum class Scope {
+  /// All the canonical content.
+  process,
+  /// The instructions of own code at each address, and `own_calls`.
+  own_costs,
+  /// Which own functions ran, and how often they called each other.
+  own_calls,
+};
+
+enum class Stream { output, errors };
+
+/// What is kept of a run that left usable profiles.
+struct Observation {
+  std::string setting;
+  unsigned repeat = 0;
+  /// Relative to the results folder.
+  Strings profiles;
+  Strings own_objects;
+  bool threaded = false;
+  /// Own code then contains libc.
+  bool static_executable = false;
+
+  Digest content;
+  Digest layout;
+  Digest own_costs;
+  Digest own_calls;
+  Digest output;
+  Digest errors;
+
+  [[nodiscard]] const Digest& digest(Scope scope) const;
+  [[nodiscard]] const Digest& digest(Stream stream) const {
+    return stream == Stream::output ? output : errors;
+  }
+  [[nodiscard]] bool is_own(std::string_view object) const;
+};
+
+using Observations = std::vector<const Observation*>;
+
+/// The way back to what the digests stand for.
+struct Evidence {
+  std::function<std::vector<Profile>(const Observation&)> profiles;
+  /// The beginning of what the run printed.
+  std::function<std::string(const Observation&, Stream)> printed;
+  Locator locate;
+};
+
+/// Of a tally of own code alone.
+Digest digest_of_own(const Tally& own, Scope scope);
+
+bool any_threaded(const Observations& runs);
+
+}  // namespace samegrind

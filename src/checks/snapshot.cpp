@@ -1,0 +1,163 @@
+#include "checks/snapshot.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/escape.h"
+#include "base/keys.h"
+#include "model/function_names.h"
+
+namespace samegrind {
+namespace {
+
+/// These change with the toolchain and with `_FORTIFY_SOURCE`, so their inlined calls are left out.
+bool is_system_header(std::string_view path) {
+  constexpr auto roots =
+      std::to_array<std::string_view>({"/usr/include/", "/usr/local/include/", "/usr/lib/",
+                                       "/usr/lib64/", "/rustc/", "/rust/deps/"});
+  constexpr auto parts =
+      std::to_array<std::string_view>({"/include/c++/", "/lib/gcc/", "/lib/clang/",
+                                       "/sysroot/usr/include/", "/lib/rustlib/", "<built-in>"});
+  return std::any_of(roots.begin(), roots.end(),
+                     [&](auto root) { return path.starts_with(root); }) ||
+         std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(path, part); });
+}
+
+/// Compilers spell template arguments differently, and clang puts paths in those of lambdas.
+std::string_view without_template_arguments(std::string_view name) {
+  size_t from = 0;
+  if (name.starts_with("operator<")) {
+    from =
+        std::min(name.find_first_not_of("<=>", std::string_view("operator").size()), name.size());
+    // In "operator<<int>", the last of the brackets opens the arguments.
+    if (from < name.size() && name[from] != ' ') --from;
+  }
+  const size_t open = name.find('<', from);
+  return open == 0 || !name.ends_with('>') ? name : trim(name.substr(0, open));
+}
+
+void add_inlines(const FunctionSource& source, GoldenFunction& function) {
+  for (const InlineChain& chain : source.chains) {
+    Strings path;
+    for (const InlinedFunction& call : chain) {
+      if (call.file.empty() || is_system_header(call.file)) continue;
+      path.push_back(printable(
+          fmt::format("{} ({})", without_template_arguments(call.name), file_name(call.file))));
+      function.inlines.insert(path);
+    }
+  }
+}
+
+/// Callgrind takes a jump between the pieces of one function for a call.
+bool is_jump_between_pieces(std::string_view caller, std::string_view callee) {
+  if (caller == callee || without_clone_suffix(caller) != without_clone_suffix(callee))
+    return false;
+  return is_cold_piece(callee) || is_cold_piece(caller) || is_split_piece(callee);
+}
+
+class SnapshotBuilder {
+ public:
+  explicit SnapshotBuilder(const SnapshotInput& input) : in_(input) { choose_names(); }
+
+  Snapshot build() {
+    const bool steady = !in_.threaded;
+    const GoldenLevel level = in_.options.level;
+    const bool costs = level >= GoldenLevel::cost && (steady || in_.threads == ThreadPolicy::cost);
+    Snapshot snapshot;
+    for (const auto& [key, tally] : in_.tally.functions) {
+      if (level == GoldenLevel::process && steady && !in_.is_own(key.object)) {
+        const std::string_view name = is_unnamed(key.name) ? "(unnamed)" : key.name;
+        snapshot.library[printable(fmt::format("{} {}", file_name(key.object), name))] +=
+            tally.self[0];
+      }
+      const std::string* name = find_value(names_, key);
+      if (name == nullptr || !is_selected(*name)) continue;
+      GoldenFunction& function = snapshot.functions[*name];
+      if (costs) function.cost = function.cost.value_or(0) + tally.self[0];
+      add_calls(key, tally, function);
+      for (const FunctionSource* source : sources_of(key)) add_inlines(*source, function);
+    }
+    return snapshot;
+  }
+
+ private:
+  [[nodiscard]] std::vector<const FunctionSource*> sources_of(const FunctionKey& key) const {
+    const auto* sources = find_value(in_.sources, key);
+    return sources != nullptr ? *sources : std::vector<const FunctionSource*>();
+  }
+
+  [[nodiscard]] bool is_selected(const std::string& name) const {
+    const Strings& patterns = in_.options.functions;
+    return patterns.empty() ||
+           std::any_of(patterns.begin(), patterns.end(),
+                       [&](const auto& pattern) { return selects(pattern, name); });
+  }
+
+  /// Names the own functions that can stand in the file, as callers or callees. Static functions
+  /// that share a name get their file after it.
+  void choose_names() {
+    std::map<std::string, std::map<FunctionKey, std::string_view>> namesakes;
+    for (const auto& [key, tally] : in_.tally.functions) {
+      if (!in_.is_own(key.object) || is_unnamed(key.name)) continue;
+      const std::string name = printable(without_clone_suffix(key.name));
+      if (is_startup_code(name)) continue;
+      const std::vector<const FunctionSource*> sources = sources_of(key);
+      if (sources.empty() && (in_.options.functions.empty() || !is_selected(name))) continue;
+      namesakes[name][key] = sources.empty() ? "" : file_name(sources[0]->declaration.file);
+    }
+    for (const auto& [name, files] : namesakes) {
+      std::set<std::string_view> distinct;
+      for (const auto& [key, file] : files) distinct.insert(file);
+      distinct.erase("");
+      for (const auto& [key, file] : files) {
+        names_[key] = distinct.size() > 1 ? fmt::format("{} ({})", name, printable(file)) : name;
+      }
+    }
+  }
+
+  void add_calls(const FunctionKey& key, const FunctionTally& tally,
+                 GoldenFunction& function) const {
+    const bool counts = !in_.threaded || in_.threads != ThreadPolicy::warn;
+    for (const auto& [callee, count] : tally.calls) {
+      const std::string* name = find_value(names_, callee);
+      if (name == nullptr || is_jump_between_pieces(key.name, callee.name)) continue;
+      std::optional<uint64_t>& total = function.calls[*name];
+      if (counts) total = total.value_or(0) + count;
+    }
+  }
+
+  const SnapshotInput& in_;
+  std::map<FunctionKey, std::string> names_;
+};
+
+}  // namespace
+
+Snapshot take_snapshot(const SnapshotInput& input) { return SnapshotBuilder(input).build(); }
+
+std::set<std::string> compilers_of(const Sources& sources) {
+  std::set<std::string_view> producers;
+  for (const auto& [key, symbols] : sources) {
+    for (const FunctionSource* source : symbols) producers.insert(source->producer);
+  }
+  std::set<std::string> compilers;
+  for (const std::string_view producer : producers) {
+    Strings words = split(producer, " ");
+    std::erase_if(words, [](const std::string& word) {
+      return contains(word, "/") || word.starts_with("-g") || word.starts_with("-frandom-seed");
+    });
+    if (!words.empty()) compilers.insert(printable(join(words, " ")));
+  }
+  return compilers;
+}
+
+bool selects(const std::string& pattern, const std::string& function) {
+  if (matches_glob(pattern, function)) return true;
+  for (size_t at = function.find('('); at != std::string::npos; at = function.find('(', at + 1)) {
+    if (at > 0 && matches_glob(pattern, std::string(trim(function.substr(0, at))))) return true;
+  }
+  return false;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "checks/contiguity.h"
+#include "checks/format.h"
+#include "commands/commands.h"
+#include "commands/profile_paths.h"
+
+namespace samegrind {
+namespace {
+
+struct Checked {
+  ProfileSummary summary;
+  Findings findings;
+  bool has_costs = false;
+  bool from_callgrind = false;
+  /// Kept rather than thrown, so that the one reported does not depend on the threads.
+  std::optional<Error> error;
+};
+
+Checked check_file(const std::string& path) {
+  const std::string text = path == "-" ? read_standard_input() : read_file(path);
+  if (!looks_like_profile(text)) {
+    throw input_error(fmt::format("{}: not a profile in Callgrind's format{}",
+                                  path == "-" ? "standard input" : path,
+                                  text.empty() ? ": it is empty" : ""));
+  }
+  const Reading reading = read_profile(text, Detail::outline);
+  Checked checked{.summary = {path},
+                  .findings = check_format(reading),
+                  .from_callgrind = reading.profile.from_callgrind()};
+  if (reading.whole) {
+    Findings splits = check_contiguity(reading.profile);
+    Totals totals = totals_of(reading.profile);
+    checked.summary = {path, std::move(totals.events), std::move(totals.costs), splits.size()};
+    checked.has_costs = reading.profile.has_costs();
+    append(checked.findings, std::move(splits));
+  }
+  for (Finding& finding : checked.findings) finding.profile = path;
+  return checked;
+}
+
+Report report_of(std::vector<Checked>& files, const Policy& policy) {
+  Report report;
+  size_t foreign = 0;
+  for (Checked& file : files) {
+    if (file.error) throw Error(*file.error);
+    report.profiles.push_back(std::move(file.summary));
+    append(report.findings, with_levels(std::move(file.findings), policy));
+    if (!file.from_callgrind && file.has_costs) ++foreign;
+  }
+  const auto has_costs = [](const Checked& file) { return file.has_costs; };
+  if (!has_error(report.findings) && std::none_of(files.begin(), files.end(), has_costs)) {
+    report.findings.push_back(
+        {.check = Check::run,
+         .fault = Fault::profiler,
+         .message = "No profile has any readable costs, so nothing was checked.",
+         .advice = "Check the profiler's arguments, such as the name in --toggle-collect.",
+         .profile = report.profiles.front().path});
+  }
+  if (foreign > 0) {
+    report.notices.push_back(
+        {"", fmt::format("contiguity is not judged in {} that Callgrind did not write",
+                         count_of(foreign, "profile"))});
+  }
+  return report;
+}
+
+}  // namespace
+
+ExitStatus check_command(const CheckOptions& options) {
+  // Judging the profiler is this command's whole job, so here its faults are errors.
+  const Policy policy{{levels_of(options.common), {{"profiler", Level::error}}},
+                      options.common.strict};
+  const ProfilePaths found = find_profiles(options.paths);
+  std::vector<Checked> files(found.paths.size());
+  with_threads(jobs_of(options.common), [&] {
+    tbb::parallel_for(size_t{0}, files.size(), [&](size_t i) {
+      try {
+        files[i] = check_file(found.paths[i]);
+      } catch (const Error& error) {
+        files[i].error = error;
+      }
+    });
+  });
+  Report report = report_of(files, policy);
+  if (!found.skipped.empty()) {
+    report.notices.push_back({"", "passed over what is no profile: " + list_of(found.skipped, 2)});
+  }
+  return print_report(report, options.common, "");
+}
+
+}  // namespace samegrind

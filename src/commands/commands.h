@@ -1,0 +1,45 @@
+// Each command throws an `Error` for what stops it, and returns the exit status otherwise.
+#pragma once
+
+#include <string>
+
+#include "commands/common.h"
+
+namespace samegrind {
+
+struct RunOptions {
+  CommonOptions common;
+  /// How samegrind was called, for the commands that it prints.
+  std::string self = "samegrind";
+  /// Empty for the default, or if there is a bare command.
+  std::string suite;
+  Strings command;
+  std::string out = "samegrind-out";
+  /// 0 for the suite's.
+  unsigned repeats = 0;
+  Strings programs;
+  Strings settings;
+  std::string valgrind;
+  /// As `NAME=VALUE`.
+  Strings defines;
+  bool update = false;
+};
+
+struct CheckOptions {
+  CommonOptions common;
+  Strings paths;
+};
+
+struct DoctorOptions {
+  CommonOptions common;
+  std::string valgrind = "valgrind";
+};
+
+constexpr const char* default_suite = "samegrind.yaml";
+
+ExitStatus run_command(const RunOptions& options);
+ExitStatus check_command(const CheckOptions& options);
+ExitStatus init_command(const Strings& command);
+ExitStatus doctor_command(const DoctorOptions& options);
+
+}  // namespace samegrind

@@ -1,0 +1,61 @@
+#include "commands/common.h"
+
+#include <fmt/core.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "report/json.h"
+#include "report/page.h"
+#include "report/text.h"
+
+namespace samegrind {
+namespace {
+
+unsigned core_count() { return static_cast<unsigned>(tbb::info::default_concurrency()); }
+
+}  // namespace
+
+unsigned jobs_of(const CommonOptions& options) {
+  return options.jobs != 0 ? options.jobs : core_count();
+}
+
+Levels levels_of(const CommonOptions& options) {
+  Levels levels;
+  for (const std::string& text : options.checks) {
+    const auto [name, level] = name_and_value(text, "--check", "NAME=LEVEL");
+    for (const auto& problem : {check_name_problem(name), level_problem(level)}) {
+      if (problem) throw input_error("--check: " + *problem);
+    }
+    levels[name] = parse_level(level).value_or(Level::error);
+  }
+  return levels;
+}
+
+std::pair<std::string, std::string> name_and_value(const std::string& text, std::string_view option,
+                                                   std::string_view shape) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0) {
+    throw input_error(fmt::format("{}: expected {}, found {}", option, shape, in_quotes(text)));
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+void with_threads(unsigned jobs, const std::function<void()>& work) {
+  tbb::task_arena(static_cast<int>(std::min(jobs, core_count()))).execute(work);
+}
+
+ExitStatus print_report(const Report& report, const CommonOptions& options,
+                        const std::string& results_folder) {
+  write_standard_output(options.format == "json"
+                            ? json_of(report)
+                            : text_of(report, {wants_colour(STDOUT_FILENO), results_folder}));
+  if (report.verdict() == Verdict::incomplete) return ExitStatus::unfinished;
+  return report.verdict() == Verdict::pass ? ExitStatus::passed : ExitStatus::failed;
+}
+
+}  // namespace samegrind

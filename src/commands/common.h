@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "model/report.h"
+
+namespace samegrind {
+
+/// The options that several commands share, as the user wrote them.
+struct CommonOptions {
+  /// 0 for as many as the machine has cores.
+  unsigned jobs = 0;
+  std::string format = "text";
+  /// As `NAME=LEVEL`.
+  Strings checks;
+  bool strict = false;
+};
+
+unsigned jobs_of(const CommonOptions& options);
+Levels levels_of(const CommonOptions& options);
+
+/// Splits the value of an option at its first `=`. `shape` shows in the error what it should be.
+std::pair<std::string, std::string> name_and_value(const std::string& text, std::string_view option,
+                                                   std::string_view shape);
+
+/// Calls `work` with at most that many threads at oneTBB's disposal.
+void with_threads(unsigned jobs, const std::function<void()>& work);
+
+/// Prints the report in the chosen format, and gives the exit status that goes with it.
+ExitStatus print_report(const Report& report, const CommonOptions& options,
+                        const std::string& results_folder);
+
+}  // namespace samegrind

@@ -1,0 +1,70 @@
+#include "model/function_names.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+
+namespace samegrind {
+namespace {
+
+/// Opened minus closed angle brackets.
+ptrdiff_t bracket_balance(std::string_view text) {
+  return std::count(text.begin(), text.end(), '<') - std::count(text.begin(), text.end(), '>');
+}
+
+std::string_view clone_suffix(std::string_view name) {
+  return name.substr(without_clone_suffix(name).size());
+}
+
+}  // namespace
+
+std::string_view without_context(std::string_view name) {
+  for (size_t at = name.find('\''); at != std::string_view::npos; at = name.find('\'', at + 1)) {
+    // A quote inside brackets belongs to the name: Rust writes lifetimes so.
+    const bool inside =
+        bracket_balance(name.substr(0, at)) > 0 && bracket_balance(name.substr(at)) < 0;
+    if (!inside) return name.substr(0, at);
+  }
+  return name;
+}
+
+std::string_view without_clone_suffix(std::string_view name) {
+  constexpr auto marks = std::to_array<std::string_view>(
+      {"cold", "part", "isra", "constprop", "lto_priv", "localalias", "llvm", "specialized",
+       "argprom", "argelim", "__uniq"});
+  name = name.substr(0, name.find(" [clone ."));
+  size_t end = name.size();
+  for (std::string_view rest = name;;) {
+    const size_t dot = rest.rfind('.');
+    if (dot == std::string_view::npos || dot == 0) break;
+    const std::string_view word = rest.substr(dot + 1);
+    if (std::find(marks.begin(), marks.end(), word) != marks.end()) {
+      end = dot;
+    } else if (word.empty() || word.find_first_not_of("0123456789") != std::string_view::npos) {
+      break;
+    }
+    rest = rest.substr(0, dot);
+  }
+  return name.substr(0, end);
+}
+
+bool is_cold_piece(std::string_view name) { return contains(clone_suffix(name), ".cold"); }
+
+bool is_split_piece(std::string_view name) { return contains(clone_suffix(name), ".part"); }
+
+bool is_unnamed(std::string_view name) { return name.starts_with("0x") || name == "???"; }
+
+bool is_startup_code(std::string_view name) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"(below main)", "_start", "_init", "_fini", "frame_dummy", "register_tm_clones",
+       "deregister_tm_clones", "__do_global_dtors_aux", "__libc_csu_init", "__libc_csu_fini"});
+  constexpr auto prefixes = std::to_array<std::string_view>(
+      {"_GLOBAL__sub_", "_GLOBAL__I_", "__static_initialization_and_destruction_",
+       "__cxx_global_var_init", "__cxx_global_array_dtor", "__tcf_", "_sub_I_"});
+  return std::find(names.begin(), names.end(), name) != names.end() ||
+         std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+}  // namespace samegrind

@@ -1,0 +1,25 @@
+// What profilers and compilers add to a function's name.
+#pragma once
+
+#include <string_view>
+
+namespace samegrind {
+
+/// Without Callgrind's recursion depth and callers: `parse'2'main` gives `parse`.
+std::string_view without_context(std::string_view name);
+
+/// Without the marks of a compiler's copies and pieces, mangled or not: `parse.part.0.cold` and
+/// `parse [clone .isra.0]` give `parse`.
+std::string_view without_clone_suffix(std::string_view name);
+
+/// Whether the name is that of a `.cold` piece, or of a `.part` piece.
+bool is_cold_piece(std::string_view name);
+bool is_split_piece(std::string_view name);
+
+/// Whether the profiler knew no name and wrote an address.
+bool is_unnamed(std::string_view name);
+
+/// Code that the compiler or the C library adds around `main`.
+bool is_startup_code(std::string_view name);
+
+}  // namespace samegrind

@@ -1,0 +1,31 @@
+#include "model/report.h"
+
+#include <array>
+
+namespace samegrind {
+
+Verdict Report::verdict() const {
+  if (!complete) return Verdict::incomplete;
+  return has_error(findings) ? Verdict::fail : Verdict::pass;
+}
+
+uint64_t Report::split_functions() const {
+  uint64_t count = 0;
+  for (const ProfileSummary& profile : profiles) count += profile.splits;
+  if (matrix) {
+    for (const RunSummary& run : matrix->runs) count += run.splits;
+  }
+  return count;
+}
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array<std::string_view, 3> names = {"pass", "fail", "incomplete"};
+  return names.at(static_cast<size_t>(verdict));
+}
+
+std::string_view name_of(SettingEffect effect) {
+  constexpr std::array<std::string_view, 4> names = {"baseline", "effective", "none", "unverified"};
+  return names.at(static_cast<size_t>(effect));
+}
+
+}  // namespace samegrind

@@ -1,0 +1,98 @@
+// All that a command found, ready for any renderer.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.h"
+#include "model/suite.h"
+
+namespace samegrind {
+
+enum class Verdict { pass, fail, incomplete };
+
+enum class SettingEffect { baseline, effective, no_effect, unverified };
+
+/// A library function for which a setting makes glibc select other code.
+struct VariantChange {
+  std::string function;
+  /// The variants' names; empty if the library has no symbols for them.
+  std::string from;
+  std::string to;
+};
+
+struct SettingSummary {
+  Setting setting;
+  SettingEffect effect = SettingEffect::baseline;
+  std::vector<VariantChange> changes;
+};
+
+struct RunSummary {
+  std::string program;
+  std::string setting;
+  unsigned repeat = 0;
+  /// Relative to the results folder.
+  Strings profiles;
+  /// Instructions; missing if the run left no usable profile.
+  std::optional<uint64_t> own_cost;
+  std::optional<uint64_t> total_cost;
+  bool threaded = false;
+  /// Functions written in more than one block, whatever the level of `contiguity`.
+  uint64_t splits = 0;
+};
+
+struct ProfileSummary {
+  std::string path;
+  Strings events;
+  std::vector<uint64_t> totals;
+  uint64_t splits = 0;
+};
+
+/// Something to know that is no fault, such as what could not be judged.
+struct Notice {
+  std::string program;
+  std::string message;
+};
+
+struct Matrix {
+  std::string profiler;
+  Strings programs;
+  std::vector<SettingSummary> settings;
+  unsigned repeats = 0;
+  /// The finished runs, in the order of the plan.
+  std::vector<RunSummary> runs;
+};
+
+struct Report {
+  /// From `run`.
+  std::optional<Matrix> matrix;
+  /// From `check`.
+  std::vector<ProfileSummary> profiles;
+  Findings findings;
+  std::vector<Notice> notices;
+  /// The golden files that `--update` changed.
+  Strings updated;
+  bool complete = true;
+
+  [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] uint64_t split_functions() const;
+};
+
+/// What `doctor` found.
+struct Diagnosis {
+  std::string profiler_path;
+  std::string profiler;
+  std::string architecture;
+  std::string libc;
+  bool libc_symbols = false;
+  unsigned jobs = 0;
+  std::vector<SettingSummary> settings;
+  /// The names of the settings that `settings: auto` picks.
+  Strings automatic;
+};
+
+std::string_view name_of(Verdict verdict);
+std::string_view name_of(SettingEffect effect);
+
+}  // namespace samegrind

@@ -1,0 +1,51 @@
+// Where code came from, as debug information tells it.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+namespace samegrind {
+
+struct SourceLine {
+  std::string file;
+  uint64_t line = 0;
+  auto operator<=>(const SourceLine&) const = default;
+};
+
+/// The origin of one instruction.
+struct Origin {
+  SourceLine source;
+  /// The innermost inlined function; empty if the instruction is not inlined.
+  std::string inlined;
+};
+
+/// Looks up an address in an object file. It lets the checks use DWARF and yet touch no file.
+using Locator = std::function<std::optional<Origin>(std::string_view object, uint64_t address)>;
+
+struct InlinedFunction {
+  std::string name;
+  /// The file that declares it.
+  std::string file;
+  auto operator<=>(const InlinedFunction&) const = default;
+};
+
+/// Nested inlined calls, the outermost first.
+using InlineChain = std::vector<InlinedFunction>;
+
+/// What debug information says of a whole function, whichever parts of it ran.
+struct FunctionSource {
+  SourceLine declaration;
+  /// The compiler and its flags, as DWARF records them.
+  std::string producer;
+  /// Every distinct stack of inlined calls in the function's code, sorted.
+  std::vector<InlineChain> chains;
+};
+
+}  // namespace samegrind

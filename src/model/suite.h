@@ -1,0 +1,81 @@
+// A suite with its variables expanded and its paths made absolute.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "model/check.h"
+#include "model/golden.h"
+
+namespace samegrind {
+
+using Variables = std::map<std::string, std::string>;
+
+struct Setting {
+  std::string name;
+  /// Entries of glibc's `glibc.cpu.hwcaps` tunable, such as `-AVX2`.
+  Strings hwcaps;
+  Variables env;
+};
+
+/// What is binding for a program that turns out to have threads.
+enum class ThreadPolicy { warn, calls, cost };
+
+/// How far a cost may stray from its golden value.
+struct Tolerance {
+  uint64_t instructions = 0;
+  double percent = 0;
+};
+
+struct GoldenOptions {
+  GoldenLevel level = GoldenLevel::shape;
+  /// Patterns; without any, the own functions that have debug information.
+  Strings functions;
+  Tolerance tolerance;
+};
+
+struct Program {
+  std::string name;
+  /// The first word holds a slash and leads from `cwd` to `executable`.
+  Strings command;
+  /// With links resolved, as profiles name it.
+  std::string executable;
+  std::string cwd;
+  std::string stdin_path = "/dev/null";
+  Variables env;
+  int exit_code = 0;
+  std::chrono::milliseconds timeout = std::chrono::seconds(120);
+  Strings profiler_args;
+  ThreadPolicy threads = ThreadPolicy::warn;
+  /// More own code: absolute paths, or patterns for file names.
+  Strings own;
+  bool compare_stdout = true;
+  bool compare_stderr = true;
+  std::optional<GoldenOptions> golden;
+  Levels checks;
+  /// The error for a file that it needs and this machine lacks. It only counts if the program is
+  /// selected, so that one can be run without building the others.
+  std::string unusable;
+};
+
+struct Suite {
+  /// A name to look up on PATH, or a path.
+  std::string profiler = "valgrind";
+  Strings profiler_args;
+  unsigned repeats = 2;
+  /// Empty if there is no golden check.
+  std::string golden_dir;
+  /// Empty for `auto`.
+  std::vector<Setting> settings;
+  Levels checks;
+  std::vector<Program> programs;
+};
+
+/// The most runs in one plan, and so the most repeats.
+constexpr unsigned most_runs = 1'000'000;
+
+}  // namespace samegrind

@@ -1,0 +1,70 @@
+#include "process/child.h"
+
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace samegrind {
+namespace {
+
+constexpr std::chrono::seconds grace_period(2);
+/// For what has no pidfd: the rest of a group, or any child where the system call is denied.
+constexpr std::chrono::milliseconds polling_interval(5);
+
+}  // namespace
+
+Child::Child(pid_t pid, std::chrono::milliseconds timeout)
+    : pid_(pid),
+      pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
+      deadline_(Clock::now() + timeout) {}
+
+std::optional<Ending> Child::advance() {
+  if (!reap()) return ending_;
+  if (Clock::now() >= deadline_) {
+    if (!ending_) ending_ = Ending{Ending::Kind::timed_out, 0, pid_};
+    escalate();
+  }
+  return std::nullopt;
+}
+
+void Child::cancel() {
+  ending_ = Ending{Ending::Kind::cancelled, 0, pid_};
+  if (!terminated_) escalate();
+}
+
+Child::Clock::time_point Child::next_deadline() const {
+  return pidfd_ ? deadline_ : std::min(deadline_, Clock::now() + polling_interval);
+}
+
+void Child::escalate() {
+  const int signal = terminated_ ? SIGKILL : SIGTERM;
+  kill(-pid_, signal);
+  // The leader may have moved to another group.
+  if (!leader_gone_ && getpgid(pid_) != pid_) kill(pid_, signal);
+  terminated_ = true;
+  deadline_ = Clock::now() + grace_period;
+}
+
+bool Child::reap() {
+  int status = 0;
+  if (!leader_gone_) {
+    if (waitpid(pid_, &status, WNOHANG) == 0) return true;
+    leader_gone_ = true;
+    pidfd_ = Fd();
+    if (!ending_) {
+      ending_ = WIFSIGNALED(status) ? Ending{Ending::Kind::signalled, WTERMSIG(status), pid_}
+                                    : Ending{Ending::Kind::exited, WEXITSTATUS(status), pid_};
+      deadline_ = Clock::now() + grace_period;
+    }
+  }
+  // This process is a subreaper, so the leader's orphans are its children now.
+  pid_t reaped = 0;
+  do {
+    reaped = waitpid(-pid_, &status, WNOHANG);
+  } while (reaped > 0);
+  return reaped == 0;
+}
+
+}  // namespace samegrind

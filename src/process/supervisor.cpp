@@ -1,0 +1,153 @@
+#include "process/supervisor.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "base/error.h"
+#include "base/phrases.h"
+#include "process/child.h"
+#include "process/interrupt.h"
+#include "process/subreaper.h"
+
+namespace samegrind {
+
+class Supervisor::Loop {
+ public:
+  explicit Loop(unsigned most_running)
+      : most_running_(most_running), wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+    if (!wake_) throw machine_error("cannot create an event descriptor: " + system_message());
+    thread_ = std::thread([this] { run(); });
+  }
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+  ~Loop() {
+    closing_ = true;
+    cancel();
+    thread_.join();
+  }
+
+  void submit(Command command, Done done) {
+    const std::lock_guard lock(mutex_);
+    waiting_.push_back({std::move(command), std::move(done)});
+    eventfd_write(wake_.get(), 1);
+  }
+
+  void cancel() {
+    cancel_wanted_ = true;
+    eventfd_write(wake_.get(), 1);
+  }
+
+ private:
+  struct Waiting {
+    Command command;
+    Done done;
+  };
+  struct Running {
+    Child child;
+    Done done;
+  };
+
+  void run() {
+    while (true) {
+      const bool closing = closing_;
+      if (!cancelled_ && (closing || cancel_wanted_ || interrupt_signal() != 0)) {
+        cancelled_ = true;
+        for (Running& running : running_) running.child.cancel();
+      }
+      running_.remove_if([](Running& running) {
+        const std::optional<Ending> ending = running.child.advance();
+        if (ending) running.done(*ending);
+        return ending.has_value();
+      });
+      while (std::optional<Waiting> next = take_next()) start(std::move(*next));
+      if (closing && running_.empty()) return;
+      sleep();
+    }
+  }
+
+  std::optional<Waiting> take_next() {
+    const std::lock_guard lock(mutex_);
+    if (waiting_.empty() || (running_.size() >= most_running_ && !cancelled_)) return std::nullopt;
+    Waiting next = std::move(waiting_.front());
+    waiting_.pop_front();
+    return next;
+  }
+
+  void start(Waiting next) {
+    pid_t pid = 0;
+    if (cancelled_) {
+      next.done({Ending::Kind::cancelled});
+    } else if (const int error = spawn(next.command, pid); error != 0) {
+      next.done({Ending::Kind::not_started, error});
+    } else {
+      running_.push_back({Child(pid, next.command.timeout), std::move(next.done)});
+    }
+  }
+
+  void sleep() {
+    std::vector<pollfd> fds = {{wake_.get(), POLLIN, 0}};
+    if (!cancelled_) fds.push_back({interrupt_fd(), POLLIN, 0});
+    const auto now = Child::Clock::now();
+    auto deadline = now + std::chrono::hours(1);
+    for (const Running& running : running_) {
+      fds.push_back({running.child.fd(), POLLIN, 0});
+      deadline = std::min(deadline, running.child.next_deadline());
+    }
+    const auto wait = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline, now) - now);
+    poll(fds.data(), fds.size(), static_cast<int>(wait.count()));
+    eventfd_t ignored = 0;
+    eventfd_read(wake_.get(), &ignored);
+  }
+
+  const unsigned most_running_;
+  const Subreaper subreaper_;
+  const Fd wake_;
+  std::atomic<bool> cancel_wanted_ = false;
+  std::atomic<bool> closing_ = false;
+  std::mutex mutex_;
+  std::deque<Waiting> waiting_;
+  // Only the supervisor's thread touches these two.
+  std::list<Running> running_;
+  bool cancelled_ = false;
+  std::thread thread_;
+};
+
+Supervisor::Supervisor(unsigned most_running) : loop_(std::make_unique<Loop>(most_running)) {}
+
+Supervisor::~Supervisor() = default;
+
+void Supervisor::submit(Command command, Done done) {
+  loop_->submit(std::move(command), std::move(done));
+}
+
+std::vector<Ending> Supervisor::run_all(const std::vector<Command>& commands) {
+  std::vector<Ending> endings(commands.size());
+  std::mutex mutex;
+  std::condition_variable finished;
+  size_t left = commands.size();
+  for (size_t i = 0; i < commands.size(); ++i) {
+    submit(commands[i], [&, i](const Ending& ending) {
+      const std::lock_guard lock(mutex);
+      endings[i] = ending;
+      if (--left == 0) finished.notify_one();
+    });
+  }
+  std::unique_lock lock(mutex);
+  finished.wait(lock, [&] { return left == 0; });
+  for (const Ending& ending : endings) {
+    if (ending.kind == Ending::Kind::cancelled) throw machine_error("interrupted");
+  }
+  return endings;
+}
+
+void Supervisor::cancel() { loop_->cancel(); }
+
+}  // namespace samegrind

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "process/command.h"
+
+namespace samegrind {
+
+/// Runs commands, a bounded number at a time, on one thread of its own, so that nothing else ever
+/// blocks on a child. No process that it started outlives it. A process has one at a time.
+class Supervisor {
+ public:
+  /// Called exactly once for each command, on the supervisor's thread. It must not throw or block.
+  using Done = std::function<void(const Ending&)>;
+
+  explicit Supervisor(unsigned most_running);
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+  ~Supervisor();
+
+  /// Commands start in the order in which they are submitted.
+  void submit(Command command, Done done);
+
+  /// Waits for all the commands, and gives their endings in the same order. Throws a machine error
+  /// if they were cancelled, since they then say nothing.
+  std::vector<Ending> run_all(const std::vector<Command>& commands);
+
+  /// Ends all commands, present and future, as `cancelled`. An interrupt does the same.
+  void cancel();
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace samegrind

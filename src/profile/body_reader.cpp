@@ -1,0 +1,172 @@
+#include "profile/body_reader.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/phrases.h"
+
+namespace samegrind {
+
+using Space = NameTable::Space;
+
+BodyReader::BodyReader(Part& part, NameTable& names, Options options)
+    : part_(part), names_(names), options_(options) {
+  for (const std::string& column : part.positions) {
+    if (column == "instr") columns_.push_back(&Position::address);
+    if (column == "bb") columns_.push_back(&Position::basic_block);
+    if (column == "line") columns_.push_back(&Position::line);
+  }
+}
+
+void BodyReader::read_cost_line(std::string_view line) {
+  Fields fields(line);
+  const Position position = read_position(fields);
+  // Callgrind counts from its last self cost; other producers, like the specification, from any.
+  if (kind_ == Record::Kind::self || !options_.from_callgrind) base_ = position;
+  const bool jump = kind_ == Record::Kind::jump || kind_ == Record::Kind::conditional_jump;
+  if (jump && !fields.empty()) {
+    // The jump had no line of its own, so these are self costs.
+    finish();
+    base_ = position;
+  }
+  add_record(position, fields);
+}
+
+void BodyReader::read_specification(std::string_view key, std::string_view value,
+                                    uint64_t line_number) {
+  finish();
+  if (key == "calls") {
+    read_call(Fields(value));
+  } else if (key == "cfn") {
+    callee_name_ = names_.resolve(Space::function, value).id;
+  } else if (key == "cfi" || key == "cfl") {
+    callee_file_ = names_.resolve(Space::file, value).id;
+  } else if (key == "jcnd") {
+    read_jump(Record::Kind::conditional_jump, Fields(value));
+  } else if (key == "jump") {
+    read_jump(Record::Kind::jump, Fields(value));
+  } else if (key == "fi" || key == "fe") {
+    enter_file(value);
+  } else if (key == "fn") {
+    start_function(value, line_number);
+  } else if (key == "fl") {
+    function_file_ = file_ = names_.resolve(Space::file, value).id;
+  } else if (key == "cob") {
+    callee_object_ = names_.resolve(Space::object, value).id;
+  } else if (key == "ob") {
+    object_ = names_.resolve(Space::object, value).id;
+  } else if (key == "jfi") {
+    jump_file_ = names_.resolve(Space::file, value).id;
+  } else if (key == "jfn") {
+    jump_name_ = names_.resolve(Space::function, value).id;
+  } else if (key == "cfni") {
+    inlined_ = trim(value) == "???" ? 0 : names_.resolve(Space::inlined, value).id;
+    if (inlined_ == names_.intern("???")) inlined_ = 0;
+  } else if (key == "frfn") {
+    // A caller under --mangle-names=no. It adds nothing to the costs, but may define a name.
+    names_.resolve(Space::function, value);
+  } else if (key != "rec" && key != "bb" && key != "ln") {
+    throw SyntaxError(fmt::format("unknown kind of line {}", in_quotes(std::string(key) + "=")));
+  }
+}
+
+void BodyReader::finish() {
+  if (kind_ == Record::Kind::call) throw SyntaxError("calls= must be followed by a cost line");
+  if (kind_ != Record::Kind::self) add_record(base_, Fields(""));
+}
+
+void BodyReader::start_function(std::string_view value, uint64_t line_number) {
+  const NameTable::Name name = names_.resolve(Space::function, value);
+  // Some producers write `fi=` where `fl=` is meant.
+  if (file_just_entered_ && !options_.from_callgrind) function_file_ = file_;
+  const FunctionId function{object_, function_file_, name.id};
+  constexpr uint64_t by_name = uint64_t{1} << 63U;
+  const uint64_t identity =
+      name.compression_id
+          ? *name.compression_id
+          : identities_.try_emplace(function, by_name | identities_.size()).first->second;
+  function_ = Block{.function = function, .identity = identity, .header_line = line_number};
+  block_open_ = false;
+  file_ = function_file_;
+  inlined_ = 0;
+}
+
+void BodyReader::enter_file(std::string_view value) {
+  file_ = names_.resolve(Space::file, value).id;
+  file_just_entered_ = true;
+}
+
+void BodyReader::read_call(Fields fields) {
+  if (!callee_name_) throw SyntaxError("calls= has no cfn= before it");
+  kind_ = Record::Kind::call;
+  target_ = {.function = {std::exchange(callee_object_, std::nullopt).value_or(object_),
+                          std::exchange(callee_file_, std::nullopt).value_or(file_), *callee_name_},
+             .count = fields.number("a call count")};
+  target_.position = read_target_position(fields);
+}
+
+void BodyReader::read_jump(Record::Kind kind, Fields fields) {
+  kind_ = kind;
+  const NameId here = function_ ? function_->function.name : 0;
+  target_ = {.function = {object_, std::exchange(jump_file_, std::nullopt).value_or(file_),
+                          std::exchange(jump_name_, std::nullopt).value_or(here)},
+             .count = fields.number("a jump count")};
+  if (kind == Record::Kind::conditional_jump) {
+    // Callgrind writes "taken/executed", the specification "executed taken".
+    const bool taken_first = fields.accept('/');
+    target_.executed = fields.number("a jump count");
+    if (!taken_first) std::swap(target_.count, target_.executed);
+  }
+  target_.position = read_target_position(fields);
+}
+
+Position BodyReader::read_position(Fields& fields) const {
+  Position position;
+  for (const auto column : columns_) position.*column = fields.position(base_.*column);
+  return position;
+}
+
+Position BodyReader::read_target_position(Fields& fields) const {
+  if (!options_.from_callgrind) return fields.empty() ? Position{} : read_position(fields);
+  const Position position = read_position(fields);
+  if (!fields.empty()) throw SyntaxError("more numbers than positions: declares");
+  return position;
+}
+
+void BodyReader::add_record(const Position& position, Fields costs) {
+  const Place place{position, file_, inlined_};
+  if (!block_open_) open_block(place);
+  const size_t events = part_.events.size();
+  size_t column = 0;
+  for (; !costs.empty(); ++column) {
+    if (column == events) throw SyntaxError("more costs than events: declares");
+    // Old Cachegrinds write a dot for zero.
+    const uint64_t cost = costs.accept('.') ? 0 : costs.number("a cost");
+    uint64_t& total = part_.totals[column];
+    if (kind_ == Record::Kind::self && __builtin_add_overflow(total, cost, &total)) {
+      throw SyntaxError(fmt::format("the costs of {} overflow 64 bits", part_.events[column]));
+    }
+    if (options_.keep_records) part_.costs.push_back(cost);
+  }
+  Block& block = part_.blocks.back();
+  block.last = place;
+  if (options_.keep_records) {
+    part_.costs.insert(part_.costs.end(), events - column, 0);
+    part_.records.push_back({place, kind_, static_cast<uint32_t>(part_.targets.size())});
+    if (kind_ != Record::Kind::self) part_.targets.push_back(target_);
+    block.end_record = part_.records.size();
+  }
+  kind_ = Record::Kind::self;
+  file_just_entered_ = false;
+}
+
+void BodyReader::open_block(const Place& place) {
+  if (!function_) throw SyntaxError("a cost line comes before any fn=");
+  function_->first = place;
+  function_->first_record = function_->end_record = part_.records.size();
+  part_.blocks.push_back(*function_);
+  block_open_ = true;
+}
+
+}  // namespace samegrind

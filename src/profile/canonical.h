@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/digest.h"
+#include "profile/profile.h"
+
+namespace samegrind {
+
+/// The same content in the one order that depends on nothing else: names sorted, one block a
+/// function, records sorted and summed by place. Parts keep their order.
+Profile canonical(const Profile& profile);
+
+/// Equal for profiles with equal canonical content. Headers and time events do not count.
+Digest content_digest(const Profile& profile);
+
+/// Equal for profiles that are equal byte for byte, but for the volatile `pid:` and `desc:` lines.
+/// Time events make bytes useless, so with them only the order of the blocks counts.
+Digest layout_digest(std::string_view text, const Profile& profile);
+
+}  // namespace samegrind

@@ -1,0 +1,90 @@
+#include "profile/name_table.h"
+
+#include <fmt/core.h>
+
+#include "base/phrases.h"
+#include "profile/fields.h"
+
+namespace samegrind {
+namespace {
+
+/// Removes a leading `(number)` from the text and returns the number.
+std::optional<uint64_t> take_id(std::string_view& text) {
+  if (text.size() < 3 || text[0] != '(' || text[1] < '0' || text[1] > '9') return std::nullopt;
+  const size_t close = text.find(')');
+  if (close == std::string_view::npos) return std::nullopt;
+  const std::string_view digits = text.substr(1, close - 1);
+  const std::optional<uint64_t> id =
+      digits.starts_with("0x") ? parse_number(digits.substr(2), 16) : parse_number(digits);
+  if (id) text.remove_prefix(close + 1);
+  return id;
+}
+
+/// `--compress-mangled=yes` builds names from others: `(112)'2'(22)`.
+bool is_nested(std::string_view text) { return take_id(text) && (text.empty() || text[0] == '\''); }
+
+}  // namespace
+
+NameTable::NameTable() { intern(""); }
+
+NameTable::Name NameTable::resolve(Space space, std::string_view text) {
+  text = trim(text);
+  const std::optional<uint64_t> id = take_id(text);
+  if (!id) return {intern(text), std::nullopt};
+  text = trim(text);
+  if (text.empty()) return {defined(space, *id), id};
+
+  const NameId name =
+      space == Space::function && is_nested(text) ? intern(expand(text)) : intern(text);
+  auto& definitions = definitions_.at(static_cast<size_t>(space));
+  Definition& definition = definitions.try_emplace(*id, Definition{name, part_}).first->second;
+  if (definition.name != name && definition.part == part_) {
+    throw SyntaxError(fmt::format("name id ({}) stands for {}, and now also for {}", *id,
+                                  in_quotes(names_[definition.name]), in_quotes(names_[name])));
+  }
+  definition = {name, part_};
+  if (space == Space::function && *id % 2 == 1 && !contains(text, "'")) has_plain_odd_id_ = true;
+  return {name, id};
+}
+
+NameId NameTable::intern(std::string_view name) {
+  if (const auto it = ids_.find(name); it != ids_.end()) return it->second;
+  const auto id = static_cast<NameId>(names_.size());
+  ids_.emplace(names_.emplace_back(name), id);
+  return id;
+}
+
+Strings NameTable::release() {
+  ids_.clear();
+  return {std::make_move_iterator(names_.begin()), std::make_move_iterator(names_.end())};
+}
+
+NameId NameTable::defined(Space space, uint64_t id) {
+  const auto& definitions = definitions_.at(static_cast<size_t>(space));
+  if (const auto it = definitions.find(id); it != definitions.end()) return it->second.name;
+  if (space == Space::inlined) return defined(Space::function, id);
+  // The loader alone has more files; with fewer, the tables have not met yet.
+  constexpr size_t files_of_a_real_run = 8;
+  if (from_callgrind_ && has_plain_odd_id_ && space != Space::object &&
+      definitions_.at(static_cast<size_t>(Space::file)).size() >= files_of_a_real_run) {
+    return intern(fmt::format("??? ({})", id));
+  }
+  throw SyntaxError(fmt::format("name id ({}) is used before it is defined", id));
+}
+
+std::string NameTable::expand(std::string_view text) {
+  constexpr size_t longest_name = size_t{1} << 20U;
+  std::string name;
+  while (!text.empty()) {
+    if (const std::optional<uint64_t> id = take_id(text)) {
+      name += names_[defined(Space::function, *id)];
+    } else {
+      name += text.front();
+      text.remove_prefix(1);
+    }
+    if (name.size() > longest_name) throw SyntaxError("a nested name expands to more than 1 MiB");
+  }
+  return name;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "profile/profile.h"
+
+namespace samegrind {
+
+/// Resolves what follows `fn=`, `fl=` and their like: `name`, `(7) name` or `(7)`.
+class NameTable {
+ public:
+  /// Each kind of name numbers its compression ids apart.
+  enum class Space : uint8_t { object, file, function, inlined };
+
+  struct Name {
+    NameId id = 0;
+    std::optional<uint64_t> compression_id;
+  };
+
+  NameTable();
+
+  Name resolve(Space space, std::string_view text);
+  NameId intern(std::string_view name);
+
+  /// Ids last across parts, but a later part may give one a new meaning: appended files do.
+  void start_part() { ++part_; }
+
+  /// Under `--mangle-names=no`, Callgrind's tables of written file and function names overlap, and
+  /// it leaves some ids undefined. This lets those pass, in a profile that bears that option's
+  /// mark.
+  void expect_callgrind() { from_callgrind_ = true; }
+
+  /// The names by id. This ends the table's use.
+  Strings release();
+
+ private:
+  struct Definition {
+    NameId name;
+    size_t part;
+  };
+
+  NameId defined(Space space, uint64_t id);
+  std::string expand(std::string_view text);
+
+  std::deque<std::string> names_;
+  std::unordered_map<std::string_view, NameId> ids_;
+  std::array<std::unordered_map<uint64_t, Definition>, 4> definitions_;
+  size_t part_ = 0;
+  bool from_callgrind_ = false;
+  /// With mangled names, an odd id is a recursion, and has a quote in its name.
+  bool has_plain_odd_id_ = false;
+};
+
+}  // namespace samegrind

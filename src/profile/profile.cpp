@@ -1,0 +1,45 @@
+#include "profile/profile.h"
+
+#include <algorithm>
+
+namespace samegrind {
+
+bool Profile::has_costs() const {
+  return std::any_of(parts.begin(), parts.end(), [](const Part& part) {
+    return std::any_of(part.totals.begin(), part.totals.end(), [](uint64_t n) { return n != 0; });
+  });
+}
+
+bool Profile::has_threads() const {
+  if (std::any_of(parts.begin(), parts.end(), [](const Part& part) { return part.thread > 1; })) {
+    return true;
+  }
+  // Where the threads share one dump, only glibc's entry point of a thread gives them away.
+  const bool shared_dump = !parts.empty() && parts.front().thread == 0;
+  return shared_dump && std::find(names.begin(), names.end(), "start_thread") != names.end();
+}
+
+size_t Totals::column_of(const std::string& event) {
+  const auto column =
+      static_cast<size_t>(std::find(events.begin(), events.end(), event) - events.begin());
+  if (column == events.size()) {
+    events.push_back(event);
+    costs.push_back(0);
+  }
+  return column;
+}
+
+Totals totals_of(const Profile& profile) {
+  Totals totals;
+  for (const Part& part : profile.parts) {
+    for (size_t i = 0; i < part.totals.size(); ++i) {
+      const size_t column = totals.column_of(part.events[i]);
+      totals.costs[column] += part.totals[i];
+    }
+  }
+  return totals;
+}
+
+bool is_time_event(std::string_view event) { return event == "sysTime" || event == "sysCpuTime"; }
+
+}  // namespace samegrind

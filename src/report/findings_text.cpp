@@ -1,0 +1,215 @@
+#include "report/findings_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "model/function_names.h"
+
+namespace samegrind {
+namespace {
+
+/// Past so many lines, a group gets only its heading; past the second limit, only a count.
+constexpr size_t lines_in_full = 36;
+constexpr size_t lines_in_all = 50;
+constexpr size_t lines_of_a_group = 22;
+constexpr size_t most_details = 16;
+constexpr size_t most_split_functions = 4;
+
+using Group = std::vector<const Finding*>;
+
+/// A group is one check at one level for one program. The profiler's faults do not depend on the
+/// program, so they make one group.
+std::vector<Group> grouped(const Findings& findings) {
+  std::map<std::string, size_t> program_order;
+  std::map<std::tuple<bool, Check, size_t>, Group> groups;
+  for (const Finding& finding : findings) {
+    const std::string program = judges_profiler(finding.check) ? "" : finding.program;
+    const size_t order = program_order.try_emplace(program, program_order.size()).first->second;
+    groups[{finding.level != Level::error, finding.check, order}].push_back(&finding);
+  }
+  std::vector<Group> result;
+  result.reserve(groups.size());
+  for (auto& [key, group] : groups) result.push_back(std::move(group));
+  return result;
+}
+
+/// The distinct, non-empty values of a field, in order of appearance.
+Strings distinct(const Group& group, const std::string Finding::*field) {
+  Strings values;
+  std::set<std::string_view> seen = {""};
+  for (const Finding* finding : group) {
+    if (seen.insert(finding->*field).second) values.push_back(finding->*field);
+  }
+  return values;
+}
+
+std::string place_of(const Finding& finding) {
+  if (finding.program.empty() && finding.setting.empty()) return finding.profile;
+  Strings parts = {finding.program, finding.setting,
+                   finding.repeat ? fmt::format("repeat {}", *finding.repeat) : ""};
+  std::erase(parts, "");
+  return join(parts, ", ");
+}
+
+std::string where_all_are(const std::string& results_folder) {
+  if (results_folder.empty()) return "--format json lists all";
+  return "all are in " + join_path(results_folder, "report.json");
+}
+
+class GroupWriter {
+ public:
+  GroupWriter(const Group& group, const std::string& results_folder, Page& page)
+      : group_(group), first_(*group.front()), results_folder_(results_folder), page_(page) {}
+
+  void write_heading() {
+    const bool error = first_.level == Level::error;
+    page_.line({{error ? "FAIL" : "WARN", error ? Colour::red : Colour::yellow},
+                {fmt::format(" {}  {}", name_of(first_.check), subject())}});
+  }
+
+  void write_body() {
+    if (first_.check == Check::dump_order) return;
+    const Finding* example = first_.check == Check::contiguity ? write_splits() : write_messages();
+    if (!example->golden.file.empty() && !contains(example->message, example->golden.file)) {
+      page_.line("  Golden file: " + example->golden.file);
+    }
+    for (const std::string& advice : advice_) page_.line("  " + advice);
+    if (!example->reproduce.empty()) page_.line("  Reproduce: " + example->reproduce);
+  }
+
+ private:
+  [[nodiscard]] std::string subject() const {
+    if (first_.check == Check::dump_order) {
+      return fmt::format(
+          "equal repeats are written in different orders in {}: a fault of the profiler",
+          count_of(group_.size(), "cell"));
+    }
+    const size_t profiles = distinct(group_, &Finding::profile).size();
+    if (first_.check == Check::contiguity && group_.size() > 1) {
+      return fmt::format("{} in {}", count_of(group_.size(), "split function"),
+                         count_of(profiles, "profile"));
+    }
+    const Strings settings = distinct(group_, &Finding::setting);
+    if (first_.program.empty() && settings.empty() && profiles > 1)
+      return count_of(profiles, "profile");
+    if (settings.size() <= 1) return place_of(first_);
+    return fmt::format("{}{}{}", first_.program, first_.program.empty() ? "" : ", under ",
+                       list_of(settings, 4));
+  }
+
+  /// One example for each function, named own code first. Returns the first that it shows.
+  const Finding* write_splits() {
+    Group sorted = group_;
+    std::stable_partition(sorted.begin(), sorted.end(), [](const Finding* f) { return f->own; });
+    std::stable_partition(sorted.begin(), sorted.end(),
+                          [](const Finding* f) { return !is_unnamed(f->function); });
+    const Strings functions = distinct(sorted, &Finding::function);
+    for (size_t i = 0; i < std::min(functions.size(), most_split_functions); ++i) {
+      const auto same = [&](const Finding* f) { return f->function == functions[i]; };
+      const Finding& example = **std::find_if(sorted.begin(), sorted.end(), same);
+      const auto others =
+          static_cast<size_t>(std::count_if(sorted.begin(), sorted.end(), same)) - 1;
+      page_.line("  " + example.message);
+      add_advice(example);
+      if (group_.size() == 1 && results_folder_.empty()) continue;  // The heading has the path.
+      page_.line({{fmt::format("    in {}{}", profile_path(example),
+                               others == 0 ? "" : ", and " + count_of(others, "more time")),
+                   Colour::faint}});
+    }
+    write_left_out(functions.size() - std::min(functions.size(), most_split_functions),
+                   "more function");
+    return sorted.front();
+  }
+
+  /// Each distinct message once, with its evidence.
+  const Finding* write_messages() {
+    const size_t start = page_.line_count();
+    const bool by_profile =
+        first_.program.empty() && distinct(group_, &Finding::profile).size() > 1;
+    std::set<std::string_view> seen;
+    size_t left_out = 0;
+    for (const Finding* finding : group_) {
+      if (!by_profile && !seen.insert(finding->message).second) continue;
+      if (page_.line_count() - start >= lines_of_a_group) {
+        ++left_out;
+        continue;
+      }
+      std::string lead;
+      if (by_profile) lead = finding->profile + ": ";
+      if (finding->setting != first_.setting) lead = finding->setting + ": ";
+      page_.line("  " + lead + finding->message);
+      write_details(*finding);
+      add_advice(*finding);
+    }
+    write_left_out(left_out, "more finding");
+    return &first_;
+  }
+
+  void write_details(const Finding& finding) {
+    for (size_t i = 0; i < std::min(finding.details.size(), most_details); ++i) {
+      const std::string& detail = finding.details[i];
+      Colour colour = Colour::plain;
+      if (detail.starts_with("- ")) colour = Colour::red;
+      if (detail.starts_with("+ ")) colour = Colour::green;
+      page_.line({{"    "}, {detail, colour}});
+    }
+    if (finding.details.size() > most_details) {
+      page_.line("    and " + count_of(finding.details.size() - most_details, "more line"));
+    }
+    if (finding.check == Check::format && !results_folder_.empty()) {
+      page_.line({{"    in " + profile_path(finding), Colour::faint}});
+    }
+  }
+
+  void write_left_out(size_t count, std::string_view noun) {
+    if (count > 0)
+      page_.line(
+          fmt::format("  And {}; {}.", count_of(count, noun), where_all_are(results_folder_)));
+  }
+
+  void add_advice(const Finding& finding) {
+    const bool known = std::find(advice_.begin(), advice_.end(), finding.advice) != advice_.end();
+    if (!known && !finding.advice.empty()) advice_.push_back(finding.advice);
+  }
+
+  [[nodiscard]] std::string profile_path(const Finding& finding) const {
+    return results_folder_.empty() ? finding.profile : join_path(results_folder_, finding.profile);
+  }
+
+  const Group& group_;
+  const Finding& first_;
+  const std::string& results_folder_;
+  Page& page_;
+  Strings advice_;
+};
+
+}  // namespace
+
+void write_findings(const Findings& findings, const std::string& results_folder, Page& page) {
+  size_t left_out = 0;
+  for (const Group& group : grouped(findings)) {
+    GroupWriter writer(group, results_folder, page);
+    if (page.line_count() < lines_in_full) {
+      writer.write_heading();
+      writer.write_body();
+      page.gap();
+    } else if (page.line_count() < lines_in_all) {
+      writer.write_heading();
+      left_out += group.size();
+    } else {
+      left_out += group.size();
+    }
+  }
+  if (left_out > 0) {
+    page.line(fmt::format("The details of {} are left out; {}.", count_of(left_out, "finding"),
+                          where_all_are(results_folder)));
+  }
+}
+
+}  // namespace samegrind

@@ -1,0 +1,13 @@
+// docs/reports.md describes the keys. They are a promise: add to them, but never rename one.
+#pragma once
+
+#include <string>
+
+#include "model/report.h"
+
+namespace samegrind {
+
+std::string json_of(const Report& report);
+std::string json_of(const Diagnosis& diagnosis);
+
+}  // namespace samegrind

@@ -1,0 +1,73 @@
+#include "report/page.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <numeric>
+
+#include "base/escape.h"
+
+namespace samegrind {
+namespace {
+
+constexpr size_t gutter = 2;
+
+size_t width_of(const Piece& piece) { return display_width(printable(piece.text)); }
+
+std::vector<size_t> column_widths(const std::vector<Row>& rows) {
+  std::vector<size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], width_of(row[i]) + gutter);
+  }
+  return widths;
+}
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+void Page::line(const Row& pieces) {
+  constexpr std::array<std::string_view, 5> codes = {"", "31", "33", "32", "2"};
+  for (const Piece& piece : pieces) {
+    const std::string_view code = colour_ ? codes.at(static_cast<size_t>(piece.colour)) : "";
+    text_ += code.empty() ? printable(piece.text)
+                          : fmt::format("\x1b[{}m{}\x1b[0m", code, printable(piece.text));
+  }
+  text_ += '\n';
+  ++lines_;
+}
+
+void Page::gap() {
+  if (!text_.empty() && !text_.ends_with("\n\n")) line("");
+}
+
+void Page::table(const std::vector<Row>& rows) {
+  const std::vector<size_t> widths = column_widths(rows);
+  for (const Row& row : rows) {
+    Row padded;
+    for (size_t i = 0; i < row.size(); ++i) {
+      padded.push_back(row[i]);
+      if (i + 1 < row.size()) padded.push_back({std::string(widths[i] - width_of(row[i]), ' ')});
+    }
+    line(padded);
+  }
+}
+
+size_t table_width(const std::vector<Row>& rows) {
+  const std::vector<size_t> widths = column_widths(rows);
+  return std::accumulate(widths.begin(), widths.end(), size_t{0});
+}
+
+bool is_terminal(int fd) { return isatty(fd) != 0 && variable("TERM") != "dumb"; }
+
+bool wants_colour(int fd) { return is_terminal(fd) && variable("NO_COLOR").empty(); }
+
+}  // namespace samegrind

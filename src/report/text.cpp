@@ -1,0 +1,109 @@
+#include "report/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/phrases.h"
+#include "report/findings_text.h"
+#include "report/matrix_table.h"
+
+namespace samegrind {
+namespace {
+
+/// A notice that several programs share stands once.
+void write_notices(const std::vector<Notice>& notices, Page& page) {
+  Strings messages;
+  std::map<std::string, Strings> programs;
+  for (const Notice& notice : notices) {
+    const auto [it, is_new] = programs.try_emplace(notice.message);
+    if (is_new) messages.push_back(notice.message);
+    if (!notice.program.empty()) it->second.push_back(notice.program);
+  }
+  for (const std::string& message : messages) {
+    const Strings& names = programs[message];
+    page.line(
+        {{"note: ", Colour::faint}, {names.empty() ? "" : list_of(names, 3) + ": "}, {message}});
+  }
+}
+
+std::string scope_of(const Report& report) {
+  if (!report.matrix) return count_of(report.profiles.size(), "profile");
+  const Matrix& matrix = *report.matrix;
+  const size_t planned = matrix.programs.size() * matrix.settings.size() * matrix.repeats;
+  return fmt::format(
+      "{}{} x {} x {} on {}",
+      report.complete ? "" : fmt::format("{} of {} runs of ", matrix.runs.size(), planned),
+      count_of(matrix.programs.size(), "program"), count_of(matrix.settings.size(), "setting"),
+      count_of(matrix.repeats, "repeat"), matrix.profiler);
+}
+
+void write_summary(const Report& report, Page& page) {
+  const auto errors =
+      static_cast<size_t>(std::count_if(report.findings.begin(), report.findings.end(),
+                                        [](auto& f) { return f.level == Level::error; }));
+  Piece verdict = {"INCOMPLETE", Colour::red};
+  if (report.complete)
+    verdict = errors > 0 ? Piece{"FAIL", Colour::red} : Piece{"PASS", Colour::green};
+  page.line({verdict,
+             {fmt::format("  {}: {}, {}, {}", scope_of(report), count_of(errors, "error"),
+                          count_of(report.findings.size() - errors, "warning"),
+                          count_of(report.split_functions(), "split function"))}});
+}
+
+Piece effect_of(const SettingSummary& summary, const Strings& automatic) {
+  if (summary.effect == SettingEffect::unverified) return {"could not be verified", Colour::red};
+  if (summary.effect != SettingEffect::effective) return {"no effect", Colour::faint};
+  if (std::find(automatic.begin(), automatic.end(), summary.setting.name) == automatic.end()) {
+    return {"the same as one above", Colour::faint};
+  }
+  Strings functions;
+  for (const VariantChange& change : summary.changes) functions.push_back(change.function);
+  // Names that everyone knows make the best examples.
+  std::stable_partition(functions.begin(), functions.end(), [](const std::string& name) {
+    return name.starts_with("mem") || name.starts_with("str") || name == "exp" || name == "log" ||
+           name == "floor";
+  });
+  return {"other code for " + list_of(functions, 3), Colour::green};
+}
+
+}  // namespace
+
+std::string text_of(const Report& report, const TextOptions& options) {
+  Page page(options.colour);
+  write_findings(report.findings, options.results_folder, page);
+  if (report.matrix) write_matrix_table(*report.matrix, report.findings, page);
+  page.gap();
+  write_notices(report.notices, page);
+  for (const std::string& path : report.updated) page.line("Updated " + path);
+  write_summary(report, page);
+  return page.text();
+}
+
+std::string text_of(const Diagnosis& diagnosis, const TextOptions& options) {
+  Page page(options.colour);
+  page.table(
+      {{{"profiler"}, {fmt::format("{} ({})", diagnosis.profiler, diagnosis.profiler_path)}},
+       {{"machine"},
+        {fmt::format("{}, {} at a time", diagnosis.architecture, count_of(diagnosis.jobs, "run"))}},
+       {{"C library"},
+        {diagnosis.libc + (diagnosis.libc_symbols
+                               ? ", with debug symbols"
+                               : ", without debug symbols (libc6-dbg names its functions)")}}});
+  page.gap();
+  std::vector<Row> rows = {{{"setting"}, {"hwcaps"}, {"under the profiler"}}};
+  for (const SettingSummary& summary : diagnosis.settings) {
+    if (summary.effect == SettingEffect::baseline) continue;
+    rows.push_back({{summary.setting.name},
+                    {join(summary.setting.hwcaps, ",")},
+                    effect_of(summary, diagnosis.automatic)});
+  }
+  page.table(rows);
+  page.gap();
+  page.line(fmt::format("Ready. `settings: auto` runs the baseline and {} here.",
+                        count_of(diagnosis.automatic.size() - 1, "more setting")));
+  return page.text();
+}
+
+}  // namespace samegrind

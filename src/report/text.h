@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "model/report.h"
+
+namespace samegrind {
+
+struct TextOptions {
+  bool colour = false;
+  /// As the user named it; empty if there is none.
+  std::string results_folder;
+};
+
+std::string text_of(const Report& report, const TextOptions& options);
+std::string text_of(const Diagnosis& diagnosis, const TextOptions& options);
+
+}  // namespace samegrind

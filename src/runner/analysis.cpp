@@ -1,0 +1,167 @@
+#include "runner/analysis.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "checks/contiguity.h"
+#include "checks/format.h"
+#include "checks/run.h"
+#include "model/function_names.h"
+
+namespace samegrind {
+namespace {
+
+uint64_t instructions_of(const Tally& tally) {
+  uint64_t sum = 0;
+  for (const auto& [key, function] : tally.functions) sum += function.self[0];
+  return sum;
+}
+
+}  // namespace
+
+bool own_entry_matches(const std::string& entry, const std::string& object) {
+  if (entry.starts_with('/')) return matches_glob(entry, object);
+  // Profiles name the file that the links lead to: libfoo.so.1.2 for libfoo.so.
+  const std::string name(file_name(object));
+  return matches_glob(entry, name) || matches_glob(entry + ".*", name);
+}
+
+RunAnalysis::RunAnalysis(const Workshop& workshop, size_t index, const Ending& ending)
+    : workshop_(workshop),
+      run_(workshop.plan.run(index)),
+      planned_(workshop.plan.programs()[run_.program]),
+      folder_(workshop.results.path_of(workshop.plan.folder_of(run_))),
+      ending_(ending),
+      is_own_([this](std::string_view object) { return seen_.is_own(object); }) {
+  seen_.setting = workshop.plan.settings()[run_.setting].name;
+  seen_.repeat = run_.repeat;
+}
+
+void RunAnalysis::parse() {
+  if (ending_.kind == Ending::Kind::not_started) {
+    throw machine_error(fmt::format("{} {}", workshop_.profiler.path, describe(ending_)));
+  }
+  Collected collected = collect_run(folder_, ending_.pid);
+  for (const std::string& name : collected.names) {
+    seen_.profiles.push_back(join_path(workshop_.plan.folder_of(run_), name));
+  }
+  seen_.content = collected.content;
+  seen_.layout = collected.layout;
+
+  const Remains remains{ending_, collected.readings, collected.empty_profiles,
+                        collected.profiler_log,
+                        read_file_end(join_path(folder_, run_file::errors), 4096)};
+  add(check_run(*planned_.program, remains), seen_.profiles.empty() ? "" : seen_.profiles[0]);
+  // What a killed profiler leaves is no news.
+  for (size_t i = 0; ending_.kind == Ending::Kind::exited && i < collected.readings.size(); ++i) {
+    add(check_format(collected.readings[i]), seen_.profiles[i]);
+  }
+  // How far a program had come at its time-out is a matter of luck.
+  usable_ = has_usable_profiles(remains) && ending_.kind != Ending::Kind::timed_out &&
+            !has_error(result_.findings);
+  if (!usable_) return;
+  for (Reading& reading : collected.readings) profiles_.push_back(std::move(reading.profile));
+}
+
+void RunAnalysis::symbolize() {
+  if (!usable_) return;
+  for (const Profile& profile : profiles_) {
+    std::set<NameId> ids;
+    for (const Part& part : profile.parts) {
+      for (const Block& block : part.blocks) ids.insert(block.function.object);
+    }
+    for (const NameId id : ids) objects_.insert(profile.names[id]);
+  }
+  seen_.own_objects = find_own_objects();
+  tally_ = tally_of(profiles_, TallyEvents::instructions, is_own_);
+  own_ = restricted_to(tally_, is_own_);
+  if (planned_.golden) sources_ = workshop_.symbolizer.sources_of(own_);
+}
+
+RunResult RunAnalysis::check() {
+  result_.summary = {planned_.program->name, seen_.setting, seen_.repeat, seen_.profiles};
+  if (!usable_) return std::move(result_);
+  const Locator locate = [&](std::string_view object, uint64_t address) {
+    return workshop_.symbolizer.locate(object, address);
+  };
+  for (size_t i = 0; i < profiles_.size(); ++i) {
+    Findings splits = check_contiguity(profiles_[i], is_own_, locate);
+    result_.summary.splits += splits.size();
+    add(std::move(splits), seen_.profiles[i]);
+  }
+  observe();
+  result_.summary.own_cost = instructions_of(own_);
+  result_.summary.total_cost = instructions_of(tally_);
+  result_.summary.threaded = seen_.threaded;
+  if (planned_.golden) result_.golden = std::make_shared<const GoldenPart>(golden_part());
+  result_.observation = seen_;
+  return std::move(result_);
+}
+
+void RunAnalysis::add(Findings findings, const std::string& profile) {
+  for (Finding& finding : findings) {
+    finding.setting = seen_.setting;
+    finding.repeat = seen_.repeat;
+    finding.profile = profile;
+  }
+  append(result_.findings, with_levels(std::move(findings), planned_.policy));
+}
+
+Strings RunAnalysis::find_own_objects() const {
+  const Program& program = *planned_.program;
+  // A script, or a wrapper such as `env`, leaves no code of its own: the programs that it ran
+  // count.
+  const bool is_wrapper = !objects_.contains(program.executable);
+  Strings own;
+  for (const std::string& object : objects_) {
+    const auto names_it = [&](const std::string& entry) {
+      return own_entry_matches(entry, object);
+    };
+    const ElfFile* file = is_wrapper ? workshop_.symbolizer.file(object) : nullptr;
+    if (object == program.executable || (file != nullptr && file->is_program()) ||
+        std::any_of(program.own.begin(), program.own.end(), names_it)) {
+      own.push_back(object);
+    }
+  }
+  return own;
+}
+
+void RunAnalysis::observe() {
+  seen_.threaded =
+      std::any_of(profiles_.begin(), profiles_.end(), std::mem_fn(&Profile::has_threads));
+  for (const std::string& object : seen_.own_objects) {
+    const ElfFile* file = workshop_.symbolizer.file(object);
+    if (file != nullptr && file->is_static()) seen_.static_executable = true;
+  }
+  seen_.own_costs = digest_of_own(own_, Scope::own_costs);
+  seen_.own_calls = digest_of_own(own_, Scope::own_calls);
+  const Program& program = *planned_.program;
+  if (program.compare_stdout) seen_.output = digest_of_file(join_path(folder_, run_file::output));
+  if (program.compare_stderr) seen_.errors = digest_of_file(join_path(folder_, run_file::errors));
+}
+
+GoldenPart RunAnalysis::golden_part() const {
+  const Program& program = *planned_.program;
+  const GoldenOptions options = program.golden.value_or(GoldenOptions{});
+  GoldenPart part{
+      take_snapshot({tally_, is_own_, sources_, options, seen_.threaded, program.threads}),
+      {},
+      compilers_of(sources_),
+      objects_};
+  for (const auto& [key, sources] : sources_) {
+    if (sources.empty()) continue;
+    const SourceLine& declared = sources[0]->declaration;
+    const std::string name(without_clone_suffix(key.name));
+    for (const std::string& candidate :
+         {name, fmt::format("{} ({})", name, file_name(declared.file))}) {
+      if (part.snapshot.functions.contains(candidate))
+        part.declarations.emplace(candidate, declared);
+    }
+  }
+  return part;
+}
+
+}  // namespace samegrind

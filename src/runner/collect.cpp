@@ -1,0 +1,101 @@
+#include "runner/collect.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <set>
+#include <tuple>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/phrases.h"
+#include "profile/canonical.h"
+#include "store/results_folder.h"
+
+namespace samegrind {
+namespace {
+
+struct RawProfile {
+  std::string path;
+  bool from_child = false;
+  /// What the profiler put after the process id: the number of a dump or of a thread.
+  std::string suffix;
+  Reading reading;
+  Digest content;
+  Digest layout;
+
+  [[nodiscard]] auto order() const {
+    return std::tie(from_child, reading.profile.command, suffix, content, layout);
+  }
+};
+
+RawProfile read_raw(std::string path, std::string_view text) {
+  RawProfile raw{.path = std::move(path), .reading = read_profile(text)};
+  raw.content = content_digest(raw.reading.profile);
+  raw.layout = layout_digest(text, raw.reading.profile);
+  return raw;
+}
+
+std::string gather_logs(const std::string& folder, const Strings& names) {
+  std::string log;
+  for (const std::string& name : names) {
+    // Valgrind names a core dump after its log.
+    if (!name.starts_with(run_file::raw_log) || contains(name, ".core")) continue;
+    constexpr size_t most = size_t{16} << 20U;
+    log += read_file(join_path(folder, name), most);
+    unlink(join_path(folder, name).c_str());
+  }
+  if (!log.empty()) write_file(join_path(folder, run_file::log), log);
+  return log;
+}
+
+}  // namespace
+
+Collected collect_run(const std::string& folder, pid_t first_process) {
+  const Strings names = list_folder(folder);
+  const std::string prefix = std::string(run_file::raw_profile) + ".";
+  std::vector<RawProfile> raws;
+  std::set<std::string> processes;
+  std::set<std::string> processes_with_profile;
+  for (const std::string& name : names) {
+    if (!name.starts_with(prefix)) continue;
+    const size_t pid_end =
+        std::min(name.find_first_not_of("0123456789", prefix.size()), name.size());
+    const std::string pid = name.substr(prefix.size(), pid_end - prefix.size());
+    const std::string path = join_path(folder, name);
+    const std::string text = read_file(path);
+    processes.insert(pid);
+    if (text.empty()) {
+      unlink(path.c_str());
+      continue;
+    }
+    processes_with_profile.insert(pid);
+    RawProfile& raw = raws.emplace_back(read_raw(path, text));
+    raw.from_child = pid != std::to_string(first_process);
+    raw.suffix = name.substr(pid_end);
+  }
+  std::sort(raws.begin(), raws.end(), [](auto& a, auto& b) { return a.order() < b.order(); });
+
+  Collected collected{.empty_profiles = processes.size() - processes_with_profile.size(),
+                      .profiler_log = gather_logs(folder, names)};
+  Hasher content;
+  Hasher layout;
+  for (RawProfile& raw : raws) {
+    const size_t number = collected.names.size() + 1;
+    collected.names.push_back(number == 1 ? run_file::profile
+                                          : fmt::format("{}.{}", run_file::profile, number));
+    if (std::rename(raw.path.c_str(), join_path(folder, collected.names.back()).c_str()) != 0) {
+      throw machine_error(fmt::format("{}: cannot rename: {}", raw.path, system_message()));
+    }
+    collected.readings.push_back(std::move(raw.reading));
+    content.add(to_hex(raw.content, 32));
+    layout.add(to_hex(raw.layout, 32));
+  }
+  collected.content = content.finish();
+  collected.layout = layout.finish();
+  return collected;
+}
+
+}  // namespace samegrind

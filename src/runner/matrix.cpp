@@ -1,0 +1,108 @@
+#include "runner/matrix.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checks/setting.h"
+#include "runner/graph.h"
+#include "runner/settings.h"
+
+namespace samegrind {
+namespace {
+
+/// Settings belong to no one program, so the strictest of those selected decides.
+const Policy& setting_policy(const Plan& plan) {
+  const auto laxer = [](const PlannedProgram& a, const PlannedProgram& b) {
+    return a.policy.level_of(Check::setting) < b.policy.level_of(Check::setting);
+  };
+  return std::max_element(plan.programs().begin(), plan.programs().end(), laxer)->policy;
+}
+
+std::vector<SettingSummary> judge_settings(const Plan& plan, SettingVerifier& verifier,
+                                           Findings& findings) {
+  std::vector<SettingSummary> summaries;
+  const Policy& policy = setting_policy(plan);
+  if (policy.level_of(Check::setting) == Level::off) {
+    for (const Setting& setting : plan.settings()) summaries.push_back(unprobed(setting));
+    return summaries;
+  }
+  for (Verified& verified : verifier.verify(plan.settings())) {
+    append(findings, with_levels(check_setting(verified.summary, verified.failure), policy));
+    summaries.push_back(std::move(verified.summary));
+  }
+  return summaries;
+}
+
+void add_program(const Plan& plan, size_t index, Outcome& outcome, Matrix& matrix, Report& report) {
+  const Program& program = *plan.programs()[index].program;
+  const size_t cells = plan.settings().size();
+  Findings findings;
+  for (size_t cell = index * cells; cell < (index + 1) * cells; ++cell) {
+    for (RunResult& run : std::span(outcome.runs).subspan(cell * plan.repeats(), plan.repeats())) {
+      if (!run.summary.program.empty()) matrix.runs.push_back(std::move(run.summary));
+      append(findings, std::move(run.findings));
+    }
+    append(findings, std::move(outcome.cells[cell]));
+  }
+  ProgramResult& result = outcome.programs[index];
+  append(findings, std::move(result.findings));
+  for (Finding& finding : findings) finding.program = program.name;
+  append(report.findings, std::move(findings));
+  matrix.programs.push_back(program.name);
+  if (program.golden && plan.suite().golden_dir.empty()) {
+    result.notices.emplace_back("`golden` has no effect, because the suite has no golden_dir");
+  }
+  for (std::string& notice : result.notices)
+    report.notices.push_back({program.name, std::move(notice)});
+  if (!result.updated.empty()) report.updated.push_back(result.updated);
+}
+
+void add_notices(const Plan& plan, const GoldenGate& gate, Report& report) {
+  if (plan.repeats() == 1)
+    report.notices.push_back({"", "with one repeat, determinism is not checked"});
+  for (const std::string& path : gate.orphans()) {
+    report.notices.push_back({"", path + " is orphaned: no program of this suite uses it"});
+  }
+}
+
+}  // namespace
+
+Report run_matrix(Suite suite, const MatrixOptions& options) {
+  // Wrong input comes to light before anything runs, as far as it can be known by then.
+  GoldenGate gate(suite, select_programs(suite, options.selection), options.selection.update);
+  std::optional<Plan> plan;
+  if (!suite.settings.empty()) plan.emplace(suite, options.selection);
+
+  Supervisor supervisor(options.jobs);
+  Symbolizer symbolizer;
+  const Profiler profiler = find_profiler(suite.profiler, supervisor);
+  SettingVerifier verifier(profiler, supervisor, symbolizer);
+  options.progress("probing CPU settings");
+  if (!plan) {
+    suite.settings = verifier.automatic();
+    plan.emplace(suite, options.selection);
+  }
+  const ResultsFolder results(options.out);
+  Report report;
+  Matrix& matrix =
+      report.matrix.emplace(Matrix{.profiler = profiler.version, .repeats = plan->repeats()});
+  matrix.settings = judge_settings(*plan, verifier, report.findings);
+  if (gate.needs_cpu()) gate.set_cpu(verifier.baseline());
+
+  options.progress(fmt::format("[0/{}] profiling", plan->size()));
+  Outcome outcome =
+      run_graph({*plan, profiler, results, symbolizer}, gate, supervisor, options.jobs,
+                [&](size_t finished, const RunSummary& run) {
+                  options.progress(fmt::format("[{}/{}] {}, {}", finished, plan->size(),
+                                               run.program, run.setting));
+                });
+  report.complete = outcome.finished_runs == plan->size();
+  for (size_t i = 0; i < plan->programs().size(); ++i)
+    add_program(*plan, i, outcome, matrix, report);
+  add_notices(*plan, gate, report);
+  results.write_report(options.finish(report));
+  return report;
+}
+
+}  // namespace samegrind

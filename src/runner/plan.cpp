@@ -1,0 +1,107 @@
+#include "runner/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/phrases.h"
+#include "valgrind/environment.h"
+
+namespace samegrind {
+namespace {
+
+template <typename Named>
+std::vector<size_t> select(const std::vector<Named>& all, const Strings& patterns,
+                           std::string_view kind) {
+  Strings names;
+  for (const Named& item : all) names.push_back(item.name);
+  for (const std::string& pattern : patterns) {
+    const auto matches = [&](const std::string& name) { return matches_glob(pattern, name); };
+    if (std::any_of(names.begin(), names.end(), matches)) continue;
+    throw input_error(fmt::format("--{0} {1} matches no {0}{2}", kind, in_quotes(pattern),
+                                  suggestion(pattern, names)));
+  }
+  std::vector<size_t> indexes;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto matches = [&](const std::string& pattern) {
+      return matches_glob(pattern, names[i]);
+    };
+    if (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), matches))
+      indexes.push_back(i);
+  }
+  return indexes;
+}
+
+}  // namespace
+
+std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection& selection) {
+  std::vector<PlannedProgram> programs;
+  for (const size_t index : select(suite.programs, selection.programs, "program")) {
+    const Program& program = suite.programs[index];
+    if (!program.unusable.empty()) throw input_error(program.unusable);
+    const Policy policy{{selection.checks, program.checks, suite.checks}, selection.strict};
+    const bool golden = !suite.golden_dir.empty() && policy.level_of(Check::golden) != Level::off;
+    programs.push_back({&program, policy, golden, {}, index});
+  }
+  return programs;
+}
+
+Plan::Plan(const Suite& suite, const Selection& selection)
+    : suite_(suite),
+      programs_(select_programs(suite, selection)),
+      setting_indexes_(select(suite.settings, selection.settings, "setting")) {
+  for (const size_t index : setting_indexes_) settings_.push_back(suite.settings[index]);
+  if (size() > most_runs) {
+    throw input_error(fmt::format("the plan has {} runs; the most is {}", with_commas(size()),
+                                  with_commas(most_runs)));
+  }
+  for (PlannedProgram& planned : programs_) {
+    planned.environments = environments(planned.program->env, suite.settings);
+  }
+}
+
+PlannedRun Plan::run(size_t index) const {
+  const size_t cell = index / repeats();
+  return {cell / settings_.size(), cell % settings_.size(),
+          static_cast<unsigned>(index % repeats())};
+}
+
+std::string Plan::folder_of(const PlannedRun& run) const {
+  return ResultsFolder::run_folder(programs_[run.program].program->name,
+                                   settings_[run.setting].name, run.repeat);
+}
+
+size_t Plan::layout_of(const PlannedRun& run) const {
+  const size_t cells = suite_.programs.size() * suite_.settings.size();
+  const size_t cell = programs_[run.program].index_in_suite * suite_.settings.size() +
+                      setting_indexes_[run.setting];
+  // A step of a whole round would give every repeat the same layout.
+  const size_t step = cells % layout_count == 0 ? cells + 1 : cells;
+  return (cell + run.repeat * step) % layout_count;
+}
+
+Strings Plan::profiler_args(const Program& program) const {
+  Strings args = suite_.profiler_args;
+  args.insert(args.end(), program.profiler_args.begin(), program.profiler_args.end());
+  return args;
+}
+
+Command Plan::command_of(const PlannedRun& run, const Profiler& profiler,
+                         const ResultsFolder& results) const {
+  const PlannedProgram& planned = programs_[run.program];
+  const Program& program = *planned.program;
+  const std::string folder = results.path_of(folder_of(run));
+  const ProfilerOutput output{join_path(folder, run_file::raw_profile),
+                              join_path(folder, run_file::raw_log), layout_of(run)};
+  return {.words = profiler_command(profiler, profiler_args(program), output, program.command),
+          .environment = planned.environments[setting_indexes_[run.setting]],
+          .cwd = program.cwd,
+          .stdin_path = program.stdin_path,
+          .stdout_path = join_path(folder, run_file::output),
+          .stderr_path = join_path(folder, run_file::errors),
+          .timeout = program.timeout};
+}
+
+}  // namespace samegrind

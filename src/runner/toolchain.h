@@ -1,0 +1,13 @@
+#pragma once
+
+#include "runner/analysis.h"
+#include "valgrind/probe.h"
+
+namespace samegrind {
+
+/// What a golden file of the program's level depends on, besides the source. `runs` are its usable
+/// ones, and `cpu` is the baseline's probe, which only the `process` level needs.
+Toolchain toolchain_of(const Workshop& workshop, const PlannedProgram& planned,
+                       const std::vector<const RunResult*>& runs, const Probe* cpu);
+
+}  // namespace samegrind

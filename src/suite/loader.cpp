@@ -1,0 +1,106 @@
+#include "suite/loader.h"
+
+#include <fmt/core.h>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "model/cpu_features.h"
+#include "suite/programs.h"
+#include "suite/values.h"
+
+namespace samegrind {
+namespace {
+
+Setting read_setting(const Yaml::Entry& entry, Expander& expander) {
+  if (entry.key.text.empty()) throw entry.key.error("a setting needs a name");
+  entry.value.allow_only("a setting", {"hwcaps", "env"});
+  Setting setting{entry.key.text};
+  if (const Yaml* hwcaps = entry.value.find("hwcaps")) {
+    for (const Yaml& item : read_list(*hwcaps, "hwcaps")) {
+      for (std::string& feature : split(expander.text(item), ", \t\n")) {
+        if (const auto problem = hwcap_problem(feature)) throw item.error(*problem);
+        setting.hwcaps.push_back(std::move(feature));
+      }
+    }
+  }
+  if (const Yaml* env = entry.value.find("env")) setting.env = read_environment(*env, expander);
+  return setting;
+}
+
+std::vector<Setting> read_settings(const Yaml& value, Expander& expander) {
+  std::vector<Setting> settings;
+  if (value.kind == Yaml::Kind::scalar) {
+    read_choice(value, "settings", {"auto"});
+    return settings;
+  }
+  for (const Yaml::Entry& entry : value.map("settings")) {
+    settings.push_back(read_setting(entry, expander));
+  }
+  if (settings.empty()) throw value.error("settings is empty; name some, or write \"auto\"");
+  return settings;
+}
+
+void read_profiler(const Yaml& value, Expander& expander, Suite& suite) {
+  const Yaml* command = &value;
+  if (value.kind != Yaml::Kind::scalar) {
+    value.allow_only("profiler", {"command", "args"});
+    command = value.find("command");
+    if (const Yaml* args = value.find("args")) {
+      suite.profiler_args = read_profiler_args(*args, expander);
+    }
+  }
+  if (command == nullptr) return;
+  suite.profiler = expander.command(*command);
+  if (suite.profiler.empty()) throw command->error("the profiler's command is empty");
+  if (contains(suite.profiler, "/")) suite.profiler = join_path(expander.folder(), suite.profiler);
+}
+
+}  // namespace
+
+Suite load_suite(const std::string& path, const Variables& defines) {
+  const Yaml root = parse_yaml(read_file(path), path);
+  // The version comes first: a later one may well have keys that this one does not know.
+  if (const Yaml* version = root.find("version"); version && version->scalar("version") != "1") {
+    throw version->error(
+        fmt::format("this samegrind reads suites of version 1, not {}", in_quotes(version->text)));
+  }
+  root.allow_only("a suite", {"version", "profiler", "repeats", "timeout", "golden_dir", "vars",
+                              "settings", "checks", "programs"});
+  Expander expander(root.find("vars"), defines, real_path(parent_folder(path)));
+  Suite suite;
+  Program defaults;
+  if (const Yaml* profiler = root.find("profiler")) read_profiler(*profiler, expander, suite);
+  if (const Yaml* repeats = root.find("repeats")) {
+    suite.repeats = static_cast<unsigned>(read_number(*repeats, "repeats", 1, most_runs));
+  }
+  if (const Yaml* timeout = root.find("timeout")) defaults.timeout = read_duration(*timeout);
+  if (const Yaml* folder = root.find("golden_dir")) {
+    suite.golden_dir = real_path(expander.path(*folder));
+    if (is_file(suite.golden_dir)) throw folder->error("golden_dir is a file, not a folder");
+  }
+  if (const Yaml* settings = root.find("settings")) {
+    suite.settings = read_settings(*settings, expander);
+  }
+  if (const Yaml* checks = root.find("checks")) suite.checks = read_levels(*checks);
+
+  const Yaml* programs = root.find("programs");
+  if (programs == nullptr || programs->map("programs").empty()) {
+    throw(programs != nullptr ? *programs : root).error("the suite has no programs");
+  }
+  for (const Yaml::Entry& entry : programs->entries) {
+    suite.programs.push_back(read_program(entry, defaults, expander));
+  }
+  expander.require_defines_used();
+  return suite;
+}
+
+Suite suite_for_command(const Strings& command) {
+  Program program{.name = std::string(file_name(command.at(0))), .command = command};
+  program.cwd = real_path(".");
+  if (const auto problem = resolve_command(program, program.cwd)) throw input_error(*problem);
+  Suite suite;
+  suite.programs.push_back(std::move(program));
+  return suite;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "model/suite.h"
+
+namespace samegrind {
+
+/// Throws an input error with file, line, column and cause.
+Suite load_suite(const std::string& path, const Variables& defines);
+
+/// One program with every default, run in the current folder.
+Suite suite_for_command(const Strings& command);
+
+}  // namespace samegrind

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "model/suite.h"
+#include "suite/expander.h"
+
+namespace samegrind {
+
+/// `defaults` has what the suite gives every program.
+Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander& expander);
+
+Variables read_environment(const Yaml& value, Expander& expander);
+Strings read_profiler_args(const Yaml& value, Expander& expander);
+
+/// Finds the executable that the command's first word names, seen from `folder`, and rewrites that
+/// word to lead there from the program's `cwd`. Returns what is wrong, if anything.
+std::optional<std::string> resolve_command(Program& program, const std::string& folder);
+
+}  // namespace samegrind

@@ -1,0 +1,49 @@
+#include "suite/starter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace samegrind {
+namespace {
+
+std::string yaml_scalar(const std::string& text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '/' || c == '-' || c == '=';
+  };
+  if (text.size() > 1 && lower_case(text) != "null" &&
+      std::all_of(text.begin(), text.end(), plain)) {
+    return text;
+  }
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    const auto byte = static_cast<unsigned char>(c);
+    quoted += byte < 0x20 || byte == 0x7F ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  }
+  return quoted + '"';
+}
+
+}  // namespace
+
+std::string starter_suite(const Strings& command) {
+  Strings words;
+  for (const std::string& word : command)
+    words.push_back(yaml_scalar(replace_all(word, "${", "$${")));
+  return fmt::format(
+      R"(# Record the golden file with `samegrind run --update`, then gate with `samegrind run`.
+version: 1
+repeats: 2          # runs of each program under each setting
+timeout: 120s
+golden_dir: golden  # without it there is no golden check
+settings: auto      # those that make a difference here; `samegrind doctor` lists them
+programs:
+  {}:
+    command: [{}]
+    golden:
+      level: shape  # or `cost`, to gate on instruction counts
+)",
+      yaml_scalar(std::string(file_name(command.at(0)))), join(words, ", "));
+}
+
+}  // namespace samegrind

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "base/text.h"
+
+namespace samegrind {
+
+/// The text of a suite that profiles this command, for a file in the current folder.
+std::string starter_suite(const Strings& command);
+
+}  // namespace samegrind

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symbols/debug_info.h"
+#include "symbols/lazy.h"
+#include "symbols/symbol_table.h"
+#include "symbols/units.h"
+
+namespace samegrind {
+
+/// The shared index of one binary. Any number of threads may use it, each through a `Session`.
+class Binary {
+ public:
+  /// Throws an input error if the file is not a sound ELF file.
+  explicit Binary(const std::string& path, DebugSearch search = {});
+
+  [[nodiscard]] const DebugInfo& info() const { return info_; }
+  [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
+  [[nodiscard]] const UnitIndex& units() const { return units_; }
+
+  /// The function and all the pieces and copies that the compiler made of it, or of its namesakes.
+  [[nodiscard]] std::vector<const SymbolTable::Function*> namesakes_of(std::string_view name) const;
+
+ private:
+  struct Named {
+    std::string_view name;
+    const SymbolTable::Function* function;
+  };
+
+  DebugInfo info_;
+  SymbolTable symbols_;
+  UnitIndex units_;
+  /// Sorted by name without clone suffix.
+  Lazy<std::vector<Named>> by_name_;
+};
+
+}  // namespace samegrind

@@ -1,0 +1,51 @@
+#include "symbols/describe.h"
+
+#include <set>
+
+#include "base/files.h"
+#include "symbols/demangle.h"
+
+namespace samegrind {
+namespace {
+
+bool same_function(const Declaration& a, const Declaration& b) {
+  return a.name == b.name && a.file == b.file && a.line == b.line;
+}
+
+}  // namespace
+
+std::optional<Origin> origin_of(Session& session, uint64_t address) {
+  const std::vector<Frame>& frames = session.lookup(address).frames;
+  if (frames[0].file.empty()) return std::nullopt;
+  return Origin{{normal_path(frames[0].file), frames[0].line},
+                frames.size() > 1 ? demangle(frames[0].function) : ""};
+}
+
+std::optional<FunctionSource> describe_function(Session& session,
+                                                const SymbolTable::Function& function) {
+  const std::optional<Declaration> declared = session.declaration_at(function.range.start);
+  if (!declared) return std::nullopt;
+  std::set<InlineChain> chains;
+  const auto add_chain = [&](std::span<const Declaration> stack) {
+    InlineChain chain;
+    for (const Declaration& call : stack) {
+      // gcc describes the pieces of a function as that function inlined into itself.
+      if (same_function(call, *declared)) continue;
+      chain.push_back({std::string(call.name), normal_path(call.file)});
+    }
+    if (!chain.empty()) chains.insert(std::move(chain));
+  };
+  std::set<const SymbolTable::Function*> seen;
+  for (const ElfSymbol& symbol : function.names) {
+    for (const SymbolTable::Function* piece : session.binary().namesakes_of(symbol.name)) {
+      if (!seen.insert(piece).second) continue;
+      const std::optional<Declaration> other = session.declaration_at(piece->range.start);
+      if (other && same_function(*other, *declared)) session.sweep(piece->range, add_chain);
+    }
+  }
+  return FunctionSource{{normal_path(declared->file), declared->line},
+                        std::string(session.producer_at(function.range.start)),
+                        {chains.begin(), chains.end()}};
+}
+
+}  // namespace samegrind

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "symbols/debug_info.h"
+#include "symbols/index.h"
+
+namespace samegrind {
+
+/// One worker's libdw handle on the shared image. Only one thread may use it at a time, but the
+/// strings that it returns live as long as the `DebugInfo`.
+class DwarfHandle {
+ public:
+  /// `split_units` opens the file rather than its image, so that libdw looks beside it for `.dwo`s.
+  DwarfHandle(const DebugInfo& info, bool split_units);
+
+  [[nodiscard]] Dwarf* get() const { return dwarf_.get(); }
+  [[nodiscard]] const DebugInfo& info() const { return info_; }
+
+  /// The entry that holds the unit's functions: for a split unit, the one in its `.dwo`.
+  Dwarf_Die contents_of(const Unit& unit);
+  /// An entry within the unit.
+  Dwarf_Die entry(const Unit& unit, uint64_t offset);
+  LineTable lines_of(const Unit& unit);
+
+  /// Adds a span for each of the entry's address ranges that the linker kept.
+  void add_ranges(Dwarf_Die& die, uint32_t index, std::vector<Span>& spans) const;
+
+  /// A text attribute of the entry, or of its abstract origin or specification.
+  std::string_view text(Dwarf_Die& die, unsigned attribute) const;
+  std::string_view linkage_name(Dwarf_Die& die) const;
+  /// An implicit member has no line of its own, and gets that of its class.
+  Declaration declaration_of(Dwarf_Die die);
+
+  /// The error to throw when a libdw call has failed.
+  [[nodiscard]] Error failure() const;
+
+ private:
+  using Handle = std::unique_ptr<Dwarf, int (*)(Dwarf*)>;
+
+  Dwarf_Die unit_entry(const Unit& unit);
+  std::optional<LineHeader> line_header(Dwarf_Die unit) const;
+  const FileTable& files_of(Dwarf_CU* unit);
+  bool locate(Dwarf_Die& die, Declaration& declaration);
+
+  const DebugInfo& info_;
+  ElfHandle dwz_elf_;
+  Handle dwz_;
+  ElfHandle elf_;
+  Handle dwarf_;
+  std::unordered_map<const Dwarf_CU*, FileTable> files_;
+};
+
+/// A number attribute of the entry itself; 0 if it has none.
+uint64_t number_of(Dwarf_Die& die, unsigned attribute);
+
+}  // namespace samegrind

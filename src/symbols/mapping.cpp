@@ -1,0 +1,36 @@
+#include "symbols/mapping.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+
+namespace samegrind {
+
+Mapping::Mapping(int fd, size_t size) {
+  adopt(mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0), size);
+}
+
+Mapping::Mapping(size_t size) {
+  adopt(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), size);
+  // It is about to be filled whole, and page faults would take as long as the filling.
+  if (data_ != nullptr) madvise(data_, size_, MADV_HUGEPAGE);
+}
+
+Mapping::~Mapping() {
+  if (data_ != nullptr) munmap(data_, size_);
+}
+
+void Mapping::release_file_pages(std::string_view part) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t lead = reinterpret_cast<uintptr_t>(part.data()) % page;
+  madvise(const_cast<char*>(part.data()) - lead, part.size() + lead, MADV_DONTNEED);
+}
+
+void Mapping::adopt(void* address, size_t size) {
+  if (address == MAP_FAILED) return;
+  data_ = static_cast<char*>(address);
+  size_ = size;
+}
+
+}  // namespace samegrind

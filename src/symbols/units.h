@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "symbols/index.h"
+
+namespace samegrind {
+
+class DebugInfo;
+
+/// A binary's units, and which one owns each address. Nothing inside a unit is read for this.
+struct UnitIndex {
+  /// In the order of the file.
+  std::vector<Unit> units;
+  /// Where several units cover an address, as they do for an inline function, the first has it.
+  SpanMap spans;
+  bool has_split_units = false;
+};
+
+UnitIndex read_units(const DebugInfo& info);
+
+}  // namespace samegrind

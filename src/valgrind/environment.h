@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "model/suite.h"
+
+namespace samegrind {
+
+/// The whole environment of a program under each of the settings, as `NAME=value`.
+///
+/// Nothing comes from the caller's. All the lists have the same number of variables and of bytes,
+/// because the loader's work and the addresses on the stack follow both.
+std::vector<Strings> environments(const Variables& program_env,
+                                  const std::vector<Setting>& settings);
+
+}  // namespace samegrind

@@ -1,0 +1,32 @@
+// Asks glibc, under the profiler, what each setting makes it select. Feature bits would not do:
+// some flip and select nothing new.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/suite.h"
+#include "valgrind/profiler.h"
+
+namespace samegrind {
+
+struct Variant {
+  std::string object;
+  uint64_t address = 0;
+  bool operator==(const Variant&) const = default;
+};
+
+struct Probe {
+  /// By the function's name.
+  std::map<std::string, Variant> selection;
+  /// Why there is no answer; empty if there is one.
+  std::string failure;
+};
+
+/// One probe for each setting, of which only the hwcaps count. They run in parallel.
+std::vector<Probe> probe_settings(const Profiler& profiler, const std::vector<Setting>& settings,
+                                  Supervisor& supervisor);
+
+}  // namespace samegrind

@@ -1,0 +1,90 @@
+// Callgrind sorts its records by the addresses of its own allocations before it writes them, so
+// what it writes depends on the layout of its heap, and an identical command always gets the same
+// one. The output path is among its first allocations, so the path's length shifts all the later
+// ones. samegrind pads the path with slashes to a chosen length: the layout then differs from run
+// to run, but not with the folder that the results go to.
+#include "valgrind/profiler.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "valgrind/environment.h"
+
+namespace samegrind {
+namespace {
+
+/// The profiler's allocator rounds to 16 bytes. With 5 more than a multiple of that, a process id
+/// of any length leaves the expanded path in the same step.
+constexpr size_t path_step = 16;
+constexpr size_t shortest_path = 32 * path_step + 5;
+
+std::string padded_pattern(const std::string& path, size_t layout) {
+  std::string pattern = replace_all(path, "%", "%%") + ".%p";
+  size_t length = shortest_path;
+  // A longer path still gets a layout of its own for each run, though not the usual one.
+  while (length < pattern.size()) length += path_step;
+  constexpr size_t longest_path = 4000;
+  const size_t room = length < longest_path ? (longest_path - length) / path_step : 1;
+  length += path_step * (layout % layout_count % std::max<size_t>(room, 1));
+  return pattern.insert(pattern.rfind('/'), length - pattern.size(), '/');
+}
+
+Error no_profiler(const std::string& cause) {
+  return machine_error(
+      fmt::format("{}\nInstall Valgrind with `sudo apt-get install valgrind`, or name one with "
+                  "--valgrind PATH.",
+                  cause));
+}
+
+}  // namespace
+
+Profiler find_profiler(const std::string& command, Supervisor& supervisor) {
+  const std::optional<std::string> path =
+      contains(command, "/") ? join_path(real_path("."), command) : find_on_path(command);
+  if (!path) throw no_profiler(command + " is not on PATH.");
+  if (!is_executable(*path)) throw no_profiler(shown_path(*path) + " is not an executable file.");
+
+  // A build that holds only Callgrind does not answer a bare --version.
+  const TemporaryFolder folder;
+  const Command ask{.words = {*path, "--tool=callgrind", "--version"},
+                    .environment = environments({}, {Setting{}}).front(),
+                    .stdout_path = folder.path() + "/stdout",
+                    .stderr_path = folder.path() + "/stderr"};
+  const Ending ending = supervisor.run_all({ask}).front();
+  const auto first_line = [](const std::string& file) {
+    const Strings lines = split(is_file(file) ? read_file(file, 4096) : "", "\r\n");
+    return lines.empty() ? std::string() : lines.front();
+  };
+  const std::string version = first_line(ask.stdout_path);
+  if (!ending.exited_with(0) || version.empty()) {
+    throw no_profiler(fmt::format("`{} --tool=callgrind --version` {} and named no version. {}",
+                                  shown_path(*path), describe(ending),
+                                  first_line(ask.stderr_path)));
+  }
+  return {*path, version};
+}
+
+Strings profiler_command(const Profiler& profiler, const Strings& args,
+                         const ProfilerOutput& output, const Strings& command) {
+  Strings words = {profiler.path, "--tool=callgrind", "--command-line-only=yes", "--vgdb=no", "-q",
+                   "--fair-sched=yes",
+                   // Addresses, for the symbolizer.
+                   "--dump-instr=yes",
+                   // Without it a wrapper script's `exec` leaves an empty profile.
+                   "--trace-children=yes",
+                   // The one sure sign of threads, also in a stripped binary.
+                   "--separate-threads=yes", "--combine-dumps=yes"};
+  words.insert(words.end(), args.begin(), args.end());
+  // With these, Callgrind loses some compressed names, and which ones depends on its heap.
+  for (const std::string& arg : args) {
+    if (arg == "--compress-mangled=yes") words.emplace_back("--compress-mangled=no");
+    if (arg == "--mangle-names=no") words.emplace_back("--compress-strings=no");
+  }
+  words.push_back("--log-file=" + padded_pattern(output.log, 0));
+  words.push_back("--callgrind-out-file=" + padded_pattern(output.profile, output.layout));
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "base/text.h"
+#include "process/supervisor.h"
+
+namespace samegrind {
+
+struct Profiler {
+  std::string path;
+  /// As it names itself: "valgrind-3.19.0".
+  std::string version;
+};
+
+/// Looks for a command on PATH or at its path. Throws a machine error that says how to install
+/// Valgrind if it is not there or cannot run Callgrind.
+Profiler find_profiler(const std::string& command, Supervisor& supervisor);
+
+/// Where the profiler writes. It appends a dot and the process id to each path.
+struct ProfilerOutput {
+  std::string profile;
+  std::string log;
+  /// Chooses the layout of the profiler's heap, without touching the program's world.
+  size_t layout = 0;
+};
+
+/// So many layouts are distinct; higher numbers wrap around. It is prime, so that steps of any
+/// smaller size meet them all.
+constexpr size_t layout_count = 211;
+
+/// The words that profile `command`. The user's `args` may override the defaults.
+Strings profiler_command(const Profiler& profiler, const Strings& args,
+                         const ProfilerOutput& output, const Strings& command);
+
+}  // namespace samegrind

@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+set(test_definitions
+  SAMEGRIND_BINARY="${PROJECT_BINARY_DIR}/samegrind"
+  SAMEGRIND_BUILD_DIR="${PROJECT_BINARY_DIR}"
+  SAMEGRIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC ${test_definitions})
+# Tests spend their time in children and in the libraries, and compile much faster unoptimised.
+target_compile_options(test_support PUBLIC -O0)
+target_link_libraries(test_support
+  PUBLIC sg_base GTest::gmock GTest::gtest_main fmt::fmt
+  PRIVATE nlohmann_json::nlohmann_json)
+
+foreach(kind unit e2e)
+  file(GLOB sources CONFIGURE_DEPENDS ${kind}/*.cpp)
+  add_executable(${kind}_tests ${sources})
+  target_link_libraries(${kind}_tests PRIVATE test_support)
+  target_precompile_headers(${kind}_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
+  gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${kind} TIMEOUT 600)
+endforeach()
+target_link_libraries(unit_tests PRIVATE sg_commands)
+add_dependencies(e2e_tests samegrind programs)
+
+# For scripts/lint, which checks files that the compilation database does not have.
+file(WRITE "${PROJECT_BINARY_DIR}/tidy-flags.txt"
+  "-std=c++20 -Wall -Wextra -Wno-missing-field-initializers -DSAMEGRIND_VERSION=\"\" "
+  "-DSAMEGRIND_BINARY=\"samegrind\" -DSAMEGRIND_BUILD_DIR=\"build\" -DSAMEGRIND_SOURCE_DIR=\".\"\n")
