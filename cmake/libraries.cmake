@@ -12,3 +12,8 @@ pkg_check_modules(dwarf REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# The demangler of binutils and Valgrind, which also knows Rust. It has no pkg-config file.
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+add_library(iberty UNKNOWN IMPORTED)
+set_target_properties(iberty PROPERTIES IMPORTED_LOCATION "${IBERTY_LIBRARY}")

@@ -6,13 +6,13 @@ samegrind_folder(process USES base LINKS Threads::Threads)
 
 samegrind_folder(profile USES model)
 samegrind_folder(symbols USES model
-  LINKS PkgConfig::dwarf PkgConfig::deflate PkgConfig::zstd TBB::tbb)
+  LINKS PkgConfig::dwarf PkgConfig::deflate PkgConfig::zstd TBB::tbb iberty)
 samegrind_folder(suite USES model LINKS PkgConfig::yaml)
 
 samegrind_folder(valgrind USES model process)
 samegrind_folder(checks USES profile process)
 samegrind_folder(store USES model)
-samegrind_folder(report USES model LINKS nlohmann_json::nlohmann_json)
+samegrind_folder(report USES symbols LINKS nlohmann_json::nlohmann_json)
 
 samegrind_folder(runner USES checks store symbols valgrind LINKS TBB::tbb)
 

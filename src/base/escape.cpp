@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/digest.h"
 
@@ -28,6 +29,20 @@ size_t printable_length(std::string_view text) {
   return code >= lowest[length] && code <= 0x10FFFF && !surrogate ? length : 0;
 }
 
+/// Eight bytes at a time, since all that `symbolize` prints passes through here.
+bool is_plain_ascii(std::string_view text) {
+  constexpr uint64_t ones = 0x0101010101010101;
+  uint64_t outside = 0;
+  for (; text.size() >= sizeof outside; text.remove_prefix(sizeof outside)) {
+    uint64_t word = 0;
+    std::memcpy(&word, text.data(), sizeof word);
+    // A byte's top bit ends up set if it is below 0x20 or above 0x7E.
+    outside |= (word - 0x20 * ones) | (word + ones) | word;
+  }
+  return (outside & 0x80 * ones) == 0 &&
+         std::all_of(text.begin(), text.end(), [](char c) { return c >= 0x20 && c < 0x7F; });
+}
+
 bool is_plain(char c, std::string_view punctuation) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
          punctuation.find(c) != std::string_view::npos;
@@ -44,16 +59,24 @@ std::string shell_word(const std::string& word) {
 
 std::string printable(std::string_view text) {
   std::string result;
+  append_printable(result, text);
+  return result;
+}
+
+void append_printable(std::string& out, std::string_view text) {
+  if (is_plain_ascii(text)) {
+    out += text;
+    return;
+  }
   while (!text.empty()) {
     const size_t length = printable_length(text);
     if (length == 0) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+      out += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
     } else {
-      result += text.substr(0, length);
+      out += text.substr(0, length);
     }
     text.remove_prefix(std::max<size_t>(length, 1));
   }
-  return result;
 }
 
 std::string shell_words(const Strings& words) {

@@ -10,6 +10,7 @@ namespace samegrind {
 
 /// Control characters and bytes that are not UTF-8 become `\xNN`, so the text is one harmless line.
 std::string printable(std::string_view text);
+void append_printable(std::string& out, std::string_view text);
 
 /// A command line that bash reads back as exactly these words.
 std::string shell_words(const Strings& words);

@@ -28,6 +28,9 @@ bool is_folder(const std::string& path);
 bool is_file(const std::string& path);
 bool is_executable(const std::string& path);
 
+/// In nanoseconds; nothing if the file does not exist.
+std::optional<int64_t> modification_time(const std::string& path);
+
 /// The names in a folder, sorted; none if the folder does not exist.
 Strings list_folder(const std::string& path);
 

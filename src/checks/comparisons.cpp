@@ -72,6 +72,41 @@ constexpr const char* schedule_advice =
 constexpr const char* output_advice =
     "This is a fault of the program. If its output may vary, set `compare_output: false`.";
 
+Finding repeats_differ(const Observation& a, const Observation& b, Rule rule, const char* advice,
+                       const Evidence& evidence) {
+  Finding finding = explain_profiles(a, b, rule.scope, evidence);
+  finding.message =
+      fmt::format("Repeats of the same command run differently{}.", starting_in(finding));
+  finding.advisory = rule.advisory;
+  finding.advice = advice;
+  place(finding, Check::determinism, a, b);
+  return finding;
+}
+
+std::optional<Finding> compare_repeats(const Observations& repeats, Rule rule,
+                                       const Evidence& evidence) {
+  const Observation& first = *repeats[0];
+  const Observation* other = first_differing(first, repeats, rule.scope);
+  if (other == nullptr) return std::nullopt;
+  const char* advice = rule.advisory ? schedule_advice
+                                     : "This is a fault of the program. Look there for randomness, "
+                                       "clocks, process ids, or files that a run changes.";
+  if (rule.scope != Scope::process ||
+      first_differing(first, repeats, Scope::own_costs) != nullptr) {
+    return repeats_differ(first, *other, rule, advice, evidence);
+  }
+  // Only library code differs, which it may between runs whose process ids differ in length.
+  std::map<std::string, const Observation*> firsts;
+  for (const Observation* run : repeats) {
+    const Observation& peer = *firsts.try_emplace(run->pid_lengths, run).first->second;
+    if (peer.content != run->content) return repeats_differ(peer, *run, rule, advice, evidence);
+  }
+  return repeats_differ(first, *other, {rule.scope, true},
+                        "Own code ran alike, and the process ids gained a digit between these "
+                        "repeats, which can cause this.",
+                        evidence);
+}
+
 }  // namespace
 
 Findings check_determinism(const Program& program, const Observations& repeats,
@@ -81,16 +116,8 @@ Findings check_determinism(const Program& program, const Observations& repeats,
   const Observation& first = *repeats[0];
   const Rule rule =
       any_threaded(repeats) ? rule_for_threads(program.threads) : Rule{Scope::process};
-  if (const Observation* other = first_differing(first, repeats, rule.scope)) {
-    Finding finding = explain_profiles(first, *other, rule.scope, evidence);
-    finding.message =
-        fmt::format("Repeats of the same command run differently{}.", starting_in(finding));
-    finding.advisory = rule.advisory;
-    finding.advice = rule.advisory ? schedule_advice
-                                   : "This is a fault of the program. Look there for randomness, "
-                                     "clocks, process ids, or files that a run changes.";
-    place(finding, Check::determinism, first, *other);
-    findings.push_back(std::move(finding));
+  if (std::optional<Finding> finding = compare_repeats(repeats, rule, evidence)) {
+    findings.push_back(std::move(*finding));
   }
   for (const Stream stream : compared_streams(program)) {
     const Observation* other = first_differing(first, repeats, stream);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/phrases.h"
+#include "checks/format.h"
 
 namespace samegrind {
 namespace {
@@ -46,8 +47,7 @@ Origin origin_of(const Profile& profile, const Block& block, const Place& place,
 Finding describe_split(const Profile& profile, const Blocks& blocks, const Locator& locate) {
   Finding finding{.check = Check::contiguity,
                   .fault = Fault::profiler,
-                  .advice = fmt::format("This is a fault of the profiler ({}), not of the program.",
-                                        replace_all(profile.creator, "callgrind", "valgrind")),
+                  .advice = profiler_advice(profile),
                   .function = profile.names[blocks[0]->function.name]};
   Strings lines;
   for (const Block* block : blocks) {

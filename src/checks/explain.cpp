@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/phrases.h"
+#include "model/function_names.h"
 #include "profile/difference.h"
 
 namespace samegrind {
@@ -53,7 +54,9 @@ std::string headline(const FunctionDifference& difference, bool own) {
     parts.push_back("called " + describe(difference.called) + " times");
   if (parts.empty())
     parts.emplace_back(difference.calls.empty() ? "ran in only one" : "other calls");
-  const std::string object = own ? "" : fmt::format(" ({})", file_name(difference.function.object));
+  const std::string object = own && !is_unnamed(difference.function.name)
+                                 ? ""
+                                 : fmt::format(" ({})", file_name(difference.function.object));
   return fmt::format("{}{}: {}", difference.function.name, object, join(parts, ", "));
 }
 

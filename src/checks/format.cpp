@@ -16,4 +16,10 @@ Findings check_format(const Reading& reading) {
   return findings;
 }
 
+std::string profiler_advice(const Profile& profile) {
+  const std::string name = replace_all(profile.creator, "callgrind", "valgrind");
+  return fmt::format("This is a fault of the profiler{}, not of the program.",
+                     name.empty() ? "" : " (" + name + ")");
+}
+
 }  // namespace samegrind

@@ -8,4 +8,7 @@ namespace samegrind {
 /// One finding for each way in which the profile breaks the grammar or its own totals.
 Findings check_format(const Reading& reading);
 
+/// Says that whoever wrote the profile is at fault.
+std::string profiler_advice(const Profile& profile);
+
 }  // namespace samegrind

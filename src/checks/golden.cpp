@@ -39,6 +39,8 @@ Kinship kinship(GoldenLevel level, const Toolchain& recorded, const Toolchain& n
     if (level <= still_valid) continue;
     const std::string* before = find_value(recorded, fact);
     const std::string* after = find_value(now, fact);
+    // To gain or lose a library is a change of the program.
+    if ((before == nullptr || after == nullptr) && fact.starts_with("library ")) continue;
     if (before != nullptr && after != nullptr &&
         (*before == *after || (fact == "compiler" && same_compilers(*before, *after)))) {
       continue;
@@ -105,7 +107,7 @@ Finding not_comparable(const Golden& golden, const Kinship& kin) {
       fmt::format(
           "{} is not comparable: it was recorded with another toolchain, so only its {} checked.",
           golden.path, own_costs ? "shape and own costs were" : "shape was"),
-      "This is no regression. Run again with --update to record a golden file beside it.",
+      "That alone is no regression. Run again with --update to record a golden file beside it.",
       golden.path);
   finding.details = kin.differences;
   finding.advisory = true;
@@ -158,6 +160,13 @@ Findings check_golden(const GoldenOptions& options, const Measured& measured,
   const Kinship kin = kinship(options.level, golden.toolchain, measured.toolchain);
   Findings findings =
       mismatches(golden, measured, {kin.comparable, options.tolerance, measured.follows_schedule});
+  if (kin.comparable == GoldenLevel::shape && options.level != GoldenLevel::shape) {
+    for (Finding& finding : findings) {
+      finding.advice =
+          "Either the program has changed, or this compiler inlines otherwise. Run again with "
+          "--update to record this toolchain.";
+    }
+  }
   if (kin.comparable < options.level) findings.push_back(not_comparable(golden, kin));
   return findings;
 }

@@ -31,6 +31,8 @@ struct Observation {
   /// Relative to the results folder.
   Strings profiles;
   Strings own_objects;
+  /// A shell formats its parent's process id, so libc's costs follow these.
+  std::string pid_lengths;
   bool threaded = false;
   /// Own code then contains libc.
   bool static_executable = false;

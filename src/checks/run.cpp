@@ -63,13 +63,18 @@ Finding wrong_ending(const Program& program, const Remains& remains) {
     return {.message = fmt::format("The program did not finish within {:g}s.",
                                    static_cast<double>(program.timeout.count()) / 1000),
             .advice =
-                "If it does not hang, raise `timeout`: Callgrind slows a program about 50 times."};
+                "If it does not hang, raise `timeout` or --timeout: Callgrind slows a program "
+                "about 50 times."};
   }
   if (contains(remains.profiler_log, "Possibly corrupted debuginfo")) {
     return {.fault = Fault::profiler,
             .message = "The profiler gave up on the program's debug information.",
             .advice =
                 "This is a limit of the profiler. Build with -gdwarf-4, or use a newer Valgrind."};
+  }
+  if (remains.readings.empty() && contains(remains.error_output, "bad interpreter")) {
+    return {.message = "The script's interpreter does not exist.",
+            .advice = "Correct its first line."};
   }
   const bool profiler_spoke = remains.error_output.starts_with("valgrind: ") ||
                               contains(remains.profiler_log, "valgrind: ");
@@ -87,20 +92,16 @@ Finding wrong_ending(const Program& program, const Remains& remains) {
 }
 
 std::optional<Finding> missing_profile(const Remains& remains) {
-  const std::string advice = "The profiler was killed or could not write. Is the disk full?";
   if (remains.readings.empty()) {
     return Finding{
-        .fault = Fault::profiler, .message = "The run left no profile.", .advice = advice};
-  }
-  if (remains.empty_profiles > 0) {
-    return Finding{
-        .message =
-            fmt::format("{} of the program's processes left no profile.", remains.empty_profiles),
-        .advice = "A process that is killed with SIGKILL, or outlives the run, leaves none."};
+        .fault = Fault::profiler,
+        .message = "The run left no profile.",
+        .advice = "An `exec` that the profiler does not trace leaves none; so does a full disk."};
   }
   if (is_cut_short(remains)) {
-    return Finding{
-        .fault = Fault::profiler, .message = "The profile is cut short.", .advice = advice};
+    return Finding{.fault = Fault::profiler,
+                   .message = "The profile is cut short.",
+                   .advice = "The profiler was killed or could not write. Is the disk full?"};
   }
   if (all_whole(remains) && !any_costs(remains)) {
     return Finding{
@@ -109,6 +110,19 @@ std::optional<Finding> missing_profile(const Remains& remains) {
         .advice = "Check the profiler's arguments, such as the name in --toggle-collect."};
   }
   return std::nullopt;
+}
+
+std::optional<Finding> lost_child(const Remains& remains) {
+  if (remains.ending.left_processes) {
+    return Finding{.message = "The program left processes running, which had to be ended.",
+                   .advice = "This is a fault of the program: it must wait for its children."};
+  }
+  if (remains.lost_profiles == 0) return std::nullopt;
+  return Finding{.message = fmt::format("{} of the program's processes left no profile.",
+                                        remains.lost_profiles),
+                 .advice =
+                     "A process that gets SIGKILL, or outlives the program, leaves none. To judge "
+                     "the rest, set `checks: {run: warn}`."};
 }
 
 }  // namespace
@@ -121,6 +135,7 @@ Findings check_run(const Program& program, const Remains& remains) {
   std::optional<Finding> finding = remains.ending.exited_with(program.exit_code)
                                        ? missing_profile(remains)
                                        : wrong_ending(program, remains);
+  if (!finding) finding = lost_child(remains);
   if (!finding) return {};
   finding->check = Check::run;
   finding->details = last_words(remains);

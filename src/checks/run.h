@@ -15,8 +15,8 @@ struct Remains {
   Ending ending;
   /// One for each profile that is not empty.
   std::span<const Reading> readings;
-  /// How many processes left an empty one.
-  size_t empty_profiles = 0;
+  /// How many processes left none.
+  size_t lost_profiles = 0;
   std::string profiler_log;
   /// The last of what the program wrote to standard error.
   std::string error_output;

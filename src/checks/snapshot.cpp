@@ -38,6 +38,18 @@ std::string_view without_template_arguments(std::string_view name) {
   return open == 0 || !name.ends_with('>') ? name : trim(name.substr(0, open));
 }
 
+/// The name of a function template's instance begins with one.
+std::string_view without_return_type(std::string_view name) {
+  size_t start = 0;
+  int depth = 0;
+  for (size_t i = 0; name.ends_with('>') && i < name.size(); ++i) {
+    depth += static_cast<int>(name[i] == '<' || name[i] == '(') -
+             static_cast<int>(name[i] == '>' || name[i] == ')');
+    if (name[i] == ' ' && depth == 0) start = i + 1;
+  }
+  return name.substr(start);
+}
+
 void add_inlines(const FunctionSource& source, GoldenFunction& function) {
   for (const InlineChain& chain : source.chains) {
     Strings path;
@@ -67,12 +79,18 @@ class SnapshotBuilder {
     const bool costs = level >= GoldenLevel::cost && (steady || in_.threads == ThreadPolicy::cost);
     Snapshot snapshot;
     for (const auto& [key, tally] : in_.tally.functions) {
-      if (level == GoldenLevel::process && steady && !in_.is_own(key.object)) {
-        const std::string_view name = is_unnamed(key.name) ? "(unnamed)" : key.name;
-        snapshot.library[printable(fmt::format("{} {}", file_name(key.object), name))] +=
+      const std::string* name = find_value(names_, key);
+      const bool is_foreign =
+          !in_.is_own(key.object) || (name == nullptr && sources_of(key).empty());
+      if (level == GoldenLevel::process && steady && is_foreign) {
+        const std::string_view shown = is_unnamed(key.name) ? "(unnamed)" : key.name;
+        snapshot.library[printable(fmt::format("{} {}", file_name(key.object), shown))] +=
             tally.self[0];
       }
-      const std::string* name = find_value(names_, key);
+      if (costs && in_.options.functions.empty() && is_from_system_header(key)) {
+        std::optional<uint64_t>& cost = snapshot.functions[system_headers_entry].cost;
+        cost = cost.value_or(0) + tally.self[0];
+      }
       if (name == nullptr || !is_selected(*name)) continue;
       GoldenFunction& function = snapshot.functions[*name];
       if (costs) function.cost = function.cost.value_or(0) + tally.self[0];
@@ -86,6 +104,12 @@ class SnapshotBuilder {
   [[nodiscard]] std::vector<const FunctionSource*> sources_of(const FunctionKey& key) const {
     const auto* sources = find_value(in_.sources, key);
     return sources != nullptr ? *sources : std::vector<const FunctionSource*>();
+  }
+
+  /// Which of a standard library's templates stay functions is up to the compiler.
+  [[nodiscard]] bool is_from_system_header(const FunctionKey& key) const {
+    const std::vector<const FunctionSource*> sources = sources_of(key);
+    return !sources.empty() && is_system_header(sources[0]->declaration.file);
   }
 
   [[nodiscard]] bool is_selected(const std::string& name) const {
@@ -104,7 +128,8 @@ class SnapshotBuilder {
       const std::string name = printable(without_clone_suffix(key.name));
       if (is_startup_code(name)) continue;
       const std::vector<const FunctionSource*> sources = sources_of(key);
-      if (sources.empty() && (in_.options.functions.empty() || !is_selected(name))) continue;
+      const bool asked_for = !in_.options.functions.empty() && is_selected(name);
+      if ((sources.empty() || is_from_system_header(key)) && !asked_for) continue;
       namesakes[name][key] = sources.empty() ? "" : file_name(sources[0]->declaration.file);
     }
     for (const auto& [name, files] : namesakes) {
@@ -136,6 +161,18 @@ class SnapshotBuilder {
 
 Snapshot take_snapshot(const SnapshotInput& input) { return SnapshotBuilder(input).build(); }
 
+std::set<std::string> unrecorded_code(const Tally& own, const Sources& sources) {
+  // The C library's start-up code has no names either, but costs less than this.
+  constexpr uint64_t startup_cost = 100;
+  std::set<std::string> names;
+  for (const auto& [key, tally] : own.functions) {
+    const auto* found = find_value(sources, key);
+    if ((found != nullptr && !found->empty()) || is_startup_code(key.name)) continue;
+    if (!is_unnamed(key.name) || tally.self[0] > startup_cost) names.emplace(file_name(key.object));
+  }
+  return names;
+}
+
 std::set<std::string> compilers_of(const Sources& sources) {
   std::set<std::string_view> producers;
   for (const auto& [key, symbols] : sources) {
@@ -155,7 +192,11 @@ std::set<std::string> compilers_of(const Sources& sources) {
 bool selects(const std::string& pattern, const std::string& function) {
   if (matches_glob(pattern, function)) return true;
   for (size_t at = function.find('('); at != std::string::npos; at = function.find('(', at + 1)) {
-    if (at > 0 && matches_glob(pattern, std::string(trim(function.substr(0, at))))) return true;
+    const std::string_view whole = trim(std::string_view(function).substr(0, at));
+    const std::string_view name = without_return_type(whole);
+    for (const std::string_view spelling : {whole, name, without_template_arguments(name)}) {
+      if (!spelling.empty() && matches_glob(pattern, std::string(spelling))) return true;
+    }
   }
   return false;
 }

@@ -29,10 +29,14 @@ struct SnapshotInput {
 /// snapshot leaves out what follows a thread schedule.
 Snapshot take_snapshot(const SnapshotInput& input);
 
+/// The own objects in which code without debug information ran, which no default selection has.
+std::set<std::string> unrecorded_code(const Tally& own, const Sources& sources);
+
 /// The compilers and flags behind the functions, without paths or debug options.
 std::set<std::string> compilers_of(const Sources& sources);
 
-/// Whether a pattern of `functions` selects a function. A C++ name may go without its parameters.
+/// Whether a pattern of `functions` selects a function. A C++ name may go without its parameters,
+/// return type and template arguments.
 bool selects(const std::string& pattern, const std::string& function);
 
 }  // namespace samegrind

@@ -130,6 +130,7 @@ Findings compare_snapshots(const Snapshot& recorded, const Snapshot& now,
     findings.push_back(std::move(*finding));
   };
   for (const std::string& name : keys_of_both(recorded.functions, now.functions)) {
+    if (rules.level == GoldenLevel::shape && name == system_headers_entry) continue;
     add(compare_function(name, find_value(recorded.functions, name),
                          find_value(now.functions, name), rules));
   }

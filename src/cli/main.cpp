@@ -5,7 +5,6 @@
 #include <csignal>
 #include <cstdio>
 
-#include "base/escape.h"
 #include "base/phrases.h"
 #include "commands/commands.h"
 #include "process/interrupt.h"
@@ -68,6 +67,8 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
       ->type_name("DIR");
   add_count(run, "--repeats", options.repeats, most_runs,
             "Runs of each program under each setting");
+  run.add_option("--timeout", options.timeout, "For each run, such as 90s or 10m")
+      ->type_name("TIME");
   add_repeatable(run, "--program", "GLOB", options.programs, "Run only these programs");
   add_repeatable(run, "--setting", "GLOB", options.settings, "Run only these settings");
   run.add_option("--valgrind", options.valgrind, "Use this profiler")->type_name("PATH");
@@ -83,7 +84,34 @@ CLI::App* add_check(CLI::App& app, CheckOptions& options) {
   check.add_option("PROFILE", options.paths, "Files, folders, or - for standard input")
       ->type_name("");
   add_check_options(check, options.common);
+  check.add_flag("--attribution", options.attribution,
+                 "Also hold each address against the ELF and DWARF of its binary");
   return &check;
+}
+
+CLI::App* add_symbolize(CLI::App& app, SymbolizeOptions& options) {
+  CLI::App& symbolize =
+      *app.add_subcommand("symbolize", "Give the function, line and inlined calls of addresses");
+  symbolize.add_option("ADDR", options.addresses, "In hexadecimal (default: from standard input)")
+      ->type_name("")
+      ->take_all();
+  symbolize.add_option("-e,--exe", options.binary, "The executable or shared library")
+      ->type_name("BINARY")
+      ->required();
+  add_output_options(symbolize, options.common);
+  symbolize.add_flag("-C,--demangle", options.demangle, "Demangle C++ and Rust names");
+  symbolize.add_flag("--return-addresses", options.return_addresses,
+                     "Look up the byte before each address");
+  add_repeatable(symbolize, "--debug-dir", "DIR", options.debug_dirs,
+                 "Look for debug files here, before /usr/lib/debug");
+  symbolize.add_flag("--one-pass", options.one_pass,
+                     "Keep nothing, so that memory stays flat; for ascending addresses");
+  symbolize.add_flag("--stats", options.stats,
+                     "Say on standard error what was loaded, and how the caches did");
+  add_repeatable(symbolize, "--no-cache", "NAME", options.caches_off,
+                 "Turn off span, file, inline-skip or stack");
+  symbolize.add_flag("-a,-f,-i")->description("Always on; accepted as addr2line takes them");
+  return &symbolize;
 }
 
 CLI::App* add_doctor(CLI::App& app, DoctorOptions& options) {
@@ -118,9 +146,11 @@ ExitStatus dispatch(const std::string& self, Strings words) {
       "finish.");
   RunOptions run_options{.self = self, .command = rest};
   CheckOptions check_options;
+  SymbolizeOptions symbolize_options;
   DoctorOptions doctor_options;
   const CLI::App* run = add_run(app, run_options);
   const CLI::App* check = add_check(app, check_options);
+  const CLI::App* symbolize = add_symbolize(app, symbolize_options);
   const CLI::App* init =
       app.add_subcommand("init", "Write a starter suite for the command after --");
   const CLI::App* doctor = add_doctor(app, doctor_options);
@@ -148,28 +178,26 @@ ExitStatus dispatch(const std::string& self, Strings words) {
     if (check_options.paths.empty()) throw input_error("check needs a profile, a folder, or -");
     return check_command(check_options);
   }
+  if (symbolize->parsed()) {
+    symbolize_options.addresses.insert(symbolize_options.addresses.end(), rest.begin(), rest.end());
+    return symbolize_command(symbolize_options);
+  }
   if (init->parsed()) return init_command(rest);
   if (doctor->parsed()) return doctor_command(doctor_options);
   std::fputs(app.help().c_str(), stderr);
   return ExitStatus::bad_input;
 }
 
-void print_error(std::string_view message) {
-  for (std::string lead = "samegrind: "; !message.empty(); lead = "  ") {
-    std::fputs((lead + printable(take_line(message)) + "\n").c_str(), stderr);
-  }
-}
-
 ExitStatus run_guarded(int argc, char** argv) {
   try {
     return dispatch(argv[0], Strings(argv + 1, argv + argc));
   } catch (const Error& error) {
-    print_error(error.what());
+    print_diagnostic(error.what());
     return error.status();
   } catch (const std::bad_alloc&) {
-    print_error("out of memory");
+    print_diagnostic("out of memory");
   } catch (const std::exception& error) {
-    print_error(error.what());
+    print_diagnostic(error.what());
   }
   return ExitStatus::unfinished;
 }

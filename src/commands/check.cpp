@@ -10,6 +10,7 @@
 #include "checks/format.h"
 #include "commands/commands.h"
 #include "commands/profile_paths.h"
+#include "runner/symbolizer.h"
 
 namespace samegrind {
 namespace {
@@ -23,14 +24,23 @@ struct Checked {
   std::optional<Error> error;
 };
 
-Checked check_file(const std::string& path) {
+Finding nothing_collected(const std::string& what) {
+  return {.check = Check::run,
+          .fault = Fault::profiler,
+          .message = what + ", so nothing was checked.",
+          .advice = "Check the profiler's arguments, such as the name in --toggle-collect."};
+}
+
+/// `symbolizer` is null unless attribution is checked.
+Checked check_file(const std::string& path, Symbolizer* symbolizer) {
   const std::string text = path == "-" ? read_standard_input() : read_file(path);
   if (!looks_like_profile(text)) {
     throw input_error(fmt::format("{}: not a profile in Callgrind's format{}",
                                   path == "-" ? "standard input" : path,
                                   text.empty() ? ": it is empty" : ""));
   }
-  const Reading reading = read_profile(text, Detail::outline);
+  const Reading reading =
+      read_profile(text, symbolizer != nullptr ? Detail::records : Detail::outline);
   Checked checked{.summary = {path},
                   .findings = check_format(reading),
                   .from_callgrind = reading.profile.from_callgrind()};
@@ -39,7 +49,23 @@ Checked check_file(const std::string& path) {
     Totals totals = totals_of(reading.profile);
     checked.summary = {path, std::move(totals.events), std::move(totals.costs), splits.size()};
     checked.has_costs = reading.profile.has_costs();
+    // One dump or one thread among several may well be empty; a whole run may not.
+    const Part& first = reading.profile.parts.front();
+    const bool is_whole_run =
+        first.number == 1 && first.thread == 0 && reading.profile.parts.back().final;
+    if (!checked.has_costs && is_whole_run)
+      checked.findings.push_back(nothing_collected("The profile has no costs"));
     append(checked.findings, std::move(splits));
+  }
+  if (reading.whole && symbolizer != nullptr) {
+    const ObjectFilter is_program = [&](std::string_view object) {
+      const ElfFile* file = symbolizer->file(object);
+      return file != nullptr && file->is_program();
+    };
+    append(checked.findings,
+           symbolizer->check_attribution(reading.profile,
+                                         path == "-" ? std::nullopt : modification_time(path),
+                                         is_program, false));
   }
   for (Finding& finding : checked.findings) finding.profile = path;
   return checked;
@@ -56,12 +82,8 @@ Report report_of(std::vector<Checked>& files, const Policy& policy) {
   }
   const auto has_costs = [](const Checked& file) { return file.has_costs; };
   if (!has_error(report.findings) && std::none_of(files.begin(), files.end(), has_costs)) {
-    report.findings.push_back(
-        {.check = Check::run,
-         .fault = Fault::profiler,
-         .message = "No profile has any readable costs, so nothing was checked.",
-         .advice = "Check the profiler's arguments, such as the name in --toggle-collect.",
-         .profile = report.profiles.front().path});
+    report.findings.push_back(nothing_collected("No profile has any readable costs"));
+    report.findings.back().profile = report.profiles.front().path;
   }
   if (foreign > 0) {
     report.notices.push_back(
@@ -78,11 +100,14 @@ ExitStatus check_command(const CheckOptions& options) {
   const Policy policy{{levels_of(options.common), {{"profiler", Level::error}}},
                       options.common.strict};
   const ProfilePaths found = find_profiles(options.paths);
+  const bool attribution = (options.attribution || policy.sources[0].contains("attribution")) &&
+                           policy.level_of(Check::attribution) != Level::off;
+  Symbolizer symbolizer;
   std::vector<Checked> files(found.paths.size());
   with_threads(jobs_of(options.common), [&] {
     tbb::parallel_for(size_t{0}, files.size(), [&](size_t i) {
       try {
-        files[i] = check_file(found.paths[i]);
+        files[i] = check_file(found.paths[i], attribution ? &symbolizer : nullptr);
       } catch (const Error& error) {
         files[i].error = error;
       }

@@ -20,6 +20,7 @@ struct RunOptions {
   Strings programs;
   Strings settings;
   std::string valgrind;
+  std::string timeout;
   /// As `NAME=VALUE`.
   Strings defines;
   bool update = false;
@@ -28,6 +29,20 @@ struct RunOptions {
 struct CheckOptions {
   CommonOptions common;
   Strings paths;
+  bool attribution = false;
+};
+
+struct SymbolizeOptions {
+  CommonOptions common;
+  std::string binary;
+  /// Without any, they come from standard input.
+  Strings addresses;
+  Strings debug_dirs;
+  Strings caches_off;
+  bool return_addresses = false;
+  bool demangle = false;
+  bool stats = false;
+  bool one_pass = false;
 };
 
 struct DoctorOptions {
@@ -39,6 +54,7 @@ constexpr const char* default_suite = "samegrind.yaml";
 
 ExitStatus run_command(const RunOptions& options);
 ExitStatus check_command(const CheckOptions& options);
+ExitStatus symbolize_command(const SymbolizeOptions& options);
 ExitStatus init_command(const Strings& command);
 ExitStatus doctor_command(const DoctorOptions& options);
 

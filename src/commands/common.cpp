@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 
+#include "base/escape.h"
 #include "base/files.h"
 #include "base/phrases.h"
 #include "report/json.h"
@@ -47,6 +49,12 @@ std::pair<std::string, std::string> name_and_value(const std::string& text, std:
 
 void with_threads(unsigned jobs, const std::function<void()>& work) {
   tbb::task_arena(static_cast<int>(std::min(jobs, core_count()))).execute(work);
+}
+
+void print_diagnostic(std::string_view message) {
+  for (std::string lead = "samegrind: "; !message.empty(); lead = "  ") {
+    std::fputs((lead + printable(take_line(message)) + "\n").c_str(), stderr);
+  }
 }
 
 ExitStatus print_report(const Report& report, const CommonOptions& options,

@@ -29,6 +29,9 @@ std::pair<std::string, std::string> name_and_value(const std::string& text, std:
 /// Calls `work` with at most that many threads at oneTBB's disposal.
 void with_threads(unsigned jobs, const std::function<void()>& work);
 
+/// A message on standard error, made harmless.
+void print_diagnostic(std::string_view message);
+
 /// Prints the report in the chosen format, and gives the exit status that goes with it.
 ExitStatus print_report(const Report& report, const CommonOptions& options,
                         const std::string& results_folder);

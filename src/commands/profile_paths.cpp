@@ -10,25 +10,28 @@
 namespace samegrind {
 namespace {
 
+/// With `--separate-threads=yes`, Callgrind leaves this file empty and writes the threads beside
+/// it.
+bool is_empty_base_file(const std::string& path) {
+  return is_file(path) && is_file(path + "-01") && read_file(path, 1).empty();
+}
+
 /// A file that is named like a profile counts whatever it holds: passing over one that is empty or
-/// damaged would be a silent pass. But with `--separate-threads=yes` the base file stays empty.
-bool is_profile(const std::string& folder, const std::string& name, const Strings& siblings) {
+/// damaged would be a silent pass.
+bool is_profile(const std::string& path) {
   constexpr size_t telling_bytes = 65536;
-  const std::string start = read_file(join_path(folder, name), telling_bytes);
-  if (looks_like_profile(start)) return true;
-  const bool has_threads = std::binary_search(siblings.begin(), siblings.end(), name + "-01");
-  return name.starts_with("callgrind.out") && !(start.empty() && has_threads);
+  if (file_name(path).starts_with("callgrind.out")) return !is_empty_base_file(path);
+  return looks_like_profile(read_file(path, telling_bytes));
 }
 
 void search(const std::string& folder, std::set<std::string>& visited, ProfilePaths& found) {
   if (!visited.insert(real_path(folder)).second) return;
-  const Strings names = list_folder(folder);
-  for (const std::string& name : names) {
+  for (const std::string& name : list_folder(folder)) {
     const std::string path = join_path(folder, name);
     if (is_folder(path)) {
       search(path, visited, found);
     } else if (is_file(path)) {
-      (is_profile(folder, name, names) ? found.paths : found.skipped).push_back(path);
+      (is_profile(path) ? found.paths : found.skipped).push_back(path);
     }
   }
 }
@@ -42,7 +45,8 @@ ProfilePaths find_profiles(const Strings& arguments) {
   ProfilePaths found;
   for (const std::string& argument : arguments) {
     if (argument == "-" || !is_folder(argument)) {
-      found.paths.push_back(argument);
+      (arguments.size() > 1 && is_empty_base_file(argument) ? found.skipped : found.paths)
+          .push_back(argument);
       continue;
     }
     const size_t before = found.paths.size();
@@ -50,6 +54,8 @@ ProfilePaths find_profiles(const Strings& arguments) {
     search(argument, visited, found);
     if (found.paths.size() == before) throw input_error(argument + ": no profile in this folder");
   }
+  if (found.paths.empty())
+    throw input_error(found.skipped.front() + ": not a profile: it is empty");
   return found;
 }
 

@@ -8,6 +8,7 @@
 #include "report/progress_line.h"
 #include "runner/matrix.h"
 #include "suite/loader.h"
+#include "suite/values.h"
 
 namespace samegrind {
 namespace {
@@ -51,6 +52,7 @@ std::string reproducer(const RunOptions& options, const Finding& finding) {
   if (!options.suite.empty()) words.push_back(options.suite);
   for (const std::string& define : options.defines) add("--define", define);
   add("--valgrind", options.valgrind);
+  add("--timeout", options.timeout);
   if (options.repeats != 0) add("--repeats", std::to_string(options.repeats));
   for (const std::string& check : options.common.checks) add("--check", check);
   if (options.common.strict) words.emplace_back("--strict");
@@ -70,6 +72,10 @@ ExitStatus run_command(const RunOptions& options) {
   Suite suite = suite_of(options);
   if (options.repeats != 0) suite.repeats = options.repeats;
   if (!options.valgrind.empty()) suite.profiler = options.valgrind;
+  for (Program& program : suite.programs) {
+    if (!options.timeout.empty())
+      program.timeout = read_duration({Yaml::Kind::scalar, "--timeout", options.timeout});
+  }
 
   catch_interrupts();
   const auto finish = [&](Report& report) {

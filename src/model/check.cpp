@@ -25,6 +25,7 @@ constexpr auto known_checks = std::to_array<CheckInfo>({
     {"setting", "program", Level::warning},
     {"contiguity", "profiler", Level::warning},
     {"dump-order", "profiler", Level::warning},
+    {"attribution", "profiler", Level::warning},
 });
 
 const CheckInfo& info(Check check) { return known_checks.at(static_cast<size_t>(check)); }

@@ -18,6 +18,7 @@ enum class Check {
   setting,
   contiguity,
   dump_order,
+  attribution,
 };
 
 enum class Level { off, warning, error };

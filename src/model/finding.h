@@ -40,6 +40,8 @@ struct Finding {
   SourceLine source;
   std::string profile;
   std::vector<uint64_t> profile_lines;
+  /// In the object file of `function`.
+  std::vector<uint64_t> addresses;
   /// The line of the golden file that no longer holds.
   SourceLine golden;
   std::string reproduce;

@@ -27,6 +27,10 @@ struct GoldenFunction {
   bool operator==(const GoldenFunction&) const = default;
 };
 
+/// The entry that sums the costs of own functions declared in system headers. It is no part of a
+/// shape.
+constexpr const char* system_headers_entry = "(system headers)";
+
 /// One run, as far as a golden file describes it.
 struct Snapshot {
   std::map<std::string, GoldenFunction> functions;

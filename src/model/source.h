@@ -1,6 +1,7 @@
 // Where code came from, as debug information tells it.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <functional>
@@ -28,6 +29,20 @@ struct Origin {
 
 /// Looks up an address in an object file. It lets the checks use DWARF and yet touch no file.
 using Locator = std::function<std::optional<Origin>(std::string_view object, uint64_t address)>;
+
+/// All that ELF and DWARF say of one address, as far as a profile can contradict it.
+struct AddressFacts {
+  /// Every name of the symbol that owns it, demangled and not; null if none does.
+  const Strings* names = nullptr;
+  /// It is that symbol's first.
+  bool is_entry = false;
+  /// DWARF knows it for a compiler's code, rather than written in assembly.
+  bool compiled = false;
+  std::string_view file;
+  uint32_t line = 0;
+  /// The innermost inlined function, as in the source, as the linker has it, and demangled.
+  std::array<std::string_view, 3> inlined;
+};
 
 struct InlinedFunction {
   std::string name;

@@ -53,6 +53,8 @@ struct Program {
   ThreadPolicy threads = ThreadPolicy::warn;
   /// More own code: absolute paths, or patterns for file names.
   Strings own;
+  /// A profile without any `cfni=` marker is at fault.
+  bool markers_required = false;
   bool compare_stdout = true;
   bool compare_stderr = true;
   std::optional<GoldenOptions> golden;

@@ -24,6 +24,7 @@ std::optional<Ending> Child::advance() {
   if (!reap()) return ending_;
   if (Clock::now() >= deadline_) {
     if (!ending_) ending_ = Ending{Ending::Kind::timed_out, 0, pid_};
+    ending_->left_processes = leader_gone_;
     escalate();
   }
   return std::nullopt;

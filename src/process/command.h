@@ -30,6 +30,8 @@ struct Ending {
   /// The exit status, the signal, or the `errno` that kept it from starting.
   int code = 0;
   pid_t pid = 0;
+  /// It ended by itself, but left processes that had to be ended.
+  bool left_processes = false;
 
   [[nodiscard]] bool exited_with(int status) const {
     return kind == Kind::exited && code == status;

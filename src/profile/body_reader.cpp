@@ -162,7 +162,7 @@ void BodyReader::add_record(const Position& position, Fields costs) {
 }
 
 void BodyReader::open_block(const Place& place) {
-  if (!function_) throw SyntaxError("a cost line comes before any fn=");
+  if (!function_) throw SyntaxError("a cost line comes before any fn= line");
   function_->first = place;
   function_->first_record = function_->end_record = part_.records.size();
   part_.blocks.push_back(*function_);

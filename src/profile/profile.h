@@ -78,6 +78,8 @@ struct Part {
   Strings events;
   /// The position columns: "instr", "bb", "line".
   Strings positions = {"line"};
+  /// From `part:`.
+  uint64_t number = 1;
   /// 0 unless threads are dumped apart.
   uint64_t thread = 0;
   /// Whether it was dumped because the program ended.

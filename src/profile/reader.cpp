@@ -119,6 +119,7 @@ class FileReader {
       if (from_callgrind()) skip_rest_of_command();
     } else if (key == "part") {
       state_.has_number = true;
+      part_.number = parse_number(value).value_or(1);
     } else if (key == "thread") {
       part_.thread = Fields(value).number("a thread number");
     } else if (key == "desc") {
@@ -161,7 +162,7 @@ class FileReader {
     if (body_) body_->finish();
     body_.reset();
     if (from_callgrind() && !state_.totals && (state_.has_summary || part_.blocks.empty())) {
-      throw SyntaxError("the profile is cut short: a part ends without totals:");
+      throw SyntaxError("the profile is cut short: a part has no totals: line");
     }
     if (part_.events.empty()) throw SyntaxError("the profile has no events: line");
     part_.totals.resize(part_.events.size());
@@ -174,7 +175,8 @@ class FileReader {
 
   void compare_totals(std::vector<uint64_t> claimed) {
     if (claimed.size() > part_.events.size()) {
-      reading_.problems.push_back({state_.totals_line, "totals: has more costs than events:"});
+      reading_.problems.push_back(
+          {state_.totals_line, "totals: has more costs than events: declares"});
       return;
     }
     claimed.resize(part_.events.size());

@@ -57,6 +57,17 @@ std::string place_of(const Finding& finding) {
   return join(parts, ", ");
 }
 
+/// Drops the middle of a line that a C++ name has made too long to read.
+std::string shortened(const std::string& line) {
+  constexpr size_t kept = 120;
+  if (line.size() <= 2 * kept + 20) return line;
+  const auto boundary = [&](size_t at) {
+    while (at > 0 && (static_cast<unsigned char>(line[at]) & 0xC0U) == 0x80U) --at;
+    return at;
+  };
+  return line.substr(0, boundary(kept)) + " ... " + line.substr(boundary(line.size() - kept));
+}
+
 std::string where_all_are(const std::string& results_folder) {
   if (results_folder.empty()) return "--format json lists all";
   return "all are in " + join_path(results_folder, "report.json");
@@ -115,7 +126,7 @@ class GroupWriter {
       const Finding& example = **std::find_if(sorted.begin(), sorted.end(), same);
       const auto others =
           static_cast<size_t>(std::count_if(sorted.begin(), sorted.end(), same)) - 1;
-      page_.line("  " + example.message);
+      page_.line("  " + shortened(example.message));
       add_advice(example);
       if (group_.size() == 1 && results_folder_.empty()) continue;  // The heading has the path.
       page_.line({{fmt::format("    in {}{}", profile_path(example),
@@ -143,7 +154,7 @@ class GroupWriter {
       std::string lead;
       if (by_profile) lead = finding->profile + ": ";
       if (finding->setting != first_.setting) lead = finding->setting + ": ";
-      page_.line("  " + lead + finding->message);
+      page_.line("  " + lead + shortened(finding->message));
       write_details(*finding);
       add_advice(*finding);
     }
@@ -157,7 +168,7 @@ class GroupWriter {
       Colour colour = Colour::plain;
       if (detail.starts_with("- ")) colour = Colour::red;
       if (detail.starts_with("+ ")) colour = Colour::green;
-      page_.line({{"    "}, {detail, colour}});
+      page_.line({{"    "}, {shortened(detail), colour}});
     }
     if (finding.details.size() > most_details) {
       page_.line("    and " + count_of(finding.details.size() - most_details, "more line"));

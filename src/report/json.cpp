@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 namespace samegrind {
@@ -33,6 +34,8 @@ Json encode(const Finding& finding) {
   put_if_any(object, "line", finding.source.line);
   put_if_any(object, "profile", finding.profile);
   put_if_any(object, "profile_lines", finding.profile_lines);
+  for (const uint64_t address : finding.addresses)
+    object["addresses"].push_back(fmt::format("{:#x}", address));
   put_if_any(object, "golden", finding.golden.file);
   put_if_any(object, "golden_line", finding.golden.line);
   put_if_any(object, "details", finding.details);

@@ -10,6 +10,7 @@
 #include "checks/format.h"
 #include "checks/run.h"
 #include "model/function_names.h"
+#include "runner/own_code.h"
 
 namespace samegrind {
 namespace {
@@ -21,13 +22,6 @@ uint64_t instructions_of(const Tally& tally) {
 }
 
 }  // namespace
-
-bool own_entry_matches(const std::string& entry, const std::string& object) {
-  if (entry.starts_with('/')) return matches_glob(entry, object);
-  // Profiles name the file that the links lead to: libfoo.so.1.2 for libfoo.so.
-  const std::string name(file_name(object));
-  return matches_glob(entry, name) || matches_glob(entry + ".*", name);
-}
 
 RunAnalysis::RunAnalysis(const Workshop& workshop, size_t index, const Ending& ending)
     : workshop_(workshop),
@@ -51,9 +45,16 @@ void RunAnalysis::parse() {
   seen_.content = collected.content;
   seen_.layout = collected.layout;
 
-  const Remains remains{ending_, collected.readings, collected.empty_profiles,
-                        collected.profiler_log,
-                        read_file_end(join_path(folder_, run_file::errors), 4096)};
+  seen_.pid_lengths = collected.pid_lengths;
+  const Strings args = workshop_.plan.profiler_args(*planned_.program);
+  const bool skips_children = std::any_of(args.begin(), args.end(), [](const std::string& arg) {
+    return arg == "--trace-children=no" || arg.starts_with("--trace-children-skip");
+  });
+
+  const Remains remains{
+      ending_, collected.readings,
+      collected.empty_profiles + (skips_children ? 0 : collected.missing_profiles),
+      collected.profiler_log, read_file_end(join_path(folder_, run_file::errors), 4096)};
   add(check_run(*planned_.program, remains), seen_.profiles.empty() ? "" : seen_.profiles[0]);
   // What a killed profiler leaves is no news.
   for (size_t i = 0; ending_.kind == Ending::Kind::exited && i < collected.readings.size(); ++i) {
@@ -61,7 +62,7 @@ void RunAnalysis::parse() {
   }
   // How far a program had come at its time-out is a matter of luck.
   usable_ = has_usable_profiles(remains) && ending_.kind != Ending::Kind::timed_out &&
-            !has_error(result_.findings);
+            !ending_.left_processes && !has_error(result_.findings);
   if (!usable_) return;
   for (Reading& reading : collected.readings) profiles_.push_back(std::move(reading.profile));
 }
@@ -75,10 +76,20 @@ void RunAnalysis::symbolize() {
     }
     for (const NameId id : ids) objects_.insert(profile.names[id]);
   }
-  seen_.own_objects = find_own_objects();
+  seen_.own_objects = own_objects(*planned_.program, objects_, [&](const std::string& object) {
+    const ElfFile* file = workshop_.symbolizer.file(object);
+    return file != nullptr && file->is_program();
+  });
   tally_ = tally_of(profiles_, TallyEvents::instructions, is_own_);
   own_ = restricted_to(tally_, is_own_);
   if (planned_.golden) sources_ = workshop_.symbolizer.sources_of(own_);
+  if (planned_.policy.level_of(Check::attribution) == Level::off) return;
+  for (size_t i = 0; i < profiles_.size(); ++i) {
+    add(workshop_.symbolizer.check_attribution(
+            profiles_[i], modification_time(workshop_.results.path_of(seen_.profiles[i])), is_own_,
+            planned_.program->markers_required),
+        seen_.profiles[i]);
+  }
 }
 
 RunResult RunAnalysis::check() {
@@ -110,25 +121,6 @@ void RunAnalysis::add(Findings findings, const std::string& profile) {
   append(result_.findings, with_levels(std::move(findings), planned_.policy));
 }
 
-Strings RunAnalysis::find_own_objects() const {
-  const Program& program = *planned_.program;
-  // A script, or a wrapper such as `env`, leaves no code of its own: the programs that it ran
-  // count.
-  const bool is_wrapper = !objects_.contains(program.executable);
-  Strings own;
-  for (const std::string& object : objects_) {
-    const auto names_it = [&](const std::string& entry) {
-      return own_entry_matches(entry, object);
-    };
-    const ElfFile* file = is_wrapper ? workshop_.symbolizer.file(object) : nullptr;
-    if (object == program.executable || (file != nullptr && file->is_program()) ||
-        std::any_of(program.own.begin(), program.own.end(), names_it)) {
-      own.push_back(object);
-    }
-  }
-  return own;
-}
-
 void RunAnalysis::observe() {
   seen_.threaded =
       std::any_of(profiles_.begin(), profiles_.end(), std::mem_fn(&Profile::has_threads));
@@ -150,7 +142,8 @@ GoldenPart RunAnalysis::golden_part() const {
       take_snapshot({tally_, is_own_, sources_, options, seen_.threaded, program.threads}),
       {},
       compilers_of(sources_),
-      objects_};
+      objects_,
+      unrecorded_code(own_, sources_)};
   for (const auto& [key, sources] : sources_) {
     if (sources.empty()) continue;
     const SourceLine& declared = sources[0]->declaration;

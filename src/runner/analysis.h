@@ -29,6 +29,7 @@ struct GoldenPart {
   std::set<std::string> compilers;
   /// All that ran, own or not.
   std::set<std::string> objects;
+  std::set<std::string> unrecorded;
   bool operator==(const GoldenPart&) const = default;
 };
 
@@ -51,13 +52,13 @@ class RunAnalysis {
 
   /// Reads the files, and judges `run` and `format`.
   void parse();
-  /// Tells own code from the rest, and asks DWARF about it.
+  /// Tells own code from the rest, asks DWARF about it, and judges `attribution`.
   void symbolize();
   RunResult check();
 
  private:
   void add(Findings findings, const std::string& profile);
-  [[nodiscard]] Strings find_own_objects() const;
+
   void observe();
   [[nodiscard]] GoldenPart golden_part() const;
 
@@ -77,8 +78,5 @@ class RunAnalysis {
   Tally own_;
   Sources sources_;
 };
-
-/// Whether an entry of `own` names this object.
-bool own_entry_matches(const std::string& entry, const std::string& object);
 
 }  // namespace samegrind

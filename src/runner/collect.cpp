@@ -80,6 +80,14 @@ Collected collect_run(const std::string& folder, pid_t first_process) {
 
   Collected collected{.empty_profiles = processes.size() - processes_with_profile.size(),
                       .profiler_log = gather_logs(folder, names)};
+  for (const std::string& name : names) {
+    // Each process opens its log as it starts, but its profile perhaps only as it ends.
+    const std::string pid = name.substr(name.rfind('.') + 1);
+    if (name != fmt::format("{}.{}", run_file::raw_log, pid)) continue;
+    if (!processes.contains(pid)) ++collected.missing_profiles;
+    collected.pid_lengths += std::to_string(pid.size());
+  }
+  std::sort(collected.pid_lengths.begin(), collected.pid_lengths.end());
   Hasher content;
   Hasher layout;
   for (RawProfile& raw : raws) {

@@ -16,7 +16,11 @@ struct Collected {
   std::vector<Reading> readings;
   /// Their names in the run's folder.
   Strings names;
+  /// Processes that left an empty profile, and those that left only a log.
   size_t empty_profiles = 0;
+  size_t missing_profiles = 0;
+  /// The lengths of the process ids, in order.
+  std::string pid_lengths;
   /// Over all the profiles.
   Digest content;
   Digest layout;

@@ -92,6 +92,13 @@ void GoldenGate::judge(const Workshop& workshop, size_t program,
   measured.toolchain = toolchain_of(workshop, planned, runs, needs_cpu_ ? &cpu_ : nullptr);
 
   Findings findings = runs.empty() ? Findings() : check_selection(options, measured);
+  if (!runs.empty() && findings.empty() && options.functions.empty() &&
+      options.level != GoldenLevel::process) {
+    for (const std::string& object : runs[0]->golden->unrecorded) {
+      result.notices.push_back(fmt::format(
+          "code in {} has no debug information, so the golden file leaves it out", object));
+    }
+  }
   if (!update_) {
     if (findings.empty() || !goldens.empty()) {
       append(findings, check_golden(options, measured, goldens, folder_->usual_path(name)));

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "checks/comparisons.h"
+#include "runner/own_code.h"
 
 namespace samegrind {
 namespace {
@@ -77,10 +78,20 @@ Findings check_own_code(const Program& program, const std::set<std::string>& obj
 }
 
 /// What was not judged, so that a pass claims no more than it shows.
-Strings limits_of(const PlannedProgram& planned, const Observations& runs, size_t settings) {
+Strings limits_of(const Workshop& workshop, const PlannedProgram& planned, const Observations& runs,
+                  size_t settings) {
   const Program& program = *planned.program;
   const GoldenLevel level = program.golden.value_or(GoldenOptions{}).level;
   Strings notices;
+  if (!runs[0]->is_own(program.executable) && !runs[0]->own_objects.empty()) {
+    Strings names;
+    for (const std::string& object : runs[0]->own_objects) names.push_back(shown_path(object));
+    const bool lost = workshop.symbolizer.file(program.executable) != nullptr &&
+                      !is_system_program(program.executable);
+    notices.push_back(fmt::format("{}own code is {}",
+                                  lost ? "Callgrind keeps nothing from before an exec; " : "",
+                                  list_of(names, 3)));
+  }
   if (runs[0]->static_executable && settings > 1 && is_on(planned, Check::cpu_invariance)) {
     notices.emplace_back(
         "a static executable contains libc, so its costs are not compared across settings");
@@ -90,9 +101,9 @@ Strings limits_of(const PlannedProgram& planned, const Observations& runs, size_
         "it has threads, so its costs are not judged and its calls only warn; see the `threads` "
         "key");
   } else if (any_threaded(runs) && program.threads == ThreadPolicy::calls) {
-    notices.emplace_back("it has threads, so its calls are judged but not its costs");
+    notices.emplace_back("with threads, calls are judged but costs are not");
   } else if (any_threaded(runs) && planned.golden && level == GoldenLevel::process) {
-    notices.emplace_back("it has threads, so library costs stay out of the golden file");
+    notices.emplace_back("with threads, library costs stay out of the golden file");
   }
   return notices;
 }
@@ -130,7 +141,7 @@ ProgramResult judge_program(const Workshop& workshop, const GoldenGate& gate, si
   ProgramResult result;
   const Observations all = observations_of(runs);
   const std::set<std::string> own = own_objects_of(all);
-  if (!all.empty()) result.notices = limits_of(planned, all, settings.size());
+  if (!all.empty()) result.notices = limits_of(workshop, planned, all, settings.size());
   if (!all.empty() && is_on(planned, Check::cpu_invariance)) {
     result.findings = check_own_code(*planned.program, own);
     append(result.findings,

@@ -47,6 +47,12 @@ void add_program(const Plan& plan, size_t index, Outcome& outcome, Matrix& matri
   }
   ProgramResult& result = outcome.programs[index];
   append(findings, std::move(result.findings));
+  // A misattributed address is so in every run that reaches it, which is worth saying once.
+  std::set<std::pair<std::string, std::vector<uint64_t>>> said;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.check == Check::attribution &&
+           !said.emplace(finding.message, finding.addresses).second;
+  });
   for (Finding& finding : findings) finding.program = program.name;
   append(report.findings, std::move(findings));
   matrix.programs.push_back(program.name);
@@ -61,6 +67,9 @@ void add_program(const Plan& plan, size_t index, Outcome& outcome, Matrix& matri
 void add_notices(const Plan& plan, const GoldenGate& gate, Report& report) {
   if (plan.repeats() == 1)
     report.notices.push_back({"", "with one repeat, determinism is not checked"});
+  if (plan.settings().size() == 1 && plan.suite().settings.size() > 1) {
+    report.notices.push_back({"", "with one setting, cpu-invariance is not checked"});
+  }
   for (const std::string& path : gate.orphans()) {
     report.notices.push_back({"", path + " is orphaned: no program of this suite uses it"});
   }

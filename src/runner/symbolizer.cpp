@@ -1,33 +1,48 @@
 #include "runner/symbolizer.h"
 
-#include <tbb/enumerable_thread_specific.h>
+#include <fmt/core.h>
 #include <tbb/parallel_for.h>
 
 #include <map>
 #include <mutex>
 
 #include "base/files.h"
+#include "symbols/address_table.h"
 #include "symbols/demangle.h"
 #include "symbols/describe.h"
 
 namespace samegrind {
 
-struct Symbolizer::Object {
-  std::string path;
-  Lazy<std::optional<ElfFile>> file;
-  std::once_flag opened;
-  std::unique_ptr<Binary> binary;
-  std::string failure;
+/// The reader of one binary.
+struct Symbolizer::Reader {
+  explicit Reader(const std::string& path)
+      : binary(path), sources(binary.symbols().functions().size()) {}
+
+  const FunctionSource* source_of(const SymbolTable::Function& function) {
+    const auto index = static_cast<size_t>(&function - binary.symbols().functions().data());
+    const auto& source = sources[index].get([&]() -> std::optional<FunctionSource> {
+      try {
+        return describe_function(sessions.local(), function);
+      } catch (const Error& error) {
+        binary.info().add_problem(error.what());
+        return std::nullopt;
+      }
+    });
+    return source ? &*source : nullptr;
+  }
+
+  Binary binary;
+  SessionPool sessions{binary};
+  AddressTable addresses{binary, sessions};
   /// One for each function of the symbol table.
   std::vector<Lazy<std::optional<FunctionSource>>> sources;
-  /// No task is spawned while a session is in use, so a worker cannot re-enter its own.
-  tbb::enumerable_thread_specific<std::unique_ptr<Session>> sessions;
+};
 
-  Session& session() {
-    std::unique_ptr<Session>& own = sessions.local();
-    if (!own) own = std::make_unique<Session>(*binary);
-    return *own;
-  }
+struct Symbolizer::Object {
+  Lazy<std::optional<ElfFile>> file;
+  std::once_flag opened;
+  std::unique_ptr<Reader> reader;
+  std::string failure;
 };
 
 struct Symbolizer::State {
@@ -72,29 +87,15 @@ const ElfFile* Symbolizer::file(std::string_view object) {
 }
 
 const Binary* Symbolizer::binary(std::string_view object) {
-  Object& entry = object_of(object);
-  std::call_once(entry.opened, [&] {
-    try {
-      entry.binary = std::make_unique<Binary>(entry.path);
-      entry.sources = decltype(entry.sources)(entry.binary->symbols().functions().size());
-    } catch (const Error& error) {
-      entry.failure = error.what();
-    }
-  });
-  return entry.binary.get();
+  const Reader* reader = reader_of(object);
+  return reader != nullptr ? &reader->binary : nullptr;
 }
 
 std::optional<Origin> Symbolizer::locate(std::string_view object, uint64_t address) {
-  const Binary* index = binary(object);
-  if (index == nullptr) return std::nullopt;
-  try {
-    std::optional<Origin> origin = origin_of(object_of(object).session(), address);
-    if (origin) origin->source.file = shown_path(origin->source.file);
-    return origin;
-  } catch (const Error& error) {
-    index->info().add_problem(error.what());
-    return std::nullopt;
-  }
+  const ObjectOpinion opinion = opinion_on(std::string(object), std::span(&address, 1));
+  if (opinion.facts.empty() || opinion.facts[0]->line == 0) return std::nullopt;
+  const AddressFacts& facts = *opinion.facts[0];
+  return Origin{{shown_path(normal_path(facts.file)), facts.line}, std::string(facts.inlined[2])};
 }
 
 Sources Symbolizer::sources_of(const Tally& own) {
@@ -105,12 +106,25 @@ Sources Symbolizer::sources_of(const Tally& own) {
   }
   tbb::parallel_for(size_t{0}, entries.size(), [&](size_t i) {
     auto& [key, found] = *entries[i];
-    Object& object = object_of(key.object);
-    for (const auto* symbol : symbols_of(*object.binary, key, own.functions.at(key))) {
-      if (const FunctionSource* source = source_of(object, *symbol)) found.push_back(source);
+    Reader& reader = *reader_of(key.object);
+    for (const auto* symbol : symbols_of(reader.binary, key, own.functions.at(key))) {
+      if (const FunctionSource* source = reader.source_of(*symbol)) found.push_back(source);
     }
   });
   return sources;
+}
+
+Findings Symbolizer::check_attribution(const Profile& profile, std::optional<int64_t> written,
+                                       const ObjectFilter& is_own, bool markers_required) {
+  const SecondOpinion ask = [&](const std::string& object, std::span<const uint64_t> addresses) {
+    ObjectOpinion opinion = opinion_on(object, addresses);
+    opinion.is_newer = written && modification_time(object) > written;
+    opinion.is_own = is_own(object);
+    return opinion;
+  };
+  Findings findings = samegrind::check_attribution(profile, ask, markers_required);
+  for (Finding& finding : findings) finding.source.file = shown_path(finding.source.file);
+  return findings;
 }
 
 Strings Symbolizer::problems(std::string_view object) {
@@ -120,22 +134,31 @@ Strings Symbolizer::problems(std::string_view object) {
 
 Symbolizer::Object& Symbolizer::object_of(std::string_view path) {
   const std::lock_guard lock(state_->mutex);
-  const auto [it, is_new] = state_->objects.try_emplace(std::string(path));
-  if (is_new) it->second.path = path;
-  return it->second;
+  return state_->objects[std::string(path)];
 }
 
-const FunctionSource* Symbolizer::source_of(Object& object, const SymbolTable::Function& function) {
-  const auto index = static_cast<size_t>(&function - object.binary->symbols().functions().data());
-  const auto& source = object.sources[index].get([&]() -> std::optional<FunctionSource> {
+Symbolizer::Reader* Symbolizer::reader_of(std::string_view path) {
+  Object& object = object_of(path);
+  std::call_once(object.opened, [&] {
     try {
-      return describe_function(object.session(), function);
+      object.reader = std::make_unique<Reader>(std::string(path));
     } catch (const Error& error) {
-      object.binary->info().add_problem(error.what());
-      return std::nullopt;
+      object.failure =
+          path_exists(std::string(path)) ? error.what() : fmt::format("{} is missing", path);
     }
   });
-  return source ? &*source : nullptr;
+  return object.reader.get();
+}
+
+ObjectOpinion Symbolizer::opinion_on(const std::string& object,
+                                     std::span<const uint64_t> addresses) {
+  Reader* reader = reader_of(object);
+  if (reader == nullptr) return {.failure = object_of(object).failure};
+  try {
+    return {reader->addresses.facts_of(addresses)};
+  } catch (const Error& error) {
+    return {.failure = error.what()};
+  }
 }
 
 }  // namespace samegrind

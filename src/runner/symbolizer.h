@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "checks/attribution.h"
 #include "checks/snapshot.h"
 #include "model/source.h"
 #include "symbols/binary.h"
@@ -31,15 +32,21 @@ class Symbolizer {
   /// What DWARF says of each of the tally's functions. Each is described once in the matrix.
   Sources sources_of(const Tally& own);
 
+  /// The `attribution` check. `written` is the profile's modification time, if that is known.
+  Findings check_attribution(const Profile& profile, std::optional<int64_t> written,
+                             const ObjectFilter& is_own, bool markers_required);
+
   /// Why answers for this object are missing or poor.
   Strings problems(std::string_view object);
 
  private:
+  struct Reader;
   struct Object;
   struct State;
 
   Object& object_of(std::string_view path);
-  static const FunctionSource* source_of(Object& object, const SymbolTable::Function& function);
+  Reader* reader_of(std::string_view path);
+  ObjectOpinion opinion_on(const std::string& object, std::span<const uint64_t> addresses);
 
   std::unique_ptr<State> state_;
 };

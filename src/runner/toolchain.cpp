@@ -70,6 +70,10 @@ Toolchain toolchain_of(const Workshop& workshop, const PlannedProgram& planned,
                               : join({compilers.begin(), compilers.end()}, compiler_separator);
   if (level == GoldenLevel::process) {
     add_process_facts(workshop, *planned.program, libraries, toolchain);
+    // Other settings of the suite add padding to it.
+    const Strings& environment = planned.environments.front();
+    toolchain["environment"] =
+        fmt::format("{} variables, {} bytes", environment.size(), join(environment, " ").size());
     if (cpu != nullptr) toolchain["cpu"] = identity_of(*cpu);
   }
   return toolchain;

@@ -43,7 +43,7 @@ std::vector<Setting> read_settings(const Yaml& value, Expander& expander) {
 void read_profiler(const Yaml& value, Expander& expander, Suite& suite) {
   const Yaml* command = &value;
   if (value.kind != Yaml::Kind::scalar) {
-    value.allow_only("profiler", {"command", "args"});
+    value.allow_only("profiler", {"command", "args", "inline_markers"});
     command = value.find("command");
     if (const Yaml* args = value.find("args")) {
       suite.profiler_args = read_profiler_args(*args, expander);
@@ -65,11 +65,15 @@ Suite load_suite(const std::string& path, const Variables& defines) {
         fmt::format("this samegrind reads suites of version 1, not {}", in_quotes(version->text)));
   }
   root.allow_only("a suite", {"version", "profiler", "repeats", "timeout", "golden_dir", "vars",
-                              "settings", "checks", "programs"});
+                              "settings", "checks", "inline_markers", "programs"});
   Expander expander(root.find("vars"), defines, real_path(parent_folder(path)));
   Suite suite;
   Program defaults;
-  if (const Yaml* profiler = root.find("profiler")) read_profiler(*profiler, expander, suite);
+  read_inline_markers(root, defaults);
+  if (const Yaml* profiler = root.find("profiler")) {
+    read_profiler(*profiler, expander, suite);
+    read_inline_markers(*profiler, defaults);
+  }
   if (const Yaml* repeats = root.find("repeats")) {
     suite.repeats = static_cast<unsigned>(read_number(*repeats, "repeats", 1, most_runs));
   }

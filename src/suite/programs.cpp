@@ -84,7 +84,8 @@ void read_command(const Yaml::Entry& entry, Expander& expander, Program& program
 Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander& expander) {
   const Yaml& value = entry.value;
   value.allow_only("a program", {"command", "golden", "env", "cwd", "stdin", "exit_code", "timeout",
-                                 "profiler_args", "threads", "own", "compare_output", "checks"});
+                                 "profiler_args", "threads", "own", "compare_output",
+                                 "inline_markers", "checks"});
   Program program = defaults;
   program.name = entry.key.text;
   if (program.name.empty()) throw entry.key.error("a program needs a name");
@@ -109,9 +110,17 @@ Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander
     program.compare_stdout = (streams & 1U) != 0;
     program.compare_stderr = (streams & 2U) != 0;
   }
+  read_inline_markers(value, program);
   if (const Yaml* golden = value.find("golden")) program.golden = read_golden(*golden, expander);
   if (const Yaml* checks = value.find("checks")) program.checks = read_levels(*checks);
   return program;
+}
+
+void read_inline_markers(const Yaml& map, Program& program) {
+  if (const Yaml* markers = map.find("inline_markers")) {
+    program.markers_required =
+        read_choice(*markers, "inline_markers", {"optional", "required"}) == 1;
+  }
 }
 
 Variables read_environment(const Yaml& value, Expander& expander) {

@@ -174,6 +174,10 @@ Error syntax_error(std::string_view text, const std::string& file, const YAML::E
   if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) {
     cause = "a tab in the indentation; YAML indents with spaces";
     mark.column = static_cast<int>(line.find('\t'));
+  } else if (contains(line, "\xC2\xA0")) {
+    cause = "a no-break space; YAML needs a plain one";
+  } else if (line.starts_with("```")) {
+    cause = "a Markdown code fence; remove this line";
   } else if (contains(line, "${") && line.find_first_of("[{") < line.find("${")) {
     cause += "; inside [...] or {...}, a word with ${...} needs quotes";
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "symbols/debug_info.h"
+#include "symbols/definitions.h"
 #include "symbols/lazy.h"
 #include "symbols/symbol_table.h"
 #include "symbols/units.h"
@@ -24,6 +25,11 @@ class Binary {
   /// The function and all the pieces and copies that the compiler made of it, or of its namesakes.
   [[nodiscard]] std::vector<const SymbolTable::Function*> namesakes_of(std::string_view name) const;
 
+  /// Built with the caller's handle when it is first needed.
+  const Definitions& definitions(DwarfHandle& dwarf) const {
+    return definitions_.get([&] { return Definitions(dwarf, units_); });
+  }
+
  private:
   struct Named {
     std::string_view name;
@@ -35,6 +41,7 @@ class Binary {
   UnitIndex units_;
   /// Sorted by name without clone suffix.
   Lazy<std::vector<Named>> by_name_;
+  Lazy<Definitions> definitions_;
 };
 
 }  // namespace samegrind

@@ -38,6 +38,20 @@ std::pair<std::string, std::string_view> name_and_rest(std::string_view bytes) {
   return {std::string(bytes.substr(0, end)), bytes.substr(std::min(end + 1, bytes.size()))};
 }
 
+/// The name and identity of the file that holds shared entries, by GNU's section or by DWARF 5's.
+/// In that file itself, DWARF 5's section has no name and the same identity.
+std::pair<std::string, std::string> shared_file_link(const ElfFile& file) {
+  if (const Section* link = file.section(".gnu_debugaltlink")) {
+    const auto [name, id] = name_and_rest(link->bytes);
+    return {name, hex_digits(id)};
+  }
+  // A version and a flag come first; the identity's length stands before it.
+  const Section* link = file.section(".debug_sup");
+  if (link == nullptr || link->bytes.size() < 3) return {};
+  const auto [name, id] = name_and_rest(link->bytes.substr(3));
+  return {name, hex_digits(id.substr(std::min<size_t>(1, id.size())))};
+}
+
 }  // namespace
 
 bool has_dwarf(const ElfFile& file) {
@@ -69,10 +83,10 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, DebugSearch& sea
 }
 
 std::unique_ptr<ElfFile> find_dwz_file(const ElfFile& debug_file, DebugSearch& search) {
-  const Section* link = debug_file.section(".gnu_debugaltlink");
-  if (link == nullptr) return nullptr;
-  const auto [name, id_bytes] = name_and_rest(link->bytes);
-  const std::string id = hex_digits(id_bytes);
+  const std::pair<std::string, std::string> link = shared_file_link(debug_file);
+  const std::string& name = link.first;
+  const std::string& id = link.second;
+  if (name.empty()) return nullptr;
   Strings paths = {join_path(parent_folder(real_path(debug_file.path())), name)};
   if (name.starts_with(usual_root)) {
     for (const std::string& root : search.roots) {
@@ -80,8 +94,9 @@ std::unique_ptr<ElfFile> find_dwz_file(const ElfFile& debug_file, DebugSearch& s
     }
   }
   add_build_id_paths(id, search, paths);
-  auto file = first_match(paths, debug_file, search,
-                          [&](const ElfFile& candidate) { return candidate.build_id() == id; });
+  auto file = first_match(paths, debug_file, search, [&](const ElfFile& candidate) {
+    return candidate.build_id() == id || shared_file_link(candidate).second == id;
+  });
   if (!file) {
     search.problems.push_back(
         fmt::format("its dwz file {} was not found, so some names and files are missing", name));

@@ -18,12 +18,17 @@ SpanMap executable_sections(const ElfFile& file) {
 
 DebugInfo::DebugInfo(const std::string& path, DebugSearch search)
     : binary_(path), code_(executable_sections(binary_)) {
+  if (binary_.is_relocatable())
+    throw input_error(path + ": an object file has no addresses yet; link it first");
   if (!has_dwarf(binary_)) separate_ = find_debug_file(binary_, search);
   const ElfFile& file = separate_ ? *separate_ : binary_;
   if (has_dwarf(file)) {
     image_.emplace(file);
     dwz_ = find_dwz_file(file, search);
     if (dwz_) dwz_image_.emplace(*dwz_);
+  }
+  if (!image_ && binary_.section(".gnu_debugdata") != nullptr) {
+    add_problem("the symbols in its .gnu_debugdata section cannot be read; install its debug file");
   }
   problems_.insert(search.problems.begin(), search.problems.end());
 }

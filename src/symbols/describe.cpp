@@ -3,7 +3,6 @@
 #include <set>
 
 #include "base/files.h"
-#include "symbols/demangle.h"
 
 namespace samegrind {
 namespace {
@@ -13,13 +12,6 @@ bool same_function(const Declaration& a, const Declaration& b) {
 }
 
 }  // namespace
-
-std::optional<Origin> origin_of(Session& session, uint64_t address) {
-  const std::vector<Frame>& frames = session.lookup(address).frames;
-  if (frames[0].file.empty()) return std::nullopt;
-  return Origin{{normal_path(frames[0].file), frames[0].line},
-                frames.size() > 1 ? demangle(frames[0].function) : ""};
-}
 
 std::optional<FunctionSource> describe_function(Session& session,
                                                 const SymbolTable::Function& function) {

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "base/files.h"
 #include "symbols/byte_reader.h"
 
 namespace samegrind {
@@ -77,10 +78,14 @@ Dwarf_Die DwarfHandle::contents_of(const Unit& unit) {
   }
   if (type != DW_UT_skeleton) return die;
   if (split.addr != nullptr) return split;
+  const std::string package = info_.binary().path() + ".dwp";
   const std::string_view name = text(die, DW_AT_dwo_name);
   info_.add_problem(
-      fmt::format("{} was not found, or is of another build; its inlined calls are missing",
-                  name.empty() ? text(die, DW_AT_GNU_dwo_name) : name));
+      path_exists(package)
+          ? package + " cannot be read, so inlined calls are missing; keep the .dwo files"
+          : fmt::format(
+                "{} is missing, unreadable or of another build, so its inlined calls are missing",
+                name.empty() ? text(die, DW_AT_GNU_dwo_name) : name));
   return die;
 }
 

@@ -1,3 +1,8 @@
+// ELF symbols say which function owns an address; DWARF says where it came from. The unit is chosen
+// first, then the tightest line span and function within it.
+//
+// A cache here may only ever save a search. So each holds a span of a map whose spans are disjoint,
+// and is trusted only for addresses inside that span; or a whole answer, under its own address.
 #include "symbols/session.h"
 
 #include <dwarf.h>
@@ -5,14 +10,15 @@
 #include <algorithm>
 #include <set>
 
+#include "symbols/demangle.h"
 #include "symbols/dwarf_handle.h"
 #include "symbols/functions.h"
 
 namespace samegrind {
 namespace {
 
-Frame frame_at(const LineRow& row, const FileTable& files) {
-  return {{}, files.at(row.file), row.line, row.column, row.discriminator};
+bool is_named(const InlineTree& tree, std::string_view name) {
+  return name == tree.name || name == tree.linkage_name;
 }
 
 /// Of several names, the one that DWARF describes, since the file and line are that function's.
@@ -23,75 +29,121 @@ std::string_view primary_name(const SymbolTable::Function* symbol, const InlineT
   }
   if (tree != nullptr && symbol->names.size() > 1) {
     for (const ElfSymbol& alias : symbol->names) {
-      if (alias.name == tree->name || alias.name == tree->linkage_name) return alias.name;
+      if (is_named(*tree, alias.name)) return alias.name;
     }
   }
   return symbol->names.front().name;
 }
 
+bool covers(const Span* span, uint64_t address) {
+  return span != nullptr && span->contains(address);
+}
+
 }  // namespace
 
-Session::Session(const Binary& binary) : binary_(binary) {}
+Session::Session(const Binary& binary, CacheOptions options)
+    : binary_(binary), options_(options), stacks_(options.one_pass ? 0 : options.stacks) {}
 
 Session::~Session() = default;
 
+void Session::load(const Unit& unit) {
+  unit.lines.get([&] { return dwarf().lines_of(unit); });
+  unit.functions[0].get([&] { return read_functions(dwarf(), unit, Depth::top); });
+}
+
 const Location& Session::lookup(uint64_t address) {
-  location_.frames.assign(1, Frame{});
-  location_.from_declaration = false;
-  const InlineTree* tree = nullptr;
-  if (const Unit* unit = unit_at(address)) {
-    const LineTable& lines = lines_of(*unit);
-    const DwarfFunction* function = function_at(*unit, address);
-    if (function != nullptr) tree = &tree_of(*unit, *function);
-    if (const Span* span = lines.spans().find(address)) {
-      location_.frames[0] = frame_at(lines.row(*span), lines.files());
-      const Span* inlined = tree != nullptr ? tree->spans.find(address) : nullptr;
-      for (uint32_t i = inlined != nullptr ? inlined->index : InlinedCall::no_parent;
-           i != InlinedCall::no_parent; i = tree->calls[i].parent) {
-        location_.frames.back().function = tree->calls[i].function;
-        location_.frames.push_back(frame_at(tree->calls[i].site, lines.files()));
-      }
-    } else if (function != nullptr) {
-      const Declaration& declaration = declaration_of(*unit, *function);
-      location_.frames[0] = {{}, declaration.file, declaration.line};
-      location_.from_declaration = !declaration.file.empty();
-    }
+  if (stacks_.empty()) {
+    resolve(address, location_);
+    return location_;
   }
-  location_.frames.back().function = primary_name(binary_.symbols().find(address), tree);
-  return location_;
+  constexpr uint64_t spread = 0x9E3779B97F4A7C15;
+  Remembered& slot = stacks_[((address * spread) >> 32U) * stacks_.size() >> 32U];
+  if (counts_.stack.count(slot.valid && slot.address == address)) return slot.location;
+  slot.valid = false;  // In case `resolve` throws half-way.
+  resolve(address, slot.location);
+  slot.address = address;
+  slot.valid = true;
+  return slot.location;
+}
+
+std::vector<Frame> Session::candidates(uint64_t address) {
+  std::vector<Frame> frames;
+  const Span* span = enter_unit(address) != nullptr ? line_at(address) : nullptr;
+  if (span == nullptr) return frames;
+  for (const LineRow& row : lines().candidates(*span)) frames.push_back(frame_at(row));
+  return frames;
+}
+
+std::vector<Alias> Session::aliases(uint64_t address) {
+  std::vector<Alias> result;
+  const SymbolTable::Function* symbol = symbol_at(address);
+  if (symbol == nullptr) return result;
+  const DwarfFunction* function = enter_unit(address) != nullptr ? function_at(address) : nullptr;
+  const Declaration described = function != nullptr ? declaration_of(*function) : Declaration{};
+  const InlineTree* tree = function != nullptr ? &tree_of(*function) : nullptr;
+  const bool has_dwarf = binary_.info().image() != nullptr;
+  for (const ElfSymbol& alias : symbol->names) {
+    // The variants of a constructor differ only in their mangling.
+    const bool is_described =
+        !has_dwarf || symbol->names.size() == 1 ||
+        (tree != nullptr && !tree->linkage_name.empty() && alias.source.empty() &&
+         demangle(alias.name) == demangle(tree->linkage_name));
+    // Otherwise it may be a folded function, whose entry has lost its address. A name that has no
+    // entry of its own is a true alias.
+    const std::optional<Declaration> own =
+        is_described ? std::nullopt : binary_.definitions(dwarf()).find(alias, dwarf());
+    result.push_back({alias.name, own.value_or(described)});
+  }
+  return result;
 }
 
 std::optional<Declaration> Session::declaration_at(uint64_t address) {
-  const Unit* unit = unit_at(address);
-  const DwarfFunction* function = unit != nullptr ? function_at(*unit, address) : nullptr;
+  const DwarfFunction* function = enter_unit(address) != nullptr ? function_at(address) : nullptr;
   if (function == nullptr) return std::nullopt;
-  return declaration_of(*unit, *function);
+  return declaration_of(*function);
+}
+
+std::string_view Session::inlined_name_at(uint64_t address) {
+  const DwarfFunction* function = enter_unit(address) != nullptr ? function_at(address) : nullptr;
+  const Span* span = function != nullptr ? tree_of(*function).spans.find(address) : nullptr;
+  if (span == nullptr) return {};
+  Dwarf_Die call = dwarf().entry(*cursor_.unit, tree_of(*function).calls[span->index].die);
+  return dwarf().text(call, DW_AT_name);
 }
 
 std::string_view Session::producer_at(uint64_t address) {
-  const Unit* unit = unit_at(address);
-  if (unit == nullptr) return {};
-  Dwarf_Die die = dwarf().contents_of(*unit);
+  if (enter_unit(address) == nullptr) return {};
+  Dwarf_Die die = dwarf().contents_of(*cursor_.unit);
   return dwarf().text(die, DW_AT_producer);
+}
+
+bool Session::is_compiled(uint64_t address) {
+  if (enter_unit(address) == nullptr || function_at(address) == nullptr) return false;
+  Dwarf_Die die = dwarf().contents_of(*cursor_.unit);
+  return dwarf_srclang(&die) != DW_LANG_Mips_Assembler;
 }
 
 void Session::sweep(AddressRange range,
                     const std::function<void(std::span<const Declaration>)>& visit) {
-  const Unit* unit = unit_at(range.start);
-  const DwarfFunction* function = unit != nullptr ? function_at(*unit, range.start) : nullptr;
+  const Unit* unit = enter_unit(range.start, false);
+  const DwarfFunction* function = unit != nullptr ? function_at(range.start) : nullptr;
   if (function == nullptr) return;
-  const InlineTree& tree = tree_of(*unit, *function);
-  const SpanMap& spans = lines_of(*unit).spans();
+  std::optional<InlineTree> private_tree;
+  const InlineTree* tree = function->tree.peek();
+  if (tree == nullptr) tree = &private_tree.emplace(read_inline_tree(dwarf(), *unit, *function));
+  if (tree->calls.empty()) return;
+
+  const SpanMap& spans = lines().spans();
   std::set<uint32_t> innermost;
   for (const Span* span = spans.first_ending_after(range.start);
        span != spans.end() && span->start < range.end; ++span) {
-    const Span* inlined = tree.spans.find(std::max(span->start, range.start));
+    const Span* inlined = tree->spans.find(std::max(span->start, range.start));
     if (inlined != nullptr) innermost.insert(inlined->index);
   }
   for (const uint32_t call : innermost) {
     std::vector<Declaration> stack;
-    for (uint32_t i = call; i != InlinedCall::no_parent; i = tree.calls[i].parent) {
-      stack.push_back(dwarf().declaration_of(dwarf().entry(*unit, tree.calls[i].die)));
+    for (uint32_t i = call; i != InlinedCall::no_parent; i = tree->calls[i].parent) {
+      stack.push_back(dwarf().declaration_of(dwarf().entry(*unit, tree->calls[i].die)));
     }
     std::reverse(stack.begin(), stack.end());
     visit(stack);
@@ -99,38 +151,113 @@ void Session::sweep(AddressRange range,
 }
 
 DwarfHandle& Session::dwarf() {
-  if (!dwarf_) {
+  if (!dwarf_)
     dwarf_ = std::make_unique<DwarfHandle>(binary_.info(), binary_.units().has_split_units);
-  }
   return *dwarf_;
 }
 
-const Unit* Session::unit_at(uint64_t address) {
-  const Span* span = binary_.units().spans.find(address);
-  return span != nullptr ? &binary_.units().units[span->index] : nullptr;
+void Session::resolve(uint64_t address, Location& location) {
+  location.frames.assign(1, Frame{});
+  location.from_declaration = false;
+  const InlineTree* tree = nullptr;
+  if (enter_unit(address) != nullptr) {
+    const DwarfFunction* function = function_at(address);
+    if (function != nullptr) tree = &tree_of(*function);
+    if (const Span* span = line_at(address)) {
+      location.frames[0] = frame_at(lines().row(*span));
+      if (tree != nullptr) add_inlined_frames(*tree, address, location);
+    } else if (function != nullptr) {
+      const Declaration& declaration = declaration_of(*function);
+      location.frames[0] = {{}, declaration.file, declaration.line};
+      location.from_declaration = !declaration.file.empty();
+    }
+  }
+  location.frames.back().function = primary_name(symbol_at(address), tree);
 }
 
-const LineTable& Session::lines_of(const Unit& unit) {
-  return unit.lines.get([&] { return dwarf().lines_of(unit); });
+void Session::add_inlined_frames(const InlineTree& tree, uint64_t address, Location& location) {
+  if (options_.skip_inlines && counts_.inline_skip.count(tree.calls.empty())) return;
+  const Span* span = tree.spans.find(address);
+  if (span == nullptr) return;
+  for (uint32_t i = span->index; i != InlinedCall::no_parent; i = tree.calls[i].parent) {
+    location.frames.back().function = tree.calls[i].function;
+    location.frames.push_back(frame_at(tree.calls[i].site));
+  }
 }
 
-const DwarfFunction* Session::function_at(const Unit& unit, uint64_t address) {
+Frame Session::frame_at(const LineRow& row) {
+  if (!options_.last_file || !counts_.file.count(row.file == cursor_.file_index)) {
+    cursor_.file = lines().files().at(row.file);
+    cursor_.file_index = row.file;
+  }
+  return {{}, cursor_.file, row.line, row.column, row.discriminator};
+}
+
+const Unit* Session::enter_unit(uint64_t address, bool keep) {
+  const UnitIndex& index = binary_.units();
+  const Span* span = options_.last_span && covers(cursor_.unit_span, address)
+                         ? cursor_.unit_span
+                         : index.spans.find(address);
+  if (span == nullptr) return nullptr;
+  const Unit* unit = &index.units[span->index];
+  if (!keep && unit->functions[0].peek() == nullptr) {
+    if (!private_unit_ || private_unit_->die != unit->die) {
+      cursor_ = {};
+      private_unit_ = std::make_unique<Unit>();
+      private_unit_->die = unit->die;
+    }
+    unit = private_unit_.get();
+  }
+  if (unit != cursor_.unit) cursor_ = {.unit = unit};
+  cursor_.unit_span = span;
+  return unit;
+}
+
+const LineTable& Session::lines() {
+  if (cursor_.lines == nullptr) {
+    cursor_.lines = &cursor_.unit->lines.get([&] { return dwarf().lines_of(*cursor_.unit); });
+  }
+  return *cursor_.lines;
+}
+
+const Span* Session::line_at(uint64_t address) {
+  const SpanMap& spans = lines().spans();
+  if (!options_.last_span) return spans.find(address);
+  const Span* span = cursor_.line;
+  if (span != nullptr && !span->contains(address) && ++span == spans.end()) span = nullptr;
+  return cursor_.line = counts_.span.count(covers(span, address)) ? span : spans.find(address);
+}
+
+const DwarfFunction* Session::function_at(uint64_t address) {
+  const Unit& unit = *cursor_.unit;
   for (const Depth depth : {Depth::top, Depth::scopes, Depth::everything}) {
     const FunctionIndex& index = unit.functions.at(static_cast<size_t>(depth)).get([&] {
       return read_functions(dwarf(), unit, depth);
     });
-    if (const Span* span = index.spans.find(address)) return &index.functions[span->index];
+    const bool top = depth == Depth::top;
+    const Span* span = top && options_.last_span && covers(cursor_.top_function, address)
+                           ? cursor_.top_function
+                           : index.spans.find(address);
+    if (top) cursor_.top_function = span;
+    if (span != nullptr) return &index.functions[span->index];
   }
   return nullptr;
 }
 
-const InlineTree& Session::tree_of(const Unit& unit, const DwarfFunction& function) {
-  return function.tree.get([&] { return read_inline_tree(dwarf(), unit, function); });
+const SymbolTable::Function* Session::symbol_at(uint64_t address) {
+  const SymbolTable& symbols = binary_.symbols();
+  if (!options_.last_span || !covers(cursor_.symbol, address))
+    cursor_.symbol = symbols.spans().find(address);
+  return cursor_.symbol != nullptr ? &symbols.functions()[cursor_.symbol->index] : nullptr;
 }
 
-const Declaration& Session::declaration_of(const Unit& unit, const DwarfFunction& function) {
+const InlineTree& Session::tree_of(const DwarfFunction& function) {
+  return function.tree.get([&] { return read_inline_tree(dwarf(), *cursor_.unit, function); });
+}
+
+const Declaration& Session::declaration_of(const DwarfFunction& function) {
   return function.declaration.get(
-      [&] { return dwarf().declaration_of(dwarf().entry(unit, function.die)); });
+      [&] { return dwarf().declaration_of(dwarf().entry(*cursor_.unit, function.die)); });
 }
 
 }  // namespace samegrind

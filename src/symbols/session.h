@@ -8,61 +8,121 @@
 #include <vector>
 
 #include "symbols/binary.h"
+#include "symbols/location.h"
 
 namespace samegrind {
 
 class DwarfHandle;
 
-/// Its strings live as long as the `Binary`. What is unknown is empty or 0.
-struct Frame {
-  std::string_view function;
-  std::string_view file;
-  uint32_t line = 0;
-  uint32_t column = 0;
-  uint32_t discriminator = 0;
-  bool operator==(const Frame&) const = default;
+/// None of these changes an answer.
+struct CacheOptions {
+  /// Try the last line span, and its successor, before searching.
+  bool last_span = true;
+  bool last_file = true;
+  /// Skip the inline look-up in a function that has no inlined calls.
+  bool skip_inlines = true;
+  /// How many whole answers to keep, for addresses that repeat.
+  size_t stacks = 256;
+  /// Keep nothing, not even the units that were read, so that memory stays flat. For addresses in
+  /// ascending order: any other reads units again and again.
+  bool one_pass = false;
 };
 
-struct Location {
-  /// The innermost inlined call first, the function that owns the address last. Never empty.
-  std::vector<Frame> frames;
-  /// The address has no line, so the first frame has that of its function's declaration.
-  bool from_declaration = false;
-  bool operator==(const Location&) const = default;
+struct CacheCount {
+  uint64_t hits = 0;
+  uint64_t misses = 0;
+
+  bool count(bool hit) {
+    ++(hit ? hits : misses);
+    return hit;
+  }
 };
 
-/// One worker's way into a `Binary`, with its own libdw handle. One thread may use it at a time.
+struct CacheCounts {
+  CacheCount span;
+  CacheCount file;
+  CacheCount inline_skip;
+  CacheCount stack;
+};
+
+/// One worker's way into a `Binary`, with its own libdw handle and caches. One thread may use it at
+/// a time. Any call throws an input error if it meets damaged DWARF.
 class Session {
  public:
-  explicit Session(const Binary& binary);
+  explicit Session(const Binary& binary, CacheOptions options = {});
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
 
   [[nodiscard]] const Binary& binary() const { return binary_; }
+  [[nodiscard]] const CacheCounts& counts() const { return counts_; }
+
+  /// Reads a unit's lines and functions into the shared index. Look-ups do that when they need to.
+  void load(const Unit& unit);
 
   /// Valid until the next call.
   const Location& lookup(uint64_t address);
 
+  /// The statement rows that share the address's line span with the row that `lookup` gives.
+  std::vector<Frame> candidates(uint64_t address);
+  /// All the names of the function that owns the address.
+  std::vector<Alias> aliases(uint64_t address);
+
   /// Of the function that holds the address; nothing if DWARF does not describe it.
   std::optional<Declaration> declaration_at(uint64_t address);
+  /// The source name of the innermost inlined function at the address; empty if there is none.
+  std::string_view inlined_name_at(uint64_t address);
   /// The compiler that made the code at the address.
   std::string_view producer_at(uint64_t address);
+  /// Whether DWARF knows the code for a compiler's, rather than written in assembly.
+  bool is_compiled(uint64_t address);
 
-  /// Looks at one address of each line span in the range, and gives `visit` each distinct stack of
-  /// inlined calls that it meets, outermost first.
+  /// Looks at one address of each line span in a function, and gives `visit` each distinct stack of
+  /// inlined calls that it meets, outermost first. It adds nothing to any cache or to the index.
   void sweep(AddressRange range, const std::function<void(std::span<const Declaration>)>& visit);
 
  private:
+  /// What the last look-up found. A field is only used for an address inside its range.
+  struct Cursor {
+    const Span* unit_span = nullptr;
+    const Unit* unit = nullptr;
+    const LineTable* lines = nullptr;
+    const Span* line = nullptr;
+    const Span* top_function = nullptr;
+    const Span* symbol = nullptr;
+    uint32_t file_index = UINT32_MAX;
+    std::string_view file;
+  };
+
+  struct Remembered {
+    bool valid = false;
+    uint64_t address = 0;
+    Location location;
+  };
+
   DwarfHandle& dwarf();
-  const Unit* unit_at(uint64_t address);
-  const LineTable& lines_of(const Unit& unit);
-  const DwarfFunction* function_at(const Unit& unit, uint64_t address);
-  const InlineTree& tree_of(const Unit& unit, const DwarfFunction& function);
-  const Declaration& declaration_of(const Unit& unit, const DwarfFunction& function);
+  void resolve(uint64_t address, Location& location);
+  void add_inlined_frames(const InlineTree& tree, uint64_t address, Location& location);
+  Frame frame_at(const LineRow& row);
+
+  /// Moves the cursor to the unit that owns the address. Without `keep`, a unit that is not in the
+  /// shared index yet is read into a private copy.
+  const Unit* enter_unit(uint64_t address, bool keep);
+  const Unit* enter_unit(uint64_t address) { return enter_unit(address, !options_.one_pass); }
+  const LineTable& lines();
+  const Span* line_at(uint64_t address);
+  const DwarfFunction* function_at(uint64_t address);
+  const SymbolTable::Function* symbol_at(uint64_t address);
+  const InlineTree& tree_of(const DwarfFunction& function);
+  const Declaration& declaration_of(const DwarfFunction& function);
 
   const Binary& binary_;
+  CacheOptions options_;
+  CacheCounts counts_;
   std::unique_ptr<DwarfHandle> dwarf_;
+  Cursor cursor_;
+  std::unique_ptr<Unit> private_unit_;
+  std::vector<Remembered> stacks_;
   Location location_;
 };
 

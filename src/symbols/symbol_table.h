@@ -30,6 +30,7 @@ class SymbolTable {
     return span != nullptr ? &functions_[span->index] : nullptr;
   }
 
+  [[nodiscard]] const SpanMap& spans() const { return spans_; }
   /// In order of address.
   [[nodiscard]] const std::vector<Function>& functions() const { return functions_; }
 

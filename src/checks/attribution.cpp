@@ -1,0 +1,271 @@
+// Not every difference between a profile and DWARF is a fault. These are ordinary:
+//
+//  - Callgrind changes function at calls and at entries. Assembly that jumps or falls into the
+//    middle of its neighbour stays charged to the function that was called.
+//  - Valgrind has no name for a symbol without a size, and may not have found or understood a debug
+//    file. To say nothing of an object is no false statement, so only what it does say is judged.
+//  - DWARF's line 0 means "no line", and profilers fill that gap as they like.
+#include "checks/attribution.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "checks/agreement.h"
+#include "checks/format.h"
+#include "model/function_names.h"
+
+namespace samegrind {
+namespace {
+
+enum class Kind { function, merged_line, source, marker };
+
+/// An address with self costs, and what the profile says of it.
+struct Claim {
+  NameId function;
+  const Place* place;
+  bool has_line_column;
+};
+
+struct ObjectClaims {
+  std::vector<Claim> claims;
+  /// Where the profile's calls to named functions go.
+  std::set<uint64_t> entries;
+  bool has_markers = false;
+  bool has_files = false;
+};
+
+struct Mismatch {
+  const Claim* claim;
+  const AddressFacts* facts;
+};
+
+bool has_column(const Part& part, std::string_view column) {
+  return std::find(part.positions.begin(), part.positions.end(), column) != part.positions.end();
+}
+
+/// By the object's name. Under "???" the addresses are those of the run, and mean nothing in a
+/// file.
+std::map<std::string, ObjectClaims> claims_of(const Profile& profile) {
+  std::map<std::string, ObjectClaims> objects;
+  for (const Part& part : profile.parts) {
+    if (!has_column(part, "instr")) continue;
+    const bool has_lines = has_column(part, "line");
+    for (const Block& block : part.blocks) {
+      ObjectClaims& object = objects[profile.names[block.function.object]];
+      for (size_t i = block.first_record; i < block.end_record; ++i) {
+        const Record& record = part.records[i];
+        if (record.kind == Record::Kind::self) {
+          object.claims.push_back({block.function.name, &record.place, has_lines});
+          object.has_markers = object.has_markers || record.place.inlined != 0;
+          object.has_files = object.has_files || profile.names[record.place.file] != "???";
+        } else if (record.kind == Record::Kind::call) {
+          const Target& target = part.targets[record.target];
+          if (is_unnamed(profile.names[target.function.name])) continue;
+          objects[profile.names[target.function.object]].entries.insert(target.position.address);
+        }
+      }
+    }
+  }
+  std::erase_if(objects, [](const auto& entry) {
+    return entry.first == "???" || entry.first.empty() || entry.second.claims.empty();
+  });
+  return objects;
+}
+
+Finding unjudged(std::string message, std::string advice) {
+  return {.check = Check::attribution,
+          .fault = Fault::suite,
+          .message = std::move(message),
+          .advice = std::move(advice)};
+}
+
+class ObjectJudge {
+ public:
+  ObjectJudge(const Profile& profile, const std::string& path, const ObjectClaims& object,
+              const ObjectOpinion& opinion)
+      : profile_(profile), path_(path), object_(object), opinion_(opinion) {}
+
+  Findings judge(bool judge_markers) {
+    compare_functions();
+    for (size_t i = 0; i < object_.claims.size(); ++i) {
+      const Claim& claim = object_.claims[i];
+      const AddressFacts& facts = *opinion_.facts[i];
+      if (object_.has_files) compare_source(claim, facts);
+      const bool can_know = facts.compiled || !facts.file.empty();
+      if (judge_markers && can_know && !names_inlined(name(claim.place->inlined), facts))
+        add(Kind::marker, claim, facts);
+    }
+    if (is_rebuilt()) {
+      return {unjudged(
+          fmt::format("{} has been rebuilt or replaced since the profile was written.", path_),
+          "Its addresses were not checked. Profile it again, or restore that build.")};
+    }
+    Findings findings;
+    for (auto& [key, mismatches] : mismatches_)
+      findings.push_back(describe(key.first, key.second, mismatches));
+    return findings;
+  }
+
+ private:
+  [[nodiscard]] const std::string& name(NameId id) const { return profile_.names[id]; }
+
+  void add(Kind kind, const Claim& claim, const AddressFacts& facts) {
+    mismatches_[{without_context(name(claim.function)), kind}].push_back({&claim, &facts});
+  }
+
+  void compare_functions() {
+    std::map<std::pair<NameId, const Strings*>, bool> verdicts;
+    std::set<std::string_view> confirmed;
+    std::vector<size_t> doubtful;
+    for (size_t i = 0; i < object_.claims.size(); ++i) {
+      const NameId function = object_.claims[i].function;
+      const AddressFacts& facts = *opinion_.facts[i];
+      const auto [it, is_new] = verdicts.try_emplace({function, facts.names}, true);
+      if (is_new && facts.names != nullptr && !is_unnamed(name(function))) {
+        it->second = names_owner(without_context(name(function)), facts);
+        if (it->second) confirmed.insert(without_context(name(function)));
+      }
+      if (!it->second) doubtful.push_back(i);
+    }
+    for (const size_t i : doubtful) {
+      const Claim& claim = object_.claims[i];
+      const bool strayed =
+          !opinion_.facts[i]->compiled && confirmed.contains(without_context(name(claim.function)));
+      if (!strayed) add(Kind::function, claim, *opinion_.facts[i]);
+    }
+  }
+
+  void compare_source(const Claim& claim, const AddressFacts& facts) {
+    if (facts.line == 0) return;
+    const Place& place = *claim.place;
+    const std::pair files(place.file, facts.file);
+    if (files != last_files_) {
+      last_files_ = files;
+      same_file_ = same_source_file(name(place.file), facts.file);
+    }
+    const bool same_line = !claim.has_line_column || place.position.line == facts.line;
+    if (same_file_ && same_line) return;
+    add(same_line && name(place.file) != "???" ? Kind::merged_line : Kind::source, claim, facts);
+  }
+
+  /// A profile has no build id. But a file that is newer and disagrees is more likely another build
+  /// than a fault; so is one in which calls do not arrive at the starts of functions.
+  [[nodiscard]] bool is_rebuilt() const {
+    const auto telling = [](const auto& entry) { return entry.first.second != Kind::merged_line; };
+    if (std::none_of(mismatches_.begin(), mismatches_.end(), telling)) return false;
+    const auto entries = std::span(opinion_.facts).subspan(object_.claims.size());
+    const auto missed =
+        std::count_if(entries.begin(), entries.end(), [](auto* facts) { return !facts->is_entry; });
+    return opinion_.is_newer || (missed > 0 && static_cast<size_t>(missed) * 3 >= entries.size());
+  }
+
+  [[nodiscard]] std::string evidence(Kind kind, const Mismatch& mismatch) const {
+    const Place& place = *mismatch.claim->place;
+    const AddressFacts& facts = *mismatch.facts;
+    const auto inlined = [](std::string_view function) {
+      return function.empty() ? std::string("not inlined") : fmt::format("inlined {}", function);
+    };
+    if (kind == Kind::function) return "the symbol there is " + facts.names->front();
+    if (kind == Kind::marker) {
+      return fmt::format("the profile says {}, DWARF {}", inlined(name(place.inlined)),
+                         inlined(facts.inlined[2]));
+    }
+    return fmt::format(
+        "the profile says {}{}, DWARF {}:{}", normal_path(name(place.file)),
+        mismatch.claim->has_line_column ? fmt::format(":{}", place.position.line) : "",
+        normal_path(facts.file), facts.line);
+  }
+
+  [[nodiscard]] Finding describe(std::string_view function, Kind kind,
+                                 std::vector<Mismatch>& mismatches) const {
+    const auto address = [](const Mismatch& m) { return m.claim->place->position.address; };
+    std::stable_sort(mismatches.begin(), mismatches.end(),
+                     [&](auto& a, auto& b) { return address(a) < address(b); });
+    mismatches.erase(std::unique(mismatches.begin(), mismatches.end(),
+                                 [&](auto& a, auto& b) { return address(a) == address(b); }),
+                     mismatches.end());
+    constexpr std::array<std::string_view, 4> faults = {
+        "is charged with instructions of another function",
+        "has instructions charged to the right line of the wrong file",
+        "has instructions charged to the wrong source line", "has a wrong or lost cfni= marker"};
+    const AddressFacts& first = *mismatches.front().facts;
+    Finding finding{.check = Check::attribution,
+                    .fault = Fault::profiler,
+                    .message = fmt::format("{} ({}) {}.", function, file_name(path_),
+                                           faults.at(static_cast<size_t>(kind))),
+                    .advice = profiler_advice(profile_),
+                    .function = std::string(function),
+                    .own = opinion_.is_own,
+                    .source = {normal_path(first.file), first.line}};
+    constexpr size_t most_examples = 3;
+    for (const Mismatch& mismatch : mismatches) {
+      finding.addresses.push_back(address(mismatch));
+      if (finding.details.size() == most_examples) continue;
+      finding.details.push_back(
+          fmt::format("{:#x}: {}", address(mismatch), evidence(kind, mismatch)));
+    }
+    if (mismatches.size() > most_examples)
+      finding.details.push_back(fmt::format("and {} more", mismatches.size() - most_examples));
+    return finding;
+  }
+
+  const Profile& profile_;
+  const std::string& path_;
+  const ObjectClaims& object_;
+  const ObjectOpinion& opinion_;
+  std::map<std::pair<std::string_view, Kind>, std::vector<Mismatch>> mismatches_;
+  std::pair<NameId, std::string_view> last_files_;
+  bool same_file_ = true;
+};
+
+}  // namespace
+
+Findings check_attribution(const Profile& profile, const SecondOpinion& ask,
+                           bool markers_required) {
+  const std::map<std::string, ObjectClaims> objects = claims_of(profile);
+  if (objects.empty()) {
+    if (!profile.has_costs()) return {};
+    return {unjudged(
+        "The profile has no addresses in object files, so its attribution was not checked.",
+        "Profile with --dump-instr=yes.")};
+  }
+  const bool has_markers = std::any_of(objects.begin(), objects.end(),
+                                       [](auto& entry) { return entry.second.has_markers; });
+  bool has_inlined_code = false;
+  Findings findings;
+  for (const auto& [path, object] : objects) {
+    std::vector<uint64_t> addresses;
+    for (const Claim& claim : object.claims) addresses.push_back(claim.place->position.address);
+    addresses.insert(addresses.end(), object.entries.begin(), object.entries.end());
+    const ObjectOpinion opinion = ask(path, addresses);
+    if (opinion.facts.empty()) {
+      findings.push_back(unjudged(
+          opinion.failure + ".",
+          "Its addresses were not checked. Attribution needs the files that were profiled."));
+      continue;
+    }
+    has_inlined_code =
+        has_inlined_code || std::any_of(opinion.facts.begin(), opinion.facts.end(),
+                                        [](auto* facts) { return !facts->inlined[1].empty(); });
+    // A profiler may read the inlined calls of a program and not those of its libraries.
+    const bool judge_markers = object.has_markers || (has_markers && opinion.is_own);
+    append(findings, ObjectJudge(profile, path, object, opinion).judge(judge_markers));
+  }
+  if (markers_required && !has_markers && has_inlined_code) {
+    findings.push_back(
+        {.check = Check::attribution,
+         .fault = Fault::profiler,
+         .message = "The profile has no cfni= markers, although inlined code ran and the suite "
+                    "requires them.",
+         .advice =
+             "Only some forks of Valgrind write them, and those need --read-inline-info=yes."});
+  }
+  return findings;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <set>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "commands/address_input.h"
+#include "commands/commands.h"
+#include "report/locations.h"
+
+namespace samegrind {
+namespace {
+
+CacheOptions cache_options(const SymbolizeOptions& options) {
+  CacheOptions caches{.one_pass = options.one_pass};
+  const Strings names = {"span", "file", "inline-skip", "stack"};
+  for (const std::string& name : options.caches_off) {
+    if (std::find(names.begin(), names.end(), name) == names.end()) {
+      throw input_error(
+          fmt::format("--no-cache: unknown cache {}{}", in_quotes(name), suggestion(name, names)));
+    }
+    if (name == "span") caches.last_span = false;
+    if (name == "file") caches.last_file = false;
+    if (name == "inline-skip") caches.skip_inlines = false;
+    if (name == "stack") caches.stacks = 0;
+  }
+  return caches;
+}
+
+DebugSearch debug_search(const SymbolizeOptions& options) {
+  DebugSearch search;
+  for (const std::string& folder : options.debug_dirs) {
+    if (!is_folder(folder))
+      throw input_error(fmt::format("--debug-dir: {} is not a folder", folder));
+  }
+  search.roots.insert(search.roots.begin(), options.debug_dirs.begin(), options.debug_dirs.end());
+  return search;
+}
+
+class Answerer {
+ public:
+  explicit Answerer(const SymbolizeOptions& options)
+      : options_(options),
+        binary_(options.binary, debug_search(options)),
+        sessions_(binary_, cache_options(options)),
+        style_{options.common.format == "json", options.demangle,
+               binary_.info().binary().is_64_bit() ? 16U : 8U} {
+    if (binary_.info().image() == nullptr) {
+      print_diagnostic(options.binary +
+                       ": no debug information, so there are only the names of its ELF symbols");
+    }
+    print_new_problems();
+  }
+
+  /// Loads in parallel, then answers in parallel and prints in order. Chunks keep the memory small.
+  void answer(std::span<const uint64_t> addresses) {
+    std::vector<AddressRange> ranges;
+    ranges.reserve(addresses.size());
+    for (const uint64_t address : addresses)
+      ranges.push_back({looked_up(address), looked_up(address) + 1});
+    sessions_.load(ranges);
+
+    using Chunk = std::span<const uint64_t>;
+    const auto cut = [&](tbb::flow_control& control) {
+      constexpr size_t chunk_size = 512;
+      if (addresses.empty()) control.stop();
+      const Chunk chunk = addresses.first(std::min(chunk_size, addresses.size()));
+      addresses = addresses.subspan(chunk.size());
+      return chunk;
+    };
+    tbb::parallel_pipeline(
+        static_cast<size_t>(tbb::this_task_arena::max_concurrency()) * 4,
+        tbb::make_filter<void, Chunk>(tbb::filter_mode::serial_in_order, cut) &
+            tbb::make_filter<Chunk, std::string>(tbb::filter_mode::parallel,
+                                                 [&](Chunk chunk) { return text_for(chunk); }) &
+            tbb::make_filter<std::string, void>(
+                tbb::filter_mode::serial_in_order,
+                [](const std::string& text) { write_standard_output(text); }));
+    print_new_problems();
+  }
+
+  void print_statistics() const { std::fputs(text_of(sessions_.statistics()).c_str(), stderr); }
+
+ private:
+  /// A return address is that of the instruction after the call, which may be on another line.
+  [[nodiscard]] uint64_t looked_up(uint64_t address) const {
+    return options_.return_addresses && address > 0 ? address - 1 : address;
+  }
+
+  std::string text_for(std::span<const uint64_t> addresses) {
+    Session& session = sessions_.local();
+    std::string text;
+    LocationWriter writer(style_, text);
+    for (const uint64_t address : addresses) {
+      const uint64_t at = looked_up(address);
+      Answer answer{address, session.lookup(at)};
+      if (style_.json) {
+        answer.candidates = session.candidates(at);
+        answer.aliases = session.aliases(at);
+      }
+      writer.write(answer);
+    }
+    return text;
+  }
+
+  void print_new_problems() {
+    for (const std::string& problem : binary_.info().problems()) {
+      if (printed_.insert(problem).second)
+        print_diagnostic(fmt::format("{}: {}", options_.binary, problem));
+    }
+  }
+
+  const SymbolizeOptions& options_;
+  Binary binary_;
+  SessionPool sessions_;
+  LocationStyle style_;
+  std::set<std::string> printed_;
+};
+
+}  // namespace
+
+ExitStatus symbolize_command(const SymbolizeOptions& options) {
+  std::vector<uint64_t> given;
+  for (const std::string& word : options.addresses) {
+    const std::optional<uint64_t> address = parse_address(word);
+    if (!address) throw input_error(in_quotes(word) + " is not a hexadecimal address");
+    given.push_back(*address);
+  }
+  AddressInput input;
+  with_threads(jobs_of(options.common), [&] {
+    Answerer answerer(options);
+    if (!given.empty()) answerer.answer(given);
+    while (given.empty()) {
+      const std::vector<uint64_t> batch = input.next_batch();
+      if (batch.empty()) break;
+      answerer.answer(batch);
+    }
+    if (options.stats) answerer.print_statistics();
+  });
+  return input.had_errors() ? ExitStatus::bad_input : ExitStatus::passed;
+}
+
+}  // namespace samegrind

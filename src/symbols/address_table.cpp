@@ -1,0 +1,90 @@
+#include "symbols/address_table.h"
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "symbols/demangle.h"
+
+namespace samegrind {
+namespace {
+
+AddressFacts ask(Session& session, uint64_t address) {
+  AddressFacts facts{.compiled = session.is_compiled(address)};
+  const Location& location = session.lookup(address);
+  const Frame& innermost = location.frames.front();
+  if (!location.from_declaration) {
+    facts.file = innermost.file;
+    facts.line = innermost.line;
+  }
+  if (location.frames.size() > 1) {
+    facts.inlined[1] = innermost.function;
+    facts.inlined[0] = session.inlined_name_at(address);
+  }
+  return facts;
+}
+
+}  // namespace
+
+std::vector<const AddressFacts*> AddressTable::facts_of(std::span<const uint64_t> addresses) {
+  const std::lock_guard lock(mutex_);
+  std::vector<const AddressFacts*> result;
+  std::vector<uint64_t> missing;
+  for (const uint64_t address : addresses) {
+    const auto it = facts_.find(address);
+    result.push_back(it == facts_.end() ? nullptr : &it->second);
+    if (it == facts_.end()) missing.push_back(address);
+  }
+  if (missing.empty()) return result;
+  resolve(std::move(missing));
+  for (size_t i = 0; i < result.size(); ++i) {
+    if (result[i] == nullptr) result[i] = &facts_.at(addresses[i]);
+  }
+  return result;
+}
+
+void AddressTable::resolve(std::vector<uint64_t> addresses) {
+  std::sort(addresses.begin(), addresses.end());
+  addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+  std::vector<AddressRange> ranges;
+  ranges.reserve(addresses.size());
+  for (const uint64_t address : addresses) ranges.push_back({address, address + 1});
+  sessions_.load(ranges);
+
+  std::vector<AddressFacts> answers(addresses.size());
+  // Isolated, since this thread holds the table's lock while it waits.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(tbb::blocked_range<size_t>(0, addresses.size(), 256), [&](const auto& chunk) {
+      Session& session = sessions_.local();
+      for (size_t i = chunk.begin(); i != chunk.end(); ++i) answers[i] = ask(session, addresses[i]);
+    });
+  });
+  resolved_ += addresses.size();
+
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    AddressFacts& facts = facts_[addresses[i]] = answers[i];
+    facts.inlined[2] = demangled(facts.inlined[1]);
+    if (const SymbolTable::Function* symbol = binary_.symbols().find(addresses[i])) {
+      facts.names = &spellings_of(*symbol);
+      facts.is_entry = symbol->range.start == addresses[i];
+    }
+  }
+}
+
+const Strings& AddressTable::spellings_of(const SymbolTable::Function& symbol) {
+  const auto [it, is_new] = spellings_.try_emplace(symbol.range.start);
+  if (!is_new) return it->second;
+  for (const ElfSymbol& alias : symbol.names) it->second.push_back(demangle(alias.name));
+  for (const ElfSymbol& alias : symbol.names) it->second.emplace_back(alias.name);
+  return it->second;
+}
+
+std::string_view AddressTable::demangled(std::string_view name) {
+  const auto [it, is_new] = demangled_.try_emplace(name);
+  if (is_new) it->second = demangle(name);
+  return it->second;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "model/source.h"
+#include "symbols/session_pool.h"
+
+namespace samegrind {
+
+/// What is known of a binary's profiled addresses. The sessions' results are drained into it, so an
+/// address is resolved once however many runs sample it. Any thread may use it.
+class AddressTable {
+ public:
+  AddressTable(const Binary& binary, SessionPool& sessions)
+      : binary_(binary), sessions_(sessions) {}
+
+  /// One entry for each address, valid as long as the table. New addresses are resolved in
+  /// parallel.
+  std::vector<const AddressFacts*> facts_of(std::span<const uint64_t> addresses);
+
+  /// How many addresses sessions have been asked for.
+  [[nodiscard]] size_t resolved() const { return resolved_; }
+
+ private:
+  void resolve(std::vector<uint64_t> addresses);
+  const Strings& spellings_of(const SymbolTable::Function& symbol);
+  std::string_view demangled(std::string_view name);
+
+  const Binary& binary_;
+  SessionPool& sessions_;
+  std::mutex mutex_;
+  std::unordered_map<uint64_t, AddressFacts> facts_;
+  std::unordered_map<uint64_t, Strings> spellings_;
+  std::unordered_map<std::string_view, std::string> demangled_;
+  size_t resolved_ = 0;
+};
+
+}  // namespace samegrind

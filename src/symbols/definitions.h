@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "symbols/elf_file.h"
+#include "symbols/units.h"
+
+namespace samegrind {
+
+class DwarfHandle;
+
+/// Every function that a binary's DWARF defines, by name. Identical code folding leaves no other
+/// way to a folded function: its entry may be in any unit, and linkers erase its address. This
+/// reads all the units, so it is built only when someone asks for the declarations of aliases.
+class Definitions {
+ public:
+  Definitions(DwarfHandle& dwarf, const UnitIndex& units);
+
+  [[nodiscard]] std::optional<Declaration> find(const ElfSymbol& symbol, DwarfHandle& dwarf) const;
+
+ private:
+  struct Definition {
+    std::string_view name;
+    const Unit* unit;
+    uint64_t die;
+  };
+
+  /// By name, then in the order of the file.
+  std::vector<Definition> definitions_;
+};
+
+}  // namespace samegrind
