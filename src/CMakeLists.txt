@@ -6,7 +6,7 @@ samegrind_folder(process USES base LINKS Threads::Threads)
 
 samegrind_folder(profile USES model)
 samegrind_folder(symbols USES model
-  LINKS PkgConfig::dwarf PkgConfig::deflate PkgConfig::zstd TBB::tbb iberty)
+  LINKS PkgConfig::dwarf PkgConfig::isal PkgConfig::zstd TBB::tbb iberty)
 samegrind_folder(suite USES model LINKS PkgConfig::yaml)
 
 samegrind_folder(valgrind USES model process)

@@ -23,7 +23,7 @@ foreach(kind unit e2e)
   target_precompile_headers(${kind}_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
   gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${kind} TIMEOUT 600)
 endforeach()
-target_link_libraries(unit_tests PRIVATE sg_commands)
+target_link_libraries(unit_tests PRIVATE sg_commands PkgConfig::dwarf TBB::tbb)
 add_dependencies(e2e_tests samegrind programs)
 
 # For scripts/lint, which checks files that the compilation database does not have.

@@ -5,8 +5,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit 3
 
 build_packages=(
   ccache cmake g++ gcc libc6-dev ninja-build pkg-config valgrind
-  libcli11-dev libdeflate-dev libdw-dev libelf-dev libfmt-dev libgmock-dev libgtest-dev libtbb-dev
-  libiberty-dev libxxhash-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
+  libcli11-dev libdw-dev libelf-dev libfmt-dev libgmock-dev libgtest-dev libtbb-dev
+  libiberty-dev libisal-dev libxxhash-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
 )
 
 # Installs the packages for building, and those named.

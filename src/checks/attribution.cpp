@@ -234,8 +234,8 @@ Findings check_attribution(const Profile& profile, const SecondOpinion& ask,
         "The profile has no addresses in object files, so its attribution was not checked.",
         "Profile with --dump-instr=yes.")};
   }
-  const bool has_markers = std::any_of(objects.begin(), objects.end(),
-                                       [](auto& entry) { return entry.second.has_markers; });
+  const bool has_markers =
+      std::any_of(profile.parts.begin(), profile.parts.end(), std::mem_fn(&Part::has_markers));
   bool has_inlined_code = false;
   Findings findings;
   for (const auto& [path, object] : objects) {

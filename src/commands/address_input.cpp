@@ -14,15 +14,15 @@
 namespace samegrind {
 namespace {
 
-constexpr size_t largest_batch = 32768;
+constexpr size_t largest_batch = 262144;
 constexpr size_t longest_line = size_t{64} << 20U;
+
+}  // namespace
 
 bool input_is_ready() {
   pollfd input{STDIN_FILENO, POLLIN, 0};
   return poll(&input, 1, 0) > 0;
 }
-
-}  // namespace
 
 std::optional<uint64_t> parse_address(std::string_view word) {
   if (word.starts_with("0x") || word.starts_with("0X")) word.remove_prefix(2);

@@ -11,6 +11,9 @@ namespace samegrind {
 /// Hexadecimal, with or without `0x`.
 std::optional<uint64_t> parse_address(std::string_view word);
 
+/// Whether reading standard input would not wait.
+bool input_is_ready();
+
 /// Reads addresses from standard input in batches. A batch is all that has arrived, so a file is
 /// worked on in parallel and a co-process still gets each answer before it asks again.
 class AddressInput {

@@ -43,9 +43,10 @@ DebugSearch debug_search(const SymbolizeOptions& options) {
 
 class Answerer {
  public:
-  explicit Answerer(const SymbolizeOptions& options)
+  /// `first` are the addresses that are known already.
+  Answerer(const SymbolizeOptions& options, std::span<const uint64_t> first)
       : options_(options),
-        binary_(options.binary, debug_search(options)),
+        binary_(options.binary, debug_search(options), ranges_of(first)),
         sessions_(binary_, cache_options(options)),
         style_{options.common.format == "json", options.demangle,
                binary_.info().binary().is_64_bit() ? 16U : 8U} {
@@ -58,11 +59,7 @@ class Answerer {
 
   /// Loads in parallel, then answers in parallel and prints in order. Chunks keep the memory small.
   void answer(std::span<const uint64_t> addresses) {
-    std::vector<AddressRange> ranges;
-    ranges.reserve(addresses.size());
-    for (const uint64_t address : addresses)
-      ranges.push_back({looked_up(address), looked_up(address) + 1});
-    sessions_.load(ranges);
+    sessions_.load(ranges_of(addresses));
 
     using Chunk = std::span<const uint64_t>;
     const auto cut = [&](tbb::flow_control& control) {
@@ -89,6 +86,19 @@ class Answerer {
   /// A return address is that of the instruction after the call, which may be on another line.
   [[nodiscard]] uint64_t looked_up(uint64_t address) const {
     return options_.return_addresses && address > 0 ? address - 1 : address;
+  }
+
+  /// What to load. Instructions that follow each other make one range.
+  [[nodiscard]] std::vector<AddressRange> ranges_of(std::span<const uint64_t> addresses) const {
+    constexpr uint64_t longest_instruction = 15;
+    std::vector<AddressRange> ranges;
+    if (options_.one_pass) return ranges;
+    for (const uint64_t address : addresses) {
+      const uint64_t at = looked_up(address);
+      if (ranges.empty() || at - ranges.back().end >= longest_instruction) ranges.push_back({at});
+      ranges.back().end = at + 1;
+    }
+    return ranges;
   }
 
   std::string text_for(std::span<const uint64_t> addresses) {
@@ -132,13 +142,14 @@ ExitStatus symbolize_command(const SymbolizeOptions& options) {
   }
   AddressInput input;
   with_threads(jobs_of(options.common), [&] {
-    Answerer answerer(options);
-    if (!given.empty()) answerer.answer(given);
-    while (given.empty()) {
-      const std::vector<uint64_t> batch = input.next_batch();
-      if (batch.empty()) break;
+    // A co-process may say nothing for long, and must not wait that long to learn of a bad binary.
+    std::vector<uint64_t> batch = given.empty() && input_is_ready() ? input.next_batch() : given;
+    // Never freed: the process ends next, and taking the index apart would cost a twentieth of its
+    // time.
+    static Answerer& answerer = *new Answerer(options, batch);
+    do {
       answerer.answer(batch);
-    }
+    } while (given.empty() && !(batch = input.next_batch()).empty());
     if (options.stats) answerer.print_statistics();
   });
   return input.had_errors() ? ExitStatus::bad_input : ExitStatus::passed;

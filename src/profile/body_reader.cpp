@@ -61,7 +61,8 @@ void BodyReader::read_specification(std::string_view key, std::string_view value
   } else if (key == "jfn") {
     jump_name_ = names_.resolve(Space::function, value).id;
   } else if (key == "cfni") {
-    inlined_ = trim(value) == "???" ? 0 : names_.resolve(Space::inlined, value).id;
+    part_.has_markers = true;
+    inlined_ = names_.resolve(Space::inlined, value).id;
     if (inlined_ == names_.intern("???")) inlined_ = 0;
   } else if (key == "frfn") {
     // A caller under --mangle-names=no. It adds nothing to the costs, but may define a name.

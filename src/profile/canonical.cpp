@@ -85,7 +85,8 @@ Part canonical_part(const Part& part, const Ranks& ranks) {
   std::map<FunctionId, std::vector<const Block*>> functions;
   for (const Block& block : part.blocks) functions[ranks.of(block.function)].push_back(&block);
 
-  Part result{part.events, part.positions, part.number, part.thread, part.final, part.totals};
+  Part result{part.events, part.positions,   part.number, part.thread,
+              part.final,  part.has_markers, part.totals};
   for (const auto& [function, blocks] : functions) {
     const std::vector<Entry> entries = sorted_entries(part, blocks, ranks);
     if (entries.empty()) continue;

@@ -84,6 +84,8 @@ struct Part {
   uint64_t thread = 0;
   /// Whether it was dumped because the program ended.
   bool final = false;
+  /// Whether it has any `cfni=` line, even one that only says "not inlined".
+  bool has_markers = false;
   /// The sum of the self costs, whatever `totals:` and `summary:` claim.
   std::vector<uint64_t> totals;
 

@@ -98,8 +98,7 @@ Strings limits_of(const Workshop& workshop, const PlannedProgram& planned, const
   }
   if (any_threaded(runs) && program.threads == ThreadPolicy::warn) {
     notices.emplace_back(
-        "it has threads, so its costs are not judged and its calls only warn; see the `threads` "
-        "key");
+        "with threads, costs are not judged and calls only warn; see the `threads` key");
   } else if (any_threaded(runs) && program.threads == ThreadPolicy::calls) {
     notices.emplace_back("with threads, calls are judged but costs are not");
   } else if (any_threaded(runs) && planned.golden && level == GoldenLevel::process) {

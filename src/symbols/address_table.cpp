@@ -61,7 +61,6 @@ void AddressTable::resolve(std::vector<uint64_t> addresses) {
       for (size_t i = chunk.begin(); i != chunk.end(); ++i) answers[i] = ask(session, addresses[i]);
     });
   });
-  resolved_ += addresses.size();
 
   for (size_t i = 0; i < addresses.size(); ++i) {
     AddressFacts& facts = facts_[addresses[i]] = answers[i];

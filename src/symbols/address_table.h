@@ -21,9 +21,6 @@ class AddressTable {
   /// parallel.
   std::vector<const AddressFacts*> facts_of(std::span<const uint64_t> addresses);
 
-  /// How many addresses sessions have been asked for.
-  [[nodiscard]] size_t resolved() const { return resolved_; }
-
  private:
   void resolve(std::vector<uint64_t> addresses);
   const Strings& spellings_of(const SymbolTable::Function& symbol);
@@ -35,7 +32,6 @@ class AddressTable {
   std::unordered_map<uint64_t, AddressFacts> facts_;
   std::unordered_map<uint64_t, Strings> spellings_;
   std::unordered_map<std::string_view, std::string> demangled_;
-  size_t resolved_ = 0;
 };
 
 }  // namespace samegrind

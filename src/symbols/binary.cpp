@@ -1,5 +1,8 @@
 #include "symbols/binary.h"
 
+#include <tbb/parallel_invoke.h>
+#include <tbb/task_arena.h>
+
 #include <algorithm>
 
 #include "model/function_names.h"
@@ -18,8 +21,15 @@ SymbolTable read_symbols(const DebugInfo& info) {
 
 }  // namespace
 
-Binary::Binary(const std::string& path, DebugSearch search)
-    : info_(path, std::move(search)), symbols_(read_symbols(info_)), units_(read_units(info_)) {}
+Binary::Binary(const std::string& path, DebugSearch search, std::span<const AddressRange> samples)
+    : info_(path, std::move(search),
+            [&](const DebugInfo& info) { early_ = read_ahead(info, samples); }) {
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_invoke([&] { symbols_ = read_symbols(info_); },
+                         [&] { units_ = read_units(info_); });
+  });
+  adopt(std::move(early_), units_);
+}
 
 std::vector<const SymbolTable::Function*> Binary::namesakes_of(std::string_view name) const {
   const auto before = [](const Named& a, const Named& b) { return a.name < b.name; };

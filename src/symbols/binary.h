@@ -7,6 +7,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/definitions.h"
 #include "symbols/lazy.h"
+#include "symbols/read_ahead.h"
 #include "symbols/symbol_table.h"
 #include "symbols/units.h"
 
@@ -16,7 +17,9 @@ namespace samegrind {
 class Binary {
  public:
   /// Throws an input error if the file is not a sound ELF file.
-  explicit Binary(const std::string& path, DebugSearch search = {});
+  /// Samples that are known already let the loading of their units overlap decompression.
+  explicit Binary(const std::string& path, DebugSearch search = {},
+                  std::span<const AddressRange> samples = {});
 
   [[nodiscard]] const DebugInfo& info() const { return info_; }
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
@@ -36,6 +39,8 @@ class Binary {
     const SymbolTable::Function* function;
   };
 
+  /// Only while the constructor runs.
+  std::vector<EarlyUnit> early_;
   DebugInfo info_;
   SymbolTable symbols_;
   UnitIndex units_;

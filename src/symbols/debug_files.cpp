@@ -1,7 +1,7 @@
 #include "symbols/debug_files.h"
 
 #include <fmt/core.h>
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 
 #include <cstring>
 #include <functional>
@@ -74,7 +74,8 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, DebugSearch& sea
   }
   auto file = first_match(paths, binary, search, [&](const ElfFile& candidate) {
     if (!binary.build_id().empty()) return candidate.build_id() == binary.build_id();
-    return libdeflate_crc32(0, candidate.bytes().data(), candidate.bytes().size()) == checksum;
+    const auto* bytes = reinterpret_cast<const unsigned char*>(candidate.bytes().data());
+    return crc32_gzip_refl(0, bytes, candidate.bytes().size()) == checksum;
   });
   if (!file && !name.empty()) {
     search.problems.push_back(fmt::format("its debug file {} was not found", name));

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <map>
-#include <string>
+#include <atomic>
+#include <functional>
 #include <string_view>
+#include <vector>
 
+#include "symbols/compression.h"
 #include "symbols/elf_file.h"
 #include "symbols/mapping.h"
 
@@ -16,7 +18,16 @@ namespace samegrind {
 /// decompressed here, once and in parallel, and every worker opens its handle on this image.
 class DebugImage {
  public:
+  /// Lays the image out; `fill` must follow.
   explicit DebugImage(const ElfFile& file);
+
+  /// Decompresses. A thread that has nothing left to do calls `meanwhile`, which may use every
+  /// section but `.debug_info`, and that as far as `await_info` allows.
+  void fill(const std::function<void()>& meanwhile = {});
+
+  /// Waits until so many bytes of `.debug_info` are there. Returns false once `fill` is through
+  /// with that section, whether well or not.
+  [[nodiscard]] bool await_info(uint64_t size) const;
 
   [[nodiscard]] const ElfFile& file() const { return file_; }
   /// Whether nothing was compressed, so that the file is its own image.
@@ -26,9 +37,23 @@ class DebugImage {
   [[nodiscard]] std::string_view section(std::string_view name) const;
 
  private:
+  struct Piece {
+    std::string_view name;
+    StoredSection stored;
+    /// In the image.
+    uint64_t offset = 0;
+    bool sound = false;
+  };
+
+  std::string lay_out();
+  void fill_piece(Piece& piece);
+
+  static constexpr uint64_t info_done = UINT64_MAX;
+
   const ElfFile& file_;
+  std::vector<Piece> pieces_;
   Mapping copy_;
-  std::map<std::string_view, std::string_view> sections_;
+  std::atomic<uint64_t> info_ready_ = 0;
 };
 
 }  // namespace samegrind

@@ -16,16 +16,19 @@ SpanMap executable_sections(const ElfFile& file) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const std::string& path, DebugSearch search)
+DebugInfo::DebugInfo(const std::string& path, DebugSearch search,
+                     const std::function<void(const DebugInfo&)>& meanwhile)
     : binary_(path), code_(executable_sections(binary_)) {
   if (binary_.is_relocatable())
     throw input_error(path + ": an object file has no addresses yet; link it first");
   if (!has_dwarf(binary_)) separate_ = find_debug_file(binary_, search);
   const ElfFile& file = separate_ ? *separate_ : binary_;
   if (has_dwarf(file)) {
-    image_.emplace(file);
     dwz_ = find_dwz_file(file, search);
-    if (dwz_) dwz_image_.emplace(*dwz_);
+    if (dwz_) dwz_image_.emplace(*dwz_).fill();
+    image_.emplace(file).fill([&] {
+      if (meanwhile) meanwhile(*this);
+    });
   }
   if (!image_ && binary_.section(".gnu_debugdata") != nullptr) {
     add_problem("the symbols in its .gnu_debugdata section cannot be read; install its debug file");

@@ -16,7 +16,9 @@ namespace samegrind {
 /// A binary and the files that describe it, opened once and shared by every worker.
 class DebugInfo {
  public:
-  DebugInfo(const std::string& path, DebugSearch search);
+  /// `meanwhile` is as for `DebugImage::fill`.
+  DebugInfo(const std::string& path, DebugSearch search,
+            const std::function<void(const DebugInfo&)>& meanwhile = {});
 
   [[nodiscard]] const ElfFile& binary() const { return binary_; }
   /// Null unless the debug information is in a file of its own.

@@ -16,13 +16,26 @@ Definitions::Definitions(DwarfHandle& dwarf, const UnitIndex& units) {
   for (const Unit& unit : units.units) {
     for (const DwarfFunction& function : read_functions(dwarf, unit, Depth::scopes).functions) {
       Dwarf_Die die = dwarf.entry(unit, function.die);
-      const std::string_view name = dwarf.linkage_name(die);
-      definitions_.push_back(
-          {name.empty() ? dwarf.text(die, DW_AT_name) : name, &unit, function.die});
+      definitions_.push_back({dwarf.function_name(die), &unit, function.die});
     }
   }
   std::stable_sort(definitions_.begin(), definitions_.end(),
                    [](auto& a, auto& b) { return a.name < b.name; });
+  for (size_t i = 0; i < definitions_.size(); ++i) {
+    Dwarf_Die die = dwarf.entry(*definitions_[i].unit, definitions_[i].die);
+    Dwarf_Addr address = 0;
+    if (dwarf_lowpc(&die, &address) == 0) by_address_.emplace(address, i);
+  }
+}
+
+std::vector<Alias> Definitions::starting_at(uint64_t address, DwarfHandle& dwarf) const {
+  std::vector<Alias> aliases;
+  for (auto [it, last] = by_address_.equal_range(address); it != last; ++it) {
+    const Definition& definition = definitions_[it->second];
+    aliases.push_back(
+        {definition.name, dwarf.declaration_of(dwarf.entry(*definition.unit, definition.die))});
+  }
+  return aliases;
 }
 
 std::optional<Declaration> Definitions::find(const ElfSymbol& symbol, DwarfHandle& dwarf) const {
@@ -40,7 +53,8 @@ std::optional<Declaration> Definitions::find(const ElfSymbol& symbol, DwarfHandl
     Dwarf_Die die = dwarf.entry(*it->unit, it->die);
     // Static functions may share a name: the file that the symbol is listed under tells them apart.
     const bool right_file = file_name(dwarf.text(unit, DW_AT_name)) == file_name(symbol.source);
-    const bool is_external = dwarf_hasattr_integrate(&die, DW_AT_external) != 0;
+    Dwarf_Attribute external;
+    const bool is_external = inherited(die, DW_AT_external, &external) != nullptr;
     const int fit = right_file ? 3 : 1 + static_cast<int>(is_external);
     if (fit > best_fit && (right_file || is_external || last - first == 1)) {
       best = &*it;

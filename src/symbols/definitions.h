@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "symbols/elf_file.h"
+#include "symbols/location.h"
 #include "symbols/units.h"
 
 namespace samegrind {
@@ -20,6 +22,9 @@ class Definitions {
 
   [[nodiscard]] std::optional<Declaration> find(const ElfSymbol& symbol, DwarfHandle& dwarf) const;
 
+  /// The functions whose entries give this address, in the order of their names.
+  [[nodiscard]] std::vector<Alias> starting_at(uint64_t address, DwarfHandle& dwarf) const;
+
  private:
   struct Definition {
     std::string_view name;
@@ -29,6 +34,8 @@ class Definitions {
 
   /// By name, then in the order of the file.
   std::vector<Definition> definitions_;
+  /// Indexes into `definitions_`.
+  std::multimap<uint64_t, size_t> by_address_;
 };
 
 }  // namespace samegrind

@@ -5,14 +5,6 @@
 #include "base/files.h"
 
 namespace samegrind {
-namespace {
-
-bool same_function(const Declaration& a, const Declaration& b) {
-  return a.name == b.name && a.file == b.file && a.line == b.line;
-}
-
-}  // namespace
-
 std::optional<FunctionSource> describe_function(Session& session,
                                                 const SymbolTable::Function& function) {
   const std::optional<Declaration> declared = session.declaration_at(function.range.start);
@@ -22,7 +14,7 @@ std::optional<FunctionSource> describe_function(Session& session,
     InlineChain chain;
     for (const Declaration& call : stack) {
       // gcc describes the pieces of a function as that function inlined into itself.
-      if (same_function(call, *declared)) continue;
+      if (call == *declared) continue;
       chain.push_back({std::string(call.name), normal_path(call.file)});
     }
     if (!chain.empty()) chains.insert(std::move(chain));
@@ -32,7 +24,7 @@ std::optional<FunctionSource> describe_function(Session& session,
     for (const SymbolTable::Function* piece : session.binary().namesakes_of(symbol.name)) {
       if (!seen.insert(piece).second) continue;
       const std::optional<Declaration> other = session.declaration_at(piece->range.start);
-      if (other && same_function(*other, *declared)) session.sweep(piece->range, add_chain);
+      if (other == declared) session.sweep(piece->range, add_chain);
     }
   }
   return FunctionSource{{normal_path(declared->file), declared->line},

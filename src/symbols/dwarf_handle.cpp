@@ -16,16 +16,35 @@ bool holds(const DebugImage* image, const char* text) {
          std::less<>()(text, image->bytes().data() + image->bytes().size());
 }
 
-/// The entry that declares a function: the end of its chain of origins and specifications.
+/// A damaged file could link entries in a circle.
+constexpr int longest_chain = 16;
+
+/// The abstract origin of an entry, or else its specification.
+std::optional<Dwarf_Die> origin_of(Dwarf_Die& die) {
+  Dwarf_Attribute link;
+  if (dwarf_attr(&die, DW_AT_abstract_origin, &link) == nullptr &&
+      dwarf_attr(&die, DW_AT_specification, &link) == nullptr) {
+    return std::nullopt;
+  }
+  Dwarf_Die origin;
+  const Dwarf_Die* found = nullptr;
+  // libdw 0.188 follows GNU's links into a dwz file, but not those of DWARF 5.
+  if (link.form == DW_FORM_ref_sup4 || link.form == DW_FORM_ref_sup8) {
+    Dwarf_Off offset = 0;
+    std::memcpy(&offset, link.valp, link.form == DW_FORM_ref_sup4 ? 4 : 8);
+    found = dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(link.cu)), offset, &origin);
+  } else {
+    found = dwarf_formref_die(&link, &origin);
+  }
+  return found != nullptr ? std::optional(origin) : std::nullopt;
+}
+
+/// The entry that declares a function: the end of its chain of origins.
 Dwarf_Die declaring_entry(Dwarf_Die die) {
-  constexpr int longest_chain = 16;
   for (int i = 0; i < longest_chain; ++i) {
-    Dwarf_Attribute link;
-    Dwarf_Die next;
-    const bool linked = dwarf_attr(&die, DW_AT_abstract_origin, &link) != nullptr ||
-                        dwarf_attr(&die, DW_AT_specification, &link) != nullptr;
-    if (!linked || dwarf_formref_die(&link, &next) == nullptr) break;
-    die = next;
+    const std::optional<Dwarf_Die> next = origin_of(die);
+    if (!next) break;
+    die = *next;
   }
   return die;
 }
@@ -47,12 +66,20 @@ std::optional<Dwarf_Die> parent_of(Dwarf_Die die) {
   return std::nullopt;
 }
 
-}  // namespace
-
 uint64_t number_of(Dwarf_Die& die, unsigned attribute) {
   Dwarf_Attribute found;
   Dwarf_Word value = 0;
   return dwarf_formudata(dwarf_attr(&die, attribute, &found), &value) == 0 ? value : 0;
+}
+
+}  // namespace
+
+Dwarf_Attribute* inherited(const Dwarf_Die& die, unsigned attribute, Dwarf_Attribute* found) {
+  std::optional<Dwarf_Die> at = die;
+  for (int i = 0; at && i < longest_chain; ++i, at = origin_of(*at)) {
+    if (dwarf_attr(&*at, attribute, found) != nullptr) return found;
+  }
+  return nullptr;
 }
 
 DwarfHandle::DwarfHandle(const DebugInfo& info, bool split_units)
@@ -119,7 +146,7 @@ void DwarfHandle::add_ranges(Dwarf_Die& die, uint32_t index, std::vector<Span>& 
 
 std::string_view DwarfHandle::text(Dwarf_Die& die, unsigned attribute) const {
   Dwarf_Attribute found;
-  const char* value = dwarf_formstring(dwarf_attr_integrate(&die, attribute, &found));
+  const char* value = dwarf_formstring(inherited(die, attribute, &found));
   if (value == nullptr) return {};
   // What lies in a file that libdw opened by itself would go with this handle.
   const bool shared = holds(info_.image(), value) || holds(info_.dwz_image(), value);
@@ -131,6 +158,18 @@ std::string_view DwarfHandle::linkage_name(Dwarf_Die& die) const {
   Dwarf_Half version = 0;
   dwarf_cu_info(die.cu, &version, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
   return name.empty() && version < 4 ? text(die, DW_AT_MIPS_linkage_name) : name;
+}
+
+std::string_view DwarfHandle::function_name(Dwarf_Die& die) const {
+  const std::string_view name = linkage_name(die);
+  return name.empty() ? text(die, DW_AT_name) : name;
+}
+
+std::string_view DwarfHandle::inlined_function(Dwarf_Die& call) {
+  Dwarf_Die origin = origin_of(call).value_or(call);
+  auto& slot = origins_[reinterpret_cast<uintptr_t>(origin.addr) % origins_.size()];
+  if (slot.first != origin.addr) slot = {origin.addr, function_name(origin)};
+  return slot.second;
 }
 
 Declaration DwarfHandle::declaration_of(Dwarf_Die die) {
@@ -182,12 +221,12 @@ const FileTable& DwarfHandle::files_of(Dwarf_CU* unit) {
 bool DwarfHandle::locate(Dwarf_Die& die, Declaration& declaration) {
   Dwarf_Attribute file;
   Dwarf_Word index = 0;
-  if (dwarf_formudata(dwarf_attr_integrate(&die, DW_AT_decl_file, &file), &index) != 0)
-    return false;
+  if (dwarf_formudata(inherited(die, DW_AT_decl_file, &file), &index) != 0) return false;
   // The index counts in the unit that holds the attribute, which LTO and dwz make another one.
   declaration.file = files_of(file.cu).at(index);
-  int line = 0;
-  dwarf_decl_line(&die, &line);
+  Dwarf_Attribute found;
+  Dwarf_Word line = 0;
+  dwarf_formudata(inherited(die, DW_AT_decl_line, &found), &line);
   declaration.line = static_cast<uint32_t>(line);
   return line != 0;
 }

@@ -2,6 +2,7 @@
 
 #include <elfutils/libdw.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -35,6 +36,10 @@ class DwarfHandle {
   /// A text attribute of the entry, or of its abstract origin or specification.
   std::string_view text(Dwarf_Die& die, unsigned attribute) const;
   std::string_view linkage_name(Dwarf_Die& die) const;
+  /// The linkage name if there is one, otherwise the name.
+  std::string_view function_name(Dwarf_Die& die) const;
+  /// The same for an inlined call, remembered by function, since most are inlined many times.
+  std::string_view inlined_function(Dwarf_Die& call);
   /// An implicit member has no line of its own, and gets that of its class.
   Declaration declaration_of(Dwarf_Die die);
 
@@ -55,9 +60,11 @@ class DwarfHandle {
   ElfHandle elf_;
   Handle dwarf_;
   std::unordered_map<const Dwarf_CU*, FileTable> files_;
+  /// By the address of the function's entry. A newer one takes the place of an older.
+  std::array<std::pair<const void*, std::string_view>, 1024> origins_{};
 };
 
-/// A number attribute of the entry itself; 0 if it has none.
-uint64_t number_of(Dwarf_Die& die, unsigned attribute);
+/// `dwarf_attr_integrate`, which also works in the files of `dwz -5`.
+Dwarf_Attribute* inherited(const Dwarf_Die& die, unsigned attribute, Dwarf_Attribute* found);
 
 }  // namespace samegrind

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
+
 #include "symbols/dwarf_handle.h"
 
 namespace samegrind {
@@ -45,20 +47,37 @@ bool has_code(Dwarf_Die& die) {
   return dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0;
 }
 
-InlinedCall read_call(const DwarfHandle& dwarf, Dwarf_Die& die, uint32_t parent) {
-  const std::string_view linkage_name = dwarf.linkage_name(die);
-  return {linkage_name.empty() ? dwarf.text(die, DW_AT_name) : linkage_name,
-          dwarf_dieoffset(&die),
-          parent,
-          {static_cast<uint32_t>(number_of(die, DW_AT_call_file)),
-           static_cast<uint32_t>(number_of(die, DW_AT_call_line)),
-           static_cast<uint32_t>(number_of(die, gnu_discriminator)),
-           static_cast<uint16_t>(number_of(die, DW_AT_call_column))}};
+/// In one pass over the attributes: each look-up by name would begin again at the first.
+LineRow call_site(Dwarf_Die& die) {
+  LineRow site;
+  const auto take = [](Dwarf_Attribute* attribute, void* target) -> int {
+    LineRow& row = *static_cast<LineRow*>(target);
+    const auto number = [&] {
+      Dwarf_Word value = 0;
+      dwarf_formudata(attribute, &value);
+      return static_cast<uint32_t>(value);
+    };
+    if (attribute->code == DW_AT_call_file) row.file = number();
+    if (attribute->code == DW_AT_call_line) row.line = number();
+    if (attribute->code == DW_AT_call_column) row.column = static_cast<uint16_t>(number());
+    if (attribute->code == gnu_discriminator) row.discriminator = number();
+    return DWARF_CB_OK;
+  };
+  dwarf_getattrs(&die, take, &site, 0);
+  return site;
 }
 
-}  // namespace
+InlinedCall read_call(DwarfHandle& dwarf, Dwarf_Die& die, uint32_t parent) {
+  return {dwarf.inlined_function(die), dwarf_dieoffset(&die), parent, call_site(die)};
+}
 
-FunctionIndex read_functions(DwarfHandle& dwarf, const Unit& unit, Depth depth) {
+struct Found {
+  std::vector<uint64_t> entries;
+  /// In order of address.
+  std::vector<Span> spans;
+};
+
+Found find_functions(DwarfHandle& dwarf, const Unit& unit, Depth depth) {
   std::vector<uint64_t> entries;
   std::vector<Span> spans;
   walk(dwarf, dwarf.contents_of(unit), false,
@@ -71,10 +90,61 @@ FunctionIndex read_functions(DwarfHandle& dwarf, const Unit& unit, Depth depth) 
          if (!worth_entering(tag, depth, in_function)) return std::nullopt;
          return in_function || tag == DW_TAG_subprogram;
        });
-  FunctionIndex index{std::vector<DwarfFunction>(entries.size()),
-                      SpanMap(std::move(spans), SpanMap::Winner::tightest)};
-  for (size_t i = 0; i < entries.size(); ++i) index.functions[i].die = entries[i];
+
+  std::stable_sort(spans.begin(), spans.end(),
+                   [](const Span& a, const Span& b) { return a.start < b.start; });
+  return {std::move(entries), std::move(spans)};
+}
+
+FunctionIndex index_of(Found found) {
+  FunctionIndex index{std::vector<DwarfFunction>(found.entries.size()),
+                      SpanMap(std::move(found.spans), SpanMap::Winner::tightest)};
+  for (size_t i = 0; i < found.entries.size(); ++i) index.functions[i].die = found.entries[i];
   return index;
+}
+
+/// Functions that the linker folded into one may all keep their address, in DWARF and in the line
+/// table, and not in the same order. This leaves the one whose lines the table gives: that which is
+/// declared last before the first of them.
+void settle_folded(DwarfHandle& dwarf, const Unit& unit, const std::vector<uint64_t>& entries,
+                   std::vector<Span>& spans) {
+  for (auto first = spans.begin(), last = first; first != spans.end(); first = last) {
+    last = std::find_if(first, spans.end(),
+                        [&](const Span& span) { return span.start != first->start; });
+    if (last - first < 2) continue;
+    const LineTable& lines = unit.lines.get([&] { return dwarf.lines_of(unit); });
+    const Span* entry = lines.spans().find(first->start);
+    if (entry == nullptr) continue;
+    const LineRow& row =
+        lines.candidates(*entry).empty() ? lines.row(*entry) : lines.candidates(*entry)[0];
+    const auto fit = [&](const Span& span) {
+      const Declaration declared = dwarf.declaration_of(dwarf.entry(unit, entries[span.index]));
+      return declared.file == lines.files().at(row.file) && declared.line <= row.line
+                 ? declared.line
+                 : 0;
+    };
+    const Span best = *std::max_element(
+        first, last, [&](const Span& a, const Span& b) { return fit(a) < fit(b); });
+    for (auto span = first; span != last; ++span) {
+      if (span->end == best.end) *span = best;
+    }
+  }
+}
+
+}  // namespace
+
+FunctionIndex read_functions(DwarfHandle& dwarf, const Unit& unit, Depth depth) {
+  Found found = find_functions(dwarf, unit, depth);
+  settle_folded(dwarf, unit, found.entries, found.spans);
+  return index_of(std::move(found));
+}
+
+std::optional<FunctionIndex> read_plain_functions(DwarfHandle& dwarf, const Unit& unit) {
+  Found found = find_functions(dwarf, unit, Depth::top);
+  const auto folded = [](const Span& a, const Span& b) { return a.start == b.start; };
+  if (std::adjacent_find(found.spans.begin(), found.spans.end(), folded) != found.spans.end())
+    return std::nullopt;
+  return index_of(std::move(found));
 }
 
 InlineTree read_inline_tree(DwarfHandle& dwarf, const Unit& unit, const DwarfFunction& function) {

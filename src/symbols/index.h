@@ -17,6 +17,7 @@ struct Declaration {
   std::string_view name;
   std::string_view file;
   uint32_t line = 0;
+  bool operator==(const Declaration&) const = default;
 };
 
 struct InlinedCall {

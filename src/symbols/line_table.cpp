@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <array>
 
 #include "symbols/byte_reader.h"
 
@@ -14,6 +15,13 @@ class LineMachine {
  public:
   LineMachine(const LineHeader& header, const SpanMap& code, std::vector<LineRow>& rows)
       : header_(header), code_(code), rows_(rows), in_(header.program) {
+    // About what gcc's tables hold; what is not used is never touched.
+    rows_.reserve(header.program.size() / 4);
+    spans_.reserve(header.program.size() / 8);
+    for (unsigned step = 0; step < steps_.size(); ++step) {
+      steps_[step] = {static_cast<uint8_t>(step / header.line_range),
+                      static_cast<uint8_t>(step % header.line_range)};
+    }
     start_sequence();
   }
 
@@ -21,9 +29,10 @@ class LineMachine {
     while (!in_.empty()) {
       const uint8_t opcode = in_.byte();
       if (opcode >= header_.opcode_base) {
-        const unsigned step = opcode - header_.opcode_base;
-        advance(step / header_.line_range);
-        row_.line += static_cast<uint32_t>(header_.line_base) + step % header_.line_range;
+        const auto [instructions, lines] =
+            steps_[static_cast<uint8_t>(opcode - header_.opcode_base)];
+        advance(instructions);
+        row_.line += static_cast<uint32_t>(header_.line_base) + lines;
         emit_row();
       } else if (opcode == 0) {
         run_extended(ByteReader(in_.take(in_.unsigned_leb())));
@@ -31,10 +40,22 @@ class LineMachine {
         run_standard(opcode);
       }
     }
-    return std::move(spans_);
+    return in_order_of_address();
   }
 
  private:
+  /// Each sequence is in order already, so sorting those is far cheaper than sorting the spans.
+  std::vector<Span> in_order_of_address() {
+    std::stable_sort(sequences_.begin(), sequences_.end(), [&](const auto& a, const auto& b) {
+      return spans_[a.first].start < spans_[b.first].start;
+    });
+    std::vector<Span> sorted;
+    sorted.reserve(spans_.size());
+    for (const auto& [first, end] : sequences_)
+      sorted.insert(sorted.end(), &spans_[first], spans_.data() + end);
+    return sorted;
+  }
+
   void run_standard(uint8_t opcode) {
     switch (opcode) {
       case DW_LNS_copy:
@@ -56,7 +77,7 @@ class LineMachine {
         is_statement_ = !is_statement_;
         break;
       case DW_LNS_const_add_pc:
-        advance((255U - header_.opcode_base) / header_.line_range);
+        advance(steps_[255U - header_.opcode_base].first);
         break;
       case DW_LNS_fixed_advance_pc:
         address_ += in_.fixed(2);
@@ -73,6 +94,8 @@ class LineMachine {
     const uint8_t opcode = operation.byte();
     if (opcode == DW_LNE_end_sequence) {
       close_span();
+      const size_t first = sequences_.empty() ? 0 : sequences_.back().second;
+      if (first < spans_.size()) sequences_.emplace_back(first, spans_.size());
       start_sequence();
     } else if (opcode == DW_LNE_set_address) {
       address_ = operation.fixed(operation.size());
@@ -90,7 +113,7 @@ class LineMachine {
     sequence_ = Sequence::starting;
   }
 
-  void emit_row() {
+  [[gnu::always_inline]] void emit_row() {
     LineRow row = row_;
     row_.discriminator = 0;
     if (sequence_ == Sequence::starting) {
@@ -111,8 +134,8 @@ class LineMachine {
     open_is_statement_ = is_statement_;
   }
 
-  void close_span() {
-    if (sequence_ != Sequence::live) return;
+  [[gnu::always_inline]] void close_span() {
+    if (sequence_ != Sequence::live || address_ <= open_address_) return;
     spans_.push_back({{open_address_, address_}, static_cast<uint32_t>(rows_.size() - 1)});
   }
 
@@ -122,7 +145,11 @@ class LineMachine {
   const SpanMap& code_;
   std::vector<LineRow>& rows_;
   std::vector<Span> spans_;
+  /// Where each begins and ends in `spans_`.
+  std::vector<std::pair<size_t, size_t>> sequences_;
   ByteReader in_;
+  /// What each special opcode adds to the address and the line, without a division each time.
+  std::array<std::pair<uint8_t, uint8_t>, 256> steps_;
 
   uint64_t address_ = 0;
   LineRow row_;

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace samegrind {
@@ -19,6 +20,13 @@ Mapping::Mapping(size_t size) {
 
 Mapping::~Mapping() {
   if (data_ != nullptr) munmap(data_, size_);
+}
+
+void Mapping::populate(size_t size) const {
+  // In steps, since each call holds a lock that other threads need to map memory.
+  constexpr size_t step = size_t{4} << 20U;
+  for (size_t at = 0; at < size; at += step)
+    madvise(data_ + at, std::min(step, size - at), MADV_POPULATE_WRITE);
 }
 
 void Mapping::release_file_pages(std::string_view part) {

@@ -28,6 +28,9 @@ class Mapping {
   [[nodiscard]] char* data() const { return data_; }
   [[nodiscard]] std::string_view bytes() const { return {data_, size_}; }
 
+  /// Has the kernel provide the first bytes now, so that whoever fills them meets no page faults.
+  void populate(size_t size) const;
+
   /// Gives back the memory under this part of a mapped file. It is read again if it is touched.
   static void release_file_pages(std::string_view part);
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/function_names.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_handle.h"
 #include "symbols/functions.h"
@@ -30,6 +31,9 @@ std::string_view primary_name(const SymbolTable::Function* symbol, const InlineT
   if (tree != nullptr && symbol->names.size() > 1) {
     for (const ElfSymbol& alias : symbol->names) {
       if (is_named(*tree, alias.name)) return alias.name;
+    }
+    for (const ElfSymbol& alias : symbol->names) {
+      if (is_named(*tree, without_clone_suffix(alias.name))) return alias.name;
     }
   }
   return symbol->names.front().name;
@@ -93,6 +97,14 @@ std::vector<Alias> Session::aliases(uint64_t address) {
     const std::optional<Declaration> own =
         is_described ? std::nullopt : binary_.definitions(dwarf()).find(alias, dwarf());
     result.push_back({alias.name, own.value_or(described)});
+  }
+  // gold drops the symbols of the static functions that it folds, but leaves their entries whole.
+  if (!has_dwarf || binary_.info().binary().section(".note.gnu.gold-version") == nullptr)
+    return result;
+  for (const Alias& folded :
+       binary_.definitions(dwarf()).starting_at(symbol->range.start, dwarf())) {
+    const auto same = [&](const Alias& alias) { return alias.declaration == folded.declaration; };
+    if (std::none_of(result.begin(), result.end(), same)) result.push_back(folded);
   }
   return result;
 }

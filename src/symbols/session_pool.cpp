@@ -47,7 +47,6 @@ Session& SessionPool::local() {
 }
 
 void SessionPool::load(std::span<const AddressRange> ranges) {
-  if (options_.one_pass) return;
   const UnitIndex& index = binary_.units();
   std::vector<bool> touched(index.units.size());
   std::vector<const Unit*> missing;

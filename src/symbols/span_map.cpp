@@ -40,14 +40,13 @@ SpanMap::SpanMap(std::vector<Span> spans, Winner winner) : spans_(std::move(span
   std::erase_if(spans_, [](const Span& span) { return span.start >= span.end; });
   const auto by_start = [](const Span& a, const Span& b) { return a.start < b.start; };
   if (!std::is_sorted(spans_.begin(), spans_.end(), by_start)) {
-    // Spans come in long sorted stretches, which suits a merge sort.
-    std::stable_sort(spans_.begin(), spans_.end(), by_start);
+    std::sort(spans_.begin(), spans_.end(), by_start);
   }
   const auto overlap = [](const Span& a, const Span& b) { return a.end > b.start; };
   if (std::adjacent_find(spans_.begin(), spans_.end(), overlap) != spans_.end()) {
     spans_ = without_overlaps(spans_, winner);
   }
-  spans_.shrink_to_fit();
+  if (spans_.capacity() > spans_.size() + spans_.size() / 8) spans_.shrink_to_fit();
 }
 
 }  // namespace samegrind

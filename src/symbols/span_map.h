@@ -39,7 +39,12 @@ class SpanMap {
   }
 
   [[nodiscard]] const Span* first_ending_after(uint64_t address) const {
-    return std::partition_point(begin(), end(), [&](const Span& s) { return s.end <= address; });
+    // Not std::partition_point: its branch is mispredicted half the time, and this has none.
+    const Span* first = begin();
+    size_t count = size();
+    for (; count > 1; count -= count / 2)
+      first += first[count / 2 - 1].end <= address ? count / 2 : 0;
+    return count == 1 && first->end <= address ? first + 1 : first;
   }
 
   [[nodiscard]] const Span* begin() const { return spans_.data(); }

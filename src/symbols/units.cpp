@@ -19,10 +19,9 @@ std::vector<bool> add_listed_ranges(const DwarfHandle& dwarf, const std::vector<
     Dwarf_Word length = 0;
     Dwarf_Off die = 0;
     dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &length, &die);
-    const auto unit = std::partition_point(units.begin(), units.end(),
-                                           [&](const Unit& other) { return other.die < die; });
-    if (unit == units.end() || unit->die != die) continue;
-    const auto index = static_cast<uint32_t>(unit - units.begin());
+    const Unit* unit = unit_at_offset(units, die);
+    if (unit == nullptr) continue;
+    const auto index = static_cast<uint32_t>(unit - units.data());
     listed[index] = true;
     if (dwarf.info().code().find(start) != nullptr)
       spans.push_back({{start, start + length}, index});
@@ -31,6 +30,12 @@ std::vector<bool> add_listed_ranges(const DwarfHandle& dwarf, const std::vector<
 }
 
 }  // namespace
+
+const Unit* unit_at_offset(const std::vector<Unit>& units, uint64_t die) {
+  const auto unit = std::partition_point(units.begin(), units.end(),
+                                         [&](const Unit& other) { return other.die < die; });
+  return unit != units.end() && unit->die == die ? &*unit : nullptr;
+}
 
 UnitIndex read_units(const DebugInfo& info) {
   UnitIndex index;

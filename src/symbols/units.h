@@ -19,4 +19,7 @@ struct UnitIndex {
 
 UnitIndex read_units(const DebugInfo& info);
 
+/// By the offset of its entry; null if there is none.
+const Unit* unit_at_offset(const std::vector<Unit>& units, uint64_t die);
+
 }  // namespace samegrind

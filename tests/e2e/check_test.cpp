@@ -16,7 +16,7 @@ class Checking : public Sandbox {
     write("p/deep/split", header + "fn=f\n1 1\nfn=g\n1 4\nfn=f\n2 2\ntotals: 7\n");
     write("p/README", "No profile.\n");
     write("cut", header + "fn=f\n1 1\n");
-    write("costless", header + "totals: 0\n");
+    write("costless", header + "desc: Trigger: Program termination\ntotals: 0\n");
   }
 
   [[nodiscard]] Result check(const std::string& arguments) const {
@@ -40,7 +40,9 @@ TEST_F(Checking, TakesFilesFoldersAndStandardInput) {
 
 TEST_F(Checking, AMalformedProfileIsAFindingAndAnyOtherFileIsBadInput) {
   EXPECT_THAT(check("cut").errors(), ElementsAre("format"));
-  EXPECT_EQ(check("costless").status, 1);
+  EXPECT_EQ(check("costless p/sound").status, 1);
+  must("touch threads; cp p/sound threads-01");
+  EXPECT_EQ(check("threads*").status, 0);
   must("mkdir empty killed; touch killed/callgrind.out.1; cp p/sound killed");
   for (const char* arguments : {"gone", "p/README", "p/sound gone", "empty", "killed", "-", ""}) {
     EXPECT_EQ(check(arguments).status, 2) << arguments;

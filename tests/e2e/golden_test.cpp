@@ -138,6 +138,46 @@ TEST_F(Goldens, AnotherCompilerIsNotComparableAndGetsAFileOfItsOwn) {
   EXPECT_THAT(again.at("/notices"), Not(HasSubstr("orphaned")));
 }
 
+TEST_F(Goldens, OwnCodeWithoutDebugInformationIsRecordedOrNoted) {
+  write("work.c", "void work(void) { for (volatile int i = 0; i < N; ++i); }");
+  const auto link = [&](const char* flags) {
+    must(std::string("gcc -c work.c ") + flags);
+    compile("prog", "void work(void); int main(void) { work(); }", "gcc work.o");
+  };
+  link("-DN=1");
+  suite("golden_dir: g\nrepeats: 1", "golden: cost");
+  EXPECT_THAT(run("--update").at("/notices"), HasSubstr("code in prog has no debug information"));
+  suite("golden_dir: g\nrepeats: 1", "golden: process");
+  must("samegrind run --update");
+  link("-DN=2");
+  EXPECT_THAT(run().found("golden", "details"), ElementsAre(HasSubstr("library: prog work")));
+}
+
+TEST_F(Goldens, ANewLibraryIsTheProgramsChangeAndANewSettingIsNot) {
+  suite("golden_dir: g\nrepeats: 1", "golden: process");
+  must("samegrind run --update");
+  build("-Wl,--no-as-needed -lm");
+  EXPECT_THAT(run().errors(), ElementsAre("golden"));
+  build();
+  suite("golden_dir: g\nsettings: {baseline: {}, more: {env: {A: b}}}", "golden: process");
+  const Result result = run("--setting baseline");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.found("golden", "details"), ElementsAre(HasSubstr("environment")));
+}
+
+TEST_F(Goldens, TemplatesOfTheStandardLibraryHaveACostButNoShape) {
+  write(
+      "prog.cpp",
+      "#include <map>\nint main() { std::map<int, int> m; for (int i = 0; i < N; ++i) m[i] = i; }");
+  suite("golden_dir: g\nrepeats: 1", "golden: cost");
+  must("g++ -gdwarf-4 -DN=5 prog.cpp -o prog; samegrind run --update");
+  EXPECT_THAT(read("g/prog.golden"), Not(HasSubstr("std::")));
+  must("g++ -gdwarf-4 -DN=6 prog.cpp -o prog");
+  EXPECT_THAT(run().found("golden", "function"), ElementsAre("(system headers)", "main"));
+  must("clang++ -O2 -gdwarf-4 -DN=5 prog.cpp -o prog");
+  EXPECT_THAT(run().errors(), IsEmpty());
+}
+
 TEST_F(Goldens, RaisingTheLevelNeedsAnUpdate) {
   must("samegrind run --update");
   suite("golden_dir: g", "golden: cost");

@@ -97,6 +97,32 @@ TEST_F(Running, AWrapperScriptAndForkedChildrenAreProfiled) {
   EXPECT_THAT(read("g/prog.golden"), HasSubstr("calls: child x 1"));
 }
 
+TEST_F(Running, WorkThatLeavesNoProfileIsNotPassedOver) {
+  compile("prog", R"(int main(int argc, char** argv) {
+  if (argv[1][0] == 'e') execl("/bin/true", "true", NULL);
+  int ready[2];
+  char byte;
+  if (pipe(ready) != 0) return 1;
+  const pid_t child = fork();
+  if (child == 0) return write(ready[1], "x", 1) + pause();
+  if (read(ready[0], &byte, 1) == 1 && argv[1][0] == 'k') kill(child, SIGKILL), wait(0);
+})");
+  write("samegrind.yaml",
+        "repeats: 1\nsettings: {a: {}}\nprograms: {kills: {command: ./prog k}, leaves: {command: "
+        "./prog l}, execs: {command: ./prog e}}");
+  const Result result = run();
+  EXPECT_THAT(result.found("run", "message"),
+              ElementsAre("1 of the program's processes left no profile.",
+                          HasSubstr("left processes running")));
+  EXPECT_THAT(result.at("/notices"), HasSubstr("keeps nothing from before an exec"));
+}
+
+TEST_F(Running, ABareCommandTakesItsTimeOutFromTheCommandLine) {
+  EXPECT_THAT(
+      run("--setting baseline --repeats 1 --timeout 200ms -- sleep 1000").found("run", "message"),
+      ElementsAre("The program did not finish within 0.2s."));
+}
+
 TEST_F(Running, WrongInputStopsItBeforeAnythingRuns) {
   compile("prog", "int main(void) { run_number(); }");
   suite("repeat: 2");

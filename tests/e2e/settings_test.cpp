@@ -91,6 +91,17 @@ TEST_F(Settings, AProgramThatMayFollowTheCpuStillHasAGoldenFile) {
   EXPECT_THAT(read("g/prog.golden"), HasSubstr("setting: old\n\nfunction: dispatch\n"));
 }
 
+TEST_F(Settings, AWrapperNeitherHidesTheProgramNorCountsAsItsCode) {
+  compile("prog", dispatches);
+  must("printf '#!/bin/sh\\n./prog\\n' >script; chmod +x script");
+  write("samegrind.yaml", R"(repeats: 1
+settings: {baseline: {}, variable: {env: {OPENSSL_ia32cap: ":~0x20"}}, old: {hwcaps: [-SSE4_2]}}
+programs: {a: {command: ./script}, b: {command: [sh, -c, ./prog >/dev/null]}, c: {command: timeout 99 ./prog}})");
+  const Result result = run();
+  EXPECT_EQ(result.found("cpu-invariance", "function"), Strings(3, "dispatch"));
+  EXPECT_EQ(result.found("cpu-invariance", "setting"), Strings(3, "old"));
+}
+
 TEST_F(Settings, OutputMustNotFollowTheSetting) {
   compile("prog", "int main(void) { return write(1, getenv(\"X\"), 1) < 0; }");
   suite("repeats: 1\nsettings: {a: {env: {X: a}}, b: {env: {X: b}}}");

@@ -6,7 +6,8 @@ Prints the first differences, then "ADDRESSES WITH-LINES WITH-INLINES DIFFERENT"
 
 The outermost name may be any ELF symbol that covers the address. Two differences are by design:
   - in a hole of the line table, samegrind gives the function's declaration;
-  - without a line, LLVM gives the name of the nearest symbol and of its STT_FILE, however far.
+  - without a line, LLVM gives a symbol's STT_FILE, and lets a symbol that has no size reach into
+    the next section, so that it calls the whole PLT `_init`.
 """
 
 import bisect
@@ -43,7 +44,8 @@ class Symbols:
         self.extents: dict[str, list[range]] = {}
         table = output_of(["readelf", "--syms", "--wide", binary])
         rows = re.findall(r"\d+: (\w+) +(\w+) (?:FUNC|IFUNC|NOTYPE) +\w+ +\w+ +\d+ (\S+)", table)
-        starts = sorted({int(start, 16) for start, _, _ in rows} | {2**64})
+        section_ends = {extent.stop for extent in code_ranges(binary)}
+        starts = sorted({int(start, 16) for start, _, _ in rows} | section_ends | {2**64})
         for start, size, name in rows:
             first = int(start, 16)
             end = first + int(size, 0) if size != "0" else starts[bisect.bisect(starts, first)]

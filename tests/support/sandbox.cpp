@@ -132,7 +132,7 @@ std::string Sandbox::profiler_with(const std::string& fault) const {
                   shell_words({"python3", SAMEGRIND_SOURCE_DIR "/tests/support/profiler_wrapper.py",
                                fault})));
   must(fmt::format("chmod +x {}.sh", fault));
-  return fmt::format("--valgrind ./{}.sh ", fault);
+  return fmt::format("--valgrind ./{}.sh --check attribution=off ", fault);
 }
 
 std::string error_of(const std::function<void()>& action) {

@@ -59,7 +59,8 @@ class Sandbox : public testing::Test {
   [[nodiscard]] Result run(const std::string& arguments = "") const;
 
   /// Writes a profiler that wraps Valgrind, repairs its profile and then plants a fault: see
-  /// profiler_wrapper.py. Returns the option that selects it.
+  /// profiler_wrapper.py. Returns the options that select it, and that turn `attribution` off: it
+  /// does not repair lines.
   [[nodiscard]] std::string profiler_with(const std::string& fault) const;
 
  private:

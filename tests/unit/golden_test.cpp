@@ -204,6 +204,9 @@ TEST(Snapshot, APatternMayLeaveOutParameters) {
   EXPECT_TRUE(selects("ns::parse", "ns::parse(char const*) const"));
   EXPECT_TRUE(selects("parse_*", "parse_list"));
   EXPECT_FALSE(selects("parse", "parse_list"));
+  for (const char* pattern : {"app::twice", "app::*", "app::twice<unsigned int>"}) {
+    EXPECT_TRUE(selects(pattern, "std::pair<int, int> app::twice<unsigned int>(int)")) << pattern;
+  }
 }
 
 }  // namespace
