@@ -41,6 +41,25 @@ DebugSearch debug_search(const SymbolizeOptions& options) {
   return search;
 }
 
+using Chunk = std::span<const uint64_t>;
+
+/// Whether the addresses jump about, as those of a profile do not.
+bool is_scattered(Chunk addresses) {
+  constexpr uint64_t near = 4096;
+  size_t jumps = 0;
+  for (size_t i = 1; i < addresses.size(); ++i)
+    jumps += addresses[i] - addresses[i - 1] + near > 2 * near ? 1U : 0U;
+  return jumps > addresses.size() * 3 / 4;
+}
+
+/// Takes the next chunk off the addresses. Scattered ones need a longer one to have neighbours.
+Chunk take_chunk(Chunk& addresses) {
+  Chunk chunk = addresses.first(std::min<size_t>(512, addresses.size()));
+  if (is_scattered(chunk)) chunk = addresses.first(std::min<size_t>(8192, addresses.size()));
+  addresses = addresses.subspan(chunk.size());
+  return chunk;
+}
+
 class Answerer {
  public:
   /// `first` are the addresses that are known already.
@@ -61,13 +80,9 @@ class Answerer {
   void answer(std::span<const uint64_t> addresses) {
     sessions_.load(ranges_of(addresses));
 
-    using Chunk = std::span<const uint64_t>;
     const auto cut = [&](tbb::flow_control& control) {
-      constexpr size_t chunk_size = 512;
       if (addresses.empty()) control.stop();
-      const Chunk chunk = addresses.first(std::min(chunk_size, addresses.size()));
-      addresses = addresses.subspan(chunk.size());
-      return chunk;
+      return take_chunk(addresses);
     };
     tbb::parallel_pipeline(
         static_cast<size_t>(tbb::this_task_arena::max_concurrency()) * 4,
@@ -101,20 +116,39 @@ class Answerer {
     return ranges;
   }
 
-  std::string text_for(std::span<const uint64_t> addresses) {
+  void write_answer(uint64_t address, Session& session, LocationWriter& writer) const {
+    const uint64_t at = looked_up(address);
+    Answer answer{address, session.lookup(at)};
+    if (style_.json) {
+      answer.candidates = session.candidates(at);
+      answer.aliases = session.aliases(at);
+    }
+    writer.write(answer);
+  }
+
+  std::string text_for(Chunk addresses) {
     Session& session = sessions_.local();
     std::string text;
     LocationWriter writer(style_, text);
-    for (const uint64_t address : addresses) {
-      const uint64_t at = looked_up(address);
-      Answer answer{address, session.lookup(at)};
-      if (style_.json) {
-        answer.candidates = session.candidates(at);
-        answer.aliases = session.aliases(at);
-      }
-      writer.write(answer);
+    if (!is_scattered(addresses)) {
+      for (const uint64_t address : addresses) write_answer(address, session, writer);
+      return text;
     }
-    return text;
+    // Asked in order of address, the index is in the CPU's cache; the answers are put back after.
+    std::vector<std::pair<uint64_t, size_t>> order;
+    order.reserve(addresses.size());
+    for (const uint64_t address : addresses) order.emplace_back(address, order.size());
+    std::sort(order.begin(), order.end(), [](auto& a, auto& b) { return a.first < b.first; });
+    std::vector<std::pair<size_t, size_t>> extents(addresses.size());
+    for (const auto& [address, index] : order) {
+      const size_t start = text.size();
+      write_answer(address, session, writer);
+      extents[index] = {start, text.size() - start};
+    }
+    std::string in_input_order;
+    in_input_order.reserve(text.size());
+    for (const auto& [start, size] : extents) in_input_order.append(text, start, size);
+    return in_input_order;
   }
 
   void print_new_problems() {

@@ -35,7 +35,12 @@ std::vector<Group> grouped(const Findings& findings) {
   }
   std::vector<Group> result;
   result.reserve(groups.size());
-  for (auto& [key, group] : groups) result.push_back(std::move(group));
+  for (auto& [key, group] : groups) {
+    std::stable_partition(group.begin(), group.end(), [](const Finding* f) {
+      return f->check != Check::attribution || f->own || f->function.empty();
+    });
+    result.push_back(std::move(group));
+  }
   return result;
 }
 
@@ -73,6 +78,13 @@ std::string where_all_are(const std::string& results_folder) {
   return "all are in " + join_path(results_folder, "report.json");
 }
 
+/// Released Valgrind misattributes a few lines of libc in every run, which a user can do nothing
+/// about. As warnings, those only get counted.
+bool is_routine(const Finding* finding) {
+  return finding->check == Check::attribution && finding->level != Level::error &&
+         !finding->function.empty() && !finding->own;
+}
+
 class GroupWriter {
  public:
   GroupWriter(const Group& group, const std::string& results_folder, Page& page)
@@ -85,7 +97,7 @@ class GroupWriter {
   }
 
   void write_body() {
-    if (first_.check == Check::dump_order) return;
+    if (first_.check == Check::dump_order || is_routine(&first_)) return;
     const Finding* example = first_.check == Check::contiguity ? write_splits() : write_messages();
     if (!example->golden.file.empty() && !contains(example->message, example->golden.file)) {
       page_.line("  Golden file: " + example->golden.file);
@@ -101,6 +113,10 @@ class GroupWriter {
           "equal repeats are written in different orders in {}: a fault of the profiler",
           count_of(group_.size(), "cell"));
     }
+    if (is_routine(&first_)) {
+      return fmt::format("addresses in {} are misattributed: a fault of the profiler",
+                         count_of(distinct(group_, &Finding::function).size(), "library function"));
+    }
     const size_t profiles = distinct(group_, &Finding::profile).size();
     if (first_.check == Check::contiguity && group_.size() > 1) {
       return fmt::format("{} in {}", count_of(group_.size(), "split function"),
@@ -109,7 +125,7 @@ class GroupWriter {
     const Strings settings = distinct(group_, &Finding::setting);
     if (first_.program.empty() && settings.empty() && profiles > 1)
       return count_of(profiles, "profile");
-    if (settings.size() <= 1) return place_of(first_);
+    if (settings.size() <= 1 || first_.check == Check::attribution) return place_of(first_);
     return fmt::format("{}{}{}", first_.program, first_.program.empty() ? "" : ", under ",
                        list_of(settings, 4));
   }
@@ -147,13 +163,14 @@ class GroupWriter {
     size_t left_out = 0;
     for (const Finding* finding : group_) {
       if (!by_profile && !seen.insert(finding->message).second) continue;
-      if (page_.line_count() - start >= lines_of_a_group) {
+      if (page_.line_count() - start >= lines_of_a_group || is_routine(finding)) {
         ++left_out;
         continue;
       }
       std::string lead;
       if (by_profile) lead = finding->profile + ": ";
       if (finding->setting != first_.setting) lead = finding->setting + ": ";
+      if (finding->program != first_.program) lead = finding->program + ": ";
       page_.line("  " + lead + shortened(finding->message));
       write_details(*finding);
       add_advice(*finding);

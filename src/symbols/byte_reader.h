@@ -21,8 +21,10 @@ class ByteReader {
   [[nodiscard]] bool empty() const { return rest_.empty(); }
   [[nodiscard]] size_t size() const { return rest_.size(); }
 
+  [[nodiscard]] const char* position() const { return rest_.data(); }
+
   std::string_view take(uint64_t count) {
-    if (count > rest_.size()) throw DwarfError("a line table is cut short");
+    if (count > rest_.size()) throw DwarfError("a unit or a line table ends too early");
     const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;

@@ -52,6 +52,8 @@ bool inflate(const StoredSection& section, char* to,
     state->avail_out = static_cast<uint32_t>(std::min(section.size - written, step));
     if (isal_inflate(state.get()) != ISAL_DECOMP_OK) return false;
     const uint64_t before = read + written;
+    Mapping::release_file_pages(
+        {section.bytes.data() + read, reinterpret_cast<char*>(state->next_in)});
     read = static_cast<uint64_t>(state->next_in - in);
     written = static_cast<uint64_t>(state->next_out - out);
     if (read + written == before && state->block_state != ISAL_BLOCK_FINISH) return false;

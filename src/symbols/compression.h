@@ -23,8 +23,8 @@ bool is_compressed(const Section& section);
 /// Throws if the header is damaged.
 StoredSection stored_form(const ElfFile& file, const Section& section);
 
-/// Writes `section.size` bytes, and tells `progress` from time to time how many are final. Returns
-/// false if the data is damaged.
+/// Writes `section.size` bytes, and tells `progress` from time to time how many are final. The
+/// file's pages are released as they are read. Returns false if the data is damaged.
 bool unpack(const StoredSection& section, char* to, const std::function<void(uint64_t)>& progress);
 
 }  // namespace samegrind

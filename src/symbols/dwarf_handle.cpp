@@ -19,13 +19,7 @@ bool holds(const DebugImage* image, const char* text) {
 /// A damaged file could link entries in a circle.
 constexpr int longest_chain = 16;
 
-/// The abstract origin of an entry, or else its specification.
-std::optional<Dwarf_Die> origin_of(Dwarf_Die& die) {
-  Dwarf_Attribute link;
-  if (dwarf_attr(&die, DW_AT_abstract_origin, &link) == nullptr &&
-      dwarf_attr(&die, DW_AT_specification, &link) == nullptr) {
-    return std::nullopt;
-  }
+std::optional<Dwarf_Die> follow(Dwarf_Attribute link) {
   Dwarf_Die origin;
   const Dwarf_Die* found = nullptr;
   // libdw 0.188 follows GNU's links into a dwz file, but not those of DWARF 5.
@@ -37,6 +31,14 @@ std::optional<Dwarf_Die> origin_of(Dwarf_Die& die) {
     found = dwarf_formref_die(&link, &origin);
   }
   return found != nullptr ? std::optional(origin) : std::nullopt;
+}
+
+/// The abstract origin of an entry, or else its specification.
+std::optional<Dwarf_Die> origin_of(Dwarf_Die& die) {
+  Dwarf_Attribute link;
+  const bool linked = dwarf_attr(&die, DW_AT_abstract_origin, &link) != nullptr ||
+                      dwarf_attr(&die, DW_AT_specification, &link) != nullptr;
+  return linked ? follow(link) : std::nullopt;
 }
 
 /// The entry that declares a function: the end of its chain of origins.
@@ -165,10 +167,11 @@ std::string_view DwarfHandle::function_name(Dwarf_Die& die) const {
   return name.empty() ? text(die, DW_AT_name) : name;
 }
 
-std::string_view DwarfHandle::inlined_function(Dwarf_Die& call) {
-  Dwarf_Die origin = origin_of(call).value_or(call);
-  auto& slot = origins_[reinterpret_cast<uintptr_t>(origin.addr) % origins_.size()];
-  if (slot.first != origin.addr) slot = {origin.addr, function_name(origin)};
+std::string_view DwarfHandle::inlined_function(Dwarf_Attribute link) {
+  std::optional<Dwarf_Die> origin = follow(link);
+  if (!origin) return {};
+  auto& slot = origins_[reinterpret_cast<uintptr_t>(origin->addr) % origins_.size()];
+  if (slot.first != origin->addr) slot = {origin->addr, function_name(*origin)};
   return slot.second;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "symbols/debug_info.h"
+#include "symbols/entry_walker.h"
 #include "symbols/index.h"
 
 namespace samegrind {
@@ -30,6 +31,17 @@ class DwarfHandle {
   Dwarf_Die entry(const Unit& unit, uint64_t offset);
   LineTable lines_of(const Unit& unit);
 
+  /// As `EntryWalker::walk`, but damage becomes an input error.
+  template <typename State, typename Visit>
+  void walk(Dwarf_Die root, State state, Visit visit) {
+    try {
+      walker_.walk(root, state, visit);
+    } catch (const DwarfError& error) {
+      throw info_.image()->file().damaged(error.what());
+    }
+  }
+  [[nodiscard]] const EntryWalker& walker() const { return walker_; }
+
   /// Adds a span for each of the entry's address ranges that the linker kept.
   void add_ranges(Dwarf_Die& die, uint32_t index, std::vector<Span>& spans) const;
 
@@ -38,8 +50,9 @@ class DwarfHandle {
   std::string_view linkage_name(Dwarf_Die& die) const;
   /// The linkage name if there is one, otherwise the name.
   std::string_view function_name(Dwarf_Die& die) const;
-  /// The same for an inlined call, remembered by function, since most are inlined many times.
-  std::string_view inlined_function(Dwarf_Die& call);
+  /// The same for what an inlined call links to. It is remembered, since most are inlined many
+  /// times.
+  std::string_view inlined_function(Dwarf_Attribute link);
   /// An implicit member has no line of its own, and gets that of its class.
   Declaration declaration_of(Dwarf_Die die);
 
@@ -59,6 +72,7 @@ class DwarfHandle {
   Handle dwz_;
   ElfHandle elf_;
   Handle dwarf_;
+  EntryWalker walker_;
   std::unordered_map<const Dwarf_CU*, FileTable> files_;
   /// By the address of the function's entry. A newer one takes the place of an older.
   std::array<std::pair<const void*, std::string_view>, 1024> origins_{};

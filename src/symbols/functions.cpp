@@ -12,27 +12,6 @@ namespace {
 /// DW_AT_GNU_discriminator, which elfutils 0.188 does not name.
 constexpr unsigned gnu_discriminator = 0x2136;
 
-/// Visits the entries below `root` in the order of the file. `visit` gets an entry and the state
-/// of its parent, and returns the state for its children, or nothing to pass them by. It keeps a
-/// stack of its own, since a damaged file can nest without bound.
-template <typename State, typename Visit>
-void walk(const DwarfHandle& dwarf, Dwarf_Die root, State state, Visit visit) {
-  std::vector<std::pair<Dwarf_Die, State>> pending;
-  const auto push = [&](int status, const Dwarf_Die& die, State with) {
-    if (status < 0) throw dwarf.failure();
-    if (status == 0) pending.emplace_back(die, with);
-  };
-  Dwarf_Die next;
-  push(dwarf_child(&root, &next), next, state);
-  while (!pending.empty()) {
-    auto [die, parent] = pending.back();
-    pending.pop_back();
-    const std::optional<State> inside = visit(die, parent);
-    push(dwarf_siblingof(&die, &next), next, parent);
-    if (inside) push(dwarf_child(&die, &next), next, *inside);
-  }
-}
-
 bool is_class(int tag) {
   return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
@@ -43,32 +22,35 @@ bool worth_entering(int tag, Depth depth, bool in_function) {
          tag == DW_TAG_lexical_block || (in_function && is_class(tag));
 }
 
-bool has_code(Dwarf_Die& die) {
-  return dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0;
-}
-
-/// In one pass over the attributes: each look-up by name would begin again at the first.
-LineRow call_site(Dwarf_Die& die) {
-  LineRow site;
-  const auto take = [](Dwarf_Attribute* attribute, void* target) -> int {
-    LineRow& row = *static_cast<LineRow*>(target);
+/// Reads an inlined call in one pass over its attributes, and adds its spans.
+InlinedCall read_call(DwarfHandle& dwarf, const Entry& entry, uint32_t index,
+                      std::vector<Span>& spans) {
+  Dwarf_Die die = entry.die;
+  InlinedCall call{.die = dwarf_dieoffset(&die)};
+  Dwarf_Addr start = 0;
+  std::optional<uint32_t> length;
+  dwarf.walker().for_each_attribute(entry, [&](Dwarf_Attribute value,
+                                               const EntryShape::Attribute& shape) {
     const auto number = [&] {
-      Dwarf_Word value = 0;
-      dwarf_formudata(attribute, &value);
-      return static_cast<uint32_t>(value);
+      auto word = static_cast<Dwarf_Word>(shape.implicit);
+      if (shape.form != DW_FORM_implicit_const) dwarf_formudata(&value, &word);
+      return static_cast<uint32_t>(word);
     };
-    if (attribute->code == DW_AT_call_file) row.file = number();
-    if (attribute->code == DW_AT_call_line) row.line = number();
-    if (attribute->code == DW_AT_call_column) row.column = static_cast<uint16_t>(number());
-    if (attribute->code == gnu_discriminator) row.discriminator = number();
-    return DWARF_CB_OK;
-  };
-  dwarf_getattrs(&die, take, &site, 0);
-  return site;
-}
-
-InlinedCall read_call(DwarfHandle& dwarf, Dwarf_Die& die, uint32_t parent) {
-  return {dwarf.inlined_function(die), dwarf_dieoffset(&die), parent, call_site(die)};
+    if (shape.name == DW_AT_abstract_origin) call.function = dwarf.inlined_function(value);
+    if (shape.name == DW_AT_low_pc) dwarf_formaddr(&value, &start);
+    if (shape.name == DW_AT_high_pc && (shape.form == DW_FORM_data4 || shape.form == DW_FORM_data8))
+      length = number();
+    if (shape.name == DW_AT_call_file) call.site.file = number();
+    if (shape.name == DW_AT_call_line) call.site.line = number();
+    if (shape.name == DW_AT_call_column) call.site.column = static_cast<uint16_t>(number());
+    if (shape.name == gnu_discriminator) call.site.discriminator = number();
+  });
+  if (length && dwarf.info().code().find(start) != nullptr) {
+    spans.push_back({{start, start + *length}, index});
+  } else {
+    dwarf.add_ranges(die, index, spans);
+  }
+  return call;
 }
 
 struct Found {
@@ -80,17 +62,17 @@ struct Found {
 Found find_functions(DwarfHandle& dwarf, const Unit& unit, Depth depth) {
   std::vector<uint64_t> entries;
   std::vector<Span> spans;
-  walk(dwarf, dwarf.contents_of(unit), false,
-       [&](Dwarf_Die& die, bool in_function) -> std::optional<bool> {
-         const int tag = dwarf_tag(&die);
-         if (tag == DW_TAG_subprogram && has_code(die)) {
-           dwarf.add_ranges(die, static_cast<uint32_t>(entries.size()), spans);
-           entries.push_back(dwarf_dieoffset(&die));
-         }
-         if (!worth_entering(tag, depth, in_function)) return std::nullopt;
-         return in_function || tag == DW_TAG_subprogram;
-       });
-
+  dwarf.walk(dwarf.contents_of(unit), false,
+             [&](const Entry& entry, bool in_function) -> std::optional<bool> {
+               const int tag = entry.shape.tag;
+               if (tag == DW_TAG_subprogram && entry.shape.has_code) {
+                 Dwarf_Die die = entry.die;
+                 dwarf.add_ranges(die, static_cast<uint32_t>(entries.size()), spans);
+                 entries.push_back(dwarf_dieoffset(&die));
+               }
+               if (!worth_entering(tag, depth, in_function)) return std::nullopt;
+               return in_function || tag == DW_TAG_subprogram;
+             });
   std::stable_sort(spans.begin(), spans.end(),
                    [](const Span& a, const Span& b) { return a.start < b.start; });
   return {std::move(entries), std::move(spans)};
@@ -151,18 +133,18 @@ InlineTree read_inline_tree(DwarfHandle& dwarf, const Unit& unit, const DwarfFun
   Dwarf_Die root = dwarf.entry(unit, function.die);
   InlineTree tree{dwarf.text(root, DW_AT_name), dwarf.linkage_name(root)};
   std::vector<Span> spans;
-  walk(dwarf, root, InlinedCall::no_parent,
-       [&](Dwarf_Die& die, uint32_t parent) -> std::optional<uint32_t> {
-         const int tag = dwarf_tag(&die);
-         if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
-           return parent;
-         }
-         if (tag != DW_TAG_inlined_subroutine) return std::nullopt;
-         const auto index = static_cast<uint32_t>(tree.calls.size());
-         dwarf.add_ranges(die, index, spans);
-         tree.calls.push_back(read_call(dwarf, die, parent));
-         return index;
-       });
+  dwarf.walk(
+      root, InlinedCall::no_parent,
+      [&](const Entry& entry, uint32_t parent) -> std::optional<uint32_t> {
+        const int tag = entry.shape.tag;
+        if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
+          return parent;
+        if (tag != DW_TAG_inlined_subroutine) return std::nullopt;
+        const auto index = static_cast<uint32_t>(tree.calls.size());
+        tree.calls.push_back(read_call(dwarf, entry, index, spans));
+        tree.calls.back().parent = parent;
+        return index;
+      });
   tree.calls.shrink_to_fit();
   tree.spans = SpanMap(std::move(spans), SpanMap::Winner::highest_index);
   return tree;

@@ -42,6 +42,18 @@ TEST_F(Symbolize, AnswersInTheOrderAndLayoutOfAddr2line) {
             fmt::format("0x{}\ninner\nprog.c:2\nmain\nprog.c:4\n", after));
 }
 
+TEST_F(Symbolize, ManyScatteredAddressesComeBackInTheirOrderOnAnyNumberOfThreads) {
+  std::mt19937 random(1);
+  std::string questions;
+  for (int i = 0; i < 20000; ++i)
+    questions += fmt::format("0x{:016x}\n", 0x30000 + random() % 0x100000);
+  write("questions", questions);
+  EXPECT_EQ(must(R"(ask() { samegrind symbolize -e $(gcc -print-file-name=libc.so.6) "$@"; }
+ask -j 1 <questions >one; cat questions | ask -j 4 | cmp - one; grep ^0x one | cmp - questions
+cmp <(sort questions | ask --one-pass | sort) <(sort one); echo same)"),
+            "same\n");
+}
+
 TEST_F(Symbolize, AnswersEachLineAtOnceAsACoProcess) {
   build();
   EXPECT_EQ(must(fmt::format(R"(coproc samegrind symbolize -e prog

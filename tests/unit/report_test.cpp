@@ -68,6 +68,24 @@ FAIL  2 programs x 2 settings x 1 repeat on valgrind-1: 2 errors, 3 warnings, 1 
 )");
 }
 
+TEST(TextReport, MisattributedLibraryCodeTakesOneLineUnlessItFails) {
+  Report report = report_of_size(1, 1);
+  report.findings.push_back({.check = Check::attribution,
+                             .message = "In libc.",
+                             .level = Level::warning,
+                             .program = "program0",
+                             .function = "f"});
+  EXPECT_THAT(text_of(report, {}),
+              testing::StartsWith("WARN attribution  addresses in 1 library function are "
+                                  "misattributed: a fault of the profiler\n\n"));
+  report.findings.push_back(report.findings[0]);
+  report.findings[1].message = "In own code.";
+  report.findings[1].own = true;
+  EXPECT_THAT(text_of(report, {}), HasSubstr("  In own code.\n  And 1 more finding"));
+  report.findings[0].level = Level::error;
+  EXPECT_THAT(text_of(report, {}), HasSubstr("In libc."));
+}
+
 TEST(TextReport, StaysShortHoweverMuchFails) {
   Report report = report_of_size(200, 4);
   for (const RunSummary& run : report.matrix->runs) {

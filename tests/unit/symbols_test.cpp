@@ -9,6 +9,7 @@
 #include <numeric>
 #include <random>
 
+#include "base/escape.h"
 #include "support/sandbox.h"
 #include "symbols/address_table.h"
 #include "symbols/dwarf_handle.h"
@@ -152,6 +153,45 @@ TEST_F(Libc, TheLineDecoderAgreesWithLibdw) {
     }
   }
   EXPECT_GT(compared, 100000);
+}
+
+/// The offset, tag and depth of the entries below `parent`.
+void list_with_libdw(Dwarf_Die parent, int depth, bool enter_functions,
+                     std::vector<std::array<uint64_t, 3>>& entries) {
+  Dwarf_Die die;
+  for (int status = dwarf_child(&parent, &die); status == 0; status = dwarf_siblingof(&die, &die)) {
+    entries.push_back({dwarf_dieoffset(&die), static_cast<uint64_t>(dwarf_tag(&die)),
+                       static_cast<uint64_t>(depth)});
+    if (enter_functions || dwarf_tag(&die) != DW_TAG_subprogram)
+      list_with_libdw(die, depth + 1, enter_functions, entries);
+  }
+}
+
+TEST_F(Libc, TheEntryWalkerAgreesWithLibdw) {
+  must("clang++ -O2 -g -shared -fPIC " +
+       shell_words({SAMEGRIND_SOURCE_DIR "/tests/programs/symbols/first.cpp"}) + " -o clang.so");
+  for (const auto& [file, enter_functions] : {std::pair(path_, true),
+                                              {path_, false},
+                                              {path("clang.so"), true},
+                                              {path("clang.so"), false}}) {
+    const Binary binary(file);
+    DwarfHandle dwarf(binary.info(), false);
+    std::vector<std::array<uint64_t, 3>> ours;
+    std::vector<std::array<uint64_t, 3>> theirs;
+    for (const Unit& unit : binary.units().units) {
+      list_with_libdw(dwarf.contents_of(unit), 0, enter_functions, theirs);
+      dwarf.walk(
+          dwarf.contents_of(unit), uint64_t{0},
+          [&, enter = enter_functions](const Entry& entry, uint64_t depth) {
+            Dwarf_Die die = entry.die;
+            ours.push_back({dwarf_dieoffset(&die), static_cast<uint64_t>(entry.shape.tag), depth});
+            return enter || entry.shape.tag != DW_TAG_subprogram ? std::optional(depth + 1)
+                                                                 : std::nullopt;
+          });
+    }
+    EXPECT_GT(ours.size(), 1000) << file;
+    EXPECT_TRUE(ours == theirs) << file;
+  }
 }
 
 TEST(SpanMap, GivesEachAddressToTheWinnerAmongThoseThatCoverIt) {
