@@ -9,17 +9,15 @@ namespace samegrind {
 namespace {
 
 /// Callgrind stays in a function when it jumps into the middle of its own cold piece, or back.
-std::string_view core_of(std::string_view name) {
-  return without_clone_suffix(name.substr(0, name.find('@')));
-}
-
-/// Demanglers of different ages agree on the letters of a name more than on its punctuation, and
-/// some keep the hash at the end of a Rust name.
-std::string letters_of(std::string_view name) {
+/// Demanglers differ in their blanks, and some keep the hash at the end of a Rust name.
+std::string core_of(std::string_view name) {
+  name = name.substr(0, name.find('@'));
+  if (is_cold_piece(name))
+    name = name.substr(0, std::min(name.rfind(" [clone .cold"), name.rfind(".cold")));
   constexpr size_t hash_size = std::string_view("::h0123456789abcdef").size();
   if (name.size() > hash_size && name.substr(name.size() - hash_size).starts_with("::h"))
     name.remove_suffix(hash_size);
-  return join(split(name, " ()<>,:"), " ");
+  return join(split(name, " "), "");
 }
 
 std::string_view without_leading_dots(std::string_view path) {
@@ -31,13 +29,13 @@ std::string_view without_leading_dots(std::string_view path) {
 
 bool names_owner(std::string_view name, const AddressFacts& facts) {
   if (facts.names == nullptr) return false;
-  const std::string_view wanted = core_of(name);
+  const std::string wanted = core_of(name);
   return std::any_of(facts.names->begin(), facts.names->end(), [&](const std::string& alias) {
     if (name == "(below main)") {
       return alias == "_start" || alias.starts_with("__libc_start_") ||
              alias.starts_with("generic_start_main");
     }
-    return core_of(alias) == wanted || letters_of(core_of(alias)) == letters_of(wanted);
+    return alias == name || core_of(alias) == wanted;
   });
 }
 

@@ -96,13 +96,21 @@ class ObjectJudge {
       const Claim& claim = object_.claims[i];
       const AddressFacts& facts = *opinion_.facts[i];
       if (object_.has_files) compare_source(claim, facts);
-      const bool can_know = facts.compiled || !facts.file.empty();
-      if (judge_markers && can_know && !names_inlined(name(claim.place->inlined), facts))
+      if (judge_markers && facts.compiled && !names_inlined(name(claim.place->inlined), facts))
         add(Kind::marker, claim, facts);
     }
-    if (is_rebuilt()) {
+    const auto has_line = [](const AddressFacts* facts) { return facts->line != 0; };
+    const bool lost_lines =
+        object_.has_files && std::none_of(opinion_.facts.begin(), opinion_.facts.end(), has_line);
+    // The profiler has seen more than can be seen here, so a disagreement would prove nothing.
+    if (object_.has_files && !opinion_.problems.empty() && (lost_lines || judge_markers)) {
+      return {unjudged(fmt::format("{}: {}.", path_, join(opinion_.problems, "; ")),
+                       "Its addresses were not checked. Restore its debug information.")};
+    }
+    if (lost_lines || is_rebuilt()) {
       return {unjudged(
-          fmt::format("{} has been rebuilt or replaced since the profile was written.", path_),
+          fmt::format("{} has been rebuilt, stripped or replaced since the profile was written.",
+                      path_),
           "Its addresses were not checked. Profile it again, or restore that build.")};
     }
     Findings findings;
@@ -115,28 +123,41 @@ class ObjectJudge {
   [[nodiscard]] const std::string& name(NameId id) const { return profile_.names[id]; }
 
   void add(Kind kind, const Claim& claim, const AddressFacts& facts) {
+    if (kind != Kind::function && opinion_.is_folded) {
+      const auto [it, is_new] = folded_.try_emplace(facts.names);
+      if (is_new) it->second = opinion_.is_folded(claim.place->position.address);
+      if (it->second) return;
+    }
     mismatches_[{without_context(name(claim.function)), kind}].push_back({&claim, &facts});
   }
 
   void compare_functions() {
     std::map<std::pair<NameId, const Strings*>, bool> verdicts;
     std::set<std::string_view> confirmed;
+    // Symbols that were called, and whose entry the profile charges to no function of that name.
+    std::set<const Strings*> usurped;
+    std::set<const Strings*> entered;
     std::vector<size_t> doubtful;
     for (size_t i = 0; i < object_.claims.size(); ++i) {
-      const NameId function = object_.claims[i].function;
+      const Claim& claim = object_.claims[i];
       const AddressFacts& facts = *opinion_.facts[i];
-      const auto [it, is_new] = verdicts.try_emplace({function, facts.names}, true);
-      if (is_new && facts.names != nullptr && !is_unnamed(name(function))) {
-        it->second = names_owner(without_context(name(function)), facts);
-        if (it->second) confirmed.insert(without_context(name(function)));
+      const std::string& function = name(claim.function);
+      const auto [it, is_new] = verdicts.try_emplace({claim.function, facts.names}, true);
+      if (is_new && !is_unnamed(function)) {
+        it->second = names_owner(without_context(function), facts);
+        if (it->second) confirmed.insert(without_context(function));
       }
-      if (!it->second) doubtful.push_back(i);
+      if (facts.is_entry && object_.entries.contains(claim.place->position.address)) {
+        (it->second ? entered : usurped).insert(facts.names);
+      }
+      if (!it->second || !facts.is_code) doubtful.push_back(i);
     }
     for (const size_t i : doubtful) {
-      const Claim& claim = object_.claims[i];
-      const bool strayed =
-          !opinion_.facts[i]->compiled && confirmed.contains(without_context(name(claim.function)));
-      if (!strayed) add(Kind::function, claim, *opinion_.facts[i]);
+      const AddressFacts& facts = *opinion_.facts[i];
+      const bool strayed = facts.is_code && !facts.compiled &&
+                           confirmed.contains(without_context(name(object_.claims[i].function))) &&
+                           (!usurped.contains(facts.names) || entered.contains(facts.names));
+      if (!strayed) add(Kind::function, object_.claims[i], facts);
     }
   }
 
@@ -170,6 +191,8 @@ class ObjectJudge {
     const auto inlined = [](std::string_view function) {
       return function.empty() ? std::string("not inlined") : fmt::format("inlined {}", function);
     };
+    if (kind == Kind::function && facts.names == nullptr)
+      return facts.is_code ? "no symbol owns it" : "there is no code there";
     if (kind == Kind::function) return "the symbol there is " + facts.names->front();
     if (kind == Kind::marker) {
       return fmt::format("the profile says {}, DWARF {}", inlined(name(place.inlined)),
@@ -221,6 +244,8 @@ class ObjectJudge {
   std::map<std::pair<std::string_view, Kind>, std::vector<Mismatch>> mismatches_;
   std::pair<NameId, std::string_view> last_files_;
   bool same_file_ = true;
+  /// By symbol.
+  std::map<const Strings*, bool> folded_;
 };
 
 }  // namespace

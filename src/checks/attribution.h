@@ -16,6 +16,10 @@ struct ObjectOpinion {
   std::vector<const AddressFacts*> facts;
   /// Why not.
   std::string failure;
+  /// Why the facts are poorer than they could be.
+  Strings problems;
+  /// Whether the linker folded several functions at the address. Each has its own lines there.
+  std::function<bool(uint64_t address)> is_folded;
   /// The file was written after the profile.
   bool is_newer = false;
   bool is_own = false;

@@ -56,7 +56,7 @@ void AddressInput::read_more() {
 
 void AddressInput::parse(std::string_view line, std::vector<uint64_t>& batch) {
   if (++line_number_ == 1) line = without_byte_order_mark(line);
-  if (const std::optional<uint64_t> address = parse_address(line)) {
+  if (const std::optional<uint64_t> address = trim(line).empty() ? 0 : parse_address(line)) {
     batch.push_back(*address);
     return;
   }

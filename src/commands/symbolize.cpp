@@ -78,6 +78,7 @@ class Answerer {
 
   /// Loads in parallel, then answers in parallel and prints in order. Chunks keep the memory small.
   void answer(std::span<const uint64_t> addresses) {
+    binary_.info().require_unchanged();
     sessions_.load(ranges_of(addresses));
 
     const auto cut = [&](tbb::flow_control& control) {
@@ -89,9 +90,11 @@ class Answerer {
         tbb::make_filter<void, Chunk>(tbb::filter_mode::serial_in_order, cut) &
             tbb::make_filter<Chunk, std::string>(tbb::filter_mode::parallel,
                                                  [&](Chunk chunk) { return text_for(chunk); }) &
-            tbb::make_filter<std::string, void>(
-                tbb::filter_mode::serial_in_order,
-                [](const std::string& text) { write_standard_output(text); }));
+            tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order,
+                                                [&](const std::string& text) {
+                                                  binary_.info().require_unchanged();
+                                                  write_standard_output(text);
+                                                }));
     print_new_problems();
   }
 

@@ -34,6 +34,8 @@ using Locator = std::function<std::optional<Origin>(std::string_view object, uin
 struct AddressFacts {
   /// Every name of the symbol that owns it, demangled and not; null if none does.
   const Strings* names = nullptr;
+  /// It lies in an executable section.
+  bool is_code = false;
   /// It is that symbol's first.
   bool is_entry = false;
   /// DWARF knows it for a compiler's code, rather than written in assembly.

@@ -154,8 +154,22 @@ ObjectOpinion Symbolizer::opinion_on(const std::string& object,
                                      std::span<const uint64_t> addresses) {
   Reader* reader = reader_of(object);
   if (reader == nullptr) return {.failure = object_of(object).failure};
+  const auto is_folded = [reader](uint64_t address) {
+    try {
+      const std::vector<Alias> aliases = reader->sessions.local().aliases(address);
+      return std::any_of(aliases.begin(), aliases.end(), [&](const Alias& alias) {
+        return alias.declaration != aliases[0].declaration ||
+               (aliases.size() > 1 && alias.declaration.line == 0 &&
+                !alias.declaration.file.empty());
+      });
+    } catch (const Error&) {
+      return false;
+    }
+  };
   try {
-    return {reader->addresses.facts_of(addresses)};
+    std::vector<const AddressFacts*> facts = reader->addresses.facts_of(addresses);
+    reader->binary.info().require_unchanged();
+    return {std::move(facts), "", reader->binary.info().problems(), is_folded};
   } catch (const Error& error) {
     return {.failure = error.what()};
   }

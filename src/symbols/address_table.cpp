@@ -65,6 +65,7 @@ void AddressTable::resolve(std::vector<uint64_t> addresses) {
   for (size_t i = 0; i < addresses.size(); ++i) {
     AddressFacts& facts = facts_[addresses[i]] = answers[i];
     facts.inlined[2] = demangled(facts.inlined[1]);
+    facts.is_code = binary_.info().code().find(addresses[i]) != nullptr;
     if (const SymbolTable::Function* symbol = binary_.symbols().find(addresses[i])) {
       facts.names = &spellings_of(*symbol);
       facts.is_entry = symbol->range.start == addresses[i];

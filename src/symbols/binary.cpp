@@ -12,7 +12,7 @@ namespace {
 
 SymbolTable read_symbols(const DebugInfo& info) {
   std::vector<ElfSymbol> symbols = info.binary().function_symbols();
-  if (info.separate_file() != nullptr) {
+  if (info.separate_file() != nullptr && info.binary().section(".symtab") == nullptr) {
     const std::vector<ElfSymbol> more = info.separate_file()->function_symbols();
     symbols.insert(symbols.end(), more.begin(), more.end());
   }

@@ -30,6 +30,8 @@ class Binary {
 
   /// Built with the caller's handle when it is first needed.
   const Definitions& definitions(DwarfHandle& dwarf) const {
+    // Too much work for racing threads to do twice.
+    const std::lock_guard lock(definitions_mutex_);
     return definitions_.get([&] { return Definitions(dwarf, units_); });
   }
 
@@ -46,6 +48,7 @@ class Binary {
   UnitIndex units_;
   /// Sorted by name without clone suffix.
   Lazy<std::vector<Named>> by_name_;
+  mutable std::mutex definitions_mutex_;
   Lazy<Definitions> definitions_;
 };
 

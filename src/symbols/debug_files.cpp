@@ -25,7 +25,13 @@ std::unique_ptr<ElfFile> first_match(const Strings& paths, const ElfFile& owner,
                                      const std::function<bool(const ElfFile&)>& matches) {
   for (const std::string& path : paths) {
     if (!is_file(path) || real_path(path) == real_path(owner.path())) continue;
-    auto file = std::make_unique<ElfFile>(path);
+    std::unique_ptr<ElfFile> file;
+    try {
+      file = std::make_unique<ElfFile>(path);
+    } catch (const Error& error) {
+      search.problems.emplace_back(error.what());
+      continue;
+    }
     if (matches(*file)) return file;
     search.problems.push_back(fmt::format("{} belongs to another build, and is not used", path));
   }
@@ -70,7 +76,10 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, DebugSearch& sea
     const std::string folder = parent_folder(real_path(binary.path()));
     paths.push_back(join_path(folder, name));
     paths.push_back(join_path(folder + "/.debug", name));
-    for (const std::string& root : search.roots) paths.push_back(join_path(root + folder, name));
+    for (const std::string& root : search.roots) {
+      paths.push_back(join_path(root + folder, name));
+      paths.push_back(join_path(root, name));
+    }
   }
   auto file = first_match(paths, binary, search, [&](const ElfFile& candidate) {
     if (!binary.build_id().empty()) return candidate.build_id() == binary.build_id();

@@ -69,6 +69,12 @@ bool DebugImage::await_info(uint64_t size) const {
   return ready != info_done;
 }
 
+bool DebugImage::suits_libdw() const {
+  return std::none_of(pieces_.begin(), pieces_.end(), [](const Piece& piece) {
+    return piece.stored.compression == Compression::zstd;
+  });
+}
+
 std::string_view DebugImage::section(std::string_view name) const {
   for (const Piece& piece : pieces_) {
     if (piece.name != name) continue;

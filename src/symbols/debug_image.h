@@ -33,6 +33,8 @@ class DebugImage {
   /// Whether nothing was compressed, so that the file is its own image.
   [[nodiscard]] bool is_file() const { return copy_.data() == nullptr; }
   [[nodiscard]] std::string_view bytes() const { return is_file() ? file_.bytes() : copy_.bytes(); }
+  /// Whether libdw could also open the file by itself.
+  [[nodiscard]] bool suits_libdw() const;
   /// By its name without ".debug_"; empty if there is none.
   [[nodiscard]] std::string_view section(std::string_view name) const;
 

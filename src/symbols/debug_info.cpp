@@ -30,10 +30,18 @@ DebugInfo::DebugInfo(const std::string& path, DebugSearch search,
       if (meanwhile) meanwhile(*this);
     });
   }
+  if (binary_.sections().empty())
+    add_problem("it has no section table, so its symbols cannot be read");
   if (!image_ && binary_.section(".gnu_debugdata") != nullptr) {
     add_problem("the symbols in its .gnu_debugdata section cannot be read; install its debug file");
   }
   problems_.insert(search.problems.begin(), search.problems.end());
+}
+
+void DebugInfo::require_unchanged() const {
+  binary_.require_unchanged();
+  if (separate_) separate_->require_unchanged();
+  if (dwz_) dwz_->require_unchanged();
 }
 
 void DebugInfo::add_problem(std::string problem) const {

@@ -32,6 +32,9 @@ class DebugInfo {
 
   [[nodiscard]] StringPool& strings() const { return strings_; }
 
+  /// Throws if one of the files was written to meanwhile: answers made since may be wrong.
+  void require_unchanged() const;
+
   /// Records a reason why answers are poorer than they could be.
   void add_problem(std::string problem) const;
   /// Sorted, without repeats.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "model/function_names.h"
 #include "symbols/demangle.h"
@@ -38,7 +39,7 @@ std::vector<Alias> Definitions::starting_at(uint64_t address, DwarfHandle& dwarf
   return aliases;
 }
 
-std::optional<Declaration> Definitions::find(const ElfSymbol& symbol, DwarfHandle& dwarf) const {
+std::vector<Declaration> Definitions::find(const ElfSymbol& symbol, DwarfHandle& dwarf) const {
   const auto named = [&](std::string_view name) {
     return std::equal_range(definitions_.begin(), definitions_.end(), Definition{name, nullptr, 0},
                             [](auto& a, auto& b) { return a.name < b.name; });
@@ -46,23 +47,25 @@ std::optional<Declaration> Definitions::find(const ElfSymbol& symbol, DwarfHandl
   auto [first, last] = named(without_clone_suffix(symbol.name));
   // gcc gives a C++ function with internal linkage no linkage name, only its plain one.
   if (first == last) std::tie(first, last) = named(unqualified_name(demangle(symbol.name)));
-  const Definition* best = nullptr;
-  int best_fit = 0;
+  std::vector<Declaration> best;
+  int best_fit = 1;
   for (auto it = first; it != last; ++it) {
     Dwarf_Die unit = dwarf.contents_of(*it->unit);
     Dwarf_Die die = dwarf.entry(*it->unit, it->die);
+    Dwarf_Addr address = 0;
+    dwarf_lowpc(&die, &address);
+    if (address != symbol.address && dwarf.info().code().find(address) != nullptr) continue;
     // Static functions may share a name: the file that the symbol is listed under tells them apart.
     const bool right_file = file_name(dwarf.text(unit, DW_AT_name)) == file_name(symbol.source);
     Dwarf_Attribute external;
     const bool is_external = inherited(die, DW_AT_external, &external) != nullptr;
-    const int fit = right_file ? 3 : 1 + static_cast<int>(is_external);
-    if (fit > best_fit && (right_file || is_external || last - first == 1)) {
-      best = &*it;
-      best_fit = fit;
-    }
+    const int fit = right_file ? 2 : static_cast<int>(is_external || last - first == 1);
+    if (fit < best_fit) continue;
+    if (std::exchange(best_fit, fit) < fit) best.clear();
+    const Declaration declared = dwarf.declaration_of(die);
+    if (std::find(best.begin(), best.end(), declared) == best.end()) best.push_back(declared);
   }
-  if (best == nullptr) return std::nullopt;
-  return dwarf.declaration_of(dwarf.entry(*best->unit, best->die));
+  return best;
 }
 
 }  // namespace samegrind

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -20,7 +19,8 @@ class Definitions {
  public:
   Definitions(DwarfHandle& dwarf, const UnitIndex& units);
 
-  [[nodiscard]] std::optional<Declaration> find(const ElfSymbol& symbol, DwarfHandle& dwarf) const;
+  /// Those that fit the symbol best, in the order of the file.
+  [[nodiscard]] std::vector<Declaration> find(const ElfSymbol& symbol, DwarfHandle& dwarf) const;
 
   /// The functions whose entries give this address, in the order of their names.
   [[nodiscard]] std::vector<Alias> starting_at(uint64_t address, DwarfHandle& dwarf) const;

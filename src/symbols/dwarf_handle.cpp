@@ -88,8 +88,8 @@ DwarfHandle::DwarfHandle(const DebugInfo& info, bool split_units)
     : info_(info),
       dwz_elf_(open_elf(info.dwz_image() != nullptr ? info.dwz_image()->bytes() : "")),
       dwz_(nullptr, dwarf_end),
-      elf_(split_units && info.image()->is_file() ? open_elf(info.image()->file().fd())
-                                                  : open_elf(info.image()->bytes())),
+      elf_(split_units && info.image()->suits_libdw() ? open_elf(info.image()->file().fd())
+                                                      : open_elf(info.image()->bytes())),
       dwarf_(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), dwarf_end) {
   if (!dwarf_) throw failure();
   if (info.dwz_image() == nullptr) return;
@@ -107,14 +107,14 @@ Dwarf_Die DwarfHandle::contents_of(const Unit& unit) {
   }
   if (type != DW_UT_skeleton) return die;
   if (split.addr != nullptr) return split;
-  const std::string package = info_.binary().path() + ".dwp";
+  const std::string package = shown_path(real_path(info_.binary().path())) + ".dwp";
   const std::string_view name = text(die, DW_AT_dwo_name);
-  info_.add_problem(
-      path_exists(package)
-          ? package + " cannot be read, so inlined calls are missing; keep the .dwo files"
-          : fmt::format(
-                "{} is missing, unreadable or of another build, so its inlined calls are missing",
-                name.empty() ? text(die, DW_AT_GNU_dwo_name) : name));
+  info_.add_problem(path_exists(package)
+                        ? package +
+                              " cannot be read, so inlined calls are missing; keep the .dwo files"
+                        : fmt::format("{} is missing, zstd-compressed or of another build, so its "
+                                      "inlined calls are missing",
+                                      name.empty() ? text(die, DW_AT_GNU_dwo_name) : name));
   return die;
 }
 
@@ -148,8 +148,12 @@ void DwarfHandle::add_ranges(Dwarf_Die& die, uint32_t index, std::vector<Span>& 
 
 std::string_view DwarfHandle::text(Dwarf_Die& die, unsigned attribute) const {
   Dwarf_Attribute found;
-  const char* value = dwarf_formstring(inherited(die, attribute, &found));
-  if (value == nullptr) return {};
+  if (inherited(die, attribute, &found) == nullptr) return {};
+  const char* value = dwarf_formstring(&found);
+  if (value == nullptr) {
+    info_.add_problem("some names in its debug information cannot be read");
+    return {};
+  }
   // What lies in a file that libdw opened by itself would go with this handle.
   const bool shared = holds(info_.image(), value) || holds(info_.dwz_image(), value);
   return shared ? value : info_.strings().intern(value);

@@ -50,6 +50,7 @@ ElfFile::ElfFile(std::string path)
   if (!fd_ || fstat(fd_.get(), &status) != 0) {
     throw input_error(fmt::format("{}: cannot read: {}", path_, system_message()));
   }
+  modified_ = status.st_mtim;
   if (S_ISREG(status.st_mode)) mapping_ = Mapping(fd_.get(), static_cast<size_t>(status.st_size));
   if (!bytes().starts_with(ELFMAG)) throw input_error(path_ + ": not an ELF file");
 
@@ -93,6 +94,14 @@ std::vector<ElfSymbol> ElfFile::function_symbols() const {
     if (type == SHT_SYMTAB || type == SHT_DYNSYM) read_symbols(i, symbols);
   }
   return symbols;
+}
+
+void ElfFile::require_unchanged() const {
+  struct stat status {};
+  if (fstat(fd_.get(), &status) != 0 || static_cast<size_t>(status.st_size) != bytes().size() ||
+      status.st_mtim.tv_sec != modified_.tv_sec || status.st_mtim.tv_nsec != modified_.tv_nsec) {
+    throw input_error(path_ + " was changed while it was being read");
+  }
 }
 
 Error ElfFile::damaged(std::string_view what) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -66,6 +67,9 @@ class ElfFile {
   /// From `.symtab` and `.dynsym`.
   [[nodiscard]] std::vector<ElfSymbol> function_symbols() const;
 
+  /// Throws if the file was written to since it was opened, as `cp` over it does.
+  void require_unchanged() const;
+
   /// The error to throw for damage in this file.
   [[nodiscard]] Error damaged(std::string_view what) const;
 
@@ -79,6 +83,7 @@ class ElfFile {
   Fd fd_;
   Mapping mapping_;
   ElfHandle elf_;
+  timespec modified_{};
   uint16_t machine_ = 0;
   bool is_64_bit_ = true;
   bool is_program_ = false;

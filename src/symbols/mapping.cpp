@@ -4,11 +4,37 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdint>
 
 namespace samegrind {
 
+namespace {
+
+const auto page_size = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+
+void on_bus_error(int signal, siginfo_t* fault, void* /*context*/) {
+  char* page =
+      static_cast<char*>(fault->si_addr) - reinterpret_cast<uintptr_t>(fault->si_addr) % page_size;
+  if (fault->si_code == BUS_ADRERR &&
+      mmap(page, page_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
+          MAP_FAILED)
+    return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+int survive_truncation() {
+  struct sigaction action {};
+  action.sa_sigaction = on_bus_error;
+  action.sa_flags = SA_SIGINFO;
+  return sigaction(SIGBUS, &action, nullptr);
+}
+
+}  // namespace
+
 Mapping::Mapping(int fd, size_t size) {
+  [[maybe_unused]] static const int once = survive_truncation();
   adopt(mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0), size);
 }
 
@@ -30,8 +56,7 @@ void Mapping::populate(size_t size) const {
 }
 
 void Mapping::release_file_pages(std::string_view part) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t lead = reinterpret_cast<uintptr_t>(part.data()) % page;
+  const size_t lead = reinterpret_cast<uintptr_t>(part.data()) % page_size;
   madvise(const_cast<char*>(part.data()) - lead, part.size() + lead, MADV_DONTNEED);
 }
 

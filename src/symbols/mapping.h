@@ -10,7 +10,7 @@ namespace samegrind {
 class Mapping {
  public:
   Mapping() = default;
-  /// The file, read-only.
+  /// The file, read-only. If it shrinks, what is gone reads as zeros.
   Mapping(int fd, size_t size);
   /// Zeroed, writable memory.
   explicit Mapping(size_t size);

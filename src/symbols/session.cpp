@@ -11,7 +11,7 @@
 #include <set>
 
 #include "model/function_names.h"
-#include "symbols/demangle.h"
+#include "symbols/aliases.h"
 #include "symbols/dwarf_handle.h"
 #include "symbols/functions.h"
 
@@ -79,34 +79,15 @@ std::vector<Frame> Session::candidates(uint64_t address) {
 }
 
 std::vector<Alias> Session::aliases(uint64_t address) {
-  std::vector<Alias> result;
   const SymbolTable::Function* symbol = symbol_at(address);
-  if (symbol == nullptr) return result;
-  const DwarfFunction* function = enter_unit(address) != nullptr ? function_at(address) : nullptr;
-  const Declaration described = function != nullptr ? declaration_of(*function) : Declaration{};
-  const InlineTree* tree = function != nullptr ? &tree_of(*function) : nullptr;
-  const bool has_dwarf = binary_.info().image() != nullptr;
-  for (const ElfSymbol& alias : symbol->names) {
-    // The variants of a constructor differ only in their mangling.
-    const bool is_described =
-        !has_dwarf || symbol->names.size() == 1 ||
-        (tree != nullptr && !tree->linkage_name.empty() && alias.source.empty() &&
-         demangle(alias.name) == demangle(tree->linkage_name));
-    // Otherwise it may be a folded function, whose entry has lost its address. A name that has no
-    // entry of its own is a true alias.
-    const std::optional<Declaration> own =
-        is_described ? std::nullopt : binary_.definitions(dwarf()).find(alias, dwarf());
-    result.push_back({alias.name, own.value_or(described)});
+  if (symbol == nullptr) return {};
+  if (binary_.info().image() != nullptr) {
+    return declare_aliases(binary_, *symbol, declaration_at(address).value_or(Declaration{}),
+                           dwarf());
   }
-  // gold drops the symbols of the static functions that it folds, but leaves their entries whole.
-  if (!has_dwarf || binary_.info().binary().section(".note.gnu.gold-version") == nullptr)
-    return result;
-  for (const Alias& folded :
-       binary_.definitions(dwarf()).starting_at(symbol->range.start, dwarf())) {
-    const auto same = [&](const Alias& alias) { return alias.declaration == folded.declaration; };
-    if (std::none_of(result.begin(), result.end(), same)) result.push_back(folded);
-  }
-  return result;
+  std::vector<Alias> names;
+  for (const ElfSymbol& alias : symbol->names) names.push_back({alias.name});
+  return names;
 }
 
 std::optional<Declaration> Session::declaration_at(uint64_t address) {

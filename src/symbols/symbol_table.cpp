@@ -12,7 +12,10 @@ SymbolTable::SymbolTable(std::vector<ElfSymbol> symbols, const SpanMap& code)
   };
   std::sort(symbols_.begin(), symbols_.end(),
             [&](const ElfSymbol& a, const ElfSymbol& b) { return key(a) < key(b); });
-  const auto same = [&](const ElfSymbol& a, const ElfSymbol& b) { return key(a) == key(b); };
+  // An exported name is in two tables, but two local ones are two functions.
+  const auto same = [&](const ElfSymbol& a, const ElfSymbol& b) {
+    return key(a) == key(b) && a.source.empty();
+  };
   symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), same), symbols_.end());
 
   std::vector<Span> spans;

@@ -114,6 +114,49 @@ TEST_F(Attribution, AMissingOrRebuiltBinaryIsReportedAsSuch) {
   EXPECT_THAT(message(), ElementsAre(HasSubstr("prog is missing")));
 }
 
+TEST_F(Attribution, FindsAWrongFunctionWithoutDebugInformation) {
+  build();
+  must("strip -g prog");
+  profile();
+  EXPECT_THAT(check().errors(), IsEmpty());
+  EXPECT_THAT(check("s/^fn=work/fn=main/").found("attribution", "details"),
+              ElementsAre(HasSubstr("the symbol there is work")));
+}
+
+TEST_F(Attribution, WhatCannotBeCheckedIsSaid) {
+  build();
+  must("objcopy --only-keep-debug prog d; objcopy -g --add-gnu-debuglink=d prog");
+  profile();
+  EXPECT_THAT(check().errors(), IsEmpty());
+  must("rm d");
+  EXPECT_THAT(check().found("attribution", "message"),
+              ElementsAre(HasSubstr("its debug file d was not found")));
+  must("gcc -s -O0 -include prelude.h prog.c -o prog");
+  EXPECT_THAT(check().found("attribution", "message"),
+              ElementsAre(HasSubstr("stripped or replaced")));
+}
+
+TEST_F(Attribution, AFoldedFunctionMayHaveTheLinesOfAnyOfItsTwins) {
+  write("p/u.c",
+        "static __attribute__((noinline)) int h(int n) { return n * 37; }\nint one(int n) { return "
+        "h(n) + 1; }");
+  write("q/u.c",
+        "\n\nstatic __attribute__((noinline)) int h(int n) { return n * 37; }\nint two(int n) { "
+        "return h(n) + 2; }");
+  for (const char* linker : {"lld", "gold"}) {
+    compile(
+        "prog", "int one(int), two(int);\nint main(int n, char** v) { sink = one(n) + two(n); }",
+        fmt::format("gcc -O1 -ffunction-sections -fuse-ld={} -Wl,--icf=all p/u.c q/u.c", linker));
+    profile();
+    EXPECT_THAT(check().errors(), IsEmpty()) << linker;
+    EXPECT_THAT(shell("samegrind symbolize --format json -e prog $(nm prog | awk '$3 == \"h\" { "
+                      "print $1; exit }')")
+                    .at("/aliases"),
+                AllOf(HasSubstr("p/u.c"), HasSubstr("q/u.c")))
+        << linker;
+  }
+}
+
 TEST_F(Attribution, AProfileWithoutAddressesIsNoPass) {
   build();
   must("valgrind -q --tool=callgrind --callgrind-out-file=profile ./prog");

@@ -71,6 +71,8 @@ INSTANTIATE_TEST_SUITE_P(
         Kind{"DwoGcc4",
              "g++ -O2 -gdwarf-4 $S -o oracle; g++ -O2 -gdwarf-4 -gsplit-dwarf $S -o prog"},
         Kind{"DwoClang", "clang++ -O2 -g -gsplit-dwarf -c $S; clang++ first.o second.o -o prog"},
+        Kind{"DwoZlibRelative",
+             "g++ -O2 -g -gz -gsplit-dwarf -fdebug-prefix-map=$PWD=. $S -o prog"},
         Kind{"Rust", "rustc -O -g words.rs -o prog"}),
     testing::PrintToStringParamName());
 

@@ -152,6 +152,10 @@ TEST_F(Symbolize, PoorerAnswersAreNeverSilent) {
       {"gcc -O1", "strip -g prog", "no debug information"},
       {"gcc -O1", "cp prog d; objcopy -g --add-gnu-debuglink=d prog; rm d",
        "its debug file d was not found"},
+      {"gcc -O1", "cp prog d; objcopy -g --add-gnu-debuglink=d prog; echo >d",
+       "d: not an ELF file"},
+      {"gcc -O1", "objcopy -R .debug_str prog",
+       "some names in its debug information cannot be read"},
       {"gcc -O1 -gsplit-dwarf", "rm *.dwo", "prog.dwo is missing"},
       {"gcc -O1 -gsplit-dwarf", "dwp -e prog; rm *.dwo", "prog.dwp cannot be read"},
       {"gcc -O1", "cp prog twin; dwz -m shared prog twin; rm shared",
@@ -178,6 +182,15 @@ TEST_F(Symbolize, AFileThatIsCutShortOrNoBinaryGetsAnError) {
     EXPECT_EQ(result.status, 2) << name;
     EXPECT_THAT(result.err, testing::StartsWith(fmt::format("samegrind: {}: ", name)));
   }
+}
+
+TEST_F(Symbolize, ABinaryThatIsTruncatedMeanwhileIsAnError) {
+  build();
+  const Result result =
+      shell(R"(mkfifo in out; samegrind symbolize -e prog <in >out & exec 3>in 4<out
+echo 0 >&3; read -r _ <&4; : >prog; echo 1140 >&3; wait $!)");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_EQ(result.err, "samegrind: prog was changed while it was being read\n");
 }
 
 TEST_F(Symbolize, DamageNeverCrashesIt) {

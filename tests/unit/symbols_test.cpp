@@ -194,6 +194,14 @@ TEST_F(Libc, TheEntryWalkerAgreesWithLibdw) {
   }
 }
 
+TEST_F(Libc, AMappedFileThatShrinksReadsAsZeros) {
+  must("cp " + path_ + " copy");
+  const ElfFile file(path("copy"));
+  must(": >copy");
+  EXPECT_EQ(file.bytes().find_first_not_of('\0'), std::string_view::npos);
+  EXPECT_THAT(error_of([&] { file.require_unchanged(); }), HasSubstr("was changed"));
+}
+
 TEST(SpanMap, GivesEachAddressToTheWinnerAmongThoseThatCoverIt) {
   std::mt19937 random(1);
   for (int round = 0; round < 600; ++round) {
