@@ -31,10 +31,38 @@ class Samples {
     return any;
   }
 
+  [[nodiscard]] bool any_within(const AddressRange& range) const {
+    const auto first = std::lower_bound(starts_.begin(), starts_.end(), range.start);
+    return first != starts_.end() && *first < range.end;
+  }
+
  private:
   std::vector<uint64_t> starts_;
   std::vector<bool> claimed_;
 };
+
+/// Whether no entry of the unit links to another unit, which might not be there yet.
+bool is_self_contained(Dwarf_Die& unit) {
+  size_t length = 0;
+  for (Dwarf_Off at = 0;; at += length) {
+    Dwarf_Abbrev* abbreviation = dwarf_getabbrev(&unit, at, &length);
+    if (abbreviation == nullptr || abbreviation == DWARF_END_ABBREV) return abbreviation != nullptr;
+    unsigned form = 0;
+    for (size_t i = 0; dwarf_getabbrevattr(abbreviation, i, nullptr, &form, nullptr) == 0; ++i) {
+      if (form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 || form == DW_FORM_indirect)
+        return false;
+    }
+  }
+}
+
+void read_sampled_trees(DwarfHandle& dwarf, const Unit& unit, const FunctionIndex& index,
+                        const Samples& samples) {
+  for (const Span& span : index.spans) {
+    const DwarfFunction& function = index.functions[span.index];
+    if (samples.any_within(span))
+      function.tree.get([&] { return read_inline_tree(dwarf, unit, function); });
+  }
+}
 
 void read_units_ahead(const DebugInfo& info, Samples samples, std::vector<EarlyUnit>& early) {
   constexpr uint64_t longest_header = 64;
@@ -56,7 +84,9 @@ void read_units_ahead(const DebugInfo& info, Samples samples, std::vector<EarlyU
     if (!samples.claim(spans)) continue;
     const Unit unit{offset + header_size};
     std::optional<FunctionIndex> functions = read_plain_functions(dwarf, unit);
-    if (functions) early.push_back({unit.die, dwarf.lines_of(unit), std::move(*functions)});
+    if (!functions) continue;
+    if (is_self_contained(die)) read_sampled_trees(dwarf, unit, *functions, samples);
+    early.push_back({unit.die, dwarf.lines_of(unit), std::move(*functions)});
   }
 }
 
