@@ -199,9 +199,11 @@ Dwarf_Die DwarfHandle::unit_entry(const Unit& unit) {
 
 std::optional<LineHeader> DwarfHandle::line_header(Dwarf_Die unit) const {
   const Dwarf* owner = dwarf_cu_getdwarf(unit.cu);
-  if (owner != dwarf_.get() && owner != dwz_.get()) return std::nullopt;
-  if (dwarf_hasattr(&unit, DW_AT_stmt_list) == 0) return std::nullopt;
-  const DebugImage& image = owner == dwz_.get() ? *info_.dwz_image() : *info_.image();
+  const DebugImage* found = nullptr;
+  if (owner == dwarf_.get()) found = info_.image();
+  if (owner == dwz_.get()) found = info_.dwz_image();
+  if (found == nullptr || dwarf_hasattr(&unit, DW_AT_stmt_list) == 0) return std::nullopt;
+  const DebugImage& image = *found;
   try {
     return read_line_header({image.section("line"), image.section("str"), image.section("line_str"),
                              number_of(unit, DW_AT_stmt_list), text(unit, DW_AT_comp_dir)},

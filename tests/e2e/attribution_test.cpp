@@ -178,6 +178,9 @@ done)",
   EXPECT_THAT(result.found("attribution", "message"),
               testing::Each(HasSubstr("the right line of the wrong file")))
       << result;
+  // And the files really are others, not two spellings of one.
+  write("details", join(result.found("attribution", "details"), "\n"));
+  EXPECT_EQ(shell(R"(grep -E '/([^/ :]+):[0-9]+, DWARF [^ ]*/\1:' details)").out, "");
 }
 
 }  // namespace

@@ -109,7 +109,7 @@ TEST_F(Symbolize, AHoleGetsTheDeclarationAndAnImplicitMemberThatOfItsClass) {
         "struct Part { ~Part(); };\nPart::~Part() {}\n\nstruct Whole { Part part; };\n\nint main() "
         "{\n  Whole whole;\n}\n");
   // Without its .loc lines, the assembler writes a line table that has files and no rows.
-  must("clang++ -g -S prog.cpp; sed -i '/^\\s*\\.loc\\s/d' prog.s; clang++ prog.s -o prog");
+  must(R"(clang++ -g -S prog.cpp; sed -i '/^\s*\.loc\s/d' prog.s; clang++ prog.s -o prog)");
   for (const auto& [symbol, line] : {std::pair("main", "6"), {"_ZN5WholeD2Ev", "4"}}) {
     EXPECT_THAT(answer(address_of(symbol)),
                 testing::EndsWith(fmt::format("\nprog.cpp:{}\n", line)));
@@ -117,7 +117,7 @@ TEST_F(Symbolize, AHoleGetsTheDeclarationAndAnImplicitMemberThatOfItsClass) {
                   .at("/from_declaration"),
               "true");
   }
-  must("g++ -g -S prog.cpp; sed -i '/^\\s*\\.loc\\s/d' prog.s; g++ prog.s -o prog");
+  must(R"(g++ -g -S prog.cpp; sed -i '/^\s*\.loc\s/d' prog.s; g++ prog.s -o prog)");
   EXPECT_THAT(answer(address_of("_ZN5WholeD2Ev")), testing::EndsWith("\nprog.cpp:4\n"));
 }
 
