@@ -59,8 +59,7 @@ Checked check_file(const std::string& path, Symbolizer* symbolizer) {
   }
   if (reading.whole && symbolizer != nullptr) {
     const ObjectFilter is_program = [&](std::string_view object) {
-      const ElfFile* file = symbolizer->file(object);
-      return file != nullptr && file->is_program();
+      return symbolizer->is_program(object);
     };
     append(checked.findings,
            symbolizer->check_attribution(reading.profile,

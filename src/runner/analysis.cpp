@@ -77,8 +77,7 @@ void RunAnalysis::symbolize() {
     for (const NameId id : ids) objects_.insert(profile.names[id]);
   }
   seen_.own_objects = own_objects(*planned_.program, objects_, [&](const std::string& object) {
-    const ElfFile* file = workshop_.symbolizer.file(object);
-    return file != nullptr && file->is_program();
+    return workshop_.symbolizer.is_program(object);
   });
   tally_ = tally_of(profiles_, TallyEvents::instructions, is_own_);
   own_ = restricted_to(tally_, is_own_);

@@ -86,6 +86,11 @@ const ElfFile* Symbolizer::file(std::string_view object) {
   return file ? &*file : nullptr;
 }
 
+bool Symbolizer::is_program(std::string_view object) {
+  const ElfFile* elf = file(object);
+  return elf != nullptr && elf->is_program();
+}
+
 const Binary* Symbolizer::binary(std::string_view object) {
   const Reader* reader = reader_of(object);
   return reader != nullptr ? &reader->binary : nullptr;

@@ -23,6 +23,8 @@ class Symbolizer {
 
   /// Null if the object is no readable ELF file. This reads no debug information.
   const ElfFile* file(std::string_view object);
+  /// Whether it is an executable, rather than a library or no ELF file.
+  bool is_program(std::string_view object);
   /// Null if it cannot be read; `problems` then says why.
   const Binary* binary(std::string_view object);
 

@@ -26,9 +26,7 @@ DebugInfo::DebugInfo(const std::string& path, DebugSearch search,
   if (has_dwarf(file)) {
     dwz_ = find_dwz_file(file, search);
     if (dwz_) dwz_image_.emplace(*dwz_).fill();
-    image_.emplace(file).fill([&] {
-      if (meanwhile) meanwhile(*this);
-    });
+    image_.emplace(file).fill([&] { meanwhile(*this); });
   }
   if (binary_.sections().empty())
     add_problem("it has no section table, so its symbols cannot be read");

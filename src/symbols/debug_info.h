@@ -18,7 +18,7 @@ class DebugInfo {
  public:
   /// `meanwhile` is as for `DebugImage::fill`.
   DebugInfo(const std::string& path, DebugSearch search,
-            const std::function<void(const DebugInfo&)>& meanwhile = {});
+            const std::function<void(const DebugInfo&)>& meanwhile);
 
   [[nodiscard]] const ElfFile& binary() const { return binary_; }
   /// Null unless the debug information is in a file of its own.
