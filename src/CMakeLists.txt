@@ -1,10 +1,10 @@
 # One target a folder. A folder uses only folders of the groups above its own.
-samegrind_folder(base LINKS PkgConfig::xxhash)
+samegrind_folder(base LINKS PkgConfig::xxhash ZLIB::ZLIB)
 
 samegrind_folder(model USES base)
 samegrind_folder(process USES base LINKS Threads::Threads)
 
-samegrind_folder(profile USES model)
+samegrind_folder(profile USES model LINKS TBB::tbb)
 samegrind_folder(symbols USES model
   LINKS PkgConfig::dwarf PkgConfig::isal PkgConfig::zstd TBB::tbb iberty)
 samegrind_folder(suite USES model LINKS PkgConfig::yaml)
@@ -12,13 +12,13 @@ samegrind_folder(suite USES model LINKS PkgConfig::yaml)
 samegrind_folder(valgrind USES model process)
 samegrind_folder(checks USES profile process)
 samegrind_folder(store USES model)
-samegrind_folder(report USES symbols LINKS nlohmann_json::nlohmann_json)
+samegrind_folder(report USES profile symbols LINKS nlohmann_json::nlohmann_json)
 
 samegrind_folder(runner USES checks store symbols valgrind LINKS TBB::tbb)
 
 samegrind_folder(commands USES report runner suite LINKS TBB::tbb)
 
-add_executable(samegrind cli/main.cpp)
+add_executable(samegrind cli/main.cpp cli/parser.cpp cli/subcommands.cpp)
 target_link_libraries(samegrind PRIVATE sg_commands CLI11::CLI11)
 target_compile_definitions(samegrind PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 set_target_properties(samegrind PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -29,16 +29,22 @@ Fd open_to_read(const std::string& path) {
   return file;
 }
 
+size_t read_some(int fd, const std::string& name, char* buffer, size_t size) {
+  for (;;) {
+    const ssize_t count = ::read(fd, buffer, size);
+    if (count >= 0) return static_cast<size_t>(count);
+    if (errno != EINTR) throw read_error(name);
+  }
+}
+
 template <typename Consume>
 void read_chunks(int fd, const std::string& name, size_t most, Consume consume) {
   std::array<char, 65536> buffer;
   while (most > 0) {
-    const ssize_t count = ::read(fd, buffer.data(), std::min(buffer.size(), most));
+    const size_t count = read_some(fd, name, buffer.data(), std::min(buffer.size(), most));
     if (count == 0) return;
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) throw read_error(name);
-    consume(std::string_view(buffer.data(), static_cast<size_t>(count)));
-    most -= static_cast<size_t>(count);
+    consume(std::string_view(buffer.data(), count));
+    most -= count;
   }
 }
 
@@ -80,7 +86,13 @@ std::string read_file_end(const std::string& path, size_t most) {
   return read_all(file.get(), path, most);
 }
 
-std::string read_standard_input() { return read_all(STDIN_FILENO, "standard input", SIZE_MAX); }
+ByteSource open_input(const std::string& path) {
+  const auto file = std::make_shared<Fd>(path == "-" ? Fd() : open_to_read(path));
+  return [file, path](char* buffer, size_t size) {
+    return *file ? read_some(file->get(), path, buffer, size)
+                 : read_some(STDIN_FILENO, "standard input", buffer, size);
+  };
+}
 
 Digest digest_of_file(const std::string& path) {
   Hasher hasher;

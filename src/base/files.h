@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/byte_source.h"
 #include "base/digest.h"
 #include "base/text.h"
 
@@ -15,7 +16,8 @@ namespace samegrind {
 std::string read_file(const std::string& path, size_t most = SIZE_MAX);
 /// The last `most` bytes.
 std::string read_file_end(const std::string& path, size_t most);
-std::string read_standard_input();
+/// Reads a file, or standard input for "-", piece by piece.
+ByteSource open_input(const std::string& path);
 Digest digest_of_file(const std::string& path);
 
 /// Replaces the file in one step: a reader, or a crash, sees the old content or the new.

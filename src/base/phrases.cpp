@@ -29,8 +29,9 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string with_commas(uint64_t number) {
-  std::string digits = std::to_string(number);
+std::string with_commas(Amount number) {
+  if (number < 0) return "-" + with_commas(-number);
+  std::string digits = fmt::format("{}", number);
   for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
   return digits;
 }
@@ -48,10 +49,10 @@ std::string list_of(const Strings& items, size_t most, std::string_view last) {
   return fmt::format("{} {} {}", join(head, ", "), last, tail);
 }
 
-std::string percent_change(uint64_t before, uint64_t after) {
+std::string percent_change(Amount before, Amount after) {
   if (before == 0) return "new";
-  const uint64_t distance = std::max(before, after) - std::min(before, after);
-  const double percent = 100.0 * static_cast<double>(distance) / static_cast<double>(before);
+  const double percent = 100.0 * static_cast<double>(magnitude(after - before)) /
+                         static_cast<double>(magnitude(before));
   // Enough digits that a real change never reads as zero.
   const int digits = percent == 0 || percent >= 1 ? 1 : 1 - static_cast<int>(std::log10(percent));
   return fmt::format("{}{:.{}f}%", after < before ? '-' : '+', percent, digits);

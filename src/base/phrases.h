@@ -5,12 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/amount.h"
 #include "base/text.h"
 
 namespace samegrind {
 
 /// 1234567 as "1,234,567".
-std::string with_commas(uint64_t number);
+std::string with_commas(Amount number);
 
 /// "1 run", "2 runs".
 std::string count_of(uint64_t count, std::string_view noun);
@@ -19,7 +20,7 @@ std::string count_of(uint64_t count, std::string_view noun);
 std::string list_of(const Strings& items, size_t most = SIZE_MAX, std::string_view last = "and");
 
 /// "+12.5%": how `after` differs from `before`.
-std::string percent_change(uint64_t before, uint64_t after);
+std::string percent_change(Amount before, Amount after);
 
 /// The text in double quotes, shortened if it is long.
 std::string in_quotes(std::string_view text);

@@ -19,10 +19,6 @@ struct LineChange {
   Change cost;
 };
 
-std::string describe(const Change& change) {
-  return fmt::format("{} -> {}", with_commas(change.before), with_commas(change.after));
-}
-
 /// The changed addresses, summed by source line, in the order of the code.
 std::vector<LineChange> changed_lines(const FunctionDifference& difference, const Locator& locate) {
   std::vector<LineChange> lines;
@@ -108,7 +104,7 @@ Finding explain_profiles(const Observation& a, const Observation& b, Scope scope
   const Tally before = tally(profiles_a);
   const Tally after = tally(profiles_b);
   const std::vector<FunctionDifference> found =
-      differences(before, after, scope != Scope::own_calls, is_own);
+      differences(before, after, {.costs = scope != Scope::own_calls}, is_own);
 
   Finding finding;
   for (size_t i = 0; i < std::min(found.size(), most_functions); ++i) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace samegrind {
 
 Findings check_format(const Reading& reading) {
@@ -14,6 +16,22 @@ Findings check_format(const Reading& reading) {
                         .profile_lines = {problem.line}});
   }
   return findings;
+}
+
+Findings check_last_dump(const Profile& profile, std::string_view path) {
+  const Part& last = profile.parts.back();
+  if (!profile.from_callgrind() || last.trigger.empty() || last.is_final()) return {};
+  // callgrind.out.PID.DUMP, perhaps with a thread and more after it.
+  const Strings pieces = split(file_name(path), ".-");
+  const std::string number = std::to_string(last.number);
+  const auto names_dump = [&](const std::string& p) { return p == number || p == "p" + number; };
+  if (pieces.size() > 1 && std::any_of(pieces.begin() + 1, pieces.end(), names_dump)) return {};
+  return {{.check = Check::format,
+           .fault = Fault::profiler,
+           .message = fmt::format("The profile stops after dump {}, before the program's end.",
+                                  last.number),
+           .advice = "If it was written with --combine-dumps=yes, it is cut short.",
+           .advisory = true}};
 }
 
 std::string profiler_advice(const Profile& profile) {

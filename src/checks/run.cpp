@@ -51,7 +51,7 @@ bool is_cut_short(const Remains& remains) {
   bool reached_end = false;
   for (const Reading& reading : remains.readings) {
     if (reading.cut_short) return true;
-    for (const Part& part : reading.profile.parts) reached_end = reached_end || part.final;
+    for (const Part& part : reading.profile.parts) reached_end = reached_end || part.is_final();
     if (!reading.profile.from_callgrind()) reached_end = true;
   }
   return all_whole(remains) && !reached_end;

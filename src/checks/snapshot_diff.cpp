@@ -11,12 +11,6 @@
 namespace samegrind {
 namespace {
 
-bool is_tolerated(const Change& cost, const Tolerance& tolerance) {
-  return cost.size() <= tolerance.instructions ||
-         static_cast<double>(cost.size()) * 100 <=
-             tolerance.percent * static_cast<double>(cost.before);
-}
-
 void add_lines(char mark, const Strings& lines, Strings& diff) {
   for (const std::string& line : lines) diff.push_back(fmt::format("{} {}", mark, line));
 }
@@ -40,7 +34,7 @@ class FunctionDiff {
  private:
   void compare_costs(std::optional<uint64_t> before, std::optional<uint64_t> after,
                      const Tolerance& tolerance) {
-    if (before == after || (before && after && is_tolerated({*before, *after}, tolerance))) return;
+    if (before == after || (before && after && Change{*before, *after}.within(tolerance))) return;
     if (before) add_lines('-', {golden_cost_line(*before)}, lines);
     if (after) add_lines('+', {golden_cost_line(*after)}, lines);
     if (before && after) {
@@ -111,7 +105,7 @@ std::optional<Finding> compare_libraries(const Snapshot& recorded, const Snapsho
     const uint64_t* before = find_value(recorded.library, name);
     const uint64_t* after = find_value(now.library, name);
     const Change cost{before != nullptr ? *before : 0, after != nullptr ? *after : 0};
-    if (is_tolerated(cost, tolerance)) continue;
+    if (cost.within(tolerance)) continue;
     if (before != nullptr) add_lines('-', {golden_library_line(name, *before)}, finding.details);
     if (after != nullptr) add_lines('+', {golden_library_line(name, *after)}, finding.details);
   }

@@ -10,6 +10,7 @@
 #include "checks/format.h"
 #include "commands/commands.h"
 #include "commands/profile_paths.h"
+#include "profile/profile_file.h"
 #include "runner/symbolizer.h"
 
 namespace samegrind {
@@ -33,14 +34,8 @@ Finding nothing_collected(const std::string& what) {
 
 /// `symbolizer` is null unless attribution is checked.
 Checked check_file(const std::string& path, Symbolizer* symbolizer) {
-  const std::string text = path == "-" ? read_standard_input() : read_file(path);
-  if (!looks_like_profile(text)) {
-    throw input_error(fmt::format("{}: not a profile in Callgrind's format{}",
-                                  path == "-" ? "standard input" : path,
-                                  text.empty() ? ": it is empty" : ""));
-  }
   const Reading reading =
-      read_profile(text, symbolizer != nullptr ? Detail::records : Detail::outline);
+      read_profile_file(path, symbolizer != nullptr ? Detail::records : Detail::outline);
   Checked checked{.summary = {path},
                   .findings = check_format(reading),
                   .from_callgrind = reading.profile.from_callgrind()};
@@ -52,9 +47,10 @@ Checked check_file(const std::string& path, Symbolizer* symbolizer) {
     // One dump or one thread among several may well be empty; a whole run may not.
     const Part& first = reading.profile.parts.front();
     const bool is_whole_run =
-        first.number == 1 && first.thread == 0 && reading.profile.parts.back().final;
+        first.number == 1 && first.thread == 0 && reading.profile.parts.back().is_final();
     if (!checked.has_costs && is_whole_run)
       checked.findings.push_back(nothing_collected("The profile has no costs"));
+    append(checked.findings, check_last_dump(reading.profile, path));
     append(checked.findings, std::move(splits));
   }
   if (reading.whole && symbolizer != nullptr) {

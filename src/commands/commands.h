@@ -32,6 +32,22 @@ struct CheckOptions {
   bool attribution = false;
 };
 
+struct DiffOptions {
+  CommonOptions common;
+  Strings paths;
+  std::string event;
+  std::optional<std::string> tolerance;
+  bool own = false;
+  Strings own_objects;
+  bool all = false;
+};
+
+struct NormalizeOptions {
+  Strings paths;
+  std::string output;
+  bool merge_parts = false;
+};
+
 struct SymbolizeOptions {
   CommonOptions common;
   std::string binary;
@@ -54,6 +70,8 @@ constexpr const char* default_suite = "samegrind.yaml";
 
 ExitStatus run_command(const RunOptions& options);
 ExitStatus check_command(const CheckOptions& options);
+ExitStatus diff_command(const DiffOptions& options);
+ExitStatus normalize_command(const NormalizeOptions& options);
 ExitStatus symbolize_command(const SymbolizeOptions& options);
 ExitStatus init_command(const Strings& command);
 ExitStatus doctor_command(const DoctorOptions& options);

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "profile/reader.h"
+#include "profile/profile_file.h"
 
 namespace samegrind {
 namespace {
@@ -19,9 +19,8 @@ bool is_empty_base_file(const std::string& path) {
 /// A file that is named like a profile counts whatever it holds: passing over one that is empty or
 /// damaged would be a silent pass.
 bool is_profile(const std::string& path) {
-  constexpr size_t telling_bytes = 65536;
   if (file_name(path).starts_with("callgrind.out")) return !is_empty_base_file(path);
-  return looks_like_profile(read_file(path, telling_bytes));
+  return is_profile_file(path);
 }
 
 void search(const std::string& folder, std::set<std::string>& visited, ProfilePaths& found) {

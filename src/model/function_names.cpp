@@ -55,6 +55,12 @@ bool is_split_piece(std::string_view name) { return contains(clone_suffix(name),
 
 bool is_unnamed(std::string_view name) { return name.starts_with("0x") || name == "???"; }
 
+bool is_executable_name(std::string_view object) {
+  const std::string_view name = file_name(object);
+  return !name.empty() && name != "???" && !name.starts_with('[') && !name.ends_with(".so") &&
+         !contains(name, ".so.") && !name.ends_with(".dylib");
+}
+
 bool is_startup_code(std::string_view name) {
   constexpr auto names = std::to_array<std::string_view>(
       {"(below main)", "_start", "_init", "_fini", "frame_dummy", "register_tm_clones",

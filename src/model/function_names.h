@@ -19,6 +19,9 @@ bool is_split_piece(std::string_view name);
 /// Whether the profiler knew no name and wrote an address.
 bool is_unnamed(std::string_view name);
 
+/// Whether an object seems by its name to be a program, rather than a library or unknown.
+bool is_executable_name(std::string_view object);
+
 /// Code that the compiler or the C library adds around `main`.
 bool is_startup_code(std::string_view name);
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/amount.h"
 #include "model/finding.h"
 #include "model/suite.h"
 
@@ -45,7 +46,7 @@ struct RunSummary {
 struct ProfileSummary {
   std::string path;
   Strings events;
-  std::vector<uint64_t> totals;
+  std::vector<Amount> totals;
   uint64_t splits = 0;
 };
 

@@ -11,12 +11,42 @@ namespace samegrind {
 using Space = NameTable::Space;
 
 BodyReader::BodyReader(Part& part, NameTable& names, Options options)
-    : part_(part), names_(names), options_(options) {
-  for (const std::string& column : part.positions) {
-    if (column == "instr") columns_.push_back(&Position::address);
-    if (column == "bb") columns_.push_back(&Position::basic_block);
-    if (column == "line") columns_.push_back(&Position::line);
+    : part_(part),
+      names_(names),
+      options_(options),
+      columns_(part.columns()),
+      usual_columns_(part.positions == Strings{"line"} ||
+                     part.positions == Strings{"instr", "line"}) {}
+
+[[gnu::always_inline]] inline Position BodyReader::read_position(Fields& fields) const {
+  // The usual columns, without a trip through memory.
+  if (usual_columns_) {
+    const uint64_t address = columns_.size() == 2 ? fields.position(base_.address) : 0;
+    return {address, 0, fields.position(base_.line)};
   }
+  Position position;
+  for (const auto column : columns_) position.*column = fields.position(base_.*column);
+  return position;
+}
+
+[[gnu::always_inline]] inline void BodyReader::add_record(Position position, Fields costs) {
+  if (!block_open_) open_block({position, file_, inlined_});
+  // A call's inclusive costs go nowhere but into its record.
+  uint64_t* const sums = kind_ == Record::Kind::self ? part_.totals.data() : nullptr;
+  uint64_t* const row = options_.keep_records ? keep_record(position) : nullptr;
+  const bool is_signed = options_.signed_costs;
+  const size_t events = part_.totals.size();
+  for (size_t column = 0; !costs.empty(); ++column) {
+    if (column == events) throw SyntaxError("more costs than events: declares");
+    const uint64_t cost = costs.cost(is_signed);
+    if (sums != nullptr && !add_cost(sums[column], cost, is_signed)) [[unlikely]] {
+      throw SyntaxError(fmt::format("the costs of {} overflow 64 bits", part_.events[column]));
+    }
+    if (row != nullptr) row[column] = cost;
+  }
+  part_.blocks.back().last = {position, file_, inlined_};
+  kind_ = Record::Kind::self;
+  file_just_entered_ = false;
 }
 
 void BodyReader::read_cost_line(std::string_view line) {
@@ -122,50 +152,29 @@ void BodyReader::read_jump(Record::Kind kind, Fields fields) {
   target_.position = read_target_position(fields);
 }
 
-Position BodyReader::read_position(Fields& fields) const {
-  Position position;
-  for (const auto column : columns_) position.*column = fields.position(base_.*column);
-  return position;
-}
-
-Position BodyReader::read_target_position(Fields& fields) const {
+Position BodyReader::read_target_position(Fields fields) const {
   if (!options_.from_callgrind) return fields.empty() ? Position{} : read_position(fields);
   const Position position = read_position(fields);
   if (!fields.empty()) throw SyntaxError("more numbers than positions: declares");
   return position;
 }
 
-void BodyReader::add_record(const Position& position, Fields costs) {
-  const Place place{position, file_, inlined_};
-  if (!block_open_) open_block(place);
-  const size_t events = part_.events.size();
-  size_t column = 0;
-  for (; !costs.empty(); ++column) {
-    if (column == events) throw SyntaxError("more costs than events: declares");
-    // Old Cachegrinds write a dot for zero.
-    const uint64_t cost = costs.accept('.') ? 0 : costs.number("a cost");
-    uint64_t& total = part_.totals[column];
-    if (kind_ == Record::Kind::self && __builtin_add_overflow(total, cost, &total)) {
-      throw SyntaxError(fmt::format("the costs of {} overflow 64 bits", part_.events[column]));
-    }
-    if (options_.keep_records) part_.costs.push_back(cost);
-  }
-  Block& block = part_.blocks.back();
-  block.last = place;
-  if (options_.keep_records) {
-    part_.costs.insert(part_.costs.end(), events - column, 0);
-    part_.records.push_back({place, kind_, static_cast<uint32_t>(part_.targets.size())});
-    if (kind_ != Record::Kind::self) part_.targets.push_back(target_);
-    block.end_record = part_.records.size();
-  }
-  kind_ = Record::Kind::self;
-  file_just_entered_ = false;
+uint64_t* BodyReader::keep_record(Position position) {
+  part_.records.push_back(
+      {{position, file_, inlined_}, kind_, static_cast<uint32_t>(part_.targets.size())});
+  if (kind_ != Record::Kind::self) part_.targets.push_back(target_);
+  part_.blocks.back().end_record = part_.records.size();
+  const size_t start = part_.costs.size();
+  part_.costs.resize(start + part_.totals.size());
+  return &part_.costs[start];
 }
 
 void BodyReader::open_block(const Place& place) {
   if (!function_) throw SyntaxError("a cost line comes before any fn= line");
   function_->first = place;
   function_->first_record = function_->end_record = part_.records.size();
+  // Xdebug writes a block for each call, and an outline has no use for those.
+  if (!options_.keep_records && !options_.from_callgrind) part_.blocks.clear();
   part_.blocks.push_back(*function_);
   block_open_ = true;
 }

@@ -16,6 +16,7 @@ class BodyReader {
  public:
   struct Options {
     bool from_callgrind = false;
+    bool signed_costs = false;
     bool keep_records = true;
   };
 
@@ -33,14 +34,17 @@ class BodyReader {
   void read_call(Fields fields);
   void read_jump(Record::Kind kind, Fields fields);
   Position read_position(Fields& fields) const;
-  Position read_target_position(Fields& fields) const;
-  void add_record(const Position& position, Fields costs);
+  Position read_target_position(Fields fields) const;
+  void add_record(Position position, Fields costs);
+  /// Returns its row of costs.
+  uint64_t* keep_record(Position position);
   void open_block(const Place& place);
 
   Part& part_;
   NameTable& names_;
   Options options_;
   std::vector<uint64_t Position::*> columns_;
+  bool usual_columns_;
   /// What relative positions count from.
   Position base_;
 

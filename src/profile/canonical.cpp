@@ -40,8 +40,13 @@ struct Entry {
   Record::Kind kind;
   Target target;
   size_t record;
+  bool foreign;
 
-  [[nodiscard]] auto key() const { return std::tie(place, kind, target.function, target.position); }
+  /// Without addresses, the function's own file comes first, and each other file's lines together.
+  [[nodiscard]] auto key() const {
+    return std::tie(place.position.address, place.position.basic_block, foreign, place.file,
+                    place.position.line, place.inlined, kind, target.function, target.position);
+  }
 };
 
 std::vector<Entry> sorted_entries(const Part& part, const std::vector<const Block*>& blocks,
@@ -55,7 +60,8 @@ std::vector<Entry> sorted_entries(const Part& part, const std::vector<const Bloc
         target = part.targets[record.target];
         target.function = ranks.of(target.function);
       }
-      entries.push_back({ranks.of(record.place), record.kind, target, i});
+      entries.push_back({ranks.of(record.place), record.kind, target, i,
+                         record.place.file != block->function.file});
     }
   }
   std::sort(entries.begin(), entries.end(),
@@ -63,8 +69,10 @@ std::vector<Entry> sorted_entries(const Part& part, const std::vector<const Bloc
   return entries;
 }
 
-void append_merged(const std::vector<Entry>& entries, const Part& from, Part& to) {
+/// Returns false if a sum overflows.
+bool append_merged(const std::vector<Entry>& entries, const Part& from, Part& to, bool is_signed) {
   const size_t events = from.events.size();
+  bool fits = true;
   for (size_t i = 0; i < entries.size(); ++i) {
     const Entry& entry = entries[i];
     const bool has_target = entry.kind != Record::Kind::self;
@@ -73,25 +81,37 @@ void append_merged(const std::vector<Entry>& entries, const Part& from, Part& to
       to.costs.resize(to.costs.size() + events);
       if (has_target) to.targets.push_back(entry.target);
     } else if (has_target) {
-      to.targets.back().count += entry.target.count;
-      to.targets.back().executed += entry.target.executed;
+      fits &= add_cost(to.targets.back().count, entry.target.count, false);
+      fits &= add_cost(to.targets.back().executed, entry.target.executed, false);
     }
     const std::span<const uint64_t> costs = from.costs_of(entry.record);
-    for (size_t e = 0; e < events; ++e) to.costs[to.costs.size() - events + e] += costs[e];
+    for (size_t e = 0; e < events; ++e) {
+      fits &= add_cost(to.costs[to.costs.size() - events + e], costs[e], is_signed);
+    }
   }
+  return fits;
 }
 
-Part canonical_part(const Part& part, const Ranks& ranks) {
+/// In their canonical order.
+std::map<FunctionId, std::vector<const Block*>> functions_of(const Part& part, const Ranks& ranks) {
   std::map<FunctionId, std::vector<const Block*>> functions;
-  for (const Block& block : part.blocks) functions[ranks.of(block.function)].push_back(&block);
+  for (const Block& block : part.blocks) {
+    if (block.end_record > block.first_record)
+      functions[ranks.of(block.function)].push_back(&block);
+  }
+  return functions;
+}
 
-  Part result{part.events, part.positions,   part.number, part.thread,
-              part.final,  part.has_markers, part.totals};
-  for (const auto& [function, blocks] : functions) {
+Part canonical_part(const Part& part, const Ranks& ranks, bool is_signed, bool& fits) {
+  Part result{part.events, part.positions, part.number,
+              part.thread, part.trigger,   part.has_markers && !part.records.empty(),
+              part.totals};
+  result.records.reserve(part.records.size());
+  result.costs.reserve(part.costs.size());
+  for (const auto& [function, blocks] : functions_of(part, ranks)) {
     const std::vector<Entry> entries = sorted_entries(part, blocks, ranks);
-    if (entries.empty()) continue;
     const size_t first_record = result.records.size();
-    append_merged(entries, part, result);
+    fits &= append_merged(entries, part, result, is_signed);
     result.blocks.push_back({.function = function,
                              .identity = result.blocks.size(),
                              .first = entries.front().place,
@@ -109,19 +129,23 @@ class ContentHasher {
     for (const std::string& name : names) names_.push_back(digest_of(name).low);
   }
 
-  void add(const Part& part) {
+  /// One function at a time, so that the canonical form is never in memory as a whole.
+  void add(const Part& part, const Ranks& ranks) {
     std::vector<size_t> columns;
     for (size_t e = 0; e < part.events.size(); ++e) {
       hasher_.add(part.events[e]);
       if (!is_time_event(part.events[e])) columns.push_back(e);
     }
-    hasher_.add(part.blocks.size());
-    for (const Block& block : part.blocks) {
-      push(block.function);
-      words_.push_back(block.end_record - block.first_record);
-      for (size_t i = block.first_record; i < block.end_record; ++i) {
-        push(part, part.records[i]);
-        for (const size_t e : columns) words_.push_back(part.costs_of(i)[e]);
+    const auto functions = functions_of(part, ranks);
+    hasher_.add(functions.size());
+    for (const auto& [function, blocks] : functions) {
+      Part merged;
+      append_merged(sorted_entries(part, blocks, ranks), part, merged, false);
+      push(function);
+      words_.push_back(merged.records.size());
+      for (size_t i = 0; i < merged.records.size(); ++i) {
+        push(merged, merged.records[i]);
+        for (const size_t e : columns) words_.push_back(merged.costs[i * part.events.size() + e]);
       }
       hasher_.append({reinterpret_cast<const char*>(words_.data()), words_.size() * 8});
       words_.clear();
@@ -155,17 +179,58 @@ class ContentHasher {
 
 }  // namespace
 
-Profile canonical(const Profile& profile) {
+Profile canonical(const Profile& profile, bool* overflow) {
   const Ranks ranks(profile.names);
-  Profile result{profile.creator, profile.command, ranks.sorted()};
-  for (const Part& part : profile.parts) result.parts.push_back(canonical_part(part, ranks));
+  Profile result{profile.creator,     profile.command,      profile.descriptions,
+                 profile.definitions, profile.signed_costs, ranks.sorted()};
+  bool fits = true;
+  for (const Part& part : profile.parts) {
+    result.parts.push_back(canonical_part(part, ranks, profile.signed_costs, fits));
+    // With negative costs, whether a running sum fits depends on the order.
+    const Part& sorted = result.parts.back();
+    std::vector<uint64_t> sums(part.events.size());
+    for (size_t i = 0; profile.signed_costs && i < sorted.records.size(); ++i) {
+      if (sorted.records[i].kind != Record::Kind::self) continue;
+      for (size_t e = 0; e < sums.size(); ++e)
+        fits &= add_cost(sums[e], sorted.costs_of(i)[e], true);
+    }
+  }
+  if (overflow != nullptr) *overflow = !fits;
   return result;
 }
 
+bool merge_parts(Profile& profile) {
+  Part& all = profile.parts.front();
+  const auto differs = [&](const Part& part) {
+    return part.events != all.events || part.positions != all.positions;
+  };
+  if (std::any_of(profile.parts.begin(), profile.parts.end(), differs)) return false;
+  if (profile.parts.size() == 1) return true;
+  for (const Part& part : std::span(profile.parts).subspan(1)) {
+    for (Block block : part.blocks) {
+      block.first_record += all.records.size();
+      block.end_record += all.records.size();
+      all.blocks.push_back(block);
+    }
+    for (Record record : part.records) {
+      record.target += static_cast<uint32_t>(all.targets.size());
+      all.records.push_back(record);
+    }
+    all.targets.insert(all.targets.end(), part.targets.begin(), part.targets.end());
+    all.costs.insert(all.costs.end(), part.costs.begin(), part.costs.end());
+    for (size_t e = 0; e < all.totals.size(); ++e) all.totals[e] += part.totals[e];
+    all.has_markers = all.has_markers || part.has_markers;
+    all.trigger = part.trigger;
+  }
+  all.thread = 0;
+  profile.parts.resize(1);
+  return true;
+}
+
 Digest content_digest(const Profile& profile) {
-  const Profile sorted = canonical(profile);
-  ContentHasher hasher(sorted.names);
-  for (const Part& part : sorted.parts) hasher.add(part);
+  const Ranks ranks(profile.names);
+  ContentHasher hasher(ranks.sorted());
+  for (const Part& part : profile.parts) hasher.add(part, ranks);
   return hasher.finish();
 }
 

@@ -8,8 +8,13 @@
 namespace samegrind {
 
 /// The same content in the one order that depends on nothing else: names sorted, one block a
-/// function, records sorted and summed by place. Parts keep their order.
-Profile canonical(const Profile& profile);
+/// function, records sorted and summed by place. Parts keep their order. Sets `overflow` if a sum
+/// does not fit.
+Profile canonical(const Profile& profile, bool* overflow = nullptr);
+
+/// Makes one part of all dumps and threads. Returns false, and leaves the profile as it is, if
+/// their columns differ.
+bool merge_parts(Profile& profile);
 
 /// Equal for profiles with equal canonical content. Headers and time events do not count.
 Digest content_digest(const Profile& profile);

@@ -1,31 +1,55 @@
 #include "profile/difference.h"
 
 #include <algorithm>
-#include <optional>
 #include <tuple>
 
 #include "base/keys.h"
+#include "base/phrases.h"
 
 namespace samegrind {
 namespace {
 
-uint64_t cost_of(const Costs* costs, size_t event) {
-  return costs != nullptr && event < costs->size() ? (*costs)[event] : 0;
-}
+class CostComparer {
+ public:
+  CostComparer(const Tally& before, const Tally& after) : before_(before), after_(after) {}
 
-/// Fills in the costs of one event. Returns whether any differs.
-bool compare_event(const FunctionTally& a, const FunctionTally& b, size_t event,
-                   FunctionDifference& difference) {
-  difference.self = {cost_of(&a.self, event), cost_of(&b.self, event)};
-  for (const Site& site : keys_of_both(a.sites, b.sites)) {
-    const Change change{cost_of(find_value(a.sites, site), event),
-                        cost_of(find_value(b.sites, site), event)};
-    if (change.changed()) difference.sites.emplace_back(site, change);
+  /// Finds the first event that differs, and fills in its costs; the first event's if none does.
+  void compare(const FunctionTally& a, const FunctionTally& b,
+               const std::optional<Tolerance>& tolerance, FunctionDifference& difference) const {
+    difference.self = change_of(&a.self, &b.self, 0);
+    if (a.self == b.self && a.sites == b.sites) return;
+    const std::set<Site> sites = keys_of_both(a.sites, b.sites);
+    for (size_t event = 0; event < before_.events.size(); ++event) {
+      const Change self = change_of(&a.self, &b.self, event);
+      if (tolerance && self.within(*tolerance)) continue;
+      for (const Site& site : sites) {
+        const Change change =
+            change_of(find_value(a.sites, site), find_value(b.sites, site), event);
+        if (change.changed()) difference.sites.emplace_back(site, change);
+      }
+      if (!self.changed() && difference.sites.empty()) continue;
+      difference.self = self;
+      difference.event = before_.events[event];
+      return;
+    }
   }
-  return difference.self.changed() || !difference.sites.empty();
-}
+
+ private:
+  [[nodiscard]] Change change_of(const Costs* a, const Costs* b, size_t event) const {
+    const auto cost = [event](const Costs* costs, const Tally& tally) {
+      return costs != nullptr && event < costs->size()
+                 ? amount_of((*costs)[event], tally.signed_costs)
+                 : 0;
+    };
+    return {cost(a, before_), cost(b, after_)};
+  }
+
+  const Tally& before_;
+  const Tally& after_;
+};
 
 void compare_calls(const FunctionTally& a, const FunctionTally& b, FunctionDifference& difference) {
+  if (a.calls == b.calls) return;
   const auto count = [](const uint64_t* calls) { return calls != nullptr ? *calls : 0; };
   for (const FunctionKey& callee : keys_of_both(a.calls, b.calls)) {
     const Change change{count(find_value(a.calls, callee)), count(find_value(b.calls, callee))};
@@ -35,32 +59,52 @@ void compare_calls(const FunctionTally& a, const FunctionTally& b, FunctionDiffe
 
 }  // namespace
 
+bool Change::within(const Tolerance& tolerance) const {
+  return size() <= tolerance.instructions ||
+         static_cast<double>(size()) * 100 <=
+             tolerance.percent * static_cast<double>(magnitude(before));
+}
+
+std::string describe(const Change& change) {
+  return with_commas(change.before) + " -> " + with_commas(change.after);
+}
+
 std::vector<FunctionDifference> differences(const Tally& before, const Tally& after,
-                                            bool compare_costs, const ObjectFilter& is_own) {
+                                            const DifferenceRules& rules,
+                                            const ObjectFilter& is_own) {
   const FunctionTally absent;
-  std::vector<FunctionDifference> result;
+  const CostComparer costs(before, after);
+  using Rank = std::tuple<bool, bool, bool, Amount>;
+  std::vector<std::pair<Rank, FunctionDifference>> ranked;
   for (const FunctionKey& key : keys_of_both(before.functions, after.functions)) {
     const FunctionTally* in_before = find_value(before.functions, key);
     const FunctionTally* in_after = find_value(after.functions, key);
     const FunctionTally& a = in_before != nullptr ? *in_before : absent;
     const FunctionTally& b = in_after != nullptr ? *in_after : absent;
-    FunctionDifference difference{.function = key, .called = {a.called, b.called}};
-    for (size_t event = 0; compare_costs && !(a.self == b.self && a.sites == b.sites) &&
-                           event < before.events.size() && difference.event.empty();
-         ++event) {
-      if (compare_event(a, b, event, difference)) difference.event = before.events[event];
-    }
-    compare_calls(a, b, difference);
-    if (!difference.event.empty() || !difference.calls.empty() || in_before == nullptr ||
-        in_after == nullptr) {
-      result.push_back(std::move(difference));
-    }
+    FunctionDifference found{.function = key,
+                             .called = {a.called, b.called},
+                             .in_before = in_before != nullptr,
+                             .in_after = in_after != nullptr};
+    if (rules.costs) costs.compare(a, b, rules.tolerance, found);
+    compare_calls(a, b, found);
+    const bool in_both = found.in_before && found.in_after;
+    if (found.event.empty() && !(rules.calls && (!found.calls.empty() || !in_both))) continue;
+    // Caches miss otherwise after almost any change, and glibc picks its variants before the caller
+    // runs.
+    const auto calls_own = [&](const auto& call) { return is_own(call.first.object); };
+    const bool other_path =
+        found.event.empty()
+            ? !rules.costs || std::any_of(found.calls.begin(), found.calls.end(), calls_own)
+            : found.event == before.events[0];
+    const Rank rank{other_path, is_own(key.object), in_both && !found.called.changed(),
+                    found.self.size()};
+    ranked.emplace_back(rank, std::move(found));
   }
-  const auto rank = [&](const FunctionDifference& d) {
-    return std::tuple(is_own(d.function.object), !d.called.changed(), d.self.size());
-  };
-  std::stable_sort(result.begin(), result.end(),
-                   [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](auto& a, auto& b) { return a.first > b.first; });
+  std::vector<FunctionDifference> result;
+  result.reserve(ranked.size());
+  for (auto& [rank, difference] : ranked) result.push_back(std::move(difference));
   return result;
 }
 

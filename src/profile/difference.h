@@ -1,20 +1,26 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "model/suite.h"
 #include "profile/tally.h"
 
 namespace samegrind {
 
 /// A count in the first tally and in the second.
 struct Change {
-  uint64_t before = 0;
-  uint64_t after = 0;
+  Amount before = 0;
+  Amount after = 0;
 
   [[nodiscard]] bool changed() const { return before != after; }
-  [[nodiscard]] uint64_t size() const { return before > after ? before - after : after - before; }
+  [[nodiscard]] Amount size() const { return magnitude(after - before); }
+  [[nodiscard]] bool within(const Tolerance& tolerance) const;
 };
+
+/// "1,024 -> 1,030"
+std::string describe(const Change& change);
 
 struct FunctionDifference {
   FunctionKey function;
@@ -22,15 +28,27 @@ struct FunctionDifference {
   std::string_view event;
   Change self;
   Change called;
+  /// Whether it ran.
+  bool in_before = true;
+  bool in_after = true;
   /// Only those that changed.
   std::vector<std::pair<Site, Change>> sites;
   std::vector<std::pair<FunctionKey, Change>> calls;
 };
 
+/// What makes a function differ.
+struct DifferenceRules {
+  bool costs = true;
+  /// Its calls, and that it ran at all.
+  bool calls = true;
+  /// With one, only the function's sum counts and not its lines.
+  std::optional<Tolerance> tolerance;
+};
+
 /// The functions that differ, the likely origin first. That is a function that passes `is_own`, is
 /// called equally often and yet runs differently; the largest difference is mostly a consequence.
-/// Without `compare_costs`, only calls and the presence of functions count.
 std::vector<FunctionDifference> differences(const Tally& before, const Tally& after,
-                                            bool compare_costs, const ObjectFilter& is_own);
+                                            const DifferenceRules& rules,
+                                            const ObjectFilter& is_own);
 
 }  // namespace samegrind

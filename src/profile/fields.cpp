@@ -2,26 +2,46 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+
 #include "base/phrases.h"
 
 namespace samegrind {
+namespace {
 
-uint64_t Fields::unusual_number(const char* what) {
-  const std::string_view rest(at_, static_cast<size_t>(end_ - at_));
-  // The slash is for `jcnd=taken/executed`.
-  const std::string_view word = rest.substr(0, rest.find_first_of(" \t/", 1));
-  if (word.empty()) throw SyntaxError(fmt::format("the line ends where {} should be", what));
-  const bool hex = word.starts_with("0x") || word.starts_with("0X");
-  const std::string_view digits = hex ? word.substr(2) : word;
-  if (const std::optional<uint64_t> value = parse_number(digits, hex ? 16 : 10)) {
-    at_ += word.size();
-    return *value;
+/// The slash is for `jcnd=taken/executed`.
+bool ends_field(std::string_view rest) {
+  return rest.empty() || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '/';
+}
+
+}  // namespace
+
+Fields::Taken Fields::unusual_number(std::string_view rest, const char* what) {
+  const char* end = rest.data() + rest.size();
+  const bool hex = rest.starts_with("0x") || rest.starts_with("0X");
+  uint64_t value = 0;
+  const auto [stop, error] = hex ? std::from_chars(rest.data() + 2, end, value, 16)
+                                 : std::from_chars(rest.data(), end, value);
+  const bool whole = ends_field({stop, end});
+  if (error == std::errc() && whole) return {value, stop};
+
+  if (rest.empty()) throw SyntaxError(fmt::format("the line ends where {} should be", what));
+  const std::string word = in_quotes(rest.substr(0, rest.find_first_of(" \t/", 1)));
+  if (error == std::errc::result_out_of_range && whole) {
+    throw SyntaxError(word + " does not fit in 64 bits");
   }
-  const std::string_view allowed = hex ? "0123456789abcdefABCDEF" : "0123456789";
-  if (!digits.empty() && digits.find_first_not_of(allowed) == std::string_view::npos) {
-    throw SyntaxError(fmt::format("{} does not fit in 64 bits", in_quotes(word)));
+  throw SyntaxError(fmt::format("expected {}, found {}", what, word));
+}
+
+Fields::Taken Fields::unusual_cost(std::string_view rest) {
+  // Old Cachegrinds write a dot for zero.
+  if (rest[0] == '.' && ends_field(rest.substr(1))) return {0, rest.data() + 1};
+  const bool negative = rest[0] == '-';
+  const Taken size = unusual_number(rest.substr(negative ? 1 : 0), "a cost");
+  if (size.value > uint64_t{INT64_MAX} + (negative ? 1 : 0)) {
+    throw SyntaxError(fmt::format("{} does not fit in a signed cost of 64 bits", size.value));
   }
-  throw SyntaxError(fmt::format("expected {}, found {}", what, in_quotes(word)));
+  return {negative ? 0 - size.value : size.value, size.end};
 }
 
 }  // namespace samegrind

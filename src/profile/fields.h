@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <stdexcept>
 #include <string_view>
@@ -12,7 +13,8 @@ class SyntaxError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A cursor over the numbers on one line of a profile. Most of the reader's time is spent here.
+/// A cursor over the numbers on one line of a profile. Most of the reader's time is spent here, so
+/// its address never leaves the inlined code, and it lives in two registers.
 class Fields {
  public:
   explicit Fields(std::string_view text) : at_(text.data()), end_(text.data() + text.size()) {
@@ -22,7 +24,7 @@ class Fields {
   [[nodiscard]] bool empty() const { return at_ == end_; }
 
   /// Takes the character if it comes next.
-  bool accept(char c) {
+  [[gnu::always_inline]] bool accept(char c) {
     if (empty() || *at_ != c) return false;
     ++at_;
     skip_blanks();
@@ -30,35 +32,58 @@ class Fields {
   }
 
   /// A decimal or `0x` number. `what` names it in an error.
-  uint64_t number(const char* what) {
+  [[gnu::always_inline]] uint64_t number(const char* what) {
     const char* start = at_;
     uint64_t value = 0;
-    while (at_ != end_ && *at_ >= '0' && *at_ <= '9') {
-      value = value * 10 + static_cast<uint64_t>(*at_++ - '0');
+    for (; at_ != end_ && digit(*at_) < 10; ++at_) value = value * 10 + digit(*at_);
+    constexpr size_t safe_digits = 19;
+    if (static_cast<size_t>(at_ - start) - 1 >= safe_digits || (at_ != end_ && *at_ != ' '))
+        [[unlikely]] {
+      return take(unusual_number({start, end_}, what));
     }
-    constexpr ptrdiff_t safe_digits = 19;
-    if (at_ == start || at_ - start > safe_digits || (at_ != end_ && *at_ != ' ')) {
-      at_ = start;
-      value = unusual_number(what);
-    }
+    at_ += at_ != end_ ? 1 : 0;
     skip_blanks();
     return value;
   }
 
   /// An absolute position, or `*`, `+n` or `-n` from `base`.
-  uint64_t position(uint64_t base) {
+  [[gnu::always_inline]] uint64_t position(uint64_t base) {
     if (accept('*')) return base;
-    if (accept('+')) return base + number("a position");
-    if (accept('-')) return base - number("a position");
-    return number("a position");
+    const char sign = empty() ? '\0' : *at_;
+    const bool relative = sign == '+' || sign == '-';
+    at_ += relative ? 1 : 0;
+    const uint64_t value = number("a position");
+    // Some producers write -1 for a line that they do not know.
+    const uint64_t moved = sign == '-' ? base - std::min(base, value) : base + value;
+    return relative ? moved : value;
+  }
+
+  /// Needs a field to be left. A negative cost comes in two's complement.
+  [[gnu::always_inline]] uint64_t cost(bool may_be_negative) {
+    if (!may_be_negative && *at_ != '.') [[likely]]
+      return number("a cost");
+    return take(unusual_cost({at_, end_}));
   }
 
  private:
-  void skip_blanks() {
-    while (at_ != end_ && (*at_ == ' ' || *at_ == '\t')) ++at_;
+  struct Taken {
+    uint64_t value;
+    const char* end;
+  };
+
+  static unsigned digit(char c) { return static_cast<unsigned char>(c) - unsigned{'0'}; }
+  static Taken unusual_number(std::string_view rest, const char* what);
+  static Taken unusual_cost(std::string_view rest);
+
+  [[gnu::always_inline]] uint64_t take(Taken taken) {
+    at_ = taken.end;
+    skip_blanks();
+    return taken.value;
   }
 
-  uint64_t unusual_number(const char* what);
+  [[gnu::always_inline]] void skip_blanks() {
+    while (at_ != end_ && (*at_ == ' ' || *at_ == '\t')) ++at_;
+  }
 
   const char* at_;
   const char* end_;

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/byte_source.h"
 #include "base/phrases.h"
 #include "profile/fields.h"
+#include "profile/limits.h"
 
 namespace samegrind {
 namespace {
@@ -11,11 +13,16 @@ namespace {
 /// Removes a leading `(number)` from the text and returns the number.
 std::optional<uint64_t> take_id(std::string_view& text) {
   if (text.size() < 3 || text[0] != '(' || text[1] < '0' || text[1] > '9') return std::nullopt;
-  const size_t close = text.find(')');
+  constexpr size_t longest_id = 64;
+  const size_t close = text.substr(0, longest_id).find(')');
   if (close == std::string_view::npos) return std::nullopt;
   const std::string_view digits = text.substr(1, close - 1);
   const std::optional<uint64_t> id =
       digits.starts_with("0x") ? parse_number(digits.substr(2), 16) : parse_number(digits);
+  if (id ? *id > limit::name_id
+         : digits.find_first_not_of("0123456789") == std::string_view::npos) {
+    throw LimitError(fmt::format("the name id {} is above 2^63 - 1", in_quotes(digits)));
+  }
   if (id) text.remove_prefix(close + 1);
   return id;
 }
@@ -25,20 +32,28 @@ bool is_nested(std::string_view text) { return take_id(text) && (text.empty() ||
 
 }  // namespace
 
+NameTable::Definition& NameTable::Definitions::operator[](uint64_t id) {
+  constexpr uint64_t lowest_high = uint64_t{1} << 20U;
+  if (id >= lowest_high) return high[id];
+  if (id >= low.size()) low.resize(std::min(2 * id + 1, lowest_high));
+  return low[id];
+}
+
 NameTable::NameTable() { intern(""); }
 
 NameTable::Name NameTable::resolve(Space space, std::string_view text) {
-  text = trim(text);
+  if (!text.starts_with('(')) text = trim(text);
   const std::optional<uint64_t> id = take_id(text);
+  if (!text.empty()) text = trim(text);
   if (!id) return {intern(text), std::nullopt};
-  text = trim(text);
   if (text.empty()) return {defined(space, *id), id};
 
   const NameId name =
       space == Space::function && is_nested(text) ? intern(expand(text)) : intern(text);
-  auto& definitions = definitions_.at(static_cast<size_t>(space));
-  Definition& definition = definitions.try_emplace(*id, Definition{name, part_}).first->second;
-  if (definition.name != name && definition.part == part_) {
+  Definitions& definitions = definitions_.at(static_cast<size_t>(space));
+  Definition& definition = definitions[*id];
+  if (definition.name == 0) ++definitions.count;
+  if (definition.name != 0 && definition.name != name && definition.part == part_) {
     throw SyntaxError(fmt::format("name id ({}) stands for {}, and now also for {}", *id,
                                   in_quotes(names_[definition.name]), in_quotes(names_[name])));
   }
@@ -60,20 +75,19 @@ Strings NameTable::release() {
 }
 
 NameId NameTable::defined(Space space, uint64_t id) {
-  const auto& definitions = definitions_.at(static_cast<size_t>(space));
-  if (const auto it = definitions.find(id); it != definitions.end()) return it->second.name;
+  if (const NameId name = definitions_.at(static_cast<size_t>(space))[id].name; name != 0)
+    return name;
   if (space == Space::inlined) return defined(Space::function, id);
   // The loader alone has more files; with fewer, the tables have not met yet.
   constexpr size_t files_of_a_real_run = 8;
   if (from_callgrind_ && has_plain_odd_id_ && space != Space::object &&
-      definitions_.at(static_cast<size_t>(Space::file)).size() >= files_of_a_real_run) {
+      definitions_.at(static_cast<size_t>(Space::file)).count >= files_of_a_real_run) {
     return intern(fmt::format("??? ({})", id));
   }
   throw SyntaxError(fmt::format("name id ({}) is used before it is defined", id));
 }
 
 std::string NameTable::expand(std::string_view text) {
-  constexpr size_t longest_name = size_t{1} << 20U;
   std::string name;
   while (!text.empty()) {
     if (const std::optional<uint64_t> id = take_id(text)) {
@@ -82,7 +96,15 @@ std::string NameTable::expand(std::string_view text) {
       name += text.front();
       text.remove_prefix(1);
     }
-    if (name.size() > longest_name) throw SyntaxError("a nested name expands to more than 1 MiB");
+    // Half a line, so that `normalize` can write it out again.
+    if (name.size() > limit::line_bytes / 2) {
+      throw LimitError(fmt::format("a nested name expands past {} MiB", limit::line_bytes >> 21U));
+    }
+  }
+  nested_bytes_ += name.size();
+  if (nested_bytes_ > limit::nested_name_bytes) {
+    throw LimitError(
+        fmt::format("the nested names expand past {} MiB", limit::nested_name_bytes >> 20U));
   }
   return name;
 }

@@ -40,8 +40,18 @@ class NameTable {
 
  private:
   struct Definition {
-    NameId name;
-    size_t part;
+    /// 0 if there is none, since a name with an id is never empty.
+    NameId name = 0;
+    uint32_t part = 0;
+  };
+
+  /// Producers count their ids up from 1, but nothing says that they must.
+  struct Definitions {
+    std::vector<Definition> low;
+    std::unordered_map<uint64_t, Definition> high;
+    size_t count = 0;
+
+    Definition& operator[](uint64_t id);
   };
 
   NameId defined(Space space, uint64_t id);
@@ -49,8 +59,9 @@ class NameTable {
 
   std::deque<std::string> names_;
   std::unordered_map<std::string_view, NameId> ids_;
-  std::array<std::unordered_map<uint64_t, Definition>, 4> definitions_;
-  size_t part_ = 0;
+  std::array<Definitions, 4> definitions_;
+  uint32_t part_ = 0;
+  size_t nested_bytes_ = 0;
   bool from_callgrind_ = false;
   /// With mangled names, an odd id is a recursion, and has a quote in its name.
   bool has_plain_odd_id_ = false;

@@ -1,8 +1,23 @@
 #include "profile/profile.h"
 
 #include <algorithm>
+#include <set>
 
 namespace samegrind {
+
+bool Part::has_column(std::string_view position) const {
+  return std::find(positions.begin(), positions.end(), position) != positions.end();
+}
+
+std::vector<uint64_t Position::*> Part::columns() const {
+  std::vector<uint64_t Position::*> members;
+  for (const std::string& column : positions) {
+    if (column == "instr") members.push_back(&Position::address);
+    if (column == "bb") members.push_back(&Position::basic_block);
+    if (column == "line") members.push_back(&Position::line);
+  }
+  return members;
+}
 
 bool Profile::has_costs() const {
   return std::any_of(parts.begin(), parts.end(), [](const Part& part) {
@@ -34,10 +49,21 @@ Totals totals_of(const Profile& profile) {
   for (const Part& part : profile.parts) {
     for (size_t i = 0; i < part.totals.size(); ++i) {
       const size_t column = totals.column_of(part.events[i]);
-      totals.costs[column] += part.totals[i];
+      totals.costs[column] += profile.amount(part.totals[i]);
     }
   }
   return totals;
+}
+
+Strings objects_of(const Profile& profile) {
+  std::set<NameId> ids;
+  for (const Part& part : profile.parts) {
+    for (const Block& block : part.blocks) ids.insert(block.function.object);
+  }
+  Strings objects;
+  for (const NameId id : ids) objects.push_back(profile.names[id]);
+  std::sort(objects.begin(), objects.end());
+  return objects;
 }
 
 bool is_time_event(std::string_view event) { return event == "sysTime" || event == "sysCpuTime"; }

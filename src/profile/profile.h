@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/amount.h"
 #include "base/text.h"
 
 namespace samegrind {
@@ -82,8 +83,8 @@ struct Part {
   uint64_t number = 1;
   /// 0 unless threads are dumped apart.
   uint64_t thread = 0;
-  /// Whether it was dumped because the program ended.
-  bool final = false;
+  /// Why it was dumped, from `desc: Trigger:`.
+  std::string trigger;
   /// Whether it has any `cfni=` line, even one that only says "not inlined".
   bool has_markers = false;
   /// The sum of the self costs, whatever `totals:` and `summary:` claim.
@@ -95,16 +96,53 @@ struct Part {
   /// One row of `events.size()` for each record. A call's row is its inclusive cost.
   std::vector<uint64_t> costs;
 
+  /// Whether it was dumped because the program ended.
+  [[nodiscard]] bool is_final() const { return trigger == "Program termination"; }
+  [[nodiscard]] bool has_column(std::string_view position) const;
+  [[nodiscard]] std::vector<uint64_t Position::*> columns() const;
   [[nodiscard]] std::span<const uint64_t> costs_of(size_t record) const {
     return {costs.data() + record * events.size(), events.size()};
   }
 };
 
+inline Amount amount_of(uint64_t cost, bool is_signed) {
+  return is_signed ? Amount{static_cast<int64_t>(cost)} : Amount{cost};
+}
+
+/// Returns false if the sum does not fit.
+inline bool add_cost(uint64_t& sum, uint64_t cost, bool is_signed) {
+  if (!is_signed) return !__builtin_add_overflow(sum, cost, &sum);
+  const Amount exact = amount_of(sum, true) + amount_of(cost, true);
+  sum += cost;
+  return exact == amount_of(sum, true);
+}
+
+/// An `event:` line.
+struct EventDefinition {
+  struct Term {
+    int64_t factor = 1;
+    std::string event;
+  };
+
+  std::string name;
+  /// Empty unless it is derived from other events.
+  std::vector<Term> terms;
+  std::string long_name;
+};
+
 struct Profile {
   std::string creator;
   std::string command;
+  /// The `desc:` lines that say what the costs mean, such as the sizes of the simulated caches.
+  Strings descriptions;
+  std::vector<EventDefinition> definitions;
+  /// Xdebug's memory costs and the output of cg_diff may be negative. All costs are then in two's
+  /// complement.
+  bool signed_costs = false;
   Strings names = {""};
   std::vector<Part> parts;
+
+  [[nodiscard]] Amount amount(uint64_t cost) const { return amount_of(cost, signed_costs); }
 
   /// Other producers repeat `fn=` by design, and promise less in other ways.
   [[nodiscard]] bool from_callgrind() const { return creator.starts_with("callgrind"); }
@@ -115,13 +153,16 @@ struct Profile {
 /// Self costs by event, summed over parts.
 struct Totals {
   Strings events;
-  std::vector<uint64_t> costs;
+  std::vector<Amount> costs;
 
   /// The event's column, added if it is new.
   size_t column_of(const std::string& event);
 };
 
 Totals totals_of(const Profile& profile);
+
+/// Those with any cost or call in them, sorted.
+Strings objects_of(const Profile& profile);
 
 /// Events that are measured by a clock, and so never repeat.
 bool is_time_event(std::string_view event);

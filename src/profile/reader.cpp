@@ -10,10 +10,14 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <utility>
 
+#include "base/gzip.h"
 #include "base/phrases.h"
 #include "profile/body_reader.h"
+#include "profile/events.h"
+#include "profile/limits.h"
 
 namespace samegrind {
 namespace {
@@ -41,27 +45,36 @@ std::string_view key_of(std::string_view line) {
 
 class FileReader {
  public:
-  FileReader(std::string_view text, Detail detail)
-      : rest_(without_byte_order_mark(text)), detail_(detail) {}
+  FileReader(LineReader& lines, Detail detail) : lines_(lines), detail_(detail) {}
 
   Reading read() {
     try {
-      while (!rest_.empty()) {
-        ++line_number_;
-        read_line(take_line(rest_));
-      }
+      const std::string_view start = lines_.peek(3);
+      lines_.skip(start.size() - without_byte_order_mark(start).size());
+      for (std::string_view line; lines_.next(line);) read_line(line);
       reading_.cut_short = true;  // Unless the last part proves complete.
       end_part();
+      require_last_dump();
       reading_.cut_short = false;
     } catch (const SyntaxError& error) {
-      reading_.problems.push_back({line_number_, error.what()});
-      reading_.whole = false;
+      stop(error);
+    } catch (const GzipError& error) {
+      stop(error);
+    } catch (const LimitError& error) {
+      stop(error);
+      reading_.past_limit = true;
     }
-    reading_.profile.names = names_.release();
+    profile_.names = names_.release();
+    reading_.profile = std::move(profile_);
     return std::move(reading_);
   }
 
  private:
+  void stop(const std::exception& error) {
+    reading_.problems.push_back({lines_.number(), error.what()});
+    reading_.whole = false;
+  }
+
   void read_line(std::string_view line) {
     const char first = line.empty() ? '#' : line[0];
     if ((first >= '0' && first <= '9') || first == '+' || first == '-' || first == '*') {
@@ -71,37 +84,49 @@ class FileReader {
     const std::string_view key = key_of(line);
     const char separator = key.empty() || key.size() == line.size() ? '\0' : line[key.size()];
     if (separator == '=') {
-      body().read_specification(key, line.substr(key.size() + 1), line_number_);
+      body().read_specification(key, line.substr(key.size() + 1), lines_.number());
     } else if (separator == ':') {
       read_header(key, trim(line.substr(key.size() + 1)));
     } else if (!is_filler(line)) {
-      throw SyntaxError("not a line of a profile: " + in_quotes(line));
+      read_odd_line(line);
     }
   }
 
-  BodyReader& body() {
-    if (!body_) {
-      if (part_.events.empty()) throw SyntaxError("the body begins before any events: line");
-      part_.totals.resize(part_.events.size());
-      body_.emplace(part_, names_,
-                    BodyReader::Options{from_callgrind(), detail_ == Detail::records});
+  /// Files that were joined keep their byte-order marks, and people indent.
+  void read_odd_line(std::string_view line) {
+    const std::string_view bare = trim(without_byte_order_mark(trim(line)));
+    if (bare.size() == line.size() || without_byte_order_mark(bare) != bare) {
+      throw SyntaxError("not a line of a profile: " + in_quotes(line));
     }
+    read_line(bare);
+  }
+
+  BodyReader& body() {
+    if (!body_) begin_body();
     return *body_;
+  }
+
+  void begin_body() {
+    if (part_.events.empty()) throw SyntaxError("the body begins before any events: line");
+    part_.totals.resize(part_.events.size());
+    body_.emplace(part_, names_,
+                  BodyReader::Options{profile_.from_callgrind(), profile_.signed_costs,
+                                      detail_ == Detail::records});
   }
 
   void read_header(std::string_view key, std::string_view value) {
     if (body_) body_->finish();
     if (key == "totals") {
       state_.totals = read_costs(value);
-      state_.totals_line = line_number_;
+      state_.totals_line = lines_.number();
     } else if (key == "summary") {
       // It may differ from the self costs in either direction, so it proves nothing.
       state_.has_summary = true;
     } else if (is_header_key(key)) {
-      const bool totals_closed_it = state_.totals && from_callgrind();
-      if (body_ || totals_closed_it || (key == "part" && state_.has_number)) end_part();
+      const bool closed = state_.totals && profile_.from_callgrind();
+      if (body_ || closed || (key == "part" && state_.has_number)) end_part();
       read_part_header(key, value);
-    } else if (body_ && from_callgrind()) {
+    } else if (body_ && profile_.from_callgrind()) {
       throw SyntaxError("unknown header " + in_quotes(std::string(key) + ":"));
     }
   }
@@ -111,66 +136,158 @@ class FileReader {
       if (!value.starts_with('0') && value != "1" && !value.starts_with("1.")) {
         throw SyntaxError(fmt::format("format version {} is not supported", in_quotes(value)));
       }
+      // Early versions of Xdebug, and only they, wrote this instead of their name.
+      if (value == "0.9.6" && profile_.creator.empty()) read_creator("xdebug");
     } else if (key == "creator") {
-      reading_.profile.creator = value;
-      if (from_callgrind()) names_.expect_callgrind();
+      read_creator(value);
     } else if (key == "cmd") {
-      reading_.profile.command = value;
-      if (from_callgrind()) skip_rest_of_command();
+      profile_.command = value;
+      if (profile_.from_callgrind()) skip_rest_of_command();
     } else if (key == "part") {
       state_.has_number = true;
       part_.number = parse_number(value).value_or(1);
     } else if (key == "thread") {
       part_.thread = Fields(value).number("a thread number");
     } else if (key == "desc") {
-      part_.final = part_.final || value == "Trigger: Program termination";
+      read_description(value);
+    } else if (key == "event") {
+      read_definition(value);
     } else if (key == "events") {
-      part_.events = split(value, " \t");
-      if (part_.events.empty()) throw SyntaxError("events: names no event");
+      read_events(value);
     } else if (key == "positions") {
       read_positions(value);
     }
   }
 
+  void read_creator(std::string_view value) {
+    first_part_of_file_ = profile_.parts.size();
+    // Files of several producers, once joined, promise no more than the least of them.
+    const bool mixed = !profile_.parts.empty() && !profile_.from_callgrind();
+    if (!mixed) profile_.creator = value;
+    if (profile_.from_callgrind()) names_.expect_callgrind();
+    if (profile_.parts.empty() && lower_case(value).starts_with("xdebug")) {
+      profile_.signed_costs = true;
+    }
+  }
+
+  void read_description(std::string_view value) {
+    const std::string_view type = value.substr(0, value.find(':'));
+    if (type == "Trigger")
+      part_.trigger = trim(value.substr(std::min(value.size(), type.size() + 1)));
+    if (!profile_.parts.empty() || profile_.descriptions.size() >= limit::events) return;
+    // cg_diff subtracts one profile from another.
+    const bool compared = type == "Files compared";
+    profile_.signed_costs = profile_.signed_costs || compared;
+    if (compared || type.ends_with(" cache")) profile_.descriptions.emplace_back(value);
+  }
+
+  void read_definition(std::string_view value) {
+    EventDefinition definition = parse_event_definition(value);
+    std::erase_if(profile_.definitions, [&](auto& known) { return known.name == definition.name; });
+    profile_.definitions.push_back(std::move(definition));
+    require_few_events(profile_.definitions.size());
+  }
+
+  void read_events(std::string_view value) {
+    constexpr size_t longest = limit::events * limit::event_name_bytes;
+    if (value.size() > longest) throw LimitError("the events: line is longer than 64 KiB");
+    part_.events = split(value, " \t\r");
+    if (part_.events.empty()) throw SyntaxError("events: names no event");
+    std::set<std::string_view> seen;
+    for (const std::string& event : part_.events) {
+      if (!seen.insert(event).second)
+        throw SyntaxError("events: names " + in_quotes(event) + " twice");
+      require_few_events(std::max(seen.size(), totals_.column_of(event) + 1));
+    }
+  }
+
+  static void require_few_events(size_t count) {
+    if (count <= limit::events) return;
+    throw LimitError(fmt::format("there are more than {} events", limit::events));
+  }
+
   void read_positions(std::string_view value) {
-    part_.positions = split(value, " \t");
-    for (const std::string& column : part_.positions) {
+    part_.positions.clear();
+    for (std::string& column : split(value.substr(0, 100), " \t")) {
+      // As callgrind_annotate takes it.
+      if (column == "addr") column = "instr";
       if (column != "instr" && column != "bb" && column != "line") {
         throw SyntaxError(fmt::format("unknown position {}{}", in_quotes(column),
                                       suggestion(column, {"instr", "bb", "line"})));
       }
+      if (part_.has_column(column)) throw SyntaxError("positions: names " + column + " twice");
+      part_.positions.push_back(column);
     }
+    if (part_.positions.empty()) part_.positions = {"line"};
   }
 
   /// Callgrind writes arguments as they are, line breaks included, and then `part:`.
   void skip_rest_of_command() {
-    if (rest_.starts_with("part:")) return;
-    const size_t end = rest_.substr(0, rest_.find("\nevents:")).rfind("\npart: ");
-    if (end == std::string_view::npos) return;
-    const std::string_view skipped = rest_.substr(0, end + 1);
-    line_number_ += static_cast<uint64_t>(std::count(skipped.begin(), skipped.end(), '\n'));
-    rest_.remove_prefix(skipped.size());
+    if (!commands_may_go_on_ || lines_.peek(5) == "part:") return;
+    constexpr size_t longest_command = size_t{4} << 20U;
+    const std::string_view ahead = lines_.peek(longest_command);
+    const size_t end = ahead.substr(0, ahead.find("\nevents:")).rfind("\npart: ");
+    commands_may_go_on_ = end != std::string_view::npos;
+    if (commands_may_go_on_) lines_.skip(end + 1);
   }
 
-  static std::vector<uint64_t> read_costs(std::string_view value) {
+  [[nodiscard]] std::vector<uint64_t> read_costs(std::string_view value) const {
     std::vector<uint64_t> costs;
-    for (Fields fields(value); !fields.empty();) costs.push_back(fields.number("a cost"));
+    for (Fields fields(value); !fields.empty() && costs.size() <= limit::events;) {
+      costs.push_back(fields.cost(profile_.signed_costs));
+    }
     return costs;
   }
 
   void end_part() {
     if (body_) body_->finish();
     body_.reset();
-    if (from_callgrind() && !state_.totals && (state_.has_summary || part_.blocks.empty())) {
-      throw SyntaxError("the profile is cut short: a part has no totals: line");
-    }
+    require_end_of_part();
     if (part_.events.empty()) throw SyntaxError("the profile has no events: line");
     part_.totals.resize(part_.events.size());
     if (state_.totals) compare_totals(*state_.totals);
+    add_to_totals();
     Part next{.events = part_.events, .positions = part_.positions};
-    reading_.profile.parts.push_back(std::exchange(part_, std::move(next)));
+    profile_.parts.push_back(std::exchange(part_, std::move(next)));
     state_ = {};
     names_.start_part();
+  }
+
+  void require_end_of_part() const {
+    if (state_.totals) return;
+    if (profile_.from_callgrind() && (state_.has_summary || part_.blocks.empty())) {
+      throw SyntaxError("the profile is cut short: a part has no totals: line");
+    }
+    const Strings& described = profile_.descriptions;
+    const bool from_cachegrind = profile_.creator.empty() && !state_.has_number &&
+                                 !described.empty() && described[0].starts_with("I1 cache");
+    if (from_cachegrind && !state_.has_summary) {
+      throw SyntaxError("the profile is cut short: Cachegrind ends it with a summary: line");
+    }
+  }
+
+  /// Callgrind puts several dumps into one file only with `--combine-dumps=yes`, and then all.
+  void require_last_dump() const {
+    const Part& last = profile_.parts.back();
+    if (!profile_.from_callgrind() || last.trigger.empty() || last.is_final()) return;
+    if (profile_.parts[first_part_of_file_].number == last.number) return;
+    throw SyntaxError("the profile is cut short: the dump at the program's end is missing");
+  }
+
+  /// So that no later sum of self costs can overflow.
+  void add_to_totals() {
+    for (size_t i = 0; i < part_.events.size(); ++i) {
+      Amount& sum = totals_.costs[totals_.column_of(part_.events[i])];
+      sum += profile_.amount(part_.totals[i]);
+      if (sum != profile_.amount(static_cast<uint64_t>(sum))) {
+        throw SyntaxError(fmt::format("the costs of {} overflow 64 bits", part_.events[i]));
+      }
+      part_bytes_ += part_.events[i].size() + sizeof(std::string);
+    }
+    if (profile_.parts.size() >= limit::parts || part_bytes_ > limit::part_header_bytes) {
+      throw LimitError(fmt::format("there are more than {} parts, or {} MiB of their events",
+                                   with_commas(limit::parts), limit::part_header_bytes >> 20U));
+    }
   }
 
   void compare_totals(std::vector<uint64_t> claimed) {
@@ -183,12 +300,11 @@ class FileReader {
     const auto [wrong, sum] = std::mismatch(claimed.begin(), claimed.end(), part_.totals.begin());
     if (wrong == claimed.end()) return;
     reading_.problems.push_back(
-        {state_.totals_line,
-         fmt::format("totals: gives {} for {}, but the self costs add up to {}", *wrong,
-                     part_.events[static_cast<size_t>(wrong - claimed.begin())], *sum)});
+        {state_.totals_line, fmt::format("totals: gives {} for {}, but the self costs add up to {}",
+                                         profile_.amount(*wrong),
+                                         part_.events[static_cast<size_t>(wrong - claimed.begin())],
+                                         profile_.amount(*sum))});
   }
-
-  [[nodiscard]] bool from_callgrind() const { return reading_.profile.from_callgrind(); }
 
   struct PartState {
     bool has_number = false;
@@ -197,11 +313,16 @@ class FileReader {
     uint64_t totals_line = 0;
   };
 
-  std::string_view rest_;
+  LineReader& lines_;
   Detail detail_;
-  uint64_t line_number_ = 0;
   Reading reading_;
+  Profile profile_;
   NameTable names_;
+  Totals totals_;
+  size_t part_bytes_ = 0;
+  /// Files can be joined, and each then has its `creator:` line.
+  size_t first_part_of_file_ = 0;
+  bool commands_may_go_on_ = true;
   Part part_;
   PartState state_;
   std::optional<BodyReader> body_;
@@ -224,8 +345,11 @@ bool looks_like_profile(std::string_view text) {
   return false;
 }
 
+Reading read_profile(LineReader& lines, Detail detail) { return FileReader(lines, detail).read(); }
+
 Reading read_profile(std::string_view text, Detail detail) {
-  return FileReader(text, detail).read();
+  LineReader lines(text);
+  return read_profile(lines, detail);
 }
 
 }  // namespace samegrind

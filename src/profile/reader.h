@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profile/line_reader.h"
 #include "profile/profile.h"
 
 namespace samegrind {
@@ -19,17 +20,23 @@ struct Reading {
   /// False if a problem stopped the reader, or the file is cut short.
   bool whole = true;
   bool cut_short = false;
+  /// The last problem is no fault of the file, but one of our limits.
+  bool past_limit = false;
 };
 
 enum class Detail {
-  /// Blocks and totals, which is all that `format` and `contiguity` need.
+  /// Totals and Callgrind's blocks, which is all that `format` and `contiguity` need.
   outline,
   records,
 };
 
+/// So much of a file's beginning tells whether it is a profile.
+constexpr size_t telling_bytes = 65536;
+
 /// Tells a profile, even a damaged one, from any other file by its beginning.
 bool looks_like_profile(std::string_view text);
 
+Reading read_profile(LineReader& lines, Detail detail = Detail::records);
 Reading read_profile(std::string_view text, Detail detail = Detail::records);
 
 }  // namespace samegrind

@@ -80,8 +80,14 @@ void count_incoming_calls(Tally& tally) {
 
 Tally tally_of(std::span<const Profile> profiles, TallyEvents events,
                const ObjectFilter& with_sites) {
-  Tally tally{events_to_tally(profiles, events)};
+  return tally_of(profiles, events_to_tally(profiles, events), with_sites);
+}
+
+Tally tally_of(std::span<const Profile> profiles, const Strings& events,
+               const ObjectFilter& with_sites) {
+  Tally tally{events};
   for (const Profile& profile : profiles) {
+    tally.signed_costs = tally.signed_costs || profile.signed_costs;
     for (const Part& part : profile.parts) {
       Tallier tallier(tally, profile, part);
       for (const Block& block : part.blocks) {
@@ -94,7 +100,7 @@ Tally tally_of(std::span<const Profile> profiles, TallyEvents events,
 }
 
 Tally restricted_to(const Tally& tally, const ObjectFilter& keep) {
-  Tally result{tally.events};
+  Tally result{tally.events, tally.signed_costs};
   for (const auto& [key, function] : tally.functions) {
     if (!keep(key.object)) continue;
     FunctionTally& kept = result.functions.emplace(key, function).first->second;

@@ -42,6 +42,7 @@ struct FunctionTally {
 struct Tally {
   /// The first is `Ir` in all that Callgrind writes.
   Strings events;
+  bool signed_costs = false;
   std::map<FunctionKey, FunctionTally> functions;
 };
 
@@ -55,6 +56,9 @@ enum class TallyEvents {
 
 /// Only the functions of objects that pass `with_sites` get their `sites`, which cost the most.
 Tally tally_of(std::span<const Profile> profiles, TallyEvents events,
+               const ObjectFilter& with_sites);
+
+Tally tally_of(std::span<const Profile> profiles, const Strings& events,
                const ObjectFilter& with_sites);
 
 /// Only the functions in these objects, and the calls among them.

@@ -62,17 +62,6 @@ std::string place_of(const Finding& finding) {
   return join(parts, ", ");
 }
 
-/// Drops the middle of a line that a C++ name has made too long to read.
-std::string shortened(const std::string& line) {
-  constexpr size_t kept = 120;
-  if (line.size() <= 2 * kept + 20) return line;
-  const auto boundary = [&](size_t at) {
-    while (at > 0 && (static_cast<unsigned char>(line[at]) & 0xC0U) == 0x80U) --at;
-    return at;
-  };
-  return line.substr(0, boundary(kept)) + " ... " + line.substr(boundary(line.size() - kept));
-}
-
 std::string where_all_are(const std::string& results_folder) {
   if (results_folder.empty()) return "--format json lists all";
   return "all are in " + join_path(results_folder, "report.json");

@@ -19,6 +19,43 @@ void put_if_any(Json& object, const char* key, const std::optional<Value>& value
   if (value) object[key] = *value;
 }
 
+Json encode(Amount amount) {
+  return amount < 0 ? Json(static_cast<int64_t>(amount)) : Json(static_cast<uint64_t>(amount));
+}
+
+Json encode(const Change& change, Json object = Json::object()) {
+  object["before"] = encode(change.before);
+  object["after"] = encode(change.after);
+  return object;
+}
+
+Json encode(const FunctionKey& function) {
+  Json object = {{"function", function.name}};
+  put_if_any(object, "object", function.object);
+  put_if_any(object, "file", function.file);
+  return object;
+}
+
+Json encode(const FunctionDifference& difference) {
+  Json object = encode(difference.function);
+  put_if_any(object, "event", difference.event);
+  if (difference.in_before != difference.in_after)
+    object["only_in"] = difference.in_after ? "after" : "before";
+  object["self"] = encode(difference.self);
+  object["called"] = encode(difference.called);
+  for (const auto& [site, change] : difference.sites) {
+    Json line = Json::object();
+    put_if_any(line, "file", site.file);
+    put_if_any(line, "line", site.line);
+    put_if_any(line, "offset", site.address);
+    put_if_any(line, "inlined", site.inlined);
+    object["lines"].push_back(encode(change, line));
+  }
+  for (const auto& [callee, change] : difference.calls)
+    object["calls"].push_back(encode(change, encode(callee)));
+  return object;
+}
+
 Json encode(const Finding& finding) {
   Json object = {{"check", name_of(finding.check)},
                  {"level", name_of(finding.level)},
@@ -63,9 +100,11 @@ Json encode(const RunSummary& run) {
 }
 
 Json encode(const ProfileSummary& profile) {
+  Json totals = Json::array();
+  for (const Amount total : profile.totals) totals.push_back(encode(total));
   return {{"path", profile.path},
           {"events", profile.events},
-          {"totals", profile.totals},
+          {"totals", totals},
           {"split_functions", profile.splits}};
 }
 
@@ -112,6 +151,22 @@ std::string json_of(const Report& report) {
   } else {
     json["profiles"] = encode(report.profiles);
   }
+  return text_of(json);
+}
+
+std::string json_of(const ProfileDiff& diff) {
+  Json json = {{"schema", 1},
+               {"verdict", diff.likeness == Likeness::different ? "fail" : "pass"},
+               {"likeness", name_of(diff.likeness)},
+               {"before", diff.names[0]},
+               {"after", diff.names[1]}};
+  for (size_t e = 0; e < diff.events.size(); ++e)
+    json["totals"].push_back(encode(diff.totals[e], {{"event", diff.events[e]}}));
+  json["compared_functions"] = diff.compared_functions;
+  if (diff.has_origin) json["origin"] = diff.functions[0].function.name;
+  json["functions"] = encode(diff.functions);
+  for (const std::string& notice : diff.notices)
+    json["notices"].push_back(encode(Notice{"", notice}));
   return text_of(json);
 }
 

@@ -4,10 +4,12 @@
 #include <string>
 
 #include "model/report.h"
+#include "profile/diff.h"
 
 namespace samegrind {
 
 std::string json_of(const Report& report);
+std::string json_of(const ProfileDiff& diff);
 std::string json_of(const Diagnosis& diagnosis);
 
 }  // namespace samegrind

@@ -66,6 +66,16 @@ size_t table_width(const std::vector<Row>& rows) {
   return std::accumulate(widths.begin(), widths.end(), size_t{0});
 }
 
+std::string shortened(const std::string& line) {
+  constexpr size_t kept = 120;
+  if (line.size() <= 2 * kept + 20) return line;
+  const auto boundary = [&](size_t at) {
+    while (at > 0 && (static_cast<unsigned char>(line[at]) & 0xC0U) == 0x80U) --at;
+    return at;
+  };
+  return line.substr(0, boundary(kept)) + " ... " + line.substr(boundary(line.size() - kept));
+}
+
 bool is_terminal(int fd) { return isatty(fd) != 0 && variable("TERM") != "dumb"; }
 
 bool wants_colour(int fd) { return is_terminal(fd) && variable("NO_COLOR").empty(); }

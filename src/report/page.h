@@ -40,6 +40,9 @@ class Page {
 /// The columns that `Page::table` would take.
 size_t table_width(const std::vector<Row>& rows);
 
+/// Drops the middle of a line that a C++ name has made too long to read.
+std::string shortened(const std::string& line);
+
 /// Whether the descriptor is a terminal that can redraw a line.
 bool is_terminal(int fd);
 /// And whether the user allows colour there.

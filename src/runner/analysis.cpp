@@ -70,11 +70,7 @@ void RunAnalysis::parse() {
 void RunAnalysis::symbolize() {
   if (!usable_) return;
   for (const Profile& profile : profiles_) {
-    std::set<NameId> ids;
-    for (const Part& part : profile.parts) {
-      for (const Block& block : part.blocks) ids.insert(block.function.object);
-    }
-    for (const NameId id : ids) objects_.insert(profile.names[id]);
+    for (std::string& object : objects_of(profile)) objects_.insert(std::move(object));
   }
   seen_.own_objects = own_objects(*planned_.program, objects_, [&](const std::string& object) {
     return workshop_.symbolizer.is_program(object);

@@ -41,6 +41,11 @@ std::string Expander::expand(const Yaml& value, bool is_path, size_t depth) {
   constexpr size_t longest = size_t{1} << 20U;
   if (depth > deepest) throw value.error("this variable is defined in terms of itself");
   std::string_view rest = value.kind == Yaml::Kind::nothing ? value.text : value.scalar("this");
+  // Each use counts for something, since empty variables can multiply too.
+  constexpr size_t most_work = size_t{128} << 20U;
+  work_ += rest.size() + 64;
+  if (depth > 0 && work_ > most_work)
+    throw value.error("the suite's variables expand past 128 MiB");
   std::string result;
   for (size_t at = rest.find("${"); at != std::string_view::npos; at = rest.find("${")) {
     result += rest.substr(0, at);

@@ -38,6 +38,7 @@ class Expander {
   Variables defines_;
   std::string folder_;
   std::set<std::string> used_;
+  size_t work_ = 0;
 };
 
 }  // namespace samegrind

@@ -58,7 +58,10 @@ void read_profiler(const Yaml& value, Expander& expander, Suite& suite) {
 }  // namespace
 
 Suite load_suite(const std::string& path, const Variables& defines) {
-  const Yaml root = parse_yaml(read_file(path), path);
+  constexpr size_t largest = size_t{16} << 20U;
+  const std::string text = read_file(path, largest + 1);
+  if (text.size() > largest) throw input_error(path + ": a suite may have at most 16 MiB");
+  const Yaml root = parse_yaml(text, path);
   // The version comes first: a later one may well have keys that this one does not know.
   if (const Yaml* version = root.find("version"); version && version->scalar("version") != "1") {
     throw version->error(

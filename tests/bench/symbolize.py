@@ -1,56 +1,18 @@
 """Times `samegrind symbolize` beside its peers. Exits with 1 if a target is missed."""
 
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from compare_symbolizers import LLVM, compare
+from measure import SAMEGRIND, judge, race, show
 from workloads import Workload, prepare
 
-SAMEGRIND = "build/samegrind"
 ROUNDS = 5
 CACHES = ["span", "file", "inline-skip", "stack"]
 
 
-@dataclass
-class Usage:
-    cpu: float
-    clock: float
-    megabytes: float
-
-
-def measure(command: list[str], addresses: Path) -> Usage:
-    # GNU time starts the child, whose peak memory would otherwise begin at this process's.
-    with addresses.open() as questions, tempfile.NamedTemporaryFile("r") as usage:
-        start = time.perf_counter()
-        timed = ["time", "--format=%U %S %M", "--output", usage.name, *command]
-        subprocess.run(timed, stdin=questions, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-        clock = time.perf_counter() - start
-        user, system, kilobytes = map(float, usage.read().split())
-    return Usage(user + system, clock, kilobytes / 1024)
-
-
-def race(commands: dict[str, list[str]], addresses: Path, rounds: int) -> dict[str, Usage]:
-    """Medians of interleaved rounds, since a machine's speed drifts."""
-    runs = [{name: measure(words, addresses) for name, words in commands.items()} for _ in range(rounds)]
-    return {
-        name: Usage(*map(statistics.median, zip(*(vars(run[name]).values() for run in runs))))
-        for name in commands
-    }
-
-
 def ours(workload: Workload, *options: str) -> list[str]:
     return [SAMEGRIND, "symbolize", "-e", str(workload.debug_file), *options]
-
-
-def judge(what: str, value: float, limit: float, at_most: bool) -> bool:
-    met = value <= limit if at_most else value >= limit
-    print(f"  {'met   ' if met else 'MISSED'} {what}: {value:.5g} ({'at most' if at_most else 'at least'} {limit})")
-    return met
 
 
 def against_peers(workload: Workload) -> bool:
@@ -68,9 +30,7 @@ def against_peers(workload: Workload) -> bool:
     )
     llvm, one, two = usage.values()
     usage |= race({"GNU addr2line": ["addr2line", "-afi", "-e", binary]}, workload.addresses, 1)
-    print(f"\n{workload.name}, {count:,} addresses\n  {'':20}{'CPU s':>8}{'clock s':>9}{'MB':>7}")
-    for name, used in usage.items():
-        print(f"  {name:20}{used.cpu:8.2f}{used.clock:9.2f}{used.megabytes:7.0f}")
+    show(f"{workload.name}, {count:,} addresses", usage)
     results = [
         judge("percent of addresses on which LLVM agrees", 100 - 100 * different / count, 99.99, False),
         judge("one thread's share of LLVM's CPU time", round(one.cpu / llvm.cpu, 3), 0.25, True),

@@ -208,7 +208,7 @@ TEST(Differences, TheFunctionThatDecidesComesBeforeTheOneThatPays) {
   const std::vector<Profile> b = profile(2);
   const Tally before = tally_of(a, TallyEvents::all, all);
   const Tally after = tally_of(b, TallyEvents::all, all);
-  const std::vector<FunctionDifference> found = differences(before, after, true, all);
+  const std::vector<FunctionDifference> found = differences(before, after, {}, all);
   ASSERT_EQ(found.size(), 2);
   EXPECT_EQ(found[0].function.name, "decide");
   EXPECT_EQ(found[1].function.name, "pay");

@@ -1,0 +1,130 @@
+// The options of each command.
+#include "cli/subcommands.h"
+
+#include "commands/commands.h"
+
+namespace samegrind {
+namespace {
+
+void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+void add_output_options(Options& o, CommonOptions& common) {
+  o.count("-j,--jobs", common.jobs, 4096, "How much to do at a time (default: one for each core)");
+  o.choice("--format", "FORMAT", common.format, {"text", "json"}, "What to print");
+}
+
+void add_check_options(Options& o, CommonOptions& common) {
+  add_output_options(o, common);
+  o.list("--check", "NAME=LEVEL", common.checks, "Set a check or a group to error, warn or off");
+  o.flag("--strict", common.strict, "Make every warning an error");
+}
+
+Action declare_run(Options& o, const std::string& self) {
+  const auto run = std::make_shared<RunOptions>(RunOptions{.self = self});
+  o.text("SUITE", "", run->suite, "The suite file (default: samegrind.yaml)");
+  add_check_options(o, run->common);
+  o.text("--out", "DIR", run->out, "Keep profiles and report.json here (default: samegrind-out)");
+  o.count("--repeats", run->repeats, most_runs, "Runs of each program under each setting");
+  o.text("--timeout", "TIME", run->timeout, "For each run, such as 90s or 10m");
+  o.list("--program", "GLOB", run->programs, "Run only these programs");
+  o.list("--setting", "GLOB", run->settings, "Run only these settings");
+  o.text("--valgrind", "PATH", run->valgrind, "Use this profiler");
+  o.list("--define", "NAME=VALUE", run->defines, "Set a variable of the suite");
+  o.flag("--update", run->update, "Write the golden files");
+  o.footer("To profile one command without a suite: samegrind run [OPTIONS] -- CMD...");
+  return [run](const Strings& rest) {
+    run->command = rest;
+    return run_command(*run);
+  };
+}
+
+Action declare_check(Options& o, const std::string& /*self*/) {
+  const auto check = std::make_shared<CheckOptions>();
+  o.arguments("PROFILE", check->paths, "Files, folders, or - for standard input");
+  add_check_options(o, check->common);
+  o.flag("--attribution", check->attribution,
+         "Also hold each address against the ELF and DWARF of its binary");
+  return [check](const Strings& rest) {
+    append(check->paths, rest);
+    if (check->paths.empty()) throw input_error("check needs a profile, a folder, or -");
+    return check_command(*check);
+  };
+}
+
+Action declare_diff(Options& o, const std::string& /*self*/) {
+  const auto diff = std::make_shared<DiffOptions>();
+  o.arguments("PROFILE", diff->paths, "The one before and the one after; - is standard input");
+  add_output_options(o, diff->common);
+  o.flag("--own", diff->own, "Compare only the executable, not its libraries");
+  o.list("--own-object", "GLOB", diff->own_objects, "Like --own, but with these libraries");
+  o.text("--event", "NAME", diff->event, "Compare only this event, recorded or derived");
+  o.each(
+      "--tolerance", "N|N%", [diff](const std::string& text) { diff->tolerance = text; },
+      "Let each function's cost stray so far");
+  o.flag("--all", diff->all, "Show every function and line that differs");
+  return [diff](const Strings& rest) {
+    append(diff->paths, rest);
+    return diff_command(*diff);
+  };
+}
+
+Action declare_normalize(Options& o, const std::string& /*self*/) {
+  const auto normalize = std::make_shared<NormalizeOptions>();
+  o.arguments("PROFILE", normalize->paths, "A file, or - for standard input");
+  o.text("-o,--output", "FILE", normalize->output, "Write to this file, which may be the input");
+  o.flag("--merge-parts", normalize->merge_parts,
+         "Sum all dumps and threads, as callgrind_annotate needs");
+  return [normalize](const Strings& rest) {
+    append(normalize->paths, rest);
+    return normalize_command(*normalize);
+  };
+}
+
+Action declare_symbolize(Options& o, const std::string& /*self*/) {
+  const auto symbolize = std::make_shared<SymbolizeOptions>();
+  const auto ignored = std::make_shared<bool>();
+  o.arguments("ADDR", symbolize->addresses, "In hexadecimal (default: from standard input)");
+  o.text("-e,--exe", "BINARY", symbolize->binary, "The executable or shared library (required)");
+  add_output_options(o, symbolize->common);
+  o.flag("-C,--demangle", symbolize->demangle, "Demangle C++ and Rust names");
+  o.flag("--return-addresses", symbolize->return_addresses, "Look up the byte before each address");
+  o.list("--debug-dir", "DIR", symbolize->debug_dirs,
+         "Look for debug files here, before /usr/lib/debug");
+  o.flag("--one-pass", symbolize->one_pass,
+         "Keep nothing, so that memory stays flat; for ascending addresses");
+  o.flag("--stats", symbolize->stats,
+         "Say on standard error what was loaded, and how the caches did");
+  o.list("--no-cache", "NAME", symbolize->caches_off, "Turn off span, file, inline-skip or stack");
+  o.flag("-a,-f,-i", *ignored, "Always on; accepted as addr2line takes them");
+  return [symbolize, ignored](const Strings& rest) {
+    if (symbolize->binary.empty()) throw input_error("--exe is required\nSee --help.");
+    append(symbolize->addresses, rest);
+    return symbolize_command(*symbolize);
+  };
+}
+
+Action declare_init(Options& /*o*/, const std::string& /*self*/) { return init_command; }
+
+Action declare_doctor(Options& o, const std::string& /*self*/) {
+  const auto doctor = std::make_shared<DoctorOptions>();
+  add_output_options(o, doctor->common);
+  o.text("--valgrind", "PATH", doctor->valgrind, "Use this profiler");
+  return [doctor](const Strings&) { return doctor_command(*doctor); };
+}
+
+}  // namespace
+
+std::vector<Subcommand> subcommands() {
+  return {
+      {"run", "Profile a suite, or the command after --, and check it", declare_run, true},
+      {"check", "Check the format and contiguity of existing profiles", declare_check},
+      {"diff", "Show what differs between two profiles, by function and line", declare_diff},
+      {"normalize", "Print a profile in its canonical form, one block a function",
+       declare_normalize},
+      {"symbolize", "Give the function, line and inlined calls of addresses", declare_symbolize},
+      {"init", "Write a starter suite for the command after --", declare_init, true},
+      {"doctor", "Say what this machine can run, and which settings take effect", declare_doctor},
+  };
+}
+
+}  // namespace samegrind

@@ -1,0 +1,80 @@
+#include "profile/diff.h"
+
+#include <tbb/parallel_for.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <exception>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "commands/commands.h"
+#include "model/function_names.h"
+#include "profile/profile_file.h"
+#include "report/diff_text.h"
+#include "report/json.h"
+#include "report/page.h"
+#include "runner/own_code.h"
+#include "suite/values.h"
+
+namespace samegrind {
+namespace {
+
+std::array<Profile, 2> read_both(const Strings& paths) {
+  std::array<Profile, 2> profiles;
+  // Kept, so that the one reported does not depend on the threads.
+  std::array<std::exception_ptr, 2> errors;
+  tbb::parallel_for(size_t{0}, size_t{2}, [&](size_t side) {
+    try {
+      profiles.at(side) = read_sound_profile(paths[side]);
+    } catch (const Error&) {
+      errors.at(side) = std::current_exception();
+    }
+  });
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+  return profiles;
+}
+
+void require_match(const std::string& pattern, const std::array<Profile, 2>& profiles) {
+  for (const Profile& profile : profiles) {
+    for (const std::string& object : objects_of(profile)) {
+      if (own_entry_matches(pattern, object)) return;
+    }
+  }
+  throw input_error("--own-object " + in_quotes(pattern) + " matches no object of either profile");
+}
+
+}  // namespace
+
+ExitStatus diff_command(const DiffOptions& options) {
+  const Strings& paths = options.paths;
+  if (paths.size() != 2)
+    throw input_error("diff needs two profiles, but got " + std::to_string(paths.size()));
+  if (paths[0] == "-" && paths[1] == "-") throw input_error("standard input can be read only once");
+  DiffRules rules{.event = options.event, .own_only = options.own || !options.own_objects.empty()};
+  if (options.tolerance)
+    rules.tolerance = read_tolerance({Yaml::Kind::scalar, "--tolerance", *options.tolerance});
+  rules.is_own = [&](std::string_view object) {
+    const auto names_it = [&](const std::string& pattern) {
+      return own_entry_matches(pattern, std::string(object));
+    };
+    return is_executable_name(object) ||
+           std::any_of(options.own_objects.begin(), options.own_objects.end(), names_it);
+  };
+  bool different = false;
+  with_threads(jobs_of(options.common), [&] {
+    std::array<Profile, 2> profiles = read_both(paths);
+    for (const std::string& pattern : options.own_objects) require_match(pattern, profiles);
+    const ProfileDiff diff(std::move(profiles), {input_name(paths[0]), input_name(paths[1])},
+                           rules);
+    write_standard_output(options.common.format == "json"
+                              ? json_of(diff)
+                              : text_of(diff, options.all, wants_colour(STDOUT_FILENO)));
+    different = diff.likeness == Likeness::different;
+  });
+  return different ? ExitStatus::failed : ExitStatus::passed;
+}
+
+}  // namespace samegrind

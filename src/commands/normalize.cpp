@@ -1,0 +1,31 @@
+#include "base/files.h"
+#include "commands/commands.h"
+#include "profile/canonical.h"
+#include "profile/profile_file.h"
+#include "profile/writer.h"
+
+namespace samegrind {
+
+ExitStatus normalize_command(const NormalizeOptions& options) {
+  if (options.paths.size() != 1) throw input_error("normalize needs one profile, or -");
+  const std::string name = input_name(options.paths[0]);
+  Profile profile = read_sound_profile(options.paths[0]);
+  if (options.merge_parts && !merge_parts(profile)) {
+    throw input_error(name +
+                      ": the parts cannot be merged, since their events or positions differ");
+  }
+  bool overflow = false;
+  profile = canonical(profile, &overflow);
+  if (overflow) {
+    throw Error(ExitStatus::failed,
+                name + ": costs or counts overflow 64 bits when they are summed");
+  }
+  if (options.output.empty() || options.output == "-") {
+    write_profile(profile, write_standard_output);
+  } else {
+    write_file(options.output, text_of(profile));
+  }
+  return ExitStatus::passed;
+}
+
+}  // namespace samegrind

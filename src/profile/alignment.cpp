@@ -1,0 +1,274 @@
+// Only what one profile has and the other lacks is ever renamed. A name that both have already
+// matches, and folding it into another could hide a difference.
+#include "profile/alignment.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <unordered_set>
+
+#include "base/files.h"
+#include "base/keys.h"
+#include "model/function_names.h"
+
+namespace samegrind {
+namespace {
+
+constexpr std::string_view digits = "0123456789";
+constexpr std::string_view hex_digits = "0123456789abcdef";
+
+/// Removes each `lead`, run of at least `least` of the `allowed` characters, and `tail`.
+void erase_marks(std::string& name, std::string_view lead, std::string_view allowed, size_t least,
+                 std::string_view tail = "") {
+  if (!contains(name, lead)) return;
+  std::string kept;
+  std::string_view rest = name;
+  for (size_t at = rest.find(lead); at != std::string_view::npos; at = rest.find(lead)) {
+    const size_t start = at + lead.size();
+    const size_t end = std::min(rest.find_first_not_of(allowed, start), rest.size());
+    const bool is_mark = end - start >= least && rest.substr(end).starts_with(tail);
+    kept += rest.substr(0, is_mark ? at : start);
+    rest.remove_prefix(is_mark ? end + tail.size() : start);
+  }
+  name = kept.append(rest);
+}
+
+template <typename Visit>
+void for_each_function(Profile& profile, Visit visit) {
+  for (Part& part : profile.parts) {
+    for (Block& block : part.blocks) visit(block.function);
+    for (Target& target : part.targets) visit(target.function);
+  }
+}
+
+/// The names that a profile uses in one role, to be changed in place.
+using Names = std::vector<std::string*>;
+
+struct Roles {
+  Names objects;
+  Names files;
+  Names functions;
+};
+
+/// Gives each role copies of its own, since one name can have several.
+Roles roles_of(Profile& profile) {
+  Strings copies = {""};
+  std::array<std::vector<NameId>, 3> copy_of;
+  for (auto& ids : copy_of) ids.resize(profile.names.size());
+  const auto use = [&](size_t role, NameId& id) {
+    NameId& copy = copy_of.at(role)[id];
+    if (id != 0 && copy == 0) {
+      copy = static_cast<NameId>(copies.size());
+      const std::string& name = profile.names[id];
+      copies.push_back(role == 2 ? std::string(without_context(name)) : normal_path(name));
+    }
+    id = copy;
+  };
+  for_each_function(profile, [&](FunctionId& function) {
+    use(0, function.object);
+    use(1, function.file);
+    use(2, function.name);
+  });
+  for (Part& part : profile.parts) {
+    for (Record& record : part.records) {
+      use(1, record.place.file);
+      use(2, record.place.inlined);
+    }
+  }
+  profile.names = std::move(copies);
+  const auto names = [&](size_t role) {
+    Names used;
+    for (const NameId id : copy_of.at(role)) {
+      if (id != 0) used.push_back(&profile.names[id]);
+    }
+    return used;
+  };
+  return {names(0), names(1), names(2)};
+}
+
+Names only_in(const Names& these, const Names& others) {
+  std::unordered_set<std::string_view> known;
+  for (const std::string* name : others) known.insert(*name);
+  Names result;
+  std::copy_if(these.begin(), these.end(), std::back_inserter(result),
+               [&](const std::string* name) { return !known.contains(*name); });
+  return result;
+}
+
+/// What took the place of one beginning of a path, such as a build folder.
+using Prefixes = std::map<std::string, std::string>;
+
+void learn_prefix(const std::string& from, const std::string& to, Prefixes& prefixes) {
+  const auto [a, b] = std::mismatch(from.rbegin(), from.rend(), to.rbegin(), to.rend());
+  const size_t slash = from.find('/', static_cast<size_t>(from.rend() - a));
+  constexpr size_t most = 64;
+  if (slash == std::string::npos || slash == 0 || prefixes.size() >= most) return;
+  prefixes.emplace(from.substr(0, slash + 1), to.substr(0, to.size() - (from.size() - slash) + 1));
+}
+
+/// Where a key belongs to one unmatched name on each side, the first takes the second's spelling.
+template <typename KeyOf>
+void pair_by(const Names& a, const Names& b, KeyOf key_of, Prefixes& prefixes) {
+  std::map<std::string, std::array<Names, 2>> groups;
+  for (std::string* name : only_in(a, b)) groups[key_of(*name)][0].push_back(name);
+  for (std::string* name : only_in(b, a)) groups[key_of(*name)][1].push_back(name);
+  const auto is_one = [](const Names& names) {
+    const auto other = [&](const std::string* name) { return *name != *names[0]; };
+    return !names.empty() && std::none_of(names.begin(), names.end(), other);
+  };
+  for (const auto& [key, sides] : groups) {
+    if (key.empty() || !is_one(sides[0]) || !is_one(sides[1])) continue;
+    learn_prefix(*sides[0][0], *sides[1][0], prefixes);
+    for (std::string* name : sides[0]) *name = *sides[1][0];
+  }
+}
+
+/// The longest common ending decides.
+void pair_paths(const Names& a, const Names& b, Prefixes& prefixes) {
+  constexpr size_t deepest = 12;
+  for (size_t depth = deepest; depth > 0; --depth) {
+    const auto ending = [depth](const std::string& path) {
+      const Strings pieces = split(path, "/\\");
+      if (pieces.size() < depth) return std::string();
+      return join({pieces.end() - static_cast<ptrdiff_t>(depth), pieces.end()}, "/");
+    };
+    pair_by(a, b, ending, prefixes);
+  }
+}
+
+/// "libc" for libc.so.6 and libc-2.31.so, and "bench" for Cargo's bench-0123456789abcdef.
+std::string stem_of(const std::string& object) {
+  std::string stem(file_name(object));
+  stem = stem.substr(0, stem.find(".so"));
+  erase_marks(stem, "-", hex_digits, 16);
+  erase_marks(stem, "-", "0123456789.", 3);
+  return stem == "ld" || stem.starts_with("ld-linux") ? "ld" : stem;
+}
+
+void pair_names(const Roles& a, const Roles& b) {
+  Prefixes prefixes;
+  pair_paths(a.files, b.files, prefixes);
+  pair_paths(a.objects, b.objects, prefixes);
+  pair_by(a.objects, b.objects, stem_of, prefixes);
+  // ./old against ./new.
+  const auto program = [](const std::string& object) {
+    return is_executable_name(object) ? "1" : "";
+  };
+  pair_by(a.objects, b.objects, program, prefixes);
+
+  // PHP and Python profilers put paths into the names of functions.
+  for (std::string* name : only_in(a.functions, b.functions)) {
+    const auto it = std::find_if(prefixes.rbegin(), prefixes.rend(),
+                                 [&](const auto& prefix) { return contains(*name, prefix.first); });
+    if (it != prefixes.rend()) *name = replace_all(*name, it->first, it->second);
+  }
+  for (const Names& names :
+       {only_in(a.functions, b.functions), only_in(b.functions, a.functions)}) {
+    for (std::string* name : names) *name = without_build_marks(*name);
+  }
+}
+
+/// Code outside any object is named by addresses that vary with the profiler's version.
+void fold_unnamed(Profile& profile) {
+  const auto unnamed = static_cast<NameId>(profile.names.size());
+  profile.names.emplace_back("???");
+  for_each_function(profile, [&](FunctionId& id) {
+    if (profile.names[id.object] == "???" && is_unnamed(profile.names[id.name])) id.name = unnamed;
+  });
+}
+
+/// By object and name, a function's file; nothing where namesakes have several.
+using FunctionFiles = std::map<std::pair<std::string, std::string>, std::optional<std::string>>;
+
+FunctionFiles files_of(const Profile& profile) {
+  FunctionFiles files;
+  for (const Part& part : profile.parts) {
+    for (const Block& block : part.blocks) {
+      const FunctionId& id = block.function;
+      const std::string& file = profile.names[id.file];
+      auto& known =
+          files.try_emplace({profile.names[id.object], profile.names[id.name]}, file).first->second;
+      if (known != file) known.reset();
+    }
+  }
+  return files;
+}
+
+/// A function's file is that of its first instruction, which an optimiser may take from a header,
+/// and some producers give a callee no file. So a name that needs none to be unique goes by itself.
+void unify_files(Profile& profile, const FunctionFiles& in_a, const FunctionFiles& in_b) {
+  std::map<FunctionId, NameId> chosen;
+  for_each_function(profile, [&](FunctionId& id) {
+    const auto [it, is_new] = chosen.try_emplace(id, id.file);
+    if (is_new) {
+      const std::pair key(profile.names[id.object], profile.names[id.name]);
+      const auto* a = find_value(in_a, key);
+      const auto* b = find_value(in_b, key);
+      const std::optional<std::string>* file = b != nullptr ? b : a;
+      if (file != nullptr && *file && (a == nullptr || *a) && **file != profile.names[id.file]) {
+        it->second = static_cast<NameId>(profile.names.size());
+        profile.names.push_back(**file);
+      }
+    }
+    id.file = it->second;
+  });
+}
+
+bool has_column(const Profile& profile, std::string_view column) {
+  return std::all_of(profile.parts.begin(), profile.parts.end(),
+                     [&](const Part& part) { return part.has_column(column); });
+}
+
+void reduce_positions(Profile& profile, bool keep_lines, bool keep_addresses) {
+  std::map<std::pair<NameId, std::string_view>, uint64_t> starts;
+  const auto for_each_position = [&](auto visit) {
+    for (Part& part : profile.parts) {
+      for (const Block& block : part.blocks) {
+        const std::pair<NameId, std::string_view> key(block.function.object,
+                                                      profile.names[block.function.name]);
+        uint64_t& start = starts.try_emplace(key, UINT64_MAX).first->second;
+        for (size_t i = block.first_record; i < block.end_record; ++i) {
+          visit(part.records[i].place.position, start, key.second == "???");
+        }
+      }
+    }
+  };
+  for_each_position(
+      [](const Position& at, uint64_t& start, bool) { start = std::min(start, at.address); });
+  for_each_position([&](Position& at, uint64_t start, bool folded) {
+    if (!keep_lines) at.line = 0;
+    at.address = keep_addresses && at.line == 0 && !folded ? at.address - start : 0;
+  });
+}
+
+}  // namespace
+
+std::string without_build_marks(std::string_view name) {
+  std::string result(name);
+  erase_marks(result, "::h", hex_digits, 16);
+  erase_marks(result, "17h", hex_digits, 16, "E");
+  erase_marks(result, "[", hex_digits, 12, "]");
+  for (const std::string mark : {".llvm.", ".__uniq.", ".lto_priv."}) {
+    erase_marks(result, " [clone " + mark, digits, 1, "]");
+    erase_marks(result, " (" + mark, digits, 1, ")");
+    erase_marks(result, mark, "0123456789ABCDEF", 1);
+  }
+  return result;
+}
+
+void align(Profile& a, Profile& b) {
+  pair_names(roles_of(a), roles_of(b));
+  fold_unnamed(a);
+  fold_unnamed(b);
+  const FunctionFiles in_a = files_of(a);
+  const FunctionFiles in_b = files_of(b);
+  const bool lines = has_column(a, "line") && has_column(b, "line");
+  const bool addresses = has_column(a, "instr") && has_column(b, "instr");
+  for (Profile* profile : {&a, &b}) {
+    unify_files(*profile, in_a, in_b);
+    reduce_positions(*profile, lines, addresses);
+  }
+}
+
+}  // namespace samegrind

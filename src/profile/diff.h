@@ -1,0 +1,63 @@
+// What `samegrind diff` finds between two profiles of any origin.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/difference.h"
+
+namespace samegrind {
+
+struct DiffRules {
+  /// Empty for all that both profiles record.
+  std::string event;
+  std::optional<Tolerance> tolerance;
+  bool own_only = false;
+  ObjectFilter is_own;
+};
+
+enum class Likeness {
+  /// The same content in the same order.
+  equal,
+  block_order,
+  /// Nothing that was compared differs, but something else does.
+  equivalent,
+  different,
+};
+
+/// It points into the profiles, which it holds, and so cannot be copied.
+class ProfileDiff {
+ public:
+  /// `inputs` are for messages. Throws if the profiles have nothing that can be compared.
+  ProfileDiff(std::array<Profile, 2> profiles, std::array<std::string, 2> inputs,
+              const DiffRules& rules);
+  ProfileDiff(const ProfileDiff&) = delete;
+  ProfileDiff& operator=(const ProfileDiff&) = delete;
+
+  std::array<std::string, 2> names;
+  Likeness likeness = Likeness::different;
+  Strings events;
+  /// One for each event.
+  std::vector<Change> totals;
+  std::vector<FunctionDifference> functions;
+  /// Whether the first of them is called equally often and yet runs differently.
+  bool has_origin = false;
+  size_t compared_functions = 0;
+  Strings notices;
+
+ private:
+  void choose_events(const std::string& event);
+  void compare_as_written();
+  void compare_costs(const DiffRules& rules);
+  void compare_flow(const DiffRules& rules);
+  void tally(const Strings& which, const DiffRules& rules);
+
+  std::array<Profile, 2> profiles_;
+  std::array<Tally, 2> tallies_;
+};
+
+std::string_view name_of(Likeness likeness);
+
+}  // namespace samegrind

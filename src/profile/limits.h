@@ -1,0 +1,19 @@
+// What keeps a small file from taking much memory. docs/limits.md lists these.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace samegrind::limit {
+
+constexpr size_t line_bytes = size_t{16} << 20U;
+constexpr uint64_t name_id = INT64_MAX;
+/// Of all the names that `--compress-mangled=yes` builds from others.
+constexpr size_t nested_name_bytes = size_t{256} << 20U;
+constexpr size_t events = 256;
+constexpr size_t event_name_bytes = 256;
+constexpr size_t parts = 250'000;
+/// Each part has a list of events, even if it only inherits one.
+constexpr size_t part_header_bytes = size_t{128} << 20U;
+
+}  // namespace samegrind::limit

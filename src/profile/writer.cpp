@@ -1,0 +1,182 @@
+#include "profile/writer.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "profile/events.h"
+
+namespace samegrind {
+namespace {
+
+class ProfileWriter {
+ public:
+  ProfileWriter(const Profile& profile, const std::function<void(std::string_view)>& write)
+      : profile_(profile), write_(write) {}
+
+  void write() {
+    out_ = "# callgrind format\nversion: 1\n";
+    header("creator", profile_.creator);
+    header("cmd", profile_.command);
+    for (const Part& part : profile_.parts) write_part(part);
+    write_(out_);
+  }
+
+ private:
+  void write_part(const Part& part) {
+    part_ = &part;
+    columns_ = part.columns();
+    header("part", std::to_string(part.number));
+    if (part.thread != 0) header("thread", std::to_string(part.thread));
+    const bool first = &part == profile_.parts.data();
+    for (size_t i = 0; first && i < profile_.descriptions.size(); ++i) {
+      header("desc", profile_.descriptions[i]);
+    }
+    if (!part.trigger.empty()) header("desc", "Trigger: " + part.trigger);
+    header("positions", join(part.positions, " "));
+    // callgrind_annotate takes `events:` for the header's end.
+    for (size_t i = 0; first && i < profile_.definitions.size(); ++i) {
+      header("event", text_of(profile_.definitions[i]));
+    }
+    header("events", join(part.events, " "));
+    totals("summary:");
+    object_ = 0;
+    owes_marker_ = part.has_markers;
+    for (const Block& block : part.blocks) write_block(block);
+    out_ += '\n';
+    totals("totals:");
+  }
+
+  void write_block(const Block& block) {
+    out_ += '\n';
+    function_ = block.function;
+    change("ob=", object_, function_.object);
+    name("fl=", file_ = function_.file);
+    name("fn=", function_.name);
+    inlined_ = 0;
+    for (size_t i = block.first_record; i < block.end_record; ++i) {
+      write_record(part_->records[i], part_->costs_of(i));
+      constexpr size_t piece = size_t{256} << 10U;
+      if (out_.size() < piece) continue;
+      write_(out_);
+      out_.clear();
+    }
+    // For readers that do not end an inlined range at `fn=`.
+    if (inlined_ != 0) out_ += "cfni=???\n";
+  }
+
+  void write_record(const Record& record, std::span<const uint64_t> costs) {
+    const Place& place = record.place;
+    change(place.file == function_.file ? "fe=" : "fi=", file_, place.file);
+    if (std::exchange(owes_marker_, false) || place.inlined != inlined_) {
+      inlined_ = place.inlined;
+      if (inlined_ == 0) out_ += "cfni=???\n";
+      if (inlined_ != 0) name("cfni=", inlined_);
+    }
+    if (record.kind != Record::Kind::self) write_target(record.kind, part_->targets[record.target]);
+    position(place.position);
+    if (record.kind == Record::Kind::self || record.kind == Record::Kind::call) {
+      while (costs.size() > 1 && costs.back() == 0) costs = costs.first(costs.size() - 1);
+      for (const uint64_t cost : costs) amount(cost);
+    }
+    out_ += '\n';
+  }
+
+  void write_target(Record::Kind kind, const Target& target) {
+    const FunctionId& to = target.function;
+    if (kind == Record::Kind::call) {
+      if (to.object != object_) name("cob=", to.object);
+      // Readers disagree on the file that a call from inlined code targets by default.
+      if (to.file != file_ || to.file != function_.file) name("cfi=", to.file);
+      name("cfn=", to.name);
+      out_ += "calls=";
+    } else {
+      if (to.file != file_) name("jfi=", to.file);
+      if (to.name != function_.name) name("jfn=", to.name);
+      out_ += kind == Record::Kind::jump ? "jump=" : "jcnd=";
+    }
+    number(target.count);
+    if (kind == Record::Kind::conditional_jump) {
+      out_ += '/';
+      number(target.executed);
+    }
+    out_ += ' ';
+    position(target.position);
+    out_ += '\n';
+  }
+
+  void header(std::string_view key, std::string_view value) {
+    if (!value.empty()) out_ += fmt::format("{}: {}\n", key, value);
+  }
+
+  void totals(std::string_view key) {
+    out_ += key;
+    for (const uint64_t total : part_->totals) amount(total);
+    out_ += '\n';
+  }
+
+  void change(std::string_view key, NameId& current, NameId next) {
+    if (std::exchange(current, next) != next) name(key, next);
+  }
+
+  void name(std::string_view key, NameId id) {
+    const std::string& text = profile_.names[id];
+    out_ += key;
+    // Such a name would be read as an id, unless it has one. A shared id would join namesakes.
+    if (text.size() > 1 && text[0] == '(' && text[1] >= '0' && text[1] <= '9') {
+      out_ += fmt::format("({}) ", last_id_ += 2);
+    }
+    out_ += text;
+    out_ += '\n';
+  }
+
+  void position(const Position& at) {
+    for (const auto column : columns_) {
+      if (column != columns_[0]) out_ += ' ';
+      if (column == &Position::line) {
+        number(at.line);
+      } else {
+        fmt::format_to(std::back_inserter(out_), "{:#x}", at.*column);
+      }
+    }
+  }
+
+  void amount(uint64_t cost) {
+    const bool negative = profile_.amount(cost) < 0;
+    out_ += negative ? " -" : " ";
+    number(negative ? 0 - cost : cost);
+  }
+
+  void number(uint64_t value) {
+    const fmt::format_int digits(value);
+    out_.append(digits.data(), digits.size());
+  }
+
+  const Profile& profile_;
+  const std::function<void(std::string_view)>& write_;
+  std::string out_;
+  uint64_t last_id_ = 0;
+
+  const Part* part_ = nullptr;
+  std::vector<uint64_t Position::*> columns_;
+  /// A part with markers keeps one, even if all of them say "not inlined".
+  bool owes_marker_ = false;
+  FunctionId function_;
+  NameId object_ = 0;
+  NameId file_ = 0;
+  NameId inlined_ = 0;
+};
+
+}  // namespace
+
+void write_profile(const Profile& profile, const std::function<void(std::string_view)>& write) {
+  ProfileWriter(profile, write).write();
+}
+
+std::string text_of(const Profile& profile) {
+  std::string text;
+  write_profile(profile, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+}  // namespace samegrind

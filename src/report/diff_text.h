@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "profile/diff.h"
+
+namespace samegrind {
+
+/// Without `all`, it stays within a screen.
+std::string text_of(const ProfileDiff& diff, bool all, bool colour);
+
+}  // namespace samegrind

@@ -1,0 +1,51 @@
+// The input is a profile, perhaps in gzip. What reads as sound must survive `normalize` and `diff`.
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/gzip.h"
+#include "profile/canonical.h"
+#include "profile/diff.h"
+#include "profile/events.h"
+#include "profile/reader.h"
+#include "profile/writer.h"
+
+namespace {
+
+using namespace samegrind;
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+Reading read_in_pieces(std::string_view bytes, Detail detail) {
+  LineReader lines(inflated([&bytes](char* buffer, size_t size) {
+    const size_t count = bytes.copy(buffer, std::min<size_t>(size, 61));
+    bytes.remove_prefix(count);
+    return count;
+  }));
+  return read_profile(lines, detail);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  const Reading reading = read_in_pieces(bytes, Detail::records);
+  require(read_in_pieces(bytes, Detail::outline).problems.size() == reading.problems.size());
+  if (!reading.problems.empty()) return 0;
+  bool overflow = false;
+  const std::string text = text_of(canonical(reading.profile, &overflow));
+  if (overflow) return 0;
+  const Reading again = read_profile(text);
+  require(again.problems.empty());
+  require(text_of(canonical(again.profile)) == text);
+  require(content_digest(again.profile) == content_digest(reading.profile));
+  try {
+    const DiffRules rules{.event = known_events(reading.profile).back(),
+                          .is_own = [](std::string_view) { return true; }};
+    require(ProfileDiff({reading.profile, again.profile}, {"a", "b"}, rules).functions.empty());
+  } catch (const Error&) {
+    // It has no costs, or a formula is wrong.
+  }
+  return 0;
+}
