@@ -81,4 +81,8 @@ std::optional<uint64_t> parse_number(std::string_view text, int base) {
   return value;
 }
 
+std::optional<uint64_t> parse_decimal_or_hex(std::string_view text) {
+  return text.starts_with("0x") ? parse_number(text.substr(2), 16) : parse_number(text);
+}
+
 }  // namespace samegrind

@@ -32,5 +32,7 @@ bool matches_glob(const std::string& pattern, const std::string& text);
 
 /// The whole text as a number without a sign; nothing if it is not one or overflows.
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
+/// The same, in hexadecimal after `0x`.
+std::optional<uint64_t> parse_decimal_or_hex(std::string_view text);
 
 }  // namespace samegrind

@@ -12,19 +12,6 @@
 namespace samegrind {
 namespace {
 
-/// These change with the toolchain and with `_FORTIFY_SOURCE`, so their inlined calls are left out.
-bool is_system_header(std::string_view path) {
-  constexpr auto roots =
-      std::to_array<std::string_view>({"/usr/include/", "/usr/local/include/", "/usr/lib/",
-                                       "/usr/lib64/", "/rustc/", "/rust/deps/"});
-  constexpr auto parts =
-      std::to_array<std::string_view>({"/include/c++/", "/lib/gcc/", "/lib/clang/",
-                                       "/sysroot/usr/include/", "/lib/rustlib/", "<built-in>"});
-  return std::any_of(roots.begin(), roots.end(),
-                     [&](auto root) { return path.starts_with(root); }) ||
-         std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(path, part); });
-}
-
 /// Compilers spell template arguments differently, and clang puts paths in those of lambdas.
 std::string_view without_template_arguments(std::string_view name) {
   size_t from = 0;
@@ -54,6 +41,7 @@ void add_inlines(const FunctionSource& source, GoldenFunction& function) {
   for (const InlineChain& chain : source.chains) {
     Strings path;
     for (const InlinedFunction& call : chain) {
+      // These change with the toolchain and with `_FORTIFY_SOURCE`.
       if (call.file.empty() || is_system_header(call.file)) continue;
       path.push_back(printable(
           fmt::format("{} ({})", without_template_arguments(call.name), file_name(call.file))));

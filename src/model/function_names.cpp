@@ -61,6 +61,18 @@ bool is_executable_name(std::string_view object) {
          !contains(name, ".so.") && !name.ends_with(".dylib");
 }
 
+bool is_system_header(std::string_view path) {
+  constexpr auto roots =
+      std::to_array<std::string_view>({"/usr/include/", "/usr/local/include/", "/usr/lib/",
+                                       "/usr/lib64/", "/rustc/", "/rust/deps/"});
+  constexpr auto parts =
+      std::to_array<std::string_view>({"/include/c++/", "/lib/gcc/", "/lib/clang/",
+                                       "/sysroot/usr/include/", "/lib/rustlib/", "<built-in>"});
+  return std::any_of(roots.begin(), roots.end(),
+                     [&](auto root) { return path.starts_with(root); }) ||
+         std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(path, part); });
+}
+
 bool is_startup_code(std::string_view name) {
   constexpr auto names = std::to_array<std::string_view>(
       {"(below main)", "_start", "_init", "_fini", "frame_dummy", "register_tm_clones",

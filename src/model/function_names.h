@@ -22,6 +22,9 @@ bool is_unnamed(std::string_view name);
 /// Whether an object seems by its name to be a program, rather than a library or unknown.
 bool is_executable_name(std::string_view object);
 
+/// Whether a source file belongs to the compiler or a standard library.
+bool is_system_header(std::string_view path);
+
 /// Code that the compiler or the C library adds around `main`.
 bool is_startup_code(std::string_view name);
 

@@ -14,19 +14,14 @@ BodyReader::BodyReader(Part& part, NameTable& names, Options options)
     : part_(part),
       names_(names),
       options_(options),
-      columns_(part.columns()),
-      usual_columns_(part.positions == Strings{"line"} ||
-                     part.positions == Strings{"instr", "line"}) {}
+      has_address_(part.has_column("instr")),
+      has_basic_block_(part.has_column("bb")),
+      has_line_(part.has_column("line")) {}
 
 [[gnu::always_inline]] inline Position BodyReader::read_position(Fields& fields) const {
-  // The usual columns, without a trip through memory.
-  if (usual_columns_) {
-    const uint64_t address = columns_.size() == 2 ? fields.position(base_.address) : 0;
-    return {address, 0, fields.position(base_.line)};
-  }
-  Position position;
-  for (const auto column : columns_) position.*column = fields.position(base_.*column);
-  return position;
+  const uint64_t address = has_address_ ? fields.position(base_.address) : 0;
+  const uint64_t block = has_basic_block_ ? fields.position(base_.basic_block) : 0;
+  return {address, block, has_line_ ? fields.position(base_.line) : 0};
 }
 
 [[gnu::always_inline]] inline void BodyReader::add_record(Position position, Fields costs) {
@@ -142,7 +137,7 @@ void BodyReader::read_jump(Record::Kind kind, Fields fields) {
   const NameId here = function_ ? function_->function.name : 0;
   target_ = {.function = {object_, std::exchange(jump_file_, std::nullopt).value_or(file_),
                           std::exchange(jump_name_, std::nullopt).value_or(here)},
-             .count = fields.number("a jump count")};
+             .count = fields.number("a jump count", kind == Record::Kind::jump ? ' ' : '/')};
   if (kind == Record::Kind::conditional_jump) {
     // Callgrind writes "taken/executed", the specification "executed taken".
     const bool taken_first = fields.accept('/');

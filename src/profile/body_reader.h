@@ -43,8 +43,9 @@ class BodyReader {
   Part& part_;
   NameTable& names_;
   Options options_;
-  std::vector<uint64_t Position::*> columns_;
-  bool usual_columns_;
+  bool has_address_;
+  bool has_basic_block_;
+  bool has_line_;
   /// What relative positions count from.
   Position base_;
 

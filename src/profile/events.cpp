@@ -20,8 +20,8 @@ EventDefinition::Term take_term(std::string_view& formula) {
   const std::string_view digits = formula.substr(
       0, hex ? formula.find_first_of(" \t*") : formula.find_first_not_of("0123456789"));
   if (!digits.empty()) {
-    const uint64_t factor = Fields(digits).number("a factor");
-    if (factor > INT64_MAX) throw SyntaxError(in_quotes(digits) + " is too large for a factor");
+    const uint64_t factor = parse_decimal_or_hex(digits).value_or(UINT64_MAX);
+    if (factor > INT64_MAX) throw SyntaxError(in_quotes(digits) + " cannot be a factor");
     term.factor = static_cast<int64_t>(factor);
     formula = trim(formula.substr(digits.size()));
     if (formula.starts_with('*')) formula = trim(formula.substr(1));

@@ -10,7 +10,7 @@ namespace samegrind {
 namespace {
 
 /// The slash is for `jcnd=taken/executed`.
-bool ends_field(std::string_view rest) {
+bool is_field_end(std::string_view rest) {
   return rest.empty() || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '/';
 }
 
@@ -22,7 +22,7 @@ Fields::Taken Fields::unusual_number(std::string_view rest, const char* what) {
   uint64_t value = 0;
   const auto [stop, error] = hex ? std::from_chars(rest.data() + 2, end, value, 16)
                                  : std::from_chars(rest.data(), end, value);
-  const bool whole = ends_field({stop, end});
+  const bool whole = is_field_end({stop, end});
   if (error == std::errc() && whole) return {value, stop};
 
   if (rest.empty()) throw SyntaxError(fmt::format("the line ends where {} should be", what));
@@ -35,7 +35,7 @@ Fields::Taken Fields::unusual_number(std::string_view rest, const char* what) {
 
 Fields::Taken Fields::unusual_cost(std::string_view rest) {
   // Old Cachegrinds write a dot for zero.
-  if (rest[0] == '.' && ends_field(rest.substr(1))) return {0, rest.data() + 1};
+  if (rest[0] == '.' && is_field_end(rest.substr(1))) return {0, rest.data() + 1};
   const bool negative = rest[0] == '-';
   const Taken size = unusual_number(rest.substr(negative ? 1 : 0), "a cost");
   if (size.value > uint64_t{INT64_MAX} + (negative ? 1 : 0)) {

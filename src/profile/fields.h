@@ -14,7 +14,8 @@ class SyntaxError : public std::runtime_error {
 };
 
 /// A cursor over the numbers on one line of a profile. Most of the reader's time is spent here, so
-/// its address never leaves the inlined code, and it lives in two registers.
+/// its address never leaves the inlined code, and it lives in two registers. The text must be
+/// followed by a byte that is no digit or sign, as the lines of a `LineReader` are.
 class Fields {
  public:
   explicit Fields(std::string_view text) : at_(text.data()), end_(text.data() + text.size()) {
@@ -32,24 +33,32 @@ class Fields {
   }
 
   /// A decimal or `0x` number. `what` names it in an error.
-  [[gnu::always_inline]] uint64_t number(const char* what) {
+  [[gnu::always_inline]] uint64_t number(const char* what, char separator = ' ') {
     const char* start = at_;
-    uint64_t value = 0;
-    for (; at_ != end_ && digit(*at_) < 10; ++at_) value = value * 10 + digit(*at_);
-    constexpr size_t safe_digits = 19;
-    if (static_cast<size_t>(at_ - start) - 1 >= safe_digits || (at_ != end_ && *at_ != ' '))
-        [[unlikely]] {
-      return take(unusual_number({start, end_}, what));
+    uint64_t value = digit(*at_);
+    if (value < 10) [[likely]] {
+      for (++at_; digit(*at_) < 10; ++at_) value = value * 10 + digit(*at_);
+      constexpr ptrdiff_t safe_digits = 19;
+      if (at_ - start <= safe_digits) [[likely]] {
+        if (at_ == end_) return value;
+        if (*at_ == separator) [[likely]] {
+          at_ += separator == ' ' ? 1 : 0;
+          skip_blanks();
+          return value;
+        }
+      }
     }
-    at_ += at_ != end_ ? 1 : 0;
-    skip_blanks();
-    return value;
+    return take(unusual_number({start, end_}, what));
   }
 
   /// An absolute position, or `*`, `+n` or `-n` from `base`.
   [[gnu::always_inline]] uint64_t position(uint64_t base) {
-    if (accept('*')) return base;
-    const char sign = empty() ? '\0' : *at_;
+    const char sign = *at_;
+    if (sign == '*') {
+      at_ += at_[1] == ' ' && at_ + 1 != end_ ? 2 : 1;
+      skip_blanks();
+      return base;
+    }
     const bool relative = sign == '+' || sign == '-';
     at_ += relative ? 1 : 0;
     const uint64_t value = number("a position");
@@ -71,7 +80,7 @@ class Fields {
     const char* end;
   };
 
-  static unsigned digit(char c) { return static_cast<unsigned char>(c) - unsigned{'0'}; }
+  static uint64_t digit(char c) { return static_cast<unsigned char>(c) - uint64_t{'0'}; }
   static Taken unusual_number(std::string_view rest, const char* what);
   static Taken unusual_cost(std::string_view rest);
 
@@ -82,6 +91,8 @@ class Fields {
   }
 
   [[gnu::always_inline]] void skip_blanks() {
+    if (*at_ > ' ') [[likely]]
+      return;
     while (at_ != end_ && (*at_ == ' ' || *at_ == '\t')) ++at_;
   }
 

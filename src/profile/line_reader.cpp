@@ -45,9 +45,11 @@ bool LineReader::read_more() {
   const size_t kept = rest_.size();
   if (kept > 0 && rest_.data() != buffer_.data()) std::memmove(buffer_.data(), rest_.data(), kept);
   if (buffer_.size() < kept + chunk) buffer_.resize(2 * kept + chunk);
+  buffer_[kept] = 0;
   rest_ = {buffer_.data(), kept};
   const size_t count = source_(buffer_.data() + kept, chunk);
   rest_ = {buffer_.data(), kept + count};
+  buffer_[kept + count] = 0;
   if (count == 0) source_ = nullptr;
   return count > 0;
 }

@@ -9,11 +9,10 @@
 
 namespace samegrind {
 
-/// Lines from memory, or from a stream through a buffer that holds little more than one line.
+/// Lines from a stream, through a buffer that holds little more than one line. Each is followed by
+/// its CR or LF, or by a zero.
 class LineReader {
  public:
-  /// The text must outlive the reader.
-  explicit LineReader(std::string_view text) : rest_(text) {}
   explicit LineReader(ByteSource source) : source_(std::move(source)) {}
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/byte_source.h"
+#include "base/digest.h"
 #include "base/phrases.h"
 #include "profile/fields.h"
 #include "profile/limits.h"
@@ -13,12 +16,20 @@ namespace {
 /// Removes a leading `(number)` from the text and returns the number.
 std::optional<uint64_t> take_id(std::string_view& text) {
   if (text.size() < 3 || text[0] != '(' || text[1] < '0' || text[1] > '9') return std::nullopt;
+  // The usual kind is worth a way of its own.
+  uint64_t small = 0;
+  size_t at = 1;
+  for (; at < 10 && at < text.size() && text[at] >= '0' && text[at] <= '9'; ++at)
+    small = small * 10 + static_cast<uint64_t>(text[at] - '0');
+  if (at < text.size() && text[at] == ')') {
+    text.remove_prefix(at + 1);
+    return small;
+  }
   constexpr size_t longest_id = 64;
   const size_t close = text.substr(0, longest_id).find(')');
   if (close == std::string_view::npos) return std::nullopt;
   const std::string_view digits = text.substr(1, close - 1);
-  const std::optional<uint64_t> id =
-      digits.starts_with("0x") ? parse_number(digits.substr(2), 16) : parse_number(digits);
+  const std::optional<uint64_t> id = parse_decimal_or_hex(digits);
   if (id ? *id > limit::name_id
          : digits.find_first_not_of("0123456789") == std::string_view::npos) {
     throw LimitError(fmt::format("the name id {} is above 2^63 - 1", in_quotes(digits)));
@@ -38,8 +49,6 @@ NameTable::Definition& NameTable::Definitions::operator[](uint64_t id) {
   if (id >= low.size()) low.resize(std::min(2 * id + 1, lowest_high));
   return low[id];
 }
-
-NameTable::NameTable() { intern(""); }
 
 NameTable::Name NameTable::resolve(Space space, std::string_view text) {
   if (!text.starts_with('(')) text = trim(text);
@@ -63,15 +72,27 @@ NameTable::Name NameTable::resolve(Space space, std::string_view text) {
 }
 
 NameId NameTable::intern(std::string_view name) {
-  if (const auto it = ids_.find(name); it != ids_.end()) return it->second;
-  const auto id = static_cast<NameId>(names_.size());
-  ids_.emplace(names_.emplace_back(name), id);
-  return id;
+  if (name.empty()) return 0;
+  if (2 * names_.size() > slots_.size()) {
+    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
+    for (const Slot& slot : old) {
+      if (slot.id != 0) find(slot.hash, {}) = slot;
+    }
+  }
+  const auto hash = static_cast<uint32_t>(digest_of(name).low);
+  Slot& slot = find(hash, name);
+  if (slot.id == 0) {
+    slot = {hash, static_cast<NameId>(names_.size())};
+    names_.emplace_back(name);
+  }
+  return slot.id;
 }
 
-Strings NameTable::release() {
-  ids_.clear();
-  return {std::make_move_iterator(names_.begin()), std::make_move_iterator(names_.end())};
+NameTable::Slot& NameTable::find(uint32_t hash, std::string_view name) {
+  for (size_t at = hash;; ++at) {
+    Slot& slot = slots_[at & (slots_.size() - 1)];
+    if (slot.id == 0 || (slot.hash == hash && names_[slot.id] == name)) return slot;
+  }
 }
 
 NameId NameTable::defined(Space space, uint64_t id) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,8 +21,6 @@ class NameTable {
     std::optional<uint64_t> compression_id;
   };
 
-  NameTable();
-
   Name resolve(Space space, std::string_view text);
   NameId intern(std::string_view name);
 
@@ -36,7 +33,7 @@ class NameTable {
   void expect_callgrind() { from_callgrind_ = true; }
 
   /// The names by id. This ends the table's use.
-  Strings release();
+  Strings release() { return std::move(names_); }
 
  private:
   struct Definition {
@@ -54,11 +51,19 @@ class NameTable {
     Definition& operator[](uint64_t id);
   };
 
+  struct Slot {
+    uint32_t hash = 0;
+    NameId id = 0;
+  };
+
+  /// The name's slot, or the empty one where it belongs.
+  Slot& find(uint32_t hash, std::string_view name);
   NameId defined(Space space, uint64_t id);
   std::string expand(std::string_view text);
 
-  std::deque<std::string> names_;
-  std::unordered_map<std::string_view, NameId> ids_;
+  Strings names_ = {""};
+  /// Open addressing, since a node for each name would cost a sixth of the reader's time.
+  std::vector<Slot> slots_ = std::vector<Slot>(256);
   std::array<Definitions, 4> definitions_;
   uint32_t part_ = 0;
   size_t nested_bytes_ = 0;

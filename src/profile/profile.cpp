@@ -9,16 +9,6 @@ bool Part::has_column(std::string_view position) const {
   return std::find(positions.begin(), positions.end(), position) != positions.end();
 }
 
-std::vector<uint64_t Position::*> Part::columns() const {
-  std::vector<uint64_t Position::*> members;
-  for (const std::string& column : positions) {
-    if (column == "instr") members.push_back(&Position::address);
-    if (column == "bb") members.push_back(&Position::basic_block);
-    if (column == "line") members.push_back(&Position::line);
-  }
-  return members;
-}
-
 bool Profile::has_costs() const {
   return std::any_of(parts.begin(), parts.end(), [](const Part& part) {
     return std::any_of(part.totals.begin(), part.totals.end(), [](uint64_t n) { return n != 0; });

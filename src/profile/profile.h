@@ -99,7 +99,7 @@ struct Part {
   /// Whether it was dumped because the program ended.
   [[nodiscard]] bool is_final() const { return trigger == "Program termination"; }
   [[nodiscard]] bool has_column(std::string_view position) const;
-  [[nodiscard]] std::vector<uint64_t Position::*> columns() const;
+
   [[nodiscard]] std::span<const uint64_t> costs_of(size_t record) const {
     return {costs.data() + record * events.size(), events.size()};
   }

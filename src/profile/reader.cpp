@@ -76,8 +76,10 @@ class FileReader {
   }
 
   void read_line(std::string_view line) {
-    const char first = line.empty() ? '#' : line[0];
-    if ((first >= '0' && first <= '9') || first == '+' || first == '-' || first == '*') {
+    if (line.empty()) return;
+    const char first = line[0];
+    // Digits, `*`, `+` and `-` are neighbours in ASCII.
+    if (first >= '*' && first <= '9') {
       body().read_cost_line(line);
       return;
     }
@@ -145,9 +147,11 @@ class FileReader {
       if (profile_.from_callgrind()) skip_rest_of_command();
     } else if (key == "part") {
       state_.has_number = true;
-      part_.number = parse_number(value).value_or(1);
+      part_.number = parse_decimal_or_hex(value).value_or(1);
     } else if (key == "thread") {
-      part_.thread = Fields(value).number("a thread number");
+      const std::optional<uint64_t> thread = parse_decimal_or_hex(value);
+      if (!thread) throw SyntaxError("expected a thread number, found " + in_quotes(value));
+      part_.thread = *thread;
     } else if (key == "desc") {
       read_description(value);
     } else if (key == "event") {
@@ -215,7 +219,10 @@ class FileReader {
         throw SyntaxError(fmt::format("unknown position {}{}", in_quotes(column),
                                       suggestion(column, {"instr", "bb", "line"})));
       }
-      if (part_.has_column(column)) throw SyntaxError("positions: names " + column + " twice");
+      if (part_.has_column(column) || part_.has_column("line") ||
+          (column == "instr" && part_.has_column("bb"))) {
+        throw SyntaxError("positions: must be some of instr, bb and line, in this order");
+      }
       part_.positions.push_back(column);
     }
     if (part_.positions.empty()) part_.positions = {"line"};
@@ -233,6 +240,7 @@ class FileReader {
 
   [[nodiscard]] std::vector<uint64_t> read_costs(std::string_view value) const {
     std::vector<uint64_t> costs;
+    if (value.empty()) return costs;
     for (Fields fields(value); !fields.empty() && costs.size() <= limit::events;) {
       costs.push_back(fields.cost(profile_.signed_costs));
     }
@@ -348,7 +356,11 @@ bool looks_like_profile(std::string_view text) {
 Reading read_profile(LineReader& lines, Detail detail) { return FileReader(lines, detail).read(); }
 
 Reading read_profile(std::string_view text, Detail detail) {
-  LineReader lines(text);
+  LineReader lines([&text](char* buffer, size_t size) {
+    const size_t count = text.copy(buffer, size);
+    text.remove_prefix(count);
+    return count;
+  });
   return read_profile(lines, detail);
 }
 

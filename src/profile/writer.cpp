@@ -25,7 +25,7 @@ class ProfileWriter {
  private:
   void write_part(const Part& part) {
     part_ = &part;
-    columns_ = part.columns();
+
     header("part", std::to_string(part.number));
     if (part.thread != 0) header("thread", std::to_string(part.thread));
     const bool first = &part == profile_.parts.data();
@@ -131,12 +131,13 @@ class ProfileWriter {
   }
 
   void position(const Position& at) {
-    for (const auto column : columns_) {
-      if (column != columns_[0]) out_ += ' ';
-      if (column == &Position::line) {
+    for (const std::string& column : part_->positions) {
+      if (&column != part_->positions.data()) out_ += ' ';
+      if (column[0] == 'l') {
         number(at.line);
       } else {
-        fmt::format_to(std::back_inserter(out_), "{:#x}", at.*column);
+        fmt::format_to(std::back_inserter(out_), "{:#x}",
+                       column[0] == 'i' ? at.address : at.basic_block);
       }
     }
   }
@@ -158,7 +159,7 @@ class ProfileWriter {
   uint64_t last_id_ = 0;
 
   const Part* part_ = nullptr;
-  std::vector<uint64_t Position::*> columns_;
+
   /// A part with markers keeps one, even if all of them say "not inlined".
   bool owes_marker_ = false;
   FunctionId function_;
