@@ -16,7 +16,9 @@ samegrind_folder(report USES profile symbols LINKS nlohmann_json::nlohmann_json)
 
 samegrind_folder(runner USES checks store symbols valgrind LINKS TBB::tbb)
 
-samegrind_folder(commands USES report runner suite LINKS TBB::tbb)
+samegrind_folder(hunt USES runner LINKS TBB::tbb)
+
+samegrind_folder(commands USES hunt report suite LINKS TBB::tbb)
 
 add_executable(samegrind cli/main.cpp cli/parser.cpp cli/subcommands.cpp)
 target_link_libraries(samegrind PRIVATE sg_commands CLI11::CLI11)
@@ -33,3 +35,17 @@ set_target_properties(samegrind-probe PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
 samegrind_warnings(samegrind-probe)
 add_dependencies(samegrind samegrind-probe)
+
+# Preloaded into profiled programs, and found in the same place. It stands in for functions of libc,
+# so the compiler must not call those behind its back.
+file(GLOB preload_sources CONFIGURE_DEPENDS hunt/preload/*.c)
+add_library(samegrind-pins MODULE ${preload_sources})
+target_include_directories(samegrind-pins PRIVATE .)
+target_compile_definitions(samegrind-pins PRIVATE _GNU_SOURCE)
+target_compile_options(samegrind-pins PRIVATE
+  -O2 -g0 -fno-builtin -fvisibility=hidden -U_FORTIFY_SOURCE -fno-sanitize=all)
+target_link_libraries(samegrind-pins PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(samegrind-pins PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
+samegrind_warnings(samegrind-pins)
+add_dependencies(samegrind samegrind-pins)

@@ -113,6 +113,13 @@ void write_file(const std::string& path, std::string_view content) {
   throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), cause));
 }
 
+void write_scratch_file(const std::string& path, std::string_view content) {
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666));
+  if (!file || !write_all(file.get(), content)) {
+    throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), system_message()));
+  }
+}
+
 void write_standard_output(std::string_view content) {
   if (!write_all(STDOUT_FILENO, content)) {
     throw machine_error("cannot write to standard output: " + system_message());

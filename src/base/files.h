@@ -22,6 +22,8 @@ Digest digest_of_file(const std::string& path);
 
 /// Replaces the file in one step: a reader, or a crash, sees the old content or the new.
 void write_file(const std::string& path, std::string_view content);
+/// Without that care, and so without waiting for the disk.
+void write_scratch_file(const std::string& path, std::string_view content);
 void write_standard_output(std::string_view content);
 void make_folders(const std::string& path);
 

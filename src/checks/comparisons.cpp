@@ -88,9 +88,9 @@ std::optional<Finding> compare_repeats(const Observations& repeats, Rule rule,
   const Observation& first = *repeats[0];
   const Observation* other = first_differing(first, repeats, rule.scope);
   if (other == nullptr) return std::nullopt;
-  const char* advice = rule.advisory ? schedule_advice
-                                     : "This is a fault of the program. Look there for randomness, "
-                                       "clocks, process ids, or files that a run changes.";
+  const char* advice = rule.advisory
+                           ? schedule_advice
+                           : "This is a fault of the program. `samegrind hunt` finds the cause.";
   if (rule.scope != Scope::process ||
       first_differing(first, repeats, Scope::own_costs) != nullptr) {
     return repeats_differ(first, *other, rule, advice, evidence);

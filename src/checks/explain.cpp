@@ -123,8 +123,10 @@ Finding explain_profiles(const Observation& a, const Observation& b, Scope scope
 
 Strings explain_printed(const Observation& a, const Observation& b, Stream stream,
                         const Evidence& evidence) {
-  const std::string first = evidence.printed(a, stream);
-  const std::string second = evidence.printed(b, stream);
+  return first_difference(evidence.printed(a, stream), evidence.printed(b, stream));
+}
+
+Strings first_difference(const std::string& first, const std::string& second) {
   if (first == second) {
     return {fmt::format("The first {} bytes are equal.", with_commas(first.size()))};
   }

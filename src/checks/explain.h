@@ -13,5 +13,6 @@ Finding explain_profiles(const Observation& a, const Observation& b, Scope scope
 /// The first line in which the two printed differently.
 Strings explain_printed(const Observation& a, const Observation& b, Stream stream,
                         const Evidence& evidence);
+Strings first_difference(const std::string& first, const std::string& second);
 
 }  // namespace samegrind

@@ -19,23 +19,66 @@ void add_check_options(Options& o, CommonOptions& common) {
   o.flag("--strict", common.strict, "Make every warning an error");
 }
 
-Action declare_run(Options& o, const std::string& self) {
-  const auto run = std::make_shared<RunOptions>(RunOptions{.self = self});
-  o.text("SUITE", "", run->suite, "The suite file (default: samegrind.yaml)");
-  add_check_options(o, run->common);
-  o.text("--out", "DIR", run->out, "Keep profiles and report.json here (default: samegrind-out)");
-  o.count("--repeats", run->repeats, most_runs, "Runs of each program under each setting");
-  o.text("--timeout", "TIME", run->timeout, "For each run, such as 90s or 10m");
-  o.list("--program", "GLOB", run->programs, "Run only these programs");
-  o.list("--setting", "GLOB", run->settings, "Run only these settings");
-  o.text("--valgrind", "PATH", run->valgrind, "Use this profiler");
-  o.list("--define", "NAME=VALUE", run->defines, "Set a variable of the suite");
-  o.flag("--update", run->update, "Write the golden files");
-  o.footer("To profile one command without a suite: samegrind run [OPTIONS] -- CMD...");
-  return [run](const Strings& rest) {
-    run->command = rest;
-    return run_command(*run);
+void add_suite_options(Options& o, SuiteOptions& input, const std::string& self,
+                       const std::string& verb) {
+  input.self = self;
+  o.text("SUITE", "", input.suite, "The suite file (default: samegrind.yaml)");
+  o.text("--out", "DIR", input.out,
+         "Keep profiles and report.json here (default: " + input.out + ")");
+  o.text("--timeout", "TIME", input.timeout, "For each run, such as 90s or 10m");
+  o.list("--program", "GLOB", input.programs, "Only these programs");
+  o.list("--setting", "GLOB", input.settings, "Only these settings");
+  o.list("--define", "NAME=VALUE", input.defines, "Set a variable of the suite");
+  o.footer("For one command without a suite: samegrind " + verb + " [OPTIONS] -- CMD...");
+}
+
+template <typename CommandOptions>
+Action with_command(std::shared_ptr<CommandOptions> options,
+                    ExitStatus (*act)(const CommandOptions&)) {
+  return [options, act](const Strings& rest) {
+    options->input.command = rest;
+    return act(*options);
   };
+}
+
+Action declare_run(Options& o, const std::string& self) {
+  const auto run = std::make_shared<RunOptions>();
+  add_suite_options(o, run->input, self, "run");
+  add_check_options(o, run->input.common);
+  o.count("--repeats", run->input.repeats, most_runs, "Runs of each program under each setting");
+  o.text("--valgrind", "PATH", run->input.valgrind, "Use this profiler");
+  o.flag("--update", run->update, "Write the golden files");
+  return with_command(run, run_command);
+}
+
+Action declare_hunt(Options& o, const std::string& self) {
+  const auto hunt = std::make_shared<HuntOptions>();
+  add_suite_options(o, hunt->input, self, "hunt");
+  add_check_options(o, hunt->input.common);
+  o.text("--valgrind", "PATH", hunt->input.valgrind, "Use this profiler");
+  o.count("--runs", hunt->runs, most_runs,
+          "Spend so many runs on each program (default: about 30)");
+  o.text("--time", "TIME", hunt->time, "Spend so long on all of them, such as 90s or 10m");
+  o.flag("--whole-process", hunt->whole_process, "Judge libraries and the loader too");
+  o.text("--function", "NAME", hunt->function,
+         "Only look for a layout of the profiler that splits this function");
+  o.text("--vary", "SOURCE[=N]", hunt->vary,
+         "Only these sources, with commas; with N, only that trial");
+  return with_command(hunt, hunt_command);
+}
+
+Action declare_compare(Options& o, const std::string& self) {
+  const auto compare = std::make_shared<CompareOptions>();
+  o.text("--base", "VALGRIND", compare->base, "The profiler before the change (required)");
+  o.text("--head", "VALGRIND", compare->head, "The profiler after it (required)");
+  add_suite_options(o, compare->input, self, "compare --base A --head B");
+  add_output_options(o, compare->input.common);
+  o.flag("--strict", compare->input.common.strict, "Fail unless the bytes are equal");
+  o.count("--repeats", compare->input.repeats, most_runs,
+          "Runs of each program under each setting");
+  o.count("--rounds", compare->rounds, 10'000, "Timed rounds (default: 6)");
+  o.flag("--no-timing", compare->no_timing, "Compare only the profiles");
+  return with_command(compare, compare_command);
 }
 
 Action declare_check(Options& o, const std::string& /*self*/) {
@@ -122,6 +165,9 @@ std::vector<Subcommand> subcommands() {
       {"normalize", "Print a profile in its canonical form, one block a function",
        declare_normalize},
       {"symbolize", "Give the function, line and inlined calls of addresses", declare_symbolize},
+      {"hunt", "Provoke non-determinism, prove its cause and name the line", declare_hunt, true},
+      {"compare", "Compare two builds of the profiler: output, splits and time", declare_compare,
+       true},
       {"init", "Write a starter suite for the command after --", declare_init, true},
       {"doctor", "Say what this machine can run, and which settings take effect", declare_doctor},
   };

@@ -4,26 +4,31 @@
 #include <string>
 
 #include "commands/common.h"
+#include "commands/suite_input.h"
 
 namespace samegrind {
 
 struct RunOptions {
-  CommonOptions common;
-  /// How samegrind was called, for the commands that it prints.
-  std::string self = "samegrind";
-  /// Empty for the default, or if there is a bare command.
-  std::string suite;
-  Strings command;
-  std::string out = "samegrind-out";
-  /// 0 for the suite's.
-  unsigned repeats = 0;
-  Strings programs;
-  Strings settings;
-  std::string valgrind;
-  std::string timeout;
-  /// As `NAME=VALUE`.
-  Strings defines;
+  SuiteOptions input{.out = "samegrind-out"};
   bool update = false;
+};
+
+struct HuntOptions {
+  SuiteOptions input{.out = "samegrind-out/hunt"};
+  /// 0 for no budget.
+  unsigned runs = 0;
+  std::string time;
+  bool whole_process = false;
+  std::string function;
+  std::string vary;
+};
+
+struct CompareOptions {
+  SuiteOptions input{.out = "samegrind-out/compare"};
+  std::string base;
+  std::string head;
+  unsigned rounds = 6;
+  bool no_timing = false;
 };
 
 struct CheckOptions {
@@ -66,9 +71,9 @@ struct DoctorOptions {
   std::string valgrind = "valgrind";
 };
 
-constexpr const char* default_suite = "samegrind.yaml";
-
 ExitStatus run_command(const RunOptions& options);
+ExitStatus hunt_command(const HuntOptions& options);
+ExitStatus compare_command(const CompareOptions& options);
 ExitStatus check_command(const CheckOptions& options);
 ExitStatus diff_command(const DiffOptions& options);
 ExitStatus normalize_command(const NormalizeOptions& options);

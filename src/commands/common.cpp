@@ -62,8 +62,12 @@ ExitStatus print_report(const Report& report, const CommonOptions& options,
   write_standard_output(options.format == "json"
                             ? json_of(report)
                             : text_of(report, {wants_colour(STDOUT_FILENO), results_folder}));
-  if (report.verdict() == Verdict::incomplete) return ExitStatus::unfinished;
-  return report.verdict() == Verdict::pass ? ExitStatus::passed : ExitStatus::failed;
+  return status_of(report.verdict());
+}
+
+ExitStatus status_of(Verdict verdict) {
+  if (verdict == Verdict::incomplete) return ExitStatus::unfinished;
+  return verdict == Verdict::pass ? ExitStatus::passed : ExitStatus::failed;
 }
 
 }  // namespace samegrind

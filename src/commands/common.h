@@ -32,6 +32,8 @@ void with_threads(unsigned jobs, const std::function<void()>& work);
 /// A message on standard error, made harmless.
 void print_diagnostic(std::string_view message);
 
+ExitStatus status_of(Verdict verdict);
+
 /// Prints the report in the chosen format, and gives the exit status that goes with it.
 ExitStatus print_report(const Report& report, const CommonOptions& options,
                         const std::string& results_folder);

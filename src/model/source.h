@@ -27,6 +27,12 @@ struct Origin {
   std::string inlined;
 };
 
+/// A function, or an inlined call of one, and the line that it is at.
+struct StackFrame {
+  std::string function;
+  SourceLine source;
+};
+
 /// Looks up an address in an object file. It lets the checks use DWARF and yet touch no file.
 using Locator = std::function<std::optional<Origin>(std::string_view object, uint64_t address)>;
 

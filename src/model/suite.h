@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "model/check.h"
+#include "model/factor.h"
 #include "model/golden.h"
 
 namespace samegrind {
@@ -51,6 +52,8 @@ struct Program {
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
   Strings profiler_args;
   ThreadPolicy threads = ThreadPolicy::warn;
+  /// The sources of variation that the preloaded library holds still.
+  Factors pins;
   /// More own code: absolute paths, or patterns for file names.
   Strings own;
   /// A profile without any `cfni=` marker is at fault.

@@ -57,6 +57,7 @@ bool Child::reap() {
     if (!ending_) {
       ending_ = WIFSIGNALED(status) ? Ending{Ending::Kind::signalled, WTERMSIG(status), pid_}
                                     : Ending{Ending::Kind::exited, WEXITSTATUS(status), pid_};
+      ending_->duration = Clock::now() - started_;
       deadline_ = Clock::now() + grace_period;
     }
   }

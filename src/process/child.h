@@ -41,6 +41,7 @@ class Child {
   bool terminated_ = false;
   bool leader_gone_ = false;
   std::optional<Ending> ending_;
+  Clock::time_point started_ = Clock::now();
 };
 
 }  // namespace samegrind

@@ -56,6 +56,9 @@ int spawn(const Command& command, pid_t& pid) {
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, command.stderr_path.c_str(), create,
                                    0666);
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  if (const auto& extra = command.extra_input) {
+    posix_spawn_file_actions_addopen(&files, extra->first, extra->second.c_str(), O_RDONLY, 0);
+  }
   posix_spawn_file_actions_addchdir_np(&files, command.cwd.c_str());
 
   sigset_t none;

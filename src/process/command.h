@@ -3,7 +3,9 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "base/text.h"
 
@@ -20,6 +22,8 @@ struct Command {
   std::string stdout_path = "/dev/null";
   std::string stderr_path = "/dev/null";
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
+  /// A further descriptor, and the file that it reads.
+  std::optional<std::pair<int, std::string>> extra_input;
 };
 
 /// How a child ended.
@@ -32,6 +36,8 @@ struct Ending {
   pid_t pid = 0;
   /// It ended by itself, but left processes that had to be ended.
   bool left_processes = false;
+  /// By the clock, until its leader ended by itself.
+  std::chrono::duration<double> duration{};
 
   [[nodiscard]] bool exited_with(int status) const {
     return kind == Kind::exited && code == status;

@@ -21,7 +21,7 @@ Strings events_to_tally(std::span<const Profile> profiles, TallyEvents which) {
 class Tallier {
  public:
   Tallier(Tally& tally, const Profile& profile, const Part& part)
-      : tally_(tally), names_(profile.names), part_(part) {
+      : tally_(tally), profile_(profile), part_(part) {
     for (const std::string& event : tally.events) {
       const auto it = std::find(part.events.begin(), part.events.end(), event);
       columns_.push_back(static_cast<size_t>(it - part.events.begin()));
@@ -29,29 +29,21 @@ class Tallier {
   }
 
   void add(const Block& block, bool with_sites) {
-    FunctionTally& function = tally_.functions[key_of(block.function)];
+    FunctionTally& function = tally_.functions[key_of(profile_, block.function)];
     function.self.resize(columns_.size());
     for (size_t i = block.first_record; i < block.end_record; ++i) {
       const Record& record = part_.records[i];
       if (record.kind == Record::Kind::call) {
         const Target& target = part_.targets[record.target];
-        function.calls[key_of(target.function)] += target.count;
+        function.calls[key_of(profile_, target.function)] += target.count;
       } else if (record.kind == Record::Kind::self) {
         add_costs(i, function.self);
-        if (with_sites) add_costs(i, function.sites[site_of(record.place)]);
+        if (with_sites) add_costs(i, function.sites[site_of(profile_, record.place)]);
       }
     }
   }
 
  private:
-  [[nodiscard]] FunctionKey key_of(const FunctionId& id) const {
-    return {without_context(names_[id.name]), names_[id.object], names_[id.file]};
-  }
-
-  [[nodiscard]] Site site_of(const Place& place) const {
-    return {place.position.address, names_[place.file], place.position.line, names_[place.inlined]};
-  }
-
   void add_costs(size_t record, Costs& sum) const {
     const std::span<const uint64_t> costs = part_.costs_of(record);
     sum.resize(columns_.size());
@@ -61,7 +53,7 @@ class Tallier {
   }
 
   Tally& tally_;
-  const Strings& names_;
+  const Profile& profile_;
   const Part& part_;
   std::vector<size_t> columns_;
 };
@@ -77,6 +69,16 @@ void count_incoming_calls(Tally& tally) {
 }
 
 }  // namespace
+
+FunctionKey key_of(const Profile& profile, const FunctionId& id) {
+  return {without_context(profile.names[id.name]), profile.names[id.object],
+          profile.names[id.file]};
+}
+
+Site site_of(const Profile& profile, const Place& place) {
+  return {place.position.address, profile.names[place.file], place.position.line,
+          profile.names[place.inlined]};
+}
 
 Tally tally_of(std::span<const Profile> profiles, TallyEvents events,
                const ObjectFilter& with_sites) {

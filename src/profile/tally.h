@@ -27,6 +27,9 @@ struct Site {
   auto operator<=>(const Site&) const = default;
 };
 
+FunctionKey key_of(const Profile& profile, const FunctionId& id);
+Site site_of(const Profile& profile, const Place& place);
+
 /// One for each of `Tally::events`.
 using Costs = std::vector<uint64_t>;
 

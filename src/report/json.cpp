@@ -121,6 +121,76 @@ Json encode(const SettingSummary& summary) {
   return object;
 }
 
+Json encode(const StackFrame& frame) {
+  Json object = {{"function", frame.function}};
+  put_if_any(object, "file", frame.source.file);
+  put_if_any(object, "line", frame.source.line);
+  return object;
+}
+
+Json encode(const Cause& cause, const std::string& program) {
+  const Culprit& culprit = cause.culprit;
+  Json object = {{"source", name_of(cause.factor)},
+                 {"proved", cause.proved},
+                 {"level", name_of(cause.level)},
+                 {"program", program}};
+  if (!culprit.function.empty())
+    object.update(encode(StackFrame{culprit.function, culprit.source}));
+  if (cause.factor != Factor::profiler_layout) object["own_path"] = culprit.own_path;
+  for (const StackFrame& frame : culprit.inline_stack)
+    object["inline_stack"].push_back(encode(frame));
+  if (culprit.reached_from) object["reached_from"] = encode(*culprit.reached_from);
+  if (culprit.read_at) object["read_at"] = encode(*culprit.read_at);
+  put_if_any(object, "callee", culprit.callee);
+  if (!culprit.instructions.function.empty())
+    object["instructions"] =
+        encode(Change{culprit.instructions.before, culprit.instructions.after});
+  for (const CountChange& calls : culprit.consequences) {
+    object["consequences"].push_back(
+        encode(Change{calls.before, calls.after}, {{"function", calls.function}}));
+  }
+  put_if_any(object, "other_paths", culprit.others);
+  put_if_any(object, "evidence", cause.evidence);
+  put_if_any(object, "profiles", cause.profiles);
+  object["advice"] = advice_for(cause.factor);
+  object["reproduce"] = cause.reproduce;
+  return object;
+}
+
+Json encode(const ProgramHunt& hunt) {
+  Json object = {{"program", hunt.program},
+                 {"runs", hunt.runs},
+                 {"trials", hunt.clean_trials},
+                 {"cleared", hunt.cleared.names()},
+                 {"layouts", hunt.layouts}};
+  put_if_any(object, "excluded_rate", hunt.excluded_rate());
+  for (const OutcomeCount& outcome : hunt.outcomes) {
+    object["outcomes"].push_back({{"instructions", outcome.instructions},
+                                  {"output", outcome.output},
+                                  {"ending", outcome.ending},
+                                  {"as_is", outcome.as_is},
+                                  {"pinned", outcome.pinned},
+                                  {"varied", outcome.varied}});
+  }
+  return object;
+}
+
+template <typename Value>
+Json by_side(const std::array<Value, 2>& values) {
+  return {{"base", values[0]}, {"head", values[1]}};
+}
+
+Json encode(const CellComparison& cell) {
+  Json object = {{"program", cell.program},
+                 {"setting", cell.setting},
+                 {"output", name_of(cell.sameness)},
+                 {"split_functions", by_side(cell.splits)},
+                 {"profiles", by_side(cell.profiles)}};
+  if (cell.sameness == Sameness::different) object["own_code_differs"] = cell.own_code_differs;
+  put_if_any(object, "details", cell.details);
+  return object;
+}
+
 template <typename Item>
 Json encode(const std::vector<Item>& items) {
   Json array = Json::array();
@@ -151,6 +221,43 @@ std::string json_of(const Report& report) {
   } else {
     json["profiles"] = encode(report.profiles);
   }
+  return text_of(json);
+}
+
+std::string json_of(const HuntReport& report) {
+  Json json = {{"schema", 1},
+               {"verdict", name_of(report.verdict())},
+               {"findings", encode(report.findings)},
+               {"causes", Json::array()}};
+  for (const ProgramHunt& hunt : report.programs) {
+    for (const Cause& cause : hunt.causes) json["causes"].push_back(encode(cause, hunt.program));
+    for (const Cause& effect : hunt.library_effects)
+      json["library_effects"].push_back(encode(effect, hunt.program));
+    for (const std::string& notice : hunt.notices)
+      json["notices"].push_back(encode(Notice{hunt.program, notice}));
+  }
+  json["profiler"] = report.profiler;
+  json["hunts"] = encode(report.programs);
+  return text_of(json);
+}
+
+std::string json_of(const Comparison& comparison) {
+  Json json = {{"schema", 1},
+               {"verdict", name_of(comparison.verdict())},
+               {"findings", encode(comparison.findings)},
+               {"profilers", by_side(comparison.versions)},
+               {"output", name_of(comparison.sameness())},
+               {"split_functions", by_side(comparison.splits())},
+               {"cells", encode(comparison.cells)}};
+  if (const std::optional<TimeRatio>& time = comparison.time) {
+    json["time"] = {{"ratio", time->ratio},
+                    {"low", time->low},
+                    {"high", time->high},
+                    {"rounds", time->rounds},
+                    {"seconds", by_side(time->seconds)}};
+  }
+  for (const std::string& notice : comparison.notices)
+    json["notices"].push_back(encode(Notice{"", notice}));
   return text_of(json);
 }
 

@@ -3,12 +3,16 @@
 
 #include <string>
 
+#include "model/comparison.h"
+#include "model/hunt.h"
 #include "model/report.h"
 #include "profile/diff.h"
 
 namespace samegrind {
 
 std::string json_of(const Report& report);
+std::string json_of(const HuntReport& report);
+std::string json_of(const Comparison& comparison);
 std::string json_of(const ProfileDiff& diff);
 std::string json_of(const Diagnosis& diagnosis);
 

@@ -4,11 +4,8 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/files.h"
 #include "checks/contiguity.h"
-#include "checks/format.h"
-#include "checks/run.h"
 #include "model/function_names.h"
 #include "runner/own_code.h"
 
@@ -35,10 +32,10 @@ RunAnalysis::RunAnalysis(const Workshop& workshop, size_t index, const Ending& e
 }
 
 void RunAnalysis::parse() {
-  if (ending_.kind == Ending::Kind::not_started) {
-    throw machine_error(fmt::format("{} {}", workshop_.profiler.path, describe(ending_)));
-  }
-  Collected collected = collect_run(folder_, ending_.pid);
+  CheckedRun run =
+      check_collected(folder_, ending_, *planned_.program,
+                      profiler_args(workshop_.plan.suite(), *planned_.program), workshop_.profiler);
+  Collected& collected = run.collected;
   for (const std::string& name : collected.names) {
     seen_.profiles.push_back(join_path(workshop_.plan.folder_of(run_), name));
   }
@@ -46,23 +43,12 @@ void RunAnalysis::parse() {
   seen_.layout = collected.layout;
 
   seen_.pid_lengths = collected.pid_lengths;
-  const Strings args = workshop_.plan.profiler_args(*planned_.program);
-  const bool skips_children = std::any_of(args.begin(), args.end(), [](const std::string& arg) {
-    return arg == "--trace-children=no" || arg.starts_with("--trace-children-skip");
-  });
-
-  const Remains remains{
-      ending_, collected.readings,
-      collected.empty_profiles + (skips_children ? 0 : collected.missing_profiles),
-      collected.profiler_log, read_file_end(join_path(folder_, run_file::errors), 4096)};
-  add(check_run(*planned_.program, remains), seen_.profiles.empty() ? "" : seen_.profiles[0]);
-  // What a killed profiler leaves is no news.
-  for (size_t i = 0; ending_.kind == Ending::Kind::exited && i < collected.readings.size(); ++i) {
-    add(check_format(collected.readings[i]), seen_.profiles[i]);
+  for (Finding& finding : run.findings) {
+    const std::string profile =
+        finding.profile.empty() ? "" : join_path(workshop_.plan.folder_of(run_), finding.profile);
+    add({std::move(finding)}, profile);
   }
-  // How far a program had come at its time-out is a matter of luck.
-  usable_ = has_usable_profiles(remains) && ending_.kind != Ending::Kind::timed_out &&
-            !ending_.left_processes && !has_error(result_.findings);
+  usable_ = run.usable && !has_error(result_.findings);
   if (!usable_) return;
   for (Reading& reading : collected.readings) profiles_.push_back(std::move(reading.profile));
 }

@@ -11,6 +11,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "checks/format.h"
+#include "checks/run.h"
 #include "profile/canonical.h"
 #include "store/results_folder.h"
 
@@ -50,8 +52,6 @@ std::string gather_logs(const std::string& folder, const Strings& names) {
   if (!log.empty()) write_file(join_path(folder, run_file::log), log);
   return log;
 }
-
-}  // namespace
 
 Collected collect_run(const std::string& folder, pid_t first_process) {
   const Strings names = list_folder(folder);
@@ -104,6 +104,38 @@ Collected collect_run(const std::string& folder, pid_t first_process) {
   collected.content = content.finish();
   collected.layout = layout.finish();
   return collected;
+}
+
+}  // namespace
+
+CheckedRun check_collected(const std::string& folder, const Ending& ending, const Program& program,
+                           const Strings& profiler_args, const Profiler& profiler) {
+  if (ending.kind == Ending::Kind::not_started)
+    throw machine_error(fmt::format("{} {}", profiler.path, describe(ending)));
+  CheckedRun run{collect_run(folder, ending.pid)};
+  const Collected& collected = run.collected;
+  const bool skips_children =
+      std::any_of(profiler_args.begin(), profiler_args.end(), [](const std::string& arg) {
+        return arg == "--trace-children=no" || arg.starts_with("--trace-children-skip");
+      });
+  const Remains remains{
+      ending, collected.readings,
+      collected.empty_profiles + (skips_children ? 0 : collected.missing_profiles),
+      collected.profiler_log, read_file_end(join_path(folder, run_file::errors), 4096)};
+  run.findings = check_run(program, remains);
+  for (Finding& finding : run.findings)
+    finding.profile = collected.names.empty() ? "" : collected.names[0];
+  // What a killed profiler leaves is no news.
+  for (size_t i = 0; ending.kind == Ending::Kind::exited && i < collected.readings.size(); ++i) {
+    for (Finding& finding : check_format(collected.readings[i])) {
+      finding.profile = collected.names[i];
+      run.findings.push_back(std::move(finding));
+    }
+  }
+  // How far a program had come at its time-out is a matter of luck.
+  run.usable = has_usable_profiles(remains) && ending.kind != Ending::Kind::timed_out &&
+               !ending.left_processes;
+  return run;
 }
 
 }  // namespace samegrind

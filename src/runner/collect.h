@@ -1,12 +1,13 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <string>
 #include <vector>
 
 #include "base/digest.h"
+#include "model/finding.h"
+#include "model/suite.h"
 #include "profile/reader.h"
+#include "valgrind/profiler.h"
 
 namespace samegrind {
 
@@ -27,6 +28,16 @@ struct Collected {
   std::string profiler_log;
 };
 
-Collected collect_run(const std::string& folder, pid_t first_process);
+struct CheckedRun {
+  Collected collected;
+  /// Of `run` and `format`, without their levels, and with the name of the profile in its folder.
+  Findings findings;
+  /// Whether its profiles can be compared, however the program ended.
+  bool usable = false;
+};
+
+/// Throws a machine error if the profiler could not be started.
+CheckedRun check_collected(const std::string& folder, const Ending& ending, const Program& program,
+                           const Strings& profiler_args, const Profiler& profiler);
 
 }  // namespace samegrind

@@ -12,28 +12,6 @@
 namespace samegrind {
 namespace {
 
-Evidence evidence_of(const Workshop& workshop) {
-  return {
-      .profiles =
-          [&](const Observation& run) {
-            std::vector<Profile> profiles;
-            for (const std::string& path : run.profiles) {
-              profiles.push_back(read_profile(read_file(workshop.results.path_of(path))).profile);
-            }
-            return profiles;
-          },
-      .printed =
-          [&](const Observation& run, Stream stream) {
-            constexpr size_t most = size_t{16} << 20U;
-            const std::string folder = parent_folder(workshop.results.path_of(run.profiles[0]));
-            return read_file(
-                join_path(folder, stream == Stream::output ? run_file::output : run_file::errors),
-                most);
-          },
-      .locate = [&](std::string_view object,
-                    uint64_t address) { return workshop.symbolizer.locate(object, address); }};
-}
-
 Observations observations_of(std::span<const RunResult> runs) {
   Observations observations;
   for (const RunResult& run : runs) {
@@ -96,6 +74,9 @@ Strings limits_of(const Workshop& workshop, const PlannedProgram& planned, const
     notices.emplace_back(
         "a static executable contains libc, so its costs are not compared across settings");
   }
+  if (runs[0]->static_executable && !program.pins.empty()) {
+    notices.emplace_back("`pin` has no effect on a static executable");
+  }
   if (any_threaded(runs) && program.threads == ThreadPolicy::warn) {
     notices.emplace_back(
         "with threads, costs are not judged and calls only warn; see the `threads` key");
@@ -108,6 +89,28 @@ Strings limits_of(const Workshop& workshop, const PlannedProgram& planned, const
 }
 
 }  // namespace
+
+Evidence evidence_of(const Workshop& workshop) {
+  return {
+      .profiles =
+          [&](const Observation& run) {
+            std::vector<Profile> profiles;
+            for (const std::string& path : run.profiles) {
+              profiles.push_back(read_profile(read_file(workshop.results.path_of(path))).profile);
+            }
+            return profiles;
+          },
+      .printed =
+          [&](const Observation& run, Stream stream) {
+            constexpr size_t most = size_t{16} << 20U;
+            const std::string folder = parent_folder(workshop.results.path_of(run.profiles[0]));
+            return read_file(
+                join_path(folder, stream == Stream::output ? run_file::output : run_file::errors),
+                most);
+          },
+      .locate = [&](std::string_view object,
+                    uint64_t address) { return workshop.symbolizer.locate(object, address); }};
+}
 
 Findings judge_cell(const Workshop& workshop, size_t program, std::span<const RunResult> repeats) {
   const PlannedProgram& planned = workshop.plan.programs()[program];

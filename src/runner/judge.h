@@ -7,6 +7,9 @@
 
 namespace samegrind {
 
+/// It refers to the workshop.
+Evidence evidence_of(const Workshop& workshop);
+
 /// Of the repeats of one program under one setting. The findings have their levels.
 Findings judge_cell(const Workshop& workshop, size_t program, std::span<const RunResult> repeats);
 

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "valgrind/environment.h"
+#include "valgrind/helpers.h"
 
 namespace samegrind {
 namespace {
@@ -48,6 +49,12 @@ std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection&
   return programs;
 }
 
+Strings profiler_args(const Suite& suite, const Program& program) {
+  Strings args = suite.profiler_args;
+  args.insert(args.end(), program.profiler_args.begin(), program.profiler_args.end());
+  return args;
+}
+
 Plan::Plan(const Suite& suite, const Selection& selection)
     : suite_(suite),
       programs_(select_programs(suite, selection)),
@@ -58,7 +65,8 @@ Plan::Plan(const Suite& suite, const Selection& selection)
                                   with_commas(most_runs)));
   }
   for (PlannedProgram& planned : programs_) {
-    planned.environments = environments(planned.program->env, suite.settings);
+    planned.environments =
+        environments(with_pins(planned.program->env, planned.program->pins), suite.settings);
   }
 }
 
@@ -82,12 +90,6 @@ size_t Plan::layout_of(const PlannedRun& run) const {
   return (cell + run.repeat * step) % layout_count;
 }
 
-Strings Plan::profiler_args(const Program& program) const {
-  Strings args = suite_.profiler_args;
-  args.insert(args.end(), program.profiler_args.begin(), program.profiler_args.end());
-  return args;
-}
-
 Command Plan::command_of(const PlannedRun& run, const Profiler& profiler,
                          const ResultsFolder& results) const {
   const PlannedProgram& planned = programs_[run.program];
@@ -95,13 +97,14 @@ Command Plan::command_of(const PlannedRun& run, const Profiler& profiler,
   const std::string folder = results.path_of(folder_of(run));
   const ProfilerOutput output{join_path(folder, run_file::raw_profile),
                               join_path(folder, run_file::raw_log), layout_of(run)};
-  return {.words = profiler_command(profiler, profiler_args(program), output, program.command),
-          .environment = planned.environments[setting_indexes_[run.setting]],
-          .cwd = program.cwd,
-          .stdin_path = program.stdin_path,
-          .stdout_path = join_path(folder, run_file::output),
-          .stderr_path = join_path(folder, run_file::errors),
-          .timeout = program.timeout};
+  return {
+      .words = profiler_command(profiler, profiler_args(suite_, program), output, program.command),
+      .environment = planned.environments[setting_indexes_[run.setting]],
+      .cwd = program.cwd,
+      .stdin_path = program.stdin_path,
+      .stdout_path = join_path(folder, run_file::output),
+      .stderr_path = join_path(folder, run_file::errors),
+      .timeout = program.timeout};
 }
 
 }  // namespace samegrind

@@ -55,7 +55,7 @@ class Plan {
   [[nodiscard]] std::string folder_of(const PlannedRun& run) const;
   /// The layout of the profiler's heap: another for each run, and the same when it is run alone.
   [[nodiscard]] size_t layout_of(const PlannedRun& run) const;
-  [[nodiscard]] Strings profiler_args(const Program& program) const;
+
   [[nodiscard]] Command command_of(const PlannedRun& run, const Profiler& profiler,
                                    const ResultsFolder& results) const;
 
@@ -65,6 +65,9 @@ class Plan {
   std::vector<Setting> settings_;
   std::vector<size_t> setting_indexes_;
 };
+
+/// The suite's, and then the program's.
+Strings profiler_args(const Suite& suite, const Program& program);
 
 /// Throws for a pattern that selects nothing, and for a selected program that cannot run.
 std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection& selection);

@@ -97,10 +97,27 @@ const Binary* Symbolizer::binary(std::string_view object) {
 }
 
 std::optional<Origin> Symbolizer::locate(std::string_view object, uint64_t address) {
-  const ObjectOpinion opinion = opinion_on(std::string(object), std::span(&address, 1));
-  if (opinion.facts.empty() || opinion.facts[0]->line == 0) return std::nullopt;
-  const AddressFacts& facts = *opinion.facts[0];
-  return Origin{{shown_path(normal_path(facts.file)), facts.line}, std::string(facts.inlined[2])};
+  std::vector<StackFrame> stack = stack_at(object, address);
+  if (stack.empty()) return std::nullopt;
+  return Origin{std::move(stack[0].source), stack.size() > 1 ? stack[0].function : ""};
+}
+
+std::vector<StackFrame> Symbolizer::stack_at(std::string_view object, uint64_t address) {
+  Reader* reader = reader_of(object);
+  std::vector<StackFrame> stack;
+  if (reader == nullptr) return stack;
+  try {
+    reader->binary.info().require_unchanged();
+    const Location& location = reader->sessions.local().lookup(address);
+    if (location.from_declaration || location.frames[0].line == 0) return stack;
+    for (const Frame& frame : location.frames) {
+      stack.push_back(
+          {demangle(frame.function), {shown_path(normal_path(frame.file)), frame.line}});
+    }
+  } catch (const Error& error) {
+    reader->binary.info().add_problem(error.what());
+  }
+  return stack;
 }
 
 Sources Symbolizer::sources_of(const Tally& own) {

@@ -31,6 +31,9 @@ class Symbolizer {
   /// Paths in the answer are relative to the current folder if they lie inside it.
   std::optional<Origin> locate(std::string_view object, uint64_t address);
 
+  /// The same with every inlined call, the innermost first; empty if there is no line.
+  std::vector<StackFrame> stack_at(std::string_view object, uint64_t address);
+
   /// What DWARF says of each of the tally's functions. Each is described once in the matrix.
   Sources sources_of(const Tally& own);
 

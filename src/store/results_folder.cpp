@@ -23,8 +23,8 @@ constexpr const char* runs_name = "runs";
 bool is_run_file(const std::string& name) {
   const std::string further = std::string(run_file::profile) + ".";
   return name == run_file::profile || name == run_file::output || name == run_file::errors ||
-         name == run_file::log || name.starts_with(run_file::raw_profile) ||
-         name.starts_with(run_file::raw_log) ||
+         name == run_file::log || name == run_file::variation ||
+         name.starts_with(run_file::raw_profile) || name.starts_with(run_file::raw_log) ||
          (name.starts_with(further) && parse_number(name.substr(further.size())));
 }
 
@@ -88,6 +88,10 @@ std::string ResultsFolder::run_folder(const std::string& program, const std::str
 
 std::string ResultsFolder::path_of(const std::string& relative) const {
   return join_path(path_, relative);
+}
+
+void ResultsFolder::remove_run(const std::string& relative) const {
+  remove_runs(path_of(relative), 0);
 }
 
 void ResultsFolder::write_report(std::string_view json) const {

@@ -14,6 +14,8 @@ constexpr const char* profile = "callgrind.out";
 constexpr const char* output = "stdout";
 constexpr const char* errors = "stderr";
 constexpr const char* log = "profiler.log";
+/// In a hunt, what the preloaded library is to vary.
+constexpr const char* variation = "variation";
 /// What the profiler writes, with a process id after each, until it is collected.
 constexpr const char* raw_profile = "callgrind.raw";
 constexpr const char* raw_log = "profiler.raw";
@@ -33,6 +35,8 @@ class ResultsFolder {
   [[nodiscard]] std::string path_of(const std::string& relative) const;
 
   void write_report(std::string_view json) const;
+  /// Takes a `run_folder`.
+  void remove_run(const std::string& relative) const;
 
  private:
   std::string path_;

@@ -68,11 +68,12 @@ Suite load_suite(const std::string& path, const Variables& defines) {
         fmt::format("this samegrind reads suites of version 1, not {}", in_quotes(version->text)));
   }
   root.allow_only("a suite", {"version", "profiler", "repeats", "timeout", "golden_dir", "vars",
-                              "settings", "checks", "inline_markers", "programs"});
+                              "settings", "checks", "inline_markers", "pin", "programs"});
   Expander expander(root.find("vars"), defines, real_path(parent_folder(path)));
   Suite suite;
   Program defaults;
   read_inline_markers(root, defaults);
+  read_pins(root, defaults);
   if (const Yaml* profiler = root.find("profiler")) {
     read_profiler(*profiler, expander, suite);
     read_inline_markers(*profiler, defaults);

@@ -85,7 +85,7 @@ Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander
   const Yaml& value = entry.value;
   value.allow_only("a program", {"command", "golden", "env", "cwd", "stdin", "exit_code", "timeout",
                                  "profiler_args", "threads", "own", "compare_output",
-                                 "inline_markers", "checks"});
+                                 "inline_markers", "pin", "checks"});
   Program program = defaults;
   program.name = entry.key.text;
   if (program.name.empty()) throw entry.key.error("a program needs a name");
@@ -111,6 +111,7 @@ Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander
     program.compare_stderr = (streams & 2U) != 0;
   }
   read_inline_markers(value, program);
+  read_pins(value, program);
   if (const Yaml* golden = value.find("golden")) program.golden = read_golden(*golden, expander);
   if (const Yaml* checks = value.find("checks")) program.checks = read_levels(*checks);
   return program;
@@ -120,6 +121,23 @@ void read_inline_markers(const Yaml& map, Program& program) {
   if (const Yaml* markers = map.find("inline_markers")) {
     program.markers_required =
         read_choice(*markers, "inline_markers", {"optional", "required"}) == 1;
+  }
+}
+
+void read_pins(const Yaml& map, Program& program) {
+  const Yaml* pins = map.find("pin");
+  if (pins == nullptr) return;
+  program.pins = {};
+  for (const Yaml& item : read_list(*pins, "pin")) {
+    for (const std::string& name : split(item.text, ", ")) {
+      const std::optional<Factor> factor = parse_factor(name);
+      if (factor && !pinnable_factors.has(*factor)) throw item.error(name + " cannot be pinned");
+      if (!factor && name != "all")
+        throw item.error("unknown source " + in_quotes(name) +
+                         suggestion(name, pinnable_factors.names()));
+      program.pins = program.pins |
+                     (factor ? Factors{*factor} : pinnable_factors - Factors{Factor::cpu_features});
+    }
   }
 }
 

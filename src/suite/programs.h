@@ -12,6 +12,7 @@ Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander
 
 /// The key `inline_markers` of a map, if it has one.
 void read_inline_markers(const Yaml& map, Program& program);
+void read_pins(const Yaml& map, Program& program);
 Variables read_environment(const Yaml& value, Expander& expander);
 Strings read_profiler_args(const Yaml& value, Expander& expander);
 

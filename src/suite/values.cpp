@@ -62,14 +62,14 @@ uint64_t read_number(const Yaml& value, std::string_view what, uint64_t least, u
                                 with_commas(most), in_quotes(value.text)));
 }
 
-std::chrono::milliseconds read_duration(const Yaml& value) {
+std::chrono::milliseconds read_duration(const Yaml& value, std::string_view what) {
   const std::map<std::string_view, double> units = {{"ms", 1},  {"", 1e3},    {"s", 1e3},
                                                     {"m", 6e4}, {"min", 6e4}, {"h", 36e5}};
-  const auto [number, unit] = number_and_unit(value.scalar("timeout"));
+  const auto [number, unit] = number_and_unit(value.scalar(what));
   const double milliseconds = units.contains(unit) ? number * units.at(unit) : 0;
   constexpr double a_year = 365 * 24 * 36e5;
   if (milliseconds < 1 || milliseconds > a_year) {
-    throw value.error(fmt::format("timeout must be a time above zero such as 90s or 2m, not {}",
+    throw value.error(fmt::format("{} must be a time above zero such as 90s or 2m, not {}", what,
                                   in_quotes(value.text)));
   }
   return std::chrono::milliseconds(std::llround(milliseconds));

@@ -14,7 +14,7 @@ namespace samegrind {
 uint64_t read_number(const Yaml& value, std::string_view what, uint64_t least, uint64_t most);
 
 /// `90`, `90s`, `1.5m`, `500ms`, `1h`.
-std::chrono::milliseconds read_duration(const Yaml& value);
+std::chrono::milliseconds read_duration(const Yaml& value, std::string_view what = "timeout");
 
 /// `2%`, or a number of instructions.
 Tolerance read_tolerance(const Yaml& value);

@@ -67,6 +67,7 @@ ElfFile::ElfFile(std::string path)
   is_64_bit_ = header.e_ident[EI_CLASS] == ELFCLASS64;
   is_program_ = header.e_type == ET_EXEC;
   is_relocatable_ = header.e_type == ET_REL;
+  is_position_independent_ = header.e_type == ET_DYN;
   read_sections();
   // libelf takes a section table that lies past the end for an empty one.
   if (header.e_shoff != 0 && sections_.empty()) throw damaged("it ends before its section table");

@@ -57,6 +57,7 @@ class ElfFile {
   /// Whether it is a program that needs no dynamic loader.
   [[nodiscard]] bool is_static() const { return is_program_ && !has_interpreter_; }
   [[nodiscard]] bool is_program() const { return is_program_; }
+  [[nodiscard]] bool is_position_independent() const { return is_position_independent_; }
   [[nodiscard]] bool is_relocatable() const { return is_relocatable_; }
 
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
@@ -88,6 +89,7 @@ class ElfFile {
   bool is_64_bit_ = true;
   bool is_program_ = false;
   bool is_relocatable_ = false;
+  bool is_position_independent_ = false;
   bool has_interpreter_ = false;
   std::vector<Section> sections_;
   std::string build_id_;

@@ -2,25 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "base/files.h"
 #include "valgrind/environment.h"
+#include "valgrind/helpers.h"
 
 namespace samegrind {
 namespace {
-
-std::string probe_program() {
-  const std::string folder = parent_folder(real_path("/proc/self/exe"));
-  // The build tree, then an installation.
-  for (const char* place : {"libexec/samegrind", "../libexec/samegrind"}) {
-    const std::string path = fmt::format("{}/{}/samegrind-probe", folder, place);
-    if (is_executable(path)) return real_path(path);
-  }
-  throw machine_error(fmt::format(
-      "{}/libexec/samegrind/samegrind-probe is missing; it is built with samegrind and must stay "
-      "beside it",
-      folder));
-}
 
 Probe read_probe(const Command& command, const Ending& ending) {
   Probe probe;
@@ -50,7 +37,7 @@ Probe read_probe(const Command& command, const Ending& ending) {
 std::vector<Probe> probe_settings(const Profiler& profiler, const std::vector<Setting>& settings,
                                   Supervisor& supervisor) {
   const TemporaryFolder folder;
-  const std::string program = probe_program();
+  const std::string program = helper_path("samegrind-probe");
   std::vector<Command> commands;
   for (const Setting& setting : settings) {
     const std::string stem = fmt::format("{}/{}.", folder.path(), commands.size());

@@ -17,10 +17,13 @@ namespace {
 /// The profiler's allocator rounds to 16 bytes. With 5 more than a multiple of that, a process id
 /// of any length leaves the expanded path in the same step.
 constexpr size_t path_step = 16;
-constexpr size_t shortest_path = 32 * path_step + 5;
+constexpr size_t path_rest = 5;
+static_assert(ProfilerOutput::usual_shortest_path % path_step == path_rest);
 
-std::string padded_pattern(const std::string& path, size_t layout) {
-  std::string pattern = replace_all(path, "%", "%%") + ".%p";
+std::string pattern_of(const std::string& path) { return replace_all(path, "%", "%%") + ".%p"; }
+
+std::string padded_pattern(const std::string& path, size_t layout, size_t shortest_path) {
+  std::string pattern = pattern_of(path);
   size_t length = shortest_path;
   // A longer path still gets a layout of its own for each run, though not the usual one.
   while (length < pattern.size()) length += path_step;
@@ -65,6 +68,10 @@ Profiler find_profiler(const std::string& command, Supervisor& supervisor) {
   return {*path, version};
 }
 
+size_t shortest_path_for(const std::string& path) {
+  return (pattern_of(path).size() / path_step + 1) * path_step + path_rest;
+}
+
 Strings profiler_command(const Profiler& profiler, const Strings& args,
                          const ProfilerOutput& output, const Strings& command) {
   Strings words = {profiler.path, "--tool=callgrind", "--command-line-only=yes", "--vgdb=no", "-q",
@@ -81,8 +88,9 @@ Strings profiler_command(const Profiler& profiler, const Strings& args,
     if (arg == "--compress-mangled=yes") words.emplace_back("--compress-mangled=no");
     if (arg == "--mangle-names=no") words.emplace_back("--compress-strings=no");
   }
-  words.push_back("--log-file=" + padded_pattern(output.log, 0));
-  words.push_back("--callgrind-out-file=" + padded_pattern(output.profile, output.layout));
+  words.push_back("--log-file=" + padded_pattern(output.log, 0, output.shortest_path));
+  words.push_back("--callgrind-out-file=" +
+                  padded_pattern(output.profile, output.layout, output.shortest_path));
   words.insert(words.end(), command.begin(), command.end());
   return words;
 }

@@ -24,7 +24,13 @@ struct ProfilerOutput {
   std::string log;
   /// Chooses the layout of the profiler's heap, without touching the program's world.
   size_t layout = 0;
+  /// The length of both paths in layout 0. The usual one leaves room for any likely folder.
+  static constexpr size_t usual_shortest_path = 517;
+  size_t shortest_path = usual_shortest_path;
 };
+
+/// The least `shortest_path` that has room for this path.
+size_t shortest_path_for(const std::string& path);
 
 /// So many layouts are distinct; higher numbers wrap around. It is prime, so that steps of any
 /// smaller size meet them all.

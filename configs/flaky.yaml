@@ -1,0 +1,20 @@
+# A planted flake for each source of variation: try `samegrind hunt configs/flaky.yaml --program race`.
+version: 1
+vars: {build: ../build}
+
+programs:
+  address_seed: {command: ["${build}/programs/flaky/address_seed"]}
+  at_random: {command: ["${build}/programs/flaky/at_random"]}
+  coarse_clock: {command: ["${build}/programs/flaky/coarse_clock"]}
+  copy_loop: {command: ["${build}/programs/flaky/copy_loop"]}
+  directory_order: {command: ["${build}/programs/flaky/directory_order"]}
+  dispatch: {command: ["${build}/programs/flaky/dispatch"]}
+  environment: {command: ["${build}/programs/flaky/environment"]}
+  heap_order: {command: ["${build}/programs/flaky/heap_order"]}
+  process_id: {command: ["${build}/programs/flaky/process_id"]}
+  race: {command: ["${build}/programs/flaky/race"]}
+  random_device: {command: ["${build}/programs/flaky/random_device"]}
+  random_seed: {command: ["${build}/programs/flaky/random_seed"]}
+  stack_alignment: {command: ["${build}/programs/flaky/stack_alignment"]}
+  thread_pool: {command: ["${build}/programs/flaky/thread_pool"]}
+  uninitialised: {command: ["${build}/programs/flaky/uninitialised"]}

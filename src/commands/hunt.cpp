@@ -1,0 +1,94 @@
+#include "hunt/hunt.h"
+
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "commands/commands.h"
+#include "process/interrupt.h"
+#include "report/hunt_text.h"
+#include "report/json.h"
+#include "report/page.h"
+#include "report/progress_line.h"
+#include "suite/values.h"
+
+namespace samegrind {
+namespace {
+
+/// From `SOURCE,SOURCE` or `SOURCE=VARIANT`.
+Focus focus_of(const std::string& text) {
+  Focus focus;
+  if (text.empty()) return focus;
+  const size_t equals = text.find('=');
+  focus.factors = {};
+  for (const std::string& name : split(text.substr(0, equals), ", ")) {
+    const std::optional<Factor> factor = parse_factor(name);
+    if (!factor)
+      throw input_error("--vary: unknown source " + in_quotes(name) +
+                        suggestion(name, Focus{}.factors.names()));
+    focus.factors = focus.factors | Factors{*factor};
+  }
+  if (focus.factors.empty()) throw input_error("--vary names no source");
+  if (equals == std::string::npos) return focus;
+  const uint64_t variant = parse_number(text.substr(equals + 1)).value_or(0);
+  if (variant == 0 || variant > INT32_MAX)
+    throw input_error("--vary: expected a variant from 1 up, found " +
+                      in_quotes(text.substr(equals + 1)));
+  focus.variant = static_cast<unsigned>(variant);
+  return focus;
+}
+
+std::string reproducer(const HuntOptions& options, const std::string& program, const Cause& cause,
+                       bool whole_process) {
+  Rerun rerun(options.input, "hunt", program);
+  for (const std::string& setting : options.input.settings) rerun.add("--setting", setting);
+  if (whole_process) rerun.add_flag("--whole-process");
+  rerun.add("--vary", cause.variation.empty() ? options.vary : cause.variation);
+  if (cause.variation.empty() && options.runs != 0)
+    rerun.add("--runs", std::to_string(options.runs));
+  if (cause.variation.empty()) rerun.add("--time", options.time);
+  return rerun.text();
+}
+
+}  // namespace
+
+ExitStatus hunt_command(const HuntOptions& options) {
+  const SuiteOptions& input = options.input;
+  HuntPlan plan{
+      .selection = {input.programs, input.settings, levels_of(input.common), input.common.strict},
+      .jobs = jobs_of(input.common),
+      .out = input.out,
+      .whole_process = options.whole_process,
+      .function = options.function,
+      .focus = focus_of(options.vary)};
+  if (!options.function.empty() && !options.vary.empty())
+    throw input_error("--function varies only the profiler's layout, so it takes no --vary");
+  if (options.runs != 0) plan.runs = options.runs;
+  if (!options.time.empty())
+    plan.time = read_duration({Yaml::Kind::scalar, "--time", options.time}, "it");
+  plan.finish = [&](HuntReport& report) {
+    for (ProgramHunt& hunt : report.programs) {
+      for (Cause& cause : hunt.causes) {
+        if (cause.reproduce.empty())
+          cause.reproduce = reproducer(options, hunt.program, cause, options.whole_process);
+      }
+      for (Cause& effect : hunt.library_effects)
+        effect.reproduce = reproducer(options, hunt.program, effect, true);
+    }
+    return json_of(report);
+  };
+  Suite suite = suite_of(input, "hunt");
+  catch_interrupts();
+  HuntReport report;
+  with_threads(plan.jobs, [&] {
+    const ProgressLine line;
+    plan.progress = [&](std::string_view text) { line.show(text); };
+    report = hunt_suite(std::move(suite), plan);
+  });
+  write_standard_output(input.common.format == "json"
+                            ? json_of(report)
+                            : text_of(report, {wants_colour(STDOUT_FILENO), input.out}));
+  return status_of(report.verdict());
+}
+
+}  // namespace samegrind

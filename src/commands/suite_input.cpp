@@ -1,0 +1,76 @@
+#include "commands/suite_input.h"
+
+#include <fmt/core.h>
+
+#include "base/escape.h"
+#include "base/files.h"
+#include "suite/loader.h"
+#include "suite/values.h"
+
+namespace samegrind {
+namespace {
+
+Suite load(const SuiteOptions& options, std::string_view verb) {
+  if (!options.command.empty()) {
+    if (!options.suite.empty())
+      throw input_error(fmt::format("{} takes a suite or a command after --, not both", verb));
+    if (!options.defines.empty())
+      throw input_error("--define needs a suite, whose variables it sets");
+    return suite_for_command(options.command);
+  }
+  if (options.suite.empty() && !path_exists(default_suite)) {
+    throw input_error(fmt::format(
+        "there is no {} here; write one with `samegrind init -- CMD`, or try `samegrind {} -- CMD`",
+        default_suite, verb));
+  }
+  const std::string path = options.suite.empty() ? default_suite : options.suite;
+  if (is_file(path) && read_file(path, 4) == "\177ELF") {
+    throw input_error(fmt::format(
+        "{0} is a program, not a suite; profile it with `samegrind {1} -- {0}`", path, verb));
+  }
+  Variables defines;
+  for (const std::string& text : options.defines) {
+    const auto [name, value] = name_and_value(text, "--define", "NAME=VALUE");
+    defines[name] = value;
+  }
+  return load_suite(path, defines);
+}
+
+}  // namespace
+
+Suite suite_of(const SuiteOptions& options, std::string_view verb) {
+  Suite suite = load(options, verb);
+  if (options.repeats != 0) suite.repeats = options.repeats;
+  if (!options.valgrind.empty()) suite.profiler = options.valgrind;
+  for (Program& program : suite.programs) {
+    if (!options.timeout.empty())
+      program.timeout = read_duration({Yaml::Kind::scalar, "--timeout", options.timeout});
+  }
+  return suite;
+}
+
+Rerun::Rerun(const SuiteOptions& options, const std::string& verb, const std::string& program)
+    : words_{options.self, verb}, command_(options.command) {
+  if (!options.suite.empty()) words_.push_back(options.suite);
+  for (const std::string& define : options.defines) add("--define", define);
+  add("--valgrind", options.valgrind);
+  add("--timeout", options.timeout);
+  if (options.repeats != 0) add("--repeats", std::to_string(options.repeats));
+  for (const std::string& check : options.common.checks) add("--check", check);
+  if (options.common.strict) add_flag("--strict");
+  if (command_.empty()) add("--program", program);
+}
+
+void Rerun::add(const std::string& option, const std::string& value) {
+  if (value.starts_with('-')) {
+    words_.push_back(option + "=" + value);
+  } else if (!value.empty()) {
+    words_.insert(words_.end(), {option, value});
+  }
+}
+
+std::string Rerun::text() const {
+  return shell_words(words_) + (command_.empty() ? "" : " -- " + shell_words(command_));
+}
+
+}  // namespace samegrind

@@ -1,0 +1,49 @@
+// What `run`, `hunt` and `compare` share: the suite or bare command, and the choice from it.
+#pragma once
+
+#include <string>
+
+#include "commands/common.h"
+#include "model/suite.h"
+
+namespace samegrind {
+
+constexpr const char* default_suite = "samegrind.yaml";
+
+struct SuiteOptions {
+  CommonOptions common;
+  /// How samegrind was called, for the commands that it prints.
+  std::string self = "samegrind";
+  /// Empty for the default, or if there is a bare command.
+  std::string suite;
+  Strings command;
+  std::string out;
+  /// 0 for the suite's.
+  unsigned repeats = 0;
+  Strings programs;
+  Strings settings;
+  std::string valgrind;
+  std::string timeout;
+  /// As `NAME=VALUE`.
+  Strings defines;
+};
+
+/// With what the options override. `verb` is the command's name.
+Suite suite_of(const SuiteOptions& options, std::string_view verb);
+
+/// Builds the command line that does a part of the same work again.
+class Rerun {
+ public:
+  Rerun(const SuiteOptions& options, const std::string& verb, const std::string& program);
+
+  /// Nothing is added for an empty value.
+  void add(const std::string& option, const std::string& value);
+  void add_flag(const std::string& flag) { words_.push_back(flag); }
+  [[nodiscard]] std::string text() const;
+
+ private:
+  Strings words_;
+  const Strings& command_;
+};
+
+}  // namespace samegrind

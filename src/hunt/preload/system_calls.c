@@ -1,0 +1,38 @@
+// libc's `syscall`, which runtimes use where a wrapper may be missing. An instruction that enters
+// the kernel by itself is out of reach.
+#include <errno.h>
+#include <linux/futex.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "hunt/preload/pins.h"
+
+EXPORTED long syscall(long sysno, ...) {
+  long a[6];
+  va_list more;
+  va_start(more, sysno);
+  for (int i = 0; i < 6; ++i) a[i] = va_arg(more, long);
+  va_end(more);
+
+  if (sysno == SYS_getrandom && is_pinned(VARY_GETRANDOM)) {
+    fill_with_random((void*)a[0], (uint64_t)a[1]);
+    return a[1];
+  }
+  if (sysno == SYS_clock_gettime && is_pinned(VARY_TIME))
+    return clock_gettime((clockid_t)a[0], (struct timespec*)a[1]);
+  if (sysno == SYS_getpid) return getpid();
+  if (sysno == SYS_gettid) return gettid();
+  if (sysno == SYS_kill || sysno == SYS_tkill || sysno == SYS_tgkill) a[0] = real_pid((int)a[0]);
+  if (sysno == SYS_tgkill) a[1] = real_pid((int)a[1]);
+
+  const bool has_deadline =
+      sysno == SYS_futex && (a[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET && a[3] != 0;
+  if (!has_deadline) return REAL(syscall)(sysno, a[0], a[1], a[2], a[3], a[4], a[5]);
+  const struct timespec* deadline = (const struct timespec*)a[3];
+  const struct timespec real = real_deadline(deadline);
+  const long result = REAL(syscall)(sysno, a[0], a[1], a[2], &real, a[4], a[5]);
+  if (result == -1 && errno == ETIMEDOUT) reach_deadline(deadline);
+  return result;
+}

@@ -1,0 +1,24 @@
+// The sources of variation, as samegrind and its preloaded library both number them. This is C.
+#pragma once
+
+enum {
+  VARY_GETRANDOM,
+  VARY_AT_RANDOM,
+  VARY_TIME,
+  VARY_PID,
+  VARY_HEAP_LAYOUT,
+  VARY_HEAP_CONTENTS,
+  VARY_STACK_ALIGNMENT,
+  VARY_DIRECTORY_ORDER,
+  VARY_ENVIRONMENT,
+  VARY_CPU_COUNT,
+  VARY_CPU_FEATURES,
+  VARY_THREAD_SCHEDULE,
+  VARY_PROFILER_LAYOUT,
+  VARY_UNKNOWN,
+};
+
+// This variable holds the pinned sources, as a decimal mask. Which of them vary, and how, comes as
+// "samegrind MASK VARIANT" from a descriptor: a program that reads its environment must not notice.
+#define VARY_PINS_VARIABLE "SAMEGRIND_PINS"
+enum { VARY_DESCRIPTOR = 99 };

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "model/comparison.h"
+#include "report/text.h"
+
+namespace samegrind {
+
+std::string text_of(const Comparison& comparison, const TextOptions& options);
+
+}  // namespace samegrind

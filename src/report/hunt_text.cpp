@@ -1,0 +1,201 @@
+#include "report/hunt_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/escape.h"
+#include "base/files.h"
+#include "base/phrases.h"
+#include "report/findings_text.h"
+
+namespace samegrind {
+namespace {
+
+std::string place_of(const std::string& function, const SourceLine& source) {
+  return source.line == 0 ? function
+                          : fmt::format("{}, at {}:{}", function, source.file, source.line);
+}
+
+std::string place_of(const StackFrame& frame) { return place_of(frame.function, frame.source); }
+
+std::string numbers_of(const CountChange& change) {
+  return with_commas(change.before) + " -> " + with_commas(change.after);
+}
+
+class HuntWriter {
+ public:
+  HuntWriter(const HuntReport& report, const TextOptions& options)
+      : report_(report), options_(options), page_(options.colour) {}
+
+  std::string write() {
+    write_findings(report_.findings, options_.results_folder, page_);
+    for (const ProgramHunt& hunt : report_.programs) write_program(hunt);
+    write_verdict();
+    return page_.text();
+  }
+
+ private:
+  void line(const std::string& text) { page_.line("  " + shortened(text)); }
+
+  void write_program(const ProgramHunt& hunt) {
+    for (const Cause& cause : hunt.causes) write_cause(hunt, cause);
+    for (const Cause& effect : hunt.library_effects) {
+      page_.line({{"NOTE", Colour::faint},
+                  {fmt::format(" {}  {}: costs move only inside libraries; own code runs alike",
+                               name_of(effect.factor), hunt.program)}});
+      write_culprit(effect.culprit);
+      for (const std::string& evidence : effect.evidence) line(evidence);
+      line("That is no flake, but it moves the total. --whole-process counts it.");
+      page_.gap();
+    }
+    if (report_.function.empty()) write_outcomes(hunt);
+    write_what_was_tried(hunt);
+    for (const std::string& notice : hunt.notices)
+      page_.line({{"note: ", Colour::faint}, {notice}});
+    page_.gap();
+  }
+
+  void write_cause(const ProgramHunt& hunt, const Cause& cause) {
+    const bool layout = cause.factor == Factor::profiler_layout;
+    if (layout && cause.level != Level::error) {
+      page_.line({{"WARN", Colour::yellow},
+                  {fmt::format(" profiler-layout  {}: the profiler's heap splits {} in some runs; "
+                               "--function shows how",
+                               hunt.program, shortened(cause.culprit.function))}});
+      return page_.gap();
+    }
+    page_.line({{cause.proved ? "PROVED" : "UNPROVED", cause.proved ? Colour::red : Colour::yellow},
+                {fmt::format(" {}  {} {} {}", name_of(cause.factor), hunt.program,
+                             cause.proved ? "depends on" : "seems to depend on",
+                             description_of(cause.factor))}});
+    if (!layout) write_culprit(cause.culprit);
+    for (const std::string& evidence : cause.evidence)
+      line(evidence.starts_with("- ") || evidence.starts_with("+ ") ? "  " + evidence : evidence);
+    line(std::string(advice_for(cause.factor)));
+    if (cause.profiles.size() == 2 && !layout) {
+      page_.line("  Profiles: " +
+                 shell_words({join_path(options_.results_folder, cause.profiles[0]),
+                              join_path(options_.results_folder, cause.profiles[1])}));
+    }
+    page_.line("  Reproduce: " + cause.reproduce);
+    page_.gap();
+  }
+
+  void write_culprit(const Culprit& culprit) {
+    if (culprit.function.empty()) return;
+    const std::string place = place_of(culprit.function, culprit.source);
+    if (culprit.own_path) {
+      line("The path first changes in " + place + ".");
+    } else if (culprit.callee == culprit.function) {
+      line(fmt::format("Own code runs alike. The cost moves most in {}: {} instructions.", place,
+                       numbers_of(culprit.instructions)));
+    } else if (!culprit.callee.empty()) {
+      line("The cost moves in a library call of " + place + ".");
+      line(fmt::format("  {}: {} instructions", culprit.callee, numbers_of(culprit.instructions)));
+    }
+    const std::vector<StackFrame>& stack = culprit.inline_stack;
+    constexpr size_t most_frames = 5;
+    for (size_t i = 0; stack.size() > 1 && i < stack.size(); ++i) {
+      if (i < most_frames - 1 || i + 1 == stack.size())
+        line(fmt::format("  {} {}", i == 0 ? "in inlined" : "inside", place_of(stack[i])));
+      if (i == most_frames - 1 && i + 1 < stack.size())
+        line("  inside " + count_of(stack.size() - most_frames, "more inlined call"));
+    }
+    if (culprit.reached_from) line("  reached from " + place_of(*culprit.reached_from));
+    if (culprit.own_path) line("  " + numbers_of(culprit.instructions) + " instructions");
+    if (culprit.read_at) line("The value is read in " + place_of(*culprit.read_at) + ".");
+    Strings consequences;
+    for (const CountChange& change : culprit.consequences)
+      consequences.push_back(fmt::format("{} ({} calls)", change.function, numbers_of(change)));
+    if (!consequences.empty())
+      line("Only called more or less often: " + list_of(consequences, 3) + ".");
+    if (!culprit.others.empty()) line("Also on another path: " + list_of(culprit.others, 3) + ".");
+  }
+
+  void write_outcomes(const ProgramHunt& hunt) {
+    std::vector<OutcomeCount> outcomes = hunt.outcomes;
+    if (outcomes.size() < 2) return;
+    const auto runs = [](const OutcomeCount& o) { return o.as_is + o.pinned + o.varied; };
+    std::stable_sort(outcomes.begin(), outcomes.end(),
+                     [&](auto& a, auto& b) { return runs(a) > runs(b); });
+    page_.line(fmt::format("{}: {} in {}", hunt.program, count_of(outcomes.size(), "outcome"),
+                           count_of(hunt.runs, "run")));
+    std::vector<Row> rows = {{{report_.whole_process ? "  instructions" : "  own instructions"},
+                              {"output"},
+                              {"ending"},
+                              {"as is"},
+                              {"pinned"},
+                              {"varied"}}};
+    constexpr size_t most = 6;
+    for (size_t i = 0; i < std::min(outcomes.size(), most); ++i) {
+      const OutcomeCount& o = outcomes[i];
+      rows.push_back({{"  " + with_commas(o.instructions)},
+                      {fmt::format("#{}", o.output)},
+                      {replace_all(o.ending, "exited with ", "")},
+                      {with_commas(o.as_is)},
+                      {with_commas(o.pinned)},
+                      {with_commas(o.varied)}});
+    }
+    page_.table(rows);
+    if (outcomes.size() > most) line("and " + count_of(outcomes.size() - most, "more outcome"));
+  }
+
+  void write_what_was_tried(const ProgramHunt& hunt) {
+    const bool found = std::any_of(hunt.causes.begin(), hunt.causes.end(),
+                                   [](const Cause& cause) { return cause.level == Level::error; });
+    if (found || hunt.runs == 0) return;
+    const std::string layouts = count_of(hunt.layouts, "layout") + " of the profiler's heap";
+    if (!report_.function.empty()) {
+      page_.line(fmt::format("{}: none of {} splits {}.", hunt.program, layouts, report_.function));
+    } else if (hunt.outcomes.size() == 1) {
+      page_.line(fmt::format("{}: one outcome in {}, of {} instructions", hunt.program,
+                             count_of(hunt.runs, "run"),
+                             with_commas(hunt.outcomes[0].instructions)));
+    }
+    if (const std::optional<double> rate = hunt.excluded_rate()) {
+      line(fmt::format("Varied in {}: {}.", count_of(hunt.clean_trials, "trial"),
+                       list_of(hunt.cleared.names())));
+      line(
+          fmt::format("That rules out a flake in more than {:g}% of such trials, with 95% "
+                      "confidence; --runs or --time looks further.",
+                      std::ceil(*rate * 1000) / 10));
+    }
+    if (hunt.layouts > 0 && hunt.causes.empty())
+      line("Splits cluster, so " + layouts + " rule out no rate of those.");
+  }
+
+  void write_verdict() {
+    size_t proved = 0;
+    size_t unproved = 0;
+    size_t runs = 0;
+    for (const ProgramHunt& hunt : report_.programs) {
+      runs += hunt.runs;
+      for (const Cause& cause : hunt.causes)
+        (cause.proved ? proved : unproved) += cause.level == Level::error ? 1 : 0;
+    }
+    Piece verdict = {proved + unproved > 0 ? "FLAKY" : "FAIL", Colour::red};
+    if (report_.verdict() == Verdict::pass) verdict = {"CLEAN", Colour::green};
+    const bool incomplete = report_.verdict() == Verdict::incomplete;
+    if (incomplete) verdict.text = "INCOMPLETE";
+    page_.line({verdict,
+                {fmt::format("  {}, {} on {}: {}", count_of(report_.programs.size(), "program"),
+                             count_of(runs, "run"), report_.profiler,
+                             incomplete ? "the hunt ended before it could tell"
+                                        : fmt::format("{} proved, {} unproved",
+                                                      count_of(proved, "cause"), unproved))}});
+  }
+
+  const HuntReport& report_;
+  const TextOptions& options_;
+  Page page_;
+};
+
+}  // namespace
+
+std::string text_of(const HuntReport& report, const TextOptions& options) {
+  return HuntWriter(report, options).write();
+}
+
+}  // namespace samegrind

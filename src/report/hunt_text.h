@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "model/hunt.h"
+#include "report/text.h"
+
+namespace samegrind {
+
+std::string text_of(const HuntReport& report, const TextOptions& options);
+
+}  // namespace samegrind

@@ -1,0 +1,44 @@
+#include "valgrind/helpers.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace samegrind {
+namespace {
+
+void prepend(std::string& list, const std::string& entry) {
+  list = list.empty() ? entry : entry + ":" + list;
+}
+
+}  // namespace
+
+std::string helper_path(const std::string& name) {
+  const std::string folder = parent_folder(real_path("/proc/self/exe"));
+  // The build tree, then an installation.
+  for (const char* place : {"libexec/samegrind", "../libexec/samegrind"}) {
+    const std::string path = fmt::format("{}/{}/{}", folder, place, name);
+    if (is_file(path)) return real_path(path);
+  }
+  throw machine_error(fmt::format(
+      "{}/libexec/samegrind/{} is missing; it is built with samegrind and must stay beside it",
+      folder, name));
+}
+
+Variables with_pins(Variables env, Factors pinned) {
+  if (pinned.empty()) return env;
+  const std::string library = helper_path(preload_name);
+  if (library.find_first_of(":;$") != std::string::npos) {
+    throw machine_error(library +
+                        ": the loader cannot preload from a path with `:`, `;` or `$` in it");
+  }
+  // LD_PRELOAD ends a path at a blank, but LD_LIBRARY_PATH does not.
+  const bool blank = contains(library, " ");
+  if (blank) prepend(env["LD_LIBRARY_PATH"], parent_folder(library));
+  prepend(env["LD_PRELOAD"], blank ? preload_name : library);
+  env[VARY_PINS_VARIABLE] = fmt::format("{:05}", pinned.mask);
+  return env;
+}
+
+}  // namespace samegrind
