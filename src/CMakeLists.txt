@@ -45,7 +45,7 @@ target_compile_definitions(samegrind-pins PRIVATE _GNU_SOURCE)
 target_compile_options(samegrind-pins PRIVATE
   -O2 -g0 -fno-builtin -fvisibility=hidden -U_FORTIFY_SOURCE -fno-sanitize=all)
 target_link_libraries(samegrind-pins PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(samegrind-pins PROPERTIES
+set_target_properties(samegrind-pins PROPERTIES UNITY_BUILD OFF
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
 samegrind_warnings(samegrind-pins)
 add_dependencies(samegrind samegrind-pins)

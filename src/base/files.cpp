@@ -68,6 +68,13 @@ bool write_all(int fd, std::string_view content) {
   return true;
 }
 
+void write_in_place(const std::string& path, int flags, std::string_view content) {
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+  if (!file || !write_all(file.get(), content)) {
+    throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), system_message()));
+  }
+}
+
 fs::file_type type_of(const std::string& path) {
   std::error_code ignored;
   return fs::status(path, ignored).type();
@@ -102,10 +109,17 @@ Digest digest_of_file(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view content) {
-  const std::string draft = fmt::format("{}.{}.tmp", path, ::getpid());
+  struct stat old {};
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  // A device or a pipe must stay what it is, and a link must lead where it did.
+  if (exists && !S_ISREG(old.st_mode)) return write_in_place(path, 0, content);
+  const std::string target = exists ? real_path(path) : path;
+  const std::string draft = fmt::format("{}.{}.tmp", target, ::getpid());
   const Fd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666));
+  // Not every file system has modes.
+  if (file && exists) ::fchmod(file.get(), old.st_mode & 0777U);
   if (file && write_all(file.get(), content) && ::fdatasync(file.get()) == 0 &&
-      ::rename(draft.c_str(), path.c_str()) == 0) {
+      ::rename(draft.c_str(), target.c_str()) == 0) {
     return;
   }
   const std::string cause = system_message();
@@ -114,10 +128,7 @@ void write_file(const std::string& path, std::string_view content) {
 }
 
 void write_scratch_file(const std::string& path, std::string_view content) {
-  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666));
-  if (!file || !write_all(file.get(), content)) {
-    throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), system_message()));
-  }
+  write_in_place(path, O_CREAT | O_TRUNC | O_NOFOLLOW, content);
 }
 
 void write_standard_output(std::string_view content) {

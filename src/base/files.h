@@ -20,7 +20,8 @@ std::string read_file_end(const std::string& path, size_t most);
 ByteSource open_input(const std::string& path);
 Digest digest_of_file(const std::string& path);
 
-/// Replaces the file in one step: a reader, or a crash, sees the old content or the new.
+/// Replaces the file in one step: a reader, or a crash, sees the old content or the new. It
+/// keeps its mode and the links to it; a device or a pipe is simply written to.
 void write_file(const std::string& path, std::string_view content);
 /// Without that care, and so without waiting for the disk.
 void write_scratch_file(const std::string& path, std::string_view content);

@@ -15,10 +15,11 @@ namespace {
 constexpr uint64_t always_allowed = uint64_t{256} << 20U;
 constexpr uint64_t highest_ratio = 200;
 
+constexpr int gzip_only = 16 + MAX_WBITS;
+
 class Inflater {
  public:
   explicit Inflater(ByteSource source) : source_(std::move(source)) {
-    constexpr int gzip_only = 16 + MAX_WBITS;
     if (inflateInit2(&stream_, gzip_only) != Z_OK) throw std::bad_alloc();
   }
   Inflater(const Inflater&) = delete;
@@ -112,6 +113,28 @@ ByteSource inflated(ByteSource source) {
   return [inflater = std::make_shared<Inflater>(std::move(source))](char* buffer, size_t size) {
     return inflater->read(buffer, size);
   };
+}
+
+std::string gzipped(std::string_view bytes) {
+  z_stream stream{};
+  constexpr int memory_level = 8;
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_only, memory_level,
+                   Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> end(&stream, deflateEnd);
+  std::string result;
+  std::array<char, 65536> piece{};
+  for (int status = Z_OK; status != Z_STREAM_END;) {
+    const size_t offered = std::min(bytes.size(), piece.size());
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+    stream.avail_in = static_cast<uInt>(offered);
+    stream.next_out = reinterpret_cast<Bytef*>(piece.data());
+    stream.avail_out = piece.size();
+    status = deflate(&stream, offered == bytes.size() ? Z_FINISH : Z_NO_FLUSH);
+    bytes.remove_prefix(offered - stream.avail_in);
+    result.append(piece.data(), piece.size() - stream.avail_out);
+  }
+  return result;
 }
 
 }  // namespace samegrind

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "base/byte_source.h"
 
 namespace samegrind {
@@ -12,5 +15,7 @@ class GzipError : public std::runtime_error {
 /// The same bytes, inflated if they begin as gzip does. Reading throws a `GzipError` for damage,
 /// after it has given all that came before, and a `LimitError` for a stream that expands absurdly.
 ByteSource inflated(ByteSource source);
+
+std::string gzipped(std::string_view bytes);
 
 }  // namespace samegrind

@@ -60,7 +60,9 @@ std::string percent_change(Amount before, Amount after) {
 
 std::string in_quotes(std::string_view text) {
   constexpr size_t longest = 100;
-  return fmt::format("\"{}{}\"", text.substr(0, longest), text.size() > longest ? "..." : "");
+  // A zero would end the message of an exception.
+  return fmt::format("\"{}{}\"", replace_all(text.substr(0, longest), {"", 1}, "\\x00"),
+                     text.size() > longest ? "..." : "");
 }
 
 std::string suggestion(std::string_view word, const Strings& choices) {

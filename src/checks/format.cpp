@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include "profile/profile_file.h"
 
 namespace samegrind {
 
@@ -18,19 +18,13 @@ Findings check_format(const Reading& reading) {
   return findings;
 }
 
-Findings check_last_dump(const Profile& profile, std::string_view path) {
-  const Part& last = profile.parts.back();
-  if (!profile.from_callgrind() || last.trigger.empty() || last.is_final()) return {};
-  // callgrind.out.PID.DUMP, perhaps with a thread and more after it.
-  const Strings pieces = split(file_name(path), ".-");
-  const std::string number = std::to_string(last.number);
-  const auto names_dump = [&](const std::string& p) { return p == number || p == "p" + number; };
-  if (pieces.size() > 1 && std::any_of(pieces.begin() + 1, pieces.end(), names_dump)) return {};
+Findings check_end(const Reading& reading, std::string_view path) {
+  const std::optional<std::string> doubt = doubt_about_end(reading, path);
+  if (!doubt) return {};
   return {{.check = Check::format,
            .fault = Fault::profiler,
-           .message = fmt::format("The profile stops after dump {}, before the program's end.",
-                                  last.number),
-           .advice = "If it was written with --combine-dumps=yes, it is cut short.",
+           .message = "The profile may be cut short: " + *doubt + ".",
+           .advice = "A whole file can look the same, so this only warns.",
            .advisory = true}};
 }
 

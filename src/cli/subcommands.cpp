@@ -22,6 +22,7 @@ void add_check_options(Options& o, CommonOptions& common) {
 void add_suite_options(Options& o, SuiteOptions& input, const std::string& self,
                        const std::string& verb) {
   input.self = self;
+  input.out = verb == "run" ? "samegrind-out" : "samegrind-out/" + verb;
   o.text("SUITE", "", input.suite, "The suite file (default: samegrind.yaml)");
   o.text("--out", "DIR", input.out,
          "Keep profiles and report.json here (default: " + input.out + ")");
@@ -71,7 +72,7 @@ Action declare_compare(Options& o, const std::string& self) {
   const auto compare = std::make_shared<CompareOptions>();
   o.text("--base", "VALGRIND", compare->base, "The profiler before the change (required)");
   o.text("--head", "VALGRIND", compare->head, "The profiler after it (required)");
-  add_suite_options(o, compare->input, self, "compare --base A --head B");
+  add_suite_options(o, compare->input, self, "compare");
   add_output_options(o, compare->input.common);
   o.flag("--strict", compare->input.common.strict, "Fail unless the bytes are equal");
   o.count("--repeats", compare->input.repeats, most_runs,
@@ -100,10 +101,9 @@ Action declare_diff(Options& o, const std::string& /*self*/) {
   add_output_options(o, diff->common);
   o.flag("--own", diff->own, "Compare only the executable, not its libraries");
   o.list("--own-object", "GLOB", diff->own_objects, "Like --own, but with these libraries");
-  o.text("--event", "NAME", diff->event, "Compare only this event, recorded or derived");
-  o.each(
-      "--tolerance", "N|N%", [diff](const std::string& text) { diff->tolerance = text; },
-      "Let each function's cost stray so far");
+  o.text("--event", "NAME", diff->event, "Compare only this event's costs, and no calls");
+  o.list("--tolerance", "N|N%", diff->tolerances,
+         "Compare only each function's own cost, and let it stray so far");
   o.flag("--all", diff->all, "Show every function and line that differs");
   return [diff](const Strings& rest) {
     append(diff->paths, rest);

@@ -50,7 +50,7 @@ Checked check_file(const std::string& path, Symbolizer* symbolizer) {
         first.number == 1 && first.thread == 0 && reading.profile.parts.back().is_final();
     if (!checked.has_costs && is_whole_run)
       checked.findings.push_back(nothing_collected("The profile has no costs"));
-    append(checked.findings, check_last_dump(reading.profile, path));
+    append(checked.findings, check_end(reading, path));
     append(checked.findings, std::move(splits));
   }
   if (reading.whole && symbolizer != nullptr) {

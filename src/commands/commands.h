@@ -9,12 +9,12 @@
 namespace samegrind {
 
 struct RunOptions {
-  SuiteOptions input{.out = "samegrind-out"};
+  SuiteOptions input;
   bool update = false;
 };
 
 struct HuntOptions {
-  SuiteOptions input{.out = "samegrind-out/hunt"};
+  SuiteOptions input;
   /// 0 for no budget.
   unsigned runs = 0;
   std::string time;
@@ -24,7 +24,7 @@ struct HuntOptions {
 };
 
 struct CompareOptions {
-  SuiteOptions input{.out = "samegrind-out/compare"};
+  SuiteOptions input;
   std::string base;
   std::string head;
   unsigned rounds = 6;
@@ -41,7 +41,7 @@ struct DiffOptions {
   CommonOptions common;
   Strings paths;
   std::string event;
-  std::optional<std::string> tolerance;
+  Strings tolerances;
   bool own = false;
   Strings own_objects;
   bool all = false;

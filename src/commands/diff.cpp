@@ -20,13 +20,13 @@
 namespace samegrind {
 namespace {
 
-std::array<Profile, 2> read_both(const Strings& paths) {
+std::array<Profile, 2> read_both(const Strings& paths, std::array<Strings, 2>& doubts) {
   std::array<Profile, 2> profiles;
   // Kept, so that the one reported does not depend on the threads.
   std::array<std::exception_ptr, 2> errors;
   tbb::parallel_for(size_t{0}, size_t{2}, [&](size_t side) {
     try {
-      profiles.at(side) = read_sound_profile(paths[side]);
+      profiles.at(side) = read_sound_profile(paths[side], doubts.at(side));
     } catch (const Error&) {
       errors.at(side) = std::current_exception();
     }
@@ -54,8 +54,12 @@ ExitStatus diff_command(const DiffOptions& options) {
     throw input_error("diff needs two profiles, but got " + std::to_string(paths.size()));
   if (paths[0] == "-" && paths[1] == "-") throw input_error("standard input can be read only once");
   DiffRules rules{.event = options.event, .own_only = options.own || !options.own_objects.empty()};
-  if (options.tolerance)
-    rules.tolerance = read_tolerance({Yaml::Kind::scalar, "--tolerance", *options.tolerance});
+  for (const std::string& text : options.tolerances) {
+    const Tolerance one = read_tolerance({Yaml::Kind::scalar, "--tolerance", text});
+    const Tolerance other = rules.tolerance.value_or(Tolerance{});
+    rules.tolerance = {std::max(one.instructions, other.instructions),
+                       std::max(one.percent, other.percent)};
+  }
   rules.is_own = [&](std::string_view object) {
     const auto names_it = [&](const std::string& pattern) {
       return own_entry_matches(pattern, std::string(object));
@@ -65,10 +69,12 @@ ExitStatus diff_command(const DiffOptions& options) {
   };
   bool different = false;
   with_threads(jobs_of(options.common), [&] {
-    std::array<Profile, 2> profiles = read_both(paths);
+    std::array<Strings, 2> doubts;
+    std::array<Profile, 2> profiles = read_both(paths, doubts);
     for (const std::string& pattern : options.own_objects) require_match(pattern, profiles);
-    const ProfileDiff diff(std::move(profiles), {input_name(paths[0]), input_name(paths[1])},
-                           rules);
+    ProfileDiff diff(std::move(profiles), {input_name(paths[0]), input_name(paths[1])}, rules);
+    for (const Strings& more : doubts)
+      diff.notices.insert(diff.notices.end(), more.begin(), more.end());
     write_standard_output(options.common.format == "json"
                               ? json_of(diff)
                               : text_of(diff, options.all, wants_colour(STDOUT_FILENO)));

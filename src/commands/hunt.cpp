@@ -59,8 +59,8 @@ ExitStatus hunt_command(const HuntOptions& options) {
       .jobs = jobs_of(input.common),
       .out = input.out,
       .whole_process = options.whole_process,
-      .function = options.function,
-      .focus = focus_of(options.vary)};
+      .function = options.function};
+  plan.focus = focus_of(options.vary);
   if (!options.function.empty() && !options.vary.empty())
     throw input_error("--function varies only the profiler's layout, so it takes no --vary");
   if (options.runs != 0) plan.runs = options.runs;

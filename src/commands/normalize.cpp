@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "base/gzip.h"
 #include "commands/commands.h"
 #include "profile/canonical.h"
 #include "profile/profile_file.h"
@@ -9,7 +10,10 @@ namespace samegrind {
 ExitStatus normalize_command(const NormalizeOptions& options) {
   if (options.paths.size() != 1) throw input_error("normalize needs one profile, or -");
   const std::string name = input_name(options.paths[0]);
-  Profile profile = read_sound_profile(options.paths[0]);
+  Strings doubts;
+  Profile profile = read_sound_profile(options.paths[0], doubts);
+  for (const std::string& doubt : doubts) print_diagnostic(doubt);
+  drop_basic_blocks(profile);
   if (options.merge_parts && !merge_parts(profile)) {
     throw input_error(name +
                       ": the parts cannot be merged, since their events or positions differ");
@@ -23,7 +27,8 @@ ExitStatus normalize_command(const NormalizeOptions& options) {
   if (options.output.empty() || options.output == "-") {
     write_profile(profile, write_standard_output);
   } else {
-    write_file(options.output, text_of(profile));
+    write_file(options.output,
+               options.output.ends_with(".gz") ? gzipped(text_of(profile)) : text_of(profile));
   }
   return ExitStatus::passed;
 }

@@ -270,6 +270,9 @@ Comparison compare_profilers(Suite suite, const ComparePlan& plan) {
                         {profilers[0].version, profilers[1].version},
                         suite.repeats};
   comparison.strict = plan.selection.strict;
+  if (stage.replaces_preload())
+    comparison.notices.emplace_back(
+        "both ran with the base's vgpreload_core, which is loaded into the program");
   if (const Strings names = stage.unequal_variables(); !names.empty()) {
     comparison.notices.push_back(
         "the comparison is not exact: a script around a profiler gives the program another " +

@@ -270,9 +270,14 @@ class Detective {
   }
 
   [[nodiscard]] std::optional<StackFrame> entry_of(Factor factor) const {
+    // libc has uses of its own for what our library stands in for.
+    const bool only_ours =
+        !lab_.subject.is_static && factor != Factor::at_random && factor != Factor::environment;
     for (const std::string& name : entry_points_of(factor)) {
       for (const auto& [function, tally] : after_.tally.functions) {
-        if (function.name != name || judged_.is_own(function)) continue;
+        if (function.name != name || judged_.is_own(function) ||
+            (only_ours && !is_apparatus(function.object)))
+          continue;
         if (std::optional<StackFrame> frame = users_caller(function)) return frame;
       }
     }

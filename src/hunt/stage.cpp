@@ -58,7 +58,10 @@ void Stage::prepare(size_t side, const Profiler& profiler) {
     const std::string to = join_path(folder, name);
     // A profile names the file that a link leads to.
     if (name.starts_with(core_preload)) {
-      copy_executable(from, to);
+      const std::string of_base = join_path(waiting_folder(0), name);
+      const bool shared = side == 1 && is_file(of_base);
+      replaces_preload_ = replaces_preload_ || (shared && read_file(of_base) != read_file(from));
+      copy_executable(shared ? of_base : from, to);
     } else {
       require(symlink(from.c_str(), to.c_str()) == 0, to);
     }

@@ -14,6 +14,8 @@ namespace samegrind {
 /// Valgrind preloads a library from its own folder, so that folder's name is in the program's
 /// environment and in its profile, and the loader's work follows its length. Each profiler
 /// therefore gets a folder of links, and the one whose turn it is has the name that both are told.
+/// Both preload the base's library, which is part of the profiled program and holds the paths of
+/// its own build.
 class Stage {
  public:
   Stage(const std::array<Profiler, 2>& profilers, Supervisor& supervisor);
@@ -23,6 +25,9 @@ class Stage {
   [[nodiscard]] const Profiler& profiler(size_t side) const { return staged_.at(side); }
   /// For the environment of every run.
   [[nodiscard]] std::string library_folder() const { return folder_.path() + "/turn"; }
+
+  /// Whether the head's own library differs from the one that it is given.
+  [[nodiscard]] bool replaces_preload() const { return replaces_preload_; }
 
   /// The names of the variables that the two still give a program differently.
   Strings unequal_variables();
@@ -36,6 +41,7 @@ class Stage {
   TemporaryFolder folder_;
   std::array<Profiler, 2> staged_;
   size_t turn_ = 0;
+  bool replaces_preload_ = false;
 };
 
 }  // namespace samegrind

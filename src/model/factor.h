@@ -65,7 +65,7 @@ std::optional<Factor> parse_factor(std::string_view name);
 
 /// What it is, as a sentence's subject, and what to do about it.
 std::string_view description_of(Factor factor);
-std::string_view advice_for(Factor factor);
+std::string advice_for(Factor factor, bool proved);
 
 /// The functions through which a program gets at it.
 Strings entry_points_of(Factor factor);

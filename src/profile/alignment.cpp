@@ -249,6 +249,13 @@ std::string without_build_marks(std::string_view name) {
   erase_marks(result, "::h", hex_digits, 16);
   erase_marks(result, "17h", hex_digits, 16, "E");
   erase_marks(result, "[", hex_digits, 12, "]");
+  if (result.starts_with("_R")) {
+    // The mangled form of that, and the references whose offsets follow its length.
+    constexpr std::string_view base62 =
+        "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    erase_marks(result, "Cs", base62, 8, "_");
+    erase_marks(result, "B", base62.substr(0, 36), 1, "_");
+  }
   for (const std::string mark : {".llvm.", ".__uniq.", ".lto_priv."}) {
     erase_marks(result, " [clone " + mark, digits, 1, "]");
     erase_marks(result, " (" + mark, digits, 1, ")");
@@ -258,6 +265,11 @@ std::string without_build_marks(std::string_view name) {
 }
 
 void align(Profile& a, Profile& b) {
+  // Cachegrind names no objects.
+  if (objects_of(a) == Strings{""} || objects_of(b) == Strings{""}) {
+    for (Profile* profile : {&a, &b})
+      for_each_function(*profile, [](FunctionId& id) { id.object = 0; });
+  }
   pair_names(roles_of(a), roles_of(b));
   fold_unnamed(a);
   fold_unnamed(b);

@@ -199,6 +199,19 @@ Profile canonical(const Profile& profile, bool* overflow) {
   return result;
 }
 
+void drop_basic_blocks(Profile& profile) {
+  for (Part& part : profile.parts) {
+    if (!part.has_column("bb")) continue;
+    const bool has_addresses = part.has_column("instr");
+    const auto drop = [&](Position& at) {
+      at = {has_addresses ? at.address : at.basic_block, 0, at.line};
+    };
+    for (Record& record : part.records) drop(record.place.position);
+    for (Target& target : part.targets) drop(target.position);
+    part.positions = part.has_column("line") ? Strings{"instr", "line"} : Strings{"instr"};
+  }
+}
+
 bool merge_parts(Profile& profile) {
   Part& all = profile.parts.front();
   const auto differs = [&](const Part& part) {

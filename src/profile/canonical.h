@@ -12,6 +12,9 @@ namespace samegrind {
 /// does not fit.
 Profile canonical(const Profile& profile, bool* overflow = nullptr);
 
+/// No viewer reads a `bb` column. Without `instr` it takes that one's place.
+void drop_basic_blocks(Profile& profile);
+
 /// Makes one part of all dumps and threads. Returns false, and leaves the profile as it is, if
 /// their columns differ.
 bool merge_parts(Profile& profile);

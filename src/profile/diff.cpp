@@ -23,6 +23,13 @@ bool has(const Strings& all, const std::string& one) {
   return std::find(all.begin(), all.end(), one) != all.end();
 }
 
+/// As other producers name their clocks.
+bool seems_timed(std::string_view event) {
+  const std::string name = lower_case(event);
+  return contains(name, "time") || name == "ticks" || name == "ns" || name == "hits" ||
+         name.starts_with("cpu");
+}
+
 void for_both(const std::function<void(size_t)>& work) {
   tbb::parallel_for(size_t{0}, size_t{2}, work);
 }
@@ -160,8 +167,8 @@ void ProfileDiff::compare_costs(const DiffRules& rules) {
   compared_functions = keys_of_both(tallies_[0].functions, tallies_[1].functions).size();
   if (compared_functions == 0) {
     throw input_error(
-        "neither profile has own code: none names an executable, or an object that --own-object "
-        "matches");
+        "there is no own code to compare: both profiles must name an executable, or an object that "
+        "--own-object matches");
   }
   totals.resize(events.size());
   for (size_t side = 0; side < 2; ++side) {
@@ -175,8 +182,14 @@ void ProfileDiff::compare_costs(const DiffRules& rules) {
   const bool narrowed = rules.tolerance || !rules.event.empty();
   functions = differences(tallies_[0], tallies_[1],
                           {.calls = !narrowed, .tolerance = rules.tolerance}, rules.is_own);
-  has_origin = !functions.empty() && !functions[0].called.changed() && functions[0].in_before &&
-               functions[0].in_after;
+  tolerated = functions.empty() && rules.tolerance;
+  if (!functions.empty() && !rules.tolerance && seems_timed(functions[0].event)) {
+    notices.push_back(
+        fmt::format("{} seems to be a time, which never repeats; see --tolerance and --event",
+                    functions[0].event));
+  }
+  has_origin = !functions.empty() && !functions[0].only_moved && !functions[0].called.changed() &&
+               functions[0].in_before && functions[0].in_after;
 }
 
 /// Inclusive costs and jumps follow from almost any other difference, so they are news only where

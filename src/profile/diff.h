@@ -44,6 +44,8 @@ class ProfileDiff {
   std::vector<FunctionDifference> functions;
   /// Whether the first of them is called equally often and yet runs differently.
   bool has_origin = false;
+  /// Whether nothing differs by more than a tolerance that was given.
+  bool tolerated = false;
   size_t compared_functions = 0;
   Strings notices;
 

@@ -48,6 +48,15 @@ class CostComparer {
   const Tally& after_;
 };
 
+bool has_only_moved(const FunctionTally& a, const FunctionTally& b) {
+  const auto alike = [](const auto& x, const auto& y) {
+    return x.second == y.second && x.first.address == y.first.address &&
+           x.first.file == y.first.file && x.first.inlined == y.first.inlined;
+  };
+  return a.calls == b.calls && !a.sites.empty() &&
+         std::equal(a.sites.begin(), a.sites.end(), b.sites.begin(), b.sites.end(), alike);
+}
+
 void compare_calls(const FunctionTally& a, const FunctionTally& b, FunctionDifference& difference) {
   if (a.calls == b.calls) return;
   const auto count = [](const uint64_t* calls) { return calls != nullptr ? *calls : 0; };
@@ -96,8 +105,9 @@ std::vector<FunctionDifference> differences(const Tally& before, const Tally& af
         found.event.empty()
             ? !rules.costs || std::any_of(found.calls.begin(), found.calls.end(), calls_own)
             : found.event == before.events[0];
-    const Rank rank{other_path, is_own(key.object), in_both && !found.called.changed(),
-                    found.self.size()};
+    found.only_moved = has_only_moved(a, b);
+    const Rank rank{other_path && !found.only_moved, is_own(key.object),
+                    in_both && !found.called.changed(), found.self.size()};
     ranked.emplace_back(rank, std::move(found));
   }
   std::stable_sort(ranked.begin(), ranked.end(),

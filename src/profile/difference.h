@@ -31,6 +31,8 @@ struct FunctionDifference {
   /// Whether it ran.
   bool in_before = true;
   bool in_after = true;
+  /// The same costs and calls in the same order, but on other lines, as after an edit above it.
+  bool only_moved = false;
   /// Only those that changed.
   std::vector<std::pair<Site, Change>> sites;
   std::vector<std::pair<FunctionKey, Change>> calls;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/gzip.h"
@@ -54,10 +56,40 @@ Reading read_profile_file(const std::string& path, Detail detail) {
   return reading;
 }
 
-Profile read_sound_profile(const std::string& path) {
+Profile read_sound_profile(const std::string& path, Strings& notices) {
   Reading reading = read_profile_file(path);
   if (!reading.problems.empty()) throw Error(ExitStatus::failed, placed(path, reading.problems[0]));
+  if (const auto doubt = doubt_about_end(reading, path))
+    notices.push_back(input_name(path) + " may be cut short: " + *doubt);
   return std::move(reading.profile);
+}
+
+std::optional<std::string> doubt_about_end(const Reading& reading, std::string_view path) {
+  const Profile& profile = reading.profile;
+  if (profile.creator.starts_with("xdebug") && !reading.has_sum)
+    return "it lacks the summary: that Xdebug writes as a script ends";
+  const Part& last = profile.parts.back();
+  if (!profile.from_callgrind() || last.trigger.empty()) return std::nullopt;
+  // Callgrind writes callgrind.out.PID.DUMP-THREAD, and others make p1 and t1 of that.
+  const Strings pieces = split(file_name(path), ".-");
+  const auto is_named = [&](const Strings& spellings) {
+    return pieces.size() > 1 &&
+           std::find_first_of(pieces.begin() + 1, pieces.end(), spellings.begin(),
+                              spellings.end()) != pieces.end();
+  };
+  const std::string dump = std::to_string(last.number);
+  if (!last.is_final() && !is_named({dump, "p" + dump}))
+    return fmt::format("it stops after dump {}, before the program's end", dump);
+  const auto starts_threads = [](const std::string& name) {
+    return name == "pthread_create" || name.starts_with("pthread_create@");
+  };
+  const bool only_first = std::all_of(profile.parts.begin(), profile.parts.end(),
+                                      [](const Part& part) { return part.thread == 1; });
+  if (only_first && !is_named({"01", "t1"}) &&
+      std::any_of(profile.names.begin(), profile.names.end(), starts_threads)) {
+    return "the program starts threads, and only the first is there";
+  }
+  return std::nullopt;
 }
 
 }  // namespace samegrind

@@ -52,6 +52,7 @@ class FileReader {
       const std::string_view start = lines_.peek(3);
       lines_.skip(start.size() - without_byte_order_mark(start).size());
       for (std::string_view line; lines_.next(line);) read_line(line);
+      reading_.has_sum = state_.has_summary || state_.totals;
       reading_.cut_short = true;  // Unless the last part proves complete.
       end_part();
       require_last_dump();

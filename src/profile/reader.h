@@ -20,6 +20,8 @@ struct Reading {
   /// False if a problem stopped the reader, or the file is cut short.
   bool whole = true;
   bool cut_short = false;
+  /// Whether the last part has `summary:` or `totals:`.
+  bool has_sum = false;
   /// The last problem is no fault of the file, but one of our limits.
   bool past_limit = false;
 };

@@ -82,7 +82,8 @@ class DiffWriter {
     std::string summary =
         fmt::format("{} {}", function.event.empty() ? diff_.events[0] : function.event,
                     with_percent(function.self));
-    if (!function.self.changed() && !function.sites.empty()) summary += ", but on other lines";
+    if (!function.self.changed() && !function.sites.empty())
+      summary += function.only_moved ? ", on lines that only moved" : ", but on other lines";
     if (!function.in_before || !function.in_after)
       summary += ", only in " + diff_.names.at(function.in_after ? 1 : 0);
     if (function.called.changed()) {
@@ -95,7 +96,8 @@ class DiffWriter {
     const bool placeless = function.sites.size() == 1 && function.sites[0].first.line == 0 &&
                            function.sites[0].first.address == 0 &&
                            function.sites[0].first.inlined.empty();
-    if (!placeless) write_changes(function.sites, "more line", place_of);
+    if (!placeless && (all_ || !function.only_moved))
+      write_changes(function.sites, "more line", place_of);
     write_changes(function.calls, "more callee",
                   [](const FunctionKey& callee) { return "calls " + std::string(callee.name); });
   }
@@ -135,7 +137,9 @@ class DiffWriter {
       case Likeness::equivalent:
         return page_.line(
             {{"SAME", Colour::green},
-             {"  " + functions + ": the files differ, but not in what was compared"}});
+             {"  " + functions +
+              (diff_.tolerated ? ": each is within the tolerance"
+                               : ": the files differ, but not in what was compared")}});
       case Likeness::different:
         return page_.line(
             {{"DIFFERENT", Colour::red},

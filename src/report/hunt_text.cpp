@@ -4,18 +4,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/escape.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "model/function_names.h"
 #include "report/findings_text.h"
 
 namespace samegrind {
 namespace {
 
 std::string place_of(const std::string& function, const SourceLine& source) {
-  return source.line == 0 ? function
-                          : fmt::format("{}, at {}:{}", function, source.file, source.line);
+  constexpr size_t kept = 50;
+  return source.line == 0
+             ? shortened(function, kept)
+             : fmt::format("{}, at {}:{}", shortened(function, kept), source.file, source.line);
 }
 
 std::string place_of(const StackFrame& frame) { return place_of(frame.function, frame.source); }
@@ -73,7 +77,7 @@ class HuntWriter {
     if (!layout) write_culprit(cause.culprit);
     for (const std::string& evidence : cause.evidence)
       line(evidence.starts_with("- ") || evidence.starts_with("+ ") ? "  " + evidence : evidence);
-    line(std::string(advice_for(cause.factor)));
+    line(advice_for(cause.factor, cause.proved));
     if (cause.profiles.size() == 2 && !layout) {
       page_.line("  Profiles: " +
                  shell_words({join_path(options_.results_folder, cause.profiles[0]),
@@ -95,23 +99,31 @@ class HuntWriter {
       line("The cost moves in a library call of " + place + ".");
       line(fmt::format("  {}: {} instructions", culprit.callee, numbers_of(culprit.instructions)));
     }
-    const std::vector<StackFrame>& stack = culprit.inline_stack;
-    constexpr size_t most_frames = 5;
-    for (size_t i = 0; stack.size() > 1 && i < stack.size(); ++i) {
-      if (i < most_frames - 1 || i + 1 == stack.size())
-        line(fmt::format("  {} {}", i == 0 ? "in inlined" : "inside", place_of(stack[i])));
-      if (i == most_frames - 1 && i + 1 < stack.size())
-        line("  inside " + count_of(stack.size() - most_frames, "more inlined call"));
-    }
+    if (culprit.own_path && culprit.inline_stack.size() > 1) write_stack(culprit.inline_stack);
     if (culprit.reached_from) line("  reached from " + place_of(*culprit.reached_from));
     if (culprit.own_path) line("  " + numbers_of(culprit.instructions) + " instructions");
     if (culprit.read_at) line("The value is read in " + place_of(*culprit.read_at) + ".");
     Strings consequences;
     for (const CountChange& change : culprit.consequences)
-      consequences.push_back(fmt::format("{} ({} calls)", change.function, numbers_of(change)));
+      consequences.push_back(
+          fmt::format("{} ({} calls)", shortened(change.function, 30), numbers_of(change)));
     if (!consequences.empty())
       line("Only called more or less often: " + list_of(consequences, 3) + ".");
     if (!culprit.others.empty()) line("Also on another path: " + list_of(culprit.others, 3) + ".");
+  }
+
+  /// A standard library's frames around its innermost are only counted.
+  void write_stack(const std::vector<StackFrame>& stack) {
+    size_t hidden = 0;
+    for (size_t i = 0; i < stack.size(); ++i) {
+      if (i > 0 && i + 1 < stack.size() && is_system_header(stack[i].source.file)) {
+        ++hidden;
+        continue;
+      }
+      if (hidden > 0)
+        line("  inside " + count_of(std::exchange(hidden, 0), "more inlined library call"));
+      line(fmt::format("  {} {}", i == 0 ? "in inlined" : "inside", place_of(stack[i])));
+    }
   }
 
   void write_outcomes(const ProgramHunt& hunt) {

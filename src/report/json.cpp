@@ -41,6 +41,7 @@ Json encode(const FunctionDifference& difference) {
   put_if_any(object, "event", difference.event);
   if (difference.in_before != difference.in_after)
     object["only_in"] = difference.in_after ? "after" : "before";
+  put_if_any(object, "only_moved", difference.only_moved);
   object["self"] = encode(difference.self);
   object["called"] = encode(difference.called);
   for (const auto& [site, change] : difference.sites) {
@@ -152,7 +153,7 @@ Json encode(const Cause& cause, const std::string& program) {
   put_if_any(object, "other_paths", culprit.others);
   put_if_any(object, "evidence", cause.evidence);
   put_if_any(object, "profiles", cause.profiles);
-  object["advice"] = advice_for(cause.factor);
+  object["advice"] = advice_for(cause.factor, cause.proved);
   object["reproduce"] = cause.reproduce;
   return object;
 }

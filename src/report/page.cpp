@@ -66,8 +66,7 @@ size_t table_width(const std::vector<Row>& rows) {
   return std::accumulate(widths.begin(), widths.end(), size_t{0});
 }
 
-std::string shortened(const std::string& line) {
-  constexpr size_t kept = 120;
+std::string shortened(const std::string& line, size_t kept) {
   if (line.size() <= 2 * kept + 20) return line;
   const auto boundary = [&](size_t at) {
     while (at > 0 && (static_cast<unsigned char>(line[at]) & 0xC0U) == 0x80U) --at;

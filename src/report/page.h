@@ -41,7 +41,7 @@ class Page {
 size_t table_width(const std::vector<Row>& rows);
 
 /// Drops the middle of a line that a C++ name has made too long to read.
-std::string shortened(const std::string& line);
+std::string shortened(const std::string& line, size_t kept = 120);
 
 /// Whether the descriptor is a terminal that can redraw a line.
 bool is_terminal(int fd);

@@ -56,7 +56,7 @@ class Graph {
     flow::make_edge(judge_cell_, join_cells_);
   }
 
-  Outcome run(size_t window) {
+  GraphOutcome run(size_t window) {
     for (size_t i = 0; i < window; ++i) admit_.try_put({});
     graph_.wait_for_all();
     if (failure_) std::rethrow_exception(failure_);
@@ -140,7 +140,7 @@ class Graph {
   const GoldenGate& gate_;
   Supervisor& supervisor_;
   const RunObserver& observe_;
-  Outcome outcome_;
+  GraphOutcome outcome_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 
@@ -176,8 +176,8 @@ class Graph {
 
 }  // namespace
 
-Outcome run_graph(const Workshop& workshop, const GoldenGate& gate, Supervisor& supervisor,
-                  unsigned jobs, const RunObserver& observe) {
+GraphOutcome run_graph(const Workshop& workshop, const GoldenGate& gate, Supervisor& supervisor,
+                       unsigned jobs, const RunObserver& observe) {
   // As many again may wait or be analysed, so that a child's end never leaves a core idle.
   return Graph(workshop, gate, supervisor, observe).run(size_t{2} * jobs + 1);
 }

@@ -10,7 +10,7 @@ namespace samegrind {
 
 /// All that the graph found, in the plan's order whatever the order of the work was. What an
 /// interrupt kept from finishing stays empty.
-struct Outcome {
+struct GraphOutcome {
   std::vector<RunResult> runs;
   std::vector<Findings> cells;
   std::vector<ProgramResult> programs;
@@ -21,7 +21,7 @@ struct Outcome {
 using RunObserver = std::function<void(size_t finished, const RunSummary& run)>;
 
 /// Profiles and judges the whole plan, with at most `jobs` runs at a time.
-Outcome run_graph(const Workshop& workshop, const GoldenGate& gate, Supervisor& supervisor,
-                  unsigned jobs, const RunObserver& observe);
+GraphOutcome run_graph(const Workshop& workshop, const GoldenGate& gate, Supervisor& supervisor,
+                       unsigned jobs, const RunObserver& observe);
 
 }  // namespace samegrind

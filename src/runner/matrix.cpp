@@ -34,7 +34,8 @@ std::vector<SettingSummary> judge_settings(const Plan& plan, SettingVerifier& ve
   return summaries;
 }
 
-void add_program(const Plan& plan, size_t index, Outcome& outcome, Matrix& matrix, Report& report) {
+void add_program(const Plan& plan, size_t index, GraphOutcome& outcome, Matrix& matrix,
+                 Report& report) {
   const Program& program = *plan.programs()[index].program;
   const size_t cells = plan.settings().size();
   Findings findings;
@@ -100,7 +101,7 @@ Report run_matrix(Suite suite, const MatrixOptions& options) {
   if (gate.needs_cpu()) gate.set_cpu(verifier.baseline());
 
   options.progress(fmt::format("[0/{}] profiling", plan->size()));
-  Outcome outcome =
+  GraphOutcome outcome =
       run_graph({*plan, profiler, results, symbolizer}, gate, supervisor, options.jobs,
                 [&](size_t finished, const RunSummary& run) {
                   options.progress(fmt::format("[{}/{}] {}, {}", finished, plan->size(),

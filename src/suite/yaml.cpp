@@ -176,6 +176,8 @@ Error syntax_error(std::string_view text, const std::string& file, const YAML::E
     mark.column = static_cast<int>(line.find('\t'));
   } else if (contains(line, "\xC2\xA0")) {
     cause = "a no-break space; YAML needs a plain one";
+  } else if (contains(line, "\r")) {
+    cause = "a line that ends in CR alone; use LF or CRLF";
   } else if (line.starts_with("```")) {
     cause = "a Markdown code fence; remove this line";
   } else if (contains(line, "${") && line.find_first_of("[{") < line.find("${")) {

@@ -79,6 +79,8 @@ TEST_F(Diff, MatchesNamesWithoutHidingADifference) {
   for (const auto& [a, b] :
        {std::pair("fn=f::h0123456789abcdef", "fn=f::hfedcba9876543210"),
         {"fn=f.llvm.123", "fn=f.llvm.45"},
+        {"fn=f", "ob=prog\nfn=f"},
+        {"fn=_RNvCs1a2B3c4D5e6_1h4work", "fn=_RNvCszY9xW8vU7t_1h4work"},
         {"fn=f(int) [clone .llvm.1]", "fn=f(int)"},
         {"fn=c[0123456789abcdef]::f", "fn=c[fedcba987654321]::f"},
         {"ob=/lib/libc-2.31.so\nfn=f", "ob=/usr/lib/libc.so.6\nfn=f"},
@@ -124,6 +126,13 @@ TEST_F(Diff, SeesLinesMarkersCallsAndJumpsBehindEqualTotals) {
             "SAME  2 functions: the files differ only in block order\n");
 }
 
+TEST_F(Diff, LinesThatOnlyMovedComeLast) {
+  const Result result = diff("fn=f\n1 9\n2 8\nfn=g\n5 1", "fn=f\n2 9\n3 8\nfn=g\n6 2");
+  EXPECT_EQ(result.at("/origin"), "g");
+  EXPECT_EQ(result.at("/functions/1/only_moved"), "true");
+  EXPECT_EQ(diff("fn=f\n1 9", "fn=f\n2 9").at("/origin"), "(none)");
+}
+
 TEST_F(Diff, TakesACallGraphThatIsAllCycles) {
   const auto cycle = [](int n) {
     return fmt::format(
@@ -152,6 +161,7 @@ TEST_F(Diff, NarrowsToOwnCodeAnEventAndATolerance) {
                                         {"--tolerance 1", 1},
                                         {"--tolerance 20%", 0},
                                         {"--tolerance 19%", 1},
+                                        {"--tolerance 2 --tolerance 1%", 0},
                                         {"--tolerance ''", 2}}) {
     EXPECT_EQ(diff(a, b, options).status, status) << options;
   }
@@ -203,6 +213,20 @@ TEST_F(Normalize, KeepsThreadsUnlessToldToMergeThem) {
   EXPECT_EQ(must("grep -c ^totals merged; callgrind_annotate merged 2>&1 >/dev/null"), "1\n");
   const Result result = shell("samegrind check --format json --check contiguity=off raw merged");
   EXPECT_EQ(result.at("/profiles/0/totals"), result.at("/profiles/1/totals"));
+}
+
+TEST_F(Normalize, ItsOutputFileStaysWhatItIs) {
+  write("a", "positions: instr bb line\nevents: Ir\nfn=f\n0x14 0x10 3 1\n");
+  const std::string normal = must("samegrind normalize a");
+  EXPECT_THAT(normal, AllOf(HasSubstr("positions: instr line\n"), HasSubstr("\n0x14 3 1\n")));
+  EXPECT_EQ(
+      must("mkfifo pipe; exec 7<>pipe; samegrind normalize a -o pipe; test -p pipe; head -n1 <&7"),
+      "# callgrind format\n");
+  EXPECT_EQ(must("touch own; chmod 600 own; ln -s own link; samegrind normalize a -o link; test -L "
+                 "link; stat -c %a own"),
+            "600\n");
+  EXPECT_EQ(read("own"), normal);
+  EXPECT_EQ(must("samegrind normalize a -o a.gz; gunzip <a.gz"), normal);
 }
 
 TEST_F(Normalize, RefusesWhatItCannotSumAndThenWritesNothing) {

@@ -74,6 +74,22 @@ TEST_F(Reading, AFileCutShortIsNeverAPass) {
   EXPECT_EQ(std::count(levels.begin(), levels.end(), "warning"), 1);
 }
 
+TEST_F(Reading, ACutThatCannotBeProvedGetsAWarning) {
+  must(
+      "valgrind -q --tool=callgrind --separate-threads=yes --combine-dumps=yes "
+      "--callgrind-out-file=all '" SAMEGRIND_BUILD_DIR
+      "/programs/threads';"
+      "sed '/^totals/q' all >first; cp first callgrind.out.7-01; head -n 12 xdebug.out >php;"
+      "samegrind check --strict --check contiguity=off all callgrind.out.7-01");
+  for (const std::string file : {"first", "php"}) {
+    EXPECT_THAT(shell("samegrind check --format json " + file).found("format", "level"),
+                ElementsAre("warning"));
+    EXPECT_THAT(shell("samegrind normalize " + file).err, HasSubstr(file + " may be cut short"));
+    EXPECT_THAT(must(fmt::format("samegrind diff {0} {0}", file)),
+                HasSubstr(file + " may be cut short"));
+  }
+}
+
 TEST_F(Reading, AnErrorNamesTheFileAndTheLine) {
   write("bad", "events: Ir\nfn=f\n1 1\n1 -1\n");
   for (const char* command : {"normalize bad", "diff pprof.out bad"}) {

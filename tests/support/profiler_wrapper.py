@@ -5,6 +5,7 @@ block a function, in sorted order. Then it plants FAULT:
 
   sound      nothing
   split      main is written as two blocks
+  split-some the same, for every third length of the output path
   order      the order of the blocks follows the length of the output path
   totals     totals: is off by one
   garbage    a line that is no part of the format
@@ -57,7 +58,7 @@ def address_of(record):
 def rewrite_part(text, fault, pattern):
     header, functions, totals = read_part(text)
     blocks = [(key, sorted(functions[key], key=address_of)) for key in sorted(functions)]
-    if fault == "split":
+    if fault == "split" or (fault == "split-some" and len(pattern) // 16 % 3 == 0):
         for key, records in list(blocks):
             if key[2] == "main":
                 blocks.append((key, [records.pop()]))

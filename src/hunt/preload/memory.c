@@ -21,15 +21,16 @@ static void shift_heap(void) {
 }
 
 /// Leaves a few free chunks of this size, so that later allocations come in another order.
-static void scatter(size_t size) {
-  enum { most = 6, largest = 64 << 10 };
+/// `calloc` does not look into glibc's cache of seven chunks, so there must be more, and its own.
+static void scatter(size_t size, bool zeroed) {
+  enum { most = 10, largest = 64 << 10 };
   // Every other variant only shifts, which keeps the order and the distances.
   if (variant_of(VARY_HEAP_LAYOUT) % 2 == 0 || size > largest) return;
   void* spare[most];
   const uint64_t count = next_for_layout() % (most + 1);
   for (uint64_t i = 0; i < count; ++i) {
     const uint64_t other = next_for_layout() % (i + 1);
-    spare[i] = REAL(malloc)(size);
+    spare[i] = zeroed ? REAL(calloc)(1, size) : REAL(malloc)(size);
     void* swapped = spare[other];
     spare[other] = spare[i];
     spare[i] = swapped;
@@ -53,7 +54,7 @@ static void* filled(void* block, size_t from, size_t size) {
 
 static void prepare(size_t size) {
   shift_heap();
-  scatter(size);
+  scatter(size, false);
 }
 
 EXPORTED void* malloc(size_t size) {
@@ -62,7 +63,8 @@ EXPORTED void* malloc(size_t size) {
 }
 
 EXPORTED void* calloc(size_t nmemb, size_t size) {
-  prepare(nmemb * size);
+  shift_heap();
+  scatter(nmemb * size, true);
   return REAL(calloc)(nmemb, size);
 }
 
