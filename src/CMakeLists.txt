@@ -14,6 +14,14 @@ samegrind_folder(checks USES profile process)
 samegrind_folder(store USES model)
 samegrind_folder(report USES profile symbols LINKS nlohmann_json::nlohmann_json)
 
+# The HTML report's style and script become strings.
+file(READ report/page/style.css page_style)
+file(READ report/page/findings.js page_script)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/style.css report/page/findings.js)
+configure_file(report/page/assets.h.in "${PROJECT_BINARY_DIR}/generated/report/page_assets.h" @ONLY)
+target_include_directories(sg_report PRIVATE "${PROJECT_BINARY_DIR}/generated")
+target_compile_definitions(sg_report PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
+
 samegrind_folder(runner USES checks store symbols valgrind LINKS TBB::tbb)
 
 samegrind_folder(hunt USES runner LINKS TBB::tbb)
@@ -28,6 +36,7 @@ samegrind_warnings(samegrind)
 
 # Runs under the profiler, so it is a small program of its own. samegrind looks for it beside itself.
 add_executable(samegrind-probe valgrind/probe/main.c)
+target_compile_definitions(samegrind-probe PRIVATE _GNU_SOURCE)
 target_link_libraries(samegrind-probe PRIVATE ${CMAKE_DL_LIBS})
 # Valgrind 3.19 gives up on clang's DWARF 5, and the probe needs no debug information.
 target_compile_options(samegrind-probe PRIVATE -g0)
@@ -49,3 +58,9 @@ set_target_properties(samegrind-pins PROPERTIES UNITY_BUILD OFF
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
 samegrind_warnings(samegrind-pins)
 add_dependencies(samegrind samegrind-pins)
+
+# samegrind finds its helpers by these paths, so the installation can be moved.
+install(TARGETS samegrind DESTINATION bin)
+install(TARGETS samegrind-probe samegrind-pins DESTINATION libexec/samegrind)
+install(FILES ../cmake/samegrind-config.cmake DESTINATION share/cmake/samegrind)
+install(FILES ../schemas/suite.schema.json DESTINATION share/samegrind)

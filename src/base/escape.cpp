@@ -51,8 +51,10 @@ bool is_plain(char c, std::string_view punctuation) {
 std::string shell_word(const std::string& word) {
   const auto plain = [](char c) { return is_plain(c, "_-+=/.,:@%"); };
   if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
-  if (printable(word) == word) return fmt::format("'{}'", replace_all(word, "'", "'\\''"));
-  return fmt::format("$'{}'", printable(replace_all(replace_all(word, "\\", "\\\\"), "'", "\\'")));
+  if (printable(word) == word && !contains(word, "##["))
+    return fmt::format("'{}'", replace_all(word, "'", "'\\''"));
+  return fmt::format("$'{}'",
+                     harmless_line(replace_all(replace_all(word, "\\", "\\\\"), "'", "\\'")));
 }
 
 }  // namespace
@@ -77,6 +79,31 @@ void append_printable(std::string& out, std::string_view text) {
     }
     text.remove_prefix(std::max<size_t>(length, 1));
   }
+}
+
+std::string harmless_line(std::string_view text) {
+  std::string line = replace_all(printable(text), "##[", "##\\x5b");
+  // The runner first trims all that Unicode calls a space.
+  const auto is_visible = [](char c) { return c > ' ' && c < 0x7F; };
+  const auto start =
+      static_cast<size_t>(std::find_if(line.begin(), line.end(), is_visible) - line.begin());
+  if (line.compare(start, 2, "::") == 0) line.replace(start, 1, "\\x3a");
+  return line;
+}
+
+std::string markup_text(std::string_view text) {
+  std::string result = harmless_line(text);
+  // XML has no way to write the last two.
+  for (const auto& [from, to] : {std::pair("&", "&amp;"),
+                                 {"<", "&lt;"},
+                                 {">", "&gt;"},
+                                 {"\"", "&quot;"},
+                                 {"'", "&apos;"},
+                                 {"\xEF\xBF\xBE", "\\ufffe"},
+                                 {"\xEF\xBF\xBF", "\\uffff"}}) {
+    if (contains(result, from)) result = replace_all(result, from, to);
+  }
+  return result;
 }
 
 std::string shell_words(const Strings& words) {

@@ -12,6 +12,13 @@ namespace samegrind {
 std::string printable(std::string_view text);
 void append_printable(std::string& out, std::string_view text);
 
+/// Printable, and no command to GitHub's runner either, which obeys `::` at a line's start and
+/// `##[` anywhere.
+std::string harmless_line(std::string_view text);
+
+/// A harmless line for XML or HTML, between tags or in quotes.
+std::string markup_text(std::string_view text);
+
 /// A command line that bash reads back as exactly these words.
 std::string shell_words(const Strings& words);
 

@@ -131,6 +131,10 @@ void write_scratch_file(const std::string& path, std::string_view content) {
   write_in_place(path, O_CREAT | O_TRUNC | O_NOFOLLOW, content);
 }
 
+void append_to_file(const std::string& path, std::string_view content) {
+  write_in_place(path, O_CREAT | O_APPEND, content);
+}
+
 void write_standard_output(std::string_view content) {
   if (!write_all(STDOUT_FILENO, content)) {
     throw machine_error("cannot write to standard output: " + system_message());
@@ -202,6 +206,14 @@ std::string shown_path(const std::string& path) {
   if (!path.starts_with('/')) return path;
   const std::string here = real_path(".") + "/";
   return path.starts_with(here) ? path.substr(here.size()) : path;
+}
+
+std::optional<std::string> repository_around(const std::string& path) {
+  for (std::string folder = real_path(path); folder != "/" && folder != ".";
+       folder = parent_folder(folder)) {
+    if (path_exists(join_path(folder, ".git"))) return folder;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> find_on_path(const std::string& name) {

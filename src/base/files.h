@@ -25,6 +25,7 @@ Digest digest_of_file(const std::string& path);
 void write_file(const std::string& path, std::string_view content);
 /// Without that care, and so without waiting for the disk.
 void write_scratch_file(const std::string& path, std::string_view content);
+void append_to_file(const std::string& path, std::string_view content);
 void write_standard_output(std::string_view content);
 void make_folders(const std::string& path);
 
@@ -51,6 +52,9 @@ std::string real_path(const std::string& path);
 std::string relative_path(const std::string& path, const std::string& from);
 /// For messages: relative to the current folder if it lies inside, otherwise absolute.
 std::string shown_path(const std::string& path);
+
+/// The root of the git repository that holds the path.
+std::optional<std::string> repository_around(const std::string& path);
 
 /// The absolute path of a command on the caller's PATH.
 std::optional<std::string> find_on_path(const std::string& name);

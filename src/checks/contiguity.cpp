@@ -44,15 +44,22 @@ Origin origin_of(const Profile& profile, const Block& block, const Place& place,
           profile.names[place.inlined]};
 }
 
-Finding describe_split(const Profile& profile, const Blocks& blocks, const Locator& locate) {
+Finding describe_split(const Profile& profile, const Part& part, const Blocks& blocks,
+                       const Locator& locate) {
   Finding finding{.check = Check::contiguity,
                   .fault = Fault::profiler,
                   .advice = profiler_advice(profile),
                   .function = profile.names[blocks[0]->function.name]};
+  finding.profile_length = profile.line_count;
   Strings lines;
   for (const Block* block : blocks) {
     finding.profile_lines.push_back(block->header_line);
     lines.push_back(std::to_string(block->header_line));
+    const Part* next_part = &part == &profile.parts.back() ? nullptr : &part + 1;
+    const Block* next = block != &part.blocks.back() ? block + 1
+                        : next_part != nullptr       ? next_part->blocks.data()
+                                                     : nullptr;
+    finding.profile_ends.push_back(next != nullptr ? next->header_line - 1 : profile.line_count);
   }
   const Block& entry = **std::min_element(blocks.begin(), blocks.end(), [](auto* a, auto* b) {
     return a->first.position < b->first.position;
@@ -74,7 +81,7 @@ Findings check_contiguity(const Profile& profile, const ObjectFilter& is_own,
   for (const Part& part : profile.parts) {
     for (const Blocks& blocks : split_functions(part)) {
       const bool own = is_own && is_own(profile.names[blocks[0]->function.object]);
-      findings.push_back(describe_split(profile, blocks, own ? locate : Locator()));
+      findings.push_back(describe_split(profile, part, blocks, own ? locate : Locator()));
       findings.back().own = own;
     }
   }

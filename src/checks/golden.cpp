@@ -39,8 +39,10 @@ Kinship kinship(GoldenLevel level, const Toolchain& recorded, const Toolchain& n
     if (level <= still_valid) continue;
     const std::string* before = find_value(recorded, fact);
     const std::string* after = find_value(now, fact);
-    // To gain or lose a library is a change of the program.
-    if ((before == nullptr || after == nullptr) && fact.starts_with("library ")) continue;
+    // To gain or lose a library, or an interest in the processor, is a change of the program.
+    if ((before == nullptr || after == nullptr) &&
+        (fact.starts_with("library ") || fact == cpuid_fact))
+      continue;
     if (before != nullptr && after != nullptr &&
         (*before == *after || (fact == "compiler" && same_compilers(*before, *after)))) {
       continue;

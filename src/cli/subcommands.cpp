@@ -2,21 +2,28 @@
 #include "cli/subcommands.h"
 
 #include "commands/commands.h"
+#include "commands/publish.h"
 
 namespace samegrind {
 namespace {
 
 void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
 
-void add_output_options(Options& o, CommonOptions& common) {
+void add_output_options(Options& o, CommonOptions& common,
+                        const Strings& formats = {"text", "json"}) {
   o.count("-j,--jobs", common.jobs, 4096, "How much to do at a time (default: one for each core)");
-  o.choice("--format", "FORMAT", common.format, {"text", "json"}, "What to print");
+  o.choice("--format", "FORMAT", common.format, formats, "What to print");
+}
+
+void add_report_options(Options& o, CommonOptions& common) {
+  add_output_options(o, common, report_formats());
+  o.list("--report", "FORMAT=FILE", common.reports,
+         "Also write the report in this format to this file");
 }
 
 void add_check_options(Options& o, CommonOptions& common) {
-  add_output_options(o, common);
   o.list("--check", "NAME=LEVEL", common.checks, "Set a check or a group to error, warn or off");
-  o.flag("--strict", common.strict, "Make every warning an error");
+  o.flag("--strict", common.strict, "Make every warning an error, and waive nothing");
 }
 
 void add_suite_options(Options& o, SuiteOptions& input, const std::string& self,
@@ -45,20 +52,25 @@ Action with_command(std::shared_ptr<CommandOptions> options,
 Action declare_run(Options& o, const std::string& self) {
   const auto run = std::make_shared<RunOptions>();
   add_suite_options(o, run->input, self, "run");
+  add_report_options(o, run->input.common);
   add_check_options(o, run->input.common);
   o.count("--repeats", run->input.repeats, most_runs, "Runs of each program under each setting");
   o.text("--valgrind", "PATH", run->input.valgrind, "Use this profiler");
   o.flag("--update", run->update, "Write the golden files");
+  o.each(
+      "--shard", "I/N", [run](const std::string& text) { run->shard = text; },
+      "Run only this one of N parts of the plan");
   return with_command(run, run_command);
 }
 
 Action declare_hunt(Options& o, const std::string& self) {
   const auto hunt = std::make_shared<HuntOptions>();
   add_suite_options(o, hunt->input, self, "hunt");
+  add_output_options(o, hunt->input.common);
   add_check_options(o, hunt->input.common);
   o.text("--valgrind", "PATH", hunt->input.valgrind, "Use this profiler");
   o.count("--runs", hunt->runs, most_runs,
-          "Spend so many runs on each program (default: about 30)");
+          "Spend so many runs on each program (default: 20 trials, and the proofs)");
   o.text("--time", "TIME", hunt->time, "Spend so long on all of them, such as 90s or 10m");
   o.flag("--whole-process", hunt->whole_process, "Judge libraries and the loader too");
   o.text("--function", "NAME", hunt->function,
@@ -85,6 +97,7 @@ Action declare_compare(Options& o, const std::string& self) {
 Action declare_check(Options& o, const std::string& /*self*/) {
   const auto check = std::make_shared<CheckOptions>();
   o.arguments("PROFILE", check->paths, "Files, folders, or - for standard input");
+  add_report_options(o, check->common);
   add_check_options(o, check->common);
   o.flag("--attribution", check->attribution,
          "Also hold each address against the ELF and DWARF of its binary");
@@ -146,7 +159,12 @@ Action declare_symbolize(Options& o, const std::string& /*self*/) {
   };
 }
 
-Action declare_init(Options& /*o*/, const std::string& /*self*/) { return init_command; }
+Action declare_init(Options& o, const std::string& /*self*/) {
+  const auto level = std::make_shared<std::string>("shape");
+  o.choice("--level", "LEVEL", *level, {"shape", "cost", "process"},
+           "What the golden file records");
+  return [level](const Strings& rest) { return init_command(rest, *level); };
+}
 
 Action declare_doctor(Options& o, const std::string& /*self*/) {
   const auto doctor = std::make_shared<DoctorOptions>();

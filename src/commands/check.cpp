@@ -10,6 +10,7 @@
 #include "checks/format.h"
 #include "commands/commands.h"
 #include "commands/profile_paths.h"
+#include "commands/publish.h"
 #include "profile/profile_file.h"
 #include "runner/symbolizer.h"
 
@@ -94,6 +95,7 @@ ExitStatus check_command(const CheckOptions& options) {
   // Judging the profiler is this command's whole job, so here its faults are errors.
   const Policy policy{{levels_of(options.common), {{"profiler", Level::error}}},
                       options.common.strict};
+  require_writable_reports(options.common);
   const ProfilePaths found = find_profiles(options.paths);
   const bool attribution = (options.attribution || policy.sources[0].contains("attribution")) &&
                            policy.level_of(Check::attribution) != Level::off;
@@ -112,7 +114,7 @@ ExitStatus check_command(const CheckOptions& options) {
   if (!found.skipped.empty()) {
     report.notices.push_back({"", "passed over what is no profile: " + list_of(found.skipped, 2)});
   }
-  return print_report(report, options.common, "");
+  return publish(report, options.common, "", "");
 }
 
 }  // namespace samegrind

@@ -1,6 +1,7 @@
 // Each command throws an `Error` for what stops it, and returns the exit status otherwise.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "commands/common.h"
@@ -11,6 +12,7 @@ namespace samegrind {
 struct RunOptions {
   SuiteOptions input;
   bool update = false;
+  std::optional<std::string> shard;
 };
 
 struct HuntOptions {
@@ -78,7 +80,7 @@ ExitStatus check_command(const CheckOptions& options);
 ExitStatus diff_command(const DiffOptions& options);
 ExitStatus normalize_command(const NormalizeOptions& options);
 ExitStatus symbolize_command(const SymbolizeOptions& options);
-ExitStatus init_command(const Strings& command);
+ExitStatus init_command(const Strings& command, const std::string& level);
 ExitStatus doctor_command(const DoctorOptions& options);
 
 }  // namespace samegrind

@@ -9,11 +9,7 @@
 #include <cstdio>
 
 #include "base/escape.h"
-#include "base/files.h"
 #include "base/phrases.h"
-#include "report/json.h"
-#include "report/page.h"
-#include "report/text.h"
 
 namespace samegrind {
 namespace {
@@ -53,16 +49,8 @@ void with_threads(unsigned jobs, const std::function<void()>& work) {
 
 void print_diagnostic(std::string_view message) {
   for (std::string lead = "samegrind: "; !message.empty(); lead = "  ") {
-    std::fputs((lead + printable(take_line(message)) + "\n").c_str(), stderr);
+    std::fputs((harmless_line(lead.append(take_line(message))) + "\n").c_str(), stderr);
   }
-}
-
-ExitStatus print_report(const Report& report, const CommonOptions& options,
-                        const std::string& results_folder) {
-  write_standard_output(options.format == "json"
-                            ? json_of(report)
-                            : text_of(report, {wants_colour(STDOUT_FILENO), results_folder}));
-  return status_of(report.verdict());
 }
 
 ExitStatus status_of(Verdict verdict) {

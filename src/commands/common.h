@@ -14,6 +14,8 @@ struct CommonOptions {
   /// 0 for as many as the machine has cores.
   unsigned jobs = 0;
   std::string format = "text";
+  /// As `FORMAT=FILE`.
+  Strings reports;
   /// As `NAME=LEVEL`.
   Strings checks;
   bool strict = false;
@@ -33,9 +35,5 @@ void with_threads(unsigned jobs, const std::function<void()>& work);
 void print_diagnostic(std::string_view message);
 
 ExitStatus status_of(Verdict verdict);
-
-/// Prints the report in the chosen format, and gives the exit status that goes with it.
-ExitStatus print_report(const Report& report, const CommonOptions& options,
-                        const std::string& results_folder);
 
 }  // namespace samegrind

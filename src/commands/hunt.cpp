@@ -44,9 +44,10 @@ std::string reproducer(const HuntOptions& options, const std::string& program, c
   for (const std::string& setting : options.input.settings) rerun.add("--setting", setting);
   if (whole_process) rerun.add_flag("--whole-process");
   rerun.add("--vary", cause.variation.empty() ? options.vary : cause.variation);
-  if (cause.variation.empty() && options.runs != 0)
-    rerun.add("--runs", std::to_string(options.runs));
-  if (cause.variation.empty()) rerun.add("--time", options.time);
+  if (cause.variation.empty() && !cause.out_of_budget) {
+    if (options.runs != 0) rerun.add("--runs", std::to_string(options.runs));
+    rerun.add("--time", options.time);
+  }
   return rerun.text();
 }
 

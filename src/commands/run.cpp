@@ -1,4 +1,6 @@
+#include "base/phrases.h"
 #include "commands/commands.h"
+#include "commands/publish.h"
 #include "process/interrupt.h"
 #include "report/json.h"
 #include "report/progress_line.h"
@@ -6,6 +8,16 @@
 
 namespace samegrind {
 namespace {
+
+Shard shard_of(const std::string& text) {
+  const size_t slash = text.find('/');
+  const uint64_t index = parse_number(text.substr(0, slash)).value_or(0);
+  const uint64_t count =
+      slash == std::string::npos ? 0 : parse_number(text.substr(slash + 1)).value_or(0);
+  if (index == 0 || index > count || count > most_runs)
+    throw input_error("--shard: expected I/N with I from 1 to N, found " + in_quotes(text));
+  return {static_cast<unsigned>(index), static_cast<unsigned>(count)};
+}
 
 /// The command that runs only the finding's cell, and the one that it was compared with.
 std::string cell_reproducer(const SuiteOptions& options, const Finding& finding) {
@@ -19,9 +31,13 @@ std::string cell_reproducer(const SuiteOptions& options, const Finding& finding)
 
 ExitStatus run_command(const RunOptions& options) {
   const SuiteOptions& input = options.input;
-  const Selection selection{input.programs, input.settings, levels_of(input.common),
-                            input.common.strict, options.update};
+  Selection selection{input.programs, input.settings, levels_of(input.common), input.common.strict,
+                      options.update};
+  if (options.shard) selection.shard = shard_of(*options.shard);
+  if (options.shard && options.update)
+    throw input_error("--update needs every setting, so it takes no --shard");
   Suite suite = suite_of(input, "run");
+  require_writable_reports(input.common);
   catch_interrupts();
   const auto finish = [&](Report& report) {
     for (Finding& finding : report.findings) {
@@ -37,7 +53,10 @@ ExitStatus run_command(const RunOptions& options) {
         std::move(suite),
         {selection, jobs, input.out, [&](std::string_view text) { line.show(text); }, finish});
   });
-  return print_report(report, input.common, input.out);
+  return publish(report, input.common, input.out,
+                 !input.command.empty() ? ""
+                 : input.suite.empty()  ? default_suite
+                                        : input.suite);
 }
 
 }  // namespace samegrind

@@ -19,7 +19,9 @@ namespace {
 
 constexpr const char* hunt_setting = "hunt";
 
-bool only_explains(const Outcome& outcome) { return !outcome.trial.profiler_args.empty(); }
+bool only_explains(const Outcome& outcome) {
+  return outcome.set_aside || !outcome.trial.profiler_args.empty();
+}
 
 }  // namespace
 
@@ -195,6 +197,10 @@ std::vector<OutcomeCount> Laboratory::counts() const {
                                       : count.varied);
   }
   return result;
+}
+
+void Laboratory::set_pinned_aside() {
+  for (Outcome& outcome : outcomes_) outcome.set_aside = !outcome.trial.as_is;
 }
 
 void Laboratory::tidy(const std::set<std::string>& needed) const {

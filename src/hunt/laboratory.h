@@ -59,6 +59,8 @@ class Laboratory {
 
   [[nodiscard]] const std::deque<Outcome>& outcomes() const { return outcomes_; }
   [[nodiscard]] std::vector<OutcomeCount> counts() const;
+  /// Of all runs so far but the plain ones.
+  void set_pinned_aside();
   /// Removes the files of all runs but those with these profiles and the first of each result.
   void tidy(const std::set<std::string>& needed) const;
 

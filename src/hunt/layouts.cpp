@@ -30,7 +30,7 @@ class LayoutSearch {
     seen_.clear();
     for (const Outcome& run : lab.outcomes()) {
       const Trial& trial = run.trial;
-      if (!trial.as_is && trial.varied.empty() && !trial.through_loader() &&
+      if (!run.set_aside && !trial.as_is && trial.varied.empty() && !trial.through_loader() &&
           trial.profiler_args.empty())
         seen_.push_back(&run);
     }

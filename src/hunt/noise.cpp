@@ -73,12 +73,13 @@ Cause explain_noise(Laboratory& lab, const Outcome& a, const Outcome& b,
     cause.evidence.emplace_back(
         lab.subject.is_static
             ? "Runs differ, and a static executable is out of the reach of the preloaded pins."
-            : "Runs differ although every source is pinned.");
+            : "Runs differ although all that can be pinned is.");
   }
   Strings calls;
   for (const auto& [factor, name] : suspects.value_or(NoiseSuspects{})) calls.push_back(name);
   if (!calls.empty())
-    cause.evidence.push_back("These system calls get past the pins: " + list_of(calls) + ".");
+    cause.evidence.push_back("These system calls get past the pins: " + list_of(calls) +
+                             ". libc makes some for itself, as in mkstemp.");
   for (std::string& line : other_differences(lab, a, b, {}))
     cause.evidence.push_back(std::move(line));
   cause.culprit = find_culprit(lab, a, b, cause.factor, {});

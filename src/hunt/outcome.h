@@ -54,6 +54,8 @@ struct Outcome {
   /// What the `run` and `format` checks said.
   Findings findings;
   bool usable = false;
+  /// It ran under pins that were given up since, or only served to test them.
+  bool set_aside = false;
   bool threaded = false;
   Strings own_objects;
 

@@ -36,21 +36,30 @@ class Search {
 
   void run() {
     try {
-      calibrate();
-      open_ = subject_.variable & focus_.factors;
-      if (focus_.variant) {
-        try_variants(*focus_.variant, 1);
-      } else {
-        explore();
-      }
+      search();
+      // The pins themselves send the program another way, so it was not the user's that came out
+      // clean.
+      if (is_misled() &&
+          drop_pin([&](const Outcome& run) { return differing(*as_is_[0], run, noise_).empty(); },
+                   "runs otherwise"))
+        search();
     } catch (const BudgetSpent&) {
+      spent_ = true;
       if (lead_ != nullptr) report_lead();
       hunt_.complete = interrupt_signal() == 0 && hunt_.clean_trials > 0;
     }
     hunt_.cleared = open_;
+    if (is_misled())
+      hunt_.notices.emplace_back(
+          "pinned runs all differ from the plain ones, so the trials may have tested another path");
     if (noisy_pair_[0] != nullptr) {
       hunt_.causes.push_back(explain_noise(lab_, *noisy_pair_[0], *noisy_pair_[1], suspects_));
-    } else if (hunt_.causes.empty() && !focus_.variant && focus_.factors == Focus{}.factors) {
+      if (plain_runs_agree() && hunt_.causes.back().factor == Factor::unknown) {
+        hunt_.causes.back().evidence.emplace_back(
+            "The plain repeats were equal. That fits a read of uninitialised stack, which Memcheck "
+            "would show.");
+      }
+    } else if (hunt_.causes.empty() && is_whole_hunt()) {
       report_unexplained();
     }
   }
@@ -58,6 +67,39 @@ class Search {
  private:
   [[nodiscard]] bool ends_well(const Outcome* run) const {
     return run->usable && run->ending.exited_with(subject_.program.exit_code);
+  }
+
+  [[nodiscard]] bool is_whole_hunt() const {
+    return !focus_.variant && focus_.factors == Focus{}.factors;
+  }
+
+  [[nodiscard]] bool plain_runs_agree() const {
+    return std::all_of(as_is_.begin(), as_is_.end(),
+                       [&](const Outcome* run) { return run->aspects == as_is_[0]->aspects; });
+  }
+
+  [[nodiscard]] bool is_misled() const {
+    return is_whole_hunt() && !lab_.equipment.whole_process && hunt_.causes.empty() &&
+           noise_.empty() && baselines_[0] != nullptr && plain_runs_agree() &&
+           as_is_[0]->aspects != baselines_[0]->aspects;
+  }
+
+  void search() {
+    baselines_ = {};
+    hunt_.clean_trials = 0;
+    hunt_.library_effects.clear();
+    calibrate();
+    open_ = subject_.variable & focus_.factors;
+    const bool shaken = baselines_[0]->threaded && focus_.factors.has(Factor::thread_schedule);
+    if (open_.empty() && !shaken && !focus_.factors.has(Factor::profiler_layout)) {
+      hunt_.complete = false;
+      hunt_.notices.push_back("nothing was varied: " + list_of(focus_.factors.names()) +
+                              " does not apply here");
+    } else if (focus_.variant) {
+      try_variants(*focus_.variant, 1);
+    } else {
+      explore();
+    }
   }
 
   void calibrate() {
@@ -90,7 +132,12 @@ class Search {
     const Outcomes others = lab_.run(
         {{.varied = subject_.variable, .variant = 1}, {.varied = subject_.variable, .variant = 2}},
         "checking the pins");
-    if (ends_well(others[0]) || ends_well(others[1])) return false;
+    return !ends_well(others[0]) && !ends_well(others[1]) &&
+           drop_pin([&](const Outcome& run) { return ends_well(&run); }, "fails");
+  }
+
+  /// Gives up the first pin without which a run is right.
+  bool drop_pin(const std::function<bool(const Outcome&)>& is_right, const std::string& symptom) {
     const Factors pinned = subject_.pinned;
     std::vector<Factors> choices;
     for (const Factor factor : {Factor::pid, Factor::time, Factor::getrandom, Factor::cpu_count,
@@ -99,9 +146,10 @@ class Search {
     choices.push_back(pinned - Factors{Factor::environment, Factor::cpu_features});
     for (const Factors choice : choices) {
       subject_.pinned = pinned - choice;
-      if (!ends_well(&lab_.run_one({}, "checking the pins"))) continue;
+      if (!is_right(lab_.run_one({}, "checking the pins"))) continue;
+      lab_.set_pinned_aside();
       subject_.unpin(choice);
-      hunt_.notices.push_back("the program fails when " + list_of(choice.names()) +
+      hunt_.notices.push_back("the program " + symptom + " when " + list_of(choice.names()) +
                               " is pinned, so that is neither pinned nor varied");
       return true;
     }
@@ -135,6 +183,7 @@ class Search {
   void explore() {
     try_variants(1, usual_trials);
     if (!subject_.loader.empty()) try_variants(first_loader_variant, loader_trials);
+    if (!lab_.equipment.whole_process) explain_library_noise();
     if (!lab_.equipment.whole_process && open_.has(Factor::cpu_features)) look_into_libraries();
     if (lab_.budget.is_set())
       try_variants(usual_trials + 1, first_loader_variant - usual_trials - 1);
@@ -282,6 +331,37 @@ class Search {
     return cause;
   }
 
+  /// `run` holds whole processes against each other, so it fails where own code runs alike.
+  void explain_library_noise() {
+    const auto same = [&](const Outcome* run) { return run->content == as_is_[0]->content; };
+    if (!plain_runs_agree() || as_is_[0]->threaded ||
+        std::all_of(as_is_.begin(), as_is_.end(), same))
+      return;
+    hunt_.notices.emplace_back(
+        "plain repeats differ inside libraries, which fails `determinism` in `run`; "
+        "--whole-process judges that");
+    std::vector<Trial> trials;
+    for (const Factor factor :
+         (open_ & Factors{Factor::getrandom, Factor::at_random, Factor::time, Factor::pid}).list())
+      trials.push_back({.varied = {factor}, .variant = 1});
+    trials.emplace_back();
+    const Outcomes runs = lab_.run(trials, "looking into the libraries");
+    const uint64_t usual = baselines_[0]->library_instructions;
+    for (const Outcome* run : runs) {
+      if (run->trial.varied.empty() || run->library_instructions == usual ||
+          runs.back()->library_instructions != usual)
+        continue;
+      add_library_effect(run->trial.varied.list()[0], *run, true);
+    }
+  }
+
+  void add_library_effect(Factor factor, const Outcome& run, bool proved) {
+    Cause effect = cause_of(factor, *baselines_[0], run);
+    effect.proved = proved;
+    effect.level = Level::warning;
+    hunt_.library_effects.push_back(std::move(effect));
+  }
+
   /// A cost that follows the CPU only inside libc is no flake, but it does move the total.
   void look_into_libraries() {
     const Outcome& baseline = *baselines_[0];
@@ -292,7 +372,8 @@ class Search {
         std::max<uint64_t>(10'000, (baseline.instructions + baseline.library_instructions) / 50);
     const Outcome* most = &baseline;
     for (const Outcome& run : lab_.outcomes()) {
-      if (run.usable && run.trial.varied.has(Factor::cpu_features) && !differs(run) &&
+      if (run.usable && !run.set_aside && run.trial.varied.has(Factor::cpu_features) &&
+          !differs(run) &&
           moved(run, &Outcome::variant_instructions) > moved(*most, &Outcome::variant_instructions))
         most = &run;
     }
@@ -300,10 +381,8 @@ class Search {
     const Outcomes runs =
         lab_.run({most->trial.with({Factor::cpu_features}), {}}, "looking into the libraries");
     if (differs(*runs[0]) || moved(*runs[0], &Outcome::library_instructions) < notable) return;
-    Cause effect = cause_of(Factor::cpu_features, baseline, *runs[0]);
-    effect.proved = moved(*runs[1], &Outcome::library_instructions) < notable;
-    effect.level = Level::warning;
-    hunt_.library_effects.push_back(std::move(effect));
+    add_library_effect(Factor::cpu_features, *runs[0],
+                       moved(*runs[1], &Outcome::library_instructions) < notable);
   }
 
   void report_lead() {
@@ -314,6 +393,7 @@ class Search {
                           "The hunt ended before the proof. The result changed when it varied " +
                               list_of(lead_->trial.varied.names()) + ".");
     open_ = open_ - lead_->trial.varied;
+    cause.out_of_budget = true;
     hunt_.causes.push_back(std::move(cause));
   }
 
@@ -323,9 +403,12 @@ class Search {
       if (!run.trial.as_is || run.aspects == as_is_[0]->aspects) continue;
       Cause cause = cause_of(Factor::unknown, *as_is_[0], run);
       cause.variation.clear();
-      cause.evidence.insert(cause.evidence.begin(),
-                            "Plain repeats differ, but pinned runs did not, and no variation that "
-                            "was tried changed them.");
+      cause.out_of_budget = spent_;
+      cause.evidence.insert(
+          cause.evidence.begin(),
+          spent_ ? "Plain repeats differ, and the hunt ended before it found out why."
+                 : "Plain repeats differ, but pinned runs did not, and no variation that "
+                   "was tried changed them.");
       hunt_.causes.push_back(std::move(cause));
       return;
     }
@@ -346,6 +429,7 @@ class Search {
   std::optional<NoiseSuspects> suspects_;
   /// The narrowest trial that differs and is not explained yet.
   const Outcome* lead_ = nullptr;
+  bool spent_ = false;
 };
 
 }  // namespace

@@ -14,18 +14,21 @@ struct CheckInfo {
   std::string_view name;
   std::string_view group;
   Level usual;
+  std::string_view description;
 };
 
 constexpr auto known_checks = std::to_array<CheckInfo>({
-    {"run", "", Level::error},
-    {"format", "", Level::error},
-    {"determinism", "program", Level::error},
-    {"cpu-invariance", "program", Level::error},
-    {"golden", "program", Level::error},
-    {"setting", "program", Level::warning},
-    {"contiguity", "profiler", Level::warning},
-    {"dump-order", "profiler", Level::warning},
-    {"attribution", "profiler", Level::warning},
+    {"run", "", Level::error, "The program ends as expected and leaves a complete profile"},
+    {"format", "", Level::error, "The profile follows the grammar, and its totals add up"},
+    {"determinism", "program", Level::error, "Repeats run and print alike"},
+    {"cpu-invariance", "program", Level::error,
+     "Own code runs and prints alike under every CPU setting"},
+    {"golden", "program", Level::error, "The profile matches its golden file"},
+    {"setting", "program", Level::warning, "Each CPU setting takes effect"},
+    {"contiguity", "profiler", Level::warning, "Every function stands in one block"},
+    {"dump-order", "profiler", Level::warning, "Equal repeats are written alike"},
+    {"attribution", "profiler", Level::warning, "Each address is charged where DWARF puts it"},
+    {"waiver", "", Level::warning, "Each waiver is in date and matches a finding"},
 });
 
 const CheckInfo& info(Check check) { return known_checks.at(static_cast<size_t>(check)); }
@@ -44,8 +47,20 @@ Level chosen_level(const std::vector<Levels>& sources, const CheckInfo& check) {
 std::string_view name_of(Check check) { return info(check).name; }
 
 std::string_view name_of(Level level) {
-  constexpr std::array<std::string_view, 3> names = {"off", "warning", "error"};
+  constexpr std::array<std::string_view, 4> names = {"off", "waived", "warning", "error"};
   return names.at(static_cast<size_t>(level));
+}
+
+std::vector<Check> all_checks() {
+  std::vector<Check> checks;
+  for (size_t i = 0; i < known_checks.size(); ++i) checks.push_back(static_cast<Check>(i));
+  return checks;
+}
+
+std::string_view description_of(Check check) { return info(check).description; }
+
+bool is_named_by(Check check, std::string_view name) {
+  return name == info(check).name || name == info(check).group;
 }
 
 bool judges_profiler(Check check) { return info(check).group == "profiler"; }

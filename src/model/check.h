@@ -19,12 +19,19 @@ enum class Check {
   contiguity,
   dump_order,
   attribution,
+  waiver,
 };
 
-enum class Level { off, warning, error };
+enum class Level { off, waived, warning, error };
 
 std::string_view name_of(Check check);
 std::string_view name_of(Level level);
+
+std::vector<Check> all_checks();
+/// When it holds.
+std::string_view description_of(Check check);
+/// Whether that is the check's name or its group's.
+bool is_named_by(Check check, std::string_view name);
 
 /// Whether the check belongs to the `profiler` group.
 bool judges_profiler(Check check);

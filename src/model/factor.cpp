@@ -44,7 +44,7 @@ constexpr auto known_factors = std::to_array<FactorInfo>({
     {"profiler-layout", "the layout of the profiler's own heap",
      "This is a fault of the profiler, not of the program. `samegrind normalize` repairs a "
      "profile."},
-    {"unknown", "something that samegrind cannot pin",
+    {"unknown", "a source that the hunt could not name",
      "Look for files that a run changes or shares, timers, the network, or instructions such as "
      "rdtsc and rdrand."},
 });

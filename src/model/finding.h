@@ -28,6 +28,10 @@ struct Finding {
   /// The evidence is too weak to fail a gate: a warning at most, but for `--strict`.
   bool advisory = false;
   Level level = Level::error;
+  /// False where a pass would claim what was not done.
+  bool waivable = true;
+  /// The reason, if it is waived.
+  std::string waiver;
 
   std::string program;
   std::string setting;
@@ -40,6 +44,9 @@ struct Finding {
   SourceLine source;
   std::string profile;
   std::vector<uint64_t> profile_lines;
+  /// For a split: the last line of each block, and of the file.
+  std::vector<uint64_t> profile_ends;
+  uint64_t profile_length = 0;
   /// In the object file of `function`.
   std::vector<uint64_t> addresses;
   /// The line of the golden file that no longer holds.

@@ -21,7 +21,7 @@ std::optional<GoldenLevel> parse_golden_level(std::string_view text) {
 }
 
 bool affects_own_costs(std::string_view fact) {
-  return fact == "architecture" || fact == "compiler";
+  return fact == "architecture" || fact == "compiler" || fact == cpuid_fact;
 }
 
 std::string section_name(const std::string& setting) {

@@ -45,6 +45,9 @@ using Toolchain = std::map<std::string, std::string>;
 /// Stands between the sorted entries of the "compiler" fact.
 constexpr std::string_view compiler_separator = " | ";
 
+/// What the processor says of itself; only for a program whose own code asks.
+constexpr const char* cpuid_fact = "cpuid";
+
 /// Whether own costs depend on this fact. The others matter to library costs alone.
 bool affects_own_costs(std::string_view fact);
 

@@ -51,6 +51,13 @@ struct Cause {
   std::string reproduce;
   /// Of a run without it and a run with it, relative to the results folder.
   Strings profiles;
+  /// It is unproved only because the hunt had to end.
+  bool out_of_budget = false;
+
+  [[nodiscard]] std::string advice() const {
+    return out_of_budget ? "Raise --runs or --time, or leave them out."
+                         : advice_for(factor, proved);
+  }
 };
 
 /// One distinct result, and how often each kind of run gave it.

@@ -1,5 +1,6 @@
 #include "model/report.h"
 
+#include <algorithm>
 #include <array>
 
 namespace samegrind {
@@ -7,6 +8,11 @@ namespace samegrind {
 Verdict Report::verdict() const {
   if (!complete) return Verdict::incomplete;
   return has_error(findings) ? Verdict::fail : Verdict::pass;
+}
+
+size_t Report::count(Level level) const {
+  return static_cast<size_t>(std::count_if(findings.begin(), findings.end(),
+                                           [&](const Finding& f) { return f.level == level; }));
 }
 
 uint64_t Report::split_functions() const {

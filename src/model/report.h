@@ -41,6 +41,8 @@ struct RunSummary {
   bool threaded = false;
   /// Functions written in more than one block, whatever the level of `contiguity`.
   uint64_t splits = 0;
+  /// Relative to the results folder.
+  std::string folder;
 };
 
 struct ProfileSummary {
@@ -63,6 +65,8 @@ struct Matrix {
   unsigned repeats = 0;
   /// The finished runs, in the order of the plan.
   std::vector<RunSummary> runs;
+  /// "2/8"; empty for a whole plan.
+  std::string shard;
 };
 
 struct Report {
@@ -74,9 +78,12 @@ struct Report {
   std::vector<Notice> notices;
   /// The golden files that `--update` changed.
   Strings updated;
+  /// The file in the results folder that proposes new golden files; empty if there is none.
+  std::string patch;
   bool complete = true;
 
   [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] size_t count(Level level) const;
   [[nodiscard]] uint64_t split_functions() const;
 };
 

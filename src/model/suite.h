@@ -11,6 +11,7 @@
 #include "model/check.h"
 #include "model/factor.h"
 #include "model/golden.h"
+#include "model/waiver.h"
 
 namespace samegrind {
 
@@ -77,6 +78,7 @@ struct Suite {
   /// Empty for `auto`.
   std::vector<Setting> settings;
   Levels checks;
+  std::vector<Waiver> waivers;
   std::vector<Program> programs;
 };
 

@@ -15,7 +15,7 @@
 namespace samegrind {
 namespace {
 
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimal_digits = "0123456789";
 constexpr std::string_view hex_digits = "0123456789abcdef";
 
 /// Removes each `lead`, run of at least `least` of the `allowed` characters, and `tail`.
@@ -257,8 +257,8 @@ std::string without_build_marks(std::string_view name) {
     erase_marks(result, "B", base62.substr(0, 36), 1, "_");
   }
   for (const std::string mark : {".llvm.", ".__uniq.", ".lto_priv."}) {
-    erase_marks(result, " [clone " + mark, digits, 1, "]");
-    erase_marks(result, " (" + mark, digits, 1, ")");
+    erase_marks(result, " [clone " + mark, decimal_digits, 1, "]");
+    erase_marks(result, " (" + mark, decimal_digits, 1, ")");
     erase_marks(result, mark, "0123456789ABCDEF", 1);
   }
   return result;

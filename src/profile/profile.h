@@ -141,6 +141,8 @@ struct Profile {
   bool signed_costs = false;
   Strings names = {""};
   std::vector<Part> parts;
+  /// Of the file that it was read from.
+  uint64_t line_count = 0;
 
   [[nodiscard]] Amount amount(uint64_t cost) const { return amount_of(cost, signed_costs); }
 

@@ -66,6 +66,7 @@ class FileReader {
       reading_.past_limit = true;
     }
     profile_.names = names_.release();
+    profile_.line_count = lines_.number();
     reading_.profile = std::move(profile_);
     return std::move(reading_);
   }

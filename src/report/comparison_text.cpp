@@ -87,11 +87,11 @@ std::string text_of(const Comparison& comparison, const TextOptions& options) {
   if (comparison.verdict() == Verdict::pass) verdict = {"SAME", Colour::green};
   if (comparison.verdict() == Verdict::incomplete) verdict.text = "INCOMPLETE";
   const auto [before, after] = comparison.splits();
-  page.line(
-      {verdict,
-       {comparison.cells.empty() ? "  nothing could be compared"
-                                 : fmt::format("  profiles are {}; split functions: {} -> {}",
-                                               words_for(comparison.sameness()), before, after)}});
+  page.line({verdict,
+             {comparison.sameness() == Sameness::unstable
+                  ? "  nothing could be compared"
+                  : fmt::format("  profiles are {}; split functions: {} -> {}",
+                                words_for(comparison.sameness()), before, after)}});
   return page.text();
 }
 

@@ -27,11 +27,11 @@ using Group = std::vector<const Finding*>;
 /// program, so they make one group.
 std::vector<Group> grouped(const Findings& findings) {
   std::map<std::string, size_t> program_order;
-  std::map<std::tuple<bool, Check, size_t>, Group> groups;
+  std::map<std::tuple<int, Check, size_t>, Group> groups;
   for (const Finding& finding : findings) {
     const std::string program = judges_profiler(finding.check) ? "" : finding.program;
     const size_t order = program_order.try_emplace(program, program_order.size()).first->second;
-    groups[{finding.level != Level::error, finding.check, order}].push_back(&finding);
+    groups[{-static_cast<int>(finding.level), finding.check, order}].push_back(&finding);
   }
   std::vector<Group> result;
   result.reserve(groups.size());
@@ -81,11 +81,23 @@ class GroupWriter {
 
   void write_heading() {
     const bool error = first_.level == Level::error;
-    page_.line({{error ? "FAIL" : "WARN", error ? Colour::red : Colour::yellow},
+    page_.line({{error                           ? "FAIL"
+                 : first_.level == Level::waived ? "WAIVED"
+                                                 : "WARN",
+                 error ? Colour::red : Colour::yellow},
                 {fmt::format(" {}  {}", name_of(first_.check), subject())}});
   }
 
   void write_body() {
+    if (first_.level == Level::waived) {
+      const Strings functions = distinct(group_, &Finding::function);
+      page_.line("  " + shortened(group_.size() > 1 && !functions.empty()
+                                      ? "In " + list_of(functions, 4) + "."
+                                      : first_.message));
+      for (const std::string& reason : distinct(group_, &Finding::waiver))
+        page_.line("  Reason: " + shortened(reason));
+      return;
+    }
     if (first_.check == Check::dump_order || is_routine(&first_)) return;
     const Finding* example = first_.check == Check::contiguity ? write_splits() : write_messages();
     if (!example->golden.file.empty() && !contains(example->message, example->golden.file)) {

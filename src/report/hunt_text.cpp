@@ -51,7 +51,9 @@ class HuntWriter {
                                name_of(effect.factor), hunt.program)}});
       write_culprit(effect.culprit);
       for (const std::string& evidence : effect.evidence) line(evidence);
-      line("That is no flake, but it moves the total. --whole-process counts it.");
+      line(effect.factor == Factor::cpu_features
+               ? "That is no flake, but it moves the total. --whole-process counts it."
+               : effect.advice());
       page_.gap();
     }
     if (report_.function.empty()) write_outcomes(hunt);
@@ -77,7 +79,7 @@ class HuntWriter {
     if (!layout) write_culprit(cause.culprit);
     for (const std::string& evidence : cause.evidence)
       line(evidence.starts_with("- ") || evidence.starts_with("+ ") ? "  " + evidence : evidence);
-    line(advice_for(cause.factor, cause.proved));
+    line(cause.advice());
     if (cause.profiles.size() == 2 && !layout) {
       page_.line("  Profiles: " +
                  shell_words({join_path(options_.results_folder, cause.profiles[0]),
@@ -175,7 +177,7 @@ class HuntWriter {
                       std::ceil(*rate * 1000) / 10));
     }
     if (hunt.layouts > 0 && hunt.causes.empty())
-      line("Splits cluster, so " + layouts + " rule out no rate of those.");
+      line("Finding no split in " + layouts + " rules out no rate, since splits come in clusters.");
   }
 
   void write_verdict() {

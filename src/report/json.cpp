@@ -1,12 +1,11 @@
 #include "report/json.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
+
+#include "report/json_text.h"
 
 namespace samegrind {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// Keys that do not apply are left out.
 template <typename Value>
@@ -72,11 +71,14 @@ Json encode(const Finding& finding) {
   put_if_any(object, "line", finding.source.line);
   put_if_any(object, "profile", finding.profile);
   put_if_any(object, "profile_lines", finding.profile_lines);
+  put_if_any(object, "profile_ends", finding.profile_ends);
+  put_if_any(object, "profile_length", finding.profile_length);
   for (const uint64_t address : finding.addresses)
     object["addresses"].push_back(fmt::format("{:#x}", address));
   put_if_any(object, "golden", finding.golden.file);
   put_if_any(object, "golden_line", finding.golden.line);
   put_if_any(object, "details", finding.details);
+  put_if_any(object, "waiver", finding.waiver);
   put_if_any(object, "advice", finding.advice);
   put_if_any(object, "reproduce", finding.reproduce);
   return object;
@@ -89,11 +91,9 @@ Json encode(const Notice& notice) {
 }
 
 Json encode(const RunSummary& run) {
-  Json object = {{"program", run.program},
-                 {"setting", run.setting},
-                 {"repeat", run.repeat},
-                 {"profiles", run.profiles},
-                 {"split_functions", run.splits}};
+  Json object = {{"program", run.program},   {"setting", run.setting},
+                 {"repeat", run.repeat},     {"folder", run.folder},
+                 {"profiles", run.profiles}, {"split_functions", run.splits}};
   put_if_any(object, "own_instructions", run.own_cost);
   put_if_any(object, "instructions", run.total_cost);
   put_if_any(object, "threaded", run.threaded);
@@ -153,7 +153,7 @@ Json encode(const Cause& cause, const std::string& program) {
   put_if_any(object, "other_paths", culprit.others);
   put_if_any(object, "evidence", cause.evidence);
   put_if_any(object, "profiles", cause.profiles);
-  object["advice"] = advice_for(cause.factor, cause.proved);
+  object["advice"] = cause.advice();
   object["reproduce"] = cause.reproduce;
   return object;
 }
@@ -199,12 +199,9 @@ Json encode(const std::vector<Item>& items) {
   return array;
 }
 
-/// Names need not be UTF-8, but JSON must be.
-std::string text_of(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
 }  // namespace
+
+Json json_value_of(const Finding& finding) { return encode(finding); }
 
 std::string json_of(const Report& report) {
   Json json = {{"schema", 1},
@@ -212,11 +209,14 @@ std::string json_of(const Report& report) {
                {"split_functions", report.split_functions()},
                {"findings", encode(report.findings)}};
   if (!report.notices.empty()) json["notices"] = encode(report.notices);
+  put_if_any(json, "waived", report.count(Level::waived));
   put_if_any(json, "updated", report.updated);
+  put_if_any(json, "patch", report.patch);
   if (report.matrix) {
     json["profiler"] = report.matrix->profiler;
     json["programs"] = report.matrix->programs;
     json["repeats"] = report.matrix->repeats;
+    put_if_any(json, "shard", report.matrix->shard);
     json["settings"] = encode(report.matrix->settings);
     json["runs"] = encode(report.matrix->runs);
   } else {
@@ -279,15 +279,15 @@ std::string json_of(const ProfileDiff& diff) {
 }
 
 std::string json_of(const Diagnosis& diagnosis) {
-  return text_of({{"schema", 1},
-                  {"profiler", diagnosis.profiler},
-                  {"profiler_path", diagnosis.profiler_path},
-                  {"architecture", diagnosis.architecture},
-                  {"libc", diagnosis.libc},
-                  {"libc_symbols", diagnosis.libc_symbols},
-                  {"jobs", diagnosis.jobs},
-                  {"settings", encode(diagnosis.settings)},
-                  {"auto", diagnosis.automatic}});
+  return text_of(Json{{"schema", 1},
+                      {"profiler", diagnosis.profiler},
+                      {"profiler_path", diagnosis.profiler_path},
+                      {"architecture", diagnosis.architecture},
+                      {"libc", diagnosis.libc},
+                      {"libc_symbols", diagnosis.libc_symbols},
+                      {"jobs", diagnosis.jobs},
+                      {"settings", encode(diagnosis.settings)},
+                      {"auto", diagnosis.automatic}});
 }
 
 }  // namespace samegrind

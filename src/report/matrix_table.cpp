@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/phrases.h"
+#include "report/overview.h"
 
 namespace samegrind {
 namespace {
@@ -13,46 +14,10 @@ namespace {
 constexpr size_t widest = 100;
 constexpr size_t most_rows = 24;
 
-struct Cell {
-  Level worst = Level::off;
-  uint64_t splits = 0;
-  unsigned runs = 0;
-};
-
-using Cells = std::map<std::pair<std::string, std::string>, Cell>;
-
-Cells cells_of(const Matrix& matrix, const Findings& findings) {
-  Cells cells;
-  for (const RunSummary& run : matrix.runs) {
-    Cell& cell = cells[{run.program, run.setting}];
-    cell.splits += run.splits;
-    ++cell.runs;
-  }
-  for (const Finding& finding : findings) {
-    // Released Valgrind would paint every cell with these warnings; splits have their count.
-    if (judges_profiler(finding.check) && finding.level != Level::error) continue;
-    for (const SettingSummary& summary : matrix.settings) {
-      if (!finding.setting.empty() && finding.setting != summary.setting.name) continue;
-      Level& worst = cells[{finding.program, summary.setting.name}].worst;
-      worst = std::max(worst, finding.level);
-    }
-  }
-  return cells;
-}
-
 Piece piece_of(const Cell& cell, unsigned repeats) {
-  Strings words;
-  if (cell.worst != Level::off) words.emplace_back(cell.worst == Level::error ? "FAIL" : "warn");
-  if (cell.splits > 0) words.push_back(fmt::format("{} split", cell.splits));
-  if (!words.empty())
-    return {join(words, ", "), cell.worst == Level::error ? Colour::red : Colour::yellow};
-  return cell.runs < repeats ? Piece{"-", Colour::faint} : Piece{"ok", Colour::green};
-}
-
-std::string label_of(const SettingSummary& summary) {
-  if (summary.effect == SettingEffect::no_effect) return summary.setting.name + " (no effect)";
-  if (summary.effect == SettingEffect::unverified) return summary.setting.name + " (unverified)";
-  return summary.setting.name;
+  if (cell.worst == Level::error) return {cell.words(repeats), Colour::red};
+  if (cell.worst != Level::off || cell.splits > 0) return {cell.words(repeats), Colour::yellow};
+  return {cell.words(repeats), cell.runs < repeats ? Colour::faint : Colour::green};
 }
 
 std::vector<Row> transposed(const std::vector<Row>& rows) {

@@ -36,11 +36,16 @@ std::string_view variable(const char* name) {
 
 void Page::line(const Row& pieces) {
   constexpr std::array<std::string_view, 5> codes = {"", "31", "33", "32", "2"};
+  std::string plain;
+  std::string coloured;
   for (const Piece& piece : pieces) {
     const std::string_view code = colour_ ? codes.at(static_cast<size_t>(piece.colour)) : "";
-    text_ += code.empty() ? printable(piece.text)
-                          : fmt::format("\x1b[{}m{}\x1b[0m", code, printable(piece.text));
+    plain += piece.text;
+    coloured += code.empty() ? printable(piece.text)
+                             : fmt::format("\x1b[{}m{}\x1b[0m", code, printable(piece.text));
   }
+  // Colour means a terminal, where no runner listens.
+  text_ += colour_ ? coloured : harmless_line(plain);
   text_ += '\n';
   ++lines_;
 }

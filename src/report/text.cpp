@@ -7,7 +7,9 @@
 
 #include "base/phrases.h"
 #include "report/findings_text.h"
+#include "report/formats.h"
 #include "report/matrix_table.h"
+#include "report/overview.h"
 
 namespace samegrind {
 namespace {
@@ -26,30 +28,6 @@ void write_notices(const std::vector<Notice>& notices, Page& page) {
     page.line(
         {{"note: ", Colour::faint}, {names.empty() ? "" : list_of(names, 3) + ": "}, {message}});
   }
-}
-
-std::string scope_of(const Report& report) {
-  if (!report.matrix) return count_of(report.profiles.size(), "profile");
-  const Matrix& matrix = *report.matrix;
-  const size_t planned = matrix.programs.size() * matrix.settings.size() * matrix.repeats;
-  return fmt::format(
-      "{}{} x {} x {} on {}",
-      report.complete ? "" : fmt::format("{} of {} runs of ", matrix.runs.size(), planned),
-      count_of(matrix.programs.size(), "program"), count_of(matrix.settings.size(), "setting"),
-      count_of(matrix.repeats, "repeat"), matrix.profiler);
-}
-
-void write_summary(const Report& report, Page& page) {
-  const auto errors =
-      static_cast<size_t>(std::count_if(report.findings.begin(), report.findings.end(),
-                                        [](auto& f) { return f.level == Level::error; }));
-  Piece verdict = {"INCOMPLETE", Colour::red};
-  if (report.complete)
-    verdict = errors > 0 ? Piece{"FAIL", Colour::red} : Piece{"PASS", Colour::green};
-  page.line({verdict,
-             {fmt::format("  {}: {}, {}, {}", scope_of(report), count_of(errors, "error"),
-                          count_of(report.findings.size() - errors, "warning"),
-                          count_of(report.split_functions(), "split function"))}});
 }
 
 Piece effect_of(const SettingSummary& summary, const Strings& automatic) {
@@ -77,7 +55,11 @@ std::string text_of(const Report& report, const TextOptions& options) {
   page.gap();
   write_notices(report.notices, page);
   for (const std::string& path : report.updated) page.line("Updated " + path);
-  write_summary(report, page);
+  if (!report.patch.empty())
+    page.line("To accept the new golden files: " + patch_command(report, options.results_folder));
+  page.line({{std::string(verdict_word(report)),
+              report.verdict() == Verdict::pass ? Colour::green : Colour::red},
+             {"  " + summary_of(report)}});
   return page.text();
 }
 

@@ -18,6 +18,30 @@ uint64_t instructions_of(const Tally& tally) {
   return sum;
 }
 
+/// Whether a `cpuid` instruction stands at the address.
+bool is_cpuid(const ElfFile& file, uint64_t address) {
+  return std::any_of(file.sections().begin(), file.sections().end(), [&](const Section& section) {
+    const uint64_t offset = address - section.addresses.start;
+    return section.addresses.contains(address) && offset < section.bytes.size() &&
+           section.bytes.substr(offset, 2) == "\x0f\xa2";
+  });
+}
+
+bool asks_cpu(const Tally& tally, const ObjectFilter& is_own, Symbolizer& symbolizer) {
+  for (const auto& [key, function] : tally.functions) {
+    const ElfFile* file = is_own(key.object) ? symbolizer.file(key.object) : nullptr;
+    if (file == nullptr) continue;
+    const auto asks_glibc = [](const auto& call) {
+      return contains(call.first.name, "__x86_get_cpu");
+    };
+    const auto asks_itself = [&](const auto& site) { return is_cpuid(*file, site.first.address); };
+    if (std::any_of(function.calls.begin(), function.calls.end(), asks_glibc) ||
+        std::any_of(function.sites.begin(), function.sites.end(), asks_itself))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 RunAnalysis::RunAnalysis(const Workshop& workshop, size_t index, const Ending& ending)
@@ -75,6 +99,7 @@ void RunAnalysis::symbolize() {
 
 RunResult RunAnalysis::check() {
   result_.summary = {planned_.program->name, seen_.setting, seen_.repeat, seen_.profiles};
+  result_.summary.folder = workshop_.plan.folder_of(run_);
   if (!usable_) return std::move(result_);
   const Locator locate = [&](std::string_view object, uint64_t address) {
     return workshop_.symbolizer.locate(object, address);
@@ -124,7 +149,8 @@ GoldenPart RunAnalysis::golden_part() const {
       {},
       compilers_of(sources_),
       objects_,
-      unrecorded_code(own_, sources_)};
+      unrecorded_code(own_, sources_),
+      options.level != GoldenLevel::shape && asks_cpu(tally_, is_own_, workshop_.symbolizer)};
   for (const auto& [key, sources] : sources_) {
     if (sources.empty()) continue;
     const SourceLine& declared = sources[0]->declaration;

@@ -30,6 +30,8 @@ struct GoldenPart {
   /// All that ran, own or not.
   std::set<std::string> objects;
   std::set<std::string> unrecorded;
+  /// Whether own code asks what the processor can do, so that its costs may follow the machine.
+  bool asks_cpu = false;
   bool operator==(const GoldenPart&) const = default;
 };
 

@@ -123,8 +123,11 @@ CheckedRun check_collected(const std::string& folder, const Ending& ending, cons
       collected.empty_profiles + (skips_children ? 0 : collected.missing_profiles),
       collected.profiler_log, read_file_end(join_path(folder, run_file::errors), 4096)};
   run.findings = check_run(program, remains);
-  for (Finding& finding : run.findings)
+  for (Finding& finding : run.findings) {
     finding.profile = collected.names.empty() ? "" : collected.names[0];
+    if (!program.pins.empty())
+      finding.advice += " It ran with pins, which not every program bears: try without `pin`.";
+  }
   // What a killed profiler leaves is no news.
   for (size_t i = 0; ending.kind == Ending::Kind::exited && i < collected.readings.size(); ++i) {
     for (Finding& finding : check_format(collected.readings[i])) {

@@ -72,7 +72,7 @@ GoldenGate::GoldenGate(const Suite& suite, const std::vector<PlannedProgram>& pr
     const Program& program = *programs[i].program;
     if (!programs[i].golden) continue;
     goldens_[i] = folder.load(program.name, update);
-    if (program.golden && program.golden->level == GoldenLevel::process) needs_cpu_ = true;
+    if (program.golden && program.golden->level != GoldenLevel::shape) needs_cpu_ = true;
   }
   Strings names;
   for (const Program& program : suite.programs) names.push_back(program.name);
@@ -99,15 +99,25 @@ void GoldenGate::judge(const Workshop& workshop, size_t program,
           "code in {} has no debug information, so the golden file leaves it out", object));
     }
   }
+  const auto proposal = [&] {
+    Strings all_settings;
+    for (const Setting& setting : plan.suite().settings) all_settings.push_back(setting.name);
+    const Golden* previous = golden_to_replace(options.level, measured.toolchain, goldens);
+    Golden golden = make_golden(options.level, measured, all_settings, previous);
+    golden.path =
+        previous != nullptr ? previous->path : folder_->new_path(name, golden.toolchain, goldens);
+    return golden;
+  };
+  const std::string reason =
+      reason_to_refuse(earlier, measured, runs.size() == plan.cells_of(program) * plan.repeats());
   if (!update_) {
-    if (findings.empty() || !goldens.empty()) {
+    const bool recordable = findings.empty() && reason.empty();
+    if (findings.empty() || !goldens.empty())
       append(findings, check_golden(options, measured, goldens, folder_->usual_path(name)));
-    }
+    if (recordable && !findings.empty()) result.patch = GoldenFolder::patch_to(proposal());
     append(result.findings, with_levels(std::move(findings), planned.policy));
     return;
   }
-  const std::string reason =
-      reason_to_refuse(earlier, measured, runs.size() == plan.settings().size() * plan.repeats());
   if (!reason.empty()) {
     findings.push_back(
         {.check = Check::golden,
@@ -115,14 +125,10 @@ void GoldenGate::judge(const Workshop& workshop, size_t program,
          .advice = "Mend that first: a golden file must hold in every run."});
   }
   // A refusal is an error at any level: the command did not do what it was asked.
+  for (Finding& finding : findings) finding.waivable = false;
   if (!findings.empty()) return append(result.findings, std::move(findings));
 
-  Strings all_settings;
-  for (const Setting& setting : plan.suite().settings) all_settings.push_back(setting.name);
-  const Golden* previous = golden_to_replace(options.level, measured.toolchain, goldens);
-  Golden golden = make_golden(options.level, measured, all_settings, previous);
-  golden.path =
-      previous != nullptr ? previous->path : folder_->new_path(name, golden.toolchain, goldens);
+  const Golden golden = proposal();
   if (folder_->save(golden)) {
     result.updated = golden.path;
   } else {

@@ -17,6 +17,8 @@ struct ProgramResult {
   Strings notices;
   /// The golden file that `--update` changed.
   std::string updated;
+  /// What `--update` would change, if it was not given.
+  std::string patch;
 };
 
 /// Holds programs against their golden files, or records those.

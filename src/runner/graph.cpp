@@ -44,8 +44,9 @@ class Graph {
         gate_(gate),
         supervisor_(supervisor),
         observe_(observe),
-        runs_left_(plan_.cell_count(), plan_.repeats()),
-        cells_left_(plan_.programs().size(), plan_.settings().size()) {
+        admitted_(plan_.first_cell() * plan_.repeats()),
+        runs_left_(plan_.cell_count(), plan_.repeats()) {
+    for (size_t i = 0; i < plan_.programs().size(); ++i) cells_left_.push_back(plan_.cells_of(i));
     outcome_.runs.resize(plan_.size());
     outcome_.cells.resize(plan_.cell_count());
     outcome_.programs.resize(plan_.programs().size());
@@ -85,7 +86,7 @@ class Graph {
   }
 
   void admit() {
-    if (admitted_ < plan_.size()) profile_.try_put(admitted_++);
+    if (admitted_ < plan_.end_cell() * plan_.repeats()) profile_.try_put(admitted_++);
   }
 
   void profile(size_t index, ProfileNode::gateway_type& gateway) {
@@ -145,7 +146,7 @@ class Graph {
   std::exception_ptr failure_;
 
   // Each of these belongs to one serial node.
-  size_t admitted_ = 0;
+  size_t admitted_;
   std::vector<size_t> runs_left_;
   std::shared_ptr<const GoldenPart> last_golden_;
   std::vector<size_t> cells_left_;

@@ -151,12 +151,6 @@ ProgramResult judge_program(const Workshop& workshop, const GoldenGate& gate, si
                                 evidence_of(workshop)));
     result.findings = with_levels(std::move(result.findings), planned.policy);
   }
-  if (all.empty() && !has_error(earlier)) {
-    // Whatever the levels are: a program that was never judged has not passed.
-    result.findings.push_back({.check = Check::run,
-                               .message = "No run left a usable profile, so nothing was checked.",
-                               .advice = "Raise `run` and `format` to `error` to see why."});
-  }
   append(earlier, result.findings);
   gate.judge(workshop, program, usable, earlier, result);
   for (const std::string& object : planned.golden ? own : std::set<std::string>()) {

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/files.h"
 #include "checks/setting.h"
+#include "checks/waivers.h"
 #include "runner/graph.h"
 #include "runner/settings.h"
 
@@ -63,6 +66,63 @@ void add_program(const Plan& plan, size_t index, GraphOutcome& outcome, Matrix& 
   for (std::string& notice : result.notices)
     report.notices.push_back({program.name, std::move(notice)});
   if (!result.updated.empty()) report.updated.push_back(result.updated);
+  if (plan.cells_of(index) != 0 && plan.cells_of(index) < cells) {
+    report.notices.push_back(
+        {program.name, "cpu-invariance compares only the settings in this shard"});
+  }
+}
+
+/// Whatever the levels and the waivers are: a program that was never judged has not passed.
+void require_usable_runs(const Matrix& matrix, Report& report) {
+  std::map<std::string, bool> settled;
+  for (const RunSummary& run : matrix.runs) settled[run.program] |= run.total_cost.has_value();
+  for (const Finding& finding : report.findings) {
+    if (finding.level == Level::error) settled[finding.program] = true;
+  }
+  for (const auto& [program, is_settled] : settled) {
+    if (is_settled) continue;
+    report.findings.push_back({.check = Check::run,
+                               .message = "No run left a usable profile, so nothing was checked.",
+                               .advice = "Raise `run` and `format` to `error` to see why.",
+                               .program = program});
+  }
+}
+
+/// Not for a program whose mismatches are all waived: those are meant to stay.
+void propose_goldens(const Plan& plan, const GraphOutcome& outcome, const ResultsFolder& results,
+                     Report& report) {
+  std::set<std::string> open;
+  for (const Finding& finding : report.findings) {
+    if (finding.check == Check::golden && finding.level != Level::waived)
+      open.insert(finding.program);
+  }
+  std::string patch;
+  for (size_t i = 0; i < outcome.programs.size(); ++i) {
+    if (open.contains(plan.programs()[i].program->name)) patch += outcome.programs[i].patch;
+  }
+  if (patch.empty()) return;
+  report.patch = ResultsFolder::patch_name;
+  write_file(results.path_of(report.patch), patch);
+}
+
+/// In UTC.
+std::string today() {
+  const std::chrono::year_month_day day(
+      std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()));
+  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(day.year()),
+                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
+}
+
+Error shard_needs_settings(const std::vector<Setting>& settings) {
+  std::string message =
+      "--shard needs the settings by name, since `auto` may differ between machines. Here it "
+      "means:\nsettings:";
+  for (const Setting& setting : settings) {
+    message +=
+        fmt::format("\n  {}: {{{}}}", setting.name,
+                    setting.hwcaps.empty() ? "" : "hwcaps: [" + join(setting.hwcaps, ", ") + "]");
+  }
+  return input_error(message);
 }
 
 void add_notices(const Plan& plan, const GoldenGate& gate, Report& report) {
@@ -91,26 +151,33 @@ Report run_matrix(Suite suite, const MatrixOptions& options) {
   options.progress("probing CPU settings");
   if (!plan) {
     suite.settings = verifier.automatic();
+    if (options.selection.shard) throw shard_needs_settings(suite.settings);
     plan.emplace(suite, options.selection);
   }
   const ResultsFolder results(options.out);
   Report report;
   Matrix& matrix =
       report.matrix.emplace(Matrix{.profiler = profiler.version, .repeats = plan->repeats()});
+  if (const auto& shard = options.selection.shard)
+    matrix.shard = fmt::format("{}/{}", shard->index, shard->count);
   matrix.settings = judge_settings(*plan, verifier, report.findings);
   if (gate.needs_cpu()) gate.set_cpu(verifier.baseline());
 
-  options.progress(fmt::format("[0/{}] profiling", plan->size()));
+  options.progress(fmt::format("[0/{}] profiling", plan->runs_of_shard()));
   GraphOutcome outcome =
       run_graph({*plan, profiler, results, symbolizer}, gate, supervisor, options.jobs,
                 [&](size_t finished, const RunSummary& run) {
-                  options.progress(fmt::format("[{}/{}] {}, {}", finished, plan->size(),
+                  options.progress(fmt::format("[{}/{}] {}, {}", finished, plan->runs_of_shard(),
                                                run.program, run.setting));
                 });
-  report.complete = outcome.finished_runs == plan->size();
+  report.complete = outcome.finished_runs == plan->runs_of_shard();
   for (size_t i = 0; i < plan->programs().size(); ++i)
     add_program(*plan, i, outcome, matrix, report);
   add_notices(*plan, gate, report);
+  apply_waivers(suite, {{options.selection.checks, suite.checks}, options.selection.strict},
+                today(), report);
+  if (report.complete) require_usable_runs(matrix, report);
+  propose_goldens(*plan, outcome, results, report);
   results.write_report(options.finish(report));
   return report;
 }

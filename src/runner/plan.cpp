@@ -64,6 +64,9 @@ Plan::Plan(const Suite& suite, const Selection& selection)
     throw input_error(fmt::format("the plan has {} runs; the most is {}", with_commas(size()),
                                   with_commas(most_runs)));
   }
+  const Shard shard = selection.shard.value_or(Shard{});
+  first_cell_ = (cell_count() * (shard.index - 1) + shard.count - 1) / shard.count;
+  end_cell_ = (cell_count() * shard.index + shard.count - 1) / shard.count;
   for (PlannedProgram& planned : programs_) {
     planned.environments =
         environments(with_pins(planned.program->env, planned.program->pins), suite.settings);
@@ -74,6 +77,11 @@ PlannedRun Plan::run(size_t index) const {
   const size_t cell = index / repeats();
   return {cell / settings_.size(), cell % settings_.size(),
           static_cast<unsigned>(index % repeats())};
+}
+
+size_t Plan::cells_of(size_t program) const {
+  const auto within = [&](size_t cell) { return std::clamp(cell, first_cell_, end_cell_); };
+  return within((program + 1) * settings_.size()) - within(program * settings_.size());
 }
 
 std::string Plan::folder_of(const PlannedRun& run) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,12 @@
 
 namespace samegrind {
 
+/// One of `count` parts of a plan, from 1.
+struct Shard {
+  unsigned index = 1;
+  unsigned count = 1;
+};
+
 /// What the command line adds to a suite.
 struct Selection {
   /// Patterns; without any, all.
@@ -18,6 +25,7 @@ struct Selection {
   Levels checks;
   bool strict = false;
   bool update = false;
+  std::optional<Shard> shard;
 };
 
 struct PlannedProgram {
@@ -51,6 +59,13 @@ class Plan {
   [[nodiscard]] size_t size() const { return cell_count() * repeats(); }
   [[nodiscard]] PlannedRun run(size_t index) const;
 
+  /// A shard is a stretch of cells, so that most programs have all their settings in one.
+  [[nodiscard]] size_t first_cell() const { return first_cell_; }
+  [[nodiscard]] size_t end_cell() const { return end_cell_; }
+  [[nodiscard]] size_t runs_of_shard() const { return (end_cell_ - first_cell_) * repeats(); }
+  /// How many of a program's cells the shard has.
+  [[nodiscard]] size_t cells_of(size_t program) const;
+
   /// Relative to the results folder.
   [[nodiscard]] std::string folder_of(const PlannedRun& run) const;
   /// The layout of the profiler's heap: another for each run, and the same when it is run alone.
@@ -64,6 +79,8 @@ class Plan {
   std::vector<PlannedProgram> programs_;
   std::vector<Setting> settings_;
   std::vector<size_t> setting_indexes_;
+  size_t first_cell_ = 0;
+  size_t end_cell_ = 0;
 };
 
 /// The suite's, and then the program's.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/escape.h"
 #include "base/files.h"
 
@@ -68,6 +70,9 @@ Toolchain toolchain_of(const Workshop& workshop, const PlannedProgram& planned,
   toolchain["compiler"] = compilers.empty()
                               ? "unknown"
                               : join({compilers.begin(), compilers.end()}, compiler_separator);
+  const auto asks_cpu = [](const RunResult* run) { return run->golden->asks_cpu; };
+  if (cpu != nullptr && !cpu->cpuid.empty() && std::any_of(runs.begin(), runs.end(), asks_cpu))
+    toolchain[cpuid_fact] = cpu->cpuid;
   if (level == GoldenLevel::process) {
     add_process_facts(workshop, *planned.program, libraries, toolchain);
     // Other settings of the suite add padding to it.

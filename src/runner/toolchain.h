@@ -6,7 +6,7 @@
 namespace samegrind {
 
 /// What a golden file of the program's level depends on, besides the source. `runs` are its usable
-/// ones, and `cpu` is the baseline's probe, which only the `process` level needs.
+/// ones, and `cpu` is the baseline's probe, which the `shape` level does not need.
 Toolchain toolchain_of(const Workshop& workshop, const PlannedProgram& planned,
                        const std::vector<const RunResult*>& runs, const Probe* cpu);
 

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/keys.h"
 #include "store/golden_file.h"
+#include "store/patch.h"
 
 namespace samegrind {
 namespace {
@@ -73,6 +74,14 @@ bool GoldenFolder::save(const Golden& golden) const {
   make_folders(path_);
   write_file(golden.path, text);
   return true;
+}
+
+std::string GoldenFolder::patch_to(const Golden& golden) {
+  const std::string path = real_path(golden.path);
+  const std::string root = repository_around(path).value_or(real_path("."));
+  return patch_for(relative_path(path, root),
+                   is_file(path) ? std::optional(read_file(path)) : std::nullopt,
+                   golden_text(golden));
 }
 
 Strings GoldenFolder::orphans(const Strings& programs) const {

@@ -26,6 +26,9 @@ class GoldenFolder {
   /// Writes to `golden.path`. Returns whether the file changed.
   [[nodiscard]] bool save(const Golden& golden) const;
 
+  /// What `save` would do, for `git apply`.
+  [[nodiscard]] static std::string patch_to(const Golden& golden);
+
   /// The paths of the golden files that belong to none of these programs.
   [[nodiscard]] Strings orphans(const Strings& programs) const;
 

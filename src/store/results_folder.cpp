@@ -66,7 +66,7 @@ ResultsFolder::ResultsFolder(const std::string& path) : path_(real_path(path)) {
   }
   const std::string marker = path_of(marker_name);
   if (!path_exists(marker)) {
-    for (const char* name : {report_name, runs_name}) {
+    for (const char* name : {report_name, patch_name, runs_name}) {
       if (!path_exists(path_of(name))) continue;
       throw input_error(fmt::format(
           "{} holds \"{}\", which samegrind did not write; choose another --out", path, name));
@@ -77,6 +77,7 @@ ResultsFolder::ResultsFolder(const std::string& path) : path_(real_path(path)) {
         fmt::format("{} holds results of another version; choose another --out", path));
   }
   remove_file(path_of(report_name));
+  remove_file(path_of(patch_name));
   remove_runs(path_of(runs_name), 3);
 }
 

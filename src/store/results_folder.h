@@ -24,6 +24,8 @@ constexpr const char* raw_log = "profiler.raw";
 /// What `--out` names: `report.json`, and a folder `runs/PROGRAM/SETTING/REPEAT` for each run.
 class ResultsFolder {
  public:
+  static constexpr const char* patch_name = "golden.patch";
+
   /// Locks the folder and removes the results of an earlier run, but no other file.
   explicit ResultsFolder(const std::string& path);
 

@@ -7,6 +7,7 @@
 #include "model/cpu_features.h"
 #include "suite/programs.h"
 #include "suite/values.h"
+#include "suite/waivers.h"
 
 namespace samegrind {
 namespace {
@@ -67,8 +68,9 @@ Suite load_suite(const std::string& path, const Variables& defines) {
     throw version->error(
         fmt::format("this samegrind reads suites of version 1, not {}", in_quotes(version->text)));
   }
-  root.allow_only("a suite", {"version", "profiler", "repeats", "timeout", "golden_dir", "vars",
-                              "settings", "checks", "inline_markers", "pin", "programs"});
+  root.allow_only("a suite",
+                  {"version", "profiler", "repeats", "timeout", "golden_dir", "vars", "settings",
+                   "checks", "inline_markers", "pin", "waivers", "programs"});
   Expander expander(root.find("vars"), defines, real_path(parent_folder(path)));
   Suite suite;
   Program defaults;
@@ -90,6 +92,8 @@ Suite load_suite(const std::string& path, const Variables& defines) {
     suite.settings = read_settings(*settings, expander);
   }
   if (const Yaml* checks = root.find("checks")) suite.checks = read_levels(*checks);
+
+  if (const Yaml* waivers = root.find("waivers")) suite.waivers = read_waivers(*waivers);
 
   const Yaml* programs = root.find("programs");
   if (programs == nullptr || programs->map("programs").empty()) {

@@ -26,7 +26,7 @@ std::string yaml_scalar(const std::string& text) {
 
 }  // namespace
 
-std::string starter_suite(const Strings& command) {
+std::string starter_suite(const Strings& command, const std::string& level) {
   Strings words;
   for (const std::string& word : command)
     words.push_back(yaml_scalar(replace_all(word, "${", "$${")));
@@ -41,9 +41,9 @@ programs:
   {}:
     command: [{}]
     golden:
-      level: shape  # or `cost`, to gate on instruction counts
+      level: {}  # `shape` holds on any machine; `cost` gates on instruction counts
 )",
-      yaml_scalar(std::string(file_name(command.at(0)))), join(words, ", "));
+      yaml_scalar(std::string(file_name(command.at(0)))), join(words, ", "), level);
 }
 
 }  // namespace samegrind

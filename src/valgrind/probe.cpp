@@ -24,6 +24,8 @@ Probe read_probe(const Command& command, const Ending& ending) {
     if (space == std::string::npos) continue;
     if (line.starts_with("object ")) {
       object = real_path(line.substr(space + 1));
+    } else if (line.starts_with("cpuid ")) {
+      probe.cpuid = line.substr(space + 1);
     } else if (const std::optional<uint64_t> address = parse_number(line.substr(space + 1), 16)) {
       probe.selection[line.substr(0, space)] = {object, *address};
     }

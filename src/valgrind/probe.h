@@ -21,6 +21,8 @@ struct Variant {
 struct Probe {
   /// By the function's name.
   std::map<std::string, Variant> selection;
+  /// The features that the processor itself names, under the profiler.
+  std::string cpuid;
   /// Why there is no answer; empty if there is one.
   std::string failure;
 };

@@ -181,12 +181,32 @@ TEST_F(Hunt, DropsAPinThatTheProgramCannotBear) {
   EXPECT_THAT(result.at("/notices"), HasSubstr("fails when pid is pinned"));
 }
 
+TEST_F(Hunt, DropsAPinThatSendsTheProgramAnotherWay) {
+  compile("prog", "int main(void) { if (getpid() <= 4194304) puts(\"real\"); }");
+  const Result result = hunt("-- ./prog");
+  EXPECT_THAT(result.at("/notices"), HasSubstr("runs otherwise when pid is pinned"));
+  EXPECT_EQ(result.count("/hunts/0/outcomes"), 1);
+  EXPECT_THAT(result.at("/hunts/0/cleared"), Not(HasSubstr("pid")));
+}
+
+TEST_F(Hunt, ExplainsAFlakeThatLiesOnlyInALibrary) {
+  compile("prog",
+          "#include <sys/random.h>\nchar b[1 << 22];\nint main(void) { unsigned r; getrandom(&r, "
+          "4, 0); memset(b, 1, r % sizeof b); }");
+  const Result result = hunt("--vary getrandom,time -- ./prog");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(causes_of(result, "/library_effects"), ElementsAre("getrandom main:3"));
+  EXPECT_THAT(result.at("/notices"), HasSubstr("--whole-process"));
+}
+
 TEST_F(Hunt, KeepsToItsBudgetAndSaysSoIfThatIsTooSmall) {
   use_planted("environment");
   const Result some = hunt("--runs 7 -- ./prog");
   EXPECT_EQ(some.at("/hunts/0/runs"), "6");
   EXPECT_THAT(causes_of(some), ElementsAre("unknown? copy_variables:7"));
+  EXPECT_THAT(some.at("/causes/0/advice"), HasSubstr("Raise --runs"));
   EXPECT_EQ(hunt("--runs 4 -- ./prog").status, 3);
+  EXPECT_EQ(hunt("--vary thread-schedule=1 -- ./prog").status, 3);
   EXPECT_EQ(hunt("--time 1ms -- ./prog").at("/verdict"), "incomplete");
   for (const char* wrong : {"--vary tiem", "--vary time=0", "--time soon", "--function mian"}) {
     EXPECT_EQ(hunt(wrong + std::string(" -- ./prog")).status, 2) << wrong;
@@ -224,7 +244,7 @@ TEST_F(Hunt, ALayoutThatSplitsComesWithAProfilerCommandThatDoes) {
   EXPECT_EQ(shell(layouts + " --check profiler=error -- ./prog").status, 1);
   EXPECT_THAT(
       must("samegrind hunt --function main --runs 6 " + profiler_with("sound") + " -- ./prog"),
-      AllOf(HasSubstr("none of 6 layouts"), HasSubstr("rule out no rate")));
+      AllOf(HasSubstr("none of 6 layouts"), HasSubstr("rules out no rate")));
 }
 
 using Pins = Hunt;
@@ -266,14 +286,14 @@ int main(void) {
   const time_t start = time(0);
   sem_init(&posted, 0, 0); clock_gettime(CLOCK_REALTIME, &deadline); deadline.tv_sec += 999;
   pthread_create(&thread, 0, later, 0);
-  if (sem_timedwait(&posted, &deadline) != 0) return 1;
-  pthread_join(thread, 0);
+  if (pthread_timedjoin_np(thread, 0, &deadline) != 0 || sem_timedwait(&posted, &deadline) != 0) return 1;
   deadline.tv_sec -= 998;
   if (sem_timedwait(&posted, &deadline) == 0 || errno != ETIMEDOUT || time(0) != start + 1) return 2;
   while (time(0) == start + 1) {}
   signal(SIGUSR1, caught); kill(getpid(), SIGUSR1);
   return sink == SIGUSR1 && getpid() > 4194304 ? 0 : 3;
-})");
+})",
+          "gcc -O1 -D_GNU_SOURCE");
   suite("settings: {s: {}}\nrepeats: 1\npin: all");
   must("mkdir -p 'my tools/bin'; cp " + shell_words({SAMEGRIND_BINARY}) +
        " 'my tools/bin'; cp -r " + shell_words({SAMEGRIND_BUILD_DIR "/libexec"}) + " 'my tools'");

@@ -37,6 +37,3 @@ uint64_t parent_process_number(void);
 // What `syscall` needs of the other files.
 void fill_with_random(void* buffer, uint64_t size);
 int real_pid(int pid);
-struct timespec;
-struct timespec real_deadline(const struct timespec* deadline);
-void reach_deadline(const struct timespec* deadline);

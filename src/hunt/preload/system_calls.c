@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "hunt/preload/clock.h"
 #include "hunt/preload/pins.h"
 
 EXPORTED long syscall(long sysno, ...) {
@@ -27,12 +28,16 @@ EXPORTED long syscall(long sysno, ...) {
   if (sysno == SYS_kill || sysno == SYS_tkill || sysno == SYS_tgkill) a[0] = real_pid((int)a[0]);
   if (sysno == SYS_tgkill) a[1] = real_pid((int)a[1]);
 
-  const bool has_deadline =
-      sysno == SYS_futex && (a[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET && a[3] != 0;
-  if (!has_deadline) return REAL(syscall)(sysno, a[0], a[1], a[2], a[3], a[4], a[5]);
-  const struct timespec* deadline = (const struct timespec*)a[3];
-  const struct timespec real = real_deadline(deadline);
-  const long result = REAL(syscall)(sysno, a[0], a[1], a[2], &real, a[4], a[5]);
-  if (result == -1 && errno == ETIMEDOUT) reach_deadline(deadline);
+  const long operation = sysno == SYS_futex && a[3] != 0 ? a[1] & FUTEX_CMD_MASK : -1;
+  const struct timespec* time = (const struct timespec*)a[3];
+  struct timespec real;
+  if (operation == FUTEX_WAIT_BITSET) {
+    real = real_deadline(time);
+    a[3] = (long)&real;
+  }
+  const long result = REAL(syscall)(sysno, a[0], a[1], a[2], a[3], a[4], a[5]);
+  if (result == -1 && errno == ETIMEDOUT && operation == FUTEX_WAIT) advance(nanoseconds_of(time));
+  if (result == -1 && errno == ETIMEDOUT && operation == FUTEX_WAIT_BITSET)
+    advance(time_until(time));
   return result;
 }

@@ -2,12 +2,15 @@
 //   object PATH
 //   NAME OFFSET
 // samegrind runs this under the profiler, which shows a CPU of its own, once for each setting.
-#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier): glibc asks for this very name.
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <link.h>
 #include <stdint.h>
 #include <stdio.h>
+
+#if defined(__x86_64__) || defined(__i386__)
+#include <cpuid.h>
+#endif
 
 static const void* table_of(const struct link_map* library, ElfW(Sxword) tag) {
   for (const ElfW(Dyn)* entry = library->l_ld; entry->d_tag != DT_NULL; ++entry) {
@@ -56,4 +59,18 @@ static int print_selection(const char* soname) {
   return 0;
 }
 
-int main(void) { return print_selection(LIBC_SO) || print_selection(LIBM_SO); }
+// The words of features that a program can ask for by itself.
+static void print_cpuid(void) {
+#if defined(__x86_64__) || defined(__i386__)
+  unsigned basic[4] = {0};
+  unsigned extended[4] = {0};
+  __get_cpuid(1, &basic[0], &basic[1], &basic[2], &basic[3]);
+  __get_cpuid_count(7, 0, &extended[0], &extended[1], &extended[2], &extended[3]);
+  printf("cpuid %08x.%08x.%08x.%08x\n", basic[2], basic[3], extended[1], extended[2]);
+#endif
+}
+
+int main(void) {
+  print_cpuid();
+  return print_selection(LIBC_SO) || print_selection(LIBM_SO);
+}

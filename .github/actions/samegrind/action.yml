@@ -1,0 +1,78 @@
+name: samegrind
+description: Check that a suite's profiles are the same every time, on every CPU, and match their golden files.
+
+inputs:
+  suite:
+    description: The suite file.
+    default: samegrind.yaml
+  profiler:
+    description: A Valgrind to use instead of the suite's.
+    default: ""
+  shard:
+    description: Run only this part of the plan, as I/N.
+    default: ""
+  strict:
+    description: With true, warnings and waived findings fail the gate too.
+    default: "false"
+  define:
+    description: Variables of the suite, one NAME=VALUE a line.
+    default: ""
+  working-directory:
+    description: Where to run. The other paths count from here.
+    default: .
+  out:
+    description: The results folder.
+    default: samegrind-out
+  artifact:
+    description: The name of the uploaded artifact, which must be unique in the workflow. A shard is added to it. Empty for none.
+    default: samegrind
+
+outputs:
+  verdict:
+    description: pass, fail, incomplete, or error if the suite could not be run at all.
+    value: ${{ steps.gate.outputs.verdict }}
+  results:
+    description: The absolute path of the results folder.
+    value: ${{ steps.gate.outputs.results }}
+
+# Inputs reach the scripts only as variables, so none is ever read as code.
+runs:
+  using: composite
+  steps:
+    - id: prepare
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/prepare"'
+    - id: cache
+      uses: actions/cache/restore@v5
+      with:
+        key: ${{ steps.prepare.outputs.key }}
+        path: ${{ steps.prepare.outputs.prefix }}
+    - id: install
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/install"'
+      env:
+        SAMEGRIND_PREFIX: ${{ steps.prepare.outputs.prefix }}
+    # At once, since a cache that is saved at the job's end is lost whenever the gate fails.
+    - if: steps.install.outputs.built == 'true' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        key: ${{ steps.prepare.outputs.key }}
+        path: ${{ steps.prepare.outputs.prefix }}
+    - id: gate
+      shell: bash
+      run: exec "$GITHUB_ACTION_PATH/gate"
+      env:
+        SAMEGRIND_PREFIX: ${{ steps.prepare.outputs.prefix }}
+        INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_PROFILER: ${{ inputs.profiler }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_DEFINE: ${{ inputs.define }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_OUT: ${{ inputs.out }}
+        INPUT_ARTIFACT: ${{ inputs.artifact }}
+    - if: ${{ !cancelled() && steps.gate.outputs.upload != '' }}
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ steps.gate.outputs.artifact }}
+        path: ${{ steps.gate.outputs.upload }}

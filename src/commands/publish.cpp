@@ -1,0 +1,97 @@
+#include "commands/publish.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <set>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "report/formats.h"
+#include "report/json.h"
+#include "report/page.h"
+#include "report/text.h"
+
+namespace samegrind {
+namespace {
+
+std::string render(const Report& report, const std::string& format,
+                   const Surroundings& surroundings, bool colour) {
+  if (format == "json") return json_of(report);
+  if (format == "junit") return junit_of(report);
+  if (format == "sarif") return sarif_of(report, surroundings);
+  if (format == "markdown") return markdown_of(report, surroundings);
+  if (format == "html") return html_of(report, surroundings);
+  return text_of(report, {colour, surroundings.results_folder});
+}
+
+std::pair<std::string, std::string> format_and_path(const std::string& text) {
+  return name_and_value(text, "--report", "FORMAT=FILE");
+}
+
+void tell_github(const Report& report, const Surroundings& surroundings, bool output_is_text) {
+  // The runner reads both streams, so another program's input can stay clean.
+  const std::string annotations = annotations_of(report, surroundings.workspace);
+  if (output_is_text) {
+    write_standard_output(annotations);
+  } else {
+    std::fputs(annotations.c_str(), stderr);
+  }
+  const char* summary = std::getenv("GITHUB_STEP_SUMMARY");
+  if (summary == nullptr || *summary == '\0') return;
+  // GitHub drops a step's whole summary if it is larger, and earlier commands may have added to it.
+  constexpr size_t largest = size_t{1} << 20U;
+  try {
+    const size_t room = largest - (is_file(summary) ? read_file(summary, largest).size() : 0);
+    const std::string text = markdown_of(report, surroundings, room);
+    if (text.size() <= room) append_to_file(summary, text);
+  } catch (const Error& error) {
+    print_diagnostic(std::string("no step summary: ") + error.what());
+  }
+}
+
+}  // namespace
+
+Strings report_formats() { return {"text", "json", "junit", "sarif", "markdown", "html"}; }
+
+void require_writable_reports(const CommonOptions& options) {
+  const Strings formats = report_formats();
+  std::set<std::string> paths;
+  for (const std::string& text : options.reports) {
+    const auto [format, path] = format_and_path(text);
+    if (std::find(formats.begin(), formats.end(), format) == formats.end()) {
+      throw input_error("--report: the format cannot be " + in_quotes(format) +
+                        suggestion(format, formats));
+    }
+    if (path.empty() || path == "-" || is_folder(path))
+      throw input_error("--report: " + in_quotes(path) + " is no name for a file");
+    if (!paths.insert(real_path(path)).second)
+      throw input_error("--report: " + path + " is named twice");
+    make_folders(parent_folder(path));
+  }
+}
+
+ExitStatus publish(const Report& report, const CommonOptions& options,
+                   const std::string& results_folder, const std::string& suite) {
+  const Surroundings surroundings{Workspace(), results_folder, suite};
+  // A file that cannot be written must not cost the user the rest.
+  std::optional<Error> failure;
+  for (const std::string& text : options.reports) {
+    const auto [format, path] = format_and_path(text);
+    try {
+      write_file(path, render(report, format, surroundings, false));
+    } catch (const Error& error) {
+      failure = error;
+    }
+  }
+  write_standard_output(render(report, options.format, surroundings, wants_colour(STDOUT_FILENO)));
+  const char* actions = std::getenv("GITHUB_ACTIONS");
+  if (actions != nullptr && std::string_view(actions) == "true")
+    tell_github(report, surroundings, options.format == "text");
+  if (failure) throw Error(*failure);
+  return status_of(report.verdict());
+}
+
+}  // namespace samegrind

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "commands/common.h"
+
+namespace samegrind {
+
+/// The formats of `run` and `check`.
+Strings report_formats();
+
+/// Throws for a `--report` that is wrong, so that it can be known before any work is done.
+void require_writable_reports(const CommonOptions& options);
+
+/// Prints the report in the chosen format, writes the files of `--report`, and under GitHub Actions
+/// adds annotations and a step summary. Gives the exit status that goes with it.
+ExitStatus publish(const Report& report, const CommonOptions& options,
+                   const std::string& results_folder, const std::string& suite);
+
+}  // namespace samegrind

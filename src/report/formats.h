@@ -1,0 +1,34 @@
+// The reports of `run` and `check` that other programs show. docs/reports.md describes them.
+#pragma once
+
+#include <string>
+
+#include "model/report.h"
+#include "report/workspace.h"
+
+namespace samegrind {
+
+/// What a renderer may know besides the report.
+struct Surroundings {
+  Workspace workspace;
+  /// Empty for `check`.
+  std::string results_folder;
+  /// The suite file, if there is one.
+  std::string suite;
+};
+
+std::string junit_of(const Report& report);
+std::string sarif_of(const Report& report, const Surroundings& surroundings);
+std::string html_of(const Report& report, const Surroundings& surroundings);
+
+/// It leaves out findings to stay within `most_bytes`.
+std::string markdown_of(const Report& report, const Surroundings& surroundings,
+                        size_t most_bytes = SIZE_MAX);
+
+/// GitHub's workflow commands, as many as its runner shows.
+std::string annotations_of(const Report& report, const Workspace& workspace);
+
+/// The command that accepts the proposed golden files.
+std::string patch_command(const Report& report, const std::string& results_folder);
+
+}  // namespace samegrind

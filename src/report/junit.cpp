@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/escape.h"
+#include "report/formats.h"
+#include "report/overview.h"
+
+namespace samegrind {
+namespace {
+
+struct Case {
+  std::string group;
+  std::string name;
+  std::vector<const Finding*> findings;
+  bool finished = true;
+};
+
+std::vector<Case> cases_of(const Report& report) {
+  std::vector<Case> cases;
+  if (!report.matrix) {
+    std::map<std::string_view, std::vector<const Finding*>> by_profile;
+    for (const Finding& finding : report.findings) by_profile[finding.profile].push_back(&finding);
+    for (const ProfileSummary& profile : report.profiles)
+      cases.push_back({"check", profile.path, by_profile[profile.path]});
+    return cases;
+  }
+  const Matrix& matrix = *report.matrix;
+  Cells cells = cells_of(matrix, report.findings);
+  for (const std::string& program : matrix.programs) {
+    for (const SettingSummary& summary : matrix.settings) {
+      Cell& cell = cells[{program, summary.setting.name}];
+      // It belongs to another shard.
+      if (cell.runs == 0 && report.complete) continue;
+      cases.push_back({program, program + " / " + summary.setting.name, std::move(cell.findings),
+                       cell.runs == matrix.repeats});
+    }
+  }
+  return cases;
+}
+
+std::string case_text(const std::vector<const Finding*>& findings, bool errors, size_t most_bytes) {
+  std::string text;
+  for (const Finding* finding : findings) {
+    if ((finding->level == Level::error) != errors) continue;
+    Strings lines = Issue{finding}.lines();
+    lines[0] = fmt::format("{} {}: {}", name_of(finding->level), name_of(finding->check), lines[0]);
+    for (const std::string& line : lines) {
+      if (text.size() > most_bytes) return text + "The JSON report has more.\n";
+      text += markup_text(line) + "\n";
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string junit_of(const Report& report) {
+  const std::vector<Case> cases = cases_of(report);
+  // GitLab drops a file of more than 30 MB, and any case whose name it has seen.
+  const size_t room = std::min<size_t>(32'000, 8'000'000 / std::max<size_t>(cases.size(), 1));
+  std::set<std::string> names;
+  size_t failures = 0;
+  size_t errors = 0;
+  std::string body;
+  for (const Case& each : cases) {
+    std::string name = markup_text(each.name);
+    for (size_t n = 2; !names.insert(name).second; ++n)
+      name = fmt::format("{} ({})", markup_text(each.name), n);
+    body +=
+        fmt::format("    <testcase classname=\"{}\" name=\"{}\">\n", markup_text(each.group), name);
+    const auto failed = std::find_if(each.findings.begin(), each.findings.end(),
+                                     [](const Finding* f) { return f->level == Level::error; });
+    if (failed != each.findings.end()) {
+      ++failures;
+      body += fmt::format("      <failure type=\"{}\" message=\"{}\">{}</failure>\n",
+                          name_of((*failed)->check), markup_text(Issue{*failed}.lines()[0]),
+                          case_text(each.findings, true, room));
+    } else if (!each.finished) {
+      ++errors;
+      body += "      <error type=\"incomplete\" message=\"The run was interrupted.\"/>\n";
+    }
+    if (const std::string rest = case_text(each.findings, false, room); !rest.empty())
+      body += fmt::format("      <system-out>{}</system-out>\n", rest);
+    body += "    </testcase>\n";
+  }
+  const std::string counts = fmt::format(R"(name="samegrind" tests="{}" failures="{}" errors="{}")",
+                                         cases.size(), failures, errors);
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} "
+      "skipped=\"0\">\n{1}  </testsuite>\n</testsuites>\n",
+      counts, body);
+}
+
+}  // namespace samegrind

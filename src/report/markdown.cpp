@@ -1,0 +1,161 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/escape.h"
+#include "base/files.h"
+#include "base/phrases.h"
+#include "report/formats.h"
+#include "report/overview.h"
+#include "report/page.h"
+
+namespace samegrind {
+namespace {
+
+/// Nothing in it becomes markup, a link, a mention or the end of a table's cell.
+std::string as_text(std::string_view raw) {
+  std::string text;
+  for (const char c : harmless_line(shortened(std::string(raw), 400))) {
+    if (contains("\\`*_[]<>|~&#!$@", {&c, 1}) || (c == '/' && text.ends_with(':')) ||
+        (c == '.' && text.ends_with("www")))
+      text += '\\';
+    text += c;
+  }
+  // At the start of a line, these would make a list or a heading.
+  const size_t start = std::min(text.find_first_not_of(' '), text.size());
+  const size_t mark = text.find_first_not_of("0123456789", start);
+  if (mark != std::string::npos && contains(mark == start ? "-+=" : ".)", {&text[mark], 1}))
+    text.insert(mark, "\\");
+  return text.substr(start);
+}
+
+std::string fenced(const Strings& lines, std::string_view language) {
+  const std::string text = join(lines, "\n");
+  std::string fence = "```";
+  while (contains(text, fence)) fence += '`';
+  return fmt::format("{0}{1}\n{2}\n{0}\n\n", fence, language, text);
+}
+
+std::string table_of(const Matrix& matrix, const Findings& findings) {
+  constexpr size_t most_rows = 50;
+  constexpr size_t most_columns = 20;
+  Cells cells = cells_of(matrix, findings);
+  std::map<std::string, Level> worst_of_program;
+  std::map<std::string, Level> worst_of_setting;
+  for (const auto& [key, cell] : cells) {
+    worst_of_program[key.first] = std::max(worst_of_program[key.first], cell.worst);
+    worst_of_setting[key.second] = std::max(worst_of_setting[key.second], cell.worst);
+  }
+  Strings programs = matrix.programs;
+  std::vector<SettingSummary> settings = matrix.settings;
+  if (programs.size() > most_rows) {
+    std::stable_sort(programs.begin(), programs.end(),
+                     [&](auto& a, auto& b) { return worst_of_program[a] > worst_of_program[b]; });
+    programs.resize(most_rows);
+  }
+  if (settings.size() > most_columns) {
+    std::stable_sort(settings.begin(), settings.end(), [&](auto& a, auto& b) {
+      return worst_of_setting[a.setting.name] > worst_of_setting[b.setting.name];
+    });
+    settings.resize(most_columns);
+  }
+  std::string heading = "| program |";
+  std::string rule = "|---|";
+  for (const SettingSummary& summary : settings) {
+    heading += " " + as_text(label_of(summary)) + " |";
+    rule += "---|";
+  }
+  std::string table = heading + "\n" + rule + "\n";
+  for (const std::string& program : programs) {
+    table += "| " + as_text(program) + " |";
+    for (const SettingSummary& summary : settings) {
+      const Cell& cell = cells[{program, summary.setting.name}];
+      table += fmt::format(" {0}{1}{0} |", cell.worst == Level::error ? "**" : "",
+                           cell.words(matrix.repeats));
+    }
+    table += "\n";
+  }
+  if (programs.size() < matrix.programs.size() || settings.size() < matrix.settings.size()) {
+    table += fmt::format("\nThese are the worst {} of {} and {} of {}.\n", programs.size(),
+                         count_of(matrix.programs.size(), "program"), settings.size(),
+                         count_of(matrix.settings.size(), "setting"));
+  }
+  return table + "\n";
+}
+
+std::string section_of(const Issue& issue, const Workspace& workspace) {
+  const Finding& finding = *issue.finding;
+  const char* word = finding.level == Level::error    ? "FAIL"
+                     : finding.level == Level::waived ? "WAIVED"
+                                                      : "WARN";
+  std::string text =
+      fmt::format("### {} {}\n\n{}", word, as_text(issue.title()), as_text(finding.message));
+  if (const auto place = workspace.place_of(finding); place && place->line != 0)
+    text += fmt::format(" ({}:{})", as_text(place->file), place->line);
+  text += "\n\n";
+  constexpr size_t longest_diff = 60;
+  Strings details;
+  for (size_t i = 0; i < std::min(finding.details.size(), longest_diff); ++i)
+    details.push_back(harmless_line(shortened(finding.details[i])));
+  if (finding.details.size() > longest_diff)
+    details.push_back("and " + count_of(finding.details.size() - longest_diff, "more line"));
+  if (!details.empty()) text += fenced(details, "diff");
+  if (finding.level == Level::waived) return text + "Waived: " + as_text(finding.waiver) + "\n\n";
+  text += as_text(finding.advice) + "\n\n";
+  if (!finding.reproduce.empty() && finding.level == Level::error)
+    text += fenced({harmless_line(finding.reproduce)}, "sh");
+  return text;
+}
+
+}  // namespace
+
+std::string patch_command(const Report& report, const std::string& results_folder) {
+  const std::string path = join_path(results_folder, report.patch);
+  return shell_words({"git", "apply", path.starts_with('-') ? "./" + path : path});
+}
+
+std::string markdown_of(const Report& report, const Surroundings& surroundings, size_t most_bytes) {
+  std::string text =
+      fmt::format("## samegrind: {}\n\n{}\n\n", verdict_word(report), as_text(summary_of(report)));
+  if (report.matrix) {
+    const std::string table = table_of(*report.matrix, report.findings);
+    if (table.size() < most_bytes / 2) text += table;
+  }
+  if (!report.patch.empty()) {
+    text +=
+        "The results hold the golden files that this run would record. To accept them, run this in "
+        "the repository's root:\n\n" +
+        fenced({harmless_line(patch_command(report, surroundings.results_folder))}, "sh");
+  }
+  constexpr size_t most_issues = 50;
+  constexpr size_t closing_words = 200;
+  const auto add = [&](const std::string& more) {
+    const bool fits = text.size() + more.size() + closing_words < most_bytes;
+    if (fits) text += more;
+    return fits;
+  };
+  size_t shown = 0;
+  size_t left_out = 0;
+  size_t routine = 0;
+  for (const Issue& issue : issues_of(report.findings)) {
+    if (judges_profiler(issue.finding->check) && issue.finding->level == Level::warning) {
+      routine += issue.count;
+    } else if (++shown > most_issues || !add(section_of(issue, surroundings.workspace))) {
+      left_out += issue.count;
+    }
+  }
+  if (left_out > 0)
+    text += fmt::format("- And {}; the JSON and HTML reports have all.\n",
+                        count_of(left_out, "more finding"));
+  if (routine > 0)
+    text += fmt::format("- Faults of the profiler, not of the program: {}.\n",
+                        count_of(routine, "warning"));
+  for (size_t i = 0; i < std::min(report.notices.size(), most_issues); ++i) {
+    const Notice& notice = report.notices[i];
+    add("- Note: " +
+        as_text(notice.program + (notice.program.empty() ? "" : ": ") + notice.message) + "\n");
+  }
+  return text + "\n";
+}
+
+}  // namespace samegrind

@@ -1,0 +1,137 @@
+#include "report/overview.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/escape.h"
+#include "base/phrases.h"
+#include "report/page.h"
+
+namespace samegrind {
+namespace {
+
+std::string scope_of(const Report& report) {
+  if (!report.matrix) return count_of(report.profiles.size(), "profile");
+  const Matrix& matrix = *report.matrix;
+  const size_t planned = matrix.programs.size() * matrix.settings.size() * matrix.repeats;
+  return fmt::format(
+      "{}{}{} x {} x {} on {}", matrix.shard.empty() ? "" : "shard " + matrix.shard + ", ",
+      matrix.runs.size() == planned ? ""
+                                    : fmt::format("{} of {} runs of ", matrix.runs.size(), planned),
+      count_of(matrix.programs.size(), "program"), count_of(matrix.settings.size(), "setting"),
+      count_of(matrix.repeats, "repeat"), matrix.profiler);
+}
+
+}  // namespace
+
+std::string Cell::words(unsigned repeats) const {
+  Strings parts;
+  if (worst != Level::off)
+    parts.emplace_back(worst == Level::error     ? "FAIL"
+                       : worst == Level::warning ? "warn"
+                                                 : "waived");
+  if (splits > 0) parts.push_back(fmt::format("{} split", splits));
+  if (!parts.empty()) return join(parts, ", ");
+  return runs < repeats ? "-" : "ok";
+}
+
+Cells cells_of(const Matrix& matrix, const Findings& findings) {
+  Cells cells;
+  for (const RunSummary& run : matrix.runs) {
+    Cell& cell = cells[{run.program, run.setting}];
+    cell.splits += run.splits;
+    ++cell.runs;
+  }
+  for (const Finding& finding : findings) {
+    const auto add = [&](Cell& cell) {
+      cell.findings.push_back(&finding);
+      if (!finding.program.empty() &&
+          (!judges_profiler(finding.check) || finding.level == Level::error))
+        cell.worst = std::max(cell.worst, finding.level);
+    };
+    if (!finding.program.empty() && !finding.setting.empty()) {
+      add(cells[{finding.program, finding.setting}]);
+      continue;
+    }
+    for (auto it = cells.lower_bound({finding.program, ""});
+         it != cells.end() && (finding.program.empty() || it->first.first == finding.program);
+         ++it) {
+      if (finding.setting.empty() || finding.setting == it->first.second) add(it->second);
+    }
+  }
+  return cells;
+}
+
+std::string label_of(const SettingSummary& summary) {
+  if (summary.effect == SettingEffect::no_effect) return summary.setting.name + " (no effect)";
+  if (summary.effect == SettingEffect::unverified) return summary.setting.name + " (unverified)";
+  return summary.setting.name;
+}
+
+std::string Issue::title() const {
+  const std::string& subject = finding->program.empty() ? finding->profile : finding->program;
+  std::string place = subject;
+  if (!settings.empty()) place += (subject.empty() ? "" : ", under ") + list_of(settings, 3);
+  return harmless_line(
+      shortened(fmt::format("{}{}{}", name_of(finding->check), place.empty() ? "" : ": ", place)));
+}
+
+Strings Issue::lines() const {
+  constexpr size_t most_details = 40;
+  const Strings& details = finding->details;
+  Strings result = {shortened(finding->message)};
+  for (size_t i = 0; i < std::min(details.size(), most_details); ++i)
+    result.push_back(shortened(details[i]));
+  if (details.size() > most_details)
+    result.push_back("and " + count_of(details.size() - most_details, "more line"));
+  if (finding->golden.line != 0)
+    result.push_back(fmt::format("Golden file: {}:{}", finding->golden.file, finding->golden.line));
+  result.push_back(finding->waiver.empty() ? finding->advice : "Waived: " + finding->waiver);
+  if (!finding->reproduce.empty()) result.push_back("Reproduce: " + finding->reproduce);
+  std::erase(result, "");
+  for (std::string& line : result) line = harmless_line(line);
+  return result;
+}
+
+std::vector<Issue> issues_of(const Findings& findings) {
+  using Key = std::tuple<Level, Check, std::string_view, std::string_view, std::string_view>;
+  std::map<Key, size_t> known;
+  std::vector<Issue> issues;
+  for (const Finding& finding : findings) {
+    // The message of a split has its lines in the profile, which differ every time.
+    const Key key{finding.level, finding.check,
+                  finding.program.empty() ? finding.profile : finding.program, finding.function,
+                  finding.check == Check::contiguity ? std::string_view() : finding.message};
+    const auto [it, is_new] = known.try_emplace(key, issues.size());
+    Issue& issue = is_new ? issues.emplace_back(Issue{&finding}) : issues[it->second];
+    ++issue.count;
+    if (!finding.setting.empty() &&
+        (issue.settings.empty() || issue.settings.back() != finding.setting))
+      issue.settings.push_back(finding.setting);
+  }
+  const auto rank = [](const Issue& issue) {
+    const Finding& f = *issue.finding;
+    return std::tuple(f.level, !judges_profiler(f.check), judges_profiler(f.check) && f.own);
+  };
+  std::stable_sort(issues.begin(), issues.end(),
+                   [&](const Issue& a, const Issue& b) { return rank(a) > rank(b); });
+  return issues;
+}
+
+std::string_view verdict_word(const Report& report) {
+  if (report.verdict() == Verdict::incomplete) return "INCOMPLETE";
+  return report.verdict() == Verdict::pass ? "PASS" : "FAIL";
+}
+
+std::string summary_of(const Report& report) {
+  const size_t waived = report.count(Level::waived);
+  return fmt::format("{}: {}, {}, {}{}", scope_of(report),
+                     count_of(report.count(Level::error), "error"),
+                     count_of(report.count(Level::warning), "warning"),
+                     waived == 0 ? "" : with_commas(waived) + " waived, ",
+                     count_of(report.split_functions(), "split function"));
+}
+
+}  // namespace samegrind

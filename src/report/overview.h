@@ -1,0 +1,51 @@
+// A report arranged for reading: by cell, by fault, and in one line. The renderers share these.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+
+namespace samegrind {
+
+/// One program under one setting.
+struct Cell {
+  /// Warnings of the profiler's faults leave this alone: released Valgrind would paint every cell.
+  Level worst = Level::off;
+  uint64_t splits = 0;
+  unsigned runs = 0;
+  std::vector<const Finding*> findings;
+
+  /// "ok", "FAIL, 2 split", or "-" if it did not run to its end.
+  [[nodiscard]] std::string words(unsigned repeats) const;
+};
+
+/// By program and setting.
+using Cells = std::map<std::pair<std::string, std::string>, Cell>;
+Cells cells_of(const Matrix& matrix, const Findings& findings);
+
+/// With "(no effect)" or "(unverified)" where that is so.
+std::string label_of(const SettingSummary& summary);
+
+/// The findings that say the same of one program or profile, under whichever settings and repeats.
+struct Issue {
+  const Finding* finding = nullptr;
+  Strings settings;
+  size_t count = 0;
+
+  /// "golden: parser, under baseline and 3 more"
+  [[nodiscard]] std::string title() const;
+  /// The message, the evidence and what to do, each line made harmless.
+  [[nodiscard]] Strings lines() const;
+};
+
+/// Errors first and waived ones last; within a level, the program's faults before the profiler's.
+std::vector<Issue> issues_of(const Findings& findings);
+
+/// "PASS", "FAIL" or "INCOMPLETE".
+std::string_view verdict_word(const Report& report);
+/// What ran, and how many findings there are.
+std::string summary_of(const Report& report);
+
+}  // namespace samegrind

@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "base/digest.h"
+#include "report/formats.h"
+#include "report/json_text.h"
+#include "report/overview.h"
+
+namespace samegrind {
+namespace {
+
+/// GitHub keeps no more.
+constexpr size_t most_results = 5000;
+
+std::string uri_of(const std::string& path) {
+  std::string uri;
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = byte < 0x80 && (std::isalnum(byte) != 0 || contains("/-._~", {&c, 1}));
+    uri += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+Json location_of(const SourceLine& place) {
+  return {{"physicalLocation",
+           {{"artifactLocation", {{"uri", uri_of(place.file)}, {"uriBaseId", "%SRCROOT%"}}},
+            {"region", {{"startLine", std::max<uint64_t>(place.line, 1)}}}}}};
+}
+
+/// It survives other lines, counts, settings and checkouts, so that one fault stays one alert.
+std::string identity_of(const Finding& finding, const Workspace& workspace) {
+  Hasher hasher;
+  hasher.add(name_of(finding.check));
+  hasher.add(
+      finding.program.empty()
+          ? workspace.relative(finding.profile).value_or(std::string(file_name(finding.profile)))
+          : finding.program);
+  hasher.add(finding.function);
+  std::string words = finding.function.empty() ? finding.message : "";
+  std::erase_if(words, [](char c) { return contains("0123456789,", {&c, 1}); });
+  for (const std::string& path : {finding.golden.file, finding.source.file}) {
+    if (!path.empty()) words = replace_all(words, path, file_name(path));
+  }
+  hasher.add(words);
+  return to_hex(hasher.finish(), 24);
+}
+
+Json result_of(const Issue& issue, const Surroundings& surroundings) {
+  const Finding& finding = *issue.finding;
+  const Workspace& workspace = surroundings.workspace;
+  Strings lines = issue.lines();
+  lines.insert(lines.begin() + 1, issue.title());
+  // SARIF reads `[text](target)` as a link.
+  Json result = {{"ruleId", name_of(finding.check)},
+                 {"level", finding.level == Level::error    ? "error"
+                           : finding.level == Level::waived ? "note"
+                                                            : "warning"},
+                 {"message", {{"text", replace_all(join(lines, "\n"), "](", "] (")}}}};
+  // GitHub refuses a result without a place.
+  std::optional<SourceLine> place = workspace.place_of(finding);
+  if (!place && !surroundings.suite.empty())
+    place = {workspace.relative(surroundings.suite)
+                 .value_or(std::string(file_name(surroundings.suite)))};
+  if (!place) {
+    const std::string& subject = finding.program.empty() ? finding.profile : finding.program;
+    place = {
+        workspace.relative(subject).value_or(subject.empty() ? "samegrind"
+                                                             : std::string(file_name(subject))),
+        finding.program.empty() && !finding.profile_lines.empty() ? finding.profile_lines[0] : 0};
+  }
+  Json location = location_of(*place);
+  if (!finding.function.empty())
+    location["logicalLocations"].push_back({{"name", finding.function}, {"kind", "function"}});
+  result["locations"].push_back(location);
+  const std::optional<std::string> golden = workspace.relative(finding.golden.file);
+  if (golden && *golden != place->file)
+    result["relatedLocations"].push_back(location_of({*golden, finding.golden.line}));
+  if (finding.level == Level::waived)
+    result["suppressions"].push_back({{"kind", "external"}, {"justification", finding.waiver}});
+  result["occurrenceCount"] = issue.count;
+  return result;
+}
+
+}  // namespace
+
+std::string sarif_of(const Report& report, const Surroundings& surroundings) {
+  const std::vector<Issue> issues = issues_of(report.findings);
+  Json results = Json::array();
+  std::map<std::string, size_t> seen;
+  for (size_t i = 0; i < std::min(issues.size(), most_results); ++i) {
+    Json result = result_of(issues[i], surroundings);
+    const std::string identity = identity_of(*issues[i].finding, surroundings.workspace);
+    const std::string fingerprint = fmt::format("{}:{}", identity, ++seen[identity]);
+    // The second is the only one that GitHub looks at.
+    result["partialFingerprints"] = {{"samegrind/v1", fingerprint},
+                                     {"primaryLocationLineHash", fingerprint}};
+    results.push_back(std::move(result));
+  }
+  Json rules = Json::array();
+  for (const Check check : all_checks())
+    rules.push_back(
+        {{"id", name_of(check)}, {"shortDescription", {{"text", description_of(check)}}}});
+  Json invocation = {{"executionSuccessful", report.complete}};
+  if (issues.size() > most_results) {
+    const std::string text = fmt::format("{} more results are left out; the JSON report has them.",
+                                         issues.size() - most_results);
+    invocation["toolExecutionNotifications"].push_back({{"message", {{"text", text}}}});
+  }
+  const Json run = {
+      {"tool",
+       {{"driver", {{"name", "samegrind"}, {"version", SAMEGRIND_VERSION}, {"rules", rules}}}}},
+      {"invocations", Json::array({invocation})},
+      {"results", results}};
+  return text_of(Json{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                      {"version", "2.1.0"},
+                      {"runs", Json::array({run})}});
+}
+
+}  // namespace samegrind

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace samegrind {
+
+/// A patch in git's format that turns `before` into `after`, or without `before` makes the file.
+/// `path` counts from the repository's root.
+std::string patch_for(const std::string& path, const std::optional<std::string>& before,
+                      std::string_view after);
+
+}  // namespace samegrind
