@@ -40,7 +40,7 @@ struct Issue {
   [[nodiscard]] Strings lines() const;
 };
 
-/// Errors first and waived ones last; within a level, the program's faults before the profiler's.
+/// Errors first, and then the program's faults before the profiler's.
 std::vector<Issue> issues_of(const Findings& findings);
 
 /// "PASS", "FAIL" or "INCOMPLETE".

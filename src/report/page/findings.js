@@ -3,7 +3,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const list = document.getElementById("list");
 const words = {error: "FAIL", warning: "WARN", waived: "WAIVED"};
-const pageSize = 40;
+const pageSize = 12;
 const filter = {levels: new Set(Object.keys(words)), text: "", cell: null};
 
 function element(tag, className, ...children) {
@@ -85,13 +85,14 @@ function passes(issue) {
 }
 
 function showPage(issues, start) {
-  const cards = issues.slice(start, start + pageSize).map((issue, i) => card(issue, start + i < 10 && (issue.level === "error" || issues.length <= 3)));
+  const end = start + Math.max(pageSize, start);
+  const cards = issues.slice(start, end).map((issue, i) => card(issue, start + i < 10 && (issue.level === "error" || issues.length <= 3)));
   list.append(...cards);
-  if (start + pageSize < issues.length) {
-    const more = element("button", "", `Show more (${issues.length - start - pageSize} left)`);
+  if (end < issues.length) {
+    const more = element("button", "", `Show more (${issues.length - end} left)`);
     more.onclick = () => {
       more.remove();
-      showPage(issues, start + pageSize)[0].firstChild.focus();
+      showPage(issues, end)[0].firstChild.focus();
     };
     list.append(more);
   }
