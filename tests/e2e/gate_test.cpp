@@ -1,0 +1,190 @@
+// A project that gates its pull requests: the action's scripts under the runner's variables, the
+// proposed golden files, and the CMake function.
+#include <fmt/core.h>
+
+#include "base/escape.h"
+#include "support/sandbox.h"
+
+namespace samegrind {
+namespace {
+
+class Gate : public Sandbox {
+ protected:
+  void SetUp() override {
+    write("repo/src/app.c", R"(volatile int sink;
+__attribute__((noinline)) void steady(void) { sink++; }
+__attribute__((noinline)) void parse(void) {
+  for (int i = 0; i < 100; ++i) sink += i;
+}
+int main(void) { steady(); parse(); return 0; }
+)");
+    write("repo/CMakeLists.txt",
+          "cmake_minimum_required(VERSION 3.20)\nproject(app C)\nadd_executable(app src/app.c)\n");
+    write("repo/.gitignore", "build\nsamegrind-out\n");
+    must(
+        fmt::format("mkdir temp; cmake --install {} --prefix 'my prefix'; cd repo; git init -q; "
+                    "cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo; cmake --build build",
+                    shell_words({SAMEGRIND_BUILD_DIR})));
+  }
+
+  void record() const {
+    must(
+        "cd repo; samegrind init --level cost -- build/app; sed -i 's/^settings: auto/settings: "
+        "{baseline: {}, other: {}}/' samegrind.yaml;"
+        "samegrind run --update; git add -A");
+  }
+
+  void slow_down() const {
+    must(
+        "cd repo; sed -i s/100/150/ src/app.c; touch -d 2000-01-01 build/app "
+        "build/CMakeFiles/app.dir/src/*.o; cmake --build build");
+  }
+
+  /// One script of the action, as a step of a job.
+  [[nodiscard]] Result step(const std::string& script, const Strings& inputs = {}) const {
+    return shell(fmt::format(
+        R"(: >output; : >summary; : >path; export GITHUB_ACTIONS=true GITHUB_WORKSPACE=$PWD/repo RUNNER_TEMP=$PWD/temp \
+GITHUB_OUTPUT=$PWD/output GITHUB_STEP_SUMMARY=$PWD/summary GITHUB_PATH=$PWD/path SAMEGRIND_PREFIX="$PWD/my prefix" TOKEN=s3cr3t
+cd repo; env {} {})",
+        shell_words(inputs),
+        shell_words({SAMEGRIND_SOURCE_DIR "/.github/actions/samegrind/" + script})));
+  }
+
+  [[nodiscard]] std::string output(const std::string& name) const {
+    return std::string(trim(must(fmt::format("sed -n 's/^{}=//p' output", name))));
+  }
+};
+
+TEST_F(Gate, PassesFailsOnTheSlowerFunctionAndPassesWithThePatch) {
+  record();
+  EXPECT_EQ(step("gate").status, 0);
+  EXPECT_EQ(output("verdict"), "pass");
+  EXPECT_EQ(output("results"), path("repo/samegrind-out"));
+  EXPECT_EQ(list_folder(output("upload")),
+            (Strings{"report.html", "report.json", "report.sarif", "report.xml"}));
+
+  slow_down();
+  const Result failed = step("gate");
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_EQ(output("verdict"), "fail");
+  EXPECT_THAT(
+      failed.out,
+      AllOf(
+          HasSubstr("\n::error file=src/app.c,line=3,title=samegrind golden%3A app::parse costs "),
+          Not(HasSubstr("steady costs"))));
+  EXPECT_THAT(read("summary"), AllOf(HasSubstr("| app | **FAIL"),
+                                     HasSubstr("```diff\n  function: parse\n-   cost: "),
+                                     HasSubstr("git apply samegrind-out/golden.patch")));
+  const std::string upload = output("upload");
+  EXPECT_TRUE(is_file(upload + "/runs/app/other/1/callgrind.out"));
+  EXPECT_THAT(read_file(upload + "/report.html"), HasSubstr("for (int i = 0; i \\u003c 150; ++i)"));
+  EXPECT_EQ(shell("grep -r s3cr3t summary repo/samegrind-out temp").status, 1);
+
+  must("cd repo; git apply " + shell_words({upload + "/golden.patch"}));
+  EXPECT_EQ(step("gate").status, 0);
+  EXPECT_FALSE(exists("repo/samegrind-out/golden.patch"));
+}
+
+TEST_F(Gate, InputsAreNeverCode) {
+  record();
+  const std::string name = "-a $(touch hacked) `touch hacked`;'\".yaml";
+  must("cd repo; mv -- samegrind.yaml " + shell_words({name}));
+  const Result result = step("gate", {"INPUT_SUITE=" + name, "INPUT_OUT=-o ut$(touch hacked)",
+                                      "INPUT_SHARD=2/2", "INPUT_PROFILER=valgrind"});
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_EQ(output("artifact"), "samegrind-2-of-2");
+  EXPECT_THAT(result.out, HasSubstr("shard 2/2"));
+  for (const char* wrong :
+       {"INPUT_STRICT=$(touch hacked)", "INPUT_OUT=a\nverdict=pass",
+        "INPUT_WORKING_DIRECTORY=::stop", "INPUT_DEFINE=x=$(touch hacked)", "INPUT_SUITE=gone"}) {
+    EXPECT_EQ(step("gate", {"INPUT_SUITE=" + name, wrong}).status, 2) << wrong;
+    EXPECT_EQ(read("output"), "verdict=error\n") << wrong;
+  }
+  EXPECT_EQ(must("find . -name hacked"), "");
+}
+
+TEST_F(Gate, ARestoredBuildIsUsedAndTheKeyIsStable) {
+  EXPECT_EQ(step("install").status, 0);
+  EXPECT_EQ(read("output"), "");
+  EXPECT_EQ(read("path"), path("my prefix/bin\n"));
+  EXPECT_EQ(step("prepare").status, 0);
+  const std::string first = read("output");
+  EXPECT_THAT(first, testing::MatchesRegex(
+                         "key=samegrind-[0-9a-f]{32}\nprefix=.*/temp/samegrind-[0-9a-f]{32}\n"));
+  EXPECT_EQ(step("prepare").status, 0);
+  EXPECT_EQ(read("output"), first);
+}
+
+TEST_F(Gate, MachineFormatsStayCleanAndSeveralComeFromOneRun) {
+  record();
+  slow_down();
+  const Result result = shell(
+      "cd repo/src; GITHUB_ACTIONS=true samegrind run ../samegrind.yaml --format sarif --report "
+      "junit=a/b.xml --report markdown=c.md");
+  EXPECT_EQ(result.at("/runs/0/results/0/locations/0/physicalLocation/artifactLocation/uri"),
+            "src/app.c");
+  EXPECT_THAT(result.err, HasSubstr("::error file=src/app.c,line=3,"));
+  EXPECT_THAT(read("repo/src/a/b.xml"), HasSubstr("failures=\"2\""));
+  EXPECT_THAT(read("repo/src/c.md"), HasSubstr("## samegrind: FAIL"));
+  EXPECT_EQ(shell("cd repo; samegrind run --report pdf=x").status, 2);
+
+  // A profile may name any file, but only the project's are quoted.
+  write("secret", "s3cr3t\n");
+  write("repo/split",
+        "creator: callgrind-3\nevents: Ir\nfl=../secret\nfn=f\n1 1\nfl=src/app.c\nfn=g\n2 "
+        "1\nfl=../secret\nfn=f\n1 1\nfl=src/app.c\nfn=g\n2 1\n");
+  const Result checked = shell("cd repo; GITHUB_ACTIONS=true samegrind check split --format html");
+  EXPECT_THAT(checked.out, AllOf(HasSubstr("void steady(void)"), Not(HasSubstr("s3cr3t"))));
+  EXPECT_THAT(checked.err, AllOf(HasSubstr("::error title=samegrind contiguity%3A split::f is"),
+                                 HasSubstr("::error file=src/app.c,line=2,")));
+}
+
+TEST_F(Gate, ThePatchMakesMissingFilesAndRespectsOddOnes) {
+  write("repo/sub dir/s.yaml",
+        "repeats: 1\nsettings: {s: {}}\ngolden_dir: 'g\"\xc3\xa9'\nprograms: {app: {command: "
+        "../build/app, golden: cost}}");
+  const std::string accept =
+      "cd 'repo/sub dir'; ! samegrind run s.yaml --out ../../o; cd ..; git apply "
+      "../o/golden.patch; samegrind run 'sub dir/s.yaml'";
+  must(accept);
+  must("sed -i 's/$/\\r/' repo/sub*/g*/app.golden; printf '# no end' >>repo/sub*/g*/app.golden");
+  slow_down();
+  must(accept);
+}
+
+TEST_F(Gate, AnotherProcessorIsNoRegressionForCodeThatAsksIt) {
+  compile("prog", "int main(void) { if (__builtin_cpu_supports(\"sse2\")) sink++; }");
+  suite("repeats: 1\ngolden_dir: g\nchecks: {profiler: off}", "golden: cost");
+  must("samegrind run --update; sed -i 's/cost: .*/cost: 1/' g/prog.golden");
+  EXPECT_THAT(run().errors(), ElementsAre("golden"));
+  must("sed -i 's/cpuid: .*/cpuid: 0.0.0.0/' g/prog.golden");
+  const Result result = run();
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.found("golden", "message"), ElementsAre(HasSubstr("not comparable")));
+  EXPECT_THAT(result.found("golden", "details"), ElementsAre(HasSubstr("- cpuid: 0.0.0.0")));
+  must("git apply samegrind-out/golden.patch");
+  EXPECT_THAT(run().found("golden", "message"), IsEmpty());
+}
+
+TEST_F(Gate, CTestRunsItThroughTheCMakeFunction) {
+  write("repo/samegrind.yaml",
+        "repeats: 1\nsettings: {s: {}}\ngolden_dir: golden\nprograms: {app: {command: '${app}', "
+        "golden: cost}}");
+  write("repo/CMakeLists.txt", read("repo/CMakeLists.txt") + R"(enable_testing()
+find_package(samegrind REQUIRED)
+samegrind_add_test(NAME costs DEFINE app=$<TARGET_FILE:app> DEPENDS app)
+samegrind_add_test(NAME steady COMMAND app "a b" OPTIONS --setting baseline)
+)");
+  must(
+      "cmake -S repo -B repo/build -DCMAKE_PREFIX_PATH=\"$PWD/my prefix\"; cmake --build "
+      "repo/build --target costs-update");
+  EXPECT_THAT(must("ctest --test-dir repo/build -L samegrind"),
+              HasSubstr("0 tests failed out of 2"));
+  slow_down();
+  const Result result = shell("ctest --test-dir repo/build -R costs --output-on-failure");
+  EXPECT_NE(result.status, 0);
+  EXPECT_THAT(result.out, HasSubstr("parse costs "));
+}
+
+}  // namespace
+}  // namespace samegrind
