@@ -113,7 +113,8 @@ std::vector<Issue> issues_of(const Findings& findings) {
   }
   const auto rank = [](const Issue& issue) {
     const Finding& f = *issue.finding;
-    return std::tuple(f.level == Level::error, !judges_profiler(f.check), f.level, judges_profiler(f.check) && f.own);
+    return std::tuple(f.level == Level::error, !judges_profiler(f.check), f.level,
+                      judges_profiler(f.check) && f.own);
   };
   std::stable_sort(issues.begin(), issues.end(),
                    [&](const Issue& a, const Issue& b) { return rank(a) > rank(b); });

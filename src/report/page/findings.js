@@ -104,7 +104,7 @@ function show() {
   const count = some => some.reduce((sum, issue) => sum + issue.count, 0);
   const where = filter.cell ? `, for ${filter.cell.program} under ${filter.cell.setting}; choose the cell again to see all` : "";
   document.getElementById("status").textContent = data.issues.length === 0 ? "There are none." :
-    `${issues.length} of ${data.issues.length} distinct faults${where || ` (${count(issues)} findings)`}.`;
+    `${issues.length} of ${data.issues.length} distinct faults${where || `; findings: ${count(issues)}`}.`;
   list.replaceChildren();
   showPage(issues, 0);
 }
