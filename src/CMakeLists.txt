@@ -5,6 +5,8 @@ samegrind_folder(model USES base)
 samegrind_folder(process USES base LINKS Threads::Threads)
 
 samegrind_folder(profile USES model LINKS TBB::tbb)
+# As one file, so that the reader's loop can be inlined whole.
+set_target_properties(sg_profile PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 samegrind_folder(symbols USES model
   LINKS PkgConfig::dwarf PkgConfig::isal PkgConfig::zstd TBB::tbb iberty)
 samegrind_folder(suite USES model LINKS PkgConfig::yaml)

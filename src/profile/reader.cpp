@@ -167,13 +167,23 @@ class FileReader {
 
   void read_creator(std::string_view value) {
     first_part_of_file_ = profile_.parts.size();
-    // Files of several producers, once joined, promise no more than the least of them.
-    const bool mixed = !profile_.parts.empty() && !profile_.from_callgrind();
-    if (!mixed) profile_.creator = value;
-    if (profile_.from_callgrind()) names_.expect_callgrind();
-    if (profile_.parts.empty() && lower_case(value).starts_with("xdebug")) {
-      profile_.signed_costs = true;
+    if (profile_.parts.empty()) {
+      profile_.creator = value;
+      decide_on_signs();
+    } else if (value.starts_with("callgrind") != profile_.from_callgrind()) {
+      throw SyntaxError("profiles of Callgrind and of another producer are joined here");
     }
+    if (profile_.from_callgrind()) names_.expect_callgrind();
+  }
+
+  /// Xdebug counts freed memory, and cg_diff subtracts one profile from another.
+  void decide_on_signs() {
+    const auto compared = [](const std::string& text) {
+      return text.starts_with("Files compared");
+    };
+    profile_.signed_costs =
+        lower_case(profile_.creator).starts_with("xdebug") ||
+        std::any_of(profile_.descriptions.begin(), profile_.descriptions.end(), compared);
   }
 
   void read_description(std::string_view value) {
@@ -181,10 +191,9 @@ class FileReader {
     if (type == "Trigger")
       part_.trigger = trim(value.substr(std::min(value.size(), type.size() + 1)));
     if (!profile_.parts.empty() || profile_.descriptions.size() >= limit::events) return;
-    // cg_diff subtracts one profile from another.
-    const bool compared = type == "Files compared";
-    profile_.signed_costs = profile_.signed_costs || compared;
-    if (compared || type.ends_with(" cache")) profile_.descriptions.emplace_back(value);
+    if (type == "Files compared" || type.ends_with(" cache"))
+      profile_.descriptions.emplace_back(value);
+    decide_on_signs();
   }
 
   void read_definition(std::string_view value) {

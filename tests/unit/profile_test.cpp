@@ -111,6 +111,10 @@ TEST(Reader, NamesTheLineAndTheCause) {
             "7: name id (9) is used before it is defined");
   EXPECT_EQ(problem_of(callgrind("fn=(1) f\nfn=(1) g\n")),
             "6: name id (1) stands for \"f\", and now also for \"g\"");
+  EXPECT_EQ(problem_of("creator: xdebug\ncreator: other\nevents: T\nfn=f\n1 -1\n"),
+            "5: expected a cost, found \"-1\"");
+  EXPECT_EQ(problem_of(callgrind("fn=f\n1 1\ncreator: yappi\n")),
+            "7: profiles of Callgrind and of another producer are joined here");
   EXPECT_EQ(problem_of(callgrind("1 1\n")), "5: a cost line comes before any fn= line");
   EXPECT_EQ(problem_of(callgrind("fn=f\n1 1 1\n")), "6: more costs than events: declares");
   EXPECT_EQ(problem_of(callgrind("fn=f\n1 +1\n")), "6: expected a cost, found \"+1\"");

@@ -102,7 +102,8 @@ int start_main(void* main, int argc, char** argv, void* init, void* fini, void* 
     // Valgrind's stack ends a page above a round address, so half a round keeps clear of that edge.
     gap = here - ((here - round / 2) & ~(uintptr_t)(round - 1));
     // Four variants in a row meet every alignment within a cache line.
-    if (variant != 0) gap += 16 * (variant % 4) + 64 * (1 + draw(VARY_STACK_ALIGNMENT, 0) % 256);
+    if (variant != 0)
+      gap += (size_t)16 * (variant % 4) + 64 * (1 + draw(VARY_STACK_ALIGNMENT, 0) % 256);
   }
   volatile char* room = alloca(gap);
   for (size_t left = gap; left > 0; left -= left < page ? left : page) room[left - 1] = 0;

@@ -26,6 +26,7 @@ EXPORTED int clock_nanosleep(clockid_t clock_id, int flags, const struct timespe
 }
 
 /// A call that returns 0 once it has waited for so long.
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own.
 #define WAITS(type, name, parameters, arguments, duration) \
   EXPORTED type name parameters {                          \
     const int64_t asked = (duration);                      \
@@ -33,6 +34,7 @@ EXPORTED int clock_nanosleep(clockid_t clock_id, int flags, const struct timespe
     if (result == 0) advance(asked);                       \
     return result;                                         \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format off
 WAITS(unsigned, sleep, (unsigned seconds), (seconds), second * seconds)
 WAITS(int, usleep, (useconds_t useconds), (useconds), microsecond * useconds)
