@@ -61,7 +61,8 @@ std::string percent_change(Amount before, Amount after) {
 std::string in_quotes(std::string_view text) {
   constexpr size_t longest = 100;
   // A zero would end the message of an exception.
-  return fmt::format("\"{}{}\"", replace_all(text.substr(0, longest), {"", 1}, "\\x00"),
+  return fmt::format("\"{}{}\"",
+                     replace_all(text.substr(0, longest), std::string(1, '\0'), "\\x00"),
                      text.size() > longest ? "..." : "");
 }
 

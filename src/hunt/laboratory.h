@@ -40,7 +40,7 @@ using Outcomes = std::vector<const Outcome*>;
 /// Runs trials of one program, and remembers what came of each.
 class Laboratory {
  public:
-  Laboratory(const Equipment& equipment, Subject subject, Budget budget);
+  Laboratory(const Equipment& given, Subject hunted, Budget allowed);
 
   /// In parallel. `activity` is for the progress line.
   Outcomes run(const std::vector<Trial>& trials, std::string_view activity);

@@ -128,6 +128,7 @@ class Search {
   Outcomes differing_among(const Outcome& run, const std::vector<Factors>& sets) {
     if (sets.size() == 1) return {&run};
     std::vector<Trial> trials;
+    trials.reserve(sets.size());
     for (const Factors set : sets) trials.push_back(run.trial.with(set));
     Outcomes found = lab_.run(trials, "narrowing down " + list_of(run.trial.varied.names(), 3));
     std::erase_if(found, [&](const Outcome* other) { return !control_.differs(*other); });

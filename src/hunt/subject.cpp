@@ -74,7 +74,7 @@ Command Subject::command_of(const Trial& trial, const Profiler& profiler,
     constexpr uint64_t page = 0x10000;
     args.push_back(fmt::format("--aspace-minaddr={:#x}",
                                usual + page * (1 + scrambled(trial.variant, 0) % 0x1000) +
-                                   0x1000 * (trial.variant / 2 % 16)));
+                                   uint64_t{0x1000} * (trial.variant / 2 % 16)));
   }
   Strings words = program.command;
   if (trial.through_loader()) words.insert(words.begin(), loader);

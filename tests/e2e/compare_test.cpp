@@ -48,7 +48,7 @@ TEST_F(Compare, CountsSplitsBeforeAndAfter) {
 }
 
 TEST_F(Compare, ShowsADifferenceButDoesNotBlameTheProfilerForAFlake) {
-  must("printf '#!/bin/sh\\nexec valgrind --skip-plt=no \"$@\"\\n' >other; chmod +x other");
+  must(R"sh(printf '#!/bin/sh\nexec valgrind --skip-plt=no "$@"\n' >other; chmod +x other)sh");
   const Result result = compare("valgrind", "./other");
   EXPECT_EQ(result.status, 1);
   EXPECT_EQ(result.at("/cells/0/output"), "different");

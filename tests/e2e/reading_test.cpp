@@ -129,7 +129,7 @@ TEST_F(Reading, PastALimitItRefusesWithinAMemoryCap) {
            {start + "echo 'fn=(0) x'; for i in $(seq 99); do echo \"fn=($i) "
                     "($((i-1)))'($((i-1)))\"; done",
             "a nested name expands past 8 MiB"},
-           {start + "printf 'fn=(0) x%999999sx\\n'; seq 9999 | sed \"s/.*/fn=(&) (0)'&/\"",
+           {start + R"sh(printf 'fn=(0) x%999999sx\n'; seq 9999 | sed "s/.*/fn=(&) (0)'&/")sh",
             "the nested names expand past 256 MiB"}}) {
     const Result result = capped("normalize - < <(" + make + ")");
     EXPECT_EQ(result.status, 2) << make;
