@@ -2,13 +2,42 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <utility>
 
 #include "base/phrases.h"
+#include "profile/limits.h"
 
 namespace samegrind {
 
 using Space = NameTable::Space;
+
+namespace {
+
+/// Up to 18 digits. Returns false if there are none, or more.
+[[gnu::always_inline]] inline bool take_decimal(const char*& at, uint64_t& value) {
+  const auto digit = [&] { return static_cast<unsigned char>(*at) - uint64_t{'0'}; };
+  const char* start = at;
+  value = digit();
+  if (value >= 10) return false;
+  for (++at; digit() < 10; ++at) value = value * 10 + digit();
+  return at - start <= 18;
+}
+
+[[gnu::always_inline]] inline bool take_position(const char*& at, uint64_t& position) {
+  const char sign = *at;
+  if (sign == '*') {
+    ++at;
+    return true;
+  }
+  if (sign != '+' && sign != '-') return take_decimal(at, position);
+  uint64_t value = 0;
+  if (!take_decimal(++at, value)) return false;
+  position = sign == '-' ? position - std::min(position, value) : position + value;
+  return true;
+}
+
+}  // namespace
 
 BodyReader::BodyReader(Part& part, NameTable& names, Options options)
     : part_(part),
@@ -56,6 +85,45 @@ void BodyReader::read_cost_line(std::string_view line) {
     base_ = position;
   }
   add_record(position, fields);
+}
+
+BodyReader::Stretch BodyReader::read_plain_lines(const char* text) {
+  if (options_.keep_records || options_.signed_costs || !block_open_ || has_basic_block_ ||
+      kind_ != Record::Kind::self)
+    return {};
+  uint64_t* const sums = part_.totals.data();
+  const size_t events = part_.totals.size();
+  const bool both = has_address_ && has_line_;
+  uint64_t first = has_address_ ? base_.address : base_.line;
+  uint64_t second = base_.line;
+  const char* done = text;
+  size_t lines = 0;
+  for (std::array<uint64_t, limit::events> row;; ++lines) {
+    const char* at = done;
+    uint64_t next_first = first;
+    uint64_t next_second = second;
+    if (!take_position(at, next_first) ||
+        (both && (*at++ != ' ' || !take_position(at, next_second))))
+      break;
+    size_t column = 0;
+    bool plain = true;
+    for (; plain && *at == ' ' && column < events; ++column) {
+      plain = take_decimal(++at, row[column]) && sums[column] < UINT64_MAX / 2;
+      sums[column] += row[column];
+    }
+    if (!plain || *at != '\n') {
+      while (column-- > 0) sums[column] -= row[column];
+      break;
+    }
+    first = next_first;
+    second = next_second;
+    done = at + 1;
+  }
+  if (lines == 0) return {};
+  base_ = {has_address_ ? first : 0, 0, both ? second : has_line_ ? first : 0};
+  part_.blocks.back().last = {base_, file_, inlined_};
+  file_just_entered_ = false;
+  return {static_cast<size_t>(done - text), lines};
 }
 
 void BodyReader::read_specification(std::string_view key, std::string_view value,

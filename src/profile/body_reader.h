@@ -23,6 +23,14 @@ class BodyReader {
   BodyReader(Part& part, NameTable& names, Options options);
 
   void read_cost_line(std::string_view line);
+  struct Stretch {
+    size_t bytes = 0;
+    size_t lines = 0;
+  };
+  /// For an outline, reads as many self costs in their usual form as the text begins with: most of
+  /// a file, and without looking for each line's end first. The text must end with a zero.
+  Stretch read_plain_lines(const char* text);
+
   /// A `key=value` line.
   void read_specification(std::string_view key, std::string_view value, uint64_t line_number);
   /// Throws if a call is still waiting for its cost line.

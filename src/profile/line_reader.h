@@ -36,6 +36,13 @@ class LineReader {
   /// Passes over bytes that `peek` gave.
   void skip(size_t size);
 
+  /// What is buffered, up to a zero; and passing over whole lines of it.
+  [[nodiscard]] const char* buffered() const { return rest_.data(); }
+  void skip_lines(size_t bytes, size_t lines) {
+    rest_.remove_prefix(bytes);
+    number_ += lines;
+  }
+
   /// Of the last line, or of the one that could not be read.
   [[nodiscard]] uint64_t number() const { return number_; }
 

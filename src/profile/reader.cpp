@@ -51,7 +51,13 @@ class FileReader {
     try {
       const std::string_view start = lines_.peek(3);
       lines_.skip(start.size() - without_byte_order_mark(start).size());
-      for (std::string_view line; lines_.next(line);) read_line(line);
+      for (std::string_view line; lines_.next(line);) {
+        read_line(line);
+        // Digits, `*`, `+` and `-` come before the letters.
+        if (!body_ || *lines_.buffered() > '9') continue;
+        const auto [bytes, count] = body_->read_plain_lines(lines_.buffered());
+        lines_.skip_lines(bytes, count);
+      }
       reading_.has_sum = state_.has_summary || state_.totals;
       reading_.cut_short = true;  // Unless the last part proves complete.
       end_part();

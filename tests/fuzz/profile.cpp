@@ -31,7 +31,9 @@ Reading read_in_pieces(std::string_view bytes, Detail detail) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   const Reading reading = read_in_pieces(bytes, Detail::records);
-  require(read_in_pieces(bytes, Detail::outline).problems.size() == reading.problems.size());
+  const Reading outline = read_in_pieces(bytes, Detail::outline);
+  require(outline.problems.size() == reading.problems.size());
+  require(totals_of(outline.profile).costs == totals_of(reading.profile).costs);
   if (!reading.problems.empty()) return 0;
   bool overflow = false;
   const std::string text = text_of(canonical(reading.profile, &overflow));

@@ -91,7 +91,8 @@ void Sandbox::write(const std::string& name, const std::string& text) const {
 std::string Sandbox::read(const std::string& name) const { return read_file(path(name)); }
 
 Result Sandbox::shell(const std::string& script) const {
-  write("../script", script);
+  // These tests may themselves run on GitHub.
+  write("../script", "unset \"${!GITHUB_@}\"; " + script);
   make_folders(path(""));
   const int status = std::system(
       fmt::format("cd {} && PATH={}:\"$PATH\" bash ../script </dev/null >../out 2>../err",

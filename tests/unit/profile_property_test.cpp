@@ -185,6 +185,39 @@ TEST(ProfileProperty, WhatIsWrittenIsReadAndNormalizingLosesNothing) {
   }
 }
 
+TEST(ProfileProperty, AnOutlineAgreesWithTheRecords) {
+  const Strings positions = {"*", "+3", "-2", "-99", "17", "0x20", "*1", "+"};
+  const Strings costs = {
+      "",  " 1", " 7 0", " 2  3", " 1 2 3", " 5 ", " 999999999999999999", " 9999999999999999999",
+      " x"};
+  const auto seen = [](const Reading& reading) {
+    Strings facts;
+    for (const FormatProblem& problem : reading.problems)
+      facts.push_back(fmt::format("{} {}", problem.line, problem.message));
+    for (const Part& part : reading.profile.parts) {
+      const Position& last = part.blocks.back().last.position;
+      facts.push_back(
+          fmt::format("{} {} {} {}", part.totals[0], part.totals[1], last.address, last.line));
+    }
+    return facts;
+  };
+  for (uint64_t seed = 0; seed < 10 * seeds; ++seed) {
+    Dice dice(seed);
+    const std::string columns = dice.one_of({"line", "instr", "instr line"});
+    std::string text = "positions: " + columns + "\nevents: A B\nfn=f\n";
+    for (int line = 0; line < 6; ++line) {
+      // Mostly sound, or few files would be read to their end.
+      const auto pick = [&](const Strings& from) {
+        return from[dice.below(dice.below(4) == 0 ? from.size() : 4)];
+      };
+      text += pick(positions);
+      if (contains(columns, " ")) text += " " + pick(positions);
+      text += pick(costs) + "\n";
+    }
+    ASSERT_EQ(seen(read_profile(text, Detail::outline)), seen(read_profile(text))) << text;
+  }
+}
+
 TEST(ProfileProperty, ShufflingNeverChangesTheCanonicalFormAndAnyChangeDoes) {
   for (uint64_t seed = 0; seed < seeds; ++seed) {
     std::vector<Fact> facts = random_facts(Dice(seed));
