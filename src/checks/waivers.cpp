@@ -85,7 +85,10 @@ void apply_waivers(const Suite& suite, const Policy& policy, const std::string& 
     }
     if (!used && !reaches_further(waiver, suite, ran))
       problems.push_back(
-          stale(waiver, "matches nothing", "If the fault is gone, remove the waiver."));
+          stale(waiver, "matches nothing",
+                allows_profiler(waiver, matrix.profiler)
+                    ? "If the fault is gone, remove the waiver."
+                    : "It is for another profiler. Remove it once nobody uses that."));
   }
   append(report.findings, with_levels(std::move(problems), policy));
 }

@@ -22,8 +22,8 @@ std::string as_property(std::string_view text) {
   return replace_all(replace_all(as_message(text), ":", "%3A"), ",", "%2C");
 }
 
-std::string annotation_of(const Issue& issue, std::string_view severity,
-                          const Workspace& workspace) {
+std::string annotation_of(const Issue& issue, std::string_view severity, const Workspace& workspace,
+                          const std::string& patch) {
   std::string properties;
   const std::optional<SourceLine> place = workspace.place_of(*issue.finding);
   if (place && harmless_line(place->file) == place->file) {
@@ -31,7 +31,11 @@ std::string annotation_of(const Issue& issue, std::string_view severity,
     if (place->line != 0) properties += fmt::format("line={},", place->line);
   }
   std::string message;
-  for (const std::string& line : issue.lines()) {
+  Strings lines = issue.lines();
+  if (issue.finding->check == Check::golden && issue.finding->level != Level::waived &&
+      !patch.empty())
+    lines.push_back("Or apply " + patch + " from this run's results.");
+  for (const std::string& line : lines) {
     const std::string more = as_message(message.empty() ? line : "\n" + line);
     if (message.size() + more.size() <= longest_message) message += more;
   }
@@ -60,7 +64,7 @@ std::string annotations_of(const Report& report, const Workspace& workspace) {
     const size_t room = most_annotations - (routine > 0 || shown.size() > most_annotations ? 1 : 0);
     size_t left_out = 0;
     for (size_t i = 0; i < shown.size(); ++i) {
-      if (i < room) text += annotation_of(*shown[i], severity, workspace);
+      if (i < room) text += annotation_of(*shown[i], severity, workspace, report.patch);
       if (i >= room) left_out += shown[i]->count;
     }
     Strings rest;

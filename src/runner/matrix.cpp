@@ -66,10 +66,14 @@ void add_program(const Plan& plan, size_t index, GraphOutcome& outcome, Matrix& 
   for (std::string& notice : result.notices)
     report.notices.push_back({program.name, std::move(notice)});
   if (!result.updated.empty()) report.updated.push_back(result.updated);
-  if (plan.cells_of(index) != 0 && plan.cells_of(index) < cells) {
-    report.notices.push_back(
-        {program.name, "cpu-invariance compares only the settings in this shard"});
-  }
+  if (plan.cells_of(index) == 0 || plan.cells_of(index) == cells) return;
+  const Finding partial{.check = Check::cpu_invariance,
+                        .fault = Fault::suite,
+                        .message = "Only the settings in this shard are compared with each other.",
+                        .advice = "Choose a number of shards that divides the number of programs.",
+                        .advisory = true,
+                        .program = program.name};
+  append(report.findings, with_levels({partial}, plan.programs()[index].policy));
 }
 
 /// Whatever the levels and the waivers are: a program that was never judged has not passed.

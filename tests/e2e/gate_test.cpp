@@ -60,8 +60,8 @@ TEST_F(Gate, PassesFailsOnTheSlowerFunctionAndPassesWithThePatch) {
   EXPECT_EQ(step("gate").status, 0);
   EXPECT_EQ(output("verdict"), "pass");
   EXPECT_EQ(output("results"), path("repo/samegrind-out"));
-  EXPECT_EQ(list_folder(output("upload")),
-            (Strings{"report.html", "report.json", "report.sarif", "report.xml"}));
+  EXPECT_EQ(list_folder(output("upload")), (Strings{"report.html", "report.json", "report.sarif",
+                                                    "report.xml", "samegrind-results"}));
 
   slow_down();
   const Result failed = step("gate");
@@ -80,7 +80,11 @@ TEST_F(Gate, PassesFailsOnTheSlowerFunctionAndPassesWithThePatch) {
   EXPECT_THAT(read_file(upload + "/report.html"), HasSubstr("for (int i = 0; i \\u003c 150; ++i)"));
   EXPECT_EQ(shell("grep -r s3cr3t summary repo/samegrind-out temp").status, 1);
 
-  must("cd repo; git apply " + shell_words({upload + "/golden.patch"}));
+  EXPECT_THAT(failed.out, HasSubstr("%0AOr apply golden.patch from this run's results."));
+
+  // As a contributor would, with the artifact.
+  must("cd repo; rm -r samegrind-out; cp -r " + shell_words({upload}) +
+       " samegrind-out; git apply samegrind-out/golden.patch");
   EXPECT_EQ(step("gate").status, 0);
   EXPECT_FALSE(exists("repo/samegrind-out/golden.patch"));
 }

@@ -55,6 +55,7 @@ TEST_F(Waivers, OneThatHasExpiredOrMatchesNothingIsReported) {
   messages.front() = "The waiver of golden at samegrind.yaml:6 expired after 2001-02-03.";
   messages.back() = "The waiver of profiler at samegrind.yaml:6 matches nothing.";
   EXPECT_EQ(result.found("waiver", "message"), messages);
+  EXPECT_THAT(result.found("waiver", "advice").at(4), HasSubstr("another profiler"));
 }
 
 TEST_F(Waivers, ThoseForWhatDidNotRunAreLeftAlone) {
@@ -87,7 +88,7 @@ TEST_F(Shards, DivideTheCellsEvenlyAndKeepRepeatsTogether) {
   for (const char* shard : {"1/2", "2/2"}) {
     const Result result = run(std::string("--shard ") + shard);
     EXPECT_EQ(result.at("/verdict"), "pass");
-    EXPECT_THAT(result.at("/notices"), HasSubstr("only the settings in this shard"));
+    EXPECT_THAT(result.found("cpu-invariance", "level"), ElementsAre("warning"));
     for (size_t i = 0; i < result.count("/runs"); ++i)
       seen.push_back(shard + result.at(fmt::format("/runs/{}/setting", i)));
   }
