@@ -95,8 +95,9 @@ ExitStatus check_command(const CheckOptions& options) {
   // Judging the profiler is this command's whole job, so here its faults are errors.
   const Policy policy{{levels_of(options.common), {{"profiler", Level::error}}},
                       options.common.strict};
-  require_writable_reports(options.common);
+
   const ProfilePaths found = find_profiles(options.paths);
+  require_writable_reports(options.common, found.paths);
   const bool attribution = (options.attribution || policy.sources[0].contains("attribution")) &&
                            policy.level_of(Check::attribution) != Level::off;
   Symbolizer symbolizer;

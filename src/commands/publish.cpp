@@ -56,9 +56,11 @@ void tell_github(const Report& report, const Surroundings& surroundings, bool ou
 
 Strings report_formats() { return {"text", "json", "junit", "sarif", "markdown", "html"}; }
 
-void require_writable_reports(const CommonOptions& options) {
+void require_writable_reports(const CommonOptions& options, const Strings& taken) {
+  if (options.reports.empty()) return;
   const Strings formats = report_formats();
   std::set<std::string> paths;
+  for (const std::string& path : taken) paths.insert(real_path(path));
   for (const std::string& text : options.reports) {
     const auto [format, path] = format_and_path(text);
     if (std::find(formats.begin(), formats.end(), format) == formats.end()) {
@@ -68,7 +70,7 @@ void require_writable_reports(const CommonOptions& options) {
     if (path.empty() || path == "-" || is_folder(path))
       throw input_error("--report: " + in_quotes(path) + " is no name for a file");
     if (!paths.insert(real_path(path)).second)
-      throw input_error("--report: " + path + " is named twice");
+      throw input_error("--report: " + path + " is already an input or an output");
     make_folders(parent_folder(path));
   }
 }

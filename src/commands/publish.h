@@ -10,7 +10,8 @@ namespace samegrind {
 Strings report_formats();
 
 /// Throws for a `--report` that is wrong, so that it can be known before any work is done.
-void require_writable_reports(const CommonOptions& options);
+/// `taken` are the files that the command reads or writes otherwise.
+void require_writable_reports(const CommonOptions& options, const Strings& taken);
 
 /// Prints the report in the chosen format, writes the files of `--report`, and under GitHub Actions
 /// adds annotations and a step summary. Gives the exit status that goes with it.

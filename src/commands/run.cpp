@@ -1,3 +1,4 @@
+#include "base/files.h"
 #include "base/phrases.h"
 #include "commands/commands.h"
 #include "commands/publish.h"
@@ -37,7 +38,11 @@ ExitStatus run_command(const RunOptions& options) {
   if (options.shard && options.update)
     throw input_error("--update needs every setting, so it takes no --shard");
   Suite suite = suite_of(input, "run");
-  require_writable_reports(input.common);
+  Strings taken = {input.suite.empty() ? default_suite : input.suite};
+  for (const char* name : {"report.json", "samegrind-results", ResultsFolder::patch_name})
+    taken.push_back(join_path(input.out, name));
+  for (const Program& program : suite.programs) taken.push_back(program.executable);
+  require_writable_reports(input.common, taken);
   catch_interrupts();
   const auto finish = [&](Report& report) {
     for (Finding& finding : report.findings) {

@@ -110,7 +110,8 @@ std::string section_of(const Issue& issue, const Workspace& workspace) {
 }  // namespace
 
 std::string patch_command(const Report& report, const std::string& results_folder) {
-  const std::string path = join_path(results_folder, report.patch);
+  const std::string given = join_path(results_folder, report.patch);
+  const std::string path = Workspace().relative(given).value_or(given);
   return shell_words({"git", "apply", path.starts_with('-') ? "./" + path : path});
 }
 

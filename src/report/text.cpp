@@ -56,7 +56,8 @@ std::string text_of(const Report& report, const TextOptions& options) {
   write_notices(report.notices, page);
   for (const std::string& path : report.updated) page.line("Updated " + path);
   if (!report.patch.empty())
-    page.line("To accept the new golden files: " + patch_command(report, options.results_folder));
+    page.line("To accept the new golden files, from the repository's root: " +
+              patch_command(report, options.results_folder));
   page.line({{std::string(verdict_word(report)),
               report.verdict() == Verdict::pass ? Colour::green : Colour::red},
              {"  " + summary_of(report)}});

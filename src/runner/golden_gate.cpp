@@ -111,7 +111,9 @@ void GoldenGate::judge(const Workshop& workshop, size_t program,
   const std::string reason =
       reason_to_refuse(earlier, measured, runs.size() == plan.cells_of(program) * plan.repeats());
   if (!update_) {
-    const bool recordable = findings.empty() && reason.empty();
+    // A part of the settings cannot tell whether one file holds under all.
+    const bool recordable =
+        findings.empty() && reason.empty() && plan.cells_of(program) == plan.settings().size();
     if (findings.empty() || !goldens.empty())
       append(findings, check_golden(options, measured, goldens, folder_->usual_path(name)));
     if (recordable && !findings.empty()) result.patch = GoldenFolder::patch_to(proposal());

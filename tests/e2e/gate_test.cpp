@@ -130,7 +130,11 @@ TEST_F(Gate, MachineFormatsStayCleanAndSeveralComeFromOneRun) {
   EXPECT_THAT(result.err, HasSubstr("::error file=src/app.c,line=3,"));
   EXPECT_THAT(read("repo/src/a/b.xml"), HasSubstr("failures=\"2\""));
   EXPECT_THAT(read("repo/src/c.md"), HasSubstr("## samegrind: FAIL"));
-  EXPECT_EQ(shell("cd repo; samegrind run --report pdf=x").status, 2);
+  for (const char* wrong : {"pdf=x", "html=samegrind.yaml", "junit=samegrind-out/report.json"}) {
+    EXPECT_EQ(shell(std::string("cd repo; samegrind run --report ") + wrong).status, 2) << wrong;
+  }
+  EXPECT_THAT(shell("cd repo; samegrind run --shard 1/2").out,
+              AllOf(HasSubstr("FAIL golden"), Not(HasSubstr("git apply"))));
 
   // A profile may name any file, but only the project's are quoted.
   write("secret", "s3cr3t\n");
@@ -188,6 +192,9 @@ samegrind_add_test(NAME steady COMMAND app "a b" OPTIONS --setting baseline)
   const Result result = shell("ctest --test-dir repo/build -R costs --output-on-failure");
   EXPECT_NE(result.status, 0);
   EXPECT_THAT(result.out, HasSubstr("parse costs "));
+  write("repo/CMakeLists.txt",
+        read("repo/CMakeLists.txt") + "samegrind_add_test(NAME a COMMAND sh -c [[true; false]])");
+  EXPECT_THAT(shell("cmake repo/build").err, HasSubstr("an argument is empty or has a"));
 }
 
 }  // namespace
