@@ -13,7 +13,7 @@ samegrind_folder(suite USES model LINKS PkgConfig::yaml)
 
 samegrind_folder(valgrind USES model process)
 samegrind_folder(checks USES profile process)
-samegrind_folder(store USES model)
+samegrind_folder(store USES model LINKS nlohmann_json::nlohmann_json SQLite::SQLite3)
 samegrind_folder(report USES profile symbols LINKS nlohmann_json::nlohmann_json)
 
 # The HTML report's style and script become strings.
@@ -24,7 +24,8 @@ configure_file(report/page/assets.h.in "${PROJECT_BINARY_DIR}/generated/report/p
 target_include_directories(sg_report PRIVATE "${PROJECT_BINARY_DIR}/generated")
 target_compile_definitions(sg_report PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
-samegrind_folder(runner USES checks store symbols valgrind LINKS TBB::tbb)
+samegrind_folder(runner USES checks report store symbols valgrind LINKS TBB::tbb)
+target_compile_definitions(sg_runner PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
 samegrind_folder(hunt USES runner LINKS TBB::tbb)
 
@@ -64,5 +65,6 @@ add_dependencies(samegrind samegrind-pins)
 # samegrind finds its helpers by these paths, so the installation can be moved.
 install(TARGETS samegrind DESTINATION bin)
 install(TARGETS samegrind-probe samegrind-pins DESTINATION libexec/samegrind)
+install(PROGRAMS ../scripts/slurm DESTINATION bin RENAME samegrind-slurm)
 install(FILES ../cmake/samegrind-config.cmake DESTINATION share/cmake/samegrind)
 install(FILES ../schemas/suite.schema.json DESTINATION share/samegrind)

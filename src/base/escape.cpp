@@ -59,6 +59,16 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
+bool is_utf8(std::string_view text) {
+  for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
+    const bool ascii = static_cast<unsigned char>(text[0]) < 0x80;
+    const bool wide_control = text.size() > 1 && text[0] == '\xC2' && is_continuation(text[1]);
+    length = ascii ? 1 : wide_control ? 2 : printable_length(text);
+    if (length == 0) return false;
+  }
+  return true;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   append_printable(result, text);

@@ -12,6 +12,8 @@ namespace samegrind {
 std::string printable(std::string_view text);
 void append_printable(std::string& out, std::string_view text);
 
+bool is_utf8(std::string_view text);
+
 /// Printable, and no command to GitHub's runner either, which obeys `::` at a line's start and
 /// `##[` anywhere.
 std::string harmless_line(std::string_view text);

@@ -149,6 +149,21 @@ void make_folders(const std::string& path) {
   }
 }
 
+void remove_file(const std::string& path) {
+  if (::unlink(path.c_str()) != 0 && errno != ENOENT)
+    throw machine_error(fmt::format("{}: cannot remove: {}", shown_path(path), system_message()));
+}
+
+void shorten_file(const std::string& path, size_t most) {
+  std::error_code error;
+  if (fs::file_size(path, error) > most && !error) fs::resize_file(path, most, error);
+}
+
+void link_or_copy(const std::string& from, const std::string& to) {
+  if (::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    write_scratch_file(to, read_file(from));
+}
+
 bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
 bool is_folder(const std::string& path) { return type_of(path) == fs::file_type::directory; }

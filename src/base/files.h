@@ -28,6 +28,12 @@ void write_scratch_file(const std::string& path, std::string_view content);
 void append_to_file(const std::string& path, std::string_view content);
 void write_standard_output(std::string_view content);
 void make_folders(const std::string& path);
+/// It need not exist.
+void remove_file(const std::string& path);
+/// Drops what lies past `most` bytes.
+void shorten_file(const std::string& path, size_t most);
+/// As a further name of the same file where the file system allows that. `to` must not exist.
+void link_or_copy(const std::string& from, const std::string& to);
 
 bool path_exists(const std::string& path);
 bool is_folder(const std::string& path);

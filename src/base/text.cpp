@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <charconv>
+#include <chrono>
 
 namespace samegrind {
 
@@ -83,6 +84,16 @@ std::optional<uint64_t> parse_number(std::string_view text, int base) {
 
 std::optional<uint64_t> parse_decimal_or_hex(std::string_view text) {
   return text.starts_with("0x") ? parse_number(text.substr(2), 16) : parse_number(text);
+}
+
+bool is_date(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
+  const auto number = [&](size_t at, size_t size) {
+    return static_cast<unsigned>(parse_number(text.substr(at, size)).value_or(0));
+  };
+  return number(0, 4) != 0 && (std::chrono::year(static_cast<int>(number(0, 4))) /
+                               std::chrono::month(number(5, 2)) / std::chrono::day(number(8, 2)))
+                                  .ok();
 }
 
 }  // namespace samegrind

@@ -35,4 +35,7 @@ std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
 /// The same, in hexadecimal after `0x`.
 std::optional<uint64_t> parse_decimal_or_hex(std::string_view text);
 
+/// YYYY-MM-DD, of a day that exists.
+bool is_date(std::string_view text);
+
 }  // namespace samegrind

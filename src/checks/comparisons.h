@@ -1,7 +1,7 @@
 // The checks that hold runs against each other.
 #pragma once
 
-#include "checks/observation.h"
+#include "checks/evidence.h"
 #include "model/finding.h"
 #include "model/suite.h"
 

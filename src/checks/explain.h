@@ -1,7 +1,7 @@
 // Turns "these two runs differ" into where and how.
 #pragma once
 
-#include "checks/observation.h"
+#include "checks/evidence.h"
 #include "model/finding.h"
 
 namespace samegrind {

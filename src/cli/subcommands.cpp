@@ -3,6 +3,7 @@
 
 #include "commands/commands.h"
 #include "commands/publish.h"
+#include "process/guard.h"
 
 namespace samegrind {
 namespace {
@@ -11,7 +12,8 @@ void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin()
 
 void add_output_options(Options& o, CommonOptions& common,
                         const Strings& formats = {"text", "json"}) {
-  o.count("-j,--jobs", common.jobs, 4096, "How much to do at a time (default: one for each core)");
+  o.count("-j,--jobs", common.jobs, most_children,
+          "How much to do at a time (default: one for each core)");
   o.choice("--format", "FORMAT", common.format, formats, "What to print");
 }
 
@@ -60,7 +62,41 @@ Action declare_run(Options& o, const std::string& self) {
   o.each(
       "--shard", "I/N", [run](const std::string& text) { run->shard = text; },
       "Run only this one of N parts of the plan");
+  o.flag("--resume", run->resume, "Keep the runs in --out that would be done the same way now");
+  o.text("--keep", "WHICH", run->keep, "Whose profiles stay: all (the default), failing or none");
+  o.flag("--compress", run->compress, "Gzip the profiles");
   return with_command(run, run_command);
+}
+
+Action declare_merge(Options& o, const std::string& /*self*/) {
+  const auto merge = std::make_shared<MergeOptions>();
+  o.arguments("DIR", merge->folders, "The results folder of each shard");
+  o.text("--out", "DIR", merge->out, "Keep the joined results here (default: samegrind-out)");
+  add_report_options(o, merge->common);
+  add_check_options(o, merge->common);
+  return [merge](const Strings& rest) {
+    append(merge->folders, rest);
+    if (merge->folders.empty()) throw input_error("merge needs the results folder of each shard");
+    return merge_command(*merge);
+  };
+}
+
+Action declare_report(Options& o, const std::string& /*self*/) {
+  const auto report = std::make_shared<ReportOptions>();
+  o.text("DIR", "", report->folder, "A results folder (default: samegrind-out)");
+  add_report_options(o, report->common);
+  add_check_options(o, report->common);
+  o.text("--history", "FILE", report->history,
+         "Record the results in this database, and show trends");
+  o.text("--date", "YYYY-MM-DD", report->date,
+         "Record them under this day (default: when they began)");
+  o.text("--commit", "ID", report->commit,
+         "And under this commit (default: the suite's at the time)");
+  return [report](const Strings& rest) {
+    if (rest.size() > 1) throw input_error("report takes one results folder");
+    if (!rest.empty()) report->folder = rest[0];
+    return report_command(*report);
+  };
 }
 
 Action declare_hunt(Options& o, const std::string& self) {
@@ -186,6 +222,9 @@ std::vector<Subcommand> subcommands() {
       {"hunt", "Provoke non-determinism, prove its cause and name the line", declare_hunt, true},
       {"compare", "Compare two builds of the profiler: output, splits and time", declare_compare,
        true},
+      {"merge", "Join the results of shards, and finish the checks that span them", declare_merge},
+      {"report", "Show stored results again; with --history, record them and show trends",
+       declare_report},
       {"init", "Write a starter suite for the command after --", declare_init, true},
       {"doctor", "Say what this machine can run, and which settings take effect", declare_doctor},
   };

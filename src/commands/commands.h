@@ -12,7 +12,26 @@ namespace samegrind {
 struct RunOptions {
   SuiteOptions input;
   bool update = false;
+  bool resume = false;
   std::optional<std::string> shard;
+  /// Empty for the suite's.
+  std::string keep;
+  bool compress = false;
+};
+
+struct MergeOptions {
+  CommonOptions common;
+  Strings folders;
+  std::string out = "samegrind-out";
+};
+
+struct ReportOptions {
+  CommonOptions common;
+  std::string folder = "samegrind-out";
+  std::string history;
+  /// Empty for those that the results have.
+  std::string date;
+  std::string commit;
 };
 
 struct HuntOptions {
@@ -74,6 +93,8 @@ struct DoctorOptions {
 };
 
 ExitStatus run_command(const RunOptions& options);
+ExitStatus merge_command(const MergeOptions& options);
+ExitStatus report_command(const ReportOptions& options);
 ExitStatus hunt_command(const HuntOptions& options);
 ExitStatus compare_command(const CompareOptions& options);
 ExitStatus check_command(const CheckOptions& options);

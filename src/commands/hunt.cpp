@@ -40,9 +40,9 @@ Focus focus_of(const std::string& text) {
 
 std::string reproducer(const HuntOptions& options, const std::string& program, const Cause& cause,
                        bool whole_process) {
-  Rerun rerun(options.input, "hunt", program);
+  Invocation rerun = invocation_of(options.input, "hunt").for_program(program);
   for (const std::string& setting : options.input.settings) rerun.add("--setting", setting);
-  if (whole_process) rerun.add_flag("--whole-process");
+  if (whole_process) rerun.words.emplace_back("--whole-process");
   rerun.add("--vary", cause.variation.empty() ? options.vary : cause.variation);
   if (cause.variation.empty() && !cause.out_of_budget) {
     if (options.runs != 0) rerun.add("--runs", std::to_string(options.runs));

@@ -19,12 +19,12 @@ namespace {
 
 std::string render(const Report& report, const std::string& format,
                    const Surroundings& surroundings, bool colour) {
-  if (format == "json") return json_of(report);
+  if (format == "json") return json_of(report, surroundings.trends);
   if (format == "junit") return junit_of(report);
   if (format == "sarif") return sarif_of(report, surroundings);
   if (format == "markdown") return markdown_of(report, surroundings);
   if (format == "html") return html_of(report, surroundings);
-  return text_of(report, {colour, surroundings.results_folder});
+  return text_of(report, {colour, surroundings.results_folder, surroundings.trends});
 }
 
 std::pair<std::string, std::string> format_and_path(const std::string& text) {
@@ -76,8 +76,9 @@ void require_writable_reports(const CommonOptions& options, const Strings& taken
 }
 
 ExitStatus publish(const Report& report, const CommonOptions& options,
-                   const std::string& results_folder, const std::string& suite) {
-  const Surroundings surroundings{Workspace(), results_folder, suite};
+                   const std::string& results_folder, const std::string& suite,
+                   const Trends* trends) {
+  const Surroundings surroundings{Workspace(), results_folder, suite, trends};
   // A file that cannot be written must not cost the user the rest.
   std::optional<Error> failure;
   for (const std::string& text : options.reports) {

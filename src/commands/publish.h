@@ -3,10 +3,11 @@
 #include <string>
 
 #include "commands/common.h"
+#include "model/history.h"
 
 namespace samegrind {
 
-/// The formats of `run` and `check`.
+/// The formats of `run`, `check`, `merge` and `report`.
 Strings report_formats();
 
 /// Throws for a `--report` that is wrong, so that it can be known before any work is done.
@@ -16,6 +17,7 @@ void require_writable_reports(const CommonOptions& options, const Strings& taken
 /// Prints the report in the chosen format, writes the files of `--report`, and under GitHub Actions
 /// adds annotations and a step summary. Gives the exit status that goes with it.
 ExitStatus publish(const Report& report, const CommonOptions& options,
-                   const std::string& results_folder, const std::string& suite);
+                   const std::string& results_folder, const std::string& suite,
+                   const Trends* trends = nullptr);
 
 }  // namespace samegrind

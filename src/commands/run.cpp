@@ -1,11 +1,11 @@
-#include "base/files.h"
+
 #include "base/phrases.h"
 #include "commands/commands.h"
 #include "commands/publish.h"
 #include "process/interrupt.h"
-#include "report/json.h"
 #include "report/progress_line.h"
 #include "runner/matrix.h"
+#include "suite/values.h"
 
 namespace samegrind {
 namespace {
@@ -20,14 +20,6 @@ Shard shard_of(const std::string& text) {
   return {static_cast<unsigned>(index), static_cast<unsigned>(count)};
 }
 
-/// The command that runs only the finding's cell, and the one that it was compared with.
-std::string cell_reproducer(const SuiteOptions& options, const Finding& finding) {
-  Rerun rerun(options, "run", finding.program);
-  rerun.add("--setting", finding.reference_setting);
-  rerun.add("--setting", finding.setting);
-  return rerun.text();
-}
-
 }  // namespace
 
 ExitStatus run_command(const RunOptions& options) {
@@ -38,30 +30,29 @@ ExitStatus run_command(const RunOptions& options) {
   if (options.shard && options.update)
     throw input_error("--update needs every setting, so it takes no --shard");
   Suite suite = suite_of(input, "run");
-  Strings taken = {input.suite.empty() ? default_suite : input.suite};
-  for (const char* name : {"report.json", "samegrind-results", ResultsFolder::patch_name})
-    taken.push_back(join_path(input.out, name));
+  if (!options.keep.empty())
+    suite.keep = static_cast<Keep>(
+        read_choice({Yaml::Kind::scalar, "--keep", options.keep}, "it", keep_names()));
+  if (options.compress) suite.compress = true;
+  Strings taken = results_paths(input.out);
+  taken.push_back(input.suite.empty() ? default_suite : input.suite);
   for (const Program& program : suite.programs) taken.push_back(program.executable);
   require_writable_reports(input.common, taken);
   catch_interrupts();
-  const auto finish = [&](Report& report) {
-    for (Finding& finding : report.findings) {
-      if (finding.fault != Fault::suite) finding.reproduce = cell_reproducer(input, finding);
-    }
-    return json_of(report);
-  };
+  const std::string suite_path = suite.path;
+  MatrixOptions matrix{selection, invocation_of(input, "run"), jobs_of(input.common), input.out,
+                       options.resume};
   Report report;
-  const unsigned jobs = jobs_of(input.common);
-  with_threads(jobs, [&] {
+  with_threads(matrix.jobs, [&] {
     const ProgressLine line;
-    report = run_matrix(
-        std::move(suite),
-        {selection, jobs, input.out, [&](std::string_view text) { line.show(text); }, finish});
+    matrix.progress = [&](std::string_view text) { line.show(text); };
+    matrix.remark = [&](std::string_view text) {
+      line.show("");
+      print_diagnostic(text);
+    };
+    report = run_matrix(std::move(suite), matrix);
   });
-  return publish(report, input.common, input.out,
-                 !input.command.empty() ? ""
-                 : input.suite.empty()  ? default_suite
-                                        : input.suite);
+  return publish(report, input.common, input.out, suite_path);
 }
 
 }  // namespace samegrind

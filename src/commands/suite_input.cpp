@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/escape.h"
 #include "base/files.h"
 #include "suite/loader.h"
 #include "suite/values.h"
@@ -49,28 +48,16 @@ Suite suite_of(const SuiteOptions& options, std::string_view verb) {
   return suite;
 }
 
-Rerun::Rerun(const SuiteOptions& options, const std::string& verb, const std::string& program)
-    : words_{options.self, verb}, command_(options.command) {
-  if (!options.suite.empty()) words_.push_back(options.suite);
-  for (const std::string& define : options.defines) add("--define", define);
-  add("--valgrind", options.valgrind);
-  add("--timeout", options.timeout);
-  if (options.repeats != 0) add("--repeats", std::to_string(options.repeats));
-  for (const std::string& check : options.common.checks) add("--check", check);
-  if (options.common.strict) add_flag("--strict");
-  if (command_.empty()) add("--program", program);
-}
-
-void Rerun::add(const std::string& option, const std::string& value) {
-  if (value.starts_with('-')) {
-    words_.push_back(option + "=" + value);
-  } else if (!value.empty()) {
-    words_.insert(words_.end(), {option, value});
-  }
-}
-
-std::string Rerun::text() const {
-  return shell_words(words_) + (command_.empty() ? "" : " -- " + shell_words(command_));
+Invocation invocation_of(const SuiteOptions& options, const std::string& verb) {
+  Invocation invocation{{options.self, verb}, options.command};
+  if (!options.suite.empty()) invocation.words.push_back(options.suite);
+  for (const std::string& define : options.defines) invocation.add("--define", define);
+  invocation.add("--valgrind", options.valgrind);
+  invocation.add("--timeout", options.timeout);
+  if (options.repeats != 0) invocation.add("--repeats", std::to_string(options.repeats));
+  for (const std::string& check : options.common.checks) invocation.add("--check", check);
+  if (options.common.strict) invocation.words.emplace_back("--strict");
+  return invocation;
 }
 
 }  // namespace samegrind

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "commands/common.h"
+#include "model/selection.h"
 #include "model/suite.h"
 
 namespace samegrind {
@@ -31,19 +32,7 @@ struct SuiteOptions {
 /// With what the options override. `verb` is the command's name.
 Suite suite_of(const SuiteOptions& options, std::string_view verb);
 
-/// Builds the command line that does a part of the same work again.
-class Rerun {
- public:
-  Rerun(const SuiteOptions& options, const std::string& verb, const std::string& program);
-
-  /// Nothing is added for an empty value.
-  void add(const std::string& option, const std::string& value);
-  void add_flag(const std::string& flag) { words_.push_back(flag); }
-  [[nodiscard]] std::string text() const;
-
- private:
-  Strings words_;
-  const Strings& command_;
-};
+/// The command line that does the same work again, but for the choice of programs and settings.
+Invocation invocation_of(const SuiteOptions& options, const std::string& verb);
 
 }  // namespace samegrind

@@ -12,7 +12,7 @@
 #include "checks/explain.h"
 #include "hunt/stage.h"
 #include "runner/analysis.h"
-#include "runner/judge.h"
+#include "runner/machine_facts.h"
 #include "runner/settings.h"
 
 namespace samegrind {

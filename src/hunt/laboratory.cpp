@@ -12,6 +12,7 @@
 #include "checks/contiguity.h"
 #include "process/interrupt.h"
 #include "runner/collect.h"
+#include "runner/machine_facts.h"
 #include "runner/own_code.h"
 
 namespace samegrind {
@@ -126,15 +127,11 @@ void Laboratory::observe(Outcome& outcome) const {
                                  digest_of_file(join_path(folder, run_file::errors)).low);
 
   std::vector<Profile> profiles;
-  std::set<std::string> objects;
   for (Reading& reading : run.collected.readings) {
-    const Profile& profile = profiles.emplace_back(std::move(reading.profile));
-    for (std::string& object : objects_of(profile)) objects.insert(std::move(object));
-    outcome.threaded = outcome.threaded || profile.has_threads();
+    outcome.threaded = outcome.threaded || reading.profile.has_threads();
+    profiles.push_back(std::move(reading.profile));
   }
-  outcome.own_objects = own_objects(program, objects, [&](const std::string& object) {
-    return equipment.symbolizer.is_program(object);
-  });
+  outcome.own_objects = own_objects(program, objects_in(profiles), equipment.symbolizer);
   const Judged rules = judged(outcome);
   observe_functions(tally_of(profiles, TallyEvents::instructions,
                              [&](std::string_view object) { return rules.has_sites(object); }),
@@ -153,17 +150,12 @@ Judged Laboratory::judged(const Outcome& outcome) const {
 }
 
 std::vector<Profile> Laboratory::profiles_of(const Outcome& outcome) const {
-  std::vector<Profile> profiles;
-  for (size_t i = 0; outcome.usable && i < outcome.profiles.size(); ++i) {
-    profiles.push_back(
-        read_profile(read_file(equipment.results.path_of(outcome.profiles[i]))).profile);
-  }
-  return profiles;
+  return stored_profiles(equipment.results, outcome.usable ? outcome.profiles : Strings());
 }
 
 std::string Laboratory::file_of(const Outcome& outcome, const char* name) const {
   const std::string path = equipment.results.path_of(join_path(outcome.folder, name));
-  return is_file(path) ? read_file(path, size_t{16} << 20U) : "";
+  return is_file(path) ? read_file(path, run_file::most_printed) : "";
 }
 
 std::string Laboratory::command_line_of(const Outcome& outcome) const {

@@ -25,6 +25,7 @@ struct Origin {
   SourceLine source;
   /// The innermost inlined function; empty if the instruction is not inlined.
   std::string inlined;
+  auto operator<=>(const Origin&) const = default;
 };
 
 /// A function, or an inlined call of one, and the line that it is at.

@@ -27,6 +27,15 @@ struct Setting {
 /// What is binding for a program that turns out to have threads.
 enum class ThreadPolicy { warn, calls, cost };
 
+/// Whose files stay in the results folder.
+enum class Keep { all, failing, none };
+
+/// In the order of the enumerators.
+Strings thread_policy_names();
+Strings keep_names();
+std::string name_of(ThreadPolicy policy);
+std::string name_of(Keep keep);
+
 /// How far a cost may stray from its golden value.
 struct Tolerance {
   uint64_t instructions = 0;
@@ -69,6 +78,10 @@ struct Program {
 };
 
 struct Suite {
+  /// The file as the user named it, and the folder that its paths count from. A bare command has
+  /// no file.
+  std::string path;
+  std::string folder;
   /// A name to look up on PATH, or a path.
   std::string profiler = "valgrind";
   Strings profiler_args;
@@ -80,6 +93,9 @@ struct Suite {
   Levels checks;
   std::vector<Waiver> waivers;
   std::vector<Program> programs;
+  Keep keep = Keep::all;
+  /// Whether kept profiles are gzipped.
+  bool compress = false;
 };
 
 /// The most runs in one plan, and so the most repeats.

@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "base/phrases.h"
 #include "process/child.h"
+#include "process/guard.h"
 #include "process/interrupt.h"
 #include "process/subreaper.h"
 
@@ -62,10 +63,12 @@ class Supervisor::Loop {
         cancelled_ = true;
         for (Running& running : running_) running.child.cancel();
       }
-      running_.remove_if([](Running& running) {
+      running_.remove_if([this](Running& running) {
         const std::optional<Ending> ending = running.child.advance();
-        if (ending) running.done(*ending);
-        return ending.has_value();
+        if (!ending) return false;
+        guard_.release(ending->pid);
+        running.done(*ending);
+        return true;
       });
       while (std::optional<Waiting> next = take_next()) start(std::move(*next));
       if (closing && running_.empty()) return;
@@ -88,6 +91,7 @@ class Supervisor::Loop {
     } else if (const int error = spawn(next.command, pid); error != 0) {
       next.done({Ending::Kind::not_started, error});
     } else {
+      guard_.watch(pid);
       running_.push_back({Child(pid, next.command.timeout), std::move(next.done)});
     }
   }
@@ -108,6 +112,8 @@ class Supervisor::Loop {
   }
 
   const unsigned most_running_;
+  // Before the subreaper, which then spares it.
+  const Guard guard_;
   const Subreaper subreaper_;
   const Fd wake_;
   std::atomic<bool> cancel_wanted_ = false;

@@ -120,8 +120,10 @@ class GroupWriter {
     }
     const size_t profiles = distinct(group_, &Finding::profile).size();
     if (first_.check == Check::contiguity && group_.size() > 1) {
-      return fmt::format("{} in {}", count_of(group_.size(), "split function"),
-                         count_of(profiles, "profile"));
+      const bool all_kept = std::none_of(group_.begin(), group_.end(),
+                                         [](const Finding* f) { return f->profile.empty(); });
+      return count_of(group_.size(), "split function") +
+             (all_kept ? " in " + count_of(profiles, "profile") : "");
     }
     const Strings settings = distinct(group_, &Finding::setting);
     if (first_.program.empty() && settings.empty() && profiles > 1)
@@ -208,6 +210,7 @@ class GroupWriter {
   }
 
   [[nodiscard]] std::string profile_path(const Finding& finding) const {
+    if (finding.profile.empty()) return place_of(finding) + " (not kept)";
     return results_folder_.empty() ? finding.profile : join_path(results_folder_, finding.profile);
   }
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "model/report.h"
+#include "model/history.h"
 #include "report/workspace.h"
 
 namespace samegrind {
@@ -15,6 +15,8 @@ struct Surroundings {
   std::string results_folder;
   /// The suite file, if there is one.
   std::string suite;
+  /// From `report --history`.
+  const Trends* trends = nullptr;
 };
 
 std::string junit_of(const Report& report);

@@ -8,6 +8,7 @@
 #include "base/phrases.h"
 #include "report/formats.h"
 #include "report/json_text.h"
+#include "report/nightly.h"
 #include "report/overview.h"
 #include "report/page_assets.h"
 
@@ -119,6 +120,7 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
       "<header><h1><span class=\"verdict {}\">{}</span> samegrind</h1><p>{}</p></header>\n",
       report.verdict() == Verdict::pass ? "ok" : "error", verdict_word(report),
       markup_text(summary_of(report)));
+  if (surroundings.trends != nullptr) body += nightly_html(*surroundings.trends);
   if (!report.patch.empty()) {
     body += fmt::format("<p class=\"patch\">To accept the new golden files: <code>{}</code></p>\n",
                         markup_text(patch_command(report, surroundings.results_folder)));

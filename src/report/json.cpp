@@ -203,7 +203,7 @@ Json encode(const std::vector<Item>& items) {
 
 Json json_value_of(const Finding& finding) { return encode(finding); }
 
-std::string json_of(const Report& report) {
+std::string json_of(const Report& report, const Trends* trends) {
   Json json = {{"schema", 1},
                {"verdict", name_of(report.verdict())},
                {"split_functions", report.split_functions()},
@@ -222,6 +222,7 @@ std::string json_of(const Report& report) {
   } else {
     json["profiles"] = encode(report.profiles);
   }
+  if (trends != nullptr) json["history"] = json_value_of(*trends);
   return text_of(json);
 }
 

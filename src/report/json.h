@@ -4,13 +4,14 @@
 #include <string>
 
 #include "model/comparison.h"
+#include "model/history.h"
 #include "model/hunt.h"
 #include "model/report.h"
 #include "profile/diff.h"
 
 namespace samegrind {
 
-std::string json_of(const Report& report);
+std::string json_of(const Report& report, const Trends* trends = nullptr);
 std::string json_of(const HuntReport& report);
 std::string json_of(const Comparison& comparison);
 std::string json_of(const ProfileDiff& diff);

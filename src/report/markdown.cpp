@@ -6,35 +6,13 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "report/formats.h"
+#include "report/markdown_text.h"
+#include "report/nightly.h"
 #include "report/overview.h"
 #include "report/page.h"
 
 namespace samegrind {
 namespace {
-
-/// Nothing in it becomes markup, a link, a mention or the end of a table's cell.
-std::string as_text(std::string_view raw) {
-  std::string text;
-  for (const char c : harmless_line(shortened(std::string(raw), 400))) {
-    if (contains("\\`*_[]<>|~&#!$@", {&c, 1}) || (c == '/' && text.ends_with(':')) ||
-        (c == '.' && text.ends_with("www")))
-      text += '\\';
-    text += c;
-  }
-  // At the start of a line, these would make a list or a heading.
-  const size_t start = std::min(text.find_first_not_of(' '), text.size());
-  const size_t mark = text.find_first_not_of("0123456789", start);
-  if (mark != std::string::npos && contains(mark == start ? "-+=" : ".)", {&text[mark], 1}))
-    text.insert(mark, "\\");
-  return text.substr(start);
-}
-
-std::string fenced(const Strings& lines, std::string_view language) {
-  const std::string text = join(lines, "\n");
-  std::string fence = "```";
-  while (contains(text, fence)) fence += '`';
-  return fmt::format("{0}{1}\n{2}\n{0}\n\n", fence, language, text);
-}
 
 std::string table_of(const Matrix& matrix, const Findings& findings) {
   constexpr size_t most_rows = 50;
@@ -118,6 +96,10 @@ std::string patch_command(const Report& report, const std::string& results_folde
 std::string markdown_of(const Report& report, const Surroundings& surroundings, size_t most_bytes) {
   std::string text =
       fmt::format("## samegrind: {}\n\n{}\n\n", verdict_word(report), as_text(summary_of(report)));
+  if (surroundings.trends != nullptr) {
+    const std::string nightly = nightly_markdown(*surroundings.trends);
+    if (nightly.size() < most_bytes / 4) text += nightly;
+  }
   if (report.matrix) {
     const std::string table = table_of(*report.matrix, report.findings);
     if (table.size() < most_bytes / 2) text += table;

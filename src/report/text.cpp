@@ -9,6 +9,7 @@
 #include "report/findings_text.h"
 #include "report/formats.h"
 #include "report/matrix_table.h"
+#include "report/nightly.h"
 #include "report/overview.h"
 
 namespace samegrind {
@@ -54,6 +55,7 @@ std::string text_of(const Report& report, const TextOptions& options) {
   if (report.matrix) write_matrix_table(*report.matrix, report.findings, page);
   page.gap();
   write_notices(report.notices, page);
+  if (options.trends != nullptr) write_nightly(*options.trends, page);
   for (const std::string& path : report.updated) page.line("Updated " + path);
   if (!report.patch.empty())
     page.line("To accept the new golden files, from the repository's root: " +

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/report.h"
+#include "model/history.h"
 
 namespace samegrind {
 
@@ -10,6 +10,7 @@ struct TextOptions {
   bool colour = false;
   /// As the user named it; empty if there is none.
   std::string results_folder;
+  const Trends* trends = nullptr;
 };
 
 std::string text_of(const Report& report, const TextOptions& options);

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/files.h"
+#include "base/gzip.h"
 #include "checks/contiguity.h"
 #include "model/function_names.h"
 #include "runner/own_code.h"
@@ -60,39 +62,40 @@ void RunAnalysis::parse() {
       check_collected(folder_, ending_, *planned_.program,
                       profiler_args(workshop_.plan.suite(), *planned_.program), workshop_.profiler);
   Collected& collected = run.collected;
-  for (const std::string& name : collected.names) {
-    seen_.profiles.push_back(join_path(workshop_.plan.folder_of(run_), name));
-  }
+  names_ = collected.names;
+  const auto stored_as = [&](const std::string& name) {
+    return join_path(workshop_.plan.folder_of(run_), name) +
+           (workshop_.plan.suite().compress ? run_file::compressed : "");
+  };
+  for (const std::string& name : names_) seen_.profiles.push_back(stored_as(name));
   seen_.content = collected.content;
   seen_.layout = collected.layout;
-
   seen_.pid_lengths = collected.pid_lengths;
   for (Finding& finding : run.findings) {
-    const std::string profile =
-        finding.profile.empty() ? "" : join_path(workshop_.plan.folder_of(run_), finding.profile);
+    const std::string profile = finding.profile.empty() ? "" : stored_as(finding.profile);
     add({std::move(finding)}, profile);
   }
   usable_ = run.usable && !has_error(result_.findings);
-  if (!usable_) return;
   for (Reading& reading : collected.readings) profiles_.push_back(std::move(reading.profile));
 }
 
 void RunAnalysis::symbolize() {
-  if (!usable_) return;
-  for (const Profile& profile : profiles_) {
-    for (std::string& object : objects_of(profile)) objects_.insert(std::move(object));
+  const std::set<std::string> objects = objects_in(profiles_);
+  seen_.own_objects = own_objects(*planned_.program, objects, workshop_.symbolizer);
+  if (RunIdentity* identity = workshop_.identity) {
+    result_.key = identity->key_of(run_);
+    result_.inputs = std::make_shared<const RunInputs>(
+        identity->inputs_of(run_.program, objects, seen_.own_objects));
   }
-  seen_.own_objects = own_objects(*planned_.program, objects_, [&](const std::string& object) {
-    return workshop_.symbolizer.is_program(object);
-  });
+  if (!usable_) return;
   tally_ = tally_of(profiles_, TallyEvents::instructions, is_own_);
   own_ = restricted_to(tally_, is_own_);
   if (planned_.golden) sources_ = workshop_.symbolizer.sources_of(own_);
   if (planned_.policy.level_of(Check::attribution) == Level::off) return;
   for (size_t i = 0; i < profiles_.size(); ++i) {
-    add(workshop_.symbolizer.check_attribution(
-            profiles_[i], modification_time(workshop_.results.path_of(seen_.profiles[i])), is_own_,
-            planned_.program->markers_required),
+    add(workshop_.symbolizer.check_attribution(profiles_[i],
+                                               modification_time(join_path(folder_, names_[i])),
+                                               is_own_, planned_.program->markers_required),
         seen_.profiles[i]);
   }
 }
@@ -100,7 +103,16 @@ void RunAnalysis::symbolize() {
 RunResult RunAnalysis::check() {
   result_.summary = {planned_.program->name, seen_.setting, seen_.repeat, seen_.profiles};
   result_.summary.folder = workshop_.plan.folder_of(run_);
-  if (!usable_) return std::move(result_);
+
+  result_.was_killed = ending_.kind == Ending::Kind::signalled &&
+                       (ending_.code == SIGKILL || ending_.code == SIGTERM ||
+                        ending_.code == SIGINT || ending_.code == SIGHUP);
+  if (usable_) judge();
+  store_files();
+  return std::move(result_);
+}
+
+void RunAnalysis::judge() {
   const Locator locate = [&](std::string_view object, uint64_t address) {
     return workshop_.symbolizer.locate(object, address);
   };
@@ -115,7 +127,6 @@ RunResult RunAnalysis::check() {
   result_.summary.threaded = seen_.threaded;
   if (planned_.golden) result_.golden = std::make_shared<const GoldenPart>(golden_part());
   result_.observation = seen_;
-  return std::move(result_);
 }
 
 void RunAnalysis::add(Findings findings, const std::string& profile) {
@@ -141,6 +152,26 @@ void RunAnalysis::observe() {
   if (program.compare_stderr) seen_.errors = digest_of_file(join_path(folder_, run_file::errors));
 }
 
+void RunAnalysis::store_files() {
+  for (const std::string& name : names_) {
+    const std::string path = join_path(folder_, name);
+    if (workshop_.plan.suite().compress) {
+      write_scratch_file(path + run_file::compressed, gzipped(read_file(path)));
+      remove_file(path);
+    }
+  }
+  Strings names = {run_file::output, run_file::errors};
+  // Their digests are taken by now, and gigabytes of them would fill the disk.
+  for (const std::string& name : names)
+    shorten_file(join_path(folder_, name), run_file::most_printed);
+  names.emplace_back(run_file::log);
+  for (const std::string& path : seen_.profiles) names.emplace_back(file_name(path));
+  for (const std::string& name : names) {
+    const std::string path = join_path(folder_, name);
+    if (is_file(path)) result_.files[name] = digest_of_file(path);
+  }
+}
+
 GoldenPart RunAnalysis::golden_part() const {
   const Program& program = *planned_.program;
   const GoldenOptions options = program.golden.value_or(GoldenOptions{});
@@ -148,7 +179,6 @@ GoldenPart RunAnalysis::golden_part() const {
       take_snapshot({tally_, is_own_, sources_, options, seen_.threaded, program.threads}),
       {},
       compilers_of(sources_),
-      objects_,
       unrecorded_code(own_, sources_),
       options.level != GoldenLevel::shape && asks_cpu(tally_, is_own_, workshop_.symbolizer)};
   for (const auto& [key, sources] : sources_) {
@@ -158,7 +188,7 @@ GoldenPart RunAnalysis::golden_part() const {
     for (const std::string& candidate :
          {name, fmt::format("{} ({})", name, file_name(declared.file))}) {
       if (part.snapshot.functions.contains(candidate))
-        part.declarations.emplace(candidate, declared);
+        part.declarations.emplace(candidate, SourceLine{shown_path(declared.file), declared.line});
     }
   }
   return part;

@@ -6,9 +6,10 @@
 #include <set>
 #include <string>
 
-#include "checks/observation.h"
-#include "model/report.h"
+#include "checks/evidence.h"
+#include "model/run_result.h"
 #include "runner/collect.h"
+#include "runner/identity.h"
 #include "runner/plan.h"
 #include "runner/symbolizer.h"
 
@@ -20,29 +21,8 @@ struct Workshop {
   const Profiler& profiler;
   const ResultsFolder& results;
   Symbolizer& symbolizer;
-};
-
-/// What one run has to say to the golden file.
-struct GoldenPart {
-  Snapshot snapshot;
-  std::map<std::string, SourceLine> declarations;
-  std::set<std::string> compilers;
-  /// All that ran, own or not.
-  std::set<std::string> objects;
-  std::set<std::string> unrecorded;
-  /// Whether own code asks what the processor can do, so that its costs may follow the machine.
-  bool asks_cpu = false;
-  bool operator==(const GoldenPart&) const = default;
-};
-
-/// What is kept of a run once its profiles are dropped.
-struct RunResult {
-  RunSummary summary;
-  /// With their levels.
-  Findings findings;
-  /// Missing if the run failed, and so is not compared with others.
-  std::optional<Observation> observation;
-  std::shared_ptr<const GoldenPart> golden;
+  /// Null where runs are not to be taken over later.
+  RunIdentity* identity = nullptr;
 };
 
 /// One ended run on its way through the graph. The three steps come in this order.
@@ -61,7 +41,9 @@ class RunAnalysis {
  private:
   void add(Findings findings, const std::string& profile);
 
+  void judge();
   void observe();
+  void store_files();
   [[nodiscard]] GoldenPart golden_part() const;
 
   const Workshop& workshop_;
@@ -69,12 +51,14 @@ class RunAnalysis {
   const PlannedProgram& planned_;
   std::string folder_;
   Ending ending_;
+  /// The profiles in its folder, as they were collected.
+  Strings names_;
 
   RunResult result_;
   Observation seen_;
   bool usable_ = false;
   std::vector<Profile> profiles_;
-  std::set<std::string> objects_;
+
   ObjectFilter is_own_;
   Tally tally_;
   Tally own_;

@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "checks/golden.h"
-#include "runner/toolchain.h"
+#include "store/golden_folder.h"
 
 namespace samegrind {
 namespace {
@@ -30,7 +29,7 @@ Measured measure(const Program& program, const std::vector<const RunResult*>& ru
     if (run->summary.threaded && program.threads == ThreadPolicy::warn)
       measured.follows_schedule = true;
   }
-  for (auto& [name, declared] : measured.declarations) declared.file = shown_path(declared.file);
+
   return measured;
 }
 
@@ -58,38 +57,48 @@ std::string reason_to_refuse(const Findings& earlier, const Measured& measured, 
 
 }  // namespace
 
-GoldenGate::GoldenGate(const Suite& suite, const std::vector<PlannedProgram>& programs, bool update)
-    : goldens_(programs.size()), update_(update) {
+GoldenGate::GoldenGate(const std::vector<PlannedProgram>& programs, std::vector<GoldenFiles> files,
+                       bool update)
+    : files_(std::move(files)), update_(update) {
+  for (size_t i = 0; i < programs.size(); ++i) {
+    const Program& program = *programs[i].program;
+    goldens_.push_back(parse_goldens(files_[i], program.name, update));
+    if (programs[i].golden && program.golden && program.golden->level != GoldenLevel::shape)
+      needs_cpu_ = true;
+  }
+}
+
+GoldenGate read_goldens(const Suite& suite, const Selection& selection, Strings& orphans) {
+  const std::vector<PlannedProgram> programs = select_programs(suite, selection);
   const auto has_golden = [](const PlannedProgram& planned) { return planned.golden; };
-  if (update && std::none_of(programs.begin(), programs.end(), has_golden)) {
+  if (selection.update && std::none_of(programs.begin(), programs.end(), has_golden)) {
     throw input_error(suite.golden_dir.empty()
                           ? "--update needs a suite with a golden_dir; `samegrind init` writes one"
                           : "--update has nothing to record: the golden check is off");
   }
-  if (suite.golden_dir.empty()) return;
-  const GoldenFolder& folder = folder_.emplace(suite.golden_dir);
-  for (size_t i = 0; i < programs.size(); ++i) {
-    const Program& program = *programs[i].program;
-    if (!programs[i].golden) continue;
-    goldens_[i] = folder.load(program.name, update);
-    if (program.golden && program.golden->level != GoldenLevel::shape) needs_cpu_ = true;
+  std::vector<GoldenFiles> files(programs.size());
+  if (!suite.golden_dir.empty()) {
+    const GoldenFolder folder(suite.golden_dir);
+    for (size_t i = 0; i < programs.size(); ++i) {
+      if (programs[i].golden) files[i] = folder.read(programs[i].program->name);
+    }
+    Strings names;
+    for (const Program& program : suite.programs) names.push_back(program.name);
+    orphans = folder.orphans(names);
   }
-  Strings names;
-  for (const Program& program : suite.programs) names.push_back(program.name);
-  orphans_ = folder.orphans(names);
+  return {programs, std::move(files), selection.update};
 }
 
-void GoldenGate::judge(const Workshop& workshop, size_t program,
-                       const std::vector<const RunResult*>& runs, const Findings& earlier,
-                       ProgramResult& result) const {
-  const Plan& plan = workshop.plan;
+void GoldenGate::judge(const Plan& plan, size_t program, const std::vector<const RunResult*>& runs,
+                       const Findings& earlier, ProgramResult& result) const {
   const PlannedProgram& planned = plan.programs()[program];
-  if (!folder_ || !planned.golden || (runs.empty() && !update_)) return;
+  if (!planned.golden || (runs.empty() && !update_)) return;
+  const GoldenFiles& files = files_[program];
   const std::string& name = planned.program->name;
   const GoldenOptions options = planned.program->golden.value_or(GoldenOptions{});
   const std::vector<Golden>& goldens = goldens_[program];
   Measured measured = measure(*planned.program, runs);
-  measured.toolchain = toolchain_of(workshop, planned, runs, needs_cpu_ ? &cpu_ : nullptr);
+  measured.toolchain = result.facts.toolchain;
 
   Findings findings = runs.empty() ? Findings() : check_selection(options, measured);
   if (!runs.empty() && findings.empty() && options.functions.empty() &&
@@ -104,20 +113,19 @@ void GoldenGate::judge(const Workshop& workshop, size_t program,
     for (const Setting& setting : plan.suite().settings) all_settings.push_back(setting.name);
     const Golden* previous = golden_to_replace(options.level, measured.toolchain, goldens);
     Golden golden = make_golden(options.level, measured, all_settings, previous);
-    golden.path =
-        previous != nullptr ? previous->path : folder_->new_path(name, golden.toolchain, goldens);
+    golden.path = previous != nullptr ? previous->path
+                                      : new_golden_path(files, name, golden.toolchain, goldens);
     return golden;
   };
   const std::string reason =
-      reason_to_refuse(earlier, measured, runs.size() == plan.cells_of(program) * plan.repeats());
+      reason_to_refuse(earlier, measured, runs.size() == plan.runs_of(program));
   if (!update_) {
     // A part of the settings cannot tell whether one file holds under all.
-    const bool recordable =
-        findings.empty() && reason.empty() && plan.cells_of(program) == plan.settings().size();
+    const bool recordable = findings.empty() && reason.empty() && !plan.spans_shards(program);
     if (findings.empty() || !goldens.empty())
-      append(findings, check_golden(options, measured, goldens, folder_->usual_path(name)));
-    if (recordable && !findings.empty()) result.patch = GoldenFolder::patch_to(proposal());
-    append(result.findings, with_levels(std::move(findings), planned.policy));
+      append(findings, check_golden(options, measured, goldens, usual_golden_path(files, name)));
+    if (recordable && !findings.empty()) result.patch = golden_patch(files, proposal());
+    append(result.golden, with_levels(std::move(findings), planned.policy));
     return;
   }
   if (!reason.empty()) {
@@ -128,10 +136,10 @@ void GoldenGate::judge(const Workshop& workshop, size_t program,
   }
   // A refusal is an error at any level: the command did not do what it was asked.
   for (Finding& finding : findings) finding.waivable = false;
-  if (!findings.empty()) return append(result.findings, std::move(findings));
+  if (!findings.empty()) return append(result.golden, std::move(findings));
 
   const Golden golden = proposal();
-  if (folder_->save(golden)) {
+  if (save_golden(golden)) {
     result.updated = golden.path;
   } else {
     result.notices.emplace_back("the golden file is up to date");

@@ -1,27 +1,30 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <vector>
 
+#include "runner/analysis.h"
 #include "runner/golden_gate.h"
+#include "runner/outcome.h"
+#include "store/journal.h"
+#include "valgrind/probe.h"
 
 namespace samegrind {
 
-/// All that the graph found, in the plan's order whatever the order of the work was. What an
-/// interrupt kept from finishing stays empty.
-struct GraphOutcome {
-  std::vector<RunResult> runs;
-  std::vector<Findings> cells;
-  std::vector<ProgramResult> programs;
-  size_t finished_runs = 0;
+struct GraphInput {
+  const Workshop& workshop;
+  const GoldenGate& gate;
+  /// The baseline's probe, if a golden file needs it.
+  const Probe* cpu;
+  Supervisor& supervisor;
+  Journal& journal;
+  /// What need not be done again. Its runs are moved out.
+  JournalContent& earlier;
+  unsigned jobs;
+  /// Called after each run, from any thread but never from two at once.
+  std::function<void(size_t finished, const RunSummary& run)> observe;
 };
 
-/// Called after each run, from any thread but never from two at once.
-using RunObserver = std::function<void(size_t finished, const RunSummary& run)>;
-
-/// Profiles and judges the whole plan, with at most `jobs` runs at a time.
-GraphOutcome run_graph(const Workshop& workshop, const GoldenGate& gate, Supervisor& supervisor,
-                       unsigned jobs, const RunObserver& observe);
+/// Profiles and judges the plan's shard, with at most `jobs` runs at a time.
+MatrixOutcome run_graph(const GraphInput& input);
 
 }  // namespace samegrind

@@ -12,23 +12,14 @@
 namespace samegrind {
 namespace {
 
-Observations observations_of(std::span<const RunResult> runs) {
+Observations observations_of(const Runs& runs) {
   Observations observations;
-  for (const RunResult& run : runs) {
-    if (run.observation) observations.push_back(&*run.observation);
-  }
+  for (const RunResult* run : runs) observations.push_back(&*run->observation);
   return observations;
 }
 
 bool is_on(const PlannedProgram& planned, Check check) {
   return planned.policy.level_of(check) != Level::off;
-}
-
-std::set<std::string> own_objects_of(const Observations& runs) {
-  std::set<std::string> objects;
-  for (const Observation* run : runs)
-    objects.insert(run->own_objects.begin(), run->own_objects.end());
-  return objects;
 }
 
 /// Without own code, `cpu-invariance` would pass by comparing nothing.
@@ -55,110 +46,80 @@ Findings check_own_code(const Program& program, const std::set<std::string>& obj
   return findings;
 }
 
-/// What was not judged, so that a pass claims no more than it shows.
-Strings limits_of(const Workshop& workshop, const PlannedProgram& planned, const Observations& runs,
-                  size_t settings) {
-  const Program& program = *planned.program;
-  const GoldenLevel level = program.golden.value_or(GoldenOptions{}).level;
-  Strings notices;
-  if (!runs[0]->is_own(program.executable) && !runs[0]->own_objects.empty()) {
-    Strings names;
-    for (const std::string& object : runs[0]->own_objects) names.push_back(shown_path(object));
-    const bool lost = workshop.symbolizer.file(program.executable) != nullptr &&
-                      !is_system_program(program.executable);
-    notices.push_back(fmt::format("{}own code is {}",
-                                  lost ? "Callgrind keeps nothing from before an exec; " : "",
-                                  list_of(names, 3)));
+}  // namespace
+
+Runs usable_runs(std::span<const RunResult> runs) {
+  Runs usable;
+  for (const RunResult& run : runs) {
+    if (run.observation) usable.push_back(&run);
   }
-  if (runs[0]->static_executable && settings > 1 && is_on(planned, Check::cpu_invariance)) {
+  return usable;
+}
+
+Findings judge_cell(const PlannedProgram& planned, const Runs& repeats, const Evidence& evidence) {
+  const Observations observations = observations_of(repeats);
+  Findings findings;
+  if (is_on(planned, Check::determinism))
+    findings = check_determinism(*planned.program, observations, evidence);
+  append(findings, check_dump_order(observations));
+  return with_levels(std::move(findings), planned.policy);
+}
+
+Findings compare_settings(const PlannedProgram& planned, const Runs& runs,
+                          const Evidence& evidence) {
+  if (runs.empty() || !is_on(planned, Check::cpu_invariance)) return {};
+  std::vector<Observations> settings;
+  for (const Observation* run : observations_of(runs)) {
+    if (settings.empty() || settings.back()[0]->setting != run->setting) settings.emplace_back();
+    settings.back().push_back(run);
+  }
+  Findings findings = check_own_code(*planned.program, own_objects_of(runs));
+  append(findings, check_cpu_invariance(*planned.program, settings,
+                                        is_on(planned, Check::determinism), evidence));
+  return with_levels(std::move(findings), planned.policy);
+}
+
+Strings limits_of(const PlannedProgram& planned, const Runs& runs) {
+  const Program& program = *planned.program;
+  Strings notices;
+  if (runs.empty()) return notices;
+  if (runs[0]->observation->static_executable && is_on(planned, Check::cpu_invariance) &&
+      runs.front()->summary.setting != runs.back()->summary.setting) {
     notices.emplace_back(
         "a static executable contains libc, so its costs are not compared across settings");
   }
-  if (runs[0]->static_executable && !program.pins.empty()) {
-    notices.emplace_back("`pin` has no effect on a static executable");
-  }
-  if (any_threaded(runs) && program.threads == ThreadPolicy::warn) {
+  if (!any_threaded(observations_of(runs))) return notices;
+  if (program.threads == ThreadPolicy::warn) {
     notices.emplace_back(
         "with threads, costs are not judged and calls only warn; see the `threads` key");
-  } else if (any_threaded(runs) && program.threads == ThreadPolicy::calls) {
+  } else if (program.threads == ThreadPolicy::calls) {
     notices.emplace_back("with threads, calls are judged but costs are not");
-  } else if (any_threaded(runs) && planned.golden && level == GoldenLevel::process) {
+  } else if (planned.golden && program.golden && program.golden->level == GoldenLevel::process) {
     notices.emplace_back("with threads, library costs stay out of the golden file");
   }
   return notices;
 }
 
-}  // namespace
-
-Evidence evidence_of(const Workshop& workshop) {
-  return {
-      .profiles =
-          [&](const Observation& run) {
-            std::vector<Profile> profiles;
-            for (const std::string& path : run.profiles) {
-              profiles.push_back(read_profile(read_file(workshop.results.path_of(path))).profile);
-            }
-            return profiles;
-          },
-      .printed =
-          [&](const Observation& run, Stream stream) {
-            constexpr size_t most = size_t{16} << 20U;
-            const std::string folder = parent_folder(workshop.results.path_of(run.profiles[0]));
-            return read_file(
-                join_path(folder, stream == Stream::output ? run_file::output : run_file::errors),
-                most);
-          },
-      .locate = [&](std::string_view object,
-                    uint64_t address) { return workshop.symbolizer.locate(object, address); }};
+Findings findings_so_far(std::span<const RunResult> runs, const ProgramResult& result) {
+  Findings findings = result.comparison;
+  for (const RunResult& run : runs) append(findings, run.findings);
+  for (const Findings& cell : result.cells) append(findings, cell);
+  return findings;
 }
 
-Findings judge_cell(const Workshop& workshop, size_t program, std::span<const RunResult> repeats) {
-  const PlannedProgram& planned = workshop.plan.programs()[program];
-  const Observations observations = observations_of(repeats);
-  Findings findings;
-  if (is_on(planned, Check::determinism)) {
-    findings = check_determinism(*planned.program, observations, evidence_of(workshop));
-  }
-  append(findings, check_dump_order(observations));
-  return with_levels(std::move(findings), planned.policy);
+void FirstMentions::filter(size_t index, Findings& findings) {
+  std::set<const size_t*> said_here;
+  std::erase_if(findings, [&](const Finding& finding) {
+    if (finding.check != Check::attribution) return false;
+    size_t& first = said_.try_emplace({finding.message, finding.addresses}, index).first->second;
+    first = std::min(first, index);
+    return first < index || !said_here.insert(&first).second;
+  });
 }
 
-ProgramResult judge_program(const Workshop& workshop, const GoldenGate& gate, size_t program,
-                            std::span<const RunResult> runs, std::span<const Findings> cells) {
-  const PlannedProgram& planned = workshop.plan.programs()[program];
-  const unsigned repeats = workshop.plan.repeats();
-  Findings earlier;
-  std::vector<const RunResult*> usable;
-  for (const RunResult& run : runs) {
-    append(earlier, run.findings);
-    if (run.observation) usable.push_back(&run);
-  }
-  std::vector<Observations> settings;
-  for (size_t cell = 0; cell < cells.size(); ++cell) {
-    append(earlier, cells[cell]);
-    Observations observations = observations_of(runs.subspan(cell * repeats, repeats));
-    if (!observations.empty()) settings.push_back(std::move(observations));
-  }
-
-  ProgramResult result;
-  const Observations all = observations_of(runs);
-  const std::set<std::string> own = own_objects_of(all);
-  if (!all.empty()) result.notices = limits_of(workshop, planned, all, settings.size());
-  if (!all.empty() && is_on(planned, Check::cpu_invariance)) {
-    result.findings = check_own_code(*planned.program, own);
-    append(result.findings,
-           check_cpu_invariance(*planned.program, settings, is_on(planned, Check::determinism),
-                                evidence_of(workshop)));
-    result.findings = with_levels(std::move(result.findings), planned.policy);
-  }
-  append(earlier, result.findings);
-  gate.judge(workshop, program, usable, earlier, result);
-  for (const std::string& object : planned.golden ? own : std::set<std::string>()) {
-    for (const std::string& problem : workshop.symbolizer.problems(object)) {
-      result.notices.push_back(fmt::format("{}: {}", shown_path(object), problem));
-    }
-  }
-  return result;
+void keep_first_mentions(std::span<RunResult> runs) {
+  FirstMentions mentions;
+  for (size_t i = 0; i < runs.size(); ++i) mentions.filter(i, runs[i].findings);
 }
 
 }  // namespace samegrind

@@ -5,10 +5,13 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/files.h"
+#include "base/phrases.h"
 #include "checks/setting.h"
-#include "checks/waivers.h"
+#include "process/interrupt.h"
+#include "report/json.h"
 #include "runner/graph.h"
+#include "runner/provenance.h"
+#include "runner/resume.h"
 #include "runner/settings.h"
 
 namespace samegrind {
@@ -22,99 +25,15 @@ const Policy& setting_policy(const Plan& plan) {
   return std::max_element(plan.programs().begin(), plan.programs().end(), laxer)->policy;
 }
 
-std::vector<SettingSummary> judge_settings(const Plan& plan, SettingVerifier& verifier,
-                                           Findings& findings) {
-  std::vector<SettingSummary> summaries;
+SettingsRecord judge_settings(const Plan& plan, SettingVerifier& verifier) {
+  SettingsRecord record;
   const Policy& policy = setting_policy(plan);
-  if (policy.level_of(Check::setting) == Level::off) {
-    for (const Setting& setting : plan.settings()) summaries.push_back(unprobed(setting));
-    return summaries;
+  if (policy.level_of(Check::setting) == Level::off) return record;
+  for (Verified& verified : verifier.verify(plan.settings_of_shard())) {
+    append(record.findings, with_levels(check_setting(verified.summary, verified.failure), policy));
+    record.settings.push_back(std::move(verified.summary));
   }
-  for (Verified& verified : verifier.verify(plan.settings())) {
-    append(findings, with_levels(check_setting(verified.summary, verified.failure), policy));
-    summaries.push_back(std::move(verified.summary));
-  }
-  return summaries;
-}
-
-void add_program(const Plan& plan, size_t index, GraphOutcome& outcome, Matrix& matrix,
-                 Report& report) {
-  const Program& program = *plan.programs()[index].program;
-  const size_t cells = plan.settings().size();
-  Findings findings;
-  for (size_t cell = index * cells; cell < (index + 1) * cells; ++cell) {
-    for (RunResult& run : std::span(outcome.runs).subspan(cell * plan.repeats(), plan.repeats())) {
-      if (!run.summary.program.empty()) matrix.runs.push_back(std::move(run.summary));
-      append(findings, std::move(run.findings));
-    }
-    append(findings, std::move(outcome.cells[cell]));
-  }
-  ProgramResult& result = outcome.programs[index];
-  append(findings, std::move(result.findings));
-  // A misattributed address is so in every run that reaches it, which is worth saying once.
-  std::set<std::pair<std::string, std::vector<uint64_t>>> said;
-  std::erase_if(findings, [&](const Finding& finding) {
-    return finding.check == Check::attribution &&
-           !said.emplace(finding.message, finding.addresses).second;
-  });
-  for (Finding& finding : findings) finding.program = program.name;
-  append(report.findings, std::move(findings));
-  matrix.programs.push_back(program.name);
-  if (program.golden && plan.suite().golden_dir.empty()) {
-    result.notices.emplace_back("`golden` has no effect, because the suite has no golden_dir");
-  }
-  for (std::string& notice : result.notices)
-    report.notices.push_back({program.name, std::move(notice)});
-  if (!result.updated.empty()) report.updated.push_back(result.updated);
-  if (plan.cells_of(index) == 0 || plan.cells_of(index) == cells) return;
-  const Finding partial{.check = Check::cpu_invariance,
-                        .fault = Fault::suite,
-                        .message = "Only the settings in this shard are compared with each other.",
-                        .advice = "Choose a number of shards that divides the number of programs.",
-                        .advisory = true,
-                        .program = program.name};
-  append(report.findings, with_levels({partial}, plan.programs()[index].policy));
-}
-
-/// Whatever the levels and the waivers are: a program that was never judged has not passed.
-void require_usable_runs(const Matrix& matrix, Report& report) {
-  std::map<std::string, bool> settled;
-  for (const RunSummary& run : matrix.runs) settled[run.program] |= run.total_cost.has_value();
-  for (const Finding& finding : report.findings) {
-    if (finding.level == Level::error) settled[finding.program] = true;
-  }
-  for (const auto& [program, is_settled] : settled) {
-    if (is_settled) continue;
-    report.findings.push_back({.check = Check::run,
-                               .message = "No run left a usable profile, so nothing was checked.",
-                               .advice = "Raise `run` and `format` to `error` to see why.",
-                               .program = program});
-  }
-}
-
-/// Not for a program whose mismatches are all waived: those are meant to stay.
-void propose_goldens(const Plan& plan, const GraphOutcome& outcome, const ResultsFolder& results,
-                     Report& report) {
-  std::set<std::string> open;
-  for (const Finding& finding : report.findings) {
-    if (finding.check == Check::golden && finding.level != Level::waived)
-      open.insert(finding.program);
-  }
-  std::string patch;
-  for (size_t i = 0; i < outcome.programs.size(); ++i) {
-    if (open.contains(plan.programs()[i].program->name)) patch += outcome.programs[i].patch;
-  }
-  if (patch.empty()) return;
-  report.patch = ResultsFolder::patch_name;
-  write_file(results.path_of(report.patch), patch);
-}
-
-/// In UTC.
-std::string today() {
-  const std::chrono::year_month_day day(
-      std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()));
-  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(day.year()),
-                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
+  return record;
 }
 
 Error shard_needs_settings(const std::vector<Setting>& settings) {
@@ -129,61 +48,113 @@ Error shard_needs_settings(const std::vector<Setting>& settings) {
   return input_error(message);
 }
 
-void add_notices(const Plan& plan, const GoldenGate& gate, Report& report) {
-  if (plan.repeats() == 1)
-    report.notices.push_back({"", "with one repeat, determinism is not checked"});
-  if (plan.settings().size() == 1 && plan.suite().settings.size() > 1) {
-    report.notices.push_back({"", "with one setting, cpu-invariance is not checked"});
+/// All that is found out before the first run.
+struct Preparation {
+  Profiler profiler;
+  Heading heading;
+  SettingsRecord settings;
+  std::optional<Probe> cpu;
+};
+
+class MatrixRun {
+ public:
+  /// Wrong input comes to light before anything runs, as far as it can be known by then.
+  MatrixRun(Suite suite, const MatrixOptions& options)
+      : options_(options),
+        record_{std::move(suite), options.selection, options.invocation},
+        gate_(read_goldens(record_.suite, options.selection, record_.orphans)) {
+    if (!record_.suite.settings.empty()) plan_.emplace(record_.suite, options.selection);
   }
-  for (const std::string& path : gate.orphans()) {
-    report.notices.push_back({"", path + " is orphaned: no program of this suite uses it"});
+
+  Report run() {
+    Preparation prepared;
+    try {
+      prepare(prepared);
+    } catch (const Error&) {
+      if (interrupt_signal() == 0) throw;
+      return nothing_done(prepared.profiler);
+    }
+    return profile(plan_.value(), prepared);
   }
-}
+
+ private:
+  void prepare(Preparation& prepared) {
+    Suite& suite = record_.suite;
+    prepared.profiler = find_profiler(suite.profiler, supervisor_);
+    SettingVerifier verifier(prepared.profiler, supervisor_, symbolizer_);
+    options_.progress("probing CPU settings");
+    if (!plan_) {
+      suite.settings = verifier.automatic();
+      if (options_.selection.shard) throw shard_needs_settings(suite.settings);
+      plan_.emplace(suite, options_.selection);
+    }
+    prepared.heading.shard = options_.selection.shard;
+    prepared.heading.provenance = provenance_of(suite.folder, prepared.profiler, supervisor_);
+    prepared.heading.plan = identity_of(*plan_, options_.selection, gate_.files());
+    prepared.settings = judge_settings(*plan_, verifier);
+    if (gate_.needs_cpu() && plan_->runs_of_shard() > 0) prepared.cpu = verifier.baseline();
+  }
+
+  [[nodiscard]] ResultsFolder open_results() const {
+    using enum ResultsFolder::Earlier;
+    return ResultsFolder(options_.out, options_.resume ? resume : remove);
+  }
+
+  /// An earlier attempt's journal stays as it is.
+  Report nothing_done(const Profiler& profiler) {
+    Report report{.complete = false};
+    Matrix& matrix = report.matrix.emplace();
+    matrix.profiler = profiler.version.empty() ? record_.suite.profiler : profiler.version;
+    matrix.repeats = record_.suite.repeats;
+    for (const PlannedProgram& planned : select_programs(record_.suite, options_.selection))
+      matrix.programs.push_back(planned.program->name);
+    for (const Setting& setting : plan_ ? plan_->settings() : record_.suite.settings)
+      matrix.settings.push_back(unprobed(setting));
+    open_results().write_report(json_of(report));
+    return report;
+  }
+
+  Report profile(const Plan& plan, Preparation& prepared) {
+    const ResultsFolder results = open_results();
+    const std::string journal_path = results.path_of(results_file::journal);
+    RunIdentity identity(plan, prepared.profiler);
+    const Workshop workshop{plan, prepared.profiler, results, symbolizer_, &identity};
+    Provenance& provenance = prepared.heading.provenance;
+    JournalContent earlier;
+    if (options_.resume) {
+      earlier = take_over(workshop, salvage_journal(journal_path));
+      options_.remark(fmt::format("resuming: {} of {} stand", with_commas(earlier.runs.size()),
+                                  count_of(plan.runs_of_shard(), "run")));
+      // With nothing left to run, these are the same results again.
+      if (earlier.heading && earlier.runs.size() == plan.runs_of_shard())
+        provenance.started = earlier.heading->provenance.started;
+    }
+    Journal journal(journal_path, prepared.heading, record_, prepared.settings, earlier);
+
+    options_.progress(fmt::format("[0/{}] profiling", plan.runs_of_shard()));
+    const auto observe = [&](size_t finished, const RunSummary& run) {
+      options_.progress(
+          fmt::format("[{}/{}] {}, {}", finished, plan.runs_of_shard(), run.program, run.setting));
+    };
+    MatrixOutcome outcome = run_graph({workshop, gate_, prepared.cpu ? &*prepared.cpu : nullptr,
+                                       supervisor_, journal, earlier, options_.jobs, observe});
+    return conclude(plan, record_, std::move(outcome), std::move(prepared.settings), provenance,
+                    results)
+        .report;
+  }
+
+  const MatrixOptions& options_;
+  PlanRecord record_;
+  GoldenGate gate_;
+  std::optional<Plan> plan_;
+  Supervisor supervisor_{options_.jobs};
+  Symbolizer symbolizer_;
+};
 
 }  // namespace
 
 Report run_matrix(Suite suite, const MatrixOptions& options) {
-  // Wrong input comes to light before anything runs, as far as it can be known by then.
-  GoldenGate gate(suite, select_programs(suite, options.selection), options.selection.update);
-  std::optional<Plan> plan;
-  if (!suite.settings.empty()) plan.emplace(suite, options.selection);
-
-  Supervisor supervisor(options.jobs);
-  Symbolizer symbolizer;
-  const Profiler profiler = find_profiler(suite.profiler, supervisor);
-  SettingVerifier verifier(profiler, supervisor, symbolizer);
-  options.progress("probing CPU settings");
-  if (!plan) {
-    suite.settings = verifier.automatic();
-    if (options.selection.shard) throw shard_needs_settings(suite.settings);
-    plan.emplace(suite, options.selection);
-  }
-  const ResultsFolder results(options.out);
-  Report report;
-  Matrix& matrix =
-      report.matrix.emplace(Matrix{.profiler = profiler.version, .repeats = plan->repeats()});
-  if (const auto& shard = options.selection.shard)
-    matrix.shard = fmt::format("{}/{}", shard->index, shard->count);
-  matrix.settings = judge_settings(*plan, verifier, report.findings);
-  if (gate.needs_cpu()) gate.set_cpu(verifier.baseline());
-
-  options.progress(fmt::format("[0/{}] profiling", plan->runs_of_shard()));
-  GraphOutcome outcome =
-      run_graph({*plan, profiler, results, symbolizer}, gate, supervisor, options.jobs,
-                [&](size_t finished, const RunSummary& run) {
-                  options.progress(fmt::format("[{}/{}] {}, {}", finished, plan->runs_of_shard(),
-                                               run.program, run.setting));
-                });
-  report.complete = outcome.finished_runs == plan->runs_of_shard();
-  for (size_t i = 0; i < plan->programs().size(); ++i)
-    add_program(*plan, i, outcome, matrix, report);
-  add_notices(*plan, gate, report);
-  apply_waivers(suite, {{options.selection.checks, suite.checks}, options.selection.strict},
-                today(), report);
-  if (report.complete) require_usable_runs(matrix, report);
-  propose_goldens(*plan, outcome, results, report);
-  results.write_report(options.finish(report));
-  return report;
+  return MatrixRun(std::move(suite), options).run();
 }
 
 }  // namespace samegrind

@@ -11,12 +11,14 @@ namespace samegrind {
 
 struct MatrixOptions {
   Selection selection;
+  /// How to run a part of it again.
+  Invocation invocation;
   unsigned jobs = 1;
   std::string out;
-  /// Told what is going on, in a few words.
+  bool resume = false;
+  /// Told what is going on, in a few words, and what is worth a line of its own.
   std::function<void(std::string_view)> progress;
-  /// Finishes the report and gives the text of `report.json`, while the results folder is locked.
-  std::function<std::string(Report&)> finish;
+  std::function<void(std::string_view)> remark;
 };
 
 /// From a suite to its report: finds the profiler, verifies the settings and runs the graph.

@@ -31,14 +31,15 @@ bool is_system_program(const std::string& path) {
 }
 
 Strings own_objects(const Program& program, const std::set<std::string>& objects,
-                    const std::function<bool(const std::string&)>& is_executable) {
+                    Symbolizer& symbolizer) {
   std::set<std::string> own;
   if (objects.contains(program.executable) && !is_system_program(program.executable)) {
     own.insert(program.executable);
   }
   for (int wanted = 0; own.empty() && wanted <= 2; ++wanted) {
     for (const std::string& object : objects) {
-      if (remoteness(object) == wanted && (object == program.executable || is_executable(object)))
+      if (remoteness(object) == wanted &&
+          (object == program.executable || symbolizer.is_program(object)))
         own.insert(object);
     }
   }
@@ -49,6 +50,21 @@ Strings own_objects(const Program& program, const std::set<std::string>& objects
     if (std::any_of(program.own.begin(), program.own.end(), names_it)) own.insert(object);
   }
   return {own.begin(), own.end()};
+}
+
+std::set<std::string> objects_in(const std::vector<Profile>& profiles) {
+  std::set<std::string> objects;
+  for (const Profile& profile : profiles) {
+    for (std::string& object : objects_of(profile)) objects.insert(std::move(object));
+  }
+  return objects;
+}
+
+std::set<std::string> own_objects_of(const std::vector<const RunResult*>& runs) {
+  std::set<std::string> objects;
+  for (const RunResult* run : runs)
+    objects.insert(run->observation->own_objects.begin(), run->observation->own_objects.end());
+  return objects;
 }
 
 }  // namespace samegrind

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <set>
 #include <string>
 
+#include "model/run_result.h"
 #include "model/suite.h"
+#include "runner/symbolizer.h"
 
 namespace samegrind {
 
@@ -19,6 +20,12 @@ bool is_system_program(const std::string& path);
 /// executables that ran count instead: the user's if there are any, and shells only as a last
 /// resort.
 Strings own_objects(const Program& program, const std::set<std::string>& objects,
-                    const std::function<bool(const std::string&)>& is_executable);
+                    Symbolizer& symbolizer);
+
+/// All that ran.
+std::set<std::string> objects_in(const std::vector<Profile>& profiles);
+
+/// Of runs that are usable.
+std::set<std::string> own_objects_of(const std::vector<const RunResult*>& runs);
 
 }  // namespace samegrind

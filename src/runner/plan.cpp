@@ -64,12 +64,12 @@ Plan::Plan(const Suite& suite, const Selection& selection)
     throw input_error(fmt::format("the plan has {} runs; the most is {}", with_commas(size()),
                                   with_commas(most_runs)));
   }
-  const Shard shard = selection.shard.value_or(Shard{});
-  first_cell_ = (cell_count() * (shard.index - 1) + shard.count - 1) / shard.count;
-  end_cell_ = (cell_count() * shard.index + shard.count - 1) / shard.count;
-  for (PlannedProgram& planned : programs_) {
-    planned.environments =
-        environments(with_pins(planned.program->env, planned.program->pins), suite.settings);
+  std::tie(first_cell_, end_cell_) = cells_in(selection.shard.value_or(Shard{}));
+  for (size_t i = 0; i < programs_.size(); ++i) {
+    const Program& program = *programs_[i].program;
+    if (cells_of(i) > 0)
+      programs_[i].environments =
+          environments(with_pins(program.env, program.pins), suite.settings);
   }
 }
 
@@ -79,9 +79,28 @@ PlannedRun Plan::run(size_t index) const {
           static_cast<unsigned>(index % repeats())};
 }
 
+std::pair<size_t, size_t> Plan::cells_in(const Shard& shard) const {
+  const auto end_of = [&](size_t index) {
+    return (cell_count() * index + shard.count - 1) / shard.count;
+  };
+  return {end_of(shard.index - 1), end_of(shard.index)};
+}
+
 size_t Plan::cells_of(size_t program) const {
   const auto within = [&](size_t cell) { return std::clamp(cell, first_cell_, end_cell_); };
   return within((program + 1) * settings_.size()) - within(program * settings_.size());
+}
+
+size_t Plan::first_run_of(size_t program) const {
+  return std::clamp(program * settings_.size(), first_cell_, end_cell_) * repeats();
+}
+
+std::vector<Setting> Plan::settings_of_shard() const {
+  std::vector<Setting> used;
+  for (size_t cell = first_cell_; cell < std::min(end_cell_, first_cell_ + settings_.size());
+       ++cell)
+    used.push_back(settings_[cell % settings_.size()]);
+  return used;
 }
 
 std::string Plan::folder_of(const PlannedRun& run) const {
@@ -98,16 +117,19 @@ size_t Plan::layout_of(const PlannedRun& run) const {
   return (cell + run.repeat * step) % layout_count;
 }
 
+const Strings& Plan::environment_of(const PlannedRun& run) const {
+  return programs_[run.program].environments[setting_indexes_[run.setting]];
+}
+
 Command Plan::command_of(const PlannedRun& run, const Profiler& profiler,
                          const ResultsFolder& results) const {
-  const PlannedProgram& planned = programs_[run.program];
-  const Program& program = *planned.program;
+  const Program& program = *programs_[run.program].program;
   const std::string folder = results.path_of(folder_of(run));
   const ProfilerOutput output{join_path(folder, run_file::raw_profile),
                               join_path(folder, run_file::raw_log), layout_of(run)};
   return {
       .words = profiler_command(profiler, profiler_args(suite_, program), output, program.command),
-      .environment = planned.environments[setting_indexes_[run.setting]],
+      .environment = environment_of(run),
       .cwd = program.cwd,
       .stdin_path = program.stdin_path,
       .stdout_path = join_path(folder, run_file::output),

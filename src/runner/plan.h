@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/selection.h"
 #include "model/suite.h"
 #include "process/command.h"
 #include "store/results_folder.h"
@@ -11,29 +12,13 @@
 
 namespace samegrind {
 
-/// One of `count` parts of a plan, from 1.
-struct Shard {
-  unsigned index = 1;
-  unsigned count = 1;
-};
-
-/// What the command line adds to a suite.
-struct Selection {
-  /// Patterns; without any, all.
-  Strings programs;
-  Strings settings;
-  Levels checks;
-  bool strict = false;
-  bool update = false;
-  std::optional<Shard> shard;
-};
-
 struct PlannedProgram {
   const Program* program = nullptr;
   Policy policy;
   /// Whether it has a golden check.
   bool golden = false;
-  /// By index among all the suite's settings, so that it is the same whichever are selected.
+  /// By index among all the suite's settings, so that it is the same whichever are selected. Empty
+  /// for a program of other shards.
   std::vector<Strings> environments;
   size_t index_in_suite = 0;
 };
@@ -60,17 +45,26 @@ class Plan {
   [[nodiscard]] PlannedRun run(size_t index) const;
 
   /// A shard is a stretch of cells, so that most programs have all their settings in one.
-  [[nodiscard]] size_t first_cell() const { return first_cell_; }
-  [[nodiscard]] size_t end_cell() const { return end_cell_; }
+  [[nodiscard]] std::pair<size_t, size_t> cells_in(const Shard& shard) const;
+  /// Of the shard that was selected.
+  [[nodiscard]] size_t first_run() const { return first_cell_ * repeats(); }
   [[nodiscard]] size_t runs_of_shard() const { return (end_cell_ - first_cell_) * repeats(); }
-  /// How many of a program's cells the shard has.
+  [[nodiscard]] std::vector<Setting> settings_of_shard() const;
+  /// What the shard has of a program.
   [[nodiscard]] size_t cells_of(size_t program) const;
+  [[nodiscard]] size_t runs_of(size_t program) const { return cells_of(program) * repeats(); }
+  [[nodiscard]] size_t first_run_of(size_t program) const;
+  /// Whether it has some of the program's cells, but not all.
+  [[nodiscard]] bool spans_shards(size_t program) const {
+    return cells_of(program) % settings_.size() != 0;
+  }
 
   /// Relative to the results folder.
   [[nodiscard]] std::string folder_of(const PlannedRun& run) const;
   /// The layout of the profiler's heap: another for each run, and the same when it is run alone.
   [[nodiscard]] size_t layout_of(const PlannedRun& run) const;
 
+  [[nodiscard]] const Strings& environment_of(const PlannedRun& run) const;
   [[nodiscard]] Command command_of(const PlannedRun& run, const Profiler& profiler,
                                    const ResultsFolder& results) const;
 

@@ -42,6 +42,18 @@ void add_process_facts(const Workshop& workshop, const Program& program,
 
 }  // namespace
 
+std::string compiler_named_by(Symbolizer& symbolizer, const std::set<std::string>& objects) {
+  std::set<std::string> compilers;
+  for (const std::string& object : objects) {
+    const ElfFile* file = symbolizer.file(object);
+    const Section* comment = file != nullptr ? file->section(".comment") : nullptr;
+    for (const std::string& entry : split(comment != nullptr ? comment->bytes : "", {"\0", 1}))
+      compilers.insert(printable(trim(entry)));
+  }
+  return compilers.empty() ? "unknown"
+                           : join({compilers.begin(), compilers.end()}, compiler_separator);
+}
+
 Toolchain toolchain_of(const Workshop& workshop, const PlannedProgram& planned,
                        const std::vector<const RunResult*>& runs, const Probe* cpu) {
   const GoldenLevel level = planned.program->golden.value_or(GoldenOptions{}).level;
@@ -51,24 +63,18 @@ Toolchain toolchain_of(const Workshop& workshop, const PlannedProgram& planned,
   std::set<std::string> libraries;
   for (const RunResult* run : runs) {
     compilers.insert(run->golden->compilers.begin(), run->golden->compilers.end());
-    for (const std::string& object : run->golden->objects) {
+    for (const auto& [object, content] : run->inputs->objects) {
       (run->observation->is_own(object) ? own : libraries).insert(object);
     }
   }
   Toolchain toolchain;
-  const bool has_producers = !compilers.empty();
   for (const std::string& object : own) {
-    const ElfFile* file = workshop.symbolizer.file(object);
-    if (file == nullptr) continue;
-    toolchain["architecture"] = file->architecture();
-    // Without debug information, this still names the compilers, though not their flags.
-    const Section* comment = has_producers ? nullptr : file->section(".comment");
-    for (const std::string& entry : split(comment != nullptr ? comment->bytes : "", {"\0", 1})) {
-      compilers.insert(printable(trim(entry)));
-    }
+    if (const ElfFile* file = workshop.symbolizer.file(object))
+      toolchain["architecture"] = file->architecture();
   }
+  // Without debug information, the objects still name their compilers, though not the flags.
   toolchain["compiler"] = compilers.empty()
-                              ? "unknown"
+                              ? compiler_named_by(workshop.symbolizer, own)
                               : join({compilers.begin(), compilers.end()}, compiler_separator);
   const auto asks_cpu = [](const RunResult* run) { return run->golden->asks_cpu; };
   if (cpu != nullptr && !cpu->cpuid.empty() && std::any_of(runs.begin(), runs.end(), asks_cpu))

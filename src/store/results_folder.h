@@ -1,16 +1,31 @@
 #pragma once
 
+#include <array>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "base/fd.h"
+#include "base/text.h"
 
 namespace samegrind {
+
+/// The names of the files at the top of a results folder.
+namespace results_file {
+constexpr const char* marker = "samegrind-results";
+constexpr const char* report = "report.json";
+constexpr const char* patch = "golden.patch";
+constexpr const char* journal = "samegrind-journal";
+constexpr const char* summary = "samegrind-summary";
+/// The summary comes first, since it vouches for the others.
+inline constexpr std::array all_but_marker = {summary, report, patch, journal};
+}  // namespace results_file
 
 /// The names of the files in one run's folder.
 namespace run_file {
 /// Then "callgrind.out.2" and on, for further processes.
 constexpr const char* profile = "callgrind.out";
+constexpr const char* compressed = ".gz";
 constexpr const char* output = "stdout";
 constexpr const char* errors = "stderr";
 constexpr const char* log = "profiler.log";
@@ -19,15 +34,28 @@ constexpr const char* variation = "variation";
 /// What the profiler writes, with a process id after each, until it is collected.
 constexpr const char* raw_profile = "callgrind.raw";
 constexpr const char* raw_log = "profiler.raw";
+
+/// So much is kept of each stream that a program prints.
+constexpr size_t most_printed = size_t{16} << 20U;
+
+/// Whether samegrind writes files of this name.
+bool is_ours(const std::string& name);
 }  // namespace run_file
+
+/// The paths of the files at its top.
+Strings results_paths(const std::string& folder);
+
+/// Why this version cannot read the folder, as the end of a sentence about it; empty if it can.
+std::string why_not_results(const std::string& path);
 
 /// What `--out` names: `report.json`, and a folder `runs/PROGRAM/SETTING/REPEAT` for each run.
 class ResultsFolder {
  public:
-  static constexpr const char* patch_name = "golden.patch";
+  enum class Earlier { remove, resume };
 
-  /// Locks the folder and removes the results of an earlier run, but no other file.
-  explicit ResultsFolder(const std::string& path);
+  /// Locks the folder and removes the results of an earlier run, but no other file. To resume, its
+  /// journal and runs stay.
+  explicit ResultsFolder(const std::string& path, Earlier earlier = Earlier::remove);
 
   /// Relative to the results folder.
   static std::string run_folder(const std::string& program, const std::string& setting,
@@ -37,10 +65,13 @@ class ResultsFolder {
   [[nodiscard]] std::string path_of(const std::string& relative) const;
 
   void write_report(std::string_view json) const;
-  /// Takes a `run_folder`.
+  /// These take what `run_folder` gives.
   void remove_run(const std::string& relative) const;
+  void remove_runs_but(const std::set<std::string>& kept) const;
 
  private:
+  void remove_runs(const std::string& relative, int depth, const std::set<std::string>& kept) const;
+
   std::string path_;
   Fd lock_;
 };

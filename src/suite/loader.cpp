@@ -70,9 +70,9 @@ Suite load_suite(const std::string& path, const Variables& defines) {
   }
   root.allow_only("a suite",
                   {"version", "profiler", "repeats", "timeout", "golden_dir", "vars", "settings",
-                   "checks", "inline_markers", "pin", "waivers", "programs"});
+                   "checks", "inline_markers", "pin", "waivers", "keep", "compress", "programs"});
   Expander expander(root.find("vars"), defines, real_path(parent_folder(path)));
-  Suite suite;
+  Suite suite{.path = path, .folder = expander.folder()};
   Program defaults;
   read_inline_markers(root, defaults);
   read_pins(root, defaults);
@@ -94,6 +94,10 @@ Suite load_suite(const std::string& path, const Variables& defines) {
   if (const Yaml* checks = root.find("checks")) suite.checks = read_levels(*checks);
 
   if (const Yaml* waivers = root.find("waivers")) suite.waivers = read_waivers(*waivers);
+  if (const Yaml* keep = root.find("keep"))
+    suite.keep = static_cast<Keep>(read_choice(*keep, "keep", keep_names()));
+  if (const Yaml* compress = root.find("compress"))
+    suite.compress = read_choice(*compress, "compress", {"false", "true"}) == 1;
 
   const Yaml* programs = root.find("programs");
   if (programs == nullptr || programs->map("programs").empty()) {
@@ -110,7 +114,7 @@ Suite suite_for_command(const Strings& command) {
   Program program{.name = std::string(file_name(command.at(0))), .command = command};
   program.cwd = real_path(".");
   if (const auto problem = resolve_command(program, program.cwd)) throw input_error(*problem);
-  Suite suite;
+  Suite suite{.folder = program.cwd};
   suite.programs.push_back(std::move(program));
   return suite;
 }

@@ -101,7 +101,7 @@ Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander
   }
   if (const Yaml* threads = value.find("threads")) {
     program.threads =
-        static_cast<ThreadPolicy>(read_choice(*threads, "threads", {"warn", "calls", "cost"}));
+        static_cast<ThreadPolicy>(read_choice(*threads, "threads", thread_policy_names()));
   }
   if (const Yaml* own = value.find("own")) program.own = read_own(*own, expander);
   if (const Yaml* output = value.find("compare_output")) {

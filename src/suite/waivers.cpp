@@ -8,16 +8,6 @@
 namespace samegrind {
 namespace {
 
-bool is_date(std::string_view text) {
-  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
-  const auto number = [&](size_t at, size_t size) {
-    return static_cast<unsigned>(parse_number(text.substr(at, size)).value_or(0));
-  };
-  return number(0, 4) != 0 && (std::chrono::year(static_cast<int>(number(0, 4))) /
-                               std::chrono::month(number(5, 2)) / std::chrono::day(number(8, 2)))
-                                  .ok();
-}
-
 SourceLine line_of(const Yaml& value) {
   const std::string_view place = std::string_view(value.place).substr(0, value.place.rfind(':'));
   const size_t colon = place.rfind(':');

@@ -60,8 +60,9 @@ TEST_F(Gate, PassesFailsOnTheSlowerFunctionAndPassesWithThePatch) {
   EXPECT_EQ(step("gate").status, 0);
   EXPECT_EQ(output("verdict"), "pass");
   EXPECT_EQ(output("results"), path("repo/samegrind-out"));
-  EXPECT_EQ(list_folder(output("upload")), (Strings{"report.html", "report.json", "report.sarif",
-                                                    "report.xml", "samegrind-results"}));
+  EXPECT_EQ(list_folder(output("upload")),
+            (Strings{"report.html", "report.json", "report.sarif", "report.xml",
+                     "samegrind-results", "samegrind-summary"}));
 
   slow_down();
   const Result failed = step("gate");
@@ -87,6 +88,20 @@ TEST_F(Gate, PassesFailsOnTheSlowerFunctionAndPassesWithThePatch) {
        " samegrind-out; git apply samegrind-out/golden.patch");
   EXPECT_EQ(step("gate").status, 0);
   EXPECT_FALSE(exists("repo/samegrind-out/golden.patch"));
+}
+
+TEST_F(Gate, TheArtifactsOfShardsCanBeMerged) {
+  record();
+  slow_down();
+  must("echo 'keep: failing' >>repo/samegrind.yaml");
+  Strings uploads;
+  for (const std::string shard : {"1/3", "2/3", "3/3"}) {
+    EXPECT_LT(step("gate", {"INPUT_SHARD=" + shard}).status, 2);
+    uploads.push_back(output("upload"));
+  }
+  EXPECT_THAT(
+      shell("samegrind merge --format json " + shell_words(uploads)).found("golden", "function"),
+      ElementsAre("parse"));
 }
 
 TEST_F(Gate, InputsAreNeverCode) {

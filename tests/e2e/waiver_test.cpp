@@ -1,4 +1,3 @@
-// Waivers, and shards as far as one run goes.
 #include <fmt/core.h>
 
 #include "support/sandbox.h"
@@ -77,26 +76,6 @@ TEST_F(Waivers, CannotPassAProgramThatWasNeverChecked) {
     waive(waiver);
     EXPECT_THAT(run().err, HasSubstr(message));
   }
-}
-
-using Shards = Sandbox;
-
-TEST_F(Shards, DivideTheCellsEvenlyAndKeepRepeatsTogether) {
-  compile("prog", "int main(void) { return 0; }");
-  suite("settings: {a: {}, b: {}, c: {}}\nchecks: {profiler: off}");
-  Strings seen;
-  for (const char* shard : {"1/2", "2/2"}) {
-    const Result result = run(std::string("--shard ") + shard);
-    EXPECT_EQ(result.at("/verdict"), "pass");
-    EXPECT_THAT(result.found("cpu-invariance", "level"), ElementsAre("warning"));
-    for (size_t i = 0; i < result.count("/runs"); ++i)
-      seen.push_back(shard + result.at(fmt::format("/runs/{}/setting", i)));
-  }
-  EXPECT_THAT(seen, ElementsAre("1/2a", "1/2a", "1/2b", "1/2b", "2/2c", "2/2c"));
-  EXPECT_THAT(must("samegrind run --shard 9/9"), HasSubstr("shard 9/9, 0 of 6 runs"));
-  for (const char* wrong : {"0/2", "3/2", "1", "''"})
-    EXPECT_EQ(run(std::string("--shard ") + wrong).status, 2) << wrong;
-  EXPECT_THAT(run("--shard 1/2 -- ./prog").err, HasSubstr("settings:\n    baseline: {}\n"));
 }
 
 }  // namespace

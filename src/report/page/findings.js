@@ -54,7 +54,7 @@ function bar(issue, from, to, caption) {
 function body(issue) {
   const parts = [];
   if (issue.profile_ends) {
-    parts.push(bar(issue, 1, issue.profile_length, issue.profile),
+    parts.push(bar(issue, 1, issue.profile_length, issue.profile ?? "the whole profile, which was not kept"),
                bar(issue, issue.profile_lines[0], issue.profile_ends.at(-1), "from its first block to its last"));
   }
   const panes = [];

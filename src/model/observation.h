@@ -2,13 +2,11 @@
 // again only to explain a difference.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "base/digest.h"
-#include "model/source.h"
-#include "profile/tally.h"
+#include "base/text.h"
 
 namespace samegrind {
 
@@ -52,17 +50,6 @@ struct Observation {
 };
 
 using Observations = std::vector<const Observation*>;
-
-/// The way back to what the digests stand for.
-struct Evidence {
-  std::function<std::vector<Profile>(const Observation&)> profiles;
-  /// The beginning of what the run printed.
-  std::function<std::string(const Observation&, Stream)> printed;
-  Locator locate;
-};
-
-/// Of a tally of own code alone.
-Digest digest_of_own(const Tally& own, Scope scope);
 
 bool any_threaded(const Observations& runs);
 

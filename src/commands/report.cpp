@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "checks/night.h"
+#include "checks/trends.h"
+#include "commands/commands.h"
+#include "commands/publish.h"
+#include "report/json.h"
+#include "store/history.h"
+#include "store/results_folder.h"
+#include "store/summary.h"
+
+namespace samegrind {
+namespace {
+
+void require_sensible(const ReportOptions& options) {
+  if (options.history.empty() && !(options.date.empty() && options.commit.empty()))
+    throw input_error("--date and --commit say how results are recorded, so they need --history");
+  if (!options.history.empty() && (options.common.strict || !options.common.checks.empty()))
+    throw input_error(
+        "--history records results as they are; give --check and --strict to run or merge");
+  if (!options.date.empty() && !is_date(options.date))
+    throw input_error("--date: expected a day as YYYY-MM-DD, found " + in_quotes(options.date));
+}
+
+Results load_results(const std::string& folder) {
+  if (const std::string why = why_not_results(folder); !why.empty())
+    throw input_error(folder + " " + why);
+  const std::string summary = join_path(folder, results_file::summary);
+  if (!is_file(summary)) {
+    throw machine_error(fmt::format(
+        "{} holds no finished results of run or merge; `samegrind run --resume` finishes a run",
+        folder));
+  }
+  try {
+    return read_results(summary);
+  } catch (const Error& error) {
+    throw input_error(error.what());
+  }
+}
+
+Trends record(Results results, const ReportOptions& options) {
+  if (!results.report.complete)
+    throw machine_error(
+        options.folder +
+        " is incomplete, and so is not recorded; `samegrind run --resume` finishes it");
+  const std::string& shard = results.report.matrix.value().shard;
+  if (!shard.empty() && shard != Shard{}.name())
+    throw input_error(fmt::format("{} is only shard {}; record what `samegrind merge` gives",
+                                  options.folder, shard));
+  Provenance& provenance = results.provenance;
+  if (!options.date.empty())
+    provenance.started.replace(0, day_of(provenance.started).size(), options.date);
+  if (!options.commit.empty()) provenance.commit = options.commit;
+  const Digest key = digest_of(provenance.started + json_of(results.report));
+  return trends_of(record_night(options.history, key, night_of(results), most_nights_read));
+}
+
+}  // namespace
+
+ExitStatus report_command(const ReportOptions& options) {
+  require_sensible(options);
+  const Policy policy{{levels_of(options.common)}, options.common.strict};
+  Results results = load_results(options.folder);
+  change_levels(policy, results);
+  Strings taken = results_paths(options.folder);
+  if (!options.history.empty()) taken.push_back(options.history);
+  require_writable_reports(options.common, taken);
+  std::optional<Trends> trends;
+  if (!options.history.empty()) trends = record(results, options);
+  return publish(results.report, options.common, options.folder, results.suite,
+                 trends ? &*trends : nullptr);
+}
+
+}  // namespace samegrind

@@ -1,0 +1,51 @@
+// The nightly report: what the history adds to a night's own report. The renderers share its words.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/history.h"
+#include "report/page.h"
+
+namespace samegrind {
+
+/// "2031-01-31 (1a2b3c4d5e)".
+std::string label_of(const Night& night);
+
+/// "2031-01-31 (1a2b3c4d5e), night 90: 1 new, 2 fixed, 0 still failing".
+std::string headline_of(const Trends& trends);
+
+struct StoryLine {
+  /// "golden: parser, insert".
+  std::string title;
+  std::string message;
+  /// Since when, and where.
+  std::string past;
+};
+
+struct StorySection {
+  std::string title;
+  /// How it is to be coloured: "error", "ok" or "warning".
+  std::string tone;
+  std::vector<StoryLine> lines;
+};
+
+/// New, fixed and still failing, also where they are empty; and what was not checked, if anything.
+std::vector<StorySection> sections_of(const Trends& trends);
+
+/// A heading, and a row for each program.
+std::vector<Strings> flake_table(const Trends& trends);
+/// What the rates mean.
+std::string flake_caption(const Trends& trends);
+
+/// "1,234, +2.0% on the night before".
+std::string latest_of(const Series& series);
+
+/// "2031-01-31 (1a2b3c4d5e): compiler: 12 -> 13", the latest first.
+Strings toolchain_changes(const Trends& trends);
+
+void write_nightly(const Trends& trends, Page& page);
+std::string nightly_markdown(const Trends& trends);
+std::string nightly_html(const Trends& trends);
+
+}  // namespace samegrind

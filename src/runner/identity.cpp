@@ -1,0 +1,174 @@
+#include "runner/identity.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+
+namespace samegrind {
+namespace {
+
+constexpr std::string_view tool_prefix = "callgrind-";
+
+void add_all(Hasher& hasher, const Strings& texts) {
+  hasher.add(texts.size());
+  for (const std::string& text : texts) hasher.add(text);
+}
+
+Strings assignments(const Variables& variables) {
+  Strings texts;
+  for (const auto& [name, value] : variables) texts.push_back(fmt::format("{}={}", name, value));
+  return texts;
+}
+
+void add_levels(Hasher& hasher, const Policy& policy) {
+  for (const Check check : all_checks()) hasher.add(name_of(policy.level_of(check)));
+  hasher.add(uint64_t{policy.strict});
+}
+
+/// How the program is judged.
+void add_rules(Hasher& hasher, const PlannedProgram& planned) {
+  const Program& program = *planned.program;
+  const GoldenOptions golden = program.golden.value_or(GoldenOptions{});
+  hasher.add(fmt::format("{} {} {} {} {} {} {} {} {} {}", program.exit_code,
+                         name_of(program.threads), program.pins.mask, program.markers_required,
+                         program.compare_stdout, program.compare_stderr, planned.golden,
+                         name_of(golden.level), golden.tolerance.instructions,
+                         golden.tolerance.percent));
+  add_all(hasher, golden.functions);
+}
+
+/// Repeats on processors with other features would run other code of libc.
+std::string processor_features() {
+  const std::string info = is_file("/proc/cpuinfo") ? read_file("/proc/cpuinfo", 8192) : "";
+  std::string features;
+  for (const std::string& line : split(info.substr(0, info.find("\n\n")), "\n")) {
+    for (const char* key : {"model name", "cache size", "flags", "Features"}) {
+      if (line.starts_with(key)) features += line;
+    }
+  }
+  return features;
+}
+
+/// The text without the folders that lead to it, if it names a file by its absolute path.
+Strings without_folders(Strings texts) {
+  for (std::string& text : texts) {
+    const size_t start = text.starts_with('/') ? 0 : text.find("=/");
+    if (start != std::string::npos) text.erase(start, text.rfind('/') - start);
+  }
+  return texts;
+}
+
+}  // namespace
+
+RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler)
+    : plan_(plan), profiler_(profiler), keys_(plan.programs().size()), named_(keys_.size()) {
+  const Strings machine = {to_hex(files_.digest("/proc/self/exe"), 32), processor_features(),
+                           profiler.path, profiler.version};
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    if (plan.cells_of(i) == 0) continue;
+    const PlannedProgram& planned = plan.programs()[i];
+    const Program& program = *planned.program;
+    Hasher hasher;
+    for (const Strings& texts :
+         {machine, profiler_args(plan.suite(), program), program.command, program.own,
+          Strings{program.cwd, program.stdin_path, program.executable}})
+      add_all(hasher, texts);
+    hasher.add(static_cast<uint64_t>(program.timeout.count()));
+    add_rules(hasher, planned);
+    add_levels(hasher, planned.policy);
+    keys_[i] = hasher.finish();
+
+    Strings paths = {program.executable, program.stdin_path, profiler.path};
+    for (const std::string& word : program.command) paths.push_back(join_path(program.cwd, word));
+    for (const std::string& path : paths) {
+      if (is_file(path)) named_[i][path] = files_.digest(path);
+    }
+  }
+}
+
+Digest RunIdentity::key_of(const PlannedRun& run) const {
+  Hasher hasher;
+  hasher.add(to_hex(keys_[run.program], 32));
+  add_all(hasher, plan_.environment_of(run));
+  return hasher.finish();
+}
+
+RunInputs RunIdentity::inputs_of(size_t program, const std::set<std::string>& objects,
+                                 const Strings& own) {
+  files_.require_unchanged(profiler_.path);
+  files_.require_unchanged(plan_.programs()[program].program->executable);
+  for (const std::string& object : own) files_.require_unchanged(object);
+  RunInputs inputs{.others = named_[program]};
+  for (const std::string& object : objects) {
+    inputs.objects[object] = files_.digest(object);
+    // The command may be a mere script. The tool lies beside the library that it preloads.
+    constexpr std::string_view preloaded = "vgpreload_core-";
+    const std::string_view name = file_name(object);
+    if (!name.starts_with(preloaded)) continue;
+    const std::string_view platform =
+        name.substr(preloaded.size(), name.rfind('.') - preloaded.size());
+    const std::string tool = fmt::format("{}/{}{}", parent_folder(object), tool_prefix, platform);
+    inputs.others[tool] = files_.digest(tool);
+    files_.require_unchanged(tool);
+  }
+  return inputs;
+}
+
+bool RunIdentity::are_unchanged(const RunInputs& inputs) {
+  const auto same = [&](const auto& file) { return files_.digest(file.first) == file.second; };
+  return std::all_of(inputs.objects.begin(), inputs.objects.end(), same) &&
+         std::all_of(inputs.others.begin(), inputs.others.end(), same);
+}
+
+bool is_profiler_tool(const std::string& path) {
+  return file_name(path).starts_with(tool_prefix) && path.ends_with("-linux");
+}
+
+Digest key_of_runs(const std::vector<const RunResult*>& runs) {
+  Hasher hasher;
+  for (const RunResult* run : runs) add_all(hasher, {run->summary.folder, to_hex(run->key, 32)});
+  return hasher.finish();
+}
+
+std::map<std::string, std::string> identity_of(const Plan& plan, const Selection& selection,
+                                               const std::vector<GoldenFiles>& goldens) {
+  const Suite& suite = plan.suite();
+  std::map<std::string, Hasher> parts;
+  for (size_t i = 0; i < plan.programs().size(); ++i) {
+    const PlannedProgram& planned = plan.programs()[i];
+    const Program& program = *planned.program;
+    Strings command = program.command;
+    command[0] = file_name(command[0]);
+    Hasher& programs = parts["programs"];
+    for (const Strings& texts : {Strings{program.name, program.stdin_path}, command, program.own,
+                                 assignments(program.env), profiler_args(suite, program)})
+      add_all(programs, without_folders(texts));
+    add_rules(programs, planned);
+    add_levels(parts["levels of checks"], planned.policy);
+    Hasher& golden = parts["golden files"];
+    for (const auto& [path, file] : goldens[i].by_path)
+      add_all(golden, {std::string(file_name(path)), file.text});
+  }
+  // Those that are not selected still shape each run's environment.
+  for (const std::vector<Setting>* settings : {&suite.settings, &plan.settings()}) {
+    for (const Setting& setting : *settings) {
+      for (const Strings& texts :
+           {Strings{setting.name}, setting.hwcaps, without_folders(assignments(setting.env))})
+        add_all(parts["settings"], texts);
+    }
+  }
+  Hasher& waivers = parts["waivers"];
+  for (const Waiver& w : suite.waivers)
+    add_all(waivers, {w.check, w.program, w.setting, w.function, w.profiler, w.reason, w.until});
+  std::map<std::string, std::string> identity = {
+      {"version of samegrind", SAMEGRIND_VERSION},
+      {"number of shards", std::to_string(selection.shard.value_or(Shard{}).count)},
+      {"repeats", std::to_string(suite.repeats)},
+      {"keep", name_of(suite.keep)}};
+  for (const auto& [name, hasher] : parts) identity[name] = "#" + to_hex(hasher.finish(), 32);
+  return identity;
+}
+
+}  // namespace samegrind

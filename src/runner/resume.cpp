@@ -1,0 +1,67 @@
+#include "runner/resume.h"
+
+#include <algorithm>
+
+#include "base/keys.h"
+#include "runner/retention.h"
+
+namespace samegrind {
+namespace {
+
+/// The program's runs that still hold, in the plan's order.
+std::vector<const RunResult*> valid_runs(const Workshop& workshop, size_t program,
+                                         JournalContent& earlier) {
+  const Plan& plan = workshop.plan;
+  std::vector<const RunResult*> runs;
+  const size_t first = plan.first_run_of(program);
+  for (size_t index = first; index < first + plan.runs_of(program); ++index) {
+    const auto it = earlier.runs.find(plan.folder_of(plan.run(index)));
+    if (it == earlier.runs.end()) continue;
+    RunResult& run = it->second;
+    if (run.was_killed || run.key != workshop.identity->key_of(plan.run(index)) || !run.inputs ||
+        !workshop.identity->are_unchanged(*run.inputs))
+      continue;
+    if (!has_its_files(run, workshop.results.path_of("."))) run.files.clear();
+    runs.push_back(&run);
+  }
+  return runs;
+}
+
+/// Leaves out the runs whose files are gone, if a comparison might have to read them.
+void require_evidence(std::vector<const RunResult*>& runs, const Policy& policy) {
+  std::map<std::string, Duplicates> cells;
+  std::erase_if(runs, [&](const RunResult* run) {
+    Duplicates& cell = cells[run->summary.setting];
+    if (!run->files.empty()) cell.add(*run, policy);
+    return run->files.empty() && !Duplicates(cell).add(*run, policy);
+  });
+}
+
+}  // namespace
+
+JournalContent take_over(const Workshop& workshop, JournalContent earlier) {
+  const Plan& plan = workshop.plan;
+  JournalContent kept{earlier.heading};
+  std::set<std::string> folders;
+  for (size_t program = 0; program < plan.programs().size(); ++program) {
+    const PlannedProgram& planned = plan.programs()[program];
+    std::vector<const RunResult*> runs = valid_runs(workshop, program, earlier);
+    const ProgramRecord* verdict = find_value(earlier.programs, planned.program->name);
+    const auto is_judged = [&] { return verdict != nullptr && verdict->key == key_of_runs(runs); };
+    if (plan.suite().keep == Keep::all) {
+      std::erase_if(runs, [](const RunResult* run) { return run->files.empty(); });
+    } else if (!is_judged() || runs.size() < plan.runs_of(program) || plan.spans_shards(program)) {
+      require_evidence(runs, planned.policy);
+    }
+    if (runs.size() == plan.runs_of(program) && is_judged())
+      kept.programs[verdict->name] = *verdict;
+    for (const RunResult* run : runs) {
+      if (!run->files.empty()) folders.insert(run->summary.folder);
+      kept.runs.insert(earlier.runs.extract(run->summary.folder));
+    }
+  }
+  workshop.results.remove_runs_but(folders);
+  return kept;
+}
+
+}  // namespace samegrind

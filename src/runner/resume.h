@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runner/analysis.h"
+#include "store/journal.h"
+
+namespace samegrind {
+
+/// Of an earlier attempt's journal, the runs that would be done the same way now, and the verdicts
+/// on programs whose runs all stand. It removes the files of all other runs.
+JournalContent take_over(const Workshop& workshop, JournalContent earlier);
+
+}  // namespace samegrind

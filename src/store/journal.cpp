@@ -1,0 +1,117 @@
+#include "store/journal.h"
+
+#include "base/files.h"
+#include "store/records.h"
+
+namespace samegrind {
+namespace {
+
+template <typename Part>
+using Parts = std::map<Digest, std::shared_ptr<const Part>>;
+
+/// Makes `run` refer to its part by a digest, and gives the part's own line if it is new.
+template <typename Part>
+std::string share(const char* kind, std::shared_ptr<const Part>& part, Parts<Part>& known,
+                  codec::Value& run) {
+  if (!part) return "";
+  const codec::Value json = codec::encode(*part);
+  const auto [it, is_new] = known.try_emplace(digest_of(json.dump()), part);
+  part = it->second;
+  run[kind] = codec::encode(it->first);
+  return is_new ? record_line(kind, json) : "";
+}
+
+template <typename Part>
+void remember(const Record& record, Parts<Part>& known) {
+  known[digest_of(record.json)] = std::make_shared<const Part>(record.as<Part>());
+}
+
+template <typename Part>
+std::shared_ptr<const Part> recall(const char* kind, const codec::Value& run,
+                                   const Parts<Part>& known) {
+  return run.contains(kind) ? known.at(codec::decode_digest(run.at(kind))) : nullptr;
+}
+
+}  // namespace
+
+JournalContent salvage_journal(const std::string& path) {
+  JournalContent content;
+  if (!is_file(path)) return content;
+  Parts<GoldenPart> golden_parts;
+  Parts<RunInputs> inputs;
+  content.skipped_lines = read_records(path, Damage::skip, [&](const Record& record) {
+    if (record.kind == "heading") {
+      content.heading = record.as<Heading>();
+    } else if (record.kind == "settings") {
+      content.settings = record.as<SettingsRecord>();
+    } else if (record.kind == "golden") {
+      remember(record, golden_parts);
+    } else if (record.kind == "inputs") {
+      remember(record, inputs);
+    } else if (record.kind == "run") {
+      const codec::Value json = record.value();
+      RunResult run;
+      codec::decode(json, run);
+      run.golden = recall("golden", json, golden_parts);
+      run.inputs = recall("inputs", json, inputs);
+      RunResult& place = content.runs[run.summary.folder];
+      place = std::move(run);
+    } else if (record.kind == "program") {
+      const auto program = record.as<ProgramRecord>();
+      content.programs[program.name] = program;
+    }
+  });
+  return content;
+}
+
+PlanRecord read_plan(const std::string& path) {
+  PlanRecord plan;
+  read_records(path, Damage::refuse, [&](const Record& record) {
+    if (record.kind == "plan") plan = record.as<PlanRecord>();
+  });
+  return plan;
+}
+
+Origins read_origins(const std::string& path, const std::string& program) {
+  Origins origins;
+  read_records(path, Damage::refuse, [&](const Record& record) {
+    if (record.kind != "origins") return;
+    auto entry = record.as<std::pair<std::string, Origins>>();
+    if (entry.first == program) origins = std::move(entry.second);
+  });
+  return origins;
+}
+
+Journal::Journal(std::string path, const Heading& heading, const PlanRecord& plan,
+                 const SettingsRecord& settings, JournalContent& earlier)
+    : path_(std::move(path)) {
+  std::string text =
+      record_of("heading", heading) + record_of("plan", plan) + record_of("settings", settings);
+  for (auto& [folder, run] : earlier.runs) text += lines_of(run);
+  for (const auto& [name, program] : earlier.programs) text += record_of("program", program);
+  write_file(path_, text);
+}
+
+void Journal::add(RunResult& run) {
+  const std::lock_guard lock(mutex_);
+  append_to_file(path_, lines_of(run));
+}
+
+void Journal::add(const ProgramRecord& program) {
+  const std::lock_guard lock(mutex_);
+  append_to_file(path_, record_of("program", program));
+}
+
+void Journal::add(const std::string& program, const Origins& origins) {
+  const std::lock_guard lock(mutex_);
+  append_to_file(path_, record_of("origins", std::pair(program, origins)));
+}
+
+std::string Journal::lines_of(RunResult& run) {
+  codec::Value json = codec::encode(run);
+  std::string lines = share("golden", run.golden, golden_parts_, json);
+  lines += share("inputs", run.inputs, inputs_, json);
+  return lines + record_line("run", json);
+}
+
+}  // namespace samegrind

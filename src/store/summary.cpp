@@ -1,0 +1,62 @@
+#include "store/summary.h"
+
+#include "base/files.h"
+#include "store/records.h"
+
+namespace samegrind {
+namespace {
+
+Error cut_short(const std::string& path) {
+  return machine_error(shown_path(path) + ": the file is cut short");
+}
+
+Seal read_sealed(const std::string& path, const std::function<void(const Record&)>& visit) {
+  std::optional<Seal> seal;
+  Hasher before;
+  read_records(path, Damage::refuse, [&](const Record& record) {
+    if (record.kind == "seal") {
+      auto [digest, found] = record.as<std::pair<Digest, Seal>>();
+      if (digest == before.finish()) seal = std::move(found);
+    } else {
+      visit(record);
+    }
+    before.append(record.line);
+    before.append("\n");
+  });
+  if (!seal) throw cut_short(path);
+  return *seal;
+}
+
+}  // namespace
+
+void write_summary(const std::string& path, const Seal& seal, const Results& results) {
+  std::string text = record_of("results", results);
+  for (const Finding& finding : results.report.findings) text += record_of("finding", finding);
+  if (results.report.matrix) {
+    for (const RunSummary& run : results.report.matrix->runs) text += record_of("run", run);
+  }
+  // No line can then go missing unnoticed.
+  text += record_of("seal", std::pair(digest_of(text), seal));
+  write_file(path, text);
+}
+
+Seal read_seal(const std::string& path) {
+  return read_sealed(path, [](const Record&) {});
+}
+
+Results read_results(const std::string& path) {
+  Results results;
+  read_sealed(path, [&](const Record& record) {
+    if (record.kind == "results") {
+      results = record.as<Results>();
+    } else if (record.kind == "finding") {
+      results.report.findings.push_back(record.as<Finding>());
+    } else if (record.kind == "run") {
+      results.report.matrix.value().runs.push_back(record.as<RunSummary>());
+    }
+  });
+  if (!results.report.matrix) throw cut_short(path);
+  return results;
+}
+
+}  // namespace samegrind

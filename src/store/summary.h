@@ -1,0 +1,18 @@
+// The last file that `run` and `merge` write: the seal, and all that `report` needs. Unlike
+// report.json it is read back, so it loses nothing.
+#pragma once
+
+#include <string>
+
+#include "model/results.h"
+#include "store/journal.h"
+
+namespace samegrind {
+
+void write_summary(const std::string& path, const Seal& seal, const Results& results);
+
+/// Both throw a machine error for a damaged file.
+Seal read_seal(const std::string& path);
+Results read_results(const std::string& path);
+
+}  // namespace samegrind
