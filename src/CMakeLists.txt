@@ -11,7 +11,7 @@ samegrind_folder(symbols USES model
   LINKS PkgConfig::dwarf PkgConfig::isal PkgConfig::zstd TBB::tbb iberty)
 samegrind_folder(suite USES model LINKS PkgConfig::yaml)
 
-samegrind_folder(valgrind USES model process)
+samegrind_folder(valgrind USES model process LINKS ${CMAKE_DL_LIBS})
 samegrind_folder(checks USES profile process)
 samegrind_folder(store USES model LINKS nlohmann_json::nlohmann_json SQLite::SQLite3)
 samegrind_folder(report USES profile symbols LINKS nlohmann_json::nlohmann_json)
@@ -41,6 +41,7 @@ samegrind_warnings(samegrind)
 add_executable(samegrind-probe valgrind/probe/main.c)
 target_compile_definitions(samegrind-probe PRIVATE _GNU_SOURCE)
 target_link_libraries(samegrind-probe PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(samegrind-probe PRIVATE LINKER:-z,now)
 # Valgrind 3.19 gives up on clang's DWARF 5, and the probe needs no debug information.
 target_compile_options(samegrind-probe PRIVATE -g0)
 set_target_properties(samegrind-probe PROPERTIES

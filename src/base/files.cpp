@@ -19,10 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Error read_error(const std::string& path) {
-  return input_error(fmt::format("{}: cannot read: {}", path, system_message()));
-}
-
 Fd open_to_read(const std::string& path) {
   Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw read_error(path);
@@ -115,13 +111,19 @@ void write_file(const std::string& path, std::string_view content) {
   if (exists && !S_ISREG(old.st_mode)) return write_in_place(path, 0, content);
   const std::string target = exists ? real_path(path) : path;
   const std::string draft = fmt::format("{}.{}.tmp", target, ::getpid());
-  const Fd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666));
-  // Not every file system has modes.
-  if (file && exists) ::fchmod(file.get(), old.st_mode & 0777U);
-  if (file && write_all(file.get(), content) && ::fdatasync(file.get()) == 0 &&
-      ::rename(draft.c_str(), target.c_str()) == 0) {
-    return;
-  }
+  const auto fill = [&](const Fd& file) {
+    // Not every file system has modes.
+    if (file && exists) ::fchmod(file.get(), old.st_mode & 0777U);
+    return file && write_all(file.get(), content) && ::fdatasync(file.get()) == 0;
+  };
+  // A file without a name leaves no litter if this process is killed. Not every file system has
+  // those.
+  const Fd unnamed(::open(parent_folder(target).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+  const bool drafted =
+      (fill(unnamed) && ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", unnamed.get()).c_str(),
+                                 AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) == 0) ||
+      fill(Fd(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666)));
+  if (drafted && ::rename(draft.c_str(), target.c_str()) == 0) return;
   const std::string cause = system_message();
   ::unlink(draft.c_str());
   throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), cause));
@@ -147,6 +149,19 @@ void make_folders(const std::string& path) {
   if (error && !is_folder(path)) {
     throw machine_error(fmt::format("{}: cannot create: {}", shown_path(path), error.message()));
   }
+}
+
+void require_room(const std::string& folder) {
+  const std::string path = fmt::format("{}/room.{}.tmp", folder, ::getpid());
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const bool created = static_cast<bool>(file);
+  const int failure = errno;
+  if (created) ::unlink(path.c_str());
+  constexpr off_t enough = off_t{1} << 20U;
+  const int cause = created ? ::posix_fallocate(file.get(), 0, enough) : failure;
+  if (cause == ENOSPC || cause == EDQUOT || cause == EROFS)
+    throw machine_error(
+        fmt::format("{}: cannot write: {}", shown_path(folder), system_message(cause)));
 }
 
 void remove_file(const std::string& path) {
@@ -187,7 +202,8 @@ Strings list_folder(const std::string& path) {
     names.push_back(it->path().filename());
   }
   if (error && error != std::errc::no_such_file_or_directory) {
-    throw input_error(fmt::format("{}: cannot list: {}", shown_path(path), error.message()));
+    errno = error.value();
+    throw read_error(shown_path(path));
   }
   std::sort(names.begin(), names.end());
   return names;

@@ -28,6 +28,8 @@ void write_scratch_file(const std::string& path, std::string_view content);
 void append_to_file(const std::string& path, std::string_view content);
 void write_standard_output(std::string_view content);
 void make_folders(const std::string& path);
+/// Throws a machine error if the folder's disk is full, or nearly.
+void require_room(const std::string& folder);
 /// It need not exist.
 void remove_file(const std::string& path);
 /// Drops what lies past `most` bytes.

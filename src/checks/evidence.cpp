@@ -5,7 +5,7 @@ namespace samegrind {
 Digest digest_of_own(const Tally& own, Scope scope) {
   Hasher hasher;
   const auto add_key = [&](const FunctionKey& key) {
-    for (const std::string_view text : {key.name, file_name(key.object), key.file})
+    for (const std::string_view text : {key.name, file_name(key.object), file_name(key.file)})
       hasher.add(text);
   };
   for (const auto& [key, function] : own.functions) {

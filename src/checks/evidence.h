@@ -19,7 +19,7 @@ struct Evidence {
   Locator locate;
 };
 
-/// Of a tally of own code alone. The folder that the objects lie in does not count.
+/// Of a tally of own code alone. The folders that objects and sources lie in do not count.
 Digest digest_of_own(const Tally& own, Scope scope);
 
 }  // namespace samegrind

@@ -23,9 +23,11 @@ std::vector<Failure> failures_in(const Findings& findings) {
       failure = {finding.program, std::string(name_of(finding.check)), function, finding.level,
                  finding.message};
     Strings& settings = failure.settings;
-    if (!finding.setting.empty() &&
-        std::find(settings.begin(), settings.end(), finding.setting) == settings.end())
-      settings.push_back(finding.setting);
+    for (const std::string& setting : {finding.reference_setting, finding.setting}) {
+      if (!setting.empty() &&
+          std::find(settings.begin(), settings.end(), setting) == settings.end())
+        settings.push_back(setting);
+    }
   }
   std::vector<Failure> failures;
   failures.reserve(known.size());

@@ -93,15 +93,14 @@ Finding wrong_ending(const Program& program, const Remains& remains) {
 
 std::optional<Finding> missing_profile(const Remains& remains) {
   if (remains.readings.empty()) {
-    return Finding{
-        .fault = Fault::profiler,
-        .message = "The run left no profile.",
-        .advice = "An `exec` that the profiler does not trace leaves none; so does a full disk."};
+    return Finding{.fault = Fault::profiler,
+                   .message = "The run left no profile.",
+                   .advice = "An `exec` that the profiler does not trace leaves none."};
   }
   if (is_cut_short(remains)) {
     return Finding{.fault = Fault::profiler,
                    .message = "The profile is cut short.",
-                   .advice = "The profiler was killed or could not write. Is the disk full?"};
+                   .advice = "The profiler was killed or could not write."};
   }
   if (all_whole(remains) && !any_costs(remains)) {
     return Finding{

@@ -31,7 +31,8 @@ bool clears(const Night& night, const Failure& failure) {
   const auto ran = [&](const std::string& setting) { return has_entry(night.settings, setting); };
   const auto casts_doubt = [&](const Failure& other) {
     return other.program == failure.program && other.check == failure.check &&
-           (other.function == failure.function || other.function.empty());
+           (other.function == failure.function || other.function.empty() ||
+            failure.function.empty());
   };
   if (!std::all_of(failure.settings.begin(), failure.settings.end(), ran) ||
       std::any_of(night.failures.begin(), night.failures.end(), casts_doubt))
@@ -64,7 +65,8 @@ void tell_story(const std::map<size_t, const Failure*>& failed, Trends& trends) 
   }
   if (latest == tonight) {
     (story.since == tonight ? trends.fresh : trends.lasting).push_back(story);
-  } else if (in_spell && latest + 1 == tonight) {
+  } else if (in_spell &&
+             (latest + 1 == tonight || trends.nights[tonight].programs.contains(known->program))) {
     trends.unchecked.push_back(story);
   }
 }
@@ -96,6 +98,10 @@ class ChangeLog {
   std::map<std::pair<std::string, std::string>, std::string> last_;
 };
 
+std::string first_setting(const Night& night) {
+  return night.settings.empty() ? "" : night.settings[0];
+}
+
 /// Of one program, or of all if there is no name.
 Series series_of(const Trends& trends, const std::optional<std::string>& name) {
   Series series;
@@ -113,7 +119,8 @@ Series series_of(const Trends& trends, const std::optional<std::string>& name) {
       }
     } else if (const ProgramNight* found = find_value(night.programs, *name)) {
       log.see(*name, "compiler", found->compiler, changes);
-      value = found->own_cost;
+      // Another first setting's costs would look like a change.
+      if (first_setting(night) == first_setting(trends.nights.back())) value = found->own_cost;
     }
     if (i < trends.first_plotted) continue;
     if (!changes.empty()) series.changes[series.values.size()] = changes;

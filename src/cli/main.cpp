@@ -1,4 +1,6 @@
 // The exit status, nothing else.
+#include <malloc.h>
+
 #include <csignal>
 
 #include "cli/subcommands.h"
@@ -28,6 +30,8 @@ ExitStatus run_guarded(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A closed pipe is then an error like any other, and the children still get stopped.
   std::signal(SIGPIPE, SIG_IGN);
+  // Each run's analysis would otherwise get its memory from the kernel anew.
+  mallopt(M_TOP_PAD, 16 << 20);
   const auto status = static_cast<int>(samegrind::run_guarded(argc, argv));
   const int signal = samegrind::interrupt_signal();
   return signal != 0 ? 128 + signal : status;

@@ -8,13 +8,18 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/cpu_quota.h"
 #include "base/escape.h"
 #include "base/phrases.h"
 
 namespace samegrind {
 namespace {
 
-unsigned core_count() { return static_cast<unsigned>(tbb::info::default_concurrency()); }
+unsigned core_count() {
+  static const unsigned count = std::min(static_cast<unsigned>(tbb::info::default_concurrency()),
+                                         cpu_quota().value_or(UINT32_MAX));
+  return count;
+}
 
 }  // namespace
 

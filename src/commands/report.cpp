@@ -52,8 +52,9 @@ Trends record(Results results, const ReportOptions& options) {
   Provenance& provenance = results.provenance;
   if (!options.date.empty())
     provenance.started.replace(0, day_of(provenance.started).size(), options.date);
+  NightKey key{digest_of(provenance.started + provenance.commit)};
   if (!options.commit.empty()) provenance.commit = options.commit;
-  const Digest key = digest_of(provenance.started + json_of(results.report));
+  key.content = digest_of(provenance.commit + json_of(results.report));
   return trends_of(record_night(options.history, key, night_of(results), most_nights_read));
 }
 

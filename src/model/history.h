@@ -22,7 +22,7 @@ struct Failure {
   Level level = Level::error;
   /// Of the first of them.
   std::string message;
-  /// Without any, all.
+  /// Also those that it was compared with. Without any, all.
   Strings settings;
 };
 
@@ -40,6 +40,7 @@ struct ProgramNight {
 
 struct Night {
   Provenance provenance;
+  /// In the suite's order.
   Strings settings;
   uint64_t runs = 0;
   std::map<std::string, ProgramNight> programs;
@@ -89,7 +90,7 @@ struct Trends {
   std::vector<FailureStory> fresh;
   std::vector<FailureStory> fixed;
   std::vector<FailureStory> lasting;
-  /// Those that failed the night before, and tonight were waived or not checked.
+  /// Those that have not been seen to pass since, but tonight were waived or not checked.
   std::vector<FailureStory> unchecked;
   /// The flakiest first.
   std::vector<ProgramTrend> programs;

@@ -61,6 +61,8 @@ struct ProgramFacts {
   Toolchain toolchain;
   /// The compilers that its own objects name.
   std::string compiler;
+  /// Stands for their code and data, which are the same whichever folder they were built in.
+  Digest code;
   Strings notices;
 };
 

@@ -13,12 +13,16 @@ constexpr std::chrono::seconds grace_period(2);
 /// For what has no pidfd: the rest of a group, or any child where the system call is denied.
 constexpr std::chrono::milliseconds polling_interval(5);
 
+/// None where it would take the descriptors that the analysis needs.
+Fd open_pidfd(pid_t pid) {
+  Fd fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  return fd.get() < sysconf(_SC_OPEN_MAX) / 2 ? std::move(fd) : Fd();
+}
+
 }  // namespace
 
 Child::Child(pid_t pid, std::chrono::milliseconds timeout)
-    : pid_(pid),
-      pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
-      deadline_(Clock::now() + timeout) {}
+    : pid_(pid), pidfd_(open_pidfd(pid)), deadline_(Clock::now() + timeout) {}
 
 std::optional<Ending> Child::advance() {
   if (!reap()) return ending_;

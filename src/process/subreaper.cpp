@@ -34,6 +34,16 @@ std::set<pid_t> current_children() {
 
 }  // namespace
 
+bool kill_if_named(pid_t pid, const std::string& text) {
+  try {
+    if (!contains(read_file("/proc/" + std::to_string(pid) + "/cmdline"), text)) return false;
+  } catch (const Error&) {
+    return false;
+  }
+  if (kill(pid, SIGKILL) == 0) waitpid(pid, nullptr, 0);
+  return true;
+}
+
 Subreaper::Subreaper() : spared_(current_children()) {
   // An inherited SIG_IGN would discard every exit status.
   std::signal(SIGCHLD, SIG_DFL);

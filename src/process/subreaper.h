@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <set>
+#include <string>
 
 namespace samegrind {
 
@@ -19,5 +20,9 @@ class Subreaper {
  private:
   std::set<pid_t> spared_;
 };
+
+/// Kills a descendant if its command line holds the text, and waits for it if it was adopted.
+/// Returns whether it did.
+bool kill_if_named(pid_t pid, const std::string& text);
 
 }  // namespace samegrind

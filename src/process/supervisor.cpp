@@ -1,5 +1,6 @@
 #include "process/supervisor.h"
 
+#include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
@@ -126,7 +127,16 @@ class Supervisor::Loop {
   std::thread thread_;
 };
 
-Supervisor::Supervisor(unsigned most_running) : loop_(std::make_unique<Loop>(most_running)) {}
+Supervisor::Supervisor(unsigned most_running) {
+  // Valgrind keeps a dozen for itself, and a program that lacks them would get the blame.
+  constexpr long fewest_files = 32;
+  if (const long limit = sysconf(_SC_OPEN_MAX); limit < fewest_files) {
+    throw machine_error(
+        fmt::format("the limit on open files is {}; raise it to {} at least, with `ulimit -n`",
+                    limit, fewest_files));
+  }
+  loop_ = std::make_unique<Loop>(most_running);
+}
 
 Supervisor::~Supervisor() = default;
 

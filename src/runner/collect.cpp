@@ -13,6 +13,7 @@
 #include "base/phrases.h"
 #include "checks/format.h"
 #include "checks/run.h"
+#include "process/subreaper.h"
 #include "profile/canonical.h"
 #include "store/results_folder.h"
 
@@ -53,6 +54,22 @@ std::string gather_logs(const std::string& folder, const Strings& names) {
   return log;
 }
 
+/// Ends the run's processes that left its group, as daemons do. Returns whether there were any.
+bool end_daemons(const std::string& folder, pid_t first_process) {
+  const std::string prefix = std::string(run_file::raw_log) + ".";
+  bool found = false;
+  for (const std::string& name : list_folder(folder)) {
+    const auto pid =
+        name.starts_with(prefix) ? parse_number(name.substr(prefix.size())) : std::nullopt;
+    // Its id may be another process's by now, but only the run's own have its folder in their
+    // words.
+    if (pid && *pid != static_cast<uint64_t>(first_process))
+      found |= kill_if_named(static_cast<pid_t>(*pid),
+                             "--log-file=" + replace_all(folder, "%", "%%") + "/");
+  }
+  return found;
+}
+
 Collected collect_run(const std::string& folder, pid_t first_process) {
   const Strings names = list_folder(folder);
   const std::string prefix = std::string(run_file::raw_profile) + ".";
@@ -88,6 +105,8 @@ Collected collect_run(const std::string& folder, pid_t first_process) {
     collected.pid_lengths += std::to_string(pid.size());
   }
   std::sort(collected.pid_lengths.begin(), collected.pid_lengths.end());
+  // The parent's differs between the attempts of a resumed run.
+  collected.pid_lengths += std::to_string(std::to_string(getpid()).size());
   Hasher content;
   Hasher layout;
   for (RawProfile& raw : raws) {
@@ -108,10 +127,11 @@ Collected collect_run(const std::string& folder, pid_t first_process) {
 
 }  // namespace
 
-CheckedRun check_collected(const std::string& folder, const Ending& ending, const Program& program,
+CheckedRun check_collected(const std::string& folder, Ending ending, const Program& program,
                            const Strings& profiler_args, const Profiler& profiler) {
   if (ending.kind == Ending::Kind::not_started)
     throw machine_error(fmt::format("{} {}", profiler.path, describe(ending)));
+  ending.left_processes |= end_daemons(folder, ending.pid);
   CheckedRun run{collect_run(folder, ending.pid)};
   const Collected& collected = run.collected;
   const bool skips_children =
@@ -135,6 +155,7 @@ CheckedRun check_collected(const std::string& folder, const Ending& ending, cons
       run.findings.push_back(std::move(finding));
     }
   }
+  if (!run.findings.empty()) require_room(folder);
   // How far a program had come at its time-out is a matter of luck.
   run.usable = has_usable_profiles(remains) && ending.kind != Ending::Kind::timed_out &&
                !ending.left_processes;

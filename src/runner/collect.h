@@ -36,8 +36,8 @@ struct CheckedRun {
   bool usable = false;
 };
 
-/// Throws a machine error if the profiler could not be started.
-CheckedRun check_collected(const std::string& folder, const Ending& ending, const Program& program,
+/// Throws a machine error if the profiler could not be started, or failed for a full disk.
+CheckedRun check_collected(const std::string& folder, Ending ending, const Program& program,
                            const Strings& profiler_args, const Profiler& profiler);
 
 }  // namespace samegrind

@@ -81,7 +81,13 @@ RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler)
     keys_[i] = hasher.finish();
 
     Strings paths = {program.executable, program.stdin_path, profiler.path};
-    for (const std::string& word : program.command) paths.push_back(join_path(program.cwd, word));
+    for (const std::string& word : program.command) {
+      paths.push_back(join_path(program.cwd, word));
+      // As in --input=FILE, @FILE and `sh -c "./tool <FILE"`.
+      paths.push_back(join_path(program.cwd, word.substr(word.find('=') + 1)));
+      for (const std::string& piece : split(word, " =@<,;"))
+        paths.push_back(join_path(program.cwd, piece));
+    }
     for (const std::string& path : paths) {
       if (is_file(path)) named_[i][path] = files_.digest(path);
     }

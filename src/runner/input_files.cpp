@@ -23,7 +23,8 @@ Stamp stamp_of(const std::string& path) {
 Digest content_of(const std::string& path) {
   try {
     return is_file(path) ? digest_of_file(path) : Digest{};
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    rethrow_if_machine(error);
     return {};
   }
 }

@@ -34,6 +34,18 @@ Strings notices_on(const Workshop& workshop, const PlannedProgram& planned, cons
   return notices;
 }
 
+Digest code_of(Symbolizer& symbolizer, const Strings& objects) {
+  Hasher hasher;
+  for (const std::string& object : objects) {
+    const ElfFile* file = symbolizer.file(object);
+    for (const char* name : {".text", ".rodata", ".data"}) {
+      if (const Section* section = file != nullptr ? file->section(name) : nullptr)
+        hasher.add(section->bytes);
+    }
+  }
+  return hasher.finish();
+}
+
 }  // namespace
 
 std::string stored_profile_text(const std::string& path) {
@@ -74,6 +86,11 @@ ProgramFacts facts_of(const Workshop& workshop, const PlannedProgram& planned, c
   if (runs.empty()) return facts;
   if (planned.golden) facts.toolchain = toolchain_of(workshop, planned, runs, cpu);
   facts.compiler = compiler_named_by(workshop.symbolizer, own_objects_of(runs));
+  // A library that only some settings load is not to make this differ.
+  facts.code =
+      code_of(workshop.symbolizer, runs[0]->observation->is_own(planned.program->executable)
+                                       ? Strings{planned.program->executable}
+                                       : runs[0]->observation->own_objects);
   facts.notices = notices_on(workshop, planned, runs);
   return facts;
 }

@@ -96,8 +96,8 @@ class MatrixRun {
   }
 
   [[nodiscard]] ResultsFolder open_results() const {
-    using enum ResultsFolder::Earlier;
-    return ResultsFolder(options_.out, options_.resume ? resume : remove);
+    return ResultsFolder(options_.out, options_.resume ? ResultsFolder::Earlier::resume
+                                                       : ResultsFolder::Earlier::remove);
   }
 
   /// An earlier attempt's journal stays as it is.
@@ -114,21 +114,30 @@ class MatrixRun {
     return report;
   }
 
+  JournalContent resume(const Workshop& workshop, Provenance& provenance) const {
+    JournalContent stored = salvage_journal(workshop.results.path_of(results_file::journal));
+    std::set<std::string> lost = failing_programs(stored);
+    JournalContent kept = take_over(workshop, std::move(stored));
+    for (const std::string& name : failing_programs(kept)) lost.erase(name);
+    const size_t planned = workshop.plan.runs_of_shard();
+    options_.remark(fmt::format(
+        "resuming: {} of {} kept{}", with_commas(kept.runs.size()), count_of(planned, "run"),
+        lost.empty() ? ""
+                     : "; what had failed in " + list_of({lost.begin(), lost.end()}, 5) +
+                           " is judged anew"));
+    // With nothing left to run, these are the same runs again.
+    if (kept.heading && kept.runs.size() == planned)
+      provenance.started = kept.heading->provenance.started;
+    return kept;
+  }
+
   Report profile(const Plan& plan, Preparation& prepared) {
     const ResultsFolder results = open_results();
     const std::string journal_path = results.path_of(results_file::journal);
     RunIdentity identity(plan, prepared.profiler);
     const Workshop workshop{plan, prepared.profiler, results, symbolizer_, &identity};
     Provenance& provenance = prepared.heading.provenance;
-    JournalContent earlier;
-    if (options_.resume) {
-      earlier = take_over(workshop, salvage_journal(journal_path));
-      options_.remark(fmt::format("resuming: {} of {} stand", with_commas(earlier.runs.size()),
-                                  count_of(plan.runs_of_shard(), "run")));
-      // With nothing left to run, these are the same results again.
-      if (earlier.heading && earlier.runs.size() == plan.runs_of_shard())
-        provenance.started = earlier.heading->provenance.started;
-    }
+    JournalContent earlier = options_.resume ? resume(workshop, provenance) : JournalContent();
     Journal journal(journal_path, prepared.heading, record_, prepared.settings, earlier);
 
     options_.progress(fmt::format("[0/{}] profiling", plan.runs_of_shard()));

@@ -84,18 +84,23 @@ Provenance provenance_in(const std::vector<StoredShard>& shards) {
 /// The shards that have each value of one fact.
 using Spread = std::map<std::string, Strings>;
 
-void note_spread(const std::string& program, const std::string& fact, const Spread& spread,
-                 Report& report) {
-  if (spread.size() < 2) return;
+/// All its values in one, and a notice if there are several.
+std::string sum_up(const std::string& program, const std::string& fact, const Spread& spread,
+                   Report& report) {
+  Strings values;
   Strings parts;
-  for (const auto& [value, shards] : spread)
+  for (const auto& [value, shards] : spread) {
+    values.push_back(value);
     parts.push_back(fmt::format("{} in {}", value, list_of(shards, 3)));
-  report.notices.push_back(
-      {program, fmt::format("the shards ran on different toolchains: the {} is {}", fact,
-                            join(parts, ", but "))});
+  }
+  if (spread.size() > 1)
+    report.notices.push_back(
+        {program, fmt::format("the shards ran on different toolchains: the {} is {}", fact,
+                              join(parts, ", but "))});
+  return list_of(values);
 }
 
-void note_toolchains(const std::vector<StoredShard>& shards, Report& report) {
+void note_toolchains(const std::vector<StoredShard>& shards, Results& results) {
   std::map<std::string, Spread> machines;
   std::map<std::string, Spread> compilers;
   for (const StoredShard& shard : shards) {
@@ -106,8 +111,10 @@ void note_toolchains(const std::vector<StoredShard>& shards, Report& report) {
       if (!compiler.empty()) compilers[name][compiler].push_back(shard.shard.name());
     }
   }
-  for (const auto& [fact, spread] : machines) note_spread("", fact, spread, report);
-  for (const auto& [name, spread] : compilers) note_spread(name, "compiler", spread, report);
+  for (const auto& [fact, spread] : machines)
+    results.provenance.machine[fact] = sum_up("", fact, spread, results.report);
+  for (const auto& [name, spread] : compilers)
+    results.programs[name].compiler = sum_up(name, "compiler", spread, results.report);
 }
 
 }  // namespace
@@ -125,7 +132,10 @@ Results merge_shards(const Strings& folders, const std::string& out,
   const std::vector<std::vector<Portion>> portions = gather(plan, shards, outcome);
   std::vector<GoldenFiles> goldens;
   goldens.reserve(portions.size());
-  for (const std::vector<Portion>& own : portions) goldens.push_back(own.at(0).record->goldens);
+  for (size_t program = 0; program < portions.size(); ++program) {
+    require_one_build(*plan.programs()[program].program, portions[program]);
+    goldens.push_back(portions[program].at(0).record->goldens);
+  }
   const GoldenGate gate(plan.programs(), std::move(goldens), false);
 
   const ResultsFolder results(out);
@@ -149,7 +159,7 @@ Results merge_shards(const Strings& folders, const std::string& out,
   });
   return conclude(plan, record, std::move(outcome), settings_in(shards), provenance_in(shards),
                   results, [&](Results& merged) {
-                    note_toolchains(shards, merged.report);
+                    note_toolchains(shards, merged);
                     adjust(merged);
                   });
 }

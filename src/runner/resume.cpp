@@ -64,4 +64,17 @@ JournalContent take_over(const Workshop& workshop, JournalContent earlier) {
   return kept;
 }
 
+std::set<std::string> failing_programs(const JournalContent& journal) {
+  std::set<std::string> names;
+  for (const auto& [folder, run] : journal.runs) {
+    if (has_error(run.findings)) names.insert(run.summary.program);
+  }
+  for (const auto& [name, record] : journal.programs) {
+    const std::vector<Findings>& cells = record.result.cells;
+    if (has_error(record.result.comparison) || std::any_of(cells.begin(), cells.end(), has_error))
+      names.insert(name);
+  }
+  return names;
+}
+
 }  // namespace samegrind

@@ -9,4 +9,7 @@ namespace samegrind {
 /// on programs whose runs all stand. It removes the files of all other runs.
 JournalContent take_over(const Workshop& workshop, JournalContent earlier);
 
+/// The programs that have an error in their runs, or between them.
+std::set<std::string> failing_programs(const JournalContent& journal);
+
 }  // namespace samegrind

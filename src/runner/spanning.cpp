@@ -7,10 +7,12 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/keys.h"
 #include "base/phrases.h"
 #include "runner/identity.h"
 #include "runner/machine_facts.h"
+#include "runner/own_code.h"
 
 namespace samegrind {
 namespace {
@@ -50,14 +52,17 @@ std::vector<Group> grouped(const std::vector<Portion>& portions,
   return groups;
 }
 
-Toolchain build_of(const Portion& portion) {
+/// What the machine brings: all but the user's own build.
+Toolchain toolchain_in(const Portion& portion) {
   Toolchain facts = portion.shard->heading.provenance.machine;
   facts["compiler"] = portion.record->result.facts.compiler;
   const auto add = [&](const auto& file) {
     facts[fmt::format("file {}", file_name(file.first))] = to_hex(file.second, 12);
   };
   for (const RunResult* run : usable_runs(portion.runs)) {
-    for (const auto& file : run->inputs->objects) add(file);
+    for (const auto& file : run->inputs->objects) {
+      if (is_system_program(file.first) || file.first.starts_with("/lib")) add(file);
+    }
     for (const auto& file : run->inputs->others) {
       if (is_profiler_tool(file.first)) add(file);
     }
@@ -79,7 +84,8 @@ Finding not_comparable(const Group& a, const Group& b) {
       list_of(b.shards, 3), list_of(a.shards, 3));
   finding.details = contradictions(a.facts, b.facts);
   finding.advice =
-      "This is no fault of the program. Give all shards the same build, libraries and profiler.";
+      "The toolchain may be the cause, so the program is not blamed. Give all shards the same "
+      "compiler, libraries and profiler.";
   return finding;
 }
 
@@ -107,11 +113,8 @@ class ShardEvidence {
                 const ResultsFolder& results)
       : program_(program), results_(results) {
     for (const Portion& portion : portions) {
-      for (const RunResult* run : usable_runs(portion.runs)) {
+      for (const RunResult* run : usable_runs(portion.runs))
         shards_[&*run->observation] = portion.shard;
-        for (const std::string& path : run->observation->own_objects)
-          paths_.emplace(file_name(path), path);
-      }
     }
   }
 
@@ -135,25 +138,36 @@ class ShardEvidence {
         }
       }
     }
-    std::vector<Profile> profiles;
-    for (const std::string& path : run.profiles) {
-      std::string text = stored_profile_text(results_.path_of(path));
-      for (const std::string& object : run.own_objects) {
-        // The first path of that name stands for all, unless this run has both.
-        const std::string& usual = paths_.at(std::string(file_name(object)));
-        if (!run.is_own(usual)) text = replace_all(text, object + "\n", usual + "\n");
+    std::vector<Profile> profiles = stored_profiles(results_, run.profiles);
+    for (Profile& profile : profiles) {
+      for (std::string& name : profile.names) {
+        if (!name.starts_with('/')) continue;
+        if (first_ == nullptr || first_ == shard) paths_[std::string(file_name(name))].insert(name);
+        name = usual_path(name);
       }
-      profiles.push_back(read_profile(text).profile);
     }
+    if (first_ == nullptr) first_ = shard;
     return profiles;
+  }
+
+  /// Of the first shard's paths to a file of that name, the one that ends most like this.
+  std::string usual_path(const std::string& path) {
+    const std::set<std::string>& known = paths_[std::string(file_name(path))];
+    const auto likeness = [&](const std::string& other) {
+      return std::mismatch(path.rbegin(), path.rend(), other.rbegin(), other.rend()).first;
+    };
+    if (known.empty() || known.contains(path)) return path;
+    return *std::max_element(known.begin(), known.end(),
+                             [&](auto& a, auto& b) { return likeness(a) < likeness(b); });
   }
 
   const std::string& program_;
   const ResultsFolder& results_;
   std::map<const Observation*, const StoredShard*> shards_;
   std::set<const StoredShard*> loaded_;
-  /// Both by an object's file name.
-  std::map<std::string, std::string> paths_;
+  const StoredShard* first_ = nullptr;
+  /// Both by a file's name.
+  std::map<std::string, std::set<std::string>> paths_;
   std::map<std::string, std::map<uint64_t, Origin>> origins_;
 };
 
@@ -172,6 +186,24 @@ std::string all_compilers(const std::vector<Portion>& portions) {
 
 }  // namespace
 
+void require_one_build(const Program& program, const std::vector<Portion>& portions) {
+  for (const Portion& a : portions) {
+    const Runs first = usable_runs(a.runs);
+    if (first.empty()) continue;
+    for (const Portion& b : portions) {
+      const Runs other = usable_runs(b.runs);
+      if (other.empty() || a.record->result.facts.code == b.record->result.facts.code ||
+          ran_alike(program, *first[0]->observation, *other[0]->observation) ||
+          !contradictions(toolchain_in(a), toolchain_in(b)).empty())
+        continue;
+      throw machine_error(
+          fmt::format("cannot merge:\n{} is foreign: it ran another build of {} than {}, from "
+                      "another source or with other flags of the toolchain",
+                      b.shard->name(), program.name, a.shard->name()));
+    }
+  }
+}
+
 void judge_across_shards(const Plan& plan, size_t program, const std::vector<Portion>& portions,
                          const GoldenGate& gate, const ResultsFolder& results,
                          ProgramResult& result) {
@@ -183,7 +215,7 @@ void judge_across_shards(const Plan& plan, size_t program, const std::vector<Por
   }
   result.notices = limits_of(planned, usable);
 
-  const std::vector<Group> builds = grouped(portions, build_of);
+  const std::vector<Group> builds = grouped(portions, toolchain_in);
   Findings doubts;
   for (const Group& build : builds) {
     if (!ran_alike(*planned.program, *builds[0].runs[0]->observation, *build.runs[0]->observation))

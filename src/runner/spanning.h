@@ -16,6 +16,10 @@ struct Portion {
   std::span<RunResult> runs;
 };
 
+/// Throws a machine error if the results of two portions differ, and so does their code, although
+/// their toolchains are the same.
+void require_one_build(const Program& program, const std::vector<Portion>& portions);
+
 /// Completes `result`, which has its cells. The runs' files are in `results`.
 void judge_across_shards(const Plan& plan, size_t program, const std::vector<Portion>& portions,
                          const GoldenGate& gate, const ResultsFolder& results,

@@ -79,7 +79,8 @@ const ElfFile* Symbolizer::file(std::string_view object) {
   const std::optional<ElfFile>& file = object_of(object).file.get([&]() -> std::optional<ElfFile> {
     try {
       return ElfFile(std::string(object));
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      rethrow_if_machine(error);
       return std::nullopt;
     }
   });
@@ -165,6 +166,7 @@ Symbolizer::Reader* Symbolizer::reader_of(std::string_view path) {
     try {
       object.reader = std::make_unique<Reader>(std::string(path));
     } catch (const Error& error) {
+      rethrow_if_machine(error);
       object.failure =
           path_exists(std::string(path)) ? error.what() : fmt::format("{} is missing", path);
     }

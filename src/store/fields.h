@@ -78,7 +78,7 @@ inline void fields(Members m, RunResult& v) {
    ("files", v.files)("was_killed", v.was_killed);
 }
 inline void fields(Members m, ProgramFacts& v) {
-  m("toolchain", v.toolchain)("compiler", v.compiler)("notices", v.notices);
+  m("toolchain", v.toolchain)("compiler", v.compiler)("code", v.code)("notices", v.notices);
 }
 inline void fields(Members m, ProgramResult& v) {
   m("cells", v.cells)("comparison", v.comparison)("golden", v.golden)("notices", v.notices)

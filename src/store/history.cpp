@@ -17,14 +17,14 @@ constexpr uint64_t application_id = 0x73616D65;
 
 constexpr const char* schema = R"(
 CREATE TABLE nights (
-  id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, started TEXT NOT NULL, commit_id TEXT NOT NULL,
-  runs INTEGER NOT NULL);
+  id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, content TEXT NOT NULL, started TEXT NOT NULL,
+  commit_id TEXT NOT NULL, runs INTEGER NOT NULL);
 CREATE TABLE toolchains (
   night INTEGER NOT NULL REFERENCES nights ON DELETE CASCADE, fact TEXT NOT NULL, value TEXT NOT NULL,
   PRIMARY KEY (night, fact)) WITHOUT ROWID;
 CREATE TABLE settings (
-  night INTEGER NOT NULL REFERENCES nights ON DELETE CASCADE, setting TEXT NOT NULL,
-  PRIMARY KEY (night, setting)) WITHOUT ROWID;
+  night INTEGER NOT NULL REFERENCES nights ON DELETE CASCADE, position INTEGER NOT NULL,
+  setting TEXT NOT NULL, PRIMARY KEY (night, position)) WITHOUT ROWID;
 CREATE TABLE programs (
   night INTEGER NOT NULL REFERENCES nights ON DELETE CASCADE, program TEXT NOT NULL,
   compiler TEXT NOT NULL, judged TEXT NOT NULL, cells INTEGER NOT NULL, flaky_cells INTEGER NOT NULL,
@@ -52,19 +52,17 @@ void require_schema(const Database& database, const std::string& path) {
   }
 }
 
-void insert_night(const Database& database, const std::string& key, const Night& night) {
+void insert_night(const Database& database, const NightKey& key, const Night& night) {
+  database.execute("DELETE FROM nights WHERE key = ?", {to_hex(key.runs, 32)});
   // A night that was deleted by hand may have left rows, so its id is not given out again.
-  const uint64_t id = 1 + database
-                              .execute(
-                                  "SELECT max(id) FROM (SELECT max(id) AS id FROM nights UNION "
-                                  "SELECT max(night) FROM settings)")
-                              .value_or(0);
-  database.execute("INSERT INTO nights VALUES (?, ?, ?, ?, ?)",
-                   {id, key, night.provenance.started, night.provenance.commit, night.runs});
+  const uint64_t id = 1 + database.execute("SELECT max(night) FROM settings").value_or(0);
+  database.execute("INSERT INTO nights VALUES (?, ?, ?, ?, ?, ?)",
+                   {id, to_hex(key.runs, 32), to_hex(key.content, 32), night.provenance.started,
+                    night.provenance.commit, night.runs});
   for (const auto& [fact, value] : night.provenance.machine)
     database.execute("INSERT INTO toolchains VALUES (?, ?, ?)", {id, fact, value});
-  for (const std::string& setting : night.settings)
-    database.execute("INSERT INTO settings VALUES (?, ?)", {id, setting});
+  for (uint64_t i = 0; i < night.settings.size(); ++i)
+    database.execute("INSERT INTO settings VALUES (?, ?, ?)", {id, i, night.settings[i]});
   for (const auto& [name, p] : night.programs) {
     database.execute(
         "INSERT INTO programs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -100,7 +98,9 @@ void read_details(const Database& database, uint64_t id, Night& night) {
   for (auto row = database.query("SELECT fact, value FROM toolchains WHERE night = ?", {id});
        row.next();)
     night.provenance.machine[row.text(0)] = row.text(1);
-  for (auto row = database.query("SELECT setting FROM settings WHERE night = ?", {id}); row.next();)
+  for (auto row =
+           database.query("SELECT setting FROM settings WHERE night = ? ORDER BY position", {id});
+       row.next();)
     night.settings.push_back(row.text(0));
   for (auto row = database.query("SELECT program, compiler, judged, cells, flaky_cells, "
                                  "split_functions, own_instructions FROM programs WHERE night = ?",
@@ -135,17 +135,18 @@ std::vector<Night> nights_up_to(const Database& database, const std::string& key
 
 }  // namespace
 
-std::vector<Night> record_night(const std::string& path, const Digest& key, const Night& night,
+std::vector<Night> record_night(const std::string& path, const NightKey& key, const Night& night,
                                 size_t most) {
   if (path_exists(path) && !is_file(path)) throw input_error("--history " + path + ": not a file");
   make_folders(parent_folder(path));
   const Database database(path);
-  const std::string name = to_hex(key, 32);
+  const std::string name = to_hex(key.runs, 32);
   // The lock comes first, so that two writers can neither both find a table missing nor deadlock.
-  database.script("BEGIN IMMEDIATE");
+  database.script("PRAGMA foreign_keys = ON; BEGIN IMMEDIATE");
   require_schema(database, path);
-  if (!database.execute("SELECT id FROM nights WHERE key = ?", {name}))
-    insert_night(database, name, night);
+  if (!database.execute("SELECT id FROM nights WHERE key = ? AND content = ?",
+                        {name, to_hex(key.content, 32)}))
+    insert_night(database, key, night);
   std::vector<Night> nights = nights_up_to(database, name, most);
   database.script("COMMIT");
   return nights;

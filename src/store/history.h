@@ -9,9 +9,16 @@
 
 namespace samegrind {
 
-/// Adds the night in one transaction, unless there is one of that key. Gives the nights up to it,
-/// the oldest first, and at most `most`.
-std::vector<Night> record_night(const std::string& path, const Digest& key, const Night& night,
+struct NightKey {
+  /// Stand for the runs, and for what was made of them.
+  Digest runs;
+  Digest content;
+};
+
+/// Adds the night in one transaction. If its runs are on record, it takes their night's place, or
+/// with the same content changes nothing. Gives the nights up to it, the oldest first, and at most
+/// `most`.
+std::vector<Night> record_night(const std::string& path, const NightKey& key, const Night& night,
                                 size_t most);
 
 }  // namespace samegrind

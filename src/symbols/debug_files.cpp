@@ -29,6 +29,7 @@ std::unique_ptr<ElfFile> first_match(const Strings& paths, const ElfFile& owner,
     try {
       file = std::make_unique<ElfFile>(path);
     } catch (const Error& error) {
+      rethrow_if_machine(error);
       search.problems.emplace_back(error.what());
       continue;
     }

@@ -88,8 +88,8 @@ DwarfHandle::DwarfHandle(const DebugInfo& info, bool split_units)
     : info_(info),
       dwz_elf_(open_elf(info.dwz_image() != nullptr ? info.dwz_image()->bytes() : "")),
       dwz_(nullptr, dwarf_end),
-      elf_(split_units && info.image()->suits_libdw() ? open_elf(info.image()->file().fd())
-                                                      : open_elf(info.image()->bytes())),
+      file_(split_units && info.image()->suits_libdw() ? info.image()->file().open_again() : Fd()),
+      elf_(file_ ? open_elf(file_.get()) : open_elf(info.image()->bytes())),
       dwarf_(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), dwarf_end) {
   if (!dwarf_) throw failure();
   if (info.dwz_image() == nullptr) return;

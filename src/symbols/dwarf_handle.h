@@ -70,6 +70,8 @@ class DwarfHandle {
   const DebugInfo& info_;
   ElfHandle dwz_elf_;
   Handle dwz_;
+  /// By which libdw finds the files of split units.
+  Fd file_;
   ElfHandle elf_;
   Handle dwarf_;
   EntryWalker walker_;

@@ -42,16 +42,14 @@ std::string hex_digits(std::string_view bytes) {
   return digits;
 }
 
-ElfFile::ElfFile(std::string path)
-    : path_(std::move(path)),
-      fd_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
-      elf_(nullptr, elf_end) {
+ElfFile::ElfFile(std::string path) : path_(std::move(path)), elf_(nullptr, elf_end) {
+  // It is not kept open: a suite may have more binaries than a process may have descriptors.
+  const Fd file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
-  if (!fd_ || fstat(fd_.get(), &status) != 0) {
-    throw input_error(fmt::format("{}: cannot read: {}", path_, system_message()));
-  }
+  if (!file || fstat(file.get(), &status) != 0) throw read_error(path_);
   modified_ = status.st_mtim;
-  if (S_ISREG(status.st_mode)) mapping_ = Mapping(fd_.get(), static_cast<size_t>(status.st_size));
+  inode_ = status.st_ino;
+  if (S_ISREG(status.st_mode)) mapping_ = Mapping(file.get(), static_cast<size_t>(status.st_size));
   if (!bytes().starts_with(ELFMAG)) throw input_error(path_ + ": not an ELF file");
 
   elf_ = open_elf(bytes());
@@ -97,9 +95,18 @@ std::vector<ElfSymbol> ElfFile::function_symbols() const {
   return symbols;
 }
 
+Fd ElfFile::open_again() const {
+  Fd file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) rethrow_if_machine(read_error(path_));
+  struct stat status {};
+  return fstat(file.get(), &status) == 0 && status.st_ino == inode_ ? std::move(file) : Fd();
+}
+
 void ElfFile::require_unchanged() const {
   struct stat status {};
-  if (fstat(fd_.get(), &status) != 0 || static_cast<size_t>(status.st_size) != bytes().size() ||
+  // One that was removed or renamed over is still mapped as it was.
+  if (stat(path_.c_str(), &status) != 0 || status.st_ino != inode_) return;
+  if (static_cast<size_t>(status.st_size) != bytes().size() ||
       status.st_mtim.tv_sec != modified_.tv_sec || status.st_mtim.tv_nsec != modified_.tv_nsec) {
     throw input_error(path_ + " was changed while it was being read");
   }

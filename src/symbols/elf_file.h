@@ -49,7 +49,7 @@ class ElfFile {
   explicit ElfFile(std::string path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] int fd() const { return fd_.get(); }
+
   [[nodiscard]] std::string_view bytes() const { return mapping_.bytes(); }
   [[nodiscard]] uint16_t machine() const { return machine_; }
   [[nodiscard]] bool is_64_bit() const { return is_64_bit_; }
@@ -68,6 +68,9 @@ class ElfFile {
   /// From `.symtab` and `.dynsym`.
   [[nodiscard]] std::vector<ElfSymbol> function_symbols() const;
 
+  /// Empty if the path leads to another file by now.
+  [[nodiscard]] Fd open_again() const;
+
   /// Throws if the file was written to since it was opened, as `cp` over it does.
   void require_unchanged() const;
 
@@ -81,7 +84,7 @@ class ElfFile {
   void read_symbols(size_t section, std::vector<ElfSymbol>& symbols) const;
 
   std::string path_;
-  Fd fd_;
+  ino_t inode_ = 0;
   Mapping mapping_;
   ElfHandle elf_;
   timespec modified_{};

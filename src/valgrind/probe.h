@@ -31,4 +31,12 @@ struct Probe {
 std::vector<Probe> probe_settings(const Profiler& profiler, const std::vector<Setting>& settings,
                                   Supervisor& supervisor);
 
+/// Its two ways, which agree. The first is quick, and gives nothing where it cannot be used.
+std::vector<Probe> probe_through_loader(const Profiler& profiler,
+                                        const std::vector<Setting>& settings,
+                                        Supervisor& supervisor);
+std::vector<Probe> probe_under_profiler(const Profiler& profiler,
+                                        const std::vector<Setting>& settings,
+                                        Supervisor& supervisor);
+
 }  // namespace samegrind

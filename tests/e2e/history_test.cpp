@@ -64,6 +64,18 @@ TEST_F(History, RecordsEachNightOnceWithItsCommitAlsoFromManyWriters) {
   const std::string before = read("h.db");
   must("samegrind report good --history h.db");
   EXPECT_EQ(read("h.db"), before);
+  const auto nights_after = [&](const std::string& step) {
+    return shell(step + " >/dev/null; samegrind report bad --history resumed.db --format json")
+        .count("/history/nights");
+  };
+  EXPECT_EQ(nights_after("true"), 1);
+  EXPECT_EQ(
+      nights_after(
+          R"(printf '\nwaivers: [{check: determinism, reason: r}]' >>samegrind.yaml; samegrind run --out bad --resume)"),
+      1);
+  EXPECT_EQ(must("sqlite3 resumed.db 'SELECT level FROM findings'"), "waived\n");
+  EXPECT_EQ(nights_after("git commit -q --allow-empty -m two; samegrind run --out bad --resume"),
+            2);
   must(
       "for i in 1 2; do seq 10 21; done | xargs -P 12 -I{} samegrind report good --history new.db "
       "--date 2031-01-{}");

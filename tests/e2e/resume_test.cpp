@@ -24,7 +24,7 @@ exec valgrind "$@"
   void programs(const std::string& top, const std::string& second = "") const {
     write("samegrind.yaml",
           fmt::format("profiler: ./profiler\nsettings: {{s: {{}}}}\n{}\nprograms:\n  one: "
-                      "{{command: [./one]}}\n  two: {{command: [./two, input], {}}}\n",
+                      "{{command: [./one]}}\n  two: {{command: [./two, --in=input], {}}}\n",
                       top, second));
   }
 
@@ -96,6 +96,7 @@ TEST_F(Resume, RemembersAFlakeWhoseProfilesAreGone) {
   EXPECT_EQ(read("samegrind-out/report.json"), first.out);
   EXPECT_THAT(shell("samegrind report").out,
               AllOf(Not(HasSubstr("0 profiles")), Not(HasSubstr("callgrind.out"))));
+  EXPECT_THAT(run("--resume --repeats 3").err, HasSubstr("what had failed in one is judged anew"));
 }
 
 using Keeping = Resume;

@@ -74,16 +74,15 @@ programs:
               HasSubstr("cpu-invariance was not checked"));
 }
 
-TEST_F(Shards, AreComparedThoughTheyRanInOtherFoldersAndKeptLittle) {
+TEST_F(Shards, AreComparedThoughTheyWereBuiltInOtherFoldersAndKeptLittle) {
   compile("prog", follows_setting);
   suite(std::string(three_settings) + "keep: none\ncompress: true\nchecks: {profiler: off}");
   const Result whole = run();
-  must(
-      "for i in 1 2 3; do mkdir m$i; cp prog samegrind.yaml m$i; (cd m$i; samegrind run --shard "
-      "$i/3); done");
+  must(R"(for i in 1 2 3; do (mkdir m$i; cp prelude.h prog.c samegrind.yaml m$i; cd m$i
+gcc -O1 -gdwarf-4 -fno-optimize-sibling-calls -include prelude.h prog.c -o prog; samegrind run --shard $i/3); done)");
   const Result merged = merge("m?/samegrind-out --out merged");
   EXPECT_THAT(merged.found("cpu-invariance", "setting"), ElementsAre("c", "c"));
-  EXPECT_EQ(replace_all(merged.found("cpu-invariance", "details").at(0), path(""), ""),
+  EXPECT_EQ(merged.found("cpu-invariance", "details").at(0),
             whole.found("cpu-invariance", "details").at(0));
   EXPECT_FALSE(exists("merged/runs"));
 }
@@ -101,6 +100,10 @@ TEST_F(Shards, OnOtherToolchainsAreNoFaultOfTheProgram) {
   EXPECT_THAT(merged.found("cpu-invariance", "details").at(0), HasSubstr("clang version"));
   EXPECT_THAT(merged.at("/notices"), HasSubstr("different toolchains: the compiler is"));
   EXPECT_EQ(merge("1 2 --strict").status, 1);
+  compile("prog", follows_setting, "gcc -O0");
+  must("samegrind run --shard 2/2 --out 2");
+  EXPECT_THAT(merge("1 2").err,
+              HasSubstr("shard 2/2 (2) is foreign: it ran another build of prog"));
 }
 
 TEST_F(Shards, ThatAreMissingDuplicateDamagedOrForeignAreRefusedByName) {

@@ -79,7 +79,7 @@ def main():
     plain = ["--compress-strings=no", "--compress-pos=no"]
     status = subprocess.run(["valgrind", *plain, *arguments], check=False).returncode
     for argument in arguments:
-        if argument.startswith("--callgrind-out-file="):
+        if argument.startswith("--callgrind-out-file=") and "--instr-atstart=no" not in arguments:
             pattern = argument.partition("=")[2]
             for path in glob.glob(pattern.replace("%p", "*")):
                 with open(path, encoding="latin-1") as file:

@@ -40,7 +40,7 @@ TEST(NightlyTrends, OnlyANightThatCouldShowAFailureEndsIt) {
   EXPECT_EQ(state_after("pFpp"), "");
   EXPECT_EQ(state_after("pFwnasF"), "lasting1");
   EXPECT_EQ(state_after("pFwnasp"), "fixed1");
-  for (const char* letters : {"pFw", "pFn", "pFa", "pFs"})
+  for (const char* letters : {"pFw", "pFn", "pFa", "pFs", "pFnnn"})
     EXPECT_EQ(state_after(letters), "unchecked1") << letters;
   const FailureStory story = trends_from("FpFpnFnF").lasting.at(0);
   EXPECT_EQ(story.last_passed, 3);
@@ -81,6 +81,9 @@ TEST(NightlyTrends, ARunThatFailsOnlySometimesIsAFlakeAndClearsNothingElse) {
   const ProgramNight night = night_of(results).programs.at("p");
   EXPECT_EQ(night.flaky_cells, 1);
   EXPECT_THAT(night.judged, ElementsAre("run"));
+  results.report.findings = {
+      {.check = Check::cpu_invariance, .setting = "b", .reference_setting = "a"}};
+  EXPECT_THAT(night_of(results).failures.at(0).settings, ElementsAre("a", "b"));
 }
 
 }  // namespace

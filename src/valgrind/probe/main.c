@@ -1,15 +1,23 @@
 // Prints which code glibc selected for each function that it has several variants of:
+//   cpuid WORDS
 //   object PATH
 //   NAME OFFSET
-// samegrind runs this under the profiler, which shows a CPU of its own, once for each setting.
+// Without arguments, that is for the processor as it is, which under the profiler is the
+// profiler's. Arguments are states of glibc's features, as valgrind/features.h has them: first this
+// process's own, and then each one to print a selection for.
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <link.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
+#include <sys/platform/x86.h>
 #endif
 
 static const void* table_of(const struct link_map* library, ElfW(Sxword) tag) {
@@ -50,8 +58,9 @@ static int print_selection(const char* soname) {
   for (uint32_t i = 0; i < count; ++i) {
     const char* name = names + symbols[i].st_name;
     if (ELF64_ST_TYPE(symbols[i].st_info) != STT_GNU_IFUNC || name[0] == '_') continue;
+    // These two follow the vDSO, which says nothing of the CPU.
+    if (strcmp(name, "time") == 0 || strcmp(name, "gettimeofday") == 0) continue;
     const ElfW(Addr) code = (ElfW(Addr))dlsym(handle, name);
-    // `time` and `gettimeofday` may resolve into the vDSO, which says nothing of the CPU.
     if (code >= library->l_addr && code < (ElfW(Addr))library->l_ld) {
       printf("%s %lx\n", name, (unsigned long)(code - library->l_addr));
     }
@@ -59,18 +68,55 @@ static int print_selection(const char* soname) {
   return 0;
 }
 
+#if defined(__x86_64__) || defined(__i386__)
+
 // The words of features that a program can ask for by itself.
 static void print_cpuid(void) {
-#if defined(__x86_64__) || defined(__i386__)
   unsigned basic[4] = {0};
   unsigned extended[4] = {0};
   __get_cpuid(1, &basic[0], &basic[1], &basic[2], &basic[3]);
   __get_cpuid_count(7, 0, &extended[0], &extended[1], &extended[2], &extended[3]);
   printf("cpuid %08x.%08x.%08x.%08x\n", basic[2], basic[3], extended[1], extended[2]);
-#endif
 }
 
-int main(void) {
+// Compares glibc's features with the state, or overwrites them. Returns 0 if they are then equal.
+// Each leaf has four words from the processor and four active ones; the preferred bits come last.
+static int hold_features(char* state, int overwrite) {
+  unsigned* const first = (unsigned*)__x86_get_cpuid_feature_leaf(0);
+  const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+  for (unsigned i = 0; *state != '\0'; ++i) {
+    const unsigned value = (unsigned)strtoul(state, &state, 16);
+    const int is_last = *state == '\0';
+    if (!is_last && *state++ != ',') return 1;
+    unsigned* const word = first + (size_t)(i / 4) * 8 + (is_last ? 0 : 4 + i % 4);
+    if (*word == value) continue;
+    if (!overwrite ||
+        mprotect((void*)((uintptr_t)word / page * page), page, PROT_READ | PROT_WRITE) != 0)
+      return 1;
+    *word = value;
+  }
+  return 0;
+}
+
+#else
+
+static void print_cpuid(void) { printf("cpuid \n"); }
+static int hold_features(char* state, int overwrite) { return state != NULL || overwrite; }
+
+#endif
+
+// `dlsym` asks the function's resolver anew each time.
+static int print_all(void) {
   print_cpuid();
   return print_selection(LIBC_SO) || print_selection(LIBM_SO);
+}
+
+int main(int argc, char** argv) {
+  if (argc == 1) return print_all();
+  // Loading binds code for good, so it must see the real processor.
+  if (dlopen(LIBM_SO, RTLD_NOW) == NULL || hold_features(argv[1], 0)) return 1;
+  for (int i = 2; i < argc; ++i) {
+    if (hold_features(argv[i], 1) || print_all()) return 1;
+  }
+  return 0;
 }
