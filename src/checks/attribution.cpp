@@ -138,11 +138,15 @@ class ObjectJudge {
     std::set<const Strings*> usurped;
     std::set<const Strings*> entered;
     std::vector<size_t> doubtful;
+    auto it = verdicts.end();
     for (size_t i = 0; i < object_.claims.size(); ++i) {
       const Claim& claim = object_.claims[i];
       const AddressFacts& facts = *opinion_.facts[i];
       const std::string& function = name(claim.function);
-      const auto [it, is_new] = verdicts.try_emplace({claim.function, facts.names}, true);
+      const std::pair key(claim.function, facts.names);
+      bool is_new = false;
+      if (it == verdicts.end() || it->first != key)
+        std::tie(it, is_new) = verdicts.try_emplace(key, true);
       if (is_new && !is_unnamed(function)) {
         it->second = names_owner(without_context(function), facts);
         if (it->second) confirmed.insert(without_context(function));
@@ -164,13 +168,14 @@ class ObjectJudge {
   void compare_source(const Claim& claim, const AddressFacts& facts) {
     if (facts.line == 0) return;
     const Place& place = *claim.place;
-    const std::pair files(place.file, facts.file);
-    if (files != last_files_) {
-      last_files_ = files;
-      same_file_ = same_source_file(name(place.file), facts.file);
+    const std::pair files(place.file, facts.file.data());
+    if (last_files_ == same_files_.end() || last_files_->first != files) {
+      bool is_new = false;
+      std::tie(last_files_, is_new) = same_files_.try_emplace(files);
+      if (is_new) last_files_->second = same_source_file(name(place.file), facts.file);
     }
     const bool same_line = !claim.has_line_column || place.position.line == facts.line;
-    if (same_file_ && same_line) return;
+    if (last_files_->second && same_line) return;
     add(same_line && name(place.file) != "???" ? Kind::merged_line : Kind::source, claim, facts);
   }
 
@@ -242,8 +247,9 @@ class ObjectJudge {
   const ObjectClaims& object_;
   const ObjectOpinion& opinion_;
   std::map<std::pair<std::string_view, Kind>, std::vector<Mismatch>> mismatches_;
-  std::pair<NameId, std::string_view> last_files_;
-  bool same_file_ = true;
+  /// Whether a file of the profile is one of DWARF's, and the entry that was asked for last.
+  std::map<std::pair<NameId, const char*>, bool> same_files_;
+  decltype(same_files_)::iterator last_files_ = same_files_.end();
   /// By symbol.
   std::map<const Strings*, bool> folded_;
 };

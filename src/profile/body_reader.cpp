@@ -223,12 +223,14 @@ Position BodyReader::read_target_position(Fields fields) const {
 }
 
 uint64_t* BodyReader::keep_record(Position position) {
-  part_.records.push_back(
-      {{position, file_, inlined_}, kind_, static_cast<uint32_t>(part_.targets.size())});
+  Record& record = part_.records.emplace_back();
+  record.place = {position, file_, inlined_};
+  record.kind = kind_;
+  record.target = static_cast<uint32_t>(part_.targets.size());
   if (kind_ != Record::Kind::self) part_.targets.push_back(target_);
   part_.blocks.back().end_record = part_.records.size();
   const size_t start = part_.costs.size();
-  part_.costs.resize(start + part_.totals.size());
+  for (size_t e = 0; e < part_.totals.size(); ++e) part_.costs.push_back(0);
   return &part_.costs[start];
 }
 

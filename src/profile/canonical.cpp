@@ -49,9 +49,10 @@ struct Entry {
   }
 };
 
-std::vector<Entry> sorted_entries(const Part& part, const std::vector<const Block*>& blocks,
-                                  const Ranks& ranks) {
-  std::vector<Entry> entries;
+/// `entries` is given, so that one buffer serves all functions.
+void sort_entries(const Part& part, const std::vector<const Block*>& blocks, const Ranks& ranks,
+                  std::vector<Entry>& entries) {
+  entries.clear();
   for (const Block* block : blocks) {
     for (size_t i = block->first_record; i < block->end_record; ++i) {
       const Record& record = part.records[i];
@@ -64,9 +65,9 @@ std::vector<Entry> sorted_entries(const Part& part, const std::vector<const Bloc
                          record.place.file != block->function.file});
     }
   }
-  std::sort(entries.begin(), entries.end(),
-            [](const Entry& a, const Entry& b) { return a.key() < b.key(); });
-  return entries;
+  const auto before = [](const Entry& a, const Entry& b) { return a.key() < b.key(); };
+  if (!std::is_sorted(entries.begin(), entries.end(), before))
+    std::sort(entries.begin(), entries.end(), before);
 }
 
 /// Returns false if a sum overflows.
@@ -78,7 +79,7 @@ bool append_merged(const std::vector<Entry>& entries, const Part& from, Part& to
     const bool has_target = entry.kind != Record::Kind::self;
     if (i == 0 || entry.key() != entries[i - 1].key()) {
       to.records.push_back({entry.place, entry.kind, static_cast<uint32_t>(to.targets.size())});
-      to.costs.resize(to.costs.size() + events);
+      for (size_t e = 0; e < events; ++e) to.costs.push_back(0);
       if (has_target) to.targets.push_back(entry.target);
     } else if (has_target) {
       fits &= add_cost(to.targets.back().count, entry.target.count, false);
@@ -108,8 +109,9 @@ Part canonical_part(const Part& part, const Ranks& ranks, bool is_signed, bool& 
               part.totals};
   result.records.reserve(part.records.size());
   result.costs.reserve(part.costs.size());
+  std::vector<Entry> entries;
   for (const auto& [function, blocks] : functions_of(part, ranks)) {
-    const std::vector<Entry> entries = sorted_entries(part, blocks, ranks);
+    sort_entries(part, blocks, ranks, entries);
     const size_t first_record = result.records.size();
     fits &= append_merged(entries, part, result, is_signed);
     result.blocks.push_back({.function = function,
@@ -138,9 +140,14 @@ class ContentHasher {
     }
     const auto functions = functions_of(part, ranks);
     hasher_.add(functions.size());
+    std::vector<Entry> entries;
+    Part merged;
     for (const auto& [function, blocks] : functions) {
-      Part merged;
-      append_merged(sorted_entries(part, blocks, ranks), part, merged, false);
+      merged.records.clear();
+      merged.targets.clear();
+      merged.costs.clear();
+      sort_entries(part, blocks, ranks, entries);
+      append_merged(entries, part, merged, false);
       push(function);
       words_.push_back(merged.records.size());
       for (size_t i = 0; i < merged.records.size(); ++i) {
@@ -256,14 +263,18 @@ Digest layout_digest(std::string_view text, const Profile& profile) {
     }
     return hasher.finish();
   }
-  const char* kept = text.data();
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
-    if (!line.starts_with("pid:") && !line.starts_with("desc:")) continue;
-    hasher.append({kept, line.data()});
-    kept = text.data();
+  // A colon is rare, so that this need not look at each line.
+  size_t kept = 0;
+  for (size_t colon = text.find(':'); colon != std::string_view::npos;
+       colon = text.find(':', colon)) {
+    const size_t start = text.rfind('\n', colon) + 1;
+    const std::string_view key = text.substr(start, colon - start);
+    colon = std::min(text.find('\n', colon), text.size() - 1) + 1;
+    if (key != "pid" && key != "desc") continue;
+    hasher.append(text.substr(kept, start - kept));
+    kept = colon;
   }
-  hasher.append({kept, text.data()});
+  hasher.append(text.substr(kept));
   return hasher.finish();
 }
 

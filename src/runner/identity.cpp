@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "symbols/elf_file.h"
 
 namespace samegrind {
 namespace {
@@ -51,6 +52,12 @@ std::string processor_features() {
   return features;
 }
 
+std::string own_build(InputFiles& files) {
+  const std::string self = "/proc/self/exe";
+  const std::string id = ElfFile(self).build_id();
+  return id.empty() ? to_hex(files.digest(self), 32) : id;
+}
+
 /// The text without the folders that lead to it, if it names a file by its absolute path.
 Strings without_folders(Strings texts) {
   for (std::string& text : texts) {
@@ -64,8 +71,8 @@ Strings without_folders(Strings texts) {
 
 RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler)
     : plan_(plan), profiler_(profiler), keys_(plan.programs().size()), named_(keys_.size()) {
-  const Strings machine = {to_hex(files_.digest("/proc/self/exe"), 32), processor_features(),
-                           profiler.path, profiler.version};
+  const Strings machine = {own_build(files_), processor_features(), profiler.path,
+                           profiler.version};
   for (size_t i = 0; i < keys_.size(); ++i) {
     if (plan.cells_of(i) == 0) continue;
     const PlannedProgram& planned = plan.programs()[i];

@@ -30,17 +30,23 @@ AddressFacts ask(Session& session, uint64_t address) {
 
 std::vector<const AddressFacts*> AddressTable::facts_of(std::span<const uint64_t> addresses) {
   const std::lock_guard lock(mutex_);
-  std::vector<const AddressFacts*> result;
+  std::vector<const AddressFacts*> result = known(addresses);
   std::vector<uint64_t> missing;
-  for (const uint64_t address : addresses) {
-    const auto it = facts_.find(address);
-    result.push_back(it == facts_.end() ? nullptr : &it->second);
-    if (it == facts_.end()) missing.push_back(address);
+  for (size_t i = 0; i < result.size(); ++i) {
+    if (result[i] == nullptr) missing.push_back(addresses[i]);
   }
   if (missing.empty()) return result;
   resolve(std::move(missing));
-  for (size_t i = 0; i < result.size(); ++i) {
-    if (result[i] == nullptr) result[i] = &facts_.at(addresses[i]);
+  return known(addresses);
+}
+
+std::vector<const AddressFacts*> AddressTable::known(std::span<const uint64_t> addresses) {
+  std::vector<const AddressFacts*> result(addresses.size());
+  const Page* page = nullptr;
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    if (i == 0 || addresses[i] / page_size != addresses[i - 1] / page_size)
+      page = &pages_[addresses[i] / page_size];
+    result[i] = (*page)[addresses[i] % page_size];
   }
   return result;
 }
@@ -63,7 +69,8 @@ void AddressTable::resolve(std::vector<uint64_t> addresses) {
   });
 
   for (size_t i = 0; i < addresses.size(); ++i) {
-    AddressFacts& facts = facts_[addresses[i]] = answers[i];
+    AddressFacts& facts = facts_.emplace_back(answers[i]);
+    pages_[addresses[i] / page_size][addresses[i] % page_size] = &facts;
     facts.inlined[2] = demangled(facts.inlined[1]);
     facts.is_code = binary_.info().code().find(addresses[i]) != nullptr;
     if (const SymbolTable::Function* symbol = binary_.symbols().find(addresses[i])) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <deque>
 #include <mutex>
 #include <span>
 #include <unordered_map>
@@ -22,6 +24,7 @@ class AddressTable {
   std::vector<const AddressFacts*> facts_of(std::span<const uint64_t> addresses);
 
  private:
+  std::vector<const AddressFacts*> known(std::span<const uint64_t> addresses);
   void resolve(std::vector<uint64_t> addresses);
   const Strings& spellings_of(const SymbolTable::Function& symbol);
   std::string_view demangled(std::string_view name);
@@ -29,7 +32,11 @@ class AddressTable {
   const Binary& binary_;
   SessionPool& sessions_;
   std::mutex mutex_;
-  std::unordered_map<uint64_t, AddressFacts> facts_;
+  std::deque<AddressFacts> facts_;
+  /// Profiles list addresses in runs, so most look-ups stay on one page.
+  static constexpr size_t page_size = 128;
+  using Page = std::array<const AddressFacts*, page_size>;
+  std::unordered_map<uint64_t, Page> pages_;
   std::unordered_map<uint64_t, Strings> spellings_;
   std::unordered_map<std::string_view, std::string> demangled_;
 };

@@ -4,9 +4,34 @@
 #include <fmt/core.h>
 #include <sys/auxv.h>
 
+#include <bit>
+
 #include "base/text.h"
 
 namespace samegrind {
+
+std::string CpuFeatures::text() const {
+  std::string result;
+  for (const uint32_t word : words)
+    result += fmt::format("{}{:x}", result.empty() ? "" : ",", word);
+  return result;
+}
+
+CpuFeatures CpuFeatures::changed_like(const CpuFeatures& before, const CpuFeatures& after) const {
+  CpuFeatures result = *this;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const uint32_t changed = before.words.at(i) ^ after.words.at(i);
+    result.words[i] = (words[i] & ~changed) | (after.words[i] & changed);
+  }
+  return result;
+}
+
+size_t CpuFeatures::bits_unlike(const CpuFeatures& other) const {
+  size_t count = 0;
+  for (size_t i = 0; i < words.size(); ++i)
+    count += static_cast<size_t>(std::popcount(words[i] ^ other.words.at(i)));
+  return count;
+}
 
 std::string loader_path() {
   Dl_info loader{};
@@ -16,18 +41,19 @@ std::string loader_path() {
 
 std::optional<CpuFeatures> parse_diagnostics(std::string_view text) {
   constexpr std::string_view prefix = "x86.cpu_features.";
-  Strings words;
+  std::vector<uint32_t> words;
   Strings named;
-  uint64_t preferred = 0;
+  uint32_t preferred = 0;
   unsigned preferences = 0;
   while (!text.empty()) {
     const std::string_view line = take_line(text);
     const size_t equals = line.find('=');
     if (!line.starts_with(prefix) || equals == std::string_view::npos) continue;
     const std::string_view key = line.substr(prefix.size(), equals - prefix.size());
-    const uint64_t value = parse_decimal_or_hex(line.substr(equals + 1)).value_or(0);
+    const auto value =
+        static_cast<uint32_t>(parse_decimal_or_hex(line.substr(equals + 1)).value_or(0));
     if (contains(key, ".active[")) {
-      words.push_back(fmt::format("{:x}", value));
+      words.push_back(value);
     } else if (key.starts_with("preferred.") && preferences < 32) {
       // They are printed in the order of their bits.
       preferred |= value << preferences++;
@@ -37,8 +63,8 @@ std::optional<CpuFeatures> parse_diagnostics(std::string_view text) {
     }
   }
   if (words.empty() || preferences == 0) return std::nullopt;
-  words.push_back(fmt::format("{:x}", preferred));
-  return CpuFeatures{join(words, ","), join(named, ".")};
+  words.push_back(preferred);
+  return CpuFeatures{words, join(named, ".")};
 }
 
 }  // namespace samegrind

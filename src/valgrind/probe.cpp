@@ -1,7 +1,10 @@
-// Valgrind takes six times as long to start a program with libc as to start the loader alone. So
-// the loader says, under the profiler, which features a setting leaves, and the probe then runs
-// without the profiler and puts those in the place of its own. Where any step of that fails, as on
-// another architecture, the probe itself runs under the profiler.
+// A probe under the profiler takes as long as a run. So the loader alone says which features each
+// setting leaves there, and the probe runs without the profiler, with those in the place of its
+// own.
+//
+// Most entries of the tunable just flip their own bit, and the loader shows which without the
+// profiler too. Those settings are predicted, and one run with all their entries checks the
+// prediction. Where any step fails, as on another architecture, the probe runs under the profiler.
 #include "valgrind/probe.h"
 
 #include <fmt/core.h>
@@ -69,32 +72,75 @@ std::vector<Probe> read_probes(const std::string& text) {
   return probes;
 }
 
+/// Nothing unless the loader answers for all. Without a profiler, it is the real processor's.
+std::vector<CpuFeatures> ask_loader(const Profiler* profiler, const std::vector<Setting>& settings,
+                                    Supervisor& supervisor) {
+  Batch batch;
+  for (const Setting& setting : settings)
+    batch.add(setting, {loader_path(), "--list-diagnostics"}, profiler, {"--instr-atstart=no"});
+  batch.run(supervisor);
+  std::vector<CpuFeatures> answers;
+  for (size_t i = 0; i < settings.size(); ++i) {
+    std::optional<CpuFeatures> features = parse_diagnostics(batch.output(i));
+    if (!features) return {};
+    answers.push_back(std::move(*features));
+  }
+  return answers;
+}
+
+/// Without XSAVE, glibc drops all that needs it unless there is XSAVEC, which Valgrind hides.
+bool is_predictable(const Setting& setting, size_t flipped_bits) {
+  return flipped_bits == setting.hwcaps.size() && !contains(join(setting.hwcaps, ","), "XSAVE");
+}
+
+/// The settings begin with the baseline, and `native` has their features without the profiler.
+std::vector<CpuFeatures> features_under(const Profiler& profiler,
+                                        const std::vector<Setting>& settings,
+                                        const std::vector<CpuFeatures>& native,
+                                        Supervisor& supervisor) {
+  const auto predictable = [&](size_t i) {
+    return is_predictable(settings[i], native[i].bits_unlike(native[0]));
+  };
+  std::vector<Setting> asked = {{}, {}};
+  for (size_t i = 0; i < settings.size(); ++i) {
+    if (predictable(i)) {
+      asked[1].hwcaps.insert(asked[1].hwcaps.end(), settings[i].hwcaps.begin(),
+                             settings[i].hwcaps.end());
+    } else {
+      asked.push_back(settings[i]);
+    }
+  }
+  const std::vector<CpuFeatures> together = ask_loader(nullptr, {asked[1]}, supervisor);
+  const std::vector<CpuFeatures> seen = ask_loader(&profiler, asked, supervisor);
+  if (together.empty() || seen.empty()) return {};
+  if (seen[0].changed_like(native[0], together[0]).words != seen[1].words)
+    return ask_loader(&profiler, settings, supervisor);
+  std::vector<CpuFeatures> features;
+  for (size_t i = 0, next = 2; i < settings.size(); ++i)
+    features.push_back(predictable(i) ? seen[0].changed_like(native[0], native[i]) : seen[next++]);
+  return features;
+}
+
 }  // namespace
 
 std::vector<Probe> probe_through_loader(const Profiler& profiler,
                                         const std::vector<Setting>& settings,
                                         Supervisor& supervisor) {
-  const Strings ask = {loader_path(), "--list-diagnostics"};
-  Batch loaders;
+  std::vector<Setting> all = {{}};
+  all.insert(all.end(), settings.begin(), settings.end());
+  const std::vector<CpuFeatures> native = ask_loader(nullptr, all, supervisor);
+  if (native.empty()) return {};
+  const std::vector<CpuFeatures> features = features_under(profiler, all, native, supervisor);
+  if (features.empty()) return {};
   // The probe holds the first against its own memory, which proves that it has the layout right.
-  loaders.add({}, ask);
-  for (const Setting& setting : settings)
-    loaders.add(setting, ask, &profiler, {"--instr-atstart=no"});
-  loaders.run(supervisor);
-  Strings words = {helper_path(probe_name)};
-  Strings cpuids;
-  for (size_t i = 0; i <= settings.size(); ++i) {
-    const std::optional<CpuFeatures> features = parse_diagnostics(loaders.output(i));
-    if (!features) return {};
-    words.push_back(features->state);
-    cpuids.push_back(features->cpuid);
-  }
+  Strings words = {helper_path(probe_name), native[0].text()};
+  for (size_t i = 1; i < features.size(); ++i) words.push_back(features[i].text());
   Batch probe;
   probe.add({}, words);
   probe.run(supervisor);
   std::vector<Probe> probes = read_probes(probe.output(0));
   if (probes.size() != settings.size()) return {};
-  for (size_t i = 0; i < probes.size(); ++i) probes[i].cpuid = cpuids[i + 1];
+  for (size_t i = 0; i < probes.size(); ++i) probes[i].cpuid = features[i + 1].cpuid;
   return probes;
 }
 

@@ -45,6 +45,13 @@ settings:
   EXPECT_THAT(run("--setting stale --check setting=error").errors(), ElementsAre("setting"));
 }
 
+TEST_F(Settings, HaveNoEffectUnderAProfilerThatDropsTheTunable) {
+  write("dropper", "#!/bin/sh\nunset GLIBC_TUNABLES\nexec valgrind \"$@\"\n");
+  must("chmod +x dropper");
+  EXPECT_EQ(shell("samegrind doctor --valgrind ./dropper --format json").at("/auto"),
+            R"(["baseline"])");
+}
+
 TEST_F(Settings, AutoRunsWhatDoctorFindsEffective) {
   const Result doctor = shell("samegrind doctor --format json");
   EXPECT_EQ(doctor.status, 0);
