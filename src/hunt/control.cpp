@@ -20,12 +20,14 @@ bool Control::plain_runs_agree() const {
                      [&](const Outcome* run) { return run->aspects == as_is_[0]->aspects; });
 }
 
-void Control::calibrate() {
+bool Control::calibrate() {
   baselines_ = {};
   Outcomes pinned = lab_.run({{}, {}}, "pinning every source");
   const auto well = [&](const Outcome* run) { return ends_well(run); };
   if (std::all_of(as_is_.begin(), as_is_.end(), well) &&
-      std::none_of(pinned.begin(), pinned.end(), well) && drop_harmful_pin()) {
+      std::none_of(pinned.begin(), pinned.end(), well) && fails_with_other_values()) {
+    // A made-up process id names nothing in /proc, for one.
+    if (!drop_pin([&](const Outcome& run) { return ends_well(&run); }, "fails")) return false;
     pinned = lab_.run({{}, {}}, "pinning every source");
   }
   baselines_[0] = pinned[0];
@@ -37,21 +39,19 @@ void Control::calibrate() {
     for (const Outcome* run : lab_.run(shaken, "shaking the threads")) note_noise(*pinned[0], *run);
   } else if (!noise_.empty()) {
     suspects_ = suspects_from_system_calls(lab_);
-    if (suspects_->empty() && lab_.equipment.jobs > 1 && try_one_at_a_time()) return;
+    if (suspects_->empty() && lab_.equipment.jobs > 1 && try_one_at_a_time()) return true;
     for (const Outcome* run : lab_.run(std::vector<Trial>(4), "measuring the noise"))
       note_noise(*pinned[0], *run);
   }
+  return true;
 }
 
-/// A made-up process id names nothing in /proc, for one.
-bool Control::drop_harmful_pin() {
-  // It may only be the pinned values that the program fails with, which is a flake like any
-  // other.
+/// If it is only the pinned values that the program fails with, that is a flake like any other.
+bool Control::fails_with_other_values() {
   const Outcomes others = lab_.run(
       {{.varied = subject_.variable, .variant = 1}, {.varied = subject_.variable, .variant = 2}},
       "checking the pins");
-  return !ends_well(others[0]) && !ends_well(others[1]) &&
-         drop_pin([&](const Outcome& run) { return ends_well(&run); }, "fails");
+  return !ends_well(others[0]) && !ends_well(others[1]);
 }
 
 bool Control::drop_pin(const std::function<bool(const Outcome&)>& is_right,

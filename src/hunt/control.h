@@ -19,8 +19,9 @@ class Control {
   Control(Laboratory& lab, const Outcomes& as_is, Strings& notices)
       : lab_(lab), subject_(lab.subject), as_is_(as_is), notices_(notices) {}
 
-  /// Pins everything that the program can bear, and sees how alike runs then are.
-  void calibrate();
+  /// Pins everything that the program can bear, and sees how alike runs then are. False if it
+  /// cannot bear the library of pins at all.
+  [[nodiscard]] bool calibrate();
   /// Gives up the first pin without which a run is right.
   bool drop_pin(const std::function<bool(const Outcome&)>& is_right, const std::string& symptom);
 
@@ -42,7 +43,7 @@ class Control {
 
  private:
   [[nodiscard]] bool ends_well(const Outcome* run) const;
-  bool drop_harmful_pin();
+  bool fails_with_other_values();
   bool try_one_at_a_time();
 
   Laboratory& lab_;

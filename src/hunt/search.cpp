@@ -75,7 +75,14 @@ class Search {
   void search() {
     hunt_.clean_trials = 0;
     hunt_.library_effects.clear();
-    control_.calibrate();
+    if (!control_.calibrate()) {
+      open_ = {};
+      hunt_.complete = false;
+      hunt_.notices.emplace_back(
+          "the program fails whenever samegrind's library of pins is preloaded, so nothing was "
+          "varied");
+      return;
+    }
     open_ = subject_.variable & focus_.factors;
     const bool shaken = control_.pinned()->threaded && focus_.factors.has(Factor::thread_schedule);
     if (open_.empty() && !shaken && !focus_.factors.has(Factor::profiler_layout)) {

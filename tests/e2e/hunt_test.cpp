@@ -181,6 +181,25 @@ TEST_F(Hunt, DropsAPinThatTheProgramCannotBear) {
   EXPECT_THAT(result.at("/notices"), HasSubstr("fails when pid is pinned"));
 }
 
+TEST_F(Hunt, CannotTellIfTheProgramCannotBearTheLibrary) {
+  compile("prog", R"(#include <dlfcn.h>
+int main(void) { return dlsym(RTLD_DEFAULT, "getpid") != dlsym(dlopen("libc.so.6", RTLD_NOW), "getpid"); })",
+          "gcc -O1 -D_GNU_SOURCE");
+  const Result result = hunt("-- ./prog");
+  EXPECT_EQ(result.status, 3) << result;
+  EXPECT_THAT(causes_of(result), IsEmpty());
+  EXPECT_THAT(result.at("/notices"), HasSubstr("fails whenever samegrind's library of pins"));
+}
+
+TEST_F(Hunt, PinsLeaveTheLoadersErrorToTheProgram) {
+  compile("prog", R"(#include <dlfcn.h>
+int main(void) { dlopen("libabsent.so", RTLD_NOW); fclose(fopen("prog.c", "r")); puts(dlerror()); })");
+  suite("pin: all\n");
+  const Result result = run("--repeats 1");
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_THAT(must("cat samegrind-out/runs/*/*/0/stdout"), HasSubstr("libabsent.so: cannot open"));
+}
+
 TEST_F(Hunt, DropsAPinThatSendsTheProgramAnotherWay) {
   compile("prog", "int main(void) { if (getpid() <= 4194304) puts(\"real\"); }");
   const Result result = hunt("-- ./prog");

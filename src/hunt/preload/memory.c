@@ -107,7 +107,7 @@ int start_main(void* main, int argc, char** argv, void* init, void* fini, void* 
   }
   volatile char* room = alloca(gap);
   for (size_t left = gap; left > 0; left -= left < page ? left : page) room[left - 1] = 0;
-  const int status = (__extension__(StartMain*) next_definition("__libc_start_main"))(
-      main, argc, argv, init, fini, loader_fini, stack_end);
+  const int status = REAL_SYMBOL(StartMain*, "__libc_start_main")(main, argc, argv, init, fini,
+                                                                  loader_fini, stack_end);
   return status + room[gap - 1];
 }

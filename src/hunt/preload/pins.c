@@ -63,12 +63,33 @@ static void in_child(void) {
   forks = 0;
 }
 
+extern struct Real first_real[] __asm__("__start_reals") __attribute__((visibility("hidden")));
+extern struct Real end_of_reals[] __asm__("__stop_reals") __attribute__((visibility("hidden")));
+
+/// All at the start, because a later `dlsym` would free the error that the program has yet to get
+/// from `dlerror`.
+static void look_up_all(void) {
+  static bool done;
+  if (done) return;
+  done = true;
+  const int saved = errno;
+  for (struct Real* real = first_real; real != end_of_reals; ++real)
+    real->function = dlsym(RTLD_NEXT, real->name);
+  dlerror();  // Some are in libraries that this program does not have.
+  errno = saved;
+}
+
+void look_up(struct Real* real) {
+  // This one first, as a look-up that fails calls malloc.
+  real->function = dlsym(RTLD_NEXT, real->name);
+  look_up_all();
+}
+
 __attribute__((constructor)) static void start(void) {
+  look_up_all();
   read_settings();
   pthread_atfork(before_fork, 0, in_child);
 }
-
-void* next_definition(const char* name) { return dlsym(RTLD_NEXT, name); }
 
 bool is_pinned(int source) {
   read_settings();

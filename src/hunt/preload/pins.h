@@ -13,15 +13,21 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/// The function that one of ours stands in for.
-#define REAL(name)                                  \
-  (__extension__({                                  \
-    static void* found;                             \
-    if (found == 0) found = next_definition(#name); \
-    (__typeof__(&(name)))found;                     \
-  }))
+/// A function that one of ours stands in for. The linker gathers these in one section.
+struct Real {
+  const char* name;
+  void* function;
+};
 
-void* next_definition(const char* name);
+#define REAL_SYMBOL(type, symbol)                                                          \
+  (__extension__({                                                                         \
+    static struct Real next_in_line __attribute__((section("reals"), used)) = {symbol, 0}; \
+    if (next_in_line.function == 0) look_up(&next_in_line);                                \
+    (type) next_in_line.function;                                                          \
+  }))
+#define REAL(name) REAL_SYMBOL(__typeof__(&(name)), #name)
+
+void look_up(struct Real* real);
 
 bool is_pinned(int source);
 uint32_t variant_of(int source);

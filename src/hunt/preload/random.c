@@ -68,7 +68,7 @@ EXPORTED uint32_t arc4random_uniform(uint32_t upper_bound) {
 EXPORTED unsigned random_device_value(void* device) __asm__(RANDOM_DEVICE);
 unsigned random_device_value(void* device) {
   if (is_pinned(VARY_GETRANDOM)) return (unsigned)next_random();
-  return (__extension__(unsigned (*)(void*)) next_definition(RANDOM_DEVICE))(device);
+  return REAL_SYMBOL(unsigned (*)(void*), RANDOM_DEVICE)(device);
 }
 
 static bool equals(const char* a, const char* b) {
