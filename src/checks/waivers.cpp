@@ -36,12 +36,26 @@ bool matches(const Waiver& waiver, const Finding& finding, const Matrix& matrix)
            selects(waiver.function, std::string(without_context(finding.function)))));
 }
 
-/// Whether it could match in a cell of the suite that did not run this time.
-bool reaches_further(const Waiver& waiver, const Suite& suite,
+/// Whether the command line turned off a check that the waiver is for.
+bool names_a_skipped_check(const Waiver& waiver, const Program& program, const Policy& policy) {
+  const Policy usual{{program.checks, policy.sources.at(1)}};
+  const Policy asked{{policy.sources.at(0)}};
+  const std::vector<Check> checks = all_checks();
+  return std::any_of(checks.begin(), checks.end(), [&](Check check) {
+    return is_named_by(check, waiver.check) && asked.level_of(check) == Level::off &&
+           usual.level_of(check) != Level::off;
+  });
+}
+
+/// Whether it could match in a cell or a check of the suite that did not run this time.
+bool reaches_further(const Waiver& waiver, const Suite& suite, const Policy& policy,
                      const std::set<std::pair<std::string, std::string>>& ran) {
+  const bool compares_settings = is_named_by(Check::cpu_invariance, waiver.check);
   for (const Program& program : suite.programs) {
+    if (!allows(waiver.program, program.name)) continue;
+    if (names_a_skipped_check(waiver, program, policy)) return true;
     for (const Setting& setting : suite.settings) {
-      if (allows(waiver.program, program.name) && allows(waiver.setting, setting.name) &&
+      if ((compares_settings || allows(waiver.setting, setting.name)) &&
           !ran.contains({program.name, setting.name}))
         return true;
     }
@@ -83,7 +97,7 @@ void apply_waivers(const Suite& suite, const Policy& policy, const std::string& 
       finding.waiver =
           waiver.reason + (waiver.until.empty() ? "" : " (until " + waiver.until + ")");
     }
-    if (!used && !reaches_further(waiver, suite, ran))
+    if (!used && !reaches_further(waiver, suite, policy, ran))
       problems.push_back(
           stale(waiver, "matches nothing",
                 allows_profiler(waiver, matrix.profiler)

@@ -71,6 +71,8 @@ void RunAnalysis::parse() {
   seen_.content = collected.content;
   seen_.layout = collected.layout;
   seen_.pid_lengths = collected.pid_lengths;
+  seen_.output = run.output;
+  seen_.errors = run.errors;
   for (Finding& finding : run.findings) {
     const std::string profile = finding.profile.empty() ? "" : stored_as(finding.profile);
     add({std::move(finding)}, profile);
@@ -147,9 +149,6 @@ void RunAnalysis::observe() {
   }
   seen_.own_costs = digest_of_own(own_, Scope::own_costs);
   seen_.own_calls = digest_of_own(own_, Scope::own_calls);
-  const Program& program = *planned_.program;
-  if (program.compare_stdout) seen_.output = digest_of_file(join_path(folder_, run_file::output));
-  if (program.compare_stderr) seen_.errors = digest_of_file(join_path(folder_, run_file::errors));
 }
 
 void RunAnalysis::store_files() {
@@ -160,11 +159,7 @@ void RunAnalysis::store_files() {
       remove_file(path);
     }
   }
-  Strings names = {run_file::output, run_file::errors};
-  // Their digests are taken by now, and gigabytes of them would fill the disk.
-  for (const std::string& name : names)
-    shorten_file(join_path(folder_, name), run_file::most_printed);
-  names.emplace_back(run_file::log);
+  Strings names = {run_file::output, run_file::errors, run_file::log};
   for (const std::string& path : seen_.profiles) names.emplace_back(file_name(path));
   for (const std::string& name : names) {
     const std::string path = join_path(folder_, name);

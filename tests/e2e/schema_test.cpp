@@ -52,6 +52,7 @@ TEST_F(Schema, AgreesWithTheLoader) {
                          "repeats: 0|",
                          "version: 2|",
                          "timeout: soon|",
+                         "timeout: 0.0s|",
                          "settings: {}|",
                          "settings: {a: {hwcaps: [-avx2]}}|",
                          "checks: {goldn: warn}|",

@@ -61,6 +61,11 @@ TEST_F(Waivers, ThoseForWhatDidNotRunAreLeftAlone) {
   suite("settings: {s: {}, t: {}}\nrepeats: 1\nwaivers: [{check: golden, setting: t, reason: r}]");
   EXPECT_THAT(run("--setting s").found("waiver", "level"), IsEmpty());
   EXPECT_THAT(run("--setting t").found("waiver", "level"), ElementsAre("warning"));
+  EXPECT_THAT(run("--setting t --check golden=off").found("waiver", "level"), IsEmpty());
+  suite(
+      "settings: {s: {}, t: {}}\nrepeats: 1\nwaivers: [{check: cpu-invariance, setting: t, reason: "
+      "r}]");
+  EXPECT_THAT(run("--setting t").found("waiver", "level"), IsEmpty());
 }
 
 TEST_F(Waivers, CannotPassAProgramThatWasNeverChecked) {
