@@ -3,6 +3,7 @@ project(samegrind VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SAMEGRIND_WERROR "Treat compiler warnings as errors" OFF)
 option(SAMEGRIND_TESTS "Build the tests" ON)
+option(SAMEGRIND_SANITIZE "Build with ASan and UBSan" OFF)
 option(SAMEGRIND_FUZZ "Build the libFuzzer targets" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -19,10 +20,20 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
 endif()
 
+# Only the C++: what is written in C runs under Valgrind, which ASan cannot.
+if(SAMEGRIND_SANITIZE)
+  set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitize};-D_GLIBCXX_ASSERTIONS>")
+  # As shared libraries, gcc's two do not share `log_path`, and must come before a test's preload.
+  add_link_options("$<$<LINK_LANGUAGE:CXX>:${sanitize}>"
+    "$<$<LINK_LANG_AND_ID:CXX,GNU>:-static-libasan;-static-libubsan>")
+endif()
+
 include(cmake/libraries.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(src)
+include(cmake/package.cmake)
 add_subdirectory(tests/programs)
 if(SAMEGRIND_TESTS)
   enable_testing()

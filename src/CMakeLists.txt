@@ -31,9 +31,11 @@ samegrind_folder(hunt USES runner LINKS TBB::tbb)
 
 samegrind_folder(commands USES hunt report suite LINKS TBB::tbb)
 
-add_executable(samegrind cli/main.cpp cli/parser.cpp cli/subcommands.cpp)
-target_link_libraries(samegrind PRIVATE sg_commands CLI11::CLI11)
-target_compile_definitions(samegrind PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
+samegrind_folder(cli USES commands LINKS CLI11::CLI11)
+target_compile_definitions(sg_cli PUBLIC SAMEGRIND_VERSION="${PROJECT_VERSION}")
+
+add_executable(samegrind cli/main.cpp)
+target_link_libraries(samegrind PRIVATE sg_cli)
 set_target_properties(samegrind PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 samegrind_warnings(samegrind)
 
@@ -63,9 +65,15 @@ set_target_properties(samegrind-pins PROPERTIES UNITY_BUILD OFF
 samegrind_warnings(samegrind-pins)
 add_dependencies(samegrind samegrind-pins)
 
-# samegrind finds its helpers by these paths, so the installation can be moved.
-install(TARGETS samegrind DESTINATION bin)
-install(TARGETS samegrind-probe samegrind-pins DESTINATION libexec/samegrind)
-install(PROGRAMS ../scripts/slurm DESTINATION bin RENAME samegrind-slurm)
-install(FILES ../cmake/samegrind-config.cmake DESTINATION share/cmake/samegrind)
-install(FILES ../schemas/suite.schema.json DESTINATION share/samegrind)
+# The manual page and the completions.
+add_executable(samegrind-pages cli/pages/main.cpp cli/pages/manual.cpp cli/pages/completions.cpp)
+target_link_libraries(samegrind-pages PRIVATE sg_cli fmt::fmt)
+samegrind_warnings(samegrind-pages)
+foreach(name samegrind.1 samegrind.bash samegrind.zsh)
+  set(page "${PROJECT_BINARY_DIR}/generated/${name}")
+  add_custom_command(OUTPUT "${page}" DEPENDS samegrind-pages cli/pages/${name}
+    COMMAND samegrind-pages "${CMAKE_CURRENT_SOURCE_DIR}/cli/pages/${name}" "${page}" VERBATIM)
+  list(APPEND pages "${page}")
+endforeach()
+add_custom_target(pages DEPENDS ${pages})
+add_dependencies(samegrind pages)

@@ -4,7 +4,8 @@ include(GoogleTest)
 set(test_definitions
   SAMEGRIND_BINARY="${PROJECT_BINARY_DIR}/samegrind"
   SAMEGRIND_BUILD_DIR="${PROJECT_BINARY_DIR}"
-  SAMEGRIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  SAMEGRIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  SAMEGRIND_SANITIZED=$<BOOL:${SAMEGRIND_SANITIZE}>)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
@@ -29,4 +30,4 @@ add_dependencies(e2e_tests samegrind programs)
 # For scripts/lint, which checks files that the compilation database does not have.
 file(WRITE "${PROJECT_BINARY_DIR}/tidy-flags.txt"
   "-std=c++20 -Wall -Wextra -Wno-missing-field-initializers -DSAMEGRIND_VERSION=\"\" "
-  "-DSAMEGRIND_BINARY=\"samegrind\" -DSAMEGRIND_BUILD_DIR=\"build\" -DSAMEGRIND_SOURCE_DIR=\".\"\n")
+  "-DSAMEGRIND_SANITIZED=0 -DSAMEGRIND_BINARY=\"samegrind\" -DSAMEGRIND_BUILD_DIR=\"build\" -DSAMEGRIND_SOURCE_DIR=\".\"\n")

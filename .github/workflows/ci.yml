@@ -21,7 +21,39 @@ jobs:
         with:
           persist-credentials: false
       - name: Build, test and lint
-        run: .ci/run
+        # The tests of a full disk mount one in a namespace, which Ubuntu forbids by default.
+        run: |
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          .ci/run
+
+  sanitizers:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Test under ASan and UBSan
+        run: |
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          scripts/test --preset sanitize
+
+  package:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    env:
+      CC: clang
+      CXX: clang++
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Build the .deb with clang, and use it without the build tree
+        run: |
+          sudo apt-get install --yes "./$(scripts/package)"
+          rm -rf build
+          samegrind run -- true
+          samegrind hunt -- true
 
   gate:
     runs-on: ubuntu-24.04

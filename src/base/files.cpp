@@ -169,9 +169,12 @@ void remove_file(const std::string& path) {
     throw machine_error(fmt::format("{}: cannot remove: {}", shown_path(path), system_message()));
 }
 
-void shorten_file(const std::string& path, size_t most) {
+uint64_t shorten_file(const std::string& path, size_t most) {
   std::error_code error;
-  if (fs::file_size(path, error) > most && !error) fs::resize_file(path, most, error);
+  const uint64_t size = fs::file_size(path, error);
+  if (error) return 0;
+  if (size > most) fs::resize_file(path, most, error);
+  return size;
 }
 
 void link_or_copy(const std::string& from, const std::string& to) {
@@ -260,6 +263,8 @@ std::optional<std::string> find_on_path(const std::string& name) {
 TemporaryFolder::TemporaryFolder() {
   const char* chosen = std::getenv("TMPDIR");
   const std::string base = real_path(chosen != nullptr && is_folder(chosen) ? chosen : "/tmp");
+  // A child that cannot write there would seem to be broken.
+  require_room(base);
   path_ = join_path(base, "samegrind-XXXXXX");
   if (::mkdtemp(path_.data()) == nullptr) {
     throw machine_error(fmt::format("{}: cannot create a folder: {}", base, system_message()));

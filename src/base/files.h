@@ -32,8 +32,8 @@ void make_folders(const std::string& path);
 void require_room(const std::string& folder);
 /// It need not exist.
 void remove_file(const std::string& path);
-/// Drops what lies past `most` bytes.
-void shorten_file(const std::string& path, size_t most);
+/// Drops what lies past `most` bytes. Returns the size before that.
+uint64_t shorten_file(const std::string& path, size_t most);
 /// As a further name of the same file where the file system allows that. `to` must not exist.
 void link_or_copy(const std::string& from, const std::string& to);
 

@@ -44,17 +44,13 @@ struct Mismatch {
   const AddressFacts* facts;
 };
 
-bool has_column(const Part& part, std::string_view column) {
-  return std::find(part.positions.begin(), part.positions.end(), column) != part.positions.end();
-}
-
 /// By the object's name. Under "???" the addresses are those of the run, and mean nothing in a
 /// file.
 std::map<std::string, ObjectClaims> claims_of(const Profile& profile) {
   std::map<std::string, ObjectClaims> objects;
   for (const Part& part : profile.parts) {
-    if (!has_column(part, "instr")) continue;
-    const bool has_lines = has_column(part, "line");
+    if (!part.has_column("instr")) continue;
+    const bool has_lines = part.has_column("line");
     for (const Block& block : part.blocks) {
       ObjectClaims& object = objects[profile.names[block.function.object]];
       for (size_t i = block.first_record; i < block.end_record; ++i) {

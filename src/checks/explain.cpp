@@ -128,7 +128,8 @@ Strings explain_printed(const Observation& a, const Observation& b, Stream strea
 
 Strings first_difference(const std::string& first, const std::string& second) {
   if (first == second) {
-    return {fmt::format("The first {} bytes are equal.", with_commas(first.size()))};
+    return {fmt::format("They differ after the first {} MiB, which is all that is kept.",
+                        first.size() >> 20U)};
   }
   const auto differing =
       std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first;

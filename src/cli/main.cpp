@@ -1,5 +1,7 @@
-// The exit status, nothing else.
+// The state of the process, and its exit status.
+#include <fcntl.h>
 #include <malloc.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -28,8 +30,13 @@ ExitStatus run_guarded(int argc, char** argv) {
 }  // namespace samegrind
 
 int main(int argc, char** argv) {
-  // A closed pipe is then an error like any other, and the children still get stopped.
+  // These are then errors like any other, and the children still get stopped.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // If a standard stream is closed, a file would get its number and be printed into.
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/", O_PATH);
+  }
   // Each run's analysis would otherwise get its memory from the kernel anew.
   mallopt(M_TOP_PAD, 16 << 20);
   const auto status = static_cast<int>(samegrind::run_guarded(argc, argv));

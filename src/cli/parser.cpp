@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <sstream>
 
+#include "base/files.h"
 #include "base/phrases.h"
 
 namespace samegrind {
@@ -22,17 +24,24 @@ void require_known_command(const std::vector<Subcommand>& commands, const String
 
 }  // namespace
 
+void Options::note(const std::string& name, const std::string& shape, const std::string& help) {
+  declared_.push_back({split(name, ","), shape, help});
+}
+
 void Options::flag(const std::string& name, bool& value, const std::string& help) {
+  note(name, "", help);
   app_.add_flag(name, value, help);
 }
 
 void Options::text(const std::string& name, const std::string& shape, std::string& value,
                    const std::string& help) {
+  note(name, shape, help);
   app_.add_option(name, value, help)->type_name(shape);
 }
 
 void Options::each(const std::string& name, const std::string& shape,
                    const std::function<void(const std::string&)>& take, const std::string& help) {
+  note(name, shape, help);
   app_.add_option_function<std::string>(name, take, help)->trigger_on_parse()->type_name(shape);
 }
 
@@ -66,13 +75,22 @@ void Options::choice(const std::string& name, const std::string& shape, std::str
   };
   each(name, shape, read,
        help + ": " + list_of(choices, SIZE_MAX, "or") + " (default: " + value + ")");
+  offer(choices);
 }
 
 void Options::arguments(const std::string& name, Strings& values, const std::string& help) {
+  note(name + "...", "", help);
   app_.add_option(name, values, help)->type_name("")->take_all();
 }
 
 void Options::footer(const std::string& text) { app_.footer(text); }
+
+std::vector<OptionInfo> options_of(const Subcommand& command) {
+  CLI::App app;
+  Options options(app);
+  command.declare(options, "samegrind");
+  return options.declared();
+}
 
 ExitStatus dispatch(const std::vector<Subcommand>& commands, const std::string& self,
                     Strings words) {
@@ -102,7 +120,9 @@ ExitStatus dispatch(const std::vector<Subcommand>& commands, const std::string& 
     std::reverse(words.begin(), words.end());
     app.parse(words);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    write_standard_output(text.str());
     return ExitStatus::passed;
   } catch (const CLI::ParseError& error) {
     throw input_error(

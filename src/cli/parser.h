@@ -15,6 +15,19 @@ class App;
 
 namespace samegrind {
 
+/// An option or argument, as the manual page and the completions need it.
+struct OptionInfo {
+  /// "-j" and "--jobs", or an argument's name.
+  Strings names;
+  /// Empty for a flag.
+  std::string shape;
+  std::string help;
+  /// What a shell can offer for the value.
+  Strings values;
+
+  [[nodiscard]] bool is_argument() const { return !names[0].starts_with('-'); }
+};
+
 /// Declares the options of one command. `shape` stands for the value in the help.
 class Options {
  public:
@@ -34,8 +47,16 @@ class Options {
   void arguments(const std::string& name, Strings& values, const std::string& help);
   void footer(const std::string& text);
 
+  /// Names the usual values of the option that was declared last.
+  void offer(Strings values) { declared_.back().values = std::move(values); }
+
+  [[nodiscard]] const std::vector<OptionInfo>& declared() const { return declared_; }
+
  private:
+  void note(const std::string& name, const std::string& shape, const std::string& help);
+
   CLI::App& app_;
+  std::vector<OptionInfo> declared_;
 };
 
 /// Does the command's work, given the words after `--`.
@@ -49,6 +70,8 @@ struct Subcommand {
   /// Whether what follows `--` is a command to profile.
   bool takes_command = false;
 };
+
+std::vector<OptionInfo> options_of(const Subcommand& command);
 
 ExitStatus dispatch(const std::vector<Subcommand>& commands, const std::string& self,
                     Strings words);

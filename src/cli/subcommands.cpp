@@ -3,7 +3,9 @@
 
 #include "commands/commands.h"
 #include "commands/publish.h"
-#include "process/guard.h"
+#include "model/factor.h"
+#include "model/suite.h"
+#include "process/supervisor.h"
 
 namespace samegrind {
 namespace {
@@ -13,7 +15,7 @@ void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin()
 void add_output_options(Options& o, CommonOptions& common,
                         const Strings& formats = {"text", "json"}) {
   o.count("-j,--jobs", common.jobs, most_children,
-          "How much to do at a time (default: one for each core)");
+          "How much to do at a time (default: one for each core, within the CPU quota)");
   o.choice("--format", "FORMAT", common.format, formats, "What to print");
 }
 
@@ -21,10 +23,18 @@ void add_report_options(Options& o, CommonOptions& common) {
   add_output_options(o, common, report_formats());
   o.list("--report", "FORMAT=FILE", common.reports,
          "Also write the report in this format to this file");
+  Strings starts = report_formats();
+  for (std::string& format : starts) format += '=';
+  o.offer(starts);
 }
 
 void add_check_options(Options& o, CommonOptions& common) {
   o.list("--check", "NAME=LEVEL", common.checks, "Set a check or a group to error, warn or off");
+  Strings assignments;
+  for (const std::string& name : check_and_group_names()) {
+    for (const char* level : {"=error", "=warn", "=off"}) assignments.push_back(name + level);
+  }
+  o.offer(assignments);
   o.flag("--strict", common.strict, "Make every warning an error, and waive nothing");
 }
 
@@ -64,6 +74,7 @@ Action declare_run(Options& o, const std::string& self) {
       "Run only this one of N parts of the plan");
   o.flag("--resume", run->resume, "Keep the runs in --out that would be done the same way now");
   o.text("--keep", "WHICH", run->keep, "Whose profiles stay: all (the default), failing or none");
+  o.offer(keep_names());
   o.flag("--compress", run->compress, "Gzip the profiles");
   return with_command(run, run_command);
 }
@@ -113,6 +124,7 @@ Action declare_hunt(Options& o, const std::string& self) {
          "Only look for a layout of the profiler that splits this function");
   o.text("--vary", "SOURCE[=N]", hunt->vary,
          "Only these sources, with commas; with N, only that trial");
+  o.offer(Factors::before(Factor::unknown).names());
   return with_command(hunt, hunt_command);
 }
 
@@ -187,6 +199,7 @@ Action declare_symbolize(Options& o, const std::string& /*self*/) {
   o.flag("--stats", symbolize->stats,
          "Say on standard error what was loaded, and how the caches did");
   o.list("--no-cache", "NAME", symbolize->caches_off, "Turn off span, file, inline-skip or stack");
+  o.offer({"span", "file", "inline-skip", "stack"});
   o.flag("-a,-f,-i", *ignored, "Always on; accepted as addr2line takes them");
   return [symbolize, ignored](const Strings& rest) {
     if (symbolize->binary.empty()) throw input_error("--exe is required\nSee --help.");

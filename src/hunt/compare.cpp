@@ -11,6 +11,7 @@
 #include "base/phrases.h"
 #include "checks/explain.h"
 #include "hunt/stage.h"
+#include "process/interrupt.h"
 #include "runner/analysis.h"
 #include "runner/machine_facts.h"
 #include "runner/settings.h"
@@ -243,9 +244,9 @@ class Comparer {
   std::array<std::vector<RunResult>, 2> runs_;
 };
 
-}  // namespace
-
-Comparison compare_profilers(Suite suite, const ComparePlan& plan) {
+/// Opens the results folder only once the input has proved right.
+void fill_comparison(Suite& suite, const ComparePlan& plan, Comparison& comparison,
+                     std::optional<ResultsFolder>& results) {
   Selection selection = plan.selection;
   // Only `run` and `format` matter here, and they must.
   selection.checks = {{"program", Level::off},
@@ -264,12 +265,10 @@ Comparison compare_profilers(Suite suite, const ComparePlan& plan) {
   Stage stage(profilers, supervisor);
   for (Program& program : suite.programs) program.env["VALGRIND_LIB"] = stage.library_folder();
   const Plan matrix(suite, selection);
-  const ResultsFolder results(plan.out);
+  results.emplace(plan.out);
 
-  Comparison comparison{{profilers[0].path, profilers[1].path},
-                        {profilers[0].version, profilers[1].version},
-                        suite.repeats};
-  comparison.strict = plan.selection.strict;
+  comparison.paths = {profilers[0].path, profilers[1].path};
+  comparison.versions = {profilers[0].version, profilers[1].version};
   if (stage.replaces_preload())
     comparison.notices.emplace_back(
         "both ran with the base's vgpreload_core, which is loaded into the program");
@@ -279,7 +278,23 @@ Comparison compare_profilers(Suite suite, const ComparePlan& plan) {
         list_of(names, 4));
   }
   Comparer(plan, matrix, stage, supervisor, symbolizer).run(comparison);
-  results.write_report(plan.finish(comparison));
+}
+
+}  // namespace
+
+Comparison compare_profilers(Suite suite, const ComparePlan& plan) {
+  Comparison comparison{
+      .paths = plan.profilers, .repeats = suite.repeats, .strict = plan.selection.strict};
+  std::optional<ResultsFolder> results;
+  try {
+    fill_comparison(suite, plan, comparison, results);
+  } catch (const Error&) {
+    if (interrupt_signal() == 0) throw;
+    comparison.interrupted = true;
+    comparison.notices.emplace_back("interrupted");
+  }
+  if (!results) results.emplace(plan.out);
+  results->write_report(plan.finish(comparison));
   return comparison;
 }
 

@@ -117,14 +117,9 @@ void Laboratory::observe(Outcome& outcome) const {
     outcome.profiles.push_back(join_path(outcome.folder, name));
   outcome.usable = run.usable;
   outcome.aspects = {{ending_aspect, digest_of(describe(outcome.ending)).low}};
-  // How far a program had come at its time-out is a matter of luck.
   if (!outcome.usable) return;
-  if (program.compare_stdout)
-    outcome.aspects.emplace_back(output_aspect,
-                                 digest_of_file(join_path(folder, run_file::output)).low);
-  if (program.compare_stderr)
-    outcome.aspects.emplace_back(errors_aspect,
-                                 digest_of_file(join_path(folder, run_file::errors)).low);
+  if (program.compare_stdout) outcome.aspects.emplace_back(output_aspect, run.output.low);
+  if (program.compare_stderr) outcome.aspects.emplace_back(errors_aspect, run.errors.low);
 
   std::vector<Profile> profiles;
   for (Reading& reading : run.collected.readings) {

@@ -65,10 +65,15 @@ bool is_named_by(Check check, std::string_view name) {
 
 bool judges_profiler(Check check) { return info(check).group == "profiler"; }
 
-std::optional<std::string> check_name_problem(std::string_view name) {
+Strings check_and_group_names() {
   Strings names;
   for (const CheckInfo& check : known_checks) names.emplace_back(check.name);
   names.insert(names.end(), {"program", "profiler"});
+  return names;
+}
+
+std::optional<std::string> check_name_problem(std::string_view name) {
+  const Strings names = check_and_group_names();
   if (std::find(names.begin(), names.end(), name) != names.end()) return std::nullopt;
   return fmt::format("unknown check {}{}", in_quotes(name), suggestion(name, names));
 }

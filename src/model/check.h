@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+
 namespace samegrind {
 
 /// In the order in which reports show them: what makes the others moot comes first.
@@ -28,6 +30,7 @@ std::string_view name_of(Check check);
 std::string_view name_of(Level level);
 
 std::vector<Check> all_checks();
+Strings check_and_group_names();
 /// When it holds.
 std::string_view description_of(Check check);
 /// Whether that is the check's name or its group's.

@@ -53,6 +53,7 @@ std::array<uint64_t, 2> Comparison::splits() const {
 }
 
 Verdict Comparison::verdict() const {
+  if (interrupted) return Verdict::incomplete;
   const Sameness all = sameness();
   const bool bytes_count = strict && all == Sameness::equal_content;
   if (has_error(findings) || all == Sameness::different || bytes_count || splits()[1] > splits()[0])

@@ -58,6 +58,7 @@ struct Comparison {
   Strings notices;
   /// Whether anything but equal bytes is a difference.
   bool strict = false;
+  bool interrupted = false;
 
   /// The worst of any cell that could be compared.
   [[nodiscard]] Sameness sameness() const;

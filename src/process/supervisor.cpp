@@ -67,7 +67,6 @@ class Supervisor::Loop {
       running_.remove_if([this](Running& running) {
         const std::optional<Ending> ending = running.child.advance();
         if (!ending) return false;
-        guard_.release(ending->pid);
         running.done(*ending);
         return true;
       });
@@ -92,7 +91,6 @@ class Supervisor::Loop {
     } else if (const int error = spawn(next.command, pid); error != 0) {
       next.done({Ending::Kind::not_started, error});
     } else {
-      guard_.watch(pid);
       running_.push_back({Child(pid, next.command.timeout), std::move(next.done)});
     }
   }

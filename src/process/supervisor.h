@@ -8,6 +8,9 @@
 
 namespace samegrind {
 
+/// The most that may run at a time.
+constexpr unsigned most_children = 4096;
+
 /// Runs commands, a bounded number at a time, on one thread of its own, so that nothing else ever
 /// blocks on a child. No process that it started outlives it. A process has one at a time.
 class Supervisor {

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "model/function_names.h"
+#include "report/overview.h"
 
 namespace samegrind {
 namespace {
@@ -80,12 +81,9 @@ class GroupWriter {
       : group_(group), first_(*group.front()), results_folder_(results_folder), page_(page) {}
 
   void write_heading() {
-    const bool error = first_.level == Level::error;
-    page_.line({{error                           ? "FAIL"
-                 : first_.level == Level::waived ? "WAIVED"
-                                                 : "WARN",
-                 error ? Colour::red : Colour::yellow},
-                {fmt::format(" {}  {}", name_of(first_.check), subject())}});
+    page_.line(
+        {{level_word(first_.level), first_.level == Level::error ? Colour::red : Colour::yellow},
+         {fmt::format(" {}  {}", name_of(first_.check), subject())}});
   }
 
   void write_body() {

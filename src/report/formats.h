@@ -30,8 +30,4 @@ std::string markdown_of(const Report& report, const Surroundings& surroundings,
 /// GitHub's workflow commands, as many as its runner shows.
 std::string annotations_of(const Report& report, const Workspace& workspace);
 
-/// The command that accepts the proposed golden files. git passes over files outside the current
-/// folder, so it is for the repository's root.
-std::string patch_command(const Report& report, const std::string& results_folder);
-
 }  // namespace samegrind

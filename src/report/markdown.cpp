@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/escape.h"
-#include "base/files.h"
 #include "base/phrases.h"
 #include "report/formats.h"
 #include "report/markdown_text.h"
@@ -63,20 +62,12 @@ std::string table_of(const Matrix& matrix, const Findings& findings) {
 
 std::string section_of(const Issue& issue, const Workspace& workspace) {
   const Finding& finding = *issue.finding;
-  const char* word = finding.level == Level::error    ? "FAIL"
-                     : finding.level == Level::waived ? "WAIVED"
-                                                      : "WARN";
-  std::string text =
-      fmt::format("### {} {}\n\n{}", word, as_text(issue.title()), as_text(finding.message));
+  std::string text = fmt::format("### {} {}\n\n{}", level_word(finding.level),
+                                 as_text(issue.title()), as_text(finding.message));
   if (const auto place = workspace.place_of(finding); place && place->line != 0)
     text += fmt::format(" ({}:{})", as_text(place->file), place->line);
   text += "\n\n";
-  constexpr size_t longest_diff = 60;
-  Strings details;
-  for (size_t i = 0; i < std::min(finding.details.size(), longest_diff); ++i)
-    details.push_back(harmless_line(shortened(finding.details[i])));
-  if (finding.details.size() > longest_diff)
-    details.push_back("and " + count_of(finding.details.size() - longest_diff, "more line"));
+  const Strings details = issue.details();
   if (!details.empty()) text += fenced(details, "diff");
   if (finding.level == Level::waived) return text + "Waived: " + as_text(finding.waiver) + "\n\n";
   text += as_text(finding.advice) + "\n\n";
@@ -86,12 +77,6 @@ std::string section_of(const Issue& issue, const Workspace& workspace) {
 }
 
 }  // namespace
-
-std::string patch_command(const Report& report, const std::string& results_folder) {
-  const std::string given = join_path(results_folder, report.patch);
-  const std::string path = Workspace().relative(given).value_or(given);
-  return shell_words({"git", "apply", path.starts_with('-') ? "./" + path : path});
-}
 
 std::string markdown_of(const Report& report, const Surroundings& surroundings, size_t most_bytes) {
   std::string text =

@@ -22,7 +22,7 @@ std::string as_text(std::string_view raw) {
   const size_t mark = text.find_first_not_of("0123456789", start);
   if (mark != std::string::npos && contains(mark == start ? "-+=" : ".)", {&text[mark], 1}) &&
       (mark == start || mark + 1 == text.size() || text[mark + 1] == ' '))
-    text.insert(mark, "\\");
+    text.insert(mark, 1, '\\');
   return text.substr(start);
 }
 

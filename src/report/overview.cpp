@@ -6,8 +6,10 @@
 #include <tuple>
 
 #include "base/escape.h"
+#include "base/files.h"
 #include "base/phrases.h"
 #include "report/page.h"
+#include "report/workspace.h"
 
 namespace samegrind {
 namespace {
@@ -78,14 +80,19 @@ std::string Issue::title() const {
       shortened(fmt::format("{}{}{}", name_of(finding->check), place.empty() ? "" : ": ", place)));
 }
 
+Strings Issue::details() const {
+  constexpr size_t most = 60;
+  const Strings& all = finding->details;
+  Strings result;
+  for (size_t i = 0; i < std::min(all.size(), most); ++i)
+    result.push_back(harmless_line(shortened(all[i])));
+  if (all.size() > most) result.push_back("and " + count_of(all.size() - most, "more line"));
+  return result;
+}
+
 Strings Issue::lines() const {
-  constexpr size_t most_details = 40;
-  const Strings& details = finding->details;
-  Strings result = {shortened(finding->message)};
-  for (size_t i = 0; i < std::min(details.size(), most_details); ++i)
-    result.push_back(shortened(details[i]));
-  if (details.size() > most_details)
-    result.push_back("and " + count_of(details.size() - most_details, "more line"));
+  Strings result = details();
+  result.insert(result.begin(), shortened(finding->message));
   if (finding->golden.line != 0)
     result.push_back(fmt::format("Golden file: {}:{}", finding->golden.file, finding->golden.line));
   result.push_back(finding->waiver.empty() ? finding->advice : "Waived: " + finding->waiver);
@@ -121,6 +128,11 @@ std::vector<Issue> issues_of(const Findings& findings) {
   return issues;
 }
 
+const char* level_word(Level level) {
+  if (level == Level::error) return "FAIL";
+  return level == Level::waived ? "WAIVED" : "WARN";
+}
+
 std::string_view verdict_word(const Report& report) {
   if (report.verdict() == Verdict::incomplete) return "INCOMPLETE";
   return report.verdict() == Verdict::pass ? "PASS" : "FAIL";
@@ -133,6 +145,12 @@ std::string summary_of(const Report& report) {
                      count_of(report.count(Level::warning), "warning"),
                      waived == 0 ? "" : with_commas(waived) + " waived, ",
                      count_of(report.split_functions(), "split function"));
+}
+
+std::string patch_command(const Report& report, const std::string& results_folder) {
+  const std::string given = join_path(results_folder, report.patch);
+  const std::string path = Workspace().relative(given).value_or(given);
+  return shell_words({"git", "apply", path.starts_with('-') ? "./" + path : path});
 }
 
 }  // namespace samegrind

@@ -36,6 +36,8 @@ struct Issue {
 
   /// "golden: parser, under baseline and 3 more"
   [[nodiscard]] std::string title() const;
+  /// The first lines of the evidence, each made harmless.
+  [[nodiscard]] Strings details() const;
   /// The message, the evidence and what to do, each line made harmless.
   [[nodiscard]] Strings lines() const;
 };
@@ -43,9 +45,15 @@ struct Issue {
 /// Errors first, and then the program's faults before the profiler's.
 std::vector<Issue> issues_of(const Findings& findings);
 
+/// "FAIL", "WARN" or "WAIVED".
+const char* level_word(Level level);
 /// "PASS", "FAIL" or "INCOMPLETE".
 std::string_view verdict_word(const Report& report);
 /// What ran, and how many findings there are.
 std::string summary_of(const Report& report);
+
+/// The command that accepts the proposed golden files. git passes over files outside the current
+/// folder, so it is for the repository's root.
+std::string patch_command(const Report& report, const std::string& results_folder);
 
 }  // namespace samegrind

@@ -125,6 +125,25 @@ Collected collect_run(const std::string& folder, pid_t first_process) {
   return collected;
 }
 
+/// Gigabytes of output would fill the disk. Returns how much there was.
+uint64_t shorten_printed(const std::string& folder) {
+  return shorten_file(join_path(folder, run_file::output), run_file::most_printed) +
+         shorten_file(join_path(folder, run_file::errors), run_file::most_printed);
+}
+
+/// On a full disk, a failure says nothing about the program.
+void require_room_after(const Program& program, const std::string& folder) {
+  try {
+    require_room(folder);
+  } catch (const Error& error) {
+    const uint64_t printed = shorten_printed(folder);
+    if (printed <= run_file::most_printed) throw;
+    throw machine_error(
+        fmt::format("{}\n{} had printed {} bytes, which need room until its run is judged.",
+                    error.what(), program.name, with_commas(printed)));
+  }
+}
+
 }  // namespace
 
 CheckedRun check_collected(const std::string& folder, Ending ending, const Program& program,
@@ -155,10 +174,15 @@ CheckedRun check_collected(const std::string& folder, Ending ending, const Progr
       run.findings.push_back(std::move(finding));
     }
   }
-  if (!run.findings.empty()) require_room(folder);
+  if (!run.findings.empty()) require_room_after(program, folder);
   // How far a program had come at its time-out is a matter of luck.
   run.usable = has_usable_profiles(remains) && ending.kind != Ending::Kind::timed_out &&
                !ending.left_processes;
+  if (run.usable && program.compare_stdout)
+    run.output = digest_of_file(join_path(folder, run_file::output));
+  if (run.usable && program.compare_stderr)
+    run.errors = digest_of_file(join_path(folder, run_file::errors));
+  shorten_printed(folder);
   return run;
 }
 

@@ -34,6 +34,9 @@ struct CheckedRun {
   Findings findings;
   /// Whether its profiles can be compared, however the program ended.
   bool usable = false;
+  /// Of all that it printed, if that is to be compared. The files keep only the start.
+  Digest output;
+  Digest errors;
 };
 
 /// Throws a machine error if the profiler could not be started, or failed for a full disk.

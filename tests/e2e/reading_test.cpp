@@ -13,9 +13,13 @@ class Reading : public Sandbox {
     must("cp " + shell_words({SAMEGRIND_SOURCE_DIR}) + "/tests/dialects/*.out .");
   }
 
-  /// With too little memory for any file below to be held whole.
+  /// Leaves too little memory for any file below to be held whole. ASan needs all the addresses.
+  const std::string cap_ = sanitized
+                               ? "ASAN_OPTIONS+=:hard_rss_limit_mb=900:quarantine_size_mb=16; "
+                               : "ulimit -v 700000; ";
+
   [[nodiscard]] Result capped(const std::string& command) const {
-    return shell("ulimit -v 700000; samegrind " + command);
+    return shell(cap_ + "samegrind " + command);
   }
 };
 
@@ -144,9 +148,9 @@ TEST_F(Reading, PastALimitItRefusesWithinAMemoryCap) {
 }
 
 TEST_F(Reading, CheckHoldsNoFileWhole) {
-  const Result result = shell(
-      "{ echo 'events: T'; yes \"$(printf 'fn=f\\n1 1\\n#%999s')\" | head -n 3000000; } | (ulimit "
-      "-v 700000; samegrind check --format json -j1 -)");
+  const Result result =
+      shell("{ echo 'events: T'; yes \"$(printf 'fn=f\\n1 1\\n#%999s')\" | head -n 3000000; } | (" +
+            cap_ + "samegrind check --format json -j1 -)");
   EXPECT_EQ(result.at("/profiles/0/totals"), "[1000000]") << result;
 }
 

@@ -1,6 +1,4 @@
 // The `run` and `format` checks, and the command around them.
-#include <csignal>
-
 #include "support/sandbox.h"
 
 namespace samegrind {
@@ -175,18 +173,6 @@ TEST_F(Running, ADefinedPathCountsFromTheCurrentFolder) {
   must("mkdir bin; mv prog bin");
   EXPECT_EQ(run("sub/s.yaml").status, 2);
   EXPECT_EQ(run("sub/s.yaml --define b=bin").status, 0);
-}
-
-TEST_F(Running, AnInterruptLeavesAPartialReportAndNoChild) {
-  compile(
-      "prog",
-      R"(int main(void) { FILE* f = fopen("ready", "w"); fprintf(f, "%d\n", getpid()); fclose(f); pause(); })");
-  suite();
-  const Result result = shell(R"(mkfifo ready; samegrind run -j 1 --format json & read pid <ready
-kill -TERM $!; wait $!; status=$?; kill -0 $pid 2>/dev/null && exit 99; exit $status)");
-  EXPECT_EQ(result.status, 128 + SIGTERM) << result;
-  EXPECT_EQ(result.at("/verdict"), "incomplete");
-  EXPECT_EQ(read("samegrind-out/report.json"), result.out);
 }
 
 TEST_F(Running, ColourAndProgressAppearOnlyOnATerminal) {

@@ -92,12 +92,20 @@ std::string Sandbox::read(const std::string& name) const { return read_file(path
 
 Result Sandbox::shell(const std::string& script) const {
   // These tests may themselves run on GitHub.
-  write("../script", "unset \"${!GITHUB_@}\"; " + script);
+  write(
+      "../script",
+      fmt::format(R"(unset "${{!GITHUB_@}}"; export {{A,UB}}SAN_OPTIONS={}; {})",
+                  shell_words({"exitcode=86:log_path=" + folder_.path() + "/sanitizer"}), script));
   make_folders(path(""));
   const int status = std::system(
       fmt::format("cd {} && PATH={}:\"$PATH\" bash ../script </dev/null >../out 2>../err",
                   shell_words({path("")}), shell_words({parent_folder(SAMEGRIND_BINARY)}))
           .c_str());
+  for (const std::string& name : list_folder(folder_.path())) {
+    if (!name.starts_with("sanitizer.")) continue;
+    ADD_FAILURE() << script << "\n" << read("../" + name);
+    remove_file(path("../" + name));
+  }
   return {WEXITSTATUS(status), read("../out"), read("../err")};
 }
 
@@ -134,6 +142,23 @@ std::string Sandbox::profiler_with(const std::string& fault) const {
                                fault})));
   must(fmt::format("chmod +x {}.sh", fault));
   return fmt::format("--valgrind ./{}.sh --check attribution=off ", fault);
+}
+
+void Sandbox::install(const std::string& prefix) const {
+  must(shell_words({"cmake", "--install", SAMEGRIND_BUILD_DIR, "--prefix", prefix}));
+}
+
+Strings Sandbox::survivors() const {
+  Strings lines;
+  for (const std::string& name : list_folder("/proc")) {
+    const std::string process = "/proc/" + name;
+    std::string words;
+    // It may have ended since; a zombie has no words.
+    if (parse_number(name)) error_of([&] { words = read_file(process + "/cmdline"); });
+    if (!words.empty() && contains(words + real_path(process + "/cwd"), folder_.path()))
+      lines.push_back(words);
+  }
+  return lines;
 }
 
 std::string error_of(const std::function<void()>& action) {

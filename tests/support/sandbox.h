@@ -18,6 +18,9 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
+/// Whether this is a build with ASan and UBSan.
+constexpr bool sanitized = SAMEGRIND_SANITIZED != 0;
+
 /// What a command did. The look-ups read its standard output as JSON.
 struct Result {
   int status = 0;
@@ -43,7 +46,8 @@ class Sandbox : public testing::Test {
   [[nodiscard]] std::string read(const std::string& name) const;
   [[nodiscard]] bool exists(const std::string& name) const { return path_exists(path(name)); }
 
-  /// Runs a bash script in the folder, with the samegrind under test first on PATH.
+  /// Runs a bash script in the folder, with the samegrind under test first on PATH. A report of
+  /// a sanitizer fails the test, whatever the script makes of the status.
   [[nodiscard]] Result shell(const std::string& script) const;
   /// The same, for a step that must succeed. Returns what it printed.
   std::string must(const std::string& script) const;
@@ -62,6 +66,12 @@ class Sandbox : public testing::Test {
   /// profiler_wrapper.py. Returns the options that select it, and that turn `attribution` off: it
   /// does not repair lines.
   [[nodiscard]] std::string profiler_with(const std::string& fault) const;
+
+  /// `cmake --install` of the build under test.
+  void install(const std::string& prefix) const;
+
+  /// The command lines of the living processes that work in this folder or name it.
+  [[nodiscard]] Strings survivors() const;
 
  private:
   TemporaryFolder folder_;
