@@ -1,0 +1,188 @@
+// The examples of the README and of docs/ are run as they stand, in a copy of tests/examples. One
+// that cannot be says why after its language: ```sh title="needs a cluster".
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "support/sandbox.h"
+
+namespace samegrind {
+namespace {
+
+struct Example {
+  std::string language;
+  std::string text;
+};
+
+std::string text_of_page(const std::string& page) {
+  return read_file(join_path(SAMEGRIND_SOURCE_DIR, page));
+}
+
+std::vector<Example> examples_in(const std::string& page) {
+  std::vector<Example> examples;
+  const std::string text = text_of_page(page);
+  bool inside = false;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string line(take_line(rest));
+    if (line.starts_with("```")) {
+      inside = !inside;
+      if (inside) examples.push_back({line.substr(3), ""});
+    } else if (inside) {
+      examples.back().text += line + "\n";
+    }
+  }
+  return examples;
+}
+
+Strings all_pages() {
+  Strings pages = {"README.md"};
+  for (const std::string& name : list_folder(SAMEGRIND_SOURCE_DIR "/docs")) {
+    if (name.ends_with(".md")) pages.push_back("docs/" + name);
+  }
+  return pages;
+}
+
+bool is_runnable(const Example& example) {
+  return example.language == "sh" || example.language == "console" || example.language == "yaml" ||
+         example.language == "cmake";
+}
+
+Strings pages_with_examples() {
+  Strings pages = all_pages();
+  std::erase_if(pages, [](const std::string& page) {
+    const std::vector<Example> examples = examples_in(page);
+    return std::none_of(examples.begin(), examples.end(), is_runnable);
+  });
+  return pages;
+}
+
+/// What a page takes for granted, besides `./parser`.
+std::string preparation_of(const std::string& page) {
+  const std::string suite =
+      "echo '{settings: {a: {}, b: {}}, repeats: 1, programs: {p: {command: ./parser}}}' "
+      ">samegrind.yaml; ";
+  const std::string profiles =
+      "callgrind() { valgrind -q --tool=callgrind \"$@\"; }; callgrind ./parser input.txt; "
+      "callgrind --callgrind-out-file=old.out ./parser input.txt; "
+      "callgrind --callgrind-out-file=new.out ./parser parser.c";
+  const std::map<std::string, std::string> steps = {
+      {"README.md", profiles},
+      {"docs/profiles.md", profiles},
+      {"docs/compare.md",
+       suite + "mkdir -p valgrind/inst/bin; ln -s \"$(command -v valgrind)\"* valgrind/inst/bin"},
+      {"docs/hunting.md",
+       "cp '" SAMEGRIND_SOURCE_DIR "/tests/programs/flaky/'{random_seed.c,work.h} ."},
+      {"docs/nightly.md", suite},
+      {"docs/scale.md", suite},
+      {"docs/symbolizer.md", "echo 0x1139 >addresses.txt"}};
+  return steps.contains(page) ? steps.at(page) : "";
+}
+
+class Manual : public Sandbox, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    must("git init -q; cp '" SAMEGRIND_SOURCE_DIR
+         "'/tests/examples/* .; gcc -O1 -gdwarf-4 parser.c -o parser; " +
+         preparation_of(GetParam()));
+  }
+
+  /// Only a command that compares or judges the profiler may find something.
+  std::string run_commands(const std::string& commands) const {
+    return must(R"(set +e; HOME=$PWD
+trap '[[ "$? $BASH_COMMAND" =~ ^1\ samegrind\ (check|diff|hunt) ]] || exit 1' ERR
+)" + commands + "true");
+  }
+
+  /// The figures are those of another build, but the verdict must be the one shown.
+  void run_session(const std::string& session) const {
+    std::string commands;
+    const Strings shown = split(session, "\n");
+    for (const std::string& line : shown) {
+      if (line.starts_with("$ ")) commands += line.substr(2) + "\n";
+    }
+    const std::string printed = run_commands(commands);
+    EXPECT_THAT(printed, HasSubstr(*std::find_if(shown.begin(), shown.end(), [](const auto& line) {
+                  return !line.starts_with("$ ");
+                })));
+    EXPECT_THAT(printed, HasSubstr("\n" + split(shown.back(), " ")[0] + "  "));
+  }
+
+  /// A suite that loads gets as far as the missing profiler.
+  void load_suite(const std::string& text) const {
+    const std::string program = "programs:\n  p:\n    command: ../build/parser\n    ";
+    write("suites/s.yaml", contains(text, "programs:")   ? text
+                           : text.starts_with("golden:") ? "golden_dir: g\n" + program + text
+                                                         : text + program);
+    EXPECT_THAT(
+        shell("mkdir -p build; cp parser build; samegrind run suites/s.yaml --valgrind ./none").err,
+        HasSubstr("none is not an executable file"))
+        << text;
+  }
+
+  void read_workflow(const std::string& text) const {
+    write("workflow.yml", text);
+    const std::string action = must(R"sh(/usr/bin/python3 -c 'import yaml
+print(yaml.safe_load(open("workflow.yml"))["jobs"]["profile"]["steps"][-1]["uses"])')sh");
+    EXPECT_TRUE(
+        is_file(replace_all(split(action, "@")[0], "OWNER/samegrind", SAMEGRIND_SOURCE_DIR) +
+                "/action.yml"));
+  }
+
+  void test_with_cmake(const std::string& text) const {
+    install(path("prefix"));
+    must("mkdir other; cp parser.c input.txt other");
+    write("other/CMakeLists.txt", read("CMakeLists.txt") + text);
+    write("other/samegrind.yaml",
+          "golden_dir: g\nsettings: {a: {}}\nvars: {app: app}\nprograms: {p: {command: '${app}'}}");
+    EXPECT_THAT(must(R"(cmake -S other -B other/b -DCMAKE_PREFIX_PATH="$PWD/prefix"
+cmake --build other/b --target costs-update; ctest --test-dir other/b)"),
+                HasSubstr("0 tests failed out of 2"));
+  }
+};
+
+TEST_P(Manual, ExamplesWork) {
+  for (const auto& [language, text] : examples_in(GetParam())) {
+    SCOPED_TRACE(text);
+    if (language == "sh") run_commands(text);
+    if (language == "console") run_session(text);
+    if (language == "cmake") test_with_cmake(text);
+    if (language == "yaml") text.starts_with("on:") ? read_workflow(text) : load_suite(text);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Page, Manual, testing::ValuesIn(pages_with_examples()),
+                         [](const auto& page) { return split(file_name(page.param), ".")[0]; });
+
+/// As GitHub makes them of headings.
+Strings anchors_in(const std::string& page) {
+  Strings anchors;
+  for (const std::string& line : split(text_of_page(page), "\n")) {
+    if (!line.starts_with('#')) continue;
+    std::string& anchor = anchors.emplace_back();
+    for (const char c : line.substr(line.find(' ') + 1)) {
+      if (c == ' ' || c == '-') anchor += '-';
+      if (std::isalnum(c) != 0) anchor += static_cast<char>(std::tolower(c));
+    }
+  }
+  return anchors;
+}
+
+TEST(ManualLinks, LeadToAFileAndAHeadingAndTheReadmeHasEveryPage) {
+  for (const std::string& page : all_pages()) {
+    const std::string text = text_of_page(page);
+    EXPECT_TRUE(page == "README.md" || contains(text_of_page("README.md"), "(" + page)) << page;
+    for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 2)) {
+      const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
+      const size_t mark = link.find('#');
+      const std::string target =
+          mark == 0 ? page : join_path(parent_folder(page), link.substr(0, mark));
+      ASSERT_TRUE(path_exists(join_path(SAMEGRIND_SOURCE_DIR, target))) << page << ": " << link;
+      if (mark == std::string::npos) continue;
+      EXPECT_THAT(anchors_in(target), testing::Contains(link.substr(mark + 1))) << page;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace samegrind
