@@ -120,7 +120,7 @@ class ObjectJudge {
 
   void add(Kind kind, const Claim& claim, const AddressFacts& facts) {
     if (kind != Kind::function && opinion_.is_folded) {
-      const auto [it, is_new] = folded_.try_emplace(facts.names);
+      const auto [it, is_new] = folded_.try_emplace(facts.symbol);
       if (is_new) it->second = opinion_.is_folded(claim.place->position.address);
       if (it->second) return;
     }
@@ -128,18 +128,18 @@ class ObjectJudge {
   }
 
   void compare_functions() {
-    std::map<std::pair<NameId, const Strings*>, bool> verdicts;
+    std::map<std::pair<NameId, uint64_t>, bool> verdicts;
     std::set<std::string_view> confirmed;
     // Symbols that were called, and whose entry the profile charges to no function of that name.
-    std::set<const Strings*> usurped;
-    std::set<const Strings*> entered;
+    std::set<uint64_t> usurped;
+    std::set<uint64_t> entered;
     std::vector<size_t> doubtful;
     auto it = verdicts.end();
     for (size_t i = 0; i < object_.claims.size(); ++i) {
       const Claim& claim = object_.claims[i];
       const AddressFacts& facts = *opinion_.facts[i];
       const std::string& function = name(claim.function);
-      const std::pair key(claim.function, facts.names);
+      const std::pair key(claim.function, facts.symbol);
       bool is_new = false;
       if (it == verdicts.end() || it->first != key)
         std::tie(it, is_new) = verdicts.try_emplace(key, true);
@@ -148,7 +148,7 @@ class ObjectJudge {
         if (it->second) confirmed.insert(without_context(function));
       }
       if (facts.is_entry && object_.entries.contains(claim.place->position.address)) {
-        (it->second ? entered : usurped).insert(facts.names);
+        (it->second ? entered : usurped).insert(facts.symbol);
       }
       if (!it->second || !facts.is_code) doubtful.push_back(i);
     }
@@ -156,7 +156,7 @@ class ObjectJudge {
       const AddressFacts& facts = *opinion_.facts[i];
       const bool strayed = facts.is_code && !facts.compiled &&
                            confirmed.contains(without_context(name(object_.claims[i].function))) &&
-                           (!usurped.contains(facts.names) || entered.contains(facts.names));
+                           (!usurped.contains(facts.symbol) || entered.contains(facts.symbol));
       if (!strayed) add(Kind::function, object_.claims[i], facts);
     }
   }
@@ -164,10 +164,10 @@ class ObjectJudge {
   void compare_source(const Claim& claim, const AddressFacts& facts) {
     if (facts.line == 0) return;
     const Place& place = *claim.place;
-    const std::pair files(place.file, facts.file.data());
-    if (last_files_ == same_files_.end() || last_files_->first != files) {
+    if (last_files_ == same_files_.end() || last_files_->first.first != place.file ||
+        last_files_->first.second.data() != facts.file.data()) {
       bool is_new = false;
-      std::tie(last_files_, is_new) = same_files_.try_emplace(files);
+      std::tie(last_files_, is_new) = same_files_.try_emplace({place.file, facts.file});
       if (is_new) last_files_->second = same_source_file(name(place.file), facts.file);
     }
     const bool same_line = !claim.has_line_column || place.position.line == facts.line;
@@ -244,10 +244,10 @@ class ObjectJudge {
   const ObjectOpinion& opinion_;
   std::map<std::pair<std::string_view, Kind>, std::vector<Mismatch>> mismatches_;
   /// Whether a file of the profile is one of DWARF's, and the entry that was asked for last.
-  std::map<std::pair<NameId, const char*>, bool> same_files_;
+  std::map<std::pair<NameId, std::string_view>, bool> same_files_;
   decltype(same_files_)::iterator last_files_ = same_files_.end();
   /// By symbol.
-  std::map<const Strings*, bool> folded_;
+  std::map<uint64_t, bool> folded_;
 };
 
 }  // namespace

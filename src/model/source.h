@@ -41,6 +41,8 @@ using Locator = std::function<std::optional<Origin>(std::string_view object, uin
 struct AddressFacts {
   /// Every name of the symbol that owns it, demangled and not; null if none does.
   const Strings* names = nullptr;
+  /// Where that symbol starts, to tell it from others; 0 if there is none.
+  uint64_t symbol = 0;
   /// It lies in an executable section.
   bool is_code = false;
   /// It is that symbol's first.

@@ -75,6 +75,7 @@ void AddressTable::resolve(std::vector<uint64_t> addresses) {
     facts.is_code = binary_.info().code().find(addresses[i]) != nullptr;
     if (const SymbolTable::Function* symbol = binary_.symbols().find(addresses[i])) {
       facts.names = &spellings_of(*symbol);
+      facts.symbol = symbol->range.start;
       facts.is_entry = symbol->range.start == addresses[i];
     }
   }

@@ -19,10 +19,10 @@ std::optional<FunctionSource> describe_function(Session& session,
     }
     if (!chain.empty()) chains.insert(std::move(chain));
   };
-  std::set<const SymbolTable::Function*> seen;
+  std::set<uint64_t> seen;
   for (const ElfSymbol& symbol : function.names) {
     for (const SymbolTable::Function* piece : session.binary().namesakes_of(symbol.name)) {
-      if (!seen.insert(piece).second) continue;
+      if (!seen.insert(piece->range.start).second) continue;
       const std::optional<Declaration> other = session.declaration_at(piece->range.start);
       if (other == declared) session.sweep(piece->range, add_chain);
     }

@@ -174,7 +174,7 @@ std::string_view DwarfHandle::function_name(Dwarf_Die& die) const {
 std::string_view DwarfHandle::inlined_function(Dwarf_Attribute link) {
   std::optional<Dwarf_Die> origin = follow(link);
   if (!origin) return {};
-  auto& slot = origins_[reinterpret_cast<uintptr_t>(origin->addr) % origins_.size()];
+  auto& slot = origins_[dwarf_dieoffset(&*origin) % origins_.size()];
   if (slot.first != origin->addr) slot = {origin->addr, function_name(*origin)};
   return slot.second;
 }
@@ -215,16 +215,20 @@ std::optional<LineHeader> DwarfHandle::line_header(Dwarf_Die unit) const {
 
 // Not dwarf_decl_file: it has no answer for file 0 of DWARF 5, and aborts on a split unit.
 const FileTable& DwarfHandle::files_of(Dwarf_CU* unit) {
-  if (const auto it = files_.find(unit); it != files_.end()) return it->second;
   uint8_t type = 0;
+  uint64_t id = 0;
   Dwarf_Die die;
+  if (dwarf_cu_info(unit, nullptr, &type, &die, nullptr, &id, nullptr, nullptr) != 0)
+    throw failure();
+  const UnitKey key(dwarf_dieoffset(&die), id, type, dwarf_cu_getdwarf(unit) == dwz_.get());
+  if (const auto it = files_.find(key); it != files_.end()) return it->second;
   Dwarf_Die skeleton;
   if (dwarf_cu_info(unit, nullptr, &type, &die, &skeleton, nullptr, nullptr, nullptr) != 0) {
     throw failure();
   }
   const bool split = type == DW_UT_split_compile && skeleton.addr != nullptr;
   std::optional<LineHeader> header = line_header(split ? skeleton : die);
-  return files_[unit] = header ? std::move(header->files) : FileTable();
+  return files_[key] = header ? std::move(header->files) : FileTable();
 }
 
 bool DwarfHandle::locate(Dwarf_Die& die, Declaration& declaration) {

@@ -3,10 +3,11 @@
 #include <elfutils/libdw.h>
 
 #include <array>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
+#include <tuple>
 #include <vector>
 
 #include "symbols/debug_info.h"
@@ -61,6 +62,9 @@ class DwarfHandle {
 
  private:
   using Handle = std::unique_ptr<Dwarf, int (*)(Dwarf*)>;
+  /// Offsets repeat in other files and sections, so also a unit's id, its type, and whether it is
+  /// in the dwz file.
+  using UnitKey = std::tuple<Dwarf_Off, uint64_t, uint8_t, bool>;
 
   Dwarf_Die unit_entry(const Unit& unit);
   std::optional<LineHeader> line_header(Dwarf_Die unit) const;
@@ -75,8 +79,8 @@ class DwarfHandle {
   ElfHandle elf_;
   Handle dwarf_;
   EntryWalker walker_;
-  std::unordered_map<const Dwarf_CU*, FileTable> files_;
-  /// By the address of the function's entry. A newer one takes the place of an older.
+  std::map<UnitKey, FileTable> files_;
+  /// By the offset of the function's entry. A newer one takes the place of an older.
   std::array<std::pair<const void*, std::string_view>, 1024> origins_{};
 };
 

@@ -181,6 +181,31 @@ TEST_F(Hunt, DropsAPinThatTheProgramCannotBear) {
   EXPECT_THAT(result.at("/notices"), HasSubstr("fails when pid is pinned"));
 }
 
+// One trial of all sources. `scripts/bench alarms` makes whole hunts, of a larger profile.
+TEST_F(Hunt, SamegrindsOwnCheckAndSymbolizePass) {
+  if (sanitized) GTEST_SKIP() << "Valgrind cannot run a program that is built with ASan";
+  // Valgrind reads the symbols only of a file that has data.
+  std::string source = "int data = 1;\nINLINE void inner(void) { data++; }\n";
+  std::string calls;
+  for (int i = 0; i < 40; ++i) {
+    source += fmt::format("OUTLINE void f{0}(void) {{ inner(); sink = {0}; }}\n", i);
+    calls += fmt::format("f{}();", i);
+  }
+  // Without libc, whose debug information takes long to read under the profiler.
+  compile("prog", source + "void _start(void) {" + calls + "__builtin_trap(); }",
+          "gcc -O1 -nostdlib -static");
+  must(R"sh(valgrind -q --tool=callgrind --dump-instr=yes --callgrind-out-file=p ./prog || true
+samegrind check --attribution --check contiguity=off p
+nm prog | grep ' [tT] ' | cut -d' ' -f1 >addresses
+strip --strip-debug "$(command -v samegrind)" -o subject)sh");
+  write("samegrind.yaml", R"(programs:
+  check: {command: ./subject check -j1 --attribution --check contiguity=off p}
+  symbolize: {command: ./subject symbolize -j1 -e prog, stdin: addresses})");
+  const Result result = hunt("--vary heap-layout,stack-alignment,heap-contents,time,getrandom=1");
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.count("/hunts"), 2);
+}
+
 TEST_F(Hunt, CannotTellIfTheProgramCannotBearTheLibrary) {
   compile("prog", R"(#include <dlfcn.h>
 int main(void) { return dlsym(RTLD_DEFAULT, "getpid") != dlsym(dlopen("libc.so.6", RTLD_NOW), "getpid"); })",
