@@ -57,6 +57,14 @@ TEST(GoldenFile, IsWrittenAsItWasRead) {
   EXPECT_EQ(golden.under("other"), golden.common);
 }
 
+TEST(GoldenFile, StoredOnesOfEachLevelAreReadWhole) {
+  for (const std::string level : {"shape", "cost", "process"}) {
+    const std::string text =
+        read_file(SAMEGRIND_SOURCE_DIR "/tests/stored/v1/golden/" + level + ".golden");
+    EXPECT_EQ(golden_text(parse_golden(text, level)), text);
+  }
+}
+
 TEST(GoldenFile, SurvivesAnEditor) {
   const std::string edited = "\xEF\xBB\xBF" + replace_all(replace_all(golden_sample, "  ", "\t"),
                                                           "\n", " \r\n  # note\r\n");

@@ -1,0 +1,68 @@
+// What users stored must open in every later version. The files of tests/stored/vN were written by
+// format version N, from tests/examples/parser.c and a flaky program. Never regenerate them: a new
+// version gets a new folder.
+#include "support/sandbox.h"
+
+namespace samegrind {
+namespace {
+
+class StoredVersion1 : public Sandbox {
+ protected:
+  void SetUp() override {
+    must("cp -r '" SAMEGRIND_SOURCE_DIR
+         "'/tests/{stored/v1,examples}/* .; gcc -g -O1 parser.c -o parser");
+  }
+};
+
+TEST_F(StoredVersion1, ResultsGiveTheirWholeReport) {
+  const Result result = shell("samegrind report results --format json | tee now.json");
+  EXPECT_THAT(result.errors(), ElementsAre("determinism", "determinism")) << result;
+  EXPECT_EQ(result.count("/runs"), 16);
+  // Keys may be added, but each value stays where it was.
+  EXPECT_EQ(must(R"(jq -c --slurpfile now now.json \
+  '[paths(scalars) as $at | select(getpath($at) != ($now[0] | getpath($at))) | $at]' results/report.json)"),
+            "[]\n");
+  const Result diff = shell("samegrind diff results/runs/flaky/baseline/{0,1}/callgrind.out.gz");
+  EXPECT_EQ(diff.status, 1);
+  EXPECT_THAT(diff.out, HasSubstr("rebalance"));
+}
+
+TEST_F(StoredVersion1, ShardsMerge) {
+  const Result result = shell("samegrind merge shards/1 shards/2 --out merged --format json");
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.count("/runs"), 4);
+  EXPECT_THAT(result.found("contiguity", "setting"), ElementsAre("baseline", "baseline"));
+}
+
+TEST_F(StoredVersion1, ResultsAreResumed) {
+  const Result result = run("--resume --out results --program shape --setting baseline");
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.count("/runs"), 2);
+  EXPECT_EQ(shell("samegrind report results --format json").out, result.out);
+}
+
+TEST_F(StoredVersion1, GoldenFilesOfEachLevelStillGate) {
+  must(
+      "sed -i 's/, parse_words(file)/& + parse_words(file)/' parser.c; gcc -g -O1 parser.c -o "
+      "parser");
+  const Result result =
+      run("--program shape --program cost --program process --setting baseline --repeats 1 "
+          "--check profiler=off");
+  EXPECT_EQ(result.status, 1) << result;
+  EXPECT_EQ(must(R"(jq -r '.findings[] | select(.function == "main" and .level == "error" and
+  (tostring | contains("parse_words x 1"))) | .program' samegrind-out/report.json | xargs)"),
+            "shape cost process\n");
+}
+
+TEST_F(StoredVersion1, TheHistoryKeepsItsNightsAndTakesAnother) {
+  const Result result =
+      shell("samegrind report results --history history.db --date 2026-12-26 --format json");
+  EXPECT_EQ(result.count("/history/nights"), 3) << result;
+  EXPECT_EQ(result.at("/history/nights/0/commit"), "aaaaaaa");
+  EXPECT_EQ(result.at("/history/still_failing/0/program"), "flaky");
+  EXPECT_EQ(result.at("/history/still_failing/0/since"),
+            R"({"commit":"bbbbbbb","date":"2026-12-25"})");
+}
+
+}  // namespace
+}  // namespace samegrind
