@@ -120,7 +120,10 @@ Finding not_comparable(const Golden& golden, const Kinship& kin) {
 
 Findings check_selection(const GoldenOptions& options, const Measured& measured) {
   std::set<std::string> names;
+  // The `process` level also records what has no debug information.
+  bool has_others = false;
   for (const Measured::UnderSetting& setting : measured.settings) {
+    has_others = has_others || !setting.snapshots[0]->library.empty();
     for (const auto& [name, function] : setting.snapshots[0]->functions) names.insert(name);
   }
   Findings findings;
@@ -131,7 +134,7 @@ Findings check_selection(const GoldenOptions& options, const Measured& measured)
         fmt::format("{} in `functions` matches no own function that ran.", in_quotes(pattern)),
         "Correct the pattern. A function that is inlined everywhere is part of its callers."));
   }
-  if (findings.empty() && names.empty()) {
+  if (findings.empty() && names.empty() && !has_others) {
     findings.push_back(suite_finding(
         "No own function with debug information ran, so a golden file would say nothing.",
         "Build the program with -g, name its `functions`, or give it `checks: {golden: off}`."));

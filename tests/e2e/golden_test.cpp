@@ -153,6 +153,17 @@ TEST_F(Goldens, OwnCodeWithoutDebugInformationIsRecordedOrNoted) {
   EXPECT_THAT(run().found("golden", "details"), ElementsAre(HasSubstr("library: prog work")));
 }
 
+TEST_F(Goldens, AProgramWithoutAnyDebugInformationHasOnlyAProcessLevel) {
+  must("strip prog");
+  suite("golden_dir: g\nrepeats: 1", "golden: cost");
+  EXPECT_THAT(run("--update").found("golden", "message"), ElementsAre(HasSubstr("say nothing")));
+  suite("golden_dir: g\nrepeats: 1", "golden: process");
+  must("samegrind run --update");
+  EXPECT_THAT(run().found("golden", "message"), IsEmpty());
+  build("-DWORK=101 -s");
+  EXPECT_THAT(run().found("golden", "details"), ElementsAre(HasSubstr("library: prog (unnamed)")));
+}
+
 TEST_F(Goldens, ANewLibraryIsTheProgramsChangeAndANewSettingIsNot) {
   suite("golden_dir: g\nrepeats: 1", "golden: process");
   must("samegrind run --update");
