@@ -26,6 +26,16 @@ jobs:
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
           .ci/run
 
+  analyser:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Lint, with the analyser at its full depth
+        run: scripts/lint
+
   sanitizers:
     runs-on: ubuntu-24.04
     timeout-minutes: 45

@@ -64,7 +64,7 @@ class Supervisor::Loop {
         cancelled_ = true;
         for (Running& running : running_) running.child.cancel();
       }
-      running_.remove_if([this](Running& running) {
+      running_.remove_if([](Running& running) {
         const std::optional<Ending> ending = running.child.advance();
         if (!ending) return false;
         running.done(*ending);

@@ -68,7 +68,10 @@ class Members {
   Members& operator()(const char* name, T& member) {
     if (to_ != nullptr) {
       // Only what is empty is left out: a number's default may change.
-      if (Value json = encode(member); !json.empty() && json != "") (*to_)[name] = std::move(json);
+      Value json = encode(member);
+      const bool blank =
+          json.is_string() ? json.get_ref<const std::string&>().empty() : json.empty();
+      if (!blank) (*to_)[name] = std::move(json);
     } else if (const auto it = from_->find(name); it != from_->end()) {
       decode(*it, member);
     }

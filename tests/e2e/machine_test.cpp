@@ -127,7 +127,7 @@ TEST_F(Machine, AClosedPipeLosesNoResults) {
   const std::string profile = " samegrind-out/runs/prog/baseline/0/callgrind.out";
   for (const std::string& words :
        Strings{"run", "report", "check" + profile, "normalize" + profile,
-               "diff" + profile + profile, "symbolize -e prog 0x1", "--help"}) {
+               fmt::format("diff{0}{0}", profile), "symbolize -e prog 0x1", "--help"}) {
     // The reader has gone before samegrind starts. Without a descriptor, a file might get its
     // number.
     for (const char* closed : {">&3", ">&-"}) {

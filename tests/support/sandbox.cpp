@@ -155,7 +155,8 @@ Strings Sandbox::survivors() const {
     std::string words;
     // It may have ended since; a zombie has no words.
     if (parse_number(name)) error_of([&] { words = read_file(process + "/cmdline"); });
-    if (!words.empty() && contains(words + real_path(process + "/cwd"), folder_.path()))
+    if (!words.empty() &&
+        (contains(words, folder_.path()) || contains(real_path(process + "/cwd"), folder_.path())))
       lines.push_back(words);
   }
   return lines;
