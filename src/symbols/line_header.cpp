@@ -92,8 +92,10 @@ FileTable join_paths(const std::vector<PathEntry>& folders, const std::vector<Pa
   table.paths.reserve(files.size());
   std::string path;
   for (const PathEntry& file : files) {
+    // Not an assignment, which compares addresses and so would fail our own hunt.
+    path.clear();
     // Folder 0 is the unit's own; the others may be relative to it.
-    path = file.folder != 0 || folders.empty() ? unit_folder : "";
+    if (file.folder != 0 || folders.empty()) path += unit_folder;
     if (file.folder < folders.size()) append_component(path, folders[file.folder].name);
     append_component(path, file.name);
     table.paths.push_back(file.name.empty() ? std::string_view() : strings.intern(path));
