@@ -6,6 +6,7 @@ install(TARGETS samegrind-probe samegrind-pins DESTINATION libexec/samegrind)
 install(PROGRAMS scripts/slurm DESTINATION bin RENAME samegrind-slurm)
 install(FILES cmake/samegrind-config.cmake DESTINATION share/cmake/samegrind)
 install(FILES schemas/suite.schema.json DESTINATION share/samegrind)
+install(DIRECTORY schemas DESTINATION share/doc/samegrind)
 install(FILES README.md DESTINATION share/doc/samegrind)
 install(DIRECTORY docs DESTINATION share/doc/samegrind)
 

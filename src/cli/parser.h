@@ -69,6 +69,8 @@ struct Subcommand {
   Action (*declare)(Options& options, const std::string& self);
   /// Whether what follows `--` is a command to profile.
   bool takes_command = false;
+  /// For the manual page, where the declared arguments do not tell it.
+  std::string operands;
 };
 
 std::vector<OptionInfo> options_of(const Subcommand& command);

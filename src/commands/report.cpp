@@ -29,9 +29,10 @@ Results load_results(const std::string& folder) {
     throw input_error(folder + " " + why);
   const std::string summary = join_path(folder, results_file::summary);
   if (!is_file(summary)) {
-    throw machine_error(fmt::format(
-        "{} holds no finished results of run or merge; `samegrind run --resume` finishes a run",
-        folder));
+    throw machine_error(
+        fmt::format("{} holds no finished results of run or merge. If a run into it was cut short, "
+                    "`samegrind run --resume` finishes that",
+                    folder));
   }
   try {
     return read_results(summary);

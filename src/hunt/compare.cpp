@@ -60,7 +60,7 @@ class Comparer {
     stage_.give_turn_to(side);
     std::vector<Command> commands;
     for (const size_t index : indexes) {
-      make_folders(shop.results.path_of(plan_.folder_of(plan_.run(index))));
+      shop.results.make_run(plan_.folder_of(plan_.run(index)));
       commands.push_back(plan_.command_of(plan_.run(index), shop.profiler, shop.results));
     }
     return supervisor_.run_all(commands);

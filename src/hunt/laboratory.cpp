@@ -64,8 +64,7 @@ Outcomes Laboratory::run(const std::vector<Trial>& trials, std::string_view acti
 }
 
 Command Laboratory::command_of(const Outcome& outcome) const {
-  const std::string folder = equipment.results.path_of(outcome.folder);
-  make_folders(folder);
+  const std::string folder = equipment.results.make_run(outcome.folder);
   Command command = subject.command_of(
       outcome.trial, equipment.profiler,
       {join_path(folder, run_file::raw_profile), join_path(folder, run_file::raw_log),

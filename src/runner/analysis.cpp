@@ -86,8 +86,7 @@ void RunAnalysis::symbolize() {
   seen_.own_objects = own_objects(*planned_.program, objects, workshop_.symbolizer);
   if (RunIdentity* identity = workshop_.identity) {
     result_.key = identity->key_of(run_);
-    result_.inputs = std::make_shared<const RunInputs>(
-        identity->inputs_of(run_.program, objects, seen_.own_objects));
+    result_.inputs = std::make_shared<const RunInputs>(identity->inputs_of(run_.program, objects));
   }
   if (!usable_) return;
   tally_ = tally_of(profiles_, TallyEvents::instructions, is_own_);

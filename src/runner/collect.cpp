@@ -1,6 +1,8 @@
 #include "runner/collect.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -131,8 +133,23 @@ uint64_t shorten_printed(const std::string& folder) {
          shorten_file(join_path(folder, run_file::errors), run_file::most_printed);
 }
 
+void require_files_within_limit(const std::string& folder) {
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  for (const std::string& name : list_folder(folder)) {
+    const std::string path = join_path(folder, name);
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0 || static_cast<rlim_t>(status.st_size) < limit.rlim_cur)
+      continue;
+    throw machine_error(
+        fmt::format("{}: cut short by the limit of {} bytes on a file; raise it with `ulimit -f`",
+                    shown_path(path), with_commas(limit.rlim_cur)));
+  }
+}
+
 /// On a full disk, a failure says nothing about the program.
 void require_room_after(const Program& program, const std::string& folder) {
+  require_files_within_limit(folder);
   try {
     require_room(folder);
   } catch (const Error& error) {

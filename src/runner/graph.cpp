@@ -103,7 +103,7 @@ class Graph {
     guarded([&] {
       const Workshop& workshop = in_.workshop;
       const PlannedRun run = plan_.run(index);
-      make_folders(workshop.results.path_of(plan_.folder_of(run)));
+      workshop.results.make_run(plan_.folder_of(run));
       Command command = plan_.command_of(run, workshop.profiler, workshop.results);
       gateway.reserve_wait();
       in_.supervisor.submit(std::move(command), [this, index, &gateway](const Ending& ending) {

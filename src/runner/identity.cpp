@@ -1,6 +1,7 @@
 #include "runner/identity.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -98,6 +99,13 @@ RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler)
     for (const std::string& path : paths) {
       if (is_file(path)) named_[i][path] = files_.digest(path);
     }
+    // Under the names that a profile gives them, in case the first run already replaces one.
+    for (const std::string& path : paths) {
+      if (is_file(path) && access(path.c_str(), X_OK) == 0) files_.digest(real_path(path));
+    }
+    for (const std::string& path : program.own) {
+      if (is_file(path)) files_.digest(real_path(path));
+    }
   }
 }
 
@@ -108,13 +116,12 @@ Digest RunIdentity::key_of(const PlannedRun& run) const {
   return hasher.finish();
 }
 
-RunInputs RunIdentity::inputs_of(size_t program, const std::set<std::string>& objects,
-                                 const Strings& own) {
+RunInputs RunIdentity::inputs_of(size_t program, const std::set<std::string>& objects) {
   files_.require_unchanged(profiler_.path);
   files_.require_unchanged(plan_.programs()[program].program->executable);
-  for (const std::string& object : own) files_.require_unchanged(object);
   RunInputs inputs{.others = named_[program]};
   for (const std::string& object : objects) {
+    files_.require_unchanged(object);
     inputs.objects[object] = files_.digest(object);
     // The command may be a mere script. The tool lies beside the library that it preloads.
     constexpr std::string_view preloaded = "vgpreload_core-";
@@ -122,7 +129,11 @@ RunInputs RunIdentity::inputs_of(size_t program, const std::set<std::string>& ob
     if (!name.starts_with(preloaded)) continue;
     const std::string_view platform =
         name.substr(preloaded.size(), name.rfind('.') - preloaded.size());
-    const std::string tool = fmt::format("{}/{}{}", parent_folder(object), tool_prefix, platform);
+    const std::string folder = parent_folder(object);
+    std::string tool = fmt::format("{}/{}{}", folder, tool_prefix, platform);
+    // As in Valgrind's build tree, under `vg-in-place`.
+    if (!is_file(tool))
+      tool = fmt::format("{}/callgrind/{}{}", parent_folder(folder), tool_prefix, platform);
     inputs.others[tool] = files_.digest(tool);
     files_.require_unchanged(tool);
   }
@@ -130,7 +141,10 @@ RunInputs RunIdentity::inputs_of(size_t program, const std::set<std::string>& ob
 }
 
 bool RunIdentity::are_unchanged(const RunInputs& inputs) {
-  const auto same = [&](const auto& file) { return files_.digest(file.first) == file.second; };
+  const auto same = [&](const auto& file) {
+    const bool is_lost_tool = is_profiler_tool(file.first) && file.second == Digest{};
+    return !is_lost_tool && files_.digest(file.first) == file.second;
+  };
   return std::all_of(inputs.objects.begin(), inputs.objects.end(), same) &&
          std::all_of(inputs.others.begin(), inputs.others.end(), same);
 }

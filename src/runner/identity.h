@@ -21,8 +21,8 @@ class RunIdentity {
   /// Stands for the command, its environment, the checks, the processor and samegrind itself.
   [[nodiscard]] Digest key_of(const PlannedRun& run) const;
 
-  /// Throws if the profiler or the program's own code has changed since the matrix began.
-  RunInputs inputs_of(size_t program, const std::set<std::string>& objects, const Strings& own);
+  /// Throws if the profiler or any of the objects has changed since the matrix began.
+  RunInputs inputs_of(size_t program, const std::set<std::string>& objects);
 
   bool are_unchanged(const RunInputs& inputs);
 

@@ -116,7 +116,11 @@ class MatrixRun {
 
   JournalContent resume(const Workshop& workshop, Provenance& provenance) const {
     JournalContent stored = salvage_journal(workshop.results.path_of(results_file::journal));
-    std::set<std::string> lost = failing_programs(stored);
+    const std::set<std::string> failed = failing_programs(stored);
+    std::set<std::string> lost;
+    for (const PlannedProgram& planned : workshop.plan.programs()) {
+      if (failed.contains(planned.program->name)) lost.insert(planned.program->name);
+    }
     JournalContent kept = take_over(workshop, std::move(stored));
     for (const std::string& name : failing_programs(kept)) lost.erase(name);
     const size_t planned = workshop.plan.runs_of_shard();

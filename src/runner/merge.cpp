@@ -49,8 +49,8 @@ std::vector<std::vector<Portion>> gather(const Plan& plan, std::vector<StoredSha
 void bring_files(const Portion& portion, const ResultsFolder& results) {
   for (const RunResult& run : portion.runs) {
     const std::string from = join_path(portion.shard->folder, run.summary.folder);
-    const std::string to = results.path_of(run.summary.folder);
-    if (!run.files.empty()) make_folders(to);
+    if (run.files.empty()) continue;
+    const std::string to = results.make_run(run.summary.folder);
     for (const auto& [name, digest] : run.files)
       link_or_copy(join_path(from, name), join_path(to, name));
   }

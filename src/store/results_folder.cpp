@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "base/error.h"
@@ -35,7 +36,8 @@ bool run_file::is_ours(const std::string& name) {
 }
 
 Strings results_paths(const std::string& folder) {
-  Strings paths = {join_path(folder, results_file::marker)};
+  Strings paths = {join_path(folder, results_file::marker),
+                   join_path(folder, results_file::folders)};
   for (const char* name : results_file::all_but_marker) paths.push_back(join_path(folder, name));
   return paths;
 }
@@ -60,7 +62,7 @@ ResultsFolder::ResultsFolder(const std::string& path, Earlier earlier) : path_(r
   }
   if (!path_exists(path_of(results_file::marker))) {
     Strings names(results_file::all_but_marker.begin(), results_file::all_but_marker.end());
-    names.emplace_back(runs_name);
+    names.insert(names.end(), {runs_name, results_file::folders});
     for (const std::string& name : names) {
       if (!path_exists(path_of(name))) continue;
       throw input_error(fmt::format(
@@ -74,7 +76,14 @@ ResultsFolder::ResultsFolder(const std::string& path, Earlier earlier) : path_(r
     if (earlier == Earlier::remove || name != results_file::journal)
       remove_file(path_of(std::string(name)));
   }
-  if (earlier == Earlier::remove) remove_runs_but({});
+  find_runs(runs_name, 3, made_);
+  // An artifact comes without the list.
+  if (is_file(path_of(results_file::folders))) {
+    const Strings lines = split(read_file(path_of(results_file::folders)), "\n");
+    const std::set<std::string> listed(lines.begin(), lines.end());
+    std::erase_if(made_, [&](const std::string& run) { return !listed.contains(run); });
+  }
+  earlier == Earlier::remove ? remove_runs_but({}) : store_list();
 }
 
 std::string ResultsFolder::run_folder(const std::string& program, const std::string& setting,
@@ -91,25 +100,61 @@ void ResultsFolder::write_report(std::string_view json) const {
   write_file(path_of(results_file::report), json);
 }
 
-void ResultsFolder::remove_run(const std::string& relative) const { remove_runs(relative, 0, {}); }
-
-void ResultsFolder::remove_runs_but(const std::set<std::string>& kept) const {
-  remove_runs(runs_name, 3, kept);
+std::string ResultsFolder::make_run(const std::string& relative) const {
+  std::string folder = path_of(relative);
+  const std::lock_guard lock(mutex_);
+  if (!made_.contains(relative)) {
+    const Strings names = is_folder(folder) ? list_folder(folder) : Strings();
+    if (real_path(folder) != folder || std::any_of(names.begin(), names.end(), run_file::is_ours)) {
+      throw input_error(
+          fmt::format("{} lies behind a link or holds files that samegrind did not write; move it, "
+                      "or choose another --out",
+                      folder));
+    }
+    append_to_file(path_of(results_file::folders), relative + "\n");
+    made_.insert(relative);
+  }
+  make_folders(folder);
+  return folder;
 }
 
-/// Removes the files of the runs that lie `depth` folders down, and the folders that this empties.
-void ResultsFolder::remove_runs(const std::string& relative, int depth,
-                                const std::set<std::string>& kept) const {
+void ResultsFolder::remove_run(const std::string& relative) const {
   const std::string folder = path_of(relative);
-  if (kept.contains(relative) || !is_real_folder(folder)) return;
+  if (!is_real_folder(folder)) return;
   for (const std::string& name : list_folder(folder)) {
-    if (depth > 0) {
-      remove_runs(join_path(relative, name), depth - 1, kept);
-    } else if (run_file::is_ours(name)) {
-      remove_file(join_path(folder, name));
-    }
+    if (run_file::is_ours(name)) remove_file(join_path(folder, name));
   }
   rmdir(folder.c_str());
+}
+
+void ResultsFolder::remove_runs_but(const std::set<std::string>& kept) const {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(made_, [&](const std::string& run) {
+    if (kept.contains(run)) return false;
+    remove_run(run);
+    std::string above = parent_folder(path_of(run));
+    while (above != path_ && rmdir(above.c_str()) == 0) above = parent_folder(above);
+    return true;
+  });
+  store_list();
+}
+
+/// The folders that lie `depth` down. It follows no link.
+void ResultsFolder::find_runs(const std::string& relative, int depth,
+                              std::set<std::string>& found) const {
+  if (!is_real_folder(path_of(relative))) return;
+  if (depth == 0) {
+    found.insert(relative);
+    return;
+  }
+  for (const std::string& name : list_folder(path_of(relative)))
+    find_runs(join_path(relative, name), depth - 1, found);
+}
+
+void ResultsFolder::store_list() const {
+  std::string text;
+  for (const std::string& run : made_) text.append(run).append("\n");
+  write_file(path_of(results_file::folders), text);
 }
 
 }  // namespace samegrind

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@ namespace samegrind {
 /// The names of the files at the top of a results folder.
 namespace results_file {
 constexpr const char* marker = "samegrind-results";
+/// The folders below `runs` that samegrind made, one a line.
+constexpr const char* folders = "samegrind-folders";
 constexpr const char* report = "report.json";
 constexpr const char* patch = "golden.patch";
 constexpr const char* journal = "samegrind-journal";
@@ -65,15 +68,21 @@ class ResultsFolder {
   [[nodiscard]] std::string path_of(const std::string& relative) const;
 
   void write_report(std::string_view json) const;
-  /// These take what `run_folder` gives.
+  /// These take what `run_folder` gives. The first returns the absolute path, and refuses a folder
+  /// in which it would overwrite another's files. Any thread may call it.
+  std::string make_run(const std::string& relative) const;
   void remove_run(const std::string& relative) const;
   void remove_runs_but(const std::set<std::string>& kept) const;
 
  private:
-  void remove_runs(const std::string& relative, int depth, const std::set<std::string>& kept) const;
+  void find_runs(const std::string& relative, int depth, std::set<std::string>& found) const;
+  void store_list() const;
 
   std::string path_;
   Fd lock_;
+  mutable std::mutex mutex_;
+  /// A user's copy of a run looks just like one, so only those listed here are ever removed.
+  mutable std::set<std::string> made_;
 };
 
 }  // namespace samegrind

@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -84,7 +85,8 @@ def errors_in(report: Any) -> dict[str, set[str]]:
     errors: dict[str, set[str]] = {}
     for finding in report["findings"]:
         if finding["level"] == "error":
-            errors.setdefault(finding["program"], set()).add(finding["check"])
+            unrecorded = finding["check"] == "golden" and re.search("not updated|is missing", finding["message"])
+            errors.setdefault(finding["program"], set()).add("no golden file" if unrecorded else finding["check"])
     return errors
 
 
@@ -96,7 +98,7 @@ def proved_causes(valgrind: str, origin: str, program: str) -> dict[str, str]:
 
 
 def is_explained(check: str, checks: set[str], causes: dict[str, str]) -> bool:
-    if check == "golden":  # None is recorded for a program that fails another check.
+    if check == "no golden file":  # None is recorded for a program that fails another check.
         return len(checks) > 1
     if check == "cpu-invariance":
         return "cpu-features" in causes

@@ -54,6 +54,7 @@ TEST_F(Installed, TheManualPageHasEveryCommandAndOptionOfTheHelp) {
   const Result page =
       shell("LC_ALL=C groff -ww -man -Tascii -P-cbou -rLL=300n usr/share/man/man1/samegrind.1");
   EXPECT_EQ(page.err, "");
+  EXPECT_THAT(page.out, HasSubstr("samegrind symbolize [OPTIONS] -e BINARY [ADDR...]\n"));
   const Strings commands =
       split(must(R"(samegrind --help | sed -n 's/^  \([a-z]\+\) .*/\1/p')"), "\n");
   EXPECT_EQ(commands.size(), 11);
@@ -83,6 +84,7 @@ TEST_F(Installed, BashCompletesCommandsOptionsAndTheirValues) {
               ElementsAre("determinism=error", "determinism=warn", "determinism=off"));
   EXPECT_THAT(offered("run --check golden = w"), ElementsAre("warn"));
   EXPECT_THAT(offered("hunt --vary heap-l"), ElementsAre("heap-layout"));
+  EXPECT_THAT(offered("hunt --vary time,pi"), ElementsAre("time,pid"));
   EXPECT_THAT(offered("run -- ./prog --re"), IsEmpty());
 }
 

@@ -116,7 +116,7 @@ done)");
 
 TEST_F(Machine, TheDefaultNumberOfJobsFollowsAContainersQuota) {
   if (!can_mount()) GTEST_SKIP() << "this user cannot mount a file system";
-  // As a container sees it, with either version of control groups.
+  // As a container sees it, with version 2 of control groups mounted in either place.
   const Result result = with_small_disk(R"(mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup
 mkdir cpu; echo '50000 100000' | tee cpu.max >cpu/cpu.max; samegrind doctor --format json)");
   EXPECT_EQ(result.at("/jobs"), "1");
@@ -178,6 +178,33 @@ TEST_F(Machine, ABinaryThatIsReplacedMeanwhileIsNoFlakeAndIsNotRecorded) {
   EXPECT_FALSE(exists("g/prog.golden"));
   EXPECT_EQ(run("--update --resume").status, 0);
   EXPECT_THAT(read("g/prog.golden"), HasSubstr("function: old"));
+}
+
+TEST_F(Machine, NorIsALibraryOrTheProgramBehindAWrapper) {
+  write("f.c", "int f(void) { return N; }");
+  write("wrapper", "#!/bin/sh\nexec ./swap first.so libf.so\n");
+  const std::string reset = "gcc -shared f.c -DN=1 -o libf.so; gcc -shared f.c -DN=2 -o first.so; ";
+  must(reset + "chmod +x wrapper");
+  compile("swap",
+          "int f(void);\nint main(int argc, char** argv) { f(); rename(argv[1], argv[2]); }",
+          "gcc -Wl,--no-as-needed -L. -lf -Wl,-rpath,$PWD");
+  write("samegrind.yaml", R"(settings: {a: {}}
+programs:
+  own: {command: ./wrapper, own: [./libf.so]}
+  first: {command: ./swap absent absent}
+  later: {command: ./swap first.so libf.so})");
+  for (const char* programs : {"--program own", "--program first --program later"}) {
+    must(reset);
+    const Result result = run(std::string("-j1 ") + programs);
+    EXPECT_EQ(result.status, 3) << programs;
+    EXPECT_THAT(result.err, HasSubstr("libf.so changed while it was in use"));
+  }
+}
+
+TEST_F(Machine, ALimitOnTheSizeOfFilesIsNamed) {
+  const Result result = shell("ulimit -f 50; samegrind run");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.err, HasSubstr("cut short by the limit of 51,200 bytes"));
 }
 
 TEST_F(Machine, KillingAnUpdateAtAnyWriteLeavesEachFileWhole) {

@@ -29,6 +29,25 @@ TEST_F(Paths, NoNameLeadsAWriteOutsideItsFolder) {
   EXPECT_EQ(must("find in/out/runs -mindepth 4 -maxdepth 4 -name callgrind.out | wc -l"), "8\n");
 }
 
+TEST_F(Paths, ACopyOfARunIsTheUsersAndALinkIsNotFollowed) {
+  compile("prog", "int main(void) {}");
+  suite("repeats: 1");
+  must(R"(samegrind run --repeats 2; cd samegrind-out/runs; cp -r prog before; cp -r prog ../../copy
+mkdir -p my/empty/0; cd ../..; samegrind run; diff -r copy samegrind-out/runs/before)");
+  EXPECT_EQ(must("cd samegrind-out/runs; echo */*/*"),
+            "before/baseline/0 before/baseline/1 my/empty/0 prog/baseline/0\n");
+  for (const char* plant :
+       {"cp -r copy/baseline/1 samegrind-out/runs/prog/baseline",
+        "rm -r samegrind-out/runs/prog; ln -s ../../copy samegrind-out/runs/prog"}) {
+    const Result result = shell(fmt::format("{}; samegrind run -j1 --repeats 2", plant));
+    EXPECT_EQ(result.status, 2) << plant;
+    EXPECT_THAT(result.err, HasSubstr("files that samegrind did not write"));
+    must(
+        "for each in copy samegrind-out/runs/prog; do diff -r "
+        "{$each,samegrind-out/runs/before}/baseline/1; done");
+  }
+}
+
 TEST_F(Paths, BlanksPercentSignsQuotesAndOtherScriptsWorkEverywhere) {
   const std::string odd = "a b %p%q{X}% 'c' \"d\" é日本";
   compile("prog", R"(OUTLINE void spin(long n) { while (n-- > 0) sink++; }

@@ -47,6 +47,18 @@ rm hang hung started)",
   }
 };
 
+TEST_F(Resume, SeesANewToolInValgrindsBuildTree) {
+  programs("repeats: 1");
+  must(
+      R"sh(lib=$(dirname "$(valgrind -q --tool=none printenv LD_PRELOAD | tr : '\n' | grep vgpreload_core)")
+mkdir coregrind callgrind in_place; cp "$lib"/vgpreload_core-* coregrind; cp "$lib"/callgrind-* callgrind
+ln -s "$PWD"/{coregrind,callgrind}/* in_place
+sed -i "s|^exec valgrind|VALGRIND_LIB=$PWD/in_place &|" profiler; samegrind run)sh");
+  EXPECT_THAT(redone(), IsEmpty());
+  must("for tool in callgrind/*; do echo >>$tool; done");
+  EXPECT_THAT(redone(), ElementsAre("one/s/0", "two/s/0"));
+}
+
 TEST_F(Resume, KeepsEveryFinishedRunAfterACrash) {
   programs("");
   const Result whole = run();

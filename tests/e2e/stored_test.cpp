@@ -34,7 +34,8 @@ TEST_F(StoredVersion1, ShardsMerge) {
   EXPECT_THAT(result.found("contiguity", "setting"), ElementsAre("baseline", "baseline"));
 }
 
-TEST_F(StoredVersion1, ResultsAreResumed) {
+// Another build of samegrind wrote them, so their runs are done again.
+TEST_F(StoredVersion1, ResultsAreNotRefusedByResume) {
   const Result result = run("--resume --out results --program shape --setting baseline");
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_EQ(result.count("/runs"), 2);

@@ -23,6 +23,7 @@ std::string manual_section(const Subcommand& command) {
                         roff(option.help));
   }
   if (command.takes_command) usage += " [-- CMD...]";
+  if (!command.operands.empty()) usage = command.name + " [OPTIONS] " + command.operands;
   return fmt::format(".SS \"samegrind {}\"\n{}.\n{}", roff(usage), roff(command.help), list);
 }
 

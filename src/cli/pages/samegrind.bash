@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Completion for samegrind. Where it offers nothing and does not say otherwise, bash offers files.
 _samegrind() {
-  local current=${COMP_WORDS[COMP_CWORD]} at=$((COMP_CWORD - 1)) typed=''
+  local current=${COMP_WORDS[COMP_CWORD]} at=$((COMP_CWORD - 1)) typed='' listed=''
   local option='' kind=words words='' options='' runs='' word i
   local summaries=(@SUMMARIES@)
   COMPREPLY=()
@@ -34,8 +34,9 @@ _samegrind() {
     folder) compopt +o default -o dirnames 2>/dev/null ;;
     words)
       compopt +o default 2>/dev/null
+      [[ $option == --vary && $current == *,* ]] && listed=${current%,*},
       for word in $words; do
-        [[ $word == "$typed$current"* ]] && COMPREPLY+=("${word#"$typed"}")
+        [[ $listed$word == "$typed$current"* ]] && COMPREPLY+=("$listed${word#"$typed"}")
       done
       [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null
       ;;
