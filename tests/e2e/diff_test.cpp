@@ -59,8 +59,9 @@ TEST_F(Diff, NamesTheOriginItsLineAndItsCalls) {
 TEST_F(Diff, OtherBuildFoldersAndNamesCompareAlike) {
   write("prog.c", replace_all(deciding_program, "OUTLINE", "__attribute__((noinline))"));
   write("h.rs",
-        "#[inline(never)] fn work(n: usize) -> usize { (0..n).map(std::hint::black_box).sum() }\n"
-        "fn main() { std::hint::black_box(work(std::env::args().count() * 9)); }");
+        "fn keep(n: usize) -> usize { unsafe { std::ptr::read_volatile(&n) } }\n"
+        "#[inline(never)] fn work(n: usize) -> usize { (0..n).map(keep).sum() }\n"
+        "fn main() { keep(work(std::env::args().count() * 9)); }");
   must(
       "mkdir -p one deep/er; cp prog.c h.rs one; cp prog.c h.rs deep/er;"
       "(cd one; gcc -g -O1 prog.c -o old; rustc -g -O -Cmetadata=1 h.rs -o h-0123456789abcdef);"
