@@ -26,6 +26,10 @@ target_compile_definitions(sg_report PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSIO
 
 samegrind_folder(runner USES checks report store symbols valgrind LINKS TBB::tbb)
 target_compile_definitions(sg_runner PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
+if(SAMEGRIND_SANITIZE)
+  # oneTBB's flow graph casts each of its tasks down after it has destroyed it.
+  target_compile_options(sg_runner PRIVATE -fno-sanitize=vptr)
+endif()
 
 samegrind_folder(hunt USES runner LINKS TBB::tbb)
 

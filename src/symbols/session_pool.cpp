@@ -33,7 +33,10 @@ void count_loaded(const Unit& unit, SymbolStatistics& statistics) {
 
 }  // namespace
 
-struct SessionPool::Sessions : tbb::enumerable_thread_specific<std::unique_ptr<Session>> {};
+// LeakSanitizer cannot see into the memory of oneTBB's own allocator.
+struct SessionPool::Sessions
+    : tbb::enumerable_thread_specific<std::unique_ptr<Session>,
+                                      std::allocator<std::unique_ptr<Session>>> {};
 
 SessionPool::SessionPool(const Binary& binary, CacheOptions options)
     : binary_(binary), options_(options), sessions_(std::make_unique<Sessions>()) {}
