@@ -1,7 +1,9 @@
 #include "profile/writer.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
+#include <array>
+#include <charconv>
 #include <utility>
 
 #include "profile/events.h"
@@ -149,8 +151,9 @@ class ProfileWriter {
   }
 
   void number(uint64_t value) {
-    const fmt::format_int digits(value);
-    out_.append(digits.data(), digits.size());
+    std::array<char, 20> digits{};
+    const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+    out_.append(digits.data(), static_cast<size_t>(end - digits.data()));
   }
 
   const Profile& profile_;
