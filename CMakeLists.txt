@@ -1,10 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
-project(samegrind VERSION 0.1.0 LANGUAGES C CXX)
+project(samegrind VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SAMEGRIND_WERROR "Treat compiler warnings as errors" OFF)
 option(SAMEGRIND_TESTS "Build the tests" ON)
 option(SAMEGRIND_SANITIZE "Build with ASan and UBSan" OFF)
 option(SAMEGRIND_FUZZ "Build the libFuzzer targets" OFF)
+
+# Most of a small file's time goes into the same library headers, so a folder compiles as one file.
+option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -17,8 +21,15 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+  # Without these settings it passes over every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 "${CCACHE}")
 endif()
+
+# Spares gcc most of its garbage collections, which are a quarter of its time.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=786432;-pipe>")
+
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
 # Only the C++: what is written in C runs under Valgrind, which ASan cannot.
 if(SAMEGRIND_SANITIZE)

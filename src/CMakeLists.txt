@@ -1,21 +1,37 @@
 # One target a folder. A folder uses only folders of the groups above its own.
-samegrind_folder(base LINKS PkgConfig::xxhash ZLIB::ZLIB)
+samegrind_folder(base HOT LINKS PkgConfig::xxhash ZLIB::ZLIB)
 
 samegrind_folder(model USES base)
 samegrind_folder(process USES base LINKS Threads::Threads)
 
-samegrind_folder(profile USES model LINKS TBB::tbb)
-# As one file, so that the reader's loop can be inlined whole.
-set_target_properties(sg_profile PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-samegrind_folder(symbols USES model
+samegrind_folder(profile HOT USES model LINKS TBB::tbb)
+samegrind_folder(symbols HOT USES model
   LINKS PkgConfig::dwarf PkgConfig::isal PkgConfig::zstd TBB::tbb iberty)
 samegrind_folder(suite USES model LINKS PkgConfig::yaml)
 
 samegrind_folder(valgrind USES model process LINKS ${CMAKE_DL_LIBS})
-samegrind_folder(checks USES profile process)
-samegrind_folder(store USES model LINKS nlohmann_json::nlohmann_json SQLite::SQLite3)
-samegrind_folder(report USES profile symbols LINKS nlohmann_json::nlohmann_json)
 
+samegrind_folder(measure USES profile suite symbols valgrind LINKS TBB::tbb)
+if(SAMEGRIND_SANITIZE)
+  # oneTBB's flow graph casts each of its tasks down after it has destroyed it.
+  target_compile_options(sg_measure PRIVATE -fno-sanitize=vptr)
+endif()
+
+samegrind_folder(difference USES measure LINKS TBB::tbb)
+
+samegrind_folder(checks USES difference)
+samegrind_folder(golden USES measure)
+samegrind_folder(store USES measure LINKS nlohmann_json::nlohmann_json)
+
+samegrind_folder(matrix USES checks golden store LINKS TBB::tbb)
+target_compile_definitions(sg_matrix PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
+
+samegrind_folder(shards USES matrix LINKS TBB::tbb)
+samegrind_folder(hunt USES matrix)
+samegrind_folder(compare USES matrix)
+samegrind_folder(history USES model LINKS SQLite::SQLite3)
+
+samegrind_folder(report USES compare history hunt LINKS nlohmann_json::nlohmann_json)
 # The HTML report's style and script become strings.
 file(READ report/page/style.css page_style)
 file(READ report/page/findings.js page_script)
@@ -24,18 +40,9 @@ configure_file(report/page/assets.h.in "${PROJECT_BINARY_DIR}/generated/report/p
 target_include_directories(sg_report PRIVATE "${PROJECT_BINARY_DIR}/generated")
 target_compile_definitions(sg_report PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
-samegrind_folder(runner USES checks report store symbols valgrind LINKS TBB::tbb)
-target_compile_definitions(sg_runner PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
-if(SAMEGRIND_SANITIZE)
-  # oneTBB's flow graph casts each of its tasks down after it has destroyed it.
-  target_compile_options(sg_runner PRIVATE -fno-sanitize=vptr)
-endif()
+samegrind_folder(commands USES report shards LINKS TBB::tbb)
 
-samegrind_folder(hunt USES runner LINKS TBB::tbb)
-
-samegrind_folder(commands USES hunt report suite LINKS TBB::tbb)
-
-samegrind_folder(cli USES commands LINKS CLI11::CLI11)
+samegrind_folder(cli COLD USES commands LINKS CLI11::CLI11)
 target_compile_definitions(sg_cli PUBLIC SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
 add_executable(samegrind cli/main.cpp)
@@ -57,7 +64,7 @@ add_dependencies(samegrind samegrind-probe)
 
 # Preloaded into profiled programs, and found in the same place. It stands in for functions of libc,
 # so the compiler must not call those behind its back.
-file(GLOB preload_sources CONFIGURE_DEPENDS hunt/preload/*.c)
+file(GLOB preload_sources CONFIGURE_DEPENDS pins/*.c)
 add_library(samegrind-pins MODULE ${preload_sources})
 target_include_directories(samegrind-pins PRIVATE .)
 target_compile_definitions(samegrind-pins PRIVATE _GNU_SOURCE)
@@ -72,6 +79,7 @@ add_dependencies(samegrind samegrind-pins)
 # The manual page and the completions.
 add_executable(samegrind-pages cli/pages/main.cpp cli/pages/manual.cpp cli/pages/completions.cpp)
 target_link_libraries(samegrind-pages PRIVATE sg_cli fmt::fmt)
+target_compile_options(samegrind-pages PRIVATE -O0 -U_FORTIFY_SOURCE)
 samegrind_warnings(samegrind-pages)
 foreach(name samegrind.1 samegrind.bash samegrind.zsh)
   set(page "${PROJECT_BINARY_DIR}/generated/${name}")

@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# So that a change to one test does not compile them all.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+
 set(test_definitions
   SAMEGRIND_BINARY="${PROJECT_BINARY_DIR}/samegrind"
   SAMEGRIND_BUILD_DIR="${PROJECT_BINARY_DIR}"
@@ -25,6 +28,7 @@ foreach(kind unit e2e)
   gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${kind} TIMEOUT 600)
 endforeach()
 target_link_libraries(unit_tests PRIVATE sg_commands PkgConfig::dwarf TBB::tbb)
+add_dependencies(unit_tests samegrind-probe samegrind-pins)
 add_dependencies(e2e_tests samegrind programs)
 
 # For scripts/lint, which checks files that the compilation database does not have.

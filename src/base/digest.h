@@ -30,6 +30,10 @@ class Hasher {
   /// Adds a field, so that ("ab", "c") and ("a", "bc") differ.
   void add(std::string_view text);
   void add(uint64_t number);
+  void add(const Digest& digest) {
+    add(digest.high);
+    add(digest.low);
+  }
   [[nodiscard]] Digest finish() const;
 
  private:

@@ -21,4 +21,10 @@ const Value* find_value(const std::map<Key, Value>& map, const Key& key) {
   return it == map.end() ? nullptr : &it->second;
 }
 
+template <typename Key, typename Value>
+Value value_or_empty(const std::map<Key, Value>& map, const Key& key) {
+  const Value* value = find_value(map, key);
+  return value != nullptr ? *value : Value{};
+}
+
 }  // namespace samegrind

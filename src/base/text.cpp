@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <charconv>
 #include <chrono>
 
@@ -68,6 +69,10 @@ std::string_view file_name(std::string_view path) { return path.substr(path.rfin
 
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+bool is_among(std::string_view text, const Strings& list) {
+  return std::find(list.begin(), list.end(), text) != list.end();
 }
 
 bool matches_glob(const std::string& pattern, const std::string& text) {

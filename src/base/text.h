@@ -26,6 +26,7 @@ std::string_view take_line(std::string_view& text);
 std::string_view file_name(std::string_view path);
 
 bool contains(std::string_view text, std::string_view part);
+bool is_among(std::string_view text, const Strings& list);
 
 /// Shell-style matching; a pattern also matches itself, so that `operator[]` needs no escapes.
 bool matches_glob(const std::string& pattern, const std::string& text);

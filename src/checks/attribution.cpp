@@ -7,14 +7,16 @@
 //  - DWARF's line 0 means "no line", and profilers fill that gap as they like.
 #include "checks/attribution.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
+#include <span>
+#include <tuple>
 
 #include "base/files.h"
-#include "base/phrases.h"
 #include "checks/agreement.h"
 #include "checks/format.h"
 #include "model/function_names.h"
@@ -83,8 +85,13 @@ Finding unjudged(std::string message, std::string advice) {
 class ObjectJudge {
  public:
   ObjectJudge(const Profile& profile, const std::string& path, const ObjectClaims& object,
-              const ObjectOpinion& opinion)
-      : profile_(profile), path_(path), object_(object), opinion_(opinion) {}
+              const ObjectOpinion& opinion, bool is_own, bool is_newer)
+      : profile_(profile),
+        path_(path),
+        object_(object),
+        opinion_(opinion),
+        is_own_(is_own),
+        is_newer_(is_newer) {}
 
   Findings judge(bool judge_markers) {
     compare_functions();
@@ -183,7 +190,7 @@ class ObjectJudge {
     const auto entries = std::span(opinion_.facts).subspan(object_.claims.size());
     const auto missed =
         std::count_if(entries.begin(), entries.end(), [](auto* facts) { return !facts->is_entry; });
-    return opinion_.is_newer || (missed > 0 && static_cast<size_t>(missed) * 3 >= entries.size());
+    return is_newer_ || (missed > 0 && static_cast<size_t>(missed) * 3 >= entries.size());
   }
 
   [[nodiscard]] std::string evidence(Kind kind, const Mismatch& mismatch) const {
@@ -224,8 +231,8 @@ class ObjectJudge {
                                            faults.at(static_cast<size_t>(kind))),
                     .advice = profiler_advice(profile_),
                     .function = std::string(function),
-                    .own = opinion_.is_own,
-                    .source = {normal_path(first.file), first.line}};
+                    .own = is_own_,
+                    .source = {shown_path(normal_path(first.file)), first.line}};
     constexpr size_t most_examples = 3;
     for (const Mismatch& mismatch : mismatches) {
       finding.addresses.push_back(address(mismatch));
@@ -242,6 +249,9 @@ class ObjectJudge {
   const std::string& path_;
   const ObjectClaims& object_;
   const ObjectOpinion& opinion_;
+  bool is_own_;
+  /// The file was written after the profile.
+  bool is_newer_;
   std::map<std::pair<std::string_view, Kind>, std::vector<Mismatch>> mismatches_;
   /// Whether a file of the profile is one of DWARF's, and the entry that was asked for last.
   std::map<std::pair<NameId, std::string_view>, bool> same_files_;
@@ -252,8 +262,8 @@ class ObjectJudge {
 
 }  // namespace
 
-Findings check_attribution(const Profile& profile, const SecondOpinion& ask,
-                           bool markers_required) {
+Findings check_attribution(const Profile& profile, std::optional<int64_t> written,
+                           const OwnCode& own, bool markers_required, Symbolizer& symbolizer) {
   const std::map<std::string, ObjectClaims> objects = claims_of(profile);
   if (objects.empty()) {
     if (!profile.has_costs()) return {};
@@ -269,7 +279,7 @@ Findings check_attribution(const Profile& profile, const SecondOpinion& ask,
     std::vector<uint64_t> addresses;
     for (const Claim& claim : object.claims) addresses.push_back(claim.place->position.address);
     addresses.insert(addresses.end(), object.entries.begin(), object.entries.end());
-    const ObjectOpinion opinion = ask(path, addresses);
+    const ObjectOpinion opinion = symbolizer.opinion_on(path, addresses);
     if (opinion.facts.empty()) {
       findings.push_back(unjudged(
           opinion.failure + ".",
@@ -280,8 +290,11 @@ Findings check_attribution(const Profile& profile, const SecondOpinion& ask,
         has_inlined_code || std::any_of(opinion.facts.begin(), opinion.facts.end(),
                                         [](auto* facts) { return !facts->inlined[1].empty(); });
     // A profiler may read the inlined calls of a program and not those of its libraries.
-    const bool judge_markers = object.has_markers || (has_markers && opinion.is_own);
-    append(findings, ObjectJudge(profile, path, object, opinion).judge(judge_markers));
+    const bool judge_markers = object.has_markers || (has_markers && own.has(path));
+    const bool is_newer = written && modification_time(path) > written;
+    append(
+        findings,
+        ObjectJudge(profile, path, object, opinion, own.has(path), is_newer).judge(judge_markers));
   }
   if (markers_required && !has_markers && has_inlined_code) {
     findings.push_back(
@@ -293,6 +306,14 @@ Findings check_attribution(const Profile& profile, const SecondOpinion& ask,
              "Only some forks of Valgrind write them, and those need --read-inline-info=yes."});
   }
   return findings;
+}
+
+void drop_repeated_attribution(Findings& findings) {
+  std::set<std::tuple<std::string, std::string, std::vector<uint64_t>, Level>> said;
+  std::erase_if(findings, [&](const Finding& f) {
+    return f.check == Check::attribution &&
+           !said.emplace(f.program, f.message, f.addresses, f.level).second;
+  });
 }
 
 }  // namespace samegrind

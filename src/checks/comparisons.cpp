@@ -1,185 +1,199 @@
 #include "checks/comparisons.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+#include <utility>
 
-#include "checks/explain.h"
+#include "difference/functions.h"
+#include "difference/runs.h"
 
 namespace samegrind {
 namespace {
-
-/// What is compared of a program's profiles, and whether a difference is binding.
-struct Rule {
-  Scope scope;
-  bool advisory = false;
-};
-
-Rule rule_for_threads(ThreadPolicy policy) {
-  return {policy == ThreadPolicy::cost ? Scope::own_costs : Scope::own_calls,
-          policy == ThreadPolicy::warn};
-}
-
-std::vector<Stream> compared_streams(const Program& program) {
-  std::vector<Stream> streams;
-  if (program.compare_stdout) streams.push_back(Stream::output);
-  if (program.compare_stderr) streams.push_back(Stream::errors);
-  return streams;
-}
-
-std::string_view name_of(Stream stream) {
-  return stream == Stream::output ? "standard output" : "standard error";
-}
-
-/// The first of the runs that differs from `reference` in a scope or stream; null if none does.
-template <typename Aspect>
-const Observation* first_differing(const Observation& reference, const Observations& runs,
-                                   Aspect aspect) {
-  const auto it = std::find_if(runs.begin(), runs.end(), [&](const Observation* run) {
-    return run->digest(aspect) != reference.digest(aspect);
-  });
-  return it == runs.end() ? nullptr : *it;
-}
-
-template <typename Aspect>
-bool is_flaky(const std::vector<Observations>& settings, Aspect aspect) {
-  return std::any_of(settings.begin(), settings.end(), [&](const Observations& repeats) {
-    return first_differing(*repeats[0], repeats, aspect) != nullptr;
-  });
-}
-
-void place(Finding& finding, Check check, const Observation& reference, const Observation& run) {
-  finding.check = check;
-  finding.setting = run.setting;
-  finding.profile = run.profiles.front();
-  if (check == Check::cpu_invariance) {
-    finding.reference_setting = reference.setting;
-    finding.details.insert(finding.details.begin(),
-                           fmt::format("{} -> {}", reference.setting, run.setting));
-  } else {
-    finding.repeat = run.repeat;
-    finding.details.insert(finding.details.begin(),
-                           fmt::format("repeat {} -> repeat {}", reference.repeat, run.repeat));
-  }
-}
-
-std::string starting_in(const Finding& finding) {
-  return finding.function.empty() ? "" : ", first in " + finding.function;
-}
 
 constexpr const char* schedule_advice =
     "The thread schedule can cause this. If it cannot here, `threads: calls` makes it an error.";
 constexpr const char* output_advice =
     "This is a fault of the program. If its output may vary, set `compare_output: false`.";
 
-Finding repeats_differ(const Observation& a, const Observation& b, Rule rule, const char* advice,
-                       const Evidence& evidence) {
-  Finding finding = explain_profiles(a, b, rule.scope, evidence);
-  finding.message =
-      fmt::format("Repeats of the same command run differently{}.", starting_in(finding));
-  finding.advisory = rule.advisory;
-  finding.advice = advice;
-  place(finding, Check::determinism, a, b);
+std::string_view name_of(Stream stream) {
+  return stream == Stream::output ? "standard output" : "standard error";
+}
+
+/// A finding about `run`, held against `reference`.
+Finding between(Check check, const Measurement& reference, const Measurement& run,
+                std::string message, const char* advice) {
+  Finding finding{.check = check,
+                  .message = std::move(message),
+                  .advice = advice,
+                  .setting = run.setting,
+                  .profile = run.profiles.front()};
+  if (check == Check::cpu_invariance) {
+    finding.reference_setting = reference.setting;
+    finding.details = {fmt::format("{} -> {}", reference.setting, run.setting)};
+  } else {
+    finding.repeat = run.repeat;
+    finding.details = {fmt::format("repeat {} -> repeat {}", reference.repeat, run.repeat)};
+  }
   return finding;
 }
 
-std::optional<Finding> compare_repeats(const Observations& repeats, Rule rule,
-                                       const Evidence& evidence) {
-  const Observation& first = *repeats[0];
-  const Observation* other = first_differing(first, repeats, rule.scope);
-  if (other == nullptr) return std::nullopt;
-  const char* advice = rule.advisory
-                           ? schedule_advice
-                           : "This is a fault of the program. `samegrind hunt` finds the cause.";
-  if (rule.scope != Scope::process ||
-      first_differing(first, repeats, Scope::own_costs) != nullptr) {
-    return repeats_differ(first, *other, rule, advice, evidence);
-  }
-  // Only library code differs, which it may between runs whose process ids differ in length.
-  std::map<std::string, const Observation*> firsts;
-  for (const Observation* run : repeats) {
-    const Observation& peer = *firsts.try_emplace(run->pid_lengths, run).first->second;
-    if (peer.content != run->content) return repeats_differ(peer, *run, rule, advice, evidence);
-  }
-  return repeats_differ(first, *other, {rule.scope, true},
-                        "Own code ran alike, and the process ids gained a digit between these "
-                        "repeats, which can cause this.",
-                        evidence);
+/// Adds a finding for the first of the runs that prints otherwise than `reference`.
+void compare_printed(Check check, const Measurement& reference, const Measurements& runs,
+                     Stream stream, std::string message, Findings& findings) {
+  const Measurements others = differing_from(reference, runs, stream);
+  if (others.empty()) return;
+  Finding finding = between(check, reference, *others[0], std::move(message), output_advice);
+  for (std::string& line : printed_difference(reference, *others[0], stream))
+    finding.details.push_back(std::move(line));
+  findings.push_back(std::move(finding));
 }
 
-}  // namespace
+/// Lets each origin through once. Were only the first pair of runs explained, a waiver for what it
+/// shows would hide what only a later pair does.
+class NewOrigins {
+ public:
+  /// The origins that need no finding.
+  explicit NewOrigins(std::set<std::string> known = {})
+      : known_(std::move(known)), is_first_(known_.empty()) {}
 
-Findings check_determinism(const Program& program, const Observations& repeats,
-                           const Evidence& evidence) {
-  Findings findings;
-  if (repeats.empty()) return findings;
-  const Observation& first = *repeats[0];
-  const Rule rule =
-      any_threaded(repeats) ? rule_for_threads(program.threads) : Rule{Scope::process};
-  if (std::optional<Finding> finding = compare_repeats(repeats, rule, evidence)) {
-    findings.push_back(std::move(*finding));
+  void add(Finding finding, Difference difference, bool advisory, Findings& findings) {
+    take_origins(difference,
+                 [&](const std::string& origin) { return !known_.insert(origin).second; });
+    // The first counts even if it names no function.
+    if (!std::exchange(is_first_, false) && difference.functions.empty()) return;
+    finding.advisory = advisory;
+
+    finding.explain(std::move(difference));
+    findings.push_back(std::move(finding));
   }
-  for (const Stream stream : compared_streams(program)) {
-    const Observation* other = first_differing(first, repeats, stream);
-    if (other == nullptr) continue;
-    findings.push_back({.message = fmt::format("Repeats print different {}.", name_of(stream)),
-                        .details = explain_printed(first, *other, stream, evidence),
-                        .advice = output_advice});
-    place(findings.back(), Check::determinism, first, *other);
+
+ private:
+  std::set<std::string> known_;
+  bool is_first_;
+};
+
+Findings compare_repeats(const Measurements& repeats, SamenessRule rule, const Locator& locate) {
+  Findings findings;
+  NewOrigins origins;
+  const auto add = [&](const Measurement& a, const Measurement& b, bool advisory,
+                       const char* advice) {
+    origins.add(
+        between(Check::determinism, a, b, "Repeats of the same command run differently.", advice),
+        difference_between(a, b, rule.scope, locate), advisory, findings);
+  };
+  const Measurement& first = *repeats[0];
+  std::map<std::string, const Measurement*> by_pid_lengths;
+  std::set<Digest> seen = {digest_in(first, rule.scope)};
+  const Measurement* excused = nullptr;
+  for (const Measurement* run : repeats) {
+    // Library code may differ between runs whose process ids differ in length.
+    const Measurement* peer = by_pid_lengths.try_emplace(run->pid_lengths, run).first->second;
+    const bool only_libraries =
+        rule.scope == Scope::process &&
+        digest_in(*run, Scope::own_costs) == digest_in(first, Scope::own_costs);
+    const Measurement& reference = only_libraries ? *peer : first;
+    if (digest_in(*run, rule.scope) == digest_in(reference, rule.scope)) {
+      if (excused == nullptr && digest_in(*run, rule.scope) != digest_in(first, rule.scope))
+        excused = run;
+    } else if (seen.insert(digest_in(*run, rule.scope)).second || findings.empty()) {
+      add(reference, *run, rule.advisory,
+          rule.advisory ? schedule_advice
+                        : "This is a fault of the program. `samegrind hunt` finds the cause.");
+    }
+  }
+  if (findings.empty() && excused != nullptr) {
+    add(first, *excused, true,
+        "Own code ran alike, and the process ids gained a digit between these repeats, which can "
+        "cause this.");
   }
   return findings;
 }
 
-Findings check_dump_order(const Observations& repeats) {
+template <typename Aspect>
+bool is_flaky(const std::vector<Measurements>& settings, Aspect aspect) {
+  return std::any_of(settings.begin(), settings.end(), [&](const Measurements& repeats) {
+    return !differing_from(*repeats[0], repeats, aspect).empty();
+  });
+}
+
+/// Those whose instructions or calls differ between repeats.
+std::set<std::string> flaky_functions(const Findings& between_repeats) {
+  std::set<std::string> names;
+  for (const Finding& finding : between_repeats) {
+    if (!finding.difference) continue;
+    for (const FunctionDifference& found : finding.difference->functions) {
+      if (found.own && !found.library_call && (found.event.empty() || found.event == "Ir"))
+        names.insert(found.function.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+Findings check_determinism(const Program& program, const Measurements& repeats,
+                           const Locator& locate) {
+  if (repeats.empty()) return {};
+  Findings findings =
+      compare_repeats(repeats, sameness_rule(program, Across::repeats, repeats), locate);
+  for (const Stream stream : all_streams) {
+    compare_printed(Check::determinism, *repeats[0], repeats, stream,
+                    fmt::format("Repeats print different {}.", name_of(stream)), findings);
+  }
+  return findings;
+}
+
+Findings check_dump_order(const Measurements& repeats) {
   // With threads, the schedule decides the order in which the profiler meets the functions.
   if (any_threaded(repeats)) return {};
-  std::map<Digest, const Observation*> firsts;
-  for (const Observation* run : repeats) {
-    const Observation& first = *firsts.try_emplace(run->content, run).first->second;
-    if (first.layout == run->layout) continue;
-    Finding finding{.fault = Fault::profiler,
-                    .message = "Repeats with equal content are written in different orders.",
-                    .advice = "This is a fault of the profiler, whose order follows its own heap."};
-    place(finding, Check::dump_order, first, *run);
+  std::map<Digest, const Measurement*> firsts;
+  for (const Measurement* run : repeats) {
+    const Measurement& first = *firsts.try_emplace(run->digests.content, run).first->second;
+    if (first.digests.layout == run->digests.layout) continue;
+    Finding finding = between(Check::dump_order, first, *run,
+                              "Repeats with equal content are written in different orders.",
+                              "This is a fault of the profiler, whose order follows its own heap.");
+    finding.fault = Fault::profiler;
     return {finding};
   }
   return {};
 }
 
-Findings check_cpu_invariance(const Program& program, const std::vector<Observations>& settings,
-                              bool excuse_flakes, const Evidence& evidence) {
+Findings check_cpu_invariance(const Program& program, const Measurements& runs,
+                              const Findings* between_repeats, const Locator& locate) {
   Findings findings;
+  const std::vector<Measurements> settings = by_setting(runs);
   if (settings.size() < 2) return findings;
-  const Observation& first = *settings[0][0];
-  const bool threaded = std::any_of(settings.begin(), settings.end(), any_threaded);
-  const Rule rule = threaded ? rule_for_threads(program.threads) : Rule{Scope::own_costs};
-  const bool compare_profiles =
-      !first.static_executable && !(excuse_flakes && is_flaky(settings, rule.scope));
-  std::vector<Stream> streams = compared_streams(program);
-  std::erase_if(streams,
-                [&](Stream stream) { return excuse_flakes && is_flaky(settings, stream); });
-
-  for (size_t i = 1; i < settings.size(); ++i) {
-    const Observation* other = first_differing(first, settings[i], rule.scope);
-    if (compare_profiles && other != nullptr) {
-      Finding finding = explain_profiles(first, *other, rule.scope, evidence);
-      finding.message = fmt::format("Own code runs differently than under {}{}.", first.setting,
-                                    starting_in(finding));
-      finding.advisory = rule.advisory;
-      finding.advice = rule.advisory ? schedule_advice
-                                     : "The program's path depends on the setting. If that is "
-                                       "meant, give it `checks: {cpu-invariance: off}`.";
-      place(finding, Check::cpu_invariance, first, *other);
-      findings.push_back(std::move(finding));
+  const Measurement& first = *runs[0];
+  SamenessRule rule = sameness_rule(program, Across::settings, runs);
+  std::set<std::string> flaky;
+  if (between_repeats != nullptr && is_flaky(settings, rule.scope)) {
+    flaky = flaky_functions(*between_repeats);
+    // A schedule can move any function, also one that it has left alone so far.
+    if (rule.advisory || flaky.empty()) rule.scope = Scope::nothing;
+  }
+  for (const Measurements& repeats : std::span(settings).subspan(1)) {
+    NewOrigins origins(flaky);
+    for (const Measurement* run : differing_from(first, repeats, rule.scope)) {
+      origins.add(between(Check::cpu_invariance, first, *run,
+                          fmt::format("Own code runs differently than under {}.", first.setting),
+                          rule.advisory ? schedule_advice
+                                        : "The program's path depends on the setting. If that is "
+                                          "meant, give it `checks: {cpu-invariance: off}`."),
+                  difference_between(first, *run, rule.scope, locate), rule.advisory, findings);
+      // In all that is not flaky, the other repeats equal this one.
+      if (!flaky.empty()) break;
     }
-    for (const Stream stream : streams) {
-      other = first_differing(first, settings[i], stream);
-      if (other == nullptr) continue;
-      findings.push_back({.message = fmt::format("The program prints different {} than under {}.",
-                                                 name_of(stream), first.setting),
-                          .details = explain_printed(first, *other, stream, evidence),
-                          .advice = output_advice});
-      place(findings.back(), Check::cpu_invariance, first, *other);
+    for (const Stream stream : all_streams) {
+      if (between_repeats != nullptr && is_flaky(settings, stream)) continue;
+      compare_printed(Check::cpu_invariance, first, repeats, stream,
+                      fmt::format("The program prints different {} than under {}.", name_of(stream),
+                                  first.setting),
+                      findings);
     }
   }
   return findings;

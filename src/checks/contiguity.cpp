@@ -1,6 +1,6 @@
 #include "checks/contiguity.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -32,9 +32,9 @@ std::vector<Blocks> split_functions(const Part& part) {
 }
 
 /// DWARF's word on the place if there is any, otherwise the profile's.
-Origin origin_of(const Profile& profile, const Block& block, const Place& place,
-                 const Locator& locate) {
-  std::optional<Origin> origin;
+CodePlace origin_of(const Profile& profile, const Block& block, const Place& place,
+                    const Locator& locate) {
+  std::optional<CodePlace> origin;
   if (locate && place.position.address != 0) {
     origin = locate(profile.names[block.function.object], place.position.address);
   }

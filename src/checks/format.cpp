@@ -1,14 +1,14 @@
 #include "checks/format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "profile/profile_file.h"
 
 namespace samegrind {
 
-Findings check_format(const Reading& reading) {
+Findings check_format(const std::vector<FormatProblem>& problems) {
   Findings findings;
-  for (const FormatProblem& problem : reading.problems) {
+  for (const FormatProblem& problem : problems) {
     findings.push_back({.check = Check::format,
                         .fault = Fault::profiler,
                         .message = fmt::format("Line {}: {}.", problem.line, problem.message),

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <string_view>
+
 #include "model/finding.h"
 #include "profile/reader.h"
 
 namespace samegrind {
 
 /// One finding for each way in which the profile breaks the grammar or its own totals.
-Findings check_format(const Reading& reading);
+Findings check_format(const std::vector<FormatProblem>& problems);
 
 /// A warning for a `doubt_about_end`.
 Findings check_end(const Reading& reading, std::string_view path);

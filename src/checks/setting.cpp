@@ -1,19 +1,19 @@
 #include "checks/setting.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "model/cpu_features.h"
+#include "suite/cpu_features.h"
 
 namespace samegrind {
 
-Findings check_setting(const SettingSummary& summary, const std::string& probe_failure) {
+Findings check_setting(const SettingSummary& summary) {
   const Strings& hwcaps = summary.setting.hwcaps;
   if (hwcaps.empty() || summary.effect == SettingEffect::effective) return {};
   Finding finding{.check = Check::setting, .setting = summary.setting.name};
-  if (!probe_failure.empty()) {
+  if (!summary.failure.empty()) {
     finding.fault = Fault::profiler;
     finding.message =
-        fmt::format("{} could not be verified: {}.", join(hwcaps, ","), probe_failure);
+        fmt::format("{} could not be verified: {}.", join(hwcaps, ","), summary.failure);
     finding.advice =
         "The profiler could not run samegrind's probe; `samegrind doctor` tries it alone.";
     return {finding};

@@ -4,13 +4,14 @@
 
 #include "model/report.h"
 #include "model/suite.h"
+#include "suite/selection.h"
 
 namespace samegrind {
 
-/// Marks the findings that the suite waives, unless the policy is strict, and adds one for each
-/// waiver that has expired or matches nothing. `today` is YYYY-MM-DD. The policy has two
-/// sources: the command line, and the suite.
-void apply_waivers(const Suite& suite, const Policy& policy, const std::string& today,
+/// Marks the findings that the suite waives, unless the selection is strict, and adds one for each
+/// waiver that has expired or matches nothing. Of a difference, a waiver for a function takes that
+/// origin and what follows from it, and the rest stays a finding of its own. `today` is YYYY-MM-DD.
+void apply_waivers(const Suite& suite, const Selection& selection, const std::string& today,
                    Report& report);
 
 }  // namespace samegrind

@@ -3,8 +3,8 @@
 
 #include "commands/commands.h"
 #include "commands/publish.h"
-#include "model/factor.h"
 #include "model/suite.h"
+#include "model/variation.h"
 #include "process/supervisor.h"
 
 namespace samegrind {
@@ -124,7 +124,7 @@ Action declare_hunt(Options& o, const std::string& self) {
          "Only look for a layout of the profiler that splits this function");
   o.text("--vary", "SOURCE[=N]", hunt->vary,
          "Only these sources, with commas; with N, only that trial");
-  o.offer(Factors::before(Factor::unknown).names());
+  o.offer(Sources::before(Source::unknown).names());
   return with_command(hunt, hunt_command);
 }
 

@@ -1,6 +1,6 @@
 #include "commands/address_input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
@@ -6,13 +6,16 @@
 
 #include "base/files.h"
 #include "base/phrases.h"
+#include "checks/attribution.h"
 #include "checks/contiguity.h"
 #include "checks/format.h"
+#include "checks/levels.h"
 #include "commands/commands.h"
 #include "commands/profile_paths.h"
 #include "commands/publish.h"
+#include "measure/own_code.h"
+#include "measure/symbolizer.h"
 #include "profile/profile_file.h"
-#include "runner/symbolizer.h"
 
 namespace samegrind {
 namespace {
@@ -38,7 +41,7 @@ Checked check_file(const std::string& path, Symbolizer* symbolizer) {
   const Reading reading =
       read_profile_file(path, symbolizer != nullptr ? Detail::records : Detail::outline);
   Checked checked{.summary = {path},
-                  .findings = check_format(reading),
+                  .findings = check_format(reading.problems),
                   .from_callgrind = reading.profile.from_callgrind()};
   if (reading.whole) {
     Findings splits = check_contiguity(reading.profile);
@@ -55,13 +58,12 @@ Checked check_file(const std::string& path, Symbolizer* symbolizer) {
     append(checked.findings, std::move(splits));
   }
   if (reading.whole && symbolizer != nullptr) {
-    const ObjectFilter is_program = [&](std::string_view object) {
-      return symbolizer->is_program(object);
-    };
+    const OwnCode own =
+        own_code_among(objects_in({&reading.profile, 1}), "", {},
+                       [&](std::string_view object) { return symbolizer->is_program(object); });
     append(checked.findings,
-           symbolizer->check_attribution(reading.profile,
-                                         path == "-" ? std::nullopt : modification_time(path),
-                                         is_program, false));
+           check_attribution(reading.profile, path == "-" ? std::nullopt : modification_time(path),
+                             own, false, *symbolizer));
   }
   for (Finding& finding : checked.findings) finding.profile = path;
   return checked;
@@ -98,7 +100,7 @@ ExitStatus check_command(const CheckOptions& options) {
 
   const ProfilePaths found = find_profiles(options.paths);
   require_writable_reports(options.common, found.paths);
-  const bool attribution = (options.attribution || policy.sources[0].contains("attribution")) &&
+  const bool attribution = (options.attribution || policy.layers[0].contains("attribution")) &&
                            policy.level_of(Check::attribution) != Level::off;
   Symbolizer symbolizer;
   std::vector<Checked> files(found.paths.size());

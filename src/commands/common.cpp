@@ -1,6 +1,6 @@
 #include "commands/common.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/info.h>
 #include <tbb/task_arena.h>
 #include <unistd.h>
@@ -11,6 +11,7 @@
 #include "base/cpu_quota.h"
 #include "base/escape.h"
 #include "base/phrases.h"
+#include "measure/executor.h"
 
 namespace samegrind {
 namespace {
@@ -50,6 +51,13 @@ std::pair<std::string, std::string> name_and_value(const std::string& text, std:
 
 void with_threads(unsigned jobs, const std::function<void()>& work) {
   tbb::task_arena(static_cast<int>(std::min(jobs, core_count()))).execute(work);
+}
+
+void with_executor(const CommonOptions& options, const std::function<void(Executor&)>& work) {
+  with_threads(jobs_of(options), [&] {
+    ProcessExecutor executor(jobs_of(options));
+    work(executor);
+  });
 }
 
 void print_diagnostic(std::string_view message) {

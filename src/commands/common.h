@@ -2,12 +2,15 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "model/report.h"
 
 namespace samegrind {
+
+class Executor;
 
 /// The options that several commands share, as the user wrote them.
 struct CommonOptions {
@@ -30,6 +33,9 @@ std::pair<std::string, std::string> name_and_value(const std::string& text, std:
 
 /// Calls `work` with at most that many threads at oneTBB's disposal.
 void with_threads(unsigned jobs, const std::function<void()>& work);
+
+/// The same for work that starts processes. None of them outlives this.
+void with_executor(const CommonOptions& options, const std::function<void(Executor&)>& work);
 
 /// A message on standard error, made harmless.
 void print_diagnostic(std::string_view message);

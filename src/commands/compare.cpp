@@ -1,4 +1,4 @@
-#include "hunt/compare.h"
+#include "compare/compare.h"
 
 #include <unistd.h>
 
@@ -19,17 +19,17 @@ ExitStatus compare_command(const CompareOptions& options) {
   if (options.rounds == 1) throw input_error("--rounds: an interval needs at least 2");
   ComparePlan plan{.profilers = {options.base, options.head},
                    .selection = {input.programs, input.settings, {}, input.common.strict},
-                   .jobs = jobs_of(input.common),
+
                    .out = input.out,
                    .rounds = options.no_timing ? 0 : options.rounds,
                    .finish = [](const Comparison& comparison) { return json_of(comparison); }};
   Suite suite = suite_of(input, "compare");
   catch_interrupts();
   Comparison comparison;
-  with_threads(plan.jobs, [&] {
+  with_executor(input.common, [&](Executor& executor) {
     const ProgressLine line;
     plan.progress = [&](std::string_view text) { line.show(text); };
-    comparison = compare_profilers(std::move(suite), plan);
+    comparison = compare_profilers(std::move(suite), plan, executor);
   });
   write_standard_output(input.common.format == "json"
                             ? json_of(comparison)

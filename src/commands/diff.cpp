@@ -1,20 +1,19 @@
-#include "profile/diff.h"
-
 #include <tbb/parallel_for.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <exception>
 
 #include "base/files.h"
 #include "base/phrases.h"
 #include "commands/commands.h"
-#include "model/function_names.h"
+#include "difference/profiles.h"
+#include "measure/own_code.h"
 #include "profile/profile_file.h"
 #include "report/diff_text.h"
 #include "report/json.h"
 #include "report/page.h"
-#include "runner/own_code.h"
 #include "suite/values.h"
 
 namespace samegrind {
@@ -60,13 +59,7 @@ ExitStatus diff_command(const DiffOptions& options) {
     rules.tolerance = {std::max(one.instructions, other.instructions),
                        std::max(one.percent, other.percent)};
   }
-  rules.is_own = [&](std::string_view object) {
-    const auto names_it = [&](const std::string& pattern) {
-      return own_entry_matches(pattern, std::string(object));
-    };
-    return is_executable_name(object) ||
-           std::any_of(options.own_objects.begin(), options.own_objects.end(), names_it);
-  };
+  rules.own_objects = options.own_objects;
   bool different = false;
   with_threads(jobs_of(options.common), [&] {
     std::array<Strings, 2> doubts;

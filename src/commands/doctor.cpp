@@ -3,37 +3,33 @@
 
 #include "base/files.h"
 #include "commands/commands.h"
-#include "model/cpu_features.h"
+#include "measure/settings.h"
 #include "process/interrupt.h"
 #include "report/json.h"
 #include "report/page.h"
 #include "report/progress_line.h"
 #include "report/text.h"
-#include "runner/settings.h"
+#include "suite/cpu_features.h"
 
 namespace samegrind {
 namespace {
 
-Diagnosis diagnose(const std::string& valgrind, unsigned jobs) {
+Diagnosis diagnose(const std::string& valgrind, Executor& executor) {
   const ProgressLine line;
   line.show("probing CPU settings");
-  Supervisor supervisor(jobs);
-  Symbolizer symbolizer;
-  const Profiler profiler = find_profiler(valgrind, supervisor);
-  SettingVerifier verifier(profiler, supervisor, symbolizer);
+  const Profiler profiler = find_profiler(valgrind, executor);
+  SettingVerifier verifier(profiler, executor);
   Diagnosis diagnosis{.profiler_path = profiler.path,
                       .profiler = profiler.version,
                       .architecture = ElfFile("/proc/self/exe").architecture(),
                       .libc = std::string("glibc ") + gnu_get_libc_version(),
-                      .jobs = jobs};
+                      .jobs = executor.jobs()};
   for (const Setting& setting : verifier.automatic()) diagnosis.automatic.push_back(setting.name);
   std::vector<Setting> settings = candidate_settings();
   settings.insert(settings.begin(), {diagnosis.automatic.front()});
-  for (Verified& verified : verifier.verify(settings)) {
-    diagnosis.settings.push_back(std::move(verified.summary));
-  }
+  diagnosis.settings = verifier.verify(settings);
   for (const auto& [function, variant] : verifier.baseline().selection) {
-    const Binary* library = symbolizer.binary(variant.object);
+    const Binary* library = executor.symbolizer().binary(variant.object);
     if (library != nullptr && library->info().image() != nullptr) diagnosis.libc_symbols = true;
   }
   return diagnosis;
@@ -43,7 +39,9 @@ Diagnosis diagnose(const std::string& valgrind, unsigned jobs) {
 
 ExitStatus doctor_command(const DoctorOptions& options) {
   catch_interrupts();
-  const Diagnosis diagnosis = diagnose(options.valgrind, jobs_of(options.common));
+  Diagnosis diagnosis;
+  with_executor(options.common,
+                [&](Executor& executor) { diagnosis = diagnose(options.valgrind, executor); });
   write_standard_output(options.common.format == "json"
                             ? json_of(diagnosis)
                             : text_of(diagnosis, {wants_colour(STDOUT_FILENO)}));

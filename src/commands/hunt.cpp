@@ -20,15 +20,15 @@ Focus focus_of(const std::string& text) {
   Focus focus;
   if (text.empty()) return focus;
   const size_t equals = text.find('=');
-  focus.factors = {};
+  focus.sources = {};
   for (const std::string& name : split(text.substr(0, equals), ", ")) {
-    const std::optional<Factor> factor = parse_factor(name);
-    if (!factor)
+    const std::optional<Source> source = parse_source(name);
+    if (!source)
       throw input_error("--vary: unknown source " + in_quotes(name) +
-                        suggestion(name, Focus{}.factors.names()));
-    focus.factors = focus.factors | Factors{*factor};
+                        suggestion(name, Focus{}.sources.names()));
+    focus.sources = focus.sources | Sources{*source};
   }
-  if (focus.factors.empty()) throw input_error("--vary names no source");
+  if (focus.sources.empty()) throw input_error("--vary names no source");
   if (equals == std::string::npos) return focus;
   const uint64_t variant = parse_number(text.substr(equals + 1)).value_or(0);
   if (variant == 0 || variant > INT32_MAX)
@@ -57,7 +57,7 @@ ExitStatus hunt_command(const HuntOptions& options) {
   const SuiteOptions& input = options.input;
   HuntPlan plan{
       .selection = {input.programs, input.settings, levels_of(input.common), input.common.strict},
-      .jobs = jobs_of(input.common),
+
       .out = input.out,
       .whole_process = options.whole_process,
       .function = options.function};
@@ -81,10 +81,10 @@ ExitStatus hunt_command(const HuntOptions& options) {
   Suite suite = suite_of(input, "hunt");
   catch_interrupts();
   HuntReport report;
-  with_threads(plan.jobs, [&] {
+  with_executor(input.common, [&](Executor& executor) {
     const ProgressLine line;
     plan.progress = [&](std::string_view text) { line.show(text); };
-    report = hunt_suite(std::move(suite), plan);
+    report = hunt_suite(std::move(suite), plan, executor);
   });
   write_standard_output(input.common.format == "json"
                             ? json_of(report)

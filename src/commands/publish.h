@@ -3,7 +3,7 @@
 #include <string>
 
 #include "commands/common.h"
-#include "model/history.h"
+#include "history/trend_types.h"
 
 namespace samegrind {
 

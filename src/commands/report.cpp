@@ -1,13 +1,14 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/files.h"
 #include "base/phrases.h"
-#include "checks/night.h"
-#include "checks/trends.h"
+#include "checks/levels.h"
 #include "commands/commands.h"
 #include "commands/publish.h"
+#include "history/night.h"
+#include "history/store.h"
+#include "history/trends.h"
 #include "report/json.h"
-#include "store/history.h"
 #include "store/results_folder.h"
 #include "store/summary.h"
 
@@ -63,9 +64,9 @@ Trends record(Results results, const ReportOptions& options) {
 
 ExitStatus report_command(const ReportOptions& options) {
   require_sensible(options);
-  const Policy policy{{levels_of(options.common)}, options.common.strict};
+  const Levels asked = levels_of(options.common);
   Results results = load_results(options.folder);
-  change_levels(policy, results);
+  change_levels(asked, options.common.strict, results);
   Strings taken = results_paths(options.folder);
   if (!options.history.empty()) taken.push_back(options.history);
   require_writable_reports(options.common, taken);

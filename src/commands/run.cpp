@@ -2,9 +2,10 @@
 #include "base/phrases.h"
 #include "commands/commands.h"
 #include "commands/publish.h"
+#include "matrix/matrix.h"
 #include "process/interrupt.h"
+#include "report/json.h"
 #include "report/progress_line.h"
-#include "runner/matrix.h"
 #include "suite/values.h"
 
 namespace samegrind {
@@ -40,17 +41,17 @@ ExitStatus run_command(const RunOptions& options) {
   require_writable_reports(input.common, taken);
   catch_interrupts();
   const std::string suite_path = suite.path;
-  MatrixOptions matrix{selection, invocation_of(input, "run"), jobs_of(input.common), input.out,
-                       options.resume};
+  MatrixOptions matrix{selection, invocation_of(input, "run"), input.out, options.resume};
+  matrix.json_of = [](const Report& report) { return json_of(report); };
   Report report;
-  with_threads(matrix.jobs, [&] {
+  with_executor(input.common, [&](Executor& executor) {
     const ProgressLine line;
     matrix.progress = [&](std::string_view text) { line.show(text); };
     matrix.remark = [&](std::string_view text) {
       line.show("");
       print_diagnostic(text);
     };
-    report = run_matrix(std::move(suite), matrix);
+    report = run_matrix(std::move(suite), matrix, executor);
   });
   return publish(report, input.common, input.out, suite_path);
 }

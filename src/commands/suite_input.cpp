@@ -1,6 +1,6 @@
 #include "commands/suite_input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/files.h"
 #include "suite/loader.h"

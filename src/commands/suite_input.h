@@ -4,8 +4,8 @@
 #include <string>
 
 #include "commands/common.h"
-#include "model/selection.h"
 #include "model/suite.h"
+#include "suite/selection.h"
 
 namespace samegrind {
 

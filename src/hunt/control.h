@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 
-#include "hunt/laboratory.h"
 #include "hunt/noise.h"
+#include "hunt/trials.h"
 
 namespace samegrind {
 
@@ -16,44 +16,44 @@ namespace samegrind {
 class Control {
  public:
   /// `as_is` are runs without pins.
-  Control(Laboratory& lab, const Outcomes& as_is, Strings& notices)
-      : lab_(lab), subject_(lab.subject), as_is_(as_is), notices_(notices) {}
+  Control(TrialRunner& runner, const Trials& as_is, Strings& notices)
+      : runner_(runner), hunted_(runner.hunted), as_is_(as_is), notices_(notices) {}
 
   /// Pins everything that the program can bear, and sees how alike runs then are. False if it
   /// cannot bear the library of pins at all.
   [[nodiscard]] bool calibrate();
   /// Gives up the first pin without which a run is right.
-  bool drop_pin(const std::function<bool(const Outcome&)>& is_right, const std::string& symptom);
+  bool drop_pin(const std::function<bool(const Trial&)>& is_right, const std::string& symptom);
 
-  [[nodiscard]] const Outcome& plain() const { return *as_is_[0]; }
+  [[nodiscard]] const Trial& plain() const { return *as_is_[0]; }
   [[nodiscard]] bool plain_runs_agree() const;
   /// Null before `calibrate`.
-  [[nodiscard]] const Outcome* pinned() const { return baselines_[0]; }
-  const Outcome& baseline_of(const Trial& trial);
+  [[nodiscard]] const Trial* pinned() const { return baselines_[0]; }
+  const Trial& baseline_of(const Conditions& conditions);
 
   /// From its baseline, by more than noise.
-  bool differs(const Outcome& run);
+  bool differs(const Trial& run);
   [[nodiscard]] const Aspects& noise() const { return noise_; }
   /// Takes the differences of two runs that should have been equal for noise.
-  void note_noise(const Outcome& a, const Outcome& b, const Aspects& except = {});
+  void note_noise(const Trial& a, const Trial& b, const Aspects& except = {});
 
   /// Not proved yet.
-  Cause cause_of(Factor factor, const Outcome& baseline, const Outcome& run);
+  Cause cause_of(Source source, const Trial& baseline, const Trial& run);
   std::optional<Cause> cause_of_noise();
 
  private:
-  [[nodiscard]] bool ends_well(const Outcome* run) const;
+  [[nodiscard]] bool ends_well(const Trial* run) const;
   bool fails_with_other_values();
   bool try_one_at_a_time();
 
-  Laboratory& lab_;
-  Subject& subject_;
-  const Outcomes& as_is_;
+  TrialRunner& runner_;
+  HuntedProgram& hunted_;
+  const Trials& as_is_;
   Strings& notices_;
   /// Started directly, and through the loader.
-  std::array<const Outcome*, 2> baselines_{};
+  std::array<const Trial*, 2> baselines_{};
   Aspects noise_;
-  std::array<const Outcome*, 2> noisy_pair_{};
+  std::array<const Trial*, 2> noisy_pair_{};
   std::optional<NoiseSuspects> suspects_;
 };
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "hunt/search.h"
 
@@ -11,7 +12,7 @@ namespace samegrind {
 
 struct HuntPlan {
   Selection selection;
-  unsigned jobs = 1;
+
   std::string out;
   /// For each program.
   std::optional<size_t> runs;
@@ -27,6 +28,6 @@ struct HuntPlan {
 };
 
 /// Hunts the selected programs, one after another.
-HuntReport hunt_suite(Suite suite, const HuntPlan& plan);
+HuntReport hunt_suite(Suite suite, const HuntPlan& plan, Executor& executor);
 
 }  // namespace samegrind

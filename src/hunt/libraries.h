@@ -5,7 +5,7 @@
 namespace samegrind {
 
 /// After the trials, looks for what moves costs inside libraries while own code runs alike. `open`
-/// are the factors that are no causes.
-void find_library_effects(Laboratory& lab, Control& control, Factors open, ProgramHunt& hunt);
+/// are the sources that are no causes.
+void find_library_effects(TrialRunner& runner, Control& control, Sources open, ProgramHunt& hunt);
 
 }  // namespace samegrind

@@ -4,18 +4,18 @@
 #include <map>
 #include <optional>
 
-#include "hunt/laboratory.h"
+#include "hunt/trials.h"
 
 namespace samegrind {
 
-/// For each factor, a system call that gets at it past the pins.
-using NoiseSuspects = std::map<Factor, std::string>;
+/// For each source, a system call that gets at it past the pins.
+using NoiseSuspects = std::map<Source, std::string>;
 
 /// Spends one run on tracing them.
-NoiseSuspects suspects_from_system_calls(Laboratory& lab);
+NoiseSuspects suspects_from_system_calls(TrialRunner& runner);
 
 /// An unproved cause for two runs that should have been equal. `suspects` are found if need be.
-Cause explain_noise(Laboratory& lab, const Outcome& a, const Outcome& b,
+Cause explain_noise(TrialRunner& runner, const Trial& a, const Trial& b,
                     std::optional<NoiseSuspects> suspects);
 
 }  // namespace samegrind

@@ -1,8 +1,7 @@
 #include "model/check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 
 #include "base/phrases.h"
@@ -31,10 +30,12 @@ constexpr auto known_checks = std::to_array<CheckInfo>({
     {"waiver", "", Level::warning, "Each waiver is in date and matches a finding"},
 });
 
+static_assert(known_checks.size() == static_cast<size_t>(Check::waiver) + 1, "a row for each");
+
 const CheckInfo& info(Check check) { return known_checks.at(static_cast<size_t>(check)); }
 
-Level chosen_level(const std::vector<Levels>& sources, const CheckInfo& check) {
-  for (const Levels& levels : sources) {
+Level chosen_level(const std::vector<Levels>& layers, const CheckInfo& check) {
+  for (const Levels& levels : layers) {
     for (const std::string_view key : {check.name, check.group}) {
       if (const auto it = levels.find(key); it != levels.end()) return it->second;
     }
@@ -74,7 +75,7 @@ Strings check_and_group_names() {
 
 std::optional<std::string> check_name_problem(std::string_view name) {
   const Strings names = check_and_group_names();
-  if (std::find(names.begin(), names.end(), name) != names.end()) return std::nullopt;
+  if (is_among(name, names)) return std::nullopt;
   return fmt::format("unknown check {}{}", in_quotes(name), suggestion(name, names));
 }
 
@@ -92,7 +93,7 @@ std::optional<Level> parse_level(std::string_view text) {
 }
 
 Level Policy::level_of(Check check) const {
-  const Level level = chosen_level(sources, info(check));
+  const Level level = chosen_level(layers, info(check));
   return strict && level == Level::warning ? Level::error : level;
 }
 

@@ -31,7 +31,7 @@ std::string_view name_of(Level level);
 
 std::vector<Check> all_checks();
 Strings check_and_group_names();
-/// When it holds.
+/// One sentence on what passing this check means, for help texts.
 std::string_view description_of(Check check);
 /// Whether that is the check's name or its group's.
 bool is_named_by(Check check, std::string_view name);
@@ -39,7 +39,7 @@ bool is_named_by(Check check, std::string_view name);
 /// Whether the check belongs to the `profiler` group.
 bool judges_profiler(Check check);
 
-/// Levels as one source gives them, by the name of a check or of a group.
+/// Levels as a user wrote them, by the name of a check or of a group.
 using Levels = std::map<std::string, Level, std::less<>>;
 
 /// What is wrong with a name or level that a user wrote; nothing if it is right.
@@ -47,13 +47,14 @@ std::optional<std::string> check_name_problem(std::string_view name);
 std::optional<std::string> level_problem(std::string_view text);
 std::optional<Level> parse_level(std::string_view text);
 
-/// Decides each check's level from several sources.
+/// The level of each check, from the command line, the program and the suite.
 struct Policy {
-  /// An earlier source beats a later one; within a source, a check beats its group.
-  std::vector<Levels> sources;
+  /// An earlier layer beats a later one; within a layer, a check beats its group.
+  std::vector<Levels> layers;
   bool strict = false;
 
   [[nodiscard]] Level level_of(Check check) const;
+  [[nodiscard]] bool is_on(Check check) const { return level_of(check) != Level::off; }
 };
 
 }  // namespace samegrind

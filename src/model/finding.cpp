@@ -10,17 +10,24 @@ std::string_view name_of(Fault fault) {
   return names.at(static_cast<size_t>(fault));
 }
 
-void append(Findings& to, Findings more) {
-  for (Finding& finding : more) to.push_back(std::move(finding));
+void Finding::explain(Difference found) {
+  difference = std::move(found);
+  if (difference->functions.empty()) return;
+  const FunctionDifference& first = difference->functions.front();
+  function = first.function.name;
+  own = first.own;
+  source = first.lines.empty() ? SourceLine{} : first.lines.front().place.source;
+  if (first.library_call) source = first.library_call->line.place.source;
 }
 
-Findings with_levels(Findings findings, const Policy& policy) {
-  for (Finding& finding : findings) {
-    finding.level = policy.level_of(finding.check);
-    if (finding.advisory && !policy.strict) finding.level = std::min(finding.level, Level::warning);
-  }
-  std::erase_if(findings, [](const Finding& finding) { return finding.level == Level::off; });
-  return findings;
+std::string message_of(const Finding& finding) {
+  if (!finding.difference || finding.function.empty()) return finding.message;
+  return finding.message.substr(0, finding.message.rfind('.')) + ", first in " + finding.function +
+         ".";
+}
+
+void append(Findings& to, Findings more) {
+  for (Finding& finding : more) to.push_back(std::move(finding));
 }
 
 bool has_error(const Findings& findings) {

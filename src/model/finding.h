@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/text.h"
 #include "model/check.h"
+#include "model/difference.h"
 #include "model/source.h"
 
 namespace samegrind {
@@ -19,16 +22,17 @@ std::string_view name_of(Fault fault);
 struct Finding {
   Check check = Check::run;
   Fault fault = Fault::program;
-  /// What happened, in a sentence.
+  /// What happened, in a sentence. Show it with `message_of`.
   std::string message;
-  /// The evidence: a diff, the functions that differ, the program's last words.
+  /// Evidence that is text by nature: lines of a diff, or the program's last words.
   Strings details;
   /// Whose fault it is, and what to do next.
   std::string advice;
   /// The evidence is too weak to fail a gate: a warning at most, but for `--strict`.
   bool advisory = false;
+  /// Only `decide_level` sets this.
   Level level = Level::error;
-  /// False where a pass would claim what was not done.
+  /// False where a pass would claim what was not done. It is then an error at any level.
   bool waivable = true;
   /// The reason, if it is waived.
   std::string waiver;
@@ -52,15 +56,19 @@ struct Finding {
   /// The line of the golden file that no longer holds.
   SourceLine golden;
   std::string reproduce;
+  /// How two profiles differ, for the checks that compare them. Set it with `explain`.
+  std::optional<Difference> difference;
+
+  /// Takes the difference, and points at the function and line of its likeliest origin.
+  void explain(Difference found);
 };
 
 using Findings = std::vector<Finding>;
 
+/// The message, with the function in which a difference begins.
+std::string message_of(const Finding& finding);
+
 void append(Findings& to, Findings more);
-
-/// Gives each finding its level, and drops those whose check is off.
-Findings with_levels(Findings findings, const Policy& policy);
-
 bool has_error(const Findings& findings);
 
 }  // namespace samegrind

@@ -17,6 +17,18 @@ std::string_view clone_suffix(std::string_view name) {
   return name.substr(without_clone_suffix(name).size());
 }
 
+/// The name of a function template's instance begins with its return type.
+std::string_view without_return_type(std::string_view name) {
+  size_t start = 0;
+  int depth = 0;
+  for (size_t i = 0; name.ends_with('>') && i < name.size(); ++i) {
+    depth += static_cast<int>(name[i] == '<' || name[i] == '(') -
+             static_cast<int>(name[i] == '>' || name[i] == ')');
+    if (name[i] == ' ' && depth == 0) start = i + 1;
+  }
+  return name.substr(start);
+}
+
 }  // namespace
 
 std::string_view without_context(std::string_view name) {
@@ -83,6 +95,30 @@ bool is_startup_code(std::string_view name) {
   return std::find(names.begin(), names.end(), name) != names.end() ||
          std::any_of(prefixes.begin(), prefixes.end(),
                      [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+std::string_view without_template_arguments(std::string_view name) {
+  size_t from = 0;
+  if (name.starts_with("operator<")) {
+    from =
+        std::min(name.find_first_not_of("<=>", std::string_view("operator").size()), name.size());
+    // In "operator<<int>", the last of the brackets opens the arguments.
+    if (from < name.size() && name[from] != ' ') --from;
+  }
+  const size_t open = name.find('<', from);
+  return open == 0 || !name.ends_with('>') ? name : trim(name.substr(0, open));
+}
+
+bool selects(const std::string& pattern, const std::string& function) {
+  if (matches_glob(pattern, function)) return true;
+  for (size_t at = function.find('('); at != std::string::npos; at = function.find('(', at + 1)) {
+    const std::string_view whole = trim(std::string_view(function).substr(0, at));
+    const std::string_view name = without_return_type(whole);
+    for (const std::string_view spelling : {whole, name, without_template_arguments(name)}) {
+      if (!spelling.empty() && matches_glob(pattern, std::string(spelling))) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace samegrind

@@ -1,6 +1,7 @@
 // What profilers and compilers add to a function's name.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace samegrind {
@@ -27,5 +28,12 @@ bool is_system_header(std::string_view path);
 
 /// Code that the compiler or the C library adds around `main`.
 bool is_startup_code(std::string_view name);
+
+/// Whether a user's pattern selects a function. A C++ name may go without its parameters, return
+/// type and template arguments.
+bool selects(const std::string& pattern, const std::string& function);
+
+/// Compilers spell template arguments differently, and clang puts paths in those of lambdas.
+std::string_view without_template_arguments(std::string_view name);
 
 }  // namespace samegrind

@@ -1,4 +1,4 @@
-// What a golden file records.
+// What src/golden shares with the suite and the journal.
 #pragma once
 
 #include <compare>
@@ -9,13 +9,15 @@
 #include <string>
 
 #include "base/text.h"
+#include "model/source.h"
 
 namespace samegrind {
 
 enum class GoldenLevel { shape, cost, process };
 
-std::string_view name_of(GoldenLevel level);
-std::optional<GoldenLevel> parse_golden_level(std::string_view text);
+/// In the order of the enumerators.
+Strings golden_level_names();
+std::string name_of(GoldenLevel level);
 
 struct GoldenFunction {
   /// Its own instructions.
@@ -27,10 +29,6 @@ struct GoldenFunction {
   bool operator==(const GoldenFunction&) const = default;
 };
 
-/// The entry that sums the costs of own functions declared in system headers. It is no part of a
-/// shape.
-constexpr const char* system_headers_entry = "(system headers)";
-
 /// One run, as far as a golden file describes it.
 struct Snapshot {
   std::map<std::string, GoldenFunction> functions;
@@ -39,41 +37,28 @@ struct Snapshot {
   bool operator==(const Snapshot&) const = default;
 };
 
-/// What costs depend on besides the source, by name: "compiler", "profiler", "library libc.so.6".
-using Toolchain = std::map<std::string, std::string>;
-
-/// Stands between the sorted entries of the "compiler" fact.
-constexpr std::string_view compiler_separator = " | ";
-
-/// What the processor says of itself; only for a program whose own code asks.
-constexpr const char* cpuid_fact = "cpuid";
-
-/// Whether own costs depend on this fact. The others matter to library costs alone.
-bool affects_own_costs(std::string_view fact);
-
-/// A setting's name in a form that survives as a line of text.
-std::string section_name(const std::string& setting);
-
-struct Golden {
-  GoldenLevel level = GoldenLevel::shape;
-  Toolchain toolchain;
-  /// Holds under every setting that has no entry in `settings`.
-  Snapshot common;
-  /// By `section_name`.
-  std::map<std::string, Snapshot> settings;
-
-  /// Where it was read from, and the line of each function, so that findings can point there.
-  std::string path;
-  std::map<std::string, uint64_t> lines;
-
-  [[nodiscard]] const Snapshot& under(const std::string& setting) const;
+/// All that the golden check needs of one run.
+struct GoldenSample {
+  Snapshot snapshot;
+  /// Where the snapshot's functions are declared.
+  std::map<std::string, SourceLine> declarations;
+  std::set<std::string> compilers;
+  /// The own objects in which code without debug information ran.
+  std::set<std::string> unrecorded;
+  /// Whether own code asks what the processor can do, so that its costs may follow the machine.
+  bool asks_cpu = false;
 };
 
-/// The lines that stand for one function or library function, in the file and in a diff.
-Strings golden_lines(const std::string& name, const GoldenFunction& function);
-std::string golden_library_line(const std::string& name, uint64_t cost);
-std::string golden_cost_line(uint64_t cost);
-std::string golden_call_line(const std::string& callee, std::optional<uint64_t> count);
-std::string golden_inline_line(const Strings& path);
+/// The golden files of one program, as text.
+struct GoldenFiles {
+  struct File {
+    std::string path_in_repository;
+    std::string text;
+  };
+  /// As it is shown, and from the repository's root.
+  std::string folder;
+  std::string folder_in_repository;
+  std::map<std::string, File> by_path;
+};
 
 }  // namespace samegrind

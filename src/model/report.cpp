@@ -19,7 +19,7 @@ uint64_t Report::split_functions() const {
   uint64_t count = 0;
   for (const ProfileSummary& profile : profiles) count += profile.splits;
   if (matrix) {
-    for (const RunSummary& run : matrix->runs) count += run.splits;
+    for (const Measurement& run : matrix->runs) count += run.splits;
   }
   return count;
 }

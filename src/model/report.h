@@ -3,10 +3,12 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/amount.h"
 #include "model/finding.h"
+#include "model/measurement.h"
 #include "model/suite.h"
 
 namespace samegrind {
@@ -27,22 +29,8 @@ struct SettingSummary {
   Setting setting;
   SettingEffect effect = SettingEffect::baseline;
   std::vector<VariantChange> changes;
-};
-
-struct RunSummary {
-  std::string program;
-  std::string setting;
-  unsigned repeat = 0;
-  /// Relative to the results folder.
-  Strings profiles;
-  /// Instructions; missing if the run left no usable profile.
-  std::optional<uint64_t> own_cost;
-  std::optional<uint64_t> total_cost;
-  bool threaded = false;
-  /// Functions written in more than one block, whatever the level of `contiguity`.
-  uint64_t splits = 0;
-  /// Relative to the results folder.
-  std::string folder;
+  /// Why its hwcaps could not be probed; empty if they were, or if it has none.
+  std::string failure;
 };
 
 struct ProfileSummary {
@@ -63,8 +51,8 @@ struct Matrix {
   Strings programs;
   std::vector<SettingSummary> settings;
   unsigned repeats = 0;
-  /// The finished runs, in the order of the plan.
-  std::vector<RunSummary> runs;
+  /// The finished runs, in the order of the plan. Their findings have moved to the report.
+  std::vector<Measurement> runs;
   /// "2/8"; empty for a whole plan.
   std::string shard;
 };

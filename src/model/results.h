@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "model/golden.h"
 #include "model/report.h"
+#include "model/toolchain.h"
 
 namespace samegrind {
 
@@ -27,7 +27,10 @@ struct ProgramSummary {
   /// Of each check; `golden` is off without a golden folder.
   Levels levels;
 
-  [[nodiscard]] Level level_of(Check check) const;
+  [[nodiscard]] Level level_of(Check check) const {
+    const auto it = levels.find(name_of(check));
+    return it != levels.end() ? it->second : Level::off;
+  }
 };
 
 struct Results {
@@ -38,9 +41,5 @@ struct Results {
   /// By name.
   std::map<std::string, ProgramSummary> programs;
 };
-
-/// Applies `--check`, which is the policy's one source, and `--strict` to results that exist.
-/// Throws an input error for raising a check that was off, which would pass unseen.
-void change_levels(const Policy& policy, Results& results);
 
 }  // namespace samegrind

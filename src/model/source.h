@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,12 +21,12 @@ struct SourceLine {
   auto operator<=>(const SourceLine&) const = default;
 };
 
-/// The origin of one instruction.
-struct Origin {
+/// The source line that one instruction came from.
+struct CodePlace {
   SourceLine source;
   /// The innermost inlined function; empty if the instruction is not inlined.
   std::string inlined;
-  auto operator<=>(const Origin&) const = default;
+  auto operator<=>(const CodePlace&) const = default;
 };
 
 /// A function, or an inlined call of one, and the line that it is at.
@@ -34,8 +35,12 @@ struct StackFrame {
   SourceLine source;
 };
 
-/// Looks up an address in an object file. It lets the checks use DWARF and yet touch no file.
-using Locator = std::function<std::optional<Origin>(std::string_view object, uint64_t address)>;
+/// Looks up an address in an object file. `merge` answers from the shards, without the file.
+using Locator = std::function<std::optional<CodePlace>(std::string_view object, uint64_t address)>;
+
+/// By an object's file name, the addresses that came from each place.
+using AddressPlaces =
+    std::map<std::string, std::vector<std::pair<CodePlace, std::vector<uint64_t>>>>;
 
 /// All that ELF and DWARF say of one address, as far as a profile can contradict it.
 struct AddressFacts {

@@ -9,8 +9,9 @@
 
 #include "base/text.h"
 #include "model/check.h"
-#include "model/factor.h"
+#include "model/difference.h"
 #include "model/golden.h"
+#include "model/variation.h"
 #include "model/waiver.h"
 
 namespace samegrind {
@@ -40,6 +41,8 @@ std::string name_of(Keep keep);
 struct Tolerance {
   uint64_t instructions = 0;
   double percent = 0;
+
+  [[nodiscard]] bool allows(const Change& change) const;
 };
 
 struct GoldenOptions {
@@ -49,6 +52,8 @@ struct GoldenOptions {
   Tolerance tolerance;
 };
 
+/// store/suite_members.h says of each member whether it is stored, and whether a run is the same
+/// without it. It does not compile until it does.
 struct Program {
   std::string name;
   /// The first word holds a slash and leads from `cwd` to `executable`.
@@ -60,10 +65,11 @@ struct Program {
   Variables env;
   int exit_code = 0;
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
+  /// The suite's, and then its own.
   Strings profiler_args;
   ThreadPolicy threads = ThreadPolicy::warn;
   /// The sources of variation that the preloaded library holds still.
-  Factors pins;
+  Sources pins;
   /// More own code: absolute paths, or patterns for file names.
   Strings own;
   /// A profile without any `cfni=` marker is at fault.
@@ -84,7 +90,6 @@ struct Suite {
   std::string folder;
   /// A name to look up on PATH, or a path.
   std::string profiler = "valgrind";
-  Strings profiler_args;
   unsigned repeats = 2;
   /// Empty if there is no golden check.
   std::string golden_dir;

@@ -1,7 +1,7 @@
 #include "process/command.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <unistd.h>
 
@@ -21,25 +21,6 @@ std::vector<char*> null_terminated(Strings& strings) {
 }
 
 }  // namespace
-
-std::string describe(const Ending& ending) {
-  switch (ending.kind) {
-    case Ending::Kind::exited:
-      return fmt::format("exited with status {}", ending.code);
-    case Ending::Kind::signalled:
-      if (const char* name = sigabbrev_np(ending.code)) {
-        return fmt::format("was killed by SIG{}", name);
-      }
-      return fmt::format("was killed by signal {}", ending.code);
-    case Ending::Kind::timed_out:
-      return "did not finish in time";
-    case Ending::Kind::not_started:
-      return "could not be started: " + system_message(ending.code);
-    case Ending::Kind::cancelled:
-      break;
-  }
-  return "was interrupted";
-}
 
 int spawn(const Command& command, pid_t& pid) {
   Strings words = command.words;

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "base/ending.h"
 #include "base/text.h"
 
 namespace samegrind {
@@ -26,26 +27,14 @@ struct Command {
   std::optional<std::pair<int, std::string>> extra_input;
 };
 
-/// How a child ended.
-struct Ending {
-  enum class Kind { exited, signalled, timed_out, not_started, cancelled };
-
-  Kind kind = Kind::exited;
-  /// The exit status, the signal, or the `errno` that kept it from starting.
-  int code = 0;
-  pid_t pid = 0;
-  /// It ended by itself, but left processes that had to be ended.
-  bool left_processes = false;
-  /// By the clock, until its leader ended by itself.
-  std::chrono::duration<double> duration{};
-
-  [[nodiscard]] bool exited_with(int status) const {
-    return kind == Kind::exited && code == status;
-  }
+/// Runs helper commands, such as a probe. The folders that need them lie above the executor.
+class CommandRunner {
+ public:
+  virtual ~CommandRunner() = default;
+  /// Waits for all the commands, and gives their endings in the same order. Throws a machine error
+  /// if they were cancelled, since they then say nothing.
+  virtual std::vector<Ending> run_all(const std::vector<Command>& commands) = 0;
 };
-
-/// "exited with status 3", "was killed by SIGSEGV".
-std::string describe(const Ending& ending);
 
 /// Starts the command as the leader of a new process group. Returns 0, or an `errno`.
 int spawn(const Command& command, pid_t& pid);

@@ -1,14 +1,15 @@
 #include "process/supervisor.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
+#include <chrono>
 #include <deque>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <thread>
 
@@ -140,26 +141,6 @@ Supervisor::~Supervisor() = default;
 
 void Supervisor::submit(Command command, Done done) {
   loop_->submit(std::move(command), std::move(done));
-}
-
-std::vector<Ending> Supervisor::run_all(const std::vector<Command>& commands) {
-  std::vector<Ending> endings(commands.size());
-  std::mutex mutex;
-  std::condition_variable finished;
-  size_t left = commands.size();
-  for (size_t i = 0; i < commands.size(); ++i) {
-    submit(commands[i], [&, i](const Ending& ending) {
-      const std::lock_guard lock(mutex);
-      endings[i] = ending;
-      if (--left == 0) finished.notify_one();
-    });
-  }
-  std::unique_lock lock(mutex);
-  finished.wait(lock, [&] { return left == 0; });
-  for (const Ending& ending : endings) {
-    if (ending.kind == Ending::Kind::cancelled) throw machine_error("interrupted");
-  }
-  return endings;
 }
 
 void Supervisor::cancel() { loop_->cancel(); }

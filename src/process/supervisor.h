@@ -26,10 +26,6 @@ class Supervisor {
   /// Commands start in the order in which they are submitted.
   void submit(Command command, Done done);
 
-  /// Waits for all the commands, and gives their endings in the same order. Throws a machine error
-  /// if they were cancelled, since they then say nothing.
-  std::vector<Ending> run_all(const std::vector<Command>& commands);
-
   /// Ends all commands, present and future, as `cancelled`. An interrupt does the same.
   void cancel();
 

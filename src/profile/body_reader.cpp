@@ -1,6 +1,6 @@
 #include "profile/body_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "profile/fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "profile/line_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

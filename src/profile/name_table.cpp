@@ -1,6 +1,6 @@
 #include "profile/name_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "profile/profile_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

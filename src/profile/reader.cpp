@@ -5,7 +5,7 @@
 // body begins a new part, which inherits the columns of the one before.
 #include "profile/reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,22 +1,12 @@
 #include "profile/tally.h"
 
 #include <algorithm>
+#include <span>
 
 #include "model/function_names.h"
 
 namespace samegrind {
 namespace {
-
-Strings events_to_tally(std::span<const Profile> profiles, TallyEvents which) {
-  Totals all;
-  for (const Profile& profile : profiles) {
-    for (const std::string& event : totals_of(profile).events) {
-      if (!is_time_event(event)) all.column_of(event);
-    }
-  }
-  if (which == TallyEvents::instructions) all.events.resize(1);
-  return all.events;
-}
 
 class Tallier {
  public:
@@ -28,22 +18,38 @@ class Tallier {
     }
   }
 
-  void add(const Block& block, bool with_sites) {
+  void add(const Block& block, TallyDetail detail) {
     FunctionTally& function = tally_.functions[key_of(profile_, block.function)];
     function.self.resize(columns_.size());
     for (size_t i = block.first_record; i < block.end_record; ++i) {
       const Record& record = part_.records[i];
-      if (record.kind == Record::Kind::call) {
-        const Target& target = part_.targets[record.target];
-        function.calls[key_of(profile_, target.function)] += target.count;
-      } else if (record.kind == Record::Kind::self) {
+      if (record.kind == Record::Kind::self) {
         add_costs(i, function.self);
-        if (with_sites) add_costs(i, function.sites[site_of(profile_, record.place)]);
+        if (detail >= TallyDetail::sites)
+          add_costs(i, function.sites[site_of(profile_, record.place)]);
+        continue;
+      }
+      const Target& target = part_.targets[record.target];
+      if (record.kind == Record::Kind::call) {
+        const FunctionKey callee = key_of(profile_, target.function);
+        add_call(i, target, function.calls[callee]);
+        if (detail == TallyDetail::flow)
+          add_call(i, target, function.call_sites[{site_of(profile_, record.place), callee}]);
+      } else if (detail == TallyDetail::flow && target.count != 0) {
+        JumpTally& jump = function.jumps[site_of(profile_, record.place)];
+        jump.conditional = record.kind == Record::Kind::conditional_jump;
+        jump.taken[target.position.address] += target.count;
       }
     }
   }
 
  private:
+  void add_call(size_t record, const Target& target, CallTally& sum) const {
+    const std::span<const uint64_t> costs = part_.costs_of(record);
+    sum.count += target.count;
+    if (columns_[0] < costs.size()) sum.cost += costs[columns_[0]];
+  }
+
   void add_costs(size_t record, Costs& sum) const {
     const std::span<const uint64_t> costs = part_.costs_of(record);
     sum.resize(columns_.size());
@@ -61,9 +67,9 @@ class Tallier {
 void count_incoming_calls(Tally& tally) {
   for (auto& [key, function] : tally.functions) function.called = 0;
   for (const auto& [key, function] : tally.functions) {
-    for (const auto& [callee, count] : function.calls) {
+    for (const auto& [callee, call] : function.calls) {
       const auto it = tally.functions.find(callee);
-      if (it != tally.functions.end()) it->second.called += count;
+      if (it != tally.functions.end()) it->second.called += call.count;
     }
   }
 }
@@ -80,20 +86,31 @@ Site site_of(const Profile& profile, const Place& place) {
           profile.names[place.inlined]};
 }
 
-Tally tally_of(std::span<const Profile> profiles, TallyEvents events,
-               const ObjectFilter& with_sites) {
-  return tally_of(profiles, events_to_tally(profiles, events), with_sites);
+Strings counted_events(std::span<const Profile> profiles) {
+  Totals all;
+  for (const Profile& profile : profiles) {
+    for (const Part& part : profile.parts) {
+      for (const std::string& event : part.events) {
+        if (!is_time_event(event)) all.column_of(event);
+      }
+    }
+  }
+  if (all.events.empty()) all.events.resize(1);
+  return all.events;
 }
 
+Strings first_event(std::span<const Profile> profiles) { return {counted_events(profiles)[0]}; }
+
 Tally tally_of(std::span<const Profile> profiles, const Strings& events,
-               const ObjectFilter& with_sites) {
+               const ObjectFilter& in_detail, TallyDetail detail) {
   Tally tally{events};
   for (const Profile& profile : profiles) {
     tally.signed_costs = tally.signed_costs || profile.signed_costs;
     for (const Part& part : profile.parts) {
       Tallier tallier(tally, profile, part);
       for (const Block& block : part.blocks) {
-        tallier.add(block, with_sites(profile.names[block.function.object]));
+        tallier.add(block,
+                    in_detail(profile.names[block.function.object]) ? detail : TallyDetail::sums);
       }
     }
   }

@@ -33,12 +33,27 @@ Site site_of(const Profile& profile, const Place& place);
 /// One for each of `Tally::events`.
 using Costs = std::vector<uint64_t>;
 
+struct CallTally {
+  uint64_t count = 0;
+  /// Of the tally's first event, in the callee and all that it called.
+  uint64_t cost = 0;
+};
+
+struct JumpTally {
+  bool conditional = false;
+  /// How often it went to each address.
+  std::map<uint64_t, uint64_t> taken;
+};
+
 struct FunctionTally {
   Costs self;
   std::map<Site, Costs> sites;
-  std::map<FunctionKey, uint64_t> calls;
+  std::map<FunctionKey, CallTally> calls;
   /// How often the tallied functions called this one.
   uint64_t called = 0;
+  /// Only with `TallyDetail::flow`.
+  std::map<std::pair<Site, FunctionKey>, CallTally> call_sites;
+  std::map<Site, JumpTally> jumps;
 };
 
 /// Costs by function, summed over parts, threads and processes. Its names point into the profiles.
@@ -50,19 +65,25 @@ struct Tally {
 };
 
 using ObjectFilter = std::function<bool(std::string_view object)>;
+using FunctionFilter = std::function<bool(const FunctionKey&)>;
 
-enum class TallyEvents {
-  instructions,
-  /// All but the time events.
-  all,
+/// How much a tally holds of a function. Each step costs several times the one before.
+enum class TallyDetail {
+  /// Its sums and its calls.
+  sums,
+  /// Also the cost of each instruction.
+  sites,
+  /// Also where each call and jump was made.
+  flow,
 };
 
-/// Only the functions of objects that pass `with_sites` get their `sites`, which cost the most.
-Tally tally_of(std::span<const Profile> profiles, TallyEvents events,
-               const ObjectFilter& with_sites);
+/// All that the profiles record but the time events, or only the first of those.
+Strings counted_events(std::span<const Profile> profiles);
+Strings first_event(std::span<const Profile> profiles);
 
+/// Functions in objects that pass `in_detail` get that detail, and the others only their sums.
 Tally tally_of(std::span<const Profile> profiles, const Strings& events,
-               const ObjectFilter& with_sites);
+               const ObjectFilter& in_detail, TallyDetail detail = TallyDetail::sites);
 
 /// Only the functions in these objects, and the calls among them.
 Tally restricted_to(const Tally& tally, const ObjectFilter& keep);

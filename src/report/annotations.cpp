@@ -1,6 +1,4 @@
-#include <fmt/core.h>
-
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "base/phrases.h"

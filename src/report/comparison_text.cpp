@@ -1,13 +1,15 @@
 #include "report/comparison_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <array>
 #include <map>
 #include <set>
 
 #include "base/escape.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "report/difference_text.h"
 #include "report/findings_text.h"
 
 namespace samegrind {
@@ -31,7 +33,7 @@ void write_differences(const Comparison& comparison, const std::string& folder, 
     page.line({{"DIFFERENT", Colour::red},
                {fmt::format(" {}, {}: own code {}", cell.program, cell.setting,
                             cell.own_code_differs ? "differs too" : "costs the same")}});
-    for (const std::string& detail : cell.details) page.line("  " + shortened(detail));
+    for (const std::string& detail : details_of(cell)) page.line("  " + shortened(detail));
     page.line("  See all: " + shell_words({"samegrind", "diff", join_path(folder, cell.profiles[0]),
                                            join_path(folder, cell.profiles[1])}));
     page.gap();

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/comparison.h"
+#include "compare/comparison.h"
 #include "report/text.h"
 
 namespace samegrind {

@@ -1,11 +1,12 @@
 #include "report/diff_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/files.h"
 #include "base/phrases.h"
+#include "report/difference_text.h"
 #include "report/page.h"
 
 namespace samegrind {
@@ -23,16 +24,16 @@ Colour colour_of(const Change& change) {
   return change.after > change.before ? Colour::red : Colour::green;
 }
 
-std::string place_of(const Site& site) {
-  std::string place = shown_path(std::string(site.file));
-  if (site.line != 0) place += fmt::format(":{}", site.line);
-  if (site.line == 0 && (site.address != 0 || place.empty() || place == "???")) {
-    place = fmt::format("+{:#x}", site.address);
-  }
-  return site.inlined.empty() ? place : fmt::format("{} in inlined {}", place, site.inlined);
+std::string place_of(const LineDifference& line) {
+  const auto& [source, inlined] = line.place;
+  std::string place = shown_path(source.file);
+  if (source.line != 0) place += fmt::format(":{}", source.line);
+  if (source.line == 0 && (line.address != 0 || place.empty() || place == "???"))
+    place = fmt::format("+{:#x}", line.address);
+  return inlined.empty() ? place : fmt::format("{} in inlined {}", place, inlined);
 }
 
-std::string title_of(const FunctionKey& function) {
+std::string title_of(const FunctionName& function) {
   const std::string_view where = function.object.empty() ? function.file : function.object;
   if (where.empty() || where == "???") return std::string(function.name);
   return fmt::format("{} ({})", function.name, file_name(where));
@@ -82,7 +83,7 @@ class DiffWriter {
     std::string summary =
         fmt::format("{} {}", function.event.empty() ? diff_.events[0] : function.event,
                     with_percent(function.self));
-    if (!function.self.changed() && !function.sites.empty())
+    if (!function.self.changed() && !function.lines.empty())
       summary += function.only_moved ? ", on lines that only moved" : ", but on other lines";
     if (!function.in_before || !function.in_after)
       summary += ", only in " + diff_.names.at(function.in_after ? 1 : 0);
@@ -93,33 +94,32 @@ class DiffWriter {
           ", called " + count_of(static_cast<uint64_t>(function.called.after), "time") + " in both";
     }
     page_.line({{"  "}, {summary, colour_of(function.self)}});
-    const bool placeless = function.sites.size() == 1 && function.sites[0].first.line == 0 &&
-                           function.sites[0].first.address == 0 &&
-                           function.sites[0].first.inlined.empty();
+    const bool placeless = function.lines.size() == 1 && function.lines[0].place.source.line == 0 &&
+                           function.lines[0].address == 0 &&
+                           function.lines[0].place.inlined.empty();
     if (!placeless && (all_ || !function.only_moved))
-      write_changes(function.sites, "more line", place_of);
-    write_changes(function.calls, "more callee",
-                  [](const FunctionKey& callee) { return "calls " + std::string(callee.name); });
+      write_changes(function.lines, &LineDifference::cost, "more line", place_of);
+    write_changes(function.calls, &CallDifference::count, "more callee",
+                  [](const CallDifference& call) { return "calls " + call.callee.name; });
   }
 
   /// In their order; of many, only the largest.
-  template <typename Key, typename Label>
-  void write_changes(const std::vector<std::pair<Key, Change>>& changes, std::string_view more,
+  template <typename Item, typename Label>
+  void write_changes(const std::vector<Item>& changes, Change Item::*change, std::string_view more,
                      Label label) {
-    std::vector<const std::pair<Key, Change>*> shown;
+    std::vector<const Item*> shown;
     shown.reserve(changes.size());
-    for (const auto& change : changes) shown.push_back(&change);
+    for (const Item& item : changes) shown.push_back(&item);
     constexpr size_t most = 4;
     if (!all_ && shown.size() > most + 1) {
       std::stable_sort(shown.begin(), shown.end(),
-                       [](auto* a, auto* b) { return a->second.size() > b->second.size(); });
+                       [&](auto* a, auto* b) { return (a->*change).size() > (b->*change).size(); });
       shown.resize(most);
       std::sort(shown.begin(), shown.end());
     }
-    for (const auto* change : shown) {
-      const std::string text = label(change->first);
-      page_.line(
-          fmt::format("    {}: {}", all_ ? text : shortened(text), describe(change->second)));
+    for (const Item* item : shown) {
+      const std::string text = label(*item);
+      page_.line(fmt::format("    {}: {}", all_ ? text : shortened(text), describe(item->*change)));
     }
     if (shown.size() < changes.size()) {
       page_.line({{"    and " + count_of(changes.size() - shown.size(), more), Colour::faint}});

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "profile/diff.h"
+#include "difference/profiles.h"
 
 namespace samegrind {
 

@@ -1,6 +1,6 @@
 #include "report/findings_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "model/function_names.h"
+#include "report/difference_text.h"
 #include "report/overview.h"
 
 namespace samegrind {
@@ -91,7 +92,7 @@ class GroupWriter {
       const Strings functions = distinct(group_, &Finding::function);
       page_.line("  " + shortened(group_.size() > 1 && !functions.empty()
                                       ? "In " + list_of(functions, 4) + "."
-                                      : first_.message));
+                                      : message_of(first_)));
       for (const std::string& reason : distinct(group_, &Finding::waiver))
         page_.line("  Reason: " + shortened(reason));
       return;
@@ -160,10 +161,10 @@ class GroupWriter {
     const size_t start = page_.line_count();
     const bool by_profile =
         first_.program.empty() && distinct(group_, &Finding::profile).size() > 1;
-    std::set<std::string_view> seen;
+    std::set<std::string> seen;
     size_t left_out = 0;
     for (const Finding* finding : group_) {
-      if (!by_profile && !seen.insert(finding->message).second) continue;
+      if (!by_profile && !seen.insert(message_of(*finding)).second) continue;
       if (page_.line_count() - start >= lines_of_a_group || is_routine(finding)) {
         ++left_out;
         continue;
@@ -172,7 +173,7 @@ class GroupWriter {
       if (by_profile) lead = finding->profile + ": ";
       if (finding->setting != first_.setting) lead = finding->setting + ": ";
       if (finding->program != first_.program) lead = finding->program + ": ";
-      page_.line("  " + lead + shortened(finding->message));
+      page_.line("  " + lead + shortened(message_of(*finding)));
       write_details(*finding);
       add_advice(*finding);
     }
@@ -181,15 +182,16 @@ class GroupWriter {
   }
 
   void write_details(const Finding& finding) {
-    for (size_t i = 0; i < std::min(finding.details.size(), most_details); ++i) {
-      const std::string& detail = finding.details[i];
+    const Strings details = details_of(finding);
+    for (size_t i = 0; i < std::min(details.size(), most_details); ++i) {
+      const std::string& detail = details[i];
       Colour colour = Colour::plain;
       if (detail.starts_with("- ")) colour = Colour::red;
       if (detail.starts_with("+ ")) colour = Colour::green;
       page_.line({{"    "}, {shortened(detail), colour}});
     }
-    if (finding.details.size() > most_details) {
-      page_.line("    and " + count_of(finding.details.size() - most_details, "more line"));
+    if (details.size() > most_details) {
+      page_.line("    and " + count_of(details.size() - most_details, "more line"));
     }
     if (finding.check == Check::format && !results_folder_.empty()) {
       page_.line({{"    in " + profile_path(finding), Colour::faint}});

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "model/history.h"
+#include "history/trend_types.h"
 #include "report/workspace.h"
 
 namespace samegrind {

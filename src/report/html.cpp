@@ -1,8 +1,6 @@
 // The grid and the settings are plain HTML. The findings, of which there may be tens of thousands,
 // are data that page/findings.js shows a few at a time.
-#include <fmt/core.h>
-
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "base/phrases.h"

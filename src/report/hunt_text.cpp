@@ -1,6 +1,6 @@
 #include "report/hunt_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "model/function_names.h"
+#include "report/difference_text.h"
 #include "report/findings_text.h"
 
 namespace samegrind {
@@ -23,10 +24,6 @@ std::string place_of(const std::string& function, const SourceLine& source) {
 }
 
 std::string place_of(const StackFrame& frame) { return place_of(frame.function, frame.source); }
-
-std::string numbers_of(const CountChange& change) {
-  return with_commas(change.before) + " -> " + with_commas(change.after);
-}
 
 class HuntWriter {
  public:
@@ -48,10 +45,10 @@ class HuntWriter {
     for (const Cause& effect : hunt.library_effects) {
       page_.line({{"NOTE", Colour::faint},
                   {fmt::format(" {}  {}: costs move only inside libraries; own code runs alike",
-                               name_of(effect.factor), hunt.program)}});
+                               name_of(effect.source), hunt.program)}});
       write_culprit(effect.culprit);
       for (const std::string& evidence : effect.evidence) line(evidence);
-      line(effect.factor == Factor::cpu_features
+      line(effect.source == Source::cpu_features
                ? "That is no flake, but it moves the total. --whole-process counts it."
                : effect.advice());
       page_.gap();
@@ -64,7 +61,7 @@ class HuntWriter {
   }
 
   void write_cause(const ProgramHunt& hunt, const Cause& cause) {
-    const bool layout = cause.factor == Factor::profiler_layout;
+    const bool layout = cause.source == Source::profiler_layout;
     if (layout && cause.level != Level::error) {
       page_.line({{"WARN", Colour::yellow},
                   {fmt::format(" profiler-layout  {}: the profiler's heap splits {} in some runs; "
@@ -73,9 +70,9 @@ class HuntWriter {
       return page_.gap();
     }
     page_.line({{cause.proved ? "PROVED" : "UNPROVED", cause.proved ? Colour::red : Colour::yellow},
-                {fmt::format(" {}  {} {} {}", name_of(cause.factor), hunt.program,
+                {fmt::format(" {}  {} {} {}", name_of(cause.source), hunt.program,
                              cause.proved ? "depends on" : "seems to depend on",
-                             description_of(cause.factor))}});
+                             description_of(cause.source))}});
     if (!layout) write_culprit(cause.culprit);
     for (const std::string& evidence : cause.evidence)
       line(evidence.starts_with("- ") || evidence.starts_with("+ ") ? "  " + evidence : evidence);
@@ -96,19 +93,20 @@ class HuntWriter {
       line("The path first changes in " + place + ".");
     } else if (culprit.callee == culprit.function) {
       line(fmt::format("Own code runs alike. The cost moves most in {}: {} instructions.", place,
-                       numbers_of(culprit.instructions)));
+                       describe(culprit.instructions.count)));
     } else if (!culprit.callee.empty()) {
       line("The cost moves in a library call of " + place + ".");
-      line(fmt::format("  {}: {} instructions", culprit.callee, numbers_of(culprit.instructions)));
+      line(fmt::format("  {}: {} instructions", culprit.callee,
+                       describe(culprit.instructions.count)));
     }
     if (culprit.own_path && culprit.inline_stack.size() > 1) write_stack(culprit.inline_stack);
     if (culprit.reached_from) line("  reached from " + place_of(*culprit.reached_from));
-    if (culprit.own_path) line("  " + numbers_of(culprit.instructions) + " instructions");
+    if (culprit.own_path) line("  " + describe(culprit.instructions.count) + " instructions");
     if (culprit.read_at) line("The value is read in " + place_of(*culprit.read_at) + ".");
     Strings consequences;
     for (const CountChange& change : culprit.consequences)
       consequences.push_back(
-          fmt::format("{} ({} calls)", shortened(change.function, 30), numbers_of(change)));
+          fmt::format("{} ({} calls)", shortened(change.function, 30), describe(change.count)));
     if (!consequences.empty())
       line("Only called more or less often: " + list_of(consequences, 3) + ".");
     if (!culprit.others.empty()) line("Also on another path: " + list_of(culprit.others, 3) + ".");

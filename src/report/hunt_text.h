@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/hunt.h"
+#include "hunt/result.h"
 #include "report/text.h"
 
 namespace samegrind {

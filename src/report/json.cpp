@@ -1,7 +1,10 @@
 #include "report/json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <array>
+
+#include "report/difference_text.h"
 #include "report/json_text.h"
 
 namespace samegrind {
@@ -28,11 +31,20 @@ Json encode(const Change& change, Json object = Json::object()) {
   return object;
 }
 
-Json encode(const FunctionKey& function) {
+Json encode(const FunctionName& function) {
   Json object = {{"function", function.name}};
   put_if_any(object, "object", function.object);
   put_if_any(object, "file", function.file);
   return object;
+}
+
+Json encode(const LineDifference& line) {
+  Json object = Json::object();
+  put_if_any(object, "file", line.place.source.file);
+  put_if_any(object, "line", line.place.source.line);
+  put_if_any(object, "offset", line.address);
+  put_if_any(object, "inlined", line.place.inlined);
+  return encode(line.cost, object);
 }
 
 Json encode(const FunctionDifference& difference) {
@@ -43,23 +55,19 @@ Json encode(const FunctionDifference& difference) {
   put_if_any(object, "only_moved", difference.only_moved);
   object["self"] = encode(difference.self);
   object["called"] = encode(difference.called);
-  for (const auto& [site, change] : difference.sites) {
-    Json line = Json::object();
-    put_if_any(line, "file", site.file);
-    put_if_any(line, "line", site.line);
-    put_if_any(line, "offset", site.address);
-    put_if_any(line, "inlined", site.inlined);
-    object["lines"].push_back(encode(change, line));
-  }
+  for (const LineDifference& line : difference.lines) object["lines"].push_back(encode(line));
   for (const auto& [callee, change] : difference.calls)
     object["calls"].push_back(encode(change, encode(callee)));
+  if (const std::optional<LibraryCall>& call = difference.library_call)
+    (object["library_call"] = encode(call->line))["callee"] = call->callee;
+  if (!difference.is_origin()) object["follows"] = difference.origin;
   return object;
 }
 
 Json encode(const Finding& finding) {
   Json object = {{"check", name_of(finding.check)},
                  {"level", name_of(finding.level)},
-                 {"message", finding.message},
+                 {"message", message_of(finding)},
                  {"fault", name_of(finding.fault)}};
   put_if_any(object, "program", finding.program);
   put_if_any(object, "setting", finding.setting);
@@ -77,7 +85,11 @@ Json encode(const Finding& finding) {
     object["addresses"].push_back(fmt::format("{:#x}", address));
   put_if_any(object, "golden", finding.golden.file);
   put_if_any(object, "golden_line", finding.golden.line);
-  put_if_any(object, "details", finding.details);
+  put_if_any(object, "details", details_of(finding));
+  if (finding.difference) {
+    for (const FunctionDifference& found : finding.difference->functions)
+      object["functions"].push_back(encode(found));
+  }
   put_if_any(object, "waiver", finding.waiver);
   put_if_any(object, "advice", finding.advice);
   put_if_any(object, "reproduce", finding.reproduce);
@@ -90,12 +102,13 @@ Json encode(const Notice& notice) {
   return object;
 }
 
-Json encode(const RunSummary& run) {
+Json encode(const Measurement& run) {
   Json object = {{"program", run.program},   {"setting", run.setting},
                  {"repeat", run.repeat},     {"folder", run.folder},
                  {"profiles", run.profiles}, {"split_functions", run.splits}};
-  put_if_any(object, "own_instructions", run.own_cost);
-  put_if_any(object, "instructions", run.total_cost);
+  if (!run.usable) return object;
+  object["own_instructions"] = run.own_instructions;
+  object["instructions"] = run.instructions();
   put_if_any(object, "threaded", run.threaded);
   return object;
 }
@@ -131,24 +144,22 @@ Json encode(const StackFrame& frame) {
 
 Json encode(const Cause& cause, const std::string& program) {
   const Culprit& culprit = cause.culprit;
-  Json object = {{"source", name_of(cause.factor)},
+  Json object = {{"source", name_of(cause.source)},
                  {"proved", cause.proved},
                  {"level", name_of(cause.level)},
                  {"program", program}};
   if (!culprit.function.empty())
     object.update(encode(StackFrame{culprit.function, culprit.source}));
-  if (cause.factor != Factor::profiler_layout) object["own_path"] = culprit.own_path;
+  if (cause.source != Source::profiler_layout) object["own_path"] = culprit.own_path;
   for (const StackFrame& frame : culprit.inline_stack)
     object["inline_stack"].push_back(encode(frame));
   if (culprit.reached_from) object["reached_from"] = encode(*culprit.reached_from);
   if (culprit.read_at) object["read_at"] = encode(*culprit.read_at);
   put_if_any(object, "callee", culprit.callee);
   if (!culprit.instructions.function.empty())
-    object["instructions"] =
-        encode(Change{culprit.instructions.before, culprit.instructions.after});
+    object["instructions"] = encode(culprit.instructions.count);
   for (const CountChange& calls : culprit.consequences) {
-    object["consequences"].push_back(
-        encode(Change{calls.before, calls.after}, {{"function", calls.function}}));
+    object["consequences"].push_back(encode(calls.count, {{"function", calls.function}}));
   }
   put_if_any(object, "other_paths", culprit.others);
   put_if_any(object, "evidence", cause.evidence);
@@ -188,7 +199,7 @@ Json encode(const CellComparison& cell) {
                  {"split_functions", by_side(cell.splits)},
                  {"profiles", by_side(cell.profiles)}};
   if (cell.sameness == Sameness::different) object["own_code_differs"] = cell.own_code_differs;
-  put_if_any(object, "details", cell.details);
+  put_if_any(object, "details", details_of(cell));
   return object;
 }
 

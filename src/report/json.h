@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "model/comparison.h"
-#include "model/history.h"
-#include "model/hunt.h"
+#include "compare/comparison.h"
+#include "difference/profiles.h"
+#include "history/trend_types.h"
+#include "hunt/result.h"
 #include "model/report.h"
-#include "profile/diff.h"
 
 namespace samegrind {
 

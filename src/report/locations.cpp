@@ -1,6 +1,6 @@
 #include "report/locations.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -8,7 +8,6 @@
 #include "report/markdown_text.h"
 #include "report/nightly.h"
 #include "report/overview.h"
-#include "report/page.h"
 
 namespace samegrind {
 namespace {
@@ -63,7 +62,7 @@ std::string table_of(const Matrix& matrix, const Findings& findings) {
 std::string section_of(const Issue& issue, const Workspace& workspace) {
   const Finding& finding = *issue.finding;
   std::string text = fmt::format("### {} {}\n\n{}", level_word(finding.level),
-                                 as_text(issue.title()), as_text(finding.message));
+                                 as_text(issue.title()), as_text(message_of(finding)));
   if (const auto place = workspace.place_of(finding); place && place->line != 0)
     text += fmt::format(" ({}:{})", as_text(place->file), place->line);
   text += "\n\n";

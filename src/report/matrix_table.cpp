@@ -1,9 +1,6 @@
 #include "report/matrix_table.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <map>
 
 #include "base/phrases.h"
 #include "report/overview.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -89,7 +89,8 @@ std::string plots_in_html(const Trends& trends) {
   for (const std::string& change : toolchain_changes(trends))
     changes.push_back("<li>" + markup_text(change) + "</li>");
   Strings facts;
-  for (const auto& [fact, value] : trends.nights.back().provenance.machine) facts.push_back(value);
+  for (const auto& [fact, value] : trends.nights.back().provenance.machine.facts())
+    facts.push_back(value);
   html += "<h2>Toolchain</h2>\n<p>" + markup_text(join(facts, ", ")) + "</p>\n";
   return html + (changes.empty() ? "" : folded(changes, 8, "<ul>", "</ul>"));
 }

@@ -36,7 +36,7 @@ Json json_value_of(const Trends& trends) {
   for (size_t i = 0; i < trends.splits.values.size(); ++i) {
     const Night& stored = trends.nights[trends.first_plotted + i];
     Json night = json_of_night(stored);
-    night["toolchain"] = stored.provenance.machine;
+    night["toolchain"] = stored.provenance.machine.facts();
     night["split_functions"] = trends.splits.values[i].value_or(0);
     if (trends.splits.changes.contains(i)) night["toolchain_changes"] = trends.splits.changes.at(i);
     json["nights"].push_back(std::move(night));

@@ -1,5 +1,5 @@
 // GitHub drops inline pictures from Markdown, so its plots are rows of block characters.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "report/overview.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>
@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "report/difference_text.h"
 #include "report/page.h"
 #include "report/workspace.h"
 
@@ -41,7 +42,7 @@ std::string Cell::words(unsigned repeats) const {
 
 Cells cells_of(const Matrix& matrix, const Findings& findings) {
   Cells cells;
-  for (const RunSummary& run : matrix.runs) {
+  for (const Measurement& run : matrix.runs) {
     Cell& cell = cells[{run.program, run.setting}];
     cell.splits += run.splits;
     ++cell.runs;
@@ -82,7 +83,7 @@ std::string Issue::title() const {
 
 Strings Issue::details() const {
   constexpr size_t most = 60;
-  const Strings& all = finding->details;
+  const Strings all = details_of(*finding);
   Strings result;
   for (size_t i = 0; i < std::min(all.size(), most); ++i)
     result.push_back(harmless_line(shortened(all[i])));
@@ -92,7 +93,7 @@ Strings Issue::details() const {
 
 Strings Issue::lines() const {
   Strings result = details();
-  result.insert(result.begin(), shortened(finding->message));
+  result.insert(result.begin(), shortened(message_of(*finding)));
   if (finding->golden.line != 0)
     result.push_back(fmt::format("Golden file: {}:{}", finding->golden.file, finding->golden.line));
   result.push_back(finding->waiver.empty() ? finding->advice : "Waived: " + finding->waiver);

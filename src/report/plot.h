@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/history.h"
+#include "history/trend_types.h"
 
 namespace samegrind {
 

@@ -1,13 +1,12 @@
 #include "report/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
 #include "base/phrases.h"
 #include "report/findings_text.h"
-#include "report/formats.h"
 #include "report/matrix_table.h"
 #include "report/nightly.h"
 #include "report/overview.h"

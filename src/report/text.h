@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/history.h"
+#include "history/trend_types.h"
 
 namespace samegrind {
 

@@ -27,6 +27,16 @@ Digest decode_digest(const Value& value) {
   return {*high, *low};
 }
 
+Value encode_toolchain(const Toolchain& toolchain) { return encode(toolchain.facts()); }
+
+Toolchain decode_toolchain(const Value& value) {
+  Toolchain::Facts facts;
+  decode(value, facts);
+  Toolchain toolchain;
+  for (const auto& [name, text] : facts) toolchain.set_fact(name, text);
+  return toolchain;
+}
+
 void refuse(const std::string& what) { throw std::runtime_error("unexpected " + in_quotes(what)); }
 
 }  // namespace samegrind::codec

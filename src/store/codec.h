@@ -6,16 +6,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include <map>
-#include <optional>
-#include <set>
 #include <string>
-#include <vector>
 
 #include "base/digest.h"
 #include "model/finding.h"
 #include "model/report.h"
 #include "model/suite.h"
+#include "model/toolchain.h"
 
 namespace samegrind::codec {
 
@@ -58,6 +55,10 @@ Value encode(const T& value);
 template <typename T>
 void decode(const Value& json, T& value);
 
+/// The toolchain is stored as its facts, by the names that golden files give them.
+Value encode_toolchain(const Toolchain& toolchain);
+Toolchain decode_toolchain(const Value& value);
+
 /// Writes each member that it is shown into an object, or reads it from one.
 class Members {
  public:
@@ -78,6 +79,20 @@ class Members {
     return *this;
   }
 
+  /// Shows `visit` the members of an object within this one. Unless `is_there`, that is not
+  /// written.
+  template <typename Visit>
+  Members& group(const char* name, bool is_there, Visit visit) {
+    if (to_ != nullptr) {
+      if (is_there) visit(Members(&((*to_)[name] = Value::object())));
+    } else if (const auto it = from_->find(name); it != from_->end()) {
+      visit(Members(*it));
+    }
+    return *this;
+  }
+
+  [[nodiscard]] bool is_reading() const { return to_ == nullptr; }
+
  private:
   Value* to_ = nullptr;
   const Value* from_ = nullptr;
@@ -89,6 +104,10 @@ Value encode(const T& value) {
     return encode_text(value);
   } else if constexpr (std::is_same_v<T, Digest>) {
     return to_hex(value, 32);
+  } else if constexpr (std::is_same_v<T, Toolchain>) {
+    return encode_toolchain(value);
+  } else if constexpr (std::is_same_v<T, Amount>) {
+    return value < 0 ? Value(static_cast<int64_t>(value)) : Value(static_cast<uint64_t>(value));
   } else if constexpr (std::is_arithmetic_v<T>) {
     return value;
   } else if constexpr (std::is_enum_v<T>) {
@@ -115,6 +134,10 @@ void decode(const Value& json, T& value) {
     value = decode_text(json);
   } else if constexpr (std::is_same_v<T, Digest>) {
     value = decode_digest(json);
+  } else if constexpr (std::is_same_v<T, Toolchain>) {
+    value = decode_toolchain(json);
+  } else if constexpr (std::is_same_v<T, Amount>) {
+    value = json.is_number_unsigned() ? Amount{json.get<uint64_t>()} : Amount{json.get<int64_t>()};
   } else if constexpr (std::is_arithmetic_v<T>) {
     value = json.get<T>();
   } else if constexpr (std::is_enum_v<T>) {

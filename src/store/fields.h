@@ -1,17 +1,31 @@
 // The stored name of each member of the model's values; see store/codec.h.
 #pragma once
 
+#include <optional>
+#include <tuple>
+
 #include "model/results.h"
-#include "model/run_result.h"
 #include "store/codec.h"
 #include "store/journal.h"
+#include "store/suite_members.h"
 
 namespace samegrind::codec {
 
 // clang-format off
 inline void fields(Members m, SourceLine& v) { m("file", v.file)("line", v.line); }
-inline void fields(Members m, Origin& v) { m("source", v.source)("inlined", v.inlined); }
+inline void fields(Members m, CodePlace& v) { m("source", v.source)("inlined", v.inlined); }
 
+inline void fields(Members m, Change& v) { m("before", v.before)("after", v.after); }
+inline void fields(Members m, FunctionName& v) { m("name", v.name)("object", v.object)("file", v.file); }
+inline void fields(Members m, LineDifference& v) { m("place", v.place)("cost", v.cost); }
+inline void fields(Members m, CallDifference& v) { m("callee", v.callee)("count", v.count); }
+inline void fields(Members m, LibraryCall& v) { m("callee", v.callee)("line", v.line); }
+inline void fields(Members m, FunctionDifference& v) {
+  m("function", v.function)("own", v.own)("event", v.event)("self", v.self)("called", v.called)
+   ("in_before", v.in_before)("in_after", v.in_after)("only_moved", v.only_moved)("lines", v.lines)
+   ("calls", v.calls)("library_call", v.library_call)("called_alike", v.called_alike)("origin", v.origin);
+}
+inline void fields(Members m, Difference& v) { m("functions", v.functions); }
 inline void fields(Members m, Finding& v) {
   m("check", v.check)("fault", v.fault)("message", v.message)("details", v.details)
    ("advice", v.advice)("advisory", v.advisory)("level", v.level)("waivable", v.waivable)
@@ -19,33 +33,35 @@ inline void fields(Members m, Finding& v) {
    ("reference_setting", v.reference_setting)("repeat", v.repeat)("function", v.function)
    ("own", v.own)("source", v.source)("profile", v.profile)("profile_lines", v.profile_lines)
    ("profile_ends", v.profile_ends)("profile_length", v.profile_length)("addresses", v.addresses)
-   ("golden", v.golden)("reproduce", v.reproduce);
+   ("golden", v.golden)("reproduce", v.reproduce)("difference", v.difference);
 }
 
 // A suite, as far as judging needs it.
+inline void fields(Members m, Tolerance& v) {
+  auto& [instructions, percent] = v;
+  m("instructions", instructions)("percent", percent);
+}
+inline void fields(Members m, GoldenOptions& v) {
+  auto& [level, functions, tolerance] = v;
+  m("level", level)("functions", functions)("tolerance", tolerance);
+}
+template <typename Value>
+void stored_members(Members m, Value& v) {
+  each_member(v, [&](const char* name, auto& member, MemberUse use) {
+    if (use == MemberUse::judging || use == MemberUse::storing) m(name, member);
+  });
+}
 inline void fields(Members m, Setting& v) {
-  // The values may be secrets, and results get published.
+  stored_members(m, v);
+  // Only the names of its variables: the values may be secrets, and results get published.
   Strings names;
   for (const auto& [name, value] : v.env) names.push_back(name);
-  m("name", v.name)("hwcaps", v.hwcaps)("env", names);
+  m("env", names);
   for (const std::string& name : names) v.env.try_emplace(name);
 }
-inline void fields(Members m, Tolerance& v) { m("instructions", v.instructions)("percent", v.percent); }
-inline void fields(Members m, GoldenOptions& v) {
-  m("level", v.level)("functions", v.functions)("tolerance", v.tolerance);
-}
-inline void fields(Members m, Program& v) {
-  m("name", v.name)("threads", v.threads)("own", v.own)("compare_stdout", v.compare_stdout)
-   ("compare_stderr", v.compare_stderr)("golden", v.golden)("checks", v.checks);
-}
-inline void fields(Members m, Waiver& v) {
-  m("check", v.check)("program", v.program)("setting", v.setting)("function", v.function)
-   ("profiler", v.profiler)("reason", v.reason)("until", v.until)("place", v.place);
-}
-inline void fields(Members m, Suite& v) {
-  m("path", v.path)("repeats", v.repeats)("golden_dir", v.golden_dir)("settings", v.settings)
-   ("checks", v.checks)("waivers", v.waivers)("programs", v.programs)("keep", v.keep);
-}
+inline void fields(Members m, Program& v) { stored_members(m, v); }
+inline void fields(Members m, Waiver& v) { stored_members(m, v); }
+inline void fields(Members m, Suite& v) { stored_members(m, v); }
 inline void fields(Members m, Shard& v) { m("index", v.index)("count", v.count); }
 inline void fields(Members m, Selection& v) {
   m("programs", v.programs)("settings", v.settings)("checks", v.checks)("strict", v.strict);
@@ -57,30 +73,42 @@ inline void fields(Members m, GoldenFunction& v) {
   m("cost", v.cost)("calls", v.calls)("inlines", v.inlines);
 }
 inline void fields(Members m, Snapshot& v) { m("functions", v.functions)("library", v.library); }
-inline void fields(Members m, GoldenPart& v) {
+inline void fields(Members m, GoldenSample& v) {
   m("snapshot", v.snapshot)("declarations", v.declarations)("compilers", v.compilers)
    ("unrecorded", v.unrecorded)("asks_cpu", v.asks_cpu);
 }
 inline void fields(Members m, RunInputs& v) { m("objects", v.objects)("others", v.others); }
-inline void fields(Members m, Observation& v) {
-  m("setting", v.setting)("repeat", v.repeat)("profiles", v.profiles)("own_objects", v.own_objects)
-   ("pid_lengths", v.pid_lengths)("threaded", v.threaded)("static", v.static_executable)
-   ("content", v.content)("layout", v.layout)("own_costs", v.own_costs)("own_calls", v.own_calls)
-   ("output", v.output)("errors", v.errors);
-}
-inline void fields(Members m, RunSummary& v) {
+inline void fields(Members m, UnitCost& v) { m("name", v.name)("events", v.events); }
+/// What reports show of a run.
+struct ReportedRun { Measurement& run; };
+inline void fields(Members m, ReportedRun& reported) {
+  Measurement& v = reported.run;
+  // A run that cannot be compared has no costs.
+  std::optional<uint64_t> own, total;
+  if (v.usable) std::tie(own, total) = std::pair(v.own_instructions, v.instructions());
   m("program", v.program)("setting", v.setting)("repeat", v.repeat)("profiles", v.profiles)
-   ("own_cost", v.own_cost)("total_cost", v.total_cost)("threaded", v.threaded)("splits", v.splits)
-   ("folder", v.folder);
+   ("own_cost", own)("total_cost", total)("threaded", v.threaded)("splits", v.splits)
+   ("folder", v.folder)("units", v.units);
+  if (!m.is_reading() || !total) return;
+  v.usable = true;
+  v.own_instructions = own.value_or(0);
+  // The first release stored no units.
+  if (v.units.empty()) v.units = {{"", {{"Ir", *total}}}};
 }
-inline void fields(Members m, RunResult& v) {
-  m("summary", v.summary)("findings", v.findings)("observation", v.observation)("key", v.key)
-   ("files", v.files)("was_killed", v.was_killed);
+inline void fields(Members m, Measurement& v) {
+  ReportedRun reported{v};
+  RunDigests& d = v.digests;
+  m("summary", reported)("findings", v.findings)("key", v.key)("files", v.files)("was_killed", v.was_killed);
+  m.group("observation", v.usable, [&](Members in) {
+    in("own_objects", v.own.objects)("pid_lengths", v.pid_lengths)("static", v.static_executable)
+      ("content", d.content)("layout", d.layout)("own_costs", d.own_costs)("own_calls", d.own_calls)
+      ("output", d.output)("errors", d.errors);
+  });
 }
 inline void fields(Members m, ProgramFacts& v) {
   m("toolchain", v.toolchain)("compiler", v.compiler)("code", v.code)("notices", v.notices);
 }
-inline void fields(Members m, ProgramResult& v) {
+inline void fields(Members m, ProgramVerdict& v) {
   m("cells", v.cells)("comparison", v.comparison)("golden", v.golden)("notices", v.notices)
    ("patch", v.patch)("facts", v.facts);
 }
@@ -91,7 +119,7 @@ inline void fields(Members m, GoldenFiles& v) {
   m("folder", v.folder)("folder_in_repository", v.folder_in_repository)("by_path", v.by_path);
 }
 inline void fields(Members m, ProgramRecord& v) {
-  m("name", v.name)("key", v.key)("result", v.result)("goldens", v.goldens);
+  m("name", v.name)("key", v.key)("result", v.verdict)("goldens", v.goldens);
 }
 
 // Reports.

@@ -22,7 +22,7 @@ std::string share(const char* kind, std::shared_ptr<const Part>& part, Parts<Par
 }
 
 template <typename Part>
-void remember(const Record& record, Parts<Part>& known) {
+void remember(const RecordLine& record, Parts<Part>& known) {
   known[digest_of(record.json)] = std::make_shared<const Part>(record.as<Part>());
 }
 
@@ -37,9 +37,11 @@ std::shared_ptr<const Part> recall(const char* kind, const codec::Value& run,
 JournalContent salvage_journal(const std::string& path) {
   JournalContent content;
   if (!is_file(path)) return content;
-  Parts<GoldenPart> golden_parts;
+  Parts<GoldenSample> golden_parts;
   Parts<RunInputs> inputs;
-  content.skipped_lines = read_records(path, Damage::skip, [&](const Record& record) {
+  Parts<Findings> attribution;
+  const std::string root = real_path(parent_folder(path));
+  content.skipped_lines = read_records(path, Damage::skip, [&](const RecordLine& record) {
     if (record.kind == "heading") {
       content.heading = record.as<Heading>();
     } else if (record.kind == "settings") {
@@ -48,13 +50,16 @@ JournalContent salvage_journal(const std::string& path) {
       remember(record, golden_parts);
     } else if (record.kind == "inputs") {
       remember(record, inputs);
+    } else if (record.kind == "attribution") {
+      remember(record, attribution);
     } else if (record.kind == "run") {
       const codec::Value json = record.value();
-      RunResult run;
+      Measurement run{.root = root};
       codec::decode(json, run);
       run.golden = recall("golden", json, golden_parts);
       run.inputs = recall("inputs", json, inputs);
-      RunResult& place = content.runs[run.summary.folder];
+      run.attribution = recall("attribution", json, attribution);
+      Measurement& place = content.runs[run.folder];
       place = std::move(run);
     } else if (record.kind == "program") {
       const auto program = record.as<ProgramRecord>();
@@ -66,20 +71,20 @@ JournalContent salvage_journal(const std::string& path) {
 
 PlanRecord read_plan(const std::string& path) {
   PlanRecord plan;
-  read_records(path, Damage::refuse, [&](const Record& record) {
+  read_records(path, Damage::refuse, [&](const RecordLine& record) {
     if (record.kind == "plan") plan = record.as<PlanRecord>();
   });
   return plan;
 }
 
-Origins read_origins(const std::string& path, const std::string& program) {
-  Origins origins;
-  read_records(path, Damage::refuse, [&](const Record& record) {
+AddressPlaces read_places(const std::string& path, const std::string& program) {
+  AddressPlaces places;
+  read_records(path, Damage::refuse, [&](const RecordLine& record) {
     if (record.kind != "origins") return;
-    auto entry = record.as<std::pair<std::string, Origins>>();
-    if (entry.first == program) origins = std::move(entry.second);
+    auto entry = record.as<std::pair<std::string, AddressPlaces>>();
+    if (entry.first == program) places = std::move(entry.second);
   });
-  return origins;
+  return places;
 }
 
 Journal::Journal(std::string path, const Heading& heading, const PlanRecord& plan,
@@ -92,7 +97,7 @@ Journal::Journal(std::string path, const Heading& heading, const PlanRecord& pla
   write_file(path_, text);
 }
 
-void Journal::add(RunResult& run) {
+void Journal::add(Measurement& run) {
   const std::lock_guard lock(mutex_);
   append_to_file(path_, lines_of(run));
 }
@@ -102,15 +107,16 @@ void Journal::add(const ProgramRecord& program) {
   append_to_file(path_, record_of("program", program));
 }
 
-void Journal::add(const std::string& program, const Origins& origins) {
+void Journal::add(const std::string& program, const AddressPlaces& places) {
   const std::lock_guard lock(mutex_);
-  append_to_file(path_, record_of("origins", std::pair(program, origins)));
+  append_to_file(path_, record_of("origins", std::pair(program, places)));
 }
 
-std::string Journal::lines_of(RunResult& run) {
+std::string Journal::lines_of(Measurement& run) {
   codec::Value json = codec::encode(run);
   std::string lines = share("golden", run.golden, golden_parts_, json);
   lines += share("inputs", run.inputs, inputs_, json);
+  lines += share("attribution", run.attribution, attribution_, json);
   return lines + record_line("run", json);
 }
 

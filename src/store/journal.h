@@ -3,14 +3,15 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "model/measurement.h"
 #include "model/results.h"
-#include "model/run_result.h"
-#include "model/selection.h"
+#include "suite/selection.h"
 
 namespace samegrind {
 
@@ -37,11 +38,37 @@ struct SettingsRecord {
   Findings findings;
 };
 
+/// What only the machine that ran a program can tell.
+struct ProgramFacts {
+  /// What its golden file depends on.
+  Toolchain toolchain;
+  /// The compilers that its own objects name.
+  std::string compiler;
+  /// Stands for their code and data, which are the same whichever folder they were built in.
+  Digest code;
+  Strings notices;
+};
+
+/// What was found of one program beyond its single runs. The findings have their levels.
+struct ProgramVerdict {
+  /// Between the repeats of each cell.
+  std::vector<Findings> cells;
+  /// Between the settings.
+  Findings comparison;
+  Findings golden;
+  Strings notices;
+  /// The golden file that `--update` changed.
+  std::string updated;
+  /// What `--update` would change, if it was not given.
+  std::string patch;
+  ProgramFacts facts;
+};
+
 struct ProgramRecord {
   std::string name;
   /// Stands for the runs that were judged.
   Digest key;
-  ProgramResult result;
+  ProgramVerdict verdict;
   /// Only where other shards have more of the program's cells.
   GoldenFiles goldens;
 };
@@ -59,8 +86,8 @@ struct Seal {
 struct JournalContent {
   std::optional<Heading> heading;
   SettingsRecord settings;
-  /// By `RunSummary::folder`.
-  std::map<std::string, RunResult> runs;
+  /// By `Measurement::folder`.
+  std::map<std::string, Measurement> runs;
   std::map<std::string, ProgramRecord> programs;
   size_t skipped_lines = 0;
 };
@@ -69,7 +96,7 @@ struct JournalContent {
 JournalContent salvage_journal(const std::string& path);
 /// These two are large, and needed of few shards. They throw a machine error for a damaged line.
 PlanRecord read_plan(const std::string& path);
-Origins read_origins(const std::string& path, const std::string& program);
+AddressPlaces read_places(const std::string& path, const std::string& program);
 
 /// Any thread may add to it.
 class Journal {
@@ -79,18 +106,19 @@ class Journal {
           const SettingsRecord& settings, JournalContent& earlier);
 
   /// Also makes the run share the parts that an earlier one has too.
-  void add(RunResult& run);
+  void add(Measurement& run);
   void add(const ProgramRecord& program);
-  void add(const std::string& program, const Origins& origins);
+  void add(const std::string& program, const AddressPlaces& places);
 
  private:
-  std::string lines_of(RunResult& run);
+  std::string lines_of(Measurement& run);
 
   std::string path_;
   std::mutex mutex_;
   /// What has been written, by its digest.
-  std::map<Digest, std::shared_ptr<const GoldenPart>> golden_parts_;
+  std::map<Digest, std::shared_ptr<const GoldenSample>> golden_parts_;
   std::map<Digest, std::shared_ptr<const RunInputs>> inputs_;
+  std::map<Digest, std::shared_ptr<const Findings>> attribution_;
 };
 
 }  // namespace samegrind

@@ -1,13 +1,17 @@
 #include "store/records.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <exception>
+
+#include "base/error.h"
 #include "base/files.h"
 
 namespace samegrind {
 
 size_t read_records(const std::string& path, Damage damage,
-                    const std::function<void(const Record&)>& visit) {
+                    const std::function<void(const RecordLine&)>& visit) {
   const std::string content = read_file(path);
   std::string_view text = content;
   size_t skipped = 0;

@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
 #include "store/fields.h"
 
 namespace samegrind {
@@ -22,7 +21,7 @@ std::string record_of(std::string_view kind, const T& value) {
   return record_line(kind, codec::encode(value));
 }
 
-struct Record {
+struct RecordLine {
   std::string_view line;
   std::string_view kind;
   std::string_view json;
@@ -42,6 +41,6 @@ enum class Damage { refuse, skip };
 /// Shows each record to `visit`. Damage is a machine error that names the line, or is passed over.
 /// Gives the number of lines that were.
 size_t read_records(const std::string& path, Damage damage,
-                    const std::function<void(const Record&)>& visit);
+                    const std::function<void(const RecordLine&)>& visit);
 
 }  // namespace samegrind

@@ -1,17 +1,20 @@
 #include "store/results_folder.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <mutex>
+#include <set>
 
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "measure/run.h"
 
 namespace samegrind {
 namespace {
@@ -25,15 +28,6 @@ bool is_real_folder(const std::string& path) {
 }
 
 }  // namespace
-
-bool run_file::is_ours(const std::string& name) {
-  const std::string plain = name.substr(0, name.ends_with(compressed) ? name.rfind('.') : SIZE_MAX);
-  const std::string further = std::string(profile) + ".";
-  return plain == profile ||
-         (plain.starts_with(further) && parse_number(plain.substr(further.size()))) ||
-         name == output || name == errors || name == log || name == variation ||
-         (!contains(name, "/") && (name.starts_with(raw_profile) || name.starts_with(raw_log)));
-}
 
 Strings results_paths(const std::string& folder) {
   Strings paths = {join_path(folder, results_file::marker),

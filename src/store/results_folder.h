@@ -24,27 +24,6 @@ constexpr const char* summary = "samegrind-summary";
 inline constexpr std::array all_but_marker = {summary, report, patch, journal};
 }  // namespace results_file
 
-/// The names of the files in one run's folder.
-namespace run_file {
-/// Then "callgrind.out.2" and on, for further processes.
-constexpr const char* profile = "callgrind.out";
-constexpr const char* compressed = ".gz";
-constexpr const char* output = "stdout";
-constexpr const char* errors = "stderr";
-constexpr const char* log = "profiler.log";
-/// In a hunt, what the preloaded library is to vary.
-constexpr const char* variation = "variation";
-/// What the profiler writes, with a process id after each, until it is collected.
-constexpr const char* raw_profile = "callgrind.raw";
-constexpr const char* raw_log = "profiler.raw";
-
-/// So much is kept of each stream that a program prints.
-constexpr size_t most_printed = size_t{16} << 20U;
-
-/// Whether samegrind writes files of this name.
-bool is_ours(const std::string& name);
-}  // namespace run_file
-
 /// The paths of the files at its top.
 Strings results_paths(const std::string& folder);
 
@@ -64,6 +43,8 @@ class ResultsFolder {
   static std::string run_folder(const std::string& program, const std::string& setting,
                                 unsigned repeat);
 
+  /// Absolute.
+  [[nodiscard]] const std::string& path() const { return path_; }
   /// The absolute path of something in the folder.
   [[nodiscard]] std::string path_of(const std::string& relative) const;
 

@@ -10,10 +10,10 @@ Error cut_short(const std::string& path) {
   return machine_error(shown_path(path) + ": the file is cut short");
 }
 
-Seal read_sealed(const std::string& path, const std::function<void(const Record&)>& visit) {
+Seal read_sealed(const std::string& path, const std::function<void(const RecordLine&)>& visit) {
   std::optional<Seal> seal;
   Hasher before;
-  read_records(path, Damage::refuse, [&](const Record& record) {
+  read_records(path, Damage::refuse, [&](const RecordLine& record) {
     if (record.kind == "seal") {
       auto [digest, found] = record.as<std::pair<Digest, Seal>>();
       if (digest == before.finish()) seal = std::move(found);
@@ -33,7 +33,9 @@ void write_summary(const std::string& path, const Seal& seal, const Results& res
   std::string text = record_of("results", results);
   for (const Finding& finding : results.report.findings) text += record_of("finding", finding);
   if (results.report.matrix) {
-    for (const RunSummary& run : results.report.matrix->runs) text += record_of("run", run);
+    // Encoding changes nothing.
+    for (const Measurement& run : results.report.matrix->runs)
+      text += record_of("run", codec::ReportedRun{const_cast<Measurement&>(run)});
   }
   // No line can then go missing unnoticed.
   text += record_of("seal", std::pair(digest_of(text), seal));
@@ -41,18 +43,19 @@ void write_summary(const std::string& path, const Seal& seal, const Results& res
 }
 
 Seal read_seal(const std::string& path) {
-  return read_sealed(path, [](const Record&) {});
+  return read_sealed(path, [](const RecordLine&) {});
 }
 
 Results read_results(const std::string& path) {
   Results results;
-  read_sealed(path, [&](const Record& record) {
+  read_sealed(path, [&](const RecordLine& record) {
     if (record.kind == "results") {
       results = record.as<Results>();
     } else if (record.kind == "finding") {
       results.report.findings.push_back(record.as<Finding>());
     } else if (record.kind == "run") {
-      results.report.matrix.value().runs.push_back(record.as<RunSummary>());
+      codec::ReportedRun reported{results.report.matrix.value().runs.emplace_back()};
+      codec::decode(record.value(), reported);
     }
   });
   if (!results.report.matrix) throw cut_short(path);

@@ -1,6 +1,6 @@
 #include "suite/expander.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/files.h"
 #include "base/phrases.h"

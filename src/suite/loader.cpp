@@ -1,10 +1,10 @@
 #include "suite/loader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/files.h"
 #include "base/phrases.h"
-#include "model/cpu_features.h"
+#include "suite/cpu_features.h"
 #include "suite/programs.h"
 #include "suite/values.h"
 #include "suite/waivers.h"
@@ -41,13 +41,13 @@ std::vector<Setting> read_settings(const Yaml& value, Expander& expander) {
   return settings;
 }
 
-void read_profiler(const Yaml& value, Expander& expander, Suite& suite) {
+void read_profiler(const Yaml& value, Expander& expander, Suite& suite, Program& defaults) {
   const Yaml* command = &value;
   if (value.kind != Yaml::Kind::scalar) {
     value.allow_only("profiler", {"command", "args", "inline_markers"});
     command = value.find("command");
     if (const Yaml* args = value.find("args")) {
-      suite.profiler_args = read_profiler_args(*args, expander);
+      defaults.profiler_args = read_profiler_args(*args, expander);
     }
   }
   if (command == nullptr) return;
@@ -74,11 +74,12 @@ Suite load_suite(const std::string& path, const Variables& defines) {
   Expander expander(root.find("vars"), defines, real_path(parent_folder(path)));
   Suite suite{.path = path, .folder = expander.folder()};
   Program defaults;
-  read_inline_markers(root, defaults);
-  read_pins(root, defaults);
-  if (const Yaml* profiler = root.find("profiler")) {
-    read_profiler(*profiler, expander, suite);
-    read_inline_markers(*profiler, defaults);
+  if (const Yaml* pins = root.find("pin")) defaults.pins = read_pins(*pins);
+  const Yaml* profiler = root.find("profiler");
+  if (profiler != nullptr) read_profiler(*profiler, expander, suite, defaults);
+  for (const Yaml* map : {&root, profiler}) {
+    if (const Yaml* markers = map != nullptr ? map->find("inline_markers") : nullptr)
+      defaults.markers_required = read_inline_markers(*markers);
   }
   if (const Yaml* repeats = root.find("repeats")) {
     suite.repeats = static_cast<unsigned>(read_number(*repeats, "repeats", 1, most_runs));

@@ -1,7 +1,9 @@
 #include "suite/programs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
+
+#include <array>
 
 #include "base/files.h"
 #include "base/phrases.h"
@@ -11,8 +13,7 @@ namespace samegrind {
 namespace {
 
 GoldenLevel read_golden_level(const Yaml& value) {
-  return static_cast<GoldenLevel>(
-      read_choice(value, "the golden level", {"shape", "cost", "process"}));
+  return static_cast<GoldenLevel>(read_choice(value, "the golden level", golden_level_names()));
 }
 
 GoldenOptions read_golden(const Yaml& value, Expander& expander) {
@@ -44,101 +45,103 @@ Strings read_own(const Yaml& value, Expander& expander) {
   return own;
 }
 
-void read_paths(const Yaml& value, Expander& expander, Program& program) {
-  program.cwd = expander.folder();
-  if (const Yaml* cwd = value.find("cwd")) {
-    program.cwd = real_path(expander.path(*cwd));
-    if (!is_folder(program.cwd)) {
-      program.unusable = cwd->error(shown_path(program.cwd) + " is not a folder").what();
-    }
-  }
-  if (const Yaml* input = value.find("stdin")) {
-    program.stdin_path = real_path(expander.path(*input));
-    // Every run must read the same, which rules out pipes and terminals.
-    const bool repeatable = is_file(program.stdin_path) || program.stdin_path == "/dev/null";
-    if (!repeatable || access(program.stdin_path.c_str(), R_OK) != 0) {
-      program.unusable =
-          input->error(shown_path(program.stdin_path) + " is not a readable file").what();
-    }
-  }
+/// A key of a program, and how its value is read.
+struct ProgramKey {
+  const char* name;
+  void (*read)(const Yaml& value, Expander& expander, Program& program);
+};
+
+void read_cwd(const Yaml& value, Expander& expander, Program& program) {
+  program.cwd = real_path(expander.path(value));
+  if (!is_folder(program.cwd))
+    program.unusable = value.error(shown_path(program.cwd) + " is not a folder").what();
 }
 
-void read_command(const Yaml::Entry& entry, Expander& expander, Program& program) {
-  const Yaml* command = entry.value.find("command");
-  if (command == nullptr) {
-    throw entry.key.error(fmt::format("program {} has no command", in_quotes(program.name)));
-  }
-  const std::vector<Yaml> words = read_words(*command, "command");
-  if (words.empty()) throw command->error("the command is empty");
+void read_stdin(const Yaml& value, Expander& expander, Program& program) {
+  program.stdin_path = real_path(expander.path(value));
+  // Every run must read the same, which rules out pipes and terminals.
+  const bool repeatable = is_file(program.stdin_path) || program.stdin_path == "/dev/null";
+  if (!repeatable || access(program.stdin_path.c_str(), R_OK) != 0)
+    program.unusable =
+        value.error(shown_path(program.stdin_path) + " is not a readable file").what();
+}
+
+void read_command(const Yaml& value, Expander& expander, Program& program) {
+  const std::vector<Yaml> words = read_words(value, "command");
+  if (words.empty()) throw value.error("the command is empty");
   for (const Yaml& word : words) {
     program.command.push_back(program.command.empty() ? expander.command(word)
                                                       : expander.text(word));
   }
-  if (const auto problem = resolve_command(program, expander.folder())) {
+  if (const auto problem = resolve_command(program, expander.folder()))
     program.unusable = words[0].error(*problem).what();
-  }
 }
+
+void read_compare_output(const Yaml& value, Expander& /*expander*/, Program& program) {
+  const size_t streams =
+      read_choice(value, "compare_output", {"false", "stdout", "stderr", "true"});
+  program.compare_stdout = (streams & 1U) != 0;
+  program.compare_stderr = (streams & 2U) != 0;
+}
+
+/// In the order in which they are read: `command` needs `cwd`.
+// clang-format off
+constexpr auto program_keys = std::to_array<ProgramKey>({
+  {"cwd", read_cwd},
+  {"stdin", read_stdin},
+  {"command", read_command},
+  {"env", [](const Yaml& v, Expander& e, Program& p) { p.env = read_environment(v, e); }},
+  {"exit_code", [](const Yaml& v, Expander&, Program& p) {
+     p.exit_code = static_cast<int>(read_number(v, "exit_code", 0, 255)); }},
+  {"timeout", [](const Yaml& v, Expander&, Program& p) { p.timeout = read_duration(v); }},
+  {"profiler_args", [](const Yaml& v, Expander& e, Program& p) {
+     for (const std::string& arg : read_profiler_args(v, e)) p.profiler_args.push_back(arg); }},
+  {"threads", [](const Yaml& v, Expander&, Program& p) {
+     p.threads = static_cast<ThreadPolicy>(read_choice(v, "threads", thread_policy_names())); }},
+  {"own", [](const Yaml& v, Expander& e, Program& p) { p.own = read_own(v, e); }},
+  {"compare_output", read_compare_output},
+  {"inline_markers", [](const Yaml& v, Expander&, Program& p) { p.markers_required = read_inline_markers(v); }},
+  {"pin", [](const Yaml& v, Expander&, Program& p) { p.pins = read_pins(v); }},
+  {"golden", [](const Yaml& v, Expander& e, Program& p) { p.golden = read_golden(v, e); }},
+  {"checks", [](const Yaml& v, Expander&, Program& p) { p.checks = read_levels(v); }},
+});
+// clang-format on
 
 }  // namespace
 
 Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander& expander) {
-  const Yaml& value = entry.value;
-  value.allow_only("a program", {"command", "golden", "env", "cwd", "stdin", "exit_code", "timeout",
-                                 "profiler_args", "threads", "own", "compare_output",
-                                 "inline_markers", "pin", "checks"});
+  Strings names;
+  for (const ProgramKey& key : program_keys) names.emplace_back(key.name);
+  entry.value.allow_only("a program", names);
   Program program = defaults;
   program.name = entry.key.text;
+  program.cwd = expander.folder();
   if (program.name.empty()) throw entry.key.error("a program needs a name");
-  read_paths(value, expander, program);
-  read_command(entry, expander, program);
-  if (const Yaml* env = value.find("env")) program.env = read_environment(*env, expander);
-  if (const Yaml* code = value.find("exit_code")) {
-    program.exit_code = static_cast<int>(read_number(*code, "exit_code", 0, 255));
+  if (entry.value.find("command") == nullptr)
+    throw entry.key.error(fmt::format("program {} has no command", in_quotes(program.name)));
+  for (const ProgramKey& key : program_keys) {
+    if (const Yaml* value = entry.value.find(key.name)) key.read(*value, expander, program);
   }
-  if (const Yaml* timeout = value.find("timeout")) program.timeout = read_duration(*timeout);
-  if (const Yaml* args = value.find("profiler_args")) {
-    program.profiler_args = read_profiler_args(*args, expander);
-  }
-  if (const Yaml* threads = value.find("threads")) {
-    program.threads =
-        static_cast<ThreadPolicy>(read_choice(*threads, "threads", thread_policy_names()));
-  }
-  if (const Yaml* own = value.find("own")) program.own = read_own(*own, expander);
-  if (const Yaml* output = value.find("compare_output")) {
-    const size_t streams =
-        read_choice(*output, "compare_output", {"false", "stdout", "stderr", "true"});
-    program.compare_stdout = (streams & 1U) != 0;
-    program.compare_stderr = (streams & 2U) != 0;
-  }
-  read_inline_markers(value, program);
-  read_pins(value, program);
-  if (const Yaml* golden = value.find("golden")) program.golden = read_golden(*golden, expander);
-  if (const Yaml* checks = value.find("checks")) program.checks = read_levels(*checks);
   return program;
 }
 
-void read_inline_markers(const Yaml& map, Program& program) {
-  if (const Yaml* markers = map.find("inline_markers")) {
-    program.markers_required =
-        read_choice(*markers, "inline_markers", {"optional", "required"}) == 1;
-  }
+bool read_inline_markers(const Yaml& value) {
+  return read_choice(value, "inline_markers", {"optional", "required"}) == 1;
 }
 
-void read_pins(const Yaml& map, Program& program) {
-  const Yaml* pins = map.find("pin");
-  if (pins == nullptr) return;
-  program.pins = {};
-  for (const Yaml& item : read_list(*pins, "pin")) {
+Sources read_pins(const Yaml& value) {
+  Sources pins;
+  for (const Yaml& item : read_list(value, "pin")) {
     for (const std::string& name : split(item.text, ", ")) {
-      const std::optional<Factor> factor = parse_factor(name);
-      if (factor && !pinnable_factors.has(*factor)) throw item.error(name + " cannot be pinned");
-      if (!factor && name != "all")
+      const std::optional<Source> source = parse_source(name);
+      if (source && !pinnable_sources.has(*source)) throw item.error(name + " cannot be pinned");
+      if (!source && name != "all")
         throw item.error("unknown source " + in_quotes(name) +
-                         suggestion(name, pinnable_factors.names()));
-      program.pins = program.pins |
-                     (factor ? Factors{*factor} : pinnable_factors - Factors{Factor::cpu_features});
+                         suggestion(name, pinnable_sources.names()));
+      pins = pins | (source ? Sources{*source} : pinnable_sources - Sources{Source::cpu_features});
     }
   }
+  return pins;
 }
 
 Variables read_environment(const Yaml& value, Expander& expander) {

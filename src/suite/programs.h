@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "model/suite.h"
@@ -10,9 +11,9 @@ namespace samegrind {
 /// `defaults` has what the suite gives every program.
 Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander& expander);
 
-/// The key `inline_markers` of a map, if it has one.
-void read_inline_markers(const Yaml& map, Program& program);
-void read_pins(const Yaml& map, Program& program);
+/// These values can also stand at the top of a suite.
+bool read_inline_markers(const Yaml& value);
+Sources read_pins(const Yaml& value);
 Variables read_environment(const Yaml& value, Expander& expander);
 Strings read_profiler_args(const Yaml& value, Expander& expander);
 

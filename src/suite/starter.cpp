@@ -1,6 +1,6 @@
 #include "suite/starter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,5 @@
 #include "suite/waivers.h"
 
-#include <chrono>
-
 #include "base/phrases.h"
 #include "model/check.h"
 

@@ -2,7 +2,7 @@
 // the expansion of aliases to us.
 #include "suite/yaml.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>

@@ -2,7 +2,7 @@
 #include "symbols/compression.h"
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 

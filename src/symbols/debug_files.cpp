@@ -1,6 +1,6 @@
 #include "symbols/debug_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <isa-l/crc.h>
 
 #include <cstring>

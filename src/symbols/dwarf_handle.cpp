@@ -1,7 +1,7 @@
 #include "symbols/dwarf_handle.h"
 
 #include <dwarf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

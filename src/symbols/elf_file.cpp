@@ -2,7 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gelf.h>
 #include <sys/stat.h>
 

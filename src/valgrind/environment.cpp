@@ -1,6 +1,6 @@
 #include "valgrind/environment.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "valgrind/features.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/auxv.h>
 
 #include <bit>

@@ -1,6 +1,6 @@
 #include "valgrind/helpers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -26,7 +26,7 @@ std::string helper_path(const std::string& name) {
       folder, name));
 }
 
-Variables with_pins(Variables env, Factors pinned) {
+Variables with_pins(Variables env, Sources pinned) {
   if (pinned.empty()) return env;
   const std::string library = helper_path(preload_name);
   if (library.find_first_of(":;$") != std::string::npos) {

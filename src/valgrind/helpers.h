@@ -12,8 +12,8 @@ std::string helper_path(const std::string& name);
 
 constexpr const char* preload_name = "libsamegrind-pins.so";
 
-/// The variables with those that make the preloaded library pin these factors; as they are if there
+/// The variables with those that make the preloaded library pin these sources; as they are if there
 /// is none to pin.
-Variables with_pins(Variables env, Factors pinned);
+Variables with_pins(Variables env, Sources pinned);
 
 }  // namespace samegrind

@@ -7,7 +7,7 @@
 // prediction. Where any step fails, as on another architecture, the probe runs under the profiler.
 #include "valgrind/probe.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/files.h"
 #include "valgrind/environment.h"
@@ -34,7 +34,7 @@ class Batch {
     command.stderr_path = stem + "stderr";
   }
 
-  void run(Supervisor& supervisor) { endings_ = supervisor.run_all(commands_); }
+  void run(CommandRunner& runner) { endings_ = runner.run_all(commands_); }
 
   /// Empty if it failed.
   [[nodiscard]] std::string output(size_t i) const {
@@ -74,11 +74,11 @@ std::vector<Probe> read_probes(const std::string& text) {
 
 /// Nothing unless the loader answers for all. Without a profiler, it is the real processor's.
 std::vector<CpuFeatures> ask_loader(const Profiler* profiler, const std::vector<Setting>& settings,
-                                    Supervisor& supervisor) {
+                                    CommandRunner& runner) {
   Batch batch;
   for (const Setting& setting : settings)
     batch.add(setting, {loader_path(), "--list-diagnostics"}, profiler, {"--instr-atstart=no"});
-  batch.run(supervisor);
+  batch.run(runner);
   std::vector<CpuFeatures> answers;
   for (size_t i = 0; i < settings.size(); ++i) {
     std::optional<CpuFeatures> features = parse_diagnostics(batch.output(i));
@@ -97,7 +97,7 @@ bool is_predictable(const Setting& setting, size_t flipped_bits) {
 std::vector<CpuFeatures> features_under(const Profiler& profiler,
                                         const std::vector<Setting>& settings,
                                         const std::vector<CpuFeatures>& native,
-                                        Supervisor& supervisor) {
+                                        CommandRunner& runner) {
   const auto predictable = [&](size_t i) {
     return is_predictable(settings[i], native[i].bits_unlike(native[0]));
   };
@@ -110,11 +110,11 @@ std::vector<CpuFeatures> features_under(const Profiler& profiler,
       asked.push_back(settings[i]);
     }
   }
-  const std::vector<CpuFeatures> together = ask_loader(nullptr, {asked[1]}, supervisor);
-  const std::vector<CpuFeatures> seen = ask_loader(&profiler, asked, supervisor);
+  const std::vector<CpuFeatures> together = ask_loader(nullptr, {asked[1]}, runner);
+  const std::vector<CpuFeatures> seen = ask_loader(&profiler, asked, runner);
   if (together.empty() || seen.empty()) return {};
   if (seen[0].changed_like(native[0], together[0]).words != seen[1].words)
-    return ask_loader(&profiler, settings, supervisor);
+    return ask_loader(&profiler, settings, runner);
   std::vector<CpuFeatures> features;
   for (size_t i = 0, next = 2; i < settings.size(); ++i)
     features.push_back(predictable(i) ? seen[0].changed_like(native[0], native[i]) : seen[next++]);
@@ -125,19 +125,19 @@ std::vector<CpuFeatures> features_under(const Profiler& profiler,
 
 std::vector<Probe> probe_through_loader(const Profiler& profiler,
                                         const std::vector<Setting>& settings,
-                                        Supervisor& supervisor) {
+                                        CommandRunner& runner) {
   std::vector<Setting> all = {{}};
   all.insert(all.end(), settings.begin(), settings.end());
-  const std::vector<CpuFeatures> native = ask_loader(nullptr, all, supervisor);
+  const std::vector<CpuFeatures> native = ask_loader(nullptr, all, runner);
   if (native.empty()) return {};
-  const std::vector<CpuFeatures> features = features_under(profiler, all, native, supervisor);
+  const std::vector<CpuFeatures> features = features_under(profiler, all, native, runner);
   if (features.empty()) return {};
   // The probe holds the first against its own memory, which proves that it has the layout right.
   Strings words = {helper_path(probe_name), native[0].text()};
   for (size_t i = 1; i < features.size(); ++i) words.push_back(features[i].text());
   Batch probe;
   probe.add({}, words);
-  probe.run(supervisor);
+  probe.run(runner);
   std::vector<Probe> probes = read_probes(probe.output(0));
   if (probes.size() != settings.size()) return {};
   for (size_t i = 0; i < probes.size(); ++i) probes[i].cpuid = features[i + 1].cpuid;
@@ -146,10 +146,10 @@ std::vector<Probe> probe_through_loader(const Profiler& profiler,
 
 std::vector<Probe> probe_under_profiler(const Profiler& profiler,
                                         const std::vector<Setting>& settings,
-                                        Supervisor& supervisor) {
+                                        CommandRunner& runner) {
   Batch batch;
   for (const Setting& setting : settings) batch.add(setting, {helper_path(probe_name)}, &profiler);
-  batch.run(supervisor);
+  batch.run(runner);
   std::vector<Probe> probes(settings.size());
   for (size_t i = 0; i < probes.size(); ++i) {
     if (const std::vector<Probe> found = read_probes(batch.output(i)); found.size() == 1) {
@@ -162,9 +162,9 @@ std::vector<Probe> probe_under_profiler(const Profiler& profiler,
 }
 
 std::vector<Probe> probe_settings(const Profiler& profiler, const std::vector<Setting>& settings,
-                                  Supervisor& supervisor) {
-  std::vector<Probe> probes = probe_through_loader(profiler, settings, supervisor);
-  return probes.empty() ? probe_under_profiler(profiler, settings, supervisor) : probes;
+                                  CommandRunner& runner) {
+  std::vector<Probe> probes = probe_through_loader(profiler, settings, runner);
+  return probes.empty() ? probe_under_profiler(profiler, settings, runner) : probes;
 }
 
 }  // namespace samegrind

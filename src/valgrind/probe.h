@@ -29,14 +29,14 @@ struct Probe {
 
 /// One probe for each setting, of which only the hwcaps count. They run in parallel.
 std::vector<Probe> probe_settings(const Profiler& profiler, const std::vector<Setting>& settings,
-                                  Supervisor& supervisor);
+                                  CommandRunner& runner);
 
 /// Its two ways, which agree. The first is quick, and gives nothing where it cannot be used.
 std::vector<Probe> probe_through_loader(const Profiler& profiler,
                                         const std::vector<Setting>& settings,
-                                        Supervisor& supervisor);
+                                        CommandRunner& runner);
 std::vector<Probe> probe_under_profiler(const Profiler& profiler,
                                         const std::vector<Setting>& settings,
-                                        Supervisor& supervisor);
+                                        CommandRunner& runner);
 
 }  // namespace samegrind

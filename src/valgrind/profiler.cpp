@@ -5,7 +5,7 @@
 // to run, but not with the folder that the results go to.
 #include "valgrind/profiler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -42,7 +42,7 @@ Error no_profiler(const std::string& cause) {
 
 }  // namespace
 
-Profiler find_profiler(const std::string& command, Supervisor& supervisor) {
+Profiler find_profiler(const std::string& command, CommandRunner& runner) {
   const std::optional<std::string> path =
       contains(command, "/") ? join_path(real_path("."), command) : find_on_path(command);
   if (!path) throw no_profiler(command + " is not on PATH.");
@@ -54,7 +54,7 @@ Profiler find_profiler(const std::string& command, Supervisor& supervisor) {
                     .environment = environments({}, {Setting{}}).front(),
                     .stdout_path = folder.path() + "/stdout",
                     .stderr_path = folder.path() + "/stderr"};
-  const Ending ending = supervisor.run_all({ask}).front();
+  const Ending ending = runner.run_all({ask}).front();
   const auto first_line = [](const std::string& file) {
     const Strings lines = split(is_file(file) ? read_file(file, 4096) : "", "\r\n");
     return lines.empty() ? std::string() : lines.front();

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/text.h"
-#include "process/supervisor.h"
+#include "process/command.h"
 
 namespace samegrind {
 
@@ -16,7 +16,7 @@ struct Profiler {
 
 /// Looks for a command on PATH or at its path. Throws a machine error that says how to install
 /// Valgrind if it is not there or cannot run Callgrind.
-Profiler find_profiler(const std::string& command, Supervisor& supervisor);
+Profiler find_profiler(const std::string& command, CommandRunner& runner);
 
 /// Where the profiler writes. It appends a dot and the process id to each path.
 struct ProfilerOutput {

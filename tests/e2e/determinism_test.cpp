@@ -49,7 +49,24 @@ TEST_F(Determinism, LinesComeFromDwarfWhenTheProfileHasNone) {
 TEST_F(Determinism, ADifferenceInsideALibraryCounts) {
   suite();
   compile("prog", "char a[99999];\nint main(void) { memset(a, 1, run_number() * 1000); }");
-  EXPECT_THAT(run().found("determinism", "details"), ElementsAre(HasSubstr("(libc.so.6)")));
+  const Result result = run();
+  EXPECT_THAT(result.found("determinism", "details"), ElementsAre(HasSubstr("(libc.so.6)")));
+  EXPECT_THAT(result.found("determinism", "function"), ElementsAre("main"));
+  EXPECT_THAT(result.found("determinism", "line"), ElementsAre("2"));
+}
+
+TEST_F(Determinism, RunDiffAndHuntNameTheSameOriginUnderRecursion) {
+  suite("checks: {profiler: off}");
+  compile("prog", R"(OUTLINE void work(void) { for (int i = 0; i < 200; i++) sink++; }
+OUTLINE void descend(long depth) { work(); if (depth > 0) descend(depth - 1); sink++; }
+int main(int argc, char** argv) { descend(argc > 1 ? sysconf(_SC_NPROCESSORS_ONLN) % 50 : run_number()); })");
+  EXPECT_THAT(run().found("determinism", "function"), ElementsAre("descend"));
+  EXPECT_EQ(shell("samegrind diff --format json samegrind-out/runs/prog/baseline/?/callgrind.out")
+                .at("/origin"),
+            "descend");
+  EXPECT_EQ(
+      shell("samegrind hunt --format json --vary cpu-count=1 -- ./prog x").at("/causes/0/function"),
+      "descend");
 }
 
 TEST_F(Determinism, PrintedOutputCountsUnlessExempt) {

@@ -1,5 +1,5 @@
 // `samegrind diff` and `samegrind normalize`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/sandbox.h"
 

@@ -1,6 +1,6 @@
 // A project that gates its pull requests: the action's scripts under the runner's variables, the
 // proposed golden files, and the CMake function.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "support/sandbox.h"

@@ -1,5 +1,5 @@
 // `report`, its history, and the script that keeps that on a branch.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/sandbox.h"
 

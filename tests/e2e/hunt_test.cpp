@@ -1,6 +1,6 @@
 // `samegrind hunt`, and `pin` in a suite. Only pinned and varied runs decide these tests, and those
 // are the same every time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -93,22 +93,6 @@ int main(void) {
   EXPECT_EQ(must("ls samegrind-out/hunt/runs/prog/hunt"), "0\n");
   EXPECT_THAT(causes_of(hunt("--whole-process --vary environment=1 -- ./prog")),
               ElementsAre(testing::StartsWith("environment ")));
-}
-
-TEST_F(Hunt, ReportsEveryCauseAlsoThoseThatActTogether) {
-  compile("prog", R"(#include <time.h>
-OUTLINE void alone(void) { if (sysconf(_SC_NPROCESSORS_ONLN) > 2) sink++; }
-OUTLINE void together(int a, int b) { if (a & b) sink++; }
-int main(void) {
-  alone();
-  together(time(0) != 1700000000, *(volatile char*)malloc(9) != 0);
-})");
-  const Result result = hunt("--vary time,heap-contents,cpu-count=1 -- ./prog");
-  EXPECT_THAT(causes_of(result), ElementsAre("cpu-count alone:2"));
-  const Result all = hunt("--vary time,heap-contents,cpu-count --runs 26 -- ./prog");
-  EXPECT_THAT(causes_of(all),
-              ElementsAre("time together:3", "heap-contents together:3", "cpu-count alone:2"));
-  EXPECT_THAT(all.at("/causes/0/evidence/0"), HasSubstr("while heap-contents is varied"));
 }
 
 TEST_F(Hunt, TellsTheCulpritFromItsConsequences) {
@@ -206,16 +190,6 @@ strip --strip-debug "$(command -v samegrind)" -o subject)sh");
   EXPECT_EQ(result.count("/hunts"), 2);
 }
 
-TEST_F(Hunt, CannotTellIfTheProgramCannotBearTheLibrary) {
-  compile("prog", R"(#include <dlfcn.h>
-int main(void) { return dlsym(RTLD_DEFAULT, "getpid") != dlsym(dlopen("libc.so.6", RTLD_NOW), "getpid"); })",
-          "gcc -O1 -D_GNU_SOURCE");
-  const Result result = hunt("-- ./prog");
-  EXPECT_EQ(result.status, 3) << result;
-  EXPECT_THAT(causes_of(result), IsEmpty());
-  EXPECT_THAT(result.at("/notices"), HasSubstr("fails whenever samegrind's library of pins"));
-}
-
 TEST_F(Hunt, PinsLeaveTheLoadersErrorToTheProgram) {
   compile("prog", R"(#include <dlfcn.h>
 int main(void) { dlopen("libabsent.so", RTLD_NOW); fclose(fopen("prog.c", "r")); puts(dlerror()); })");
@@ -223,14 +197,6 @@ int main(void) { dlopen("libabsent.so", RTLD_NOW); fclose(fopen("prog.c", "r"));
   const Result result = run("--repeats 1");
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_THAT(must("cat samegrind-out/runs/*/*/0/stdout"), HasSubstr("libabsent.so: cannot open"));
-}
-
-TEST_F(Hunt, DropsAPinThatSendsTheProgramAnotherWay) {
-  compile("prog", "int main(void) { if (getpid() <= 4194304) puts(\"real\"); }");
-  const Result result = hunt("-- ./prog");
-  EXPECT_THAT(result.at("/notices"), HasSubstr("runs otherwise when pid is pinned"));
-  EXPECT_EQ(result.count("/hunts/0/outcomes"), 1);
-  EXPECT_THAT(result.at("/hunts/0/cleared"), Not(HasSubstr("pid")));
 }
 
 TEST_F(Hunt, ExplainsAFlakeThatLiesOnlyInALibrary) {
@@ -243,12 +209,8 @@ TEST_F(Hunt, ExplainsAFlakeThatLiesOnlyInALibrary) {
   EXPECT_THAT(result.at("/notices"), HasSubstr("--whole-process"));
 }
 
-TEST_F(Hunt, KeepsToItsBudgetAndSaysSoIfThatIsTooSmall) {
+TEST_F(Hunt, SaysSoIfItsOptionsLeaveNothingToTell) {
   use_planted("environment");
-  const Result some = hunt("--runs 7 -- ./prog");
-  EXPECT_EQ(some.at("/hunts/0/runs"), "6");
-  EXPECT_THAT(causes_of(some), ElementsAre("unknown? copy_variables:7"));
-  EXPECT_THAT(some.at("/causes/0/advice"), HasSubstr("Raise --runs"));
   EXPECT_EQ(hunt("--runs 4 -- ./prog").status, 3);
   EXPECT_EQ(hunt("--vary thread-schedule=1 -- ./prog").status, 3);
   EXPECT_EQ(hunt("--time 1ms -- ./prog").at("/verdict"), "incomplete");

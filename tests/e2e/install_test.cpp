@@ -1,5 +1,5 @@
 // samegrind as it is installed, away from its build tree.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "support/sandbox.h"

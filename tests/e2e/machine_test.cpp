@@ -1,5 +1,5 @@
 // A machine that is full, strict or busy, and a samegrind that is killed while it writes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 

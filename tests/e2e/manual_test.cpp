@@ -1,6 +1,6 @@
 // The examples of the README and of docs/ are run as they stand, in a copy of tests/examples. One
 // that cannot be says why after its language: ```sh title="needs a cluster".
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,5 @@
 // configs/matrix.yaml and its golden files.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "support/sandbox.h"

@@ -1,5 +1,5 @@
 // Names and paths that mean something to a shell, to Valgrind or to a file system.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "support/sandbox.h"

@@ -1,5 +1,5 @@
 // Profiles of every producer, in every wrapping, and past every limit.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "support/sandbox.h"

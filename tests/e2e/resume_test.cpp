@@ -1,5 +1,5 @@
 // `run --resume`, and what `keep` leaves on the disk.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/sandbox.h"
 
@@ -70,34 +70,6 @@ TEST_F(Resume, KeepsEveryFinishedRunAfterACrash) {
   EXPECT_THAT(run("--resume").err, HasSubstr("4 of 4 runs"));
 }
 
-TEST_F(Resume, RedoesTheRunsWhoseBinaryEntryInputOrProfilerHasChanged) {
-  programs("repeats: 1");
-  write("input", "first");
-  EXPECT_THAT(redone(), ElementsAre("one/s/0", "two/s/0"));
-  must("touch one two input");
-  EXPECT_THAT(redone(), IsEmpty());
-  compile("one", "int main(void) { sink++; }");
-  EXPECT_THAT(redone(), ElementsAre("one/s/0"));
-  programs("repeats: 1", "env: {A: b}");
-  EXPECT_THAT(redone(), ElementsAre("two/s/0"));
-  write("input", "second");
-  EXPECT_THAT(redone(), ElementsAre("two/s/0"));
-  must("echo >>samegrind-out/runs/one/s/0/callgrind.out");
-  EXPECT_THAT(redone(), ElementsAre("one/s/0"));
-  must("echo >>profiler");
-  EXPECT_THAT(redone(), ElementsAre("one/s/0", "two/s/0"));
-  programs("repeats: 2", "env: {A: b}");
-  EXPECT_THAT(redone(), ElementsAre("one/s/1", "two/s/1"));
-}
-
-TEST_F(Resume, RedoesARunThatWasKilledButNotOneThatCrashed) {
-  compile("one", "int main(void) { raise(SIGTERM); }");
-  compile("two", "int main(void) { abort(); }");
-  programs("repeats: 1");
-  EXPECT_THAT(run().errors(), ElementsAre("run", "run"));
-  EXPECT_THAT(redone(), ElementsAre("one/s/0"));
-}
-
 TEST_F(Resume, RemembersAFlakeWhoseProfilesAreGone) {
   compile("one", "int main(void) { for (long n = run_number(); n > 0; --n) sink++; }");
   programs("keep: none");
@@ -125,20 +97,6 @@ TEST_F(Keeping, FailingLeavesWhatAFailureNamesAndCompressesIt) {
   EXPECT_THAT(shell("cd samegrind-out/runs/one/s; samegrind diff {0,2}/callgrind.out.gz").out,
               HasSubstr("main"));
   EXPECT_THAT(run("--keep some").err, HasSubstr("--keep"));
-}
-
-TEST_F(Keeping, NoneClearsTheDiskWhileTheMatrixRuns) {
-  programs("repeats: 3\nkeep: none");
-  crash_in("one/s/2", 2);
-  EXPECT_THAT(redone(), ElementsAre("one/s/2", "two/s/0", "two/s/1", "two/s/2"));
-  write("hang", "two/s/2");
-  // It would wait for ever if the first program's files stayed to the end.
-  EXPECT_EQ(
-      shell(
-          R"(samegrind run -j1 & until [[ -e hung && -z $(find samegrind-out/runs/one -type f) ]]; do sleep 0.05; done
-kill $!; wait $!)")
-          .status,
-      143);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // The JSON Schema for editors says what the loader says.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "support/sandbox.h"

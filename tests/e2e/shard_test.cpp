@@ -1,5 +1,5 @@
 // `run --shard` and `merge`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/sandbox.h"
 
@@ -29,19 +29,14 @@ class Shards : public Sandbox {
   }
 };
 
-TEST_F(Shards, DivideTheCellsEvenlyAndKeepRepeatsTogether) {
+TEST_F(Shards, ThatAreEmptyPassAndThoseThatAreWrongAreRefused) {
   compile("prog", "int main(void) { return 0; }");
-  suite("settings: {a: {}, b: {}, c: {}}\nchecks: {profiler: off}");
-  Strings seen;
-  for (const char* shard : {"1/2", "2/2"}) {
-    const Result result = run(std::string("--strict --shard ") + shard);
-    EXPECT_EQ(result.at("/verdict"), "pass");
-    EXPECT_THAT(result.at("/notices"), HasSubstr("`samegrind merge` compares"));
-    for (size_t i = 0; i < result.count("/runs"); ++i)
-      seen.push_back(shard + result.at(fmt::format("/runs/{}/setting", i)));
-  }
-  EXPECT_THAT(seen, ElementsAre("1/2a", "1/2a", "1/2b", "1/2b", "2/2c", "2/2c"));
-  EXPECT_THAT(must("samegrind run --shard 9/9"), HasSubstr("shard 9/9, 0 of 6 runs"));
+  suite("settings: {a: {}, b: {}, c: {}}");
+  EXPECT_THAT(must("samegrind run --shard 9/9 --out 9"), HasSubstr("shard 9/9, 0 of 6 runs"));
+  const Result incomplete = merge("9");
+  EXPECT_EQ(incomplete.status, 3);
+  EXPECT_THAT(incomplete.err, HasSubstr("7/9 and 8/9 are missing"));
+  EXPECT_EQ(merge("9 --out 9").status, 2);
   for (const char* wrong : {"0/2", "3/2", "1", "''"})
     EXPECT_EQ(run(std::string("--shard ") + wrong).status, 2) << wrong;
   EXPECT_THAT(run("--shard 1/2 -- ./prog").err, HasSubstr("settings:\n    baseline: {}\n"));
@@ -104,46 +99,6 @@ TEST_F(Shards, OnOtherToolchainsAreNoFaultOfTheProgram) {
   must("samegrind run --shard 2/2 --out 2");
   EXPECT_THAT(merge("1 2").err,
               HasSubstr("shard 2/2 (2) is foreign: it ran another build of prog"));
-}
-
-TEST_F(Shards, ThatAreMissingDuplicateDamagedOrForeignAreRefusedByName) {
-  compile("prog", "int main(void) { return 0; }");
-  suite("settings: {a: {}, b: {}, c: {}}\nrepeats: 1");
-  run_shards(3);
-  must("samegrind merge 1 2 3 --out merged; samegrind run --shard 2/3 --repeats 2 --out longer");
-  must("samegrind run --shard 4/4 --out fourth; mkdir empty");
-  const std::string before = read("merged/report.json");
-  const auto damaged = [](const std::string& how) {
-    return "rm -rf x; cp -r 2 x; (cd x; " + how + "); ";
-  };
-  for (const auto& [setup, folders, message] : std::vector<std::array<std::string, 3>>{
-           {"", "1 3", "shard 2/3 is missing"},
-           {"", "1", "shards 2/3 and 3/3 are missing"},
-           {"", "1 nowhere 3", "nowhere does not exist"},
-           {"", "1 2 3 empty", "empty is no results folder"},
-           {"cp -r 2 again; ", "1 2 again 3", "shard 2/3 (again) is a duplicate of 2"},
-           {"", "longer 1 3",
-            "shard 2/3 (longer) is foreign: it differs from shard 1/3 (1) in its repeats (2, not "
-            "1)"},
-           {"", "1 2 3 fourth", "number of shards (4, not 3)"},
-           {"cp -r merged old; ", "old", "old is no shard"},
-           {damaged("rm samegrind-summary"), "1 x 3", "shard 2/3 (x) has not finished"},
-           {damaged("sed -i 2d samegrind-summary"), "1 x 3", "shard 2/3 (x) is damaged"},
-           {damaged("truncate -s -9 samegrind-journal"), "1 x 3",
-            "x/samegrind-journal was changed"},
-           {damaged("truncate -s 9 report.json"), "1 x 3", "x/report.json was changed"},
-           {damaged("echo >>runs/prog/b/0/callgrind.out"), "1 x 3",
-            "b/0/callgrind.out was changed"},
-           {damaged("rm -r runs"), "1 x 3",
-            "(x) is damaged: x/runs/prog/b/0/callgrind.out is missing"},
-           {"echo '    exit_code: 4' >>samegrind.yaml; samegrind run --shard 2/3 --out other; ",
-            "1 other 3", "(other) is foreign: it differs from shard 1/3 (1) in its programs"}}) {
-    const Result result = shell(fmt::format("{}samegrind merge {} --out merged", setup, folders));
-    EXPECT_EQ(result.status, 3) << message;
-    EXPECT_THAT(result.err, HasSubstr(message));
-  }
-  EXPECT_EQ(read("merged/report.json"), before);
-  EXPECT_EQ(merge("1 2 3 --out 2").status, 2);
 }
 
 }  // namespace

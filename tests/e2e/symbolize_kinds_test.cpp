@@ -1,5 +1,5 @@
 // `symbolize` on every kind of binary, against llvm-symbolizer-19.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "support/sandbox.h"

@@ -1,5 +1,5 @@
 // The `symbolize` command.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

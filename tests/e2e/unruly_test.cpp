@@ -1,5 +1,5 @@
 // Programs that misbehave, and interrupts. None of them may leave a process behind.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 
@@ -174,7 +174,9 @@ TEST_F(Unruly, NothingOutlivesASamegrindThatIsKilled) {
   compile_daemon();
   write("samegrind.yaml", "settings: {a: {}}\nprograms: {hangs: {command: ./prog h}}");
   EXPECT_EQ(interrupted("samegrind run", SIGKILL).status, 128 + SIGKILL);
-  while (!survivors().empty()) must("sleep 0.05");
+  for (int tenths = 0; tenths < 10 * patience_in_seconds && !survivors().empty(); ++tenths)
+    must("sleep 0.1");
+  EXPECT_THAT(survivors(), IsEmpty());
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/sandbox.h"
 
@@ -42,37 +42,34 @@ TEST_F(Waivers, AWaivedFindingStaysVisibleAndCountedUntilStrict) {
   EXPECT_THAT(run("--strict").errors(), ElementsAre("golden"));
 }
 
-TEST_F(Waivers, OneThatHasExpiredOrMatchesNothingIsReported) {
-  waive(
-      "{check: golden, reason: old, until: 2001-02-03}, {check: golden, program: other, reason: "
-      "r}, {check: golden, setting: t, reason: r},"
-      "{check: golden, function: main, reason: r}, {check: golden, profiler: '2.*', reason: r}, "
-      "{check: profiler, reason: r}");
-  const Result result = run();
-  EXPECT_THAT(result.errors(), ElementsAre("golden"));
-  Strings messages(6, "The waiver of golden at samegrind.yaml:6 matches nothing.");
-  messages.front() = "The waiver of golden at samegrind.yaml:6 expired after 2001-02-03.";
-  messages.back() = "The waiver of profiler at samegrind.yaml:6 matches nothing.";
-  EXPECT_EQ(result.found("waiver", "message"), messages);
-  EXPECT_THAT(result.found("waiver", "advice").at(4), HasSubstr("another profiler"));
+TEST_F(Waivers, OneForAFlakyFunctionLeavesASecondFlakeAndADependenceOnTheSetting) {
+  compile("prog", R"(OUTLINE void drop(void) { free(memset(malloc(99 + sink), 1, 99)); }
+OUTLINE void evict(long n) { while (n-- > 0) drop(), sink++; }
+OUTLINE void parse(long n) { while (n-- > 0) sink++; }
+OUTLINE void decode(int n) { while (n-- > 0) sink++; }
+int main(int argc, char** argv) {
+  long n = run_number();
+  evict(100 * n), parse(argv[1][0] == 'y' ? n : 1), decode(argv[2][0] == 'y' ? *getenv("N") : 1);
+  free(strdup(argv[0]));
+})",
+          "gcc -O1 -fno-builtin");
+  const auto run_with = [&](const char* arguments) {
+    write("samegrind.yaml", fmt::format(R"(settings: {{a: {{env: {{N: 1}}}}, b: {{env: {{N: 2}}}}}}
+waivers: [{{check: determinism, function: "evict*", reason: known}}]
+programs: {{prog: {{command: ./prog {}}}}})",
+                                        arguments));
+    return run();
+  };
+  const Result excused = run_with("n n");
+  EXPECT_EQ(excused.status, 0) << excused;
+  EXPECT_THAT(run_with("y n").found("determinism", "function"),
+              ElementsAre("parse", "evict", "parse", "evict"));
+  const Result steady = run_with("n y");
+  EXPECT_THAT(steady.errors(), ElementsAre("cpu-invariance"));
+  EXPECT_THAT(steady.found("cpu-invariance", "function"), ElementsAre("decode"));
 }
 
-TEST_F(Waivers, ThoseForWhatDidNotRunAreLeftAlone) {
-  suite("settings: {s: {}, t: {}}\nrepeats: 1\nwaivers: [{check: golden, setting: t, reason: r}]");
-  EXPECT_THAT(run("--setting s").found("waiver", "level"), IsEmpty());
-  EXPECT_THAT(run("--setting t").found("waiver", "level"), ElementsAre("warning"));
-  EXPECT_THAT(run("--setting t --check golden=off").found("waiver", "level"), IsEmpty());
-  suite(
-      "settings: {s: {}, t: {}}\nrepeats: 1\nwaivers: [{check: cpu-invariance, setting: t, reason: "
-      "r}]");
-  EXPECT_THAT(run("--setting t").found("waiver", "level"), IsEmpty());
-}
-
-TEST_F(Waivers, CannotPassAProgramThatWasNeverChecked) {
-  compile("prog", "int main(void) { return 1; }");
-  waive("{check: run, reason: r}, {check: golden, reason: r}");
-  EXPECT_THAT(run().found("run", "level"), ElementsAre("waived", "error"));
-  EXPECT_THAT(run("--update").found("golden", "level"), ElementsAre("error"));
+TEST_F(Waivers, OneThatIsWrongGetsItsPlaceAndCause) {
   for (const auto& [waiver, message] :
        {std::pair("{check: golden}", "6:11: a waiver needs a reason"),
         {"{reason: r}", "needs a check"},

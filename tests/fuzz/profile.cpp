@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/gzip.h"
+#include "difference/profiles.h"
 #include "profile/canonical.h"
-#include "profile/diff.h"
 #include "profile/events.h"
 #include "profile/reader.h"
 #include "profile/writer.h"

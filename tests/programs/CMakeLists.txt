@@ -3,6 +3,7 @@
 set(CMAKE_C_FLAGS "")
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 set(CMAKE_C_FLAGS_${build_type} "")
+set(CMAKE_UNITY_BUILD OFF)
 find_package(Threads REQUIRED)
 
 foreach(name inline-crossfile inline-samefile strings threads)

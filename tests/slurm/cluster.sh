@@ -1,8 +1,16 @@
 # shellcheck shell=bash
 # Sourced in new namespaces: a cluster of two nodes whose files all lie in one folder.
 
-# Waits for as long as it takes; the caller has a time-out.
-until_true() { until "$@" >/dev/null 2>&1; do sleep 0.1; done; }
+until_true() {
+  local deadline=$((SECONDS + 120))
+  until "$@" >/dev/null 2>&1; do
+    if ((SECONDS > deadline)); then
+      echo "Gave up waiting for: $*" >&2
+      return 1
+    fi
+    sleep 0.1
+  done
+}
 
 nodes_are_idle() { [[ $(sinfo --noheader --states=idle --format=%D) == 2 ]]; }
 

@@ -1,6 +1,6 @@
 #include "support/sandbox.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <sys/wait.h>
 
@@ -97,16 +97,22 @@ Result Sandbox::shell(const std::string& script) const {
       fmt::format(R"(unset "${{!GITHUB_@}}"; export {{A,UB}}SAN_OPTIONS={}; {})",
                   shell_words({"exitcode=86:log_path=" + folder_.path() + "/sanitizer"}), script));
   make_folders(path(""));
-  const int status = std::system(
-      fmt::format("cd {} && PATH={}:\"$PATH\" bash ../script </dev/null >../out 2>../err",
-                  shell_words({path("")}), shell_words({parent_folder(SAMEGRIND_BINARY)}))
-          .c_str());
+  remove_file(path("../status"));
+  const int ending =
+      std::system(fmt::format("cd {} && PATH={}:\"$PATH\" timeout -s KILL {} sh -c 'bash ../script "
+                              "</dev/null >../out 2>../err; "
+                              "echo $? >../status'",
+                              shell_words({path("")}),
+                              shell_words({parent_folder(SAMEGRIND_BINARY)}), patience_in_seconds)
+                      .c_str());
+  if (ending != 0)
+    ADD_FAILURE() << "this did not end within " << patience_in_seconds << " s:\n" << script;
   for (const std::string& name : list_folder(folder_.path())) {
     if (!name.starts_with("sanitizer.")) continue;
     ADD_FAILURE() << script << "\n" << read("../" + name);
     remove_file(path("../" + name));
   }
-  return {WEXITSTATUS(status), read("../out"), read("../err")};
+  return {ending == 0 ? std::stoi(read("../status")) : -1, read("../out"), read("../err")};
 }
 
 std::string Sandbox::must(const std::string& script) const {

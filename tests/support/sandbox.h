@@ -21,6 +21,9 @@ using testing::Not;
 /// Whether this is a build with ASan and UBSan.
 constexpr bool sanitized = SAMEGRIND_SANITIZED != 0;
 
+/// How long a test waits for anything. It is only there to end a test that hangs.
+constexpr int patience_in_seconds = sanitized ? 500 : 240;
+
 /// What a command did. The look-ups read its standard output as JSON.
 struct Result {
   int status = 0;
@@ -47,7 +50,8 @@ class Sandbox : public testing::Test {
   [[nodiscard]] bool exists(const std::string& name) const { return path_exists(path(name)); }
 
   /// Runs a bash script in the folder, with the samegrind under test first on PATH. A report of
-  /// a sanitizer fails the test, whatever the script makes of the status.
+  /// a sanitizer fails the test, whatever the script makes of the status. So does a script that
+  /// outlasts the patience, and all its processes are killed.
   [[nodiscard]] Result shell(const std::string& script) const;
   /// The same, for a step that must succeed. Returns what it printed.
   std::string must(const std::string& script) const;

@@ -1,7 +1,7 @@
 // Each format is read back by a parser that is not ours, and the page by a real browser.
 #include "report/formats.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "report/json.h"
@@ -52,7 +52,7 @@ Report hostile_report() {
 /// 10,000 runs, each with a fault of its own.
 Report large_report() {
   Report report = matrix_report(500, 20, "");
-  for (const RunSummary& run : report.matrix->runs) {
+  for (const Measurement& run : report.matrix->runs) {
     report.findings.push_back({.check = Check::golden,
                                .message = "f costs more under " + run.setting,
                                .details = Strings(40, std::string(200, 'x')),

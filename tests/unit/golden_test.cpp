@@ -1,7 +1,6 @@
-#include "checks/golden.h"
-
-#include "checks/snapshot.h"
-#include "store/golden_file.h"
+#include "golden/check.h"
+#include "golden/file.h"
+#include "golden/snapshot.h"
 #include "support/sandbox.h"
 
 namespace samegrind {
@@ -117,13 +116,13 @@ TEST_F(GoldenCheck, AToleranceHoldsUpToItsEdgeOnBothSides) {
 
 TEST_F(GoldenCheck, AnotherToolchainLeavesWhatStillHolds) {
   now.library.clear();
-  toolchain["profiler"] = "valgrind-2";
+  toolchain.set_fact("profiler", "valgrind-2");
   ASSERT_EQ(check().size(), 1);
   EXPECT_TRUE(check()[0].advisory);
   EXPECT_THAT(check()[0].details, ElementsAre("- profiler: valgrind-1", "+ profiler: valgrind-2"));
   now.functions["main"].cost = 1;
   EXPECT_EQ(check().size(), 2);
-  toolchain["compiler"] = "cc 2";
+  toolchain.set_fact("compiler", "cc 2");
   EXPECT_EQ(check().size(), 1);
   now.functions.erase("ns::f(int, char)");
   ASSERT_EQ(check().size(), 2);
@@ -131,7 +130,7 @@ TEST_F(GoldenCheck, AnotherToolchainLeavesWhatStillHolds) {
 }
 
 TEST_F(GoldenCheck, AFurtherLanguageDoesNotHideARegression) {
-  toolchain["compiler"] = "c++ 1 | cc 1";
+  toolchain.set_fact("compiler", "c++ 1 | cc 1");
   now.functions["main"].cost = 1;
   ASSERT_EQ(check().size(), 1);
   EXPECT_FALSE(check()[0].advisory);
@@ -164,9 +163,11 @@ TEST(Snapshot, FoldsClonesAndLeavesOutWhatToolchainsAdd) {
   };
   Tally tally{{"Ir"}};
   tally.functions[key("main")] = {
-      {5}, {}, {{key("f.constprop.0"), 2}, {key("f"), 1}, {key("main.cold"), 1}, {key("twin"), 1}}};
-  tally.functions[key("main.cold")] = {{1}, {}, {{key("main"), 1}}};
-  tally.functions[key("f")] = {{10}, {}, {{key("f.part.0"), 1}, {key("f.constprop.0"), 1}}};
+      {5},
+      {},
+      {{key("f.constprop.0"), {2}}, {key("f"), {1}}, {key("main.cold"), {1}}, {key("twin"), {1}}}};
+  tally.functions[key("main.cold")] = {{1}, {}, {{key("main"), {1}}}};
+  tally.functions[key("f")] = {{10}, {}, {{key("f.part.0"), {1}}, {key("f.constprop.0"), {1}}}};
   for (const char* name : {"f.part.0", "f.constprop.0", "twin", "_GLOBAL__sub_I_x", "0x1234"})
     tally.functions[key(name)] = {{100}};
   tally.functions[key("twin", "b.c")] = {{7}};
@@ -177,7 +178,7 @@ TEST(Snapshot, FoldsClonesAndLeavesOutWhatToolchainsAdd) {
                                 {{{"sort<It>", "/usr/include/c++/12/algo.h"},
                                   {"operator()<int>", "/src/a.c"},
                                   {"operator<<", "/src/x.h"}}}};
-  Sources sources;
+  FunctionSources sources;
   for (const auto& [function, costs] : tally.functions)
     sources[function] = {function.file == "b.c" ? &other : &plain};
   sources[key("main")] = {&inlining};

@@ -1,4 +1,4 @@
-#include "runner/plan.h"
+#include "matrix/plan.h"
 
 #include <set>
 

@@ -1,7 +1,8 @@
 #include "valgrind/probe.h"
 
 #include "base/cpu_quota.h"
-#include "model/cpu_features.h"
+#include "measure/executor.h"
+#include "suite/cpu_features.h"
 #include "support/sandbox.h"
 
 namespace samegrind {
@@ -12,10 +13,10 @@ TEST(Probes, TheLoadersWayFindsWhatAProgramUnderTheProfilerDoes) {
   if (settings.empty()) GTEST_SKIP() << "no hwcaps on this architecture";
   settings.push_back({"baseline"});
   settings.push_back({"several", {"-XSAVE", "-ERMS", "-SSE4_2"}});
-  Supervisor supervisor(2);
-  const Profiler profiler = find_profiler("valgrind", supervisor);
-  const std::vector<Probe> quick = probe_through_loader(profiler, settings, supervisor);
-  const std::vector<Probe> whole = probe_under_profiler(profiler, settings, supervisor);
+  ProcessExecutor executor(2);
+  const Profiler profiler = find_profiler("valgrind", executor);
+  const std::vector<Probe> quick = probe_through_loader(profiler, settings, executor);
+  const std::vector<Probe> whole = probe_under_profiler(profiler, settings, executor);
   ASSERT_EQ(quick.size(), settings.size());
   for (size_t i = 0; i < settings.size(); ++i) {
     EXPECT_TRUE(quick[i].selection.contains("memcpy") && quick[i].selection == whole[i].selection)

@@ -1,6 +1,6 @@
 // Seeded properties. The profiles come from a writer of the test's own, which compresses names and
 // positions at random and keeps its own account of what it wrote.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,8 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "checks/contiguity.h"
+#include "difference/functions.h"
 #include "profile/canonical.h"
-#include "profile/difference.h"
 #include "profile/reader.h"
 #include "support/sandbox.h"
 
@@ -210,9 +210,10 @@ TEST(Differences, TheFunctionThatDecidesComesBeforeTheOneThatPays) {
   const ObjectFilter all = [](std::string_view) { return true; };
   const std::vector<Profile> a = profile(1);
   const std::vector<Profile> b = profile(2);
-  const Tally before = tally_of(a, TallyEvents::all, all);
-  const Tally after = tally_of(b, TallyEvents::all, all);
-  const std::vector<FunctionDifference> found = differences(before, after, {}, all);
+  const Tally before = tally_of(a, {"Ir"}, all);
+  const Tally after = tally_of(b, {"Ir"}, all);
+  const std::vector<FunctionDifference> found =
+      difference_of(before, after, {}, [](const FunctionKey&) { return true; }).functions;
   ASSERT_EQ(found.size(), 2);
   EXPECT_EQ(found[0].function.name, "decide");
   EXPECT_EQ(found[1].function.name, "pay");

@@ -62,7 +62,6 @@ programs:
     golden: {level: cost, functions: [main], tolerance: 1.5%}
 )");
   EXPECT_EQ(suite.profiler, path("bin/p"));
-  EXPECT_THAT(suite.profiler_args, ElementsAre("--cache-sim=yes"));
   EXPECT_EQ(suite.repeats, 3);
   EXPECT_EQ(suite.golden_dir, path("g"));
   EXPECT_EQ(suite.settings.at(0).name, "z");
@@ -76,7 +75,7 @@ programs:
   EXPECT_EQ(p.env.at("EMPTY"), "");
   EXPECT_EQ(p.exit_code, 3);
   EXPECT_EQ(p.timeout, milliseconds(120000));
-  EXPECT_THAT(p.profiler_args, ElementsAre("--branch-sim=yes"));
+  EXPECT_THAT(p.profiler_args, ElementsAre("--cache-sim=yes", "--branch-sim=yes"));
   EXPECT_EQ(p.threads, ThreadPolicy::calls);
   EXPECT_THAT(p.own, ElementsAre("libx.so", path("bin/lib.so")));
   EXPECT_TRUE(p.compare_stdout && !p.compare_stderr);
@@ -157,6 +156,12 @@ TEST_F(SuiteFile, TheStarterSuiteKeepsEveryWord) {
   const Strings command = {"/bin/echo", "",      "-",         "null", "a: b",    "[x], #y",
                            "${HOME}",   "$${a}", "q\"\\\n\t", "010",  "\xc3\xa9"};
   EXPECT_EQ(load(starter_suite(command)).programs.at(0).command, command);
+}
+
+TEST(SuiteSchema, NamesEveryCheckAndEverySourceThatCanBePinned) {
+  const std::string schema = read_file(SAMEGRIND_SOURCE_DIR "/schemas/suite.schema.json");
+  for (const Strings& names : {check_and_group_names(), pinnable_sources.names()})
+    EXPECT_THAT(schema, HasSubstr('"' + join(names, "\", \"") + "\"]"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "base/fd.h"
+#include "measure/executor.h"
 #include "support/sandbox.h"
 
 namespace samegrind {
@@ -30,7 +31,7 @@ TEST_F(Supervised, EveryEndingIsAValue) {
   Command hanging = script("sleep 1000");
   hanging.timeout = std::chrono::milliseconds(1);
   Strings endings;
-  for (const Ending& ending : Supervisor(2).run_all(
+  for (const Ending& ending : ProcessExecutor(2).run_all(
            {script("exit 3"), script("kill -SEGV $$"), hanging, {.words = {"/gone"}}})) {
     endings.push_back(describe(ending));
   }
@@ -40,17 +41,18 @@ TEST_F(Supervised, EveryEndingIsAValue) {
 }
 
 TEST_F(Supervised, RunsNoMoreAtOnceThanAllowedButThatMany) {
-  Supervisor(1).run_all(std::vector(4, script("echo in >>log; sleep 0.02; echo out >>log")));
+  ProcessExecutor(1).run_all(std::vector(4, script("echo in >>log; sleep 0.02; echo out >>log")));
   EXPECT_EQ(read("log"), "in\nout\nin\nout\nin\nout\nin\nout\n");
   // Neither of these ends without the other.
   EXPECT_TRUE(
-      Supervisor(2).run_all({script("echo >ready"), script("read x <ready")})[0].exited_with(0));
+      ProcessExecutor(2).run_all({script("echo >ready"), script("read x <ready")})[0].exited_with(
+          0));
 }
 
 TEST_F(Supervised, AChildInheritsNothing) {
   const Fd leaky(fcntl(STDIN_FILENO, F_DUPFD, 50));
   const auto before = std::signal(SIGPIPE, SIG_IGN);
-  const std::vector<Ending> endings = Supervisor(1).run_all(
+  const std::vector<Ending> endings = ProcessExecutor(1).run_all(
       {script("kill -PIPE $$"), script("echo \"$HOME\"; test ! -e /proc/self/fd/50")});
   std::signal(SIGPIPE, before);
   EXPECT_EQ(describe(endings[0]), "was killed by SIGPIPE");
@@ -66,18 +68,22 @@ TEST_F(Supervised, CancellingEndsAChildThatIgnoresSigterm) {
                     [&](const Ending& ending) { running.set_value(ending); });
   supervisor.submit(script("touch started"),
                     [&](const Ending& ending) { waiting.set_value(ending); });
-  EXPECT_EQ(read("ready"), "\n");
+  must("read -r _ <ready");
   supervisor.cancel();
-  EXPECT_EQ(running.get_future().get().kind, Ending::Kind::cancelled);
-  EXPECT_EQ(waiting.get_future().get().kind, Ending::Kind::cancelled);
+  for (std::promise<Ending>* promise : {&running, &waiting}) {
+    std::future<Ending> ending = promise->get_future();
+    ASSERT_EQ(ending.wait_for(std::chrono::seconds(patience_in_seconds)),
+              std::future_status::ready);
+    EXPECT_EQ(ending.get().kind, Ending::Kind::cancelled);
+  }
   EXPECT_FALSE(is_alive());
   EXPECT_FALSE(exists("started"));
 }
 
 TEST_F(Supervised, ADaemonDoesNotOutliveTheSupervisor) {
   {
-    Supervisor supervisor(1);
-    supervisor.run_all(
+    ProcessExecutor executor(1);
+    executor.run_all(
         {script("setsid sh -c 'echo $$ >pid; echo >ready; exec sleep 1000' & read x <ready")});
     ASSERT_TRUE(is_alive());
   }

@@ -1,4 +1,4 @@
-#include "model/comparison.h"
+#include "compare/comparison.h"
 #include "support/sandbox.h"
 
 namespace samegrind {

@@ -1,6 +1,6 @@
-#include "checks/trends.h"
+#include "history/trends.h"
 
-#include "checks/night.h"
+#include "history/night.h"
 #include "support/sandbox.h"
 
 namespace samegrind {
@@ -76,7 +76,7 @@ TEST(NightlyTrends, ARunThatFailsOnlySometimesIsAFlakeAndClearsNothingElse) {
   Matrix& matrix = results.report.matrix.emplace();
   matrix.repeats = 2;
   matrix.settings.resize(1);
-  matrix.runs = {{"p", "", 0, {}, 7}, {"p", "", 1}};
+  matrix.runs = {{.program = "p", .usable = true}, {.program = "p", .repeat = 1}};
   results.report.findings = {{.check = Check::run, .program = "p", .repeat = 1}};
   const ProgramNight night = night_of(results).programs.at("p");
   EXPECT_EQ(night.flaky_cells, 1);

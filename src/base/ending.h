@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <string>
+
+namespace samegrind {
+
+/// How a child ended.
+struct Ending {
+  enum class Kind { exited, signalled, timed_out, not_started, cancelled };
+
+  Kind kind = Kind::exited;
+  /// The exit status, the signal, or the `errno` that kept it from starting.
+  int code = 0;
+  pid_t pid = 0;
+  /// It ended by itself, but left processes that had to be ended.
+  bool left_processes = false;
+  /// By the clock, until its leader ended by itself.
+  std::chrono::duration<double> duration{};
+
+  [[nodiscard]] bool exited_with(int status) const {
+    return kind == Kind::exited && code == status;
+  }
+};
+
+/// "exited with status 3", "was killed by SIGSEGV".
+std::string describe(const Ending& ending);
+
+}  // namespace samegrind

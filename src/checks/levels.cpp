@@ -1,0 +1,58 @@
+#include "checks/levels.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace samegrind {
+namespace {
+
+void drop_those_that_are_off(Findings& findings) {
+  std::erase_if(findings, [](const Finding& finding) { return finding.level == Level::off; });
+}
+
+}  // namespace
+
+void decide_level(Finding& finding, Level of_check, bool strict) {
+  if (strict) finding.waiver.clear();
+  Level most = Level::error;
+  if (finding.advisory && !strict) most = Level::warning;
+  if (!finding.waiver.empty()) most = Level::waived;
+  finding.level = finding.waivable ? std::min(of_check, most) : Level::error;
+}
+
+Findings with_levels(Findings findings, const Policy& policy) {
+  for (Finding& finding : findings)
+    decide_level(finding, policy.level_of(finding.check), policy.strict);
+  drop_those_that_are_off(findings);
+  return findings;
+}
+
+void change_levels(const Levels& asked, bool strict, Results& results) {
+  const auto changed = [&](Check check, Level stored) {
+    const Levels before = {
+        {std::string(name_of(check)), stored == Level::waived ? Level::warning : stored}};
+    return Policy{{asked, before}, strict}.level_of(check);
+  };
+  for (auto& [name, program] : results.programs) {
+    for (const Check check : all_checks()) {
+      const Level level = changed(check, program.level_of(check));
+      if (program.level_of(check) != Level::off) {
+        program.levels[std::string(name_of(check))] = level;
+      } else if (level != Level::off && asked.contains(name_of(check))) {
+        throw input_error(
+            fmt::format("--check: {} was not checked when {} ran", name_of(check), name));
+      }
+    }
+  }
+  if (asked.empty() && !strict) return;
+  for (Finding& finding : results.report.findings) {
+    const bool was_strict = finding.advisory && finding.level == Level::error;
+    decide_level(finding, changed(finding.check, finding.level), strict || was_strict);
+  }
+  drop_those_that_are_off(results.report.findings);
+}
+
+}  // namespace samegrind

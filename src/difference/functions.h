@@ -1,0 +1,40 @@
+// Which functions differ between two tallies, and which of them is the likely origin. `run`,
+// `hunt`, `compare` and `diff` all take their ranking from here.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "model/difference.h"
+#include "model/suite.h"
+#include "profile/tally.h"
+
+namespace samegrind {
+
+/// What makes a function differ.
+struct DifferenceRules {
+  bool costs = true;
+  /// Its calls, and that it ran at all.
+  bool calls = true;
+  /// What own code's calls into libraries cost. The tallies need `TallyDetail::flow` of own code.
+  bool library_calls = false;
+  /// With one, only the function's sum counts and not its lines.
+  std::optional<Tolerance> tolerance;
+};
+
+/// The likeliest origin comes first: own code that others call equally often, and that yet takes
+/// another path. The largest difference is mostly a consequence.
+Difference difference_of(const Tally& before, const Tally& after, const DifferenceRules& rules,
+                         const FunctionFilter& is_own);
+
+/// It points into the name.
+FunctionKey key_of(const FunctionName& function);
+FunctionName name_of(const FunctionKey& function);
+LineDifference line_at(const Site& site, const Change& cost = {});
+
+/// Moves the functions whose origin passes the test out of a difference, and into the result.
+Difference take_origins(Difference& from,
+                        const std::function<bool(const std::string& origin)>& test);
+
+}  // namespace samegrind

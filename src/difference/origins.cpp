@@ -1,0 +1,293 @@
+// A function that is called more or less often costs more or less by no doing of its own. So a
+// difference is followed up the calls whose counts changed, to a function that is called equally
+// often and yet runs differently. That is an origin, and what lies below it along such calls merely
+// follows. Recursion, also through other functions, is a cycle of such calls, and has one origin.
+//
+// The inclusive cost of a call tells two more things, where libraries are compared too. Own code
+// that runs alike is the origin of what its call into a library costs more or less. And a function
+// that an origin calls more often is an origin as well, if it also costs another caller more for
+// the same number of calls.
+//
+// Apart from that, a profile does not show how data flows. Only two paths are assumed, because
+// nearly every program has them: through the heap, and into what libc does at exit.
+#include "difference/origins.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "base/keys.h"
+#include "difference/functions.h"
+#include "model/function_names.h"
+
+namespace samegrind {
+namespace {
+
+constexpr size_t no_origin = SIZE_MAX;
+
+bool is_allocator(std::string_view name) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"malloc", "calloc", "realloc", "free", "memalign", "posix_memalign", "aligned_alloc"});
+  return std::find(names.begin(), names.end(), name) != names.end() ||
+         name.starts_with("operator new") || name.starts_with("operator delete");
+}
+
+class OriginTracer {
+ public:
+  OriginTracer(std::vector<ComparedFunction>& functions, bool library_calls)
+      : functions_(functions),
+        library_calls_(library_calls),
+        callees_(functions.size()),
+        callers_(functions.size()),
+        origins_(functions.size(), no_origin) {
+    for (size_t caller = 0; caller < functions.size(); ++caller) add_calls(caller);
+  }
+
+  void trace() {
+    const Nodes starts = find_starts();
+    Nodes own_origins;
+    for (const size_t start : starts) {
+      if (functions_[start].own && functions_[start].other_path) own_origins.push_back(start);
+    }
+    for (const size_t origin : own_origins) origins_[origin] = origin;
+    for (const size_t origin : own_origins) spread(origin);
+    if (library_calls_) trace_inclusive_costs(own_origins);
+    trace_the_rest(starts);
+
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      if (!functions_[i].differs) continue;
+      FunctionDifference& found = functions_[i].difference;
+      found.origin = functions_[origins_[i] == no_origin ? i : origins_[i]].key.name;
+      Amount more_calls = 0;
+      for (const Call& call : callers_[i]) more_calls += call.count.after - call.count.before;
+      found.called_alike =
+          found.in_before && found.in_after && (more_calls == 0 || entered_cycles_.contains(i));
+    }
+  }
+
+ private:
+  using Nodes = std::vector<size_t>;
+  using Marks = std::vector<bool>;
+  /// The calls between two functions, if their count or their cost changed.
+  struct Call {
+    size_t other = 0;
+    Change count;
+  };
+  using Calls = std::vector<std::vector<Call>>;
+  using CallFilter = std::function<bool(const Call&)>;
+
+  static bool count_changed(const Call& call) { return call.count.changed(); }
+  static bool any_call(const Call& /*call*/) { return true; }
+  [[nodiscard]] CallFilter in_library() const {
+    return [this](const Call& call) { return !functions_[call.other].own; };
+  }
+
+  [[nodiscard]] size_t index_of(const FunctionKey& key) const {
+    const auto it =
+        std::lower_bound(functions_.begin(), functions_.end(), key,
+                         [](auto& function, auto& wanted) { return function.key < wanted; });
+    return it != functions_.end() && it->key == key ? static_cast<size_t>(it - functions_.begin())
+                                                    : no_origin;
+  }
+
+  void add_calls(size_t caller) {
+    const ComparedFunction& function = functions_[caller];
+    for (const FunctionKey& key : keys_of_both(function.before->calls, function.after->calls)) {
+      const CallTally a = value_or_empty(function.before->calls, key);
+      const CallTally b = value_or_empty(function.after->calls, key);
+      const size_t callee = a.count == b.count && a.cost == b.cost ? no_origin : index_of(key);
+      if (callee == no_origin || callee == caller) continue;
+      callees_[caller].push_back({callee, {a.count, b.count}});
+      callers_[callee].push_back({caller, {a.count, b.count}});
+    }
+  }
+
+  /// Marks all that the nodes lead to, themselves included, and returns what was not marked before.
+  static Nodes reach(Nodes open, const Calls& calls, const CallFilter& follow, Marks& marks) {
+    Nodes found;
+    while (!open.empty()) {
+      const size_t node = open.back();
+      open.pop_back();
+      if (marks[node]) continue;
+      marks[node] = true;
+      found.push_back(node);
+      for (const Call& call : calls[node]) {
+        if (follow(call)) open.push_back(call.other);
+      }
+    }
+    return found;
+  }
+
+  [[nodiscard]] Marks reach(const Nodes& nodes, const Calls& calls,
+                            const CallFilter& follow) const {
+    Marks marks(functions_.size());
+    reach(nodes, calls, follow, marks);
+    return marks;
+  }
+
+  [[nodiscard]] Nodes where(const std::function<bool(size_t)>& test) const {
+    Nodes nodes;
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      if (test(i)) nodes.push_back(i);
+    }
+    return nodes;
+  }
+
+  /// The functions that no changed count of calls leads to, and one of each such cycle. Sorted.
+  Nodes find_starts() {
+    // Whatever leads to one of these roots lies in a cycle with it, or is reached from a later one.
+    Nodes roots;
+    Marks seen(functions_.size());
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      if (!reach({i}, callees_, count_changed, seen).empty()) roots.push_back(i);
+    }
+    Nodes starts;
+    Marks below(functions_.size());
+    Marks in_cycle(functions_.size());
+    for (auto root = roots.rbegin(); root != roots.rend(); ++root) {
+      if (reach({*root}, callees_, count_changed, below).empty()) continue;
+      const Nodes cycle = reach({*root}, callers_, count_changed, in_cycle);
+      starts.push_back(*std::max_element(cycle.begin(), cycle.end(), [&](size_t a, size_t b) {
+        return rank_in_cycle(a) < rank_in_cycle(b);
+      }));
+      if (std::any_of(cycle.begin(), cycle.end(), [&](size_t i) { return has_steady_caller(i); }))
+        entered_cycles_.insert(starts.back());
+    }
+    std::sort(starts.begin(), starts.end());
+    return starts;
+  }
+
+  /// The member that decides how deep a recursion goes does not cost the same in every call.
+  /// Failing that, it is the one through which the cycle is entered.
+  [[nodiscard]] std::tuple<bool, bool, bool, Amount> rank_in_cycle(size_t node) const {
+    const FunctionDifference& found = functions_[node].difference;
+    return {found.own,
+            found.self.before * found.called.after != found.self.after * found.called.before,
+            has_steady_caller(node), found.self.size()};
+  }
+
+  /// Whether a function that calls it equally often pays another price.
+  [[nodiscard]] bool has_steady_caller(size_t node) const {
+    return !std::all_of(callers_[node].begin(), callers_[node].end(), count_changed);
+  }
+
+  void spread(size_t origin) {
+    origins_[origin] = origin;
+    for (Nodes open = {origin}; !open.empty();) {
+      const size_t node = open.back();
+      open.pop_back();
+      for (const Call& call : callees_[node]) {
+        const bool follows = count_changed(call) || (library_calls_ && !functions_[call.other].own);
+        if (!follows || origins_[call.other] != no_origin) continue;
+        origins_[call.other] = origin;
+        open.push_back(call.other);
+      }
+    }
+  }
+
+  void trace_inclusive_costs(const Nodes& own_origins) {
+    // What an origin leaves in the heap changes the cost of every later allocation.
+    const Nodes allocator =
+        where([&](size_t i) { return !functions_[i].own && is_allocator(functions_[i].key.name); });
+    const bool heap_differs = std::any_of(allocator.begin(), allocator.end(),
+                                          [&](size_t i) { return origins_[i] != no_origin; });
+    const Marks in_allocator = reach(allocator, callees_, in_library());
+    const Marks above_other_work =
+        reach(where([&](size_t i) {
+                return !functions_[i].own && functions_[i].other_path && !in_allocator[i];
+              }),
+              callers_, in_library());
+
+    // The cost of a call that leads to an origin is explained.
+    Marks explained = reach(own_origins, callers_, any_call);
+    const auto is_news = [&](size_t callee) {
+      return !explained[callee] && (!heap_differs || above_other_work[callee]);
+    };
+    Nodes payers;
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      ComparedFunction& function = functions_[i];
+      if (!function.own || function.other_path || is_startup_code(function.key.name)) continue;
+      function.difference.library_call = dearest_library_call(function, is_news);
+      if (!function.difference.library_call) continue;
+      function.differs = true;
+      payers.push_back(i);
+    }
+    for (const size_t payer : payers) spread(payer);
+
+    reach(payers, callers_, any_call, explained);
+    if (heap_differs) reach(allocator, callers_, any_call, explained);
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      if (functions_[i].own && functions_[i].other_path && !explained[i] && has_steady_caller(i))
+        origins_[i] = i;
+    }
+    for (const size_t entry : allocator) {
+      if (origins_[entry] == no_origin) continue;
+      for (const size_t i : where([&](size_t node) { return in_allocator[node]; }))
+        origins_[i] = std::min(origins_[i], origins_[entry]);
+      break;
+    }
+  }
+
+  /// By place and not by callee, since another CPU makes it another callee.
+  std::optional<LibraryCall> dearest_library_call(
+      const ComparedFunction& function, const std::function<bool(size_t)>& is_news) const {
+    std::map<Site, std::pair<Change, std::array<std::string_view, 2>>> places;
+    for (const auto& call : keys_of_both(function.before->call_sites, function.after->call_sites)) {
+      const size_t callee = index_of(call.second);
+      if (callee == no_origin || functions_[callee].own || !is_news(callee)) continue;
+      auto& [cost, names] = places[call.first];
+      if (const CallTally* before = find_value(function.before->call_sites, call)) {
+        cost.before += before->cost;
+        names[0] = call.second.name;
+      }
+      if (const CallTally* after = find_value(function.after->call_sites, call)) {
+        cost.after += after->cost;
+        names[1] = call.second.name;
+      }
+    }
+    const auto most = std::max_element(places.begin(), places.end(), [](auto& a, auto& b) {
+      return a.second.first.size() < b.second.first.size();
+    });
+    if (most == places.end() || !most->second.first.changed()) return std::nullopt;
+    const auto& [cost, names] = most->second;
+    return LibraryCall{
+        names[0] == names[1] ? std::string(names[0]) : fmt::format("{} -> {}", names[0], names[1]),
+        line_at(most->first, cost)};
+  }
+
+  /// What no own code leads to, such as the loader or another process, is its own origin. But once
+  /// there is another, what differs only in cache misses, or at exit, follows from that one.
+  void trace_the_rest(const Nodes& starts) {
+    const Nodes known = where([&](size_t i) { return origins_[i] == i; });
+    const Marks at_exit = reach(where([&](size_t i) { return functions_[i].key.name == "exit"; }),
+                                callees_, in_library());
+    for (size_t i = 0; !known.empty() && i < functions_.size(); ++i) {
+      if (origins_[i] == no_origin && (at_exit[i] || !functions_[i].other_path))
+        origins_[i] = known[0];
+    }
+    for (const size_t start : starts) {
+      if (origins_[start] == no_origin && functions_[start].differs) spread(start);
+    }
+  }
+
+  std::vector<ComparedFunction>& functions_;
+  const bool library_calls_;
+  Calls callees_;
+  Calls callers_;
+  /// For each function, the index of its origin.
+  Nodes origins_;
+  /// The starts whose cycles are entered equally often.
+  std::set<size_t> entered_cycles_;
+};
+
+}  // namespace
+
+void trace_origins(std::vector<ComparedFunction>& functions, bool library_calls) {
+  OriginTracer(functions, library_calls).trace();
+}
+
+}  // namespace samegrind

@@ -1,0 +1,42 @@
+#include "difference/sameness.h"
+
+namespace samegrind {
+
+SamenessRule sameness_rule(const Program& program, Across across, const Measurements& runs) {
+  // Another setting is meant to change libc, and a static executable's own code contains it.
+  if (across == Across::settings && !runs.empty() && runs[0]->static_executable)
+    return {Scope::nothing};
+  if (!any_threaded(runs)) return {across == Across::settings ? Scope::own_costs : Scope::process};
+  // Another profiler has another schedule, whatever the program promises.
+  if (across == Across::profilers) return {Scope::own_calls};
+  return {program.threads == ThreadPolicy::cost ? Scope::own_costs : Scope::own_calls,
+          program.threads == ThreadPolicy::warn};
+}
+
+Digest digest_in(const Measurement& run, Scope scope) {
+  if (scope == Scope::nothing) return {};
+  if (scope == Scope::process) return run.digests.content;
+  return scope == Scope::own_costs ? run.digests.own_costs : run.digests.own_calls;
+}
+
+Digest digest_in(const Measurement& run, Stream stream) {
+  return stream == Stream::output ? run.digests.output : run.digests.errors;
+}
+
+bool are_same(const Measurement& a, const Measurement& b, Scope scope) {
+  return digest_in(a, scope) == digest_in(b, scope) && a.digests.output == b.digests.output &&
+         a.digests.errors == b.digests.errors;
+}
+
+Digest digest_for_every_rule(const Measurement& run, bool with_layout) {
+  // A new digest must be added here, or this does not compile.
+  const auto& [content, layout, own_costs, own_calls, output, errors] = run.digests;
+  Hasher hasher;
+  hasher.add(run.pid_lengths);
+  for (const Digest& digest :
+       {content, own_costs, own_calls, output, errors, with_layout ? layout : Digest{}})
+    hasher.add(digest);
+  return hasher.finish();
+}
+
+}  // namespace samegrind

@@ -1,0 +1,59 @@
+// What "the same" means for two runs of a program. Every command asks here.
+#pragma once
+
+#include <array>
+#include <set>
+
+#include "model/measurement.h"
+#include "model/suite.h"
+
+namespace samegrind {
+
+/// How much of two runs' profiles is compared.
+enum class Scope {
+  /// All the canonical content.
+  process,
+  /// The instructions of own code at each address, and `own_calls`.
+  own_costs,
+  /// Which own functions ran, and how often they called each other.
+  own_calls,
+  /// Only what the runs print.
+  nothing,
+};
+
+/// What differs on purpose between the runs.
+enum class Across { repeats, settings, profilers };
+
+struct SamenessRule {
+  Scope scope = Scope::process;
+  /// A thread schedule can cause a difference in that scope.
+  bool advisory = false;
+};
+
+/// `runs` are all that are to be compared.
+SamenessRule sameness_rule(const Program& program, Across across, const Measurements& runs);
+
+enum class Stream { output, errors };
+inline constexpr std::array all_streams = {Stream::output, Stream::errors};
+
+Digest digest_in(const Measurement& run, Scope scope);
+Digest digest_in(const Measurement& run, Stream stream);
+
+/// In their profiles, as far as the scope goes, and in what they print.
+bool are_same(const Measurement& a, const Measurement& b, Scope scope);
+
+/// Of the runs that differ from `reference` in a scope or a stream, the first of each kind.
+template <typename Aspect>
+Measurements differing_from(const Measurement& reference, const Measurements& runs, Aspect aspect) {
+  std::set<Digest> seen = {digest_in(reference, aspect)};
+  Measurements found;
+  for (const Measurement* run : runs) {
+    if (seen.insert(digest_in(*run, aspect)).second) found.push_back(run);
+  }
+  return found;
+}
+
+/// Equal for repeats that no rule tells apart, so that the files of one can speak for all.
+Digest digest_for_every_rule(const Measurement& run, bool with_layout);
+
+}  // namespace samegrind

@@ -1,0 +1,109 @@
+#include "golden/folder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/files.h"
+#include "base/keys.h"
+#include "golden/file.h"
+#include "golden/patch.h"
+
+namespace samegrind {
+namespace {
+
+constexpr std::string_view extension = ".golden";
+
+std::string in_repository(const std::string& given) {
+  const std::string path = real_path(given);
+  return relative_path(path, repository_around(path).value_or(real_path(".")));
+}
+
+}  // namespace
+
+GoldenFolder::GoldenFolder(const std::string& path)
+    : path_(shown_path(path)), path_in_repository_(in_repository(path)) {
+  for (const std::string& name : list_folder(path_)) {
+    if (!name.ends_with(extension)) continue;
+    const std::string stem =
+        name.substr(0, std::min(name.find('@'), name.size() - extension.size()));
+    files_[stem].push_back(join_path(path_, name));
+  }
+}
+
+GoldenFiles GoldenFolder::read(const std::string& program) const {
+  GoldenFiles files{path_, path_in_repository_};
+  const Strings* paths = find_value(files_, safe_file_name(program));
+  for (const std::string& path : paths != nullptr ? *paths : Strings())
+    files.by_path[path] = {in_repository(path), read_file(path)};
+  return files;
+}
+
+Strings GoldenFolder::orphans(const Strings& programs) const {
+  std::map<std::string, Strings> left = files_;
+  for (const std::string& program : programs) left.erase(safe_file_name(program));
+  Strings paths;
+  for (const auto& [stem, files] : left) paths.insert(paths.end(), files.begin(), files.end());
+  return paths;
+}
+
+std::string usual_golden_path(const GoldenFiles& files, const std::string& program) {
+  return join_path(files.folder, safe_file_name(program).append(extension));
+}
+
+std::string new_golden_path(const GoldenFiles& files, const std::string& program,
+                            const Toolchain& toolchain, const std::vector<Golden>& existing) {
+  std::string usual = usual_golden_path(files, program);
+  const auto takes_it = [&](const Golden& golden) { return golden.path == usual; };
+  if (std::none_of(existing.begin(), existing.end(), takes_it)) return usual;
+  Hasher hasher;
+  for (const auto& [fact, value] : toolchain.facts()) {
+    hasher.add(fact);
+    hasher.add(value);
+  }
+  return join_path(files.folder, fmt::format("{}@{}{}", safe_file_name(program),
+                                             to_hex(hasher.finish(), 8), extension));
+}
+
+std::vector<Golden> parse_goldens(const GoldenFiles& files, const std::string& program,
+                                  bool for_update) {
+  std::vector<Golden> goldens;
+  for (const auto& [path, file] : files.by_path) {
+    try {
+      goldens.push_back(parse_golden(file.text, path));
+    } catch (const Error&) {
+      // With several files, a damaged one may be another toolchain's, which cannot be made here.
+      if (!for_update || is_from_later_version(file.text) || files.by_path.size() > 1 ||
+          path != usual_golden_path(files, program))
+        throw;
+    }
+  }
+  return goldens;
+}
+
+bool save_golden(const Golden& golden) {
+  const std::string text = golden_text(golden);
+  if (is_file(golden.path)) {
+    try {
+      // A file that says the same keeps its comments and its line endings.
+      if (golden_text(parse_golden(read_file(golden.path), golden.path)) == text) return false;
+    } catch (const Error&) {
+      // It is damaged, and is replaced.
+    }
+  }
+  make_folders(parent_folder(golden.path));
+  write_file(golden.path, text);
+  return true;
+}
+
+std::string golden_patch(const GoldenFiles& files, const Golden& golden) {
+  if (const GoldenFiles::File* old = find_value(files.by_path, golden.path))
+    return patch_for(old->path_in_repository, old->text, golden_text(golden));
+  const std::string path =
+      join_path(files.folder_in_repository, std::string(file_name(golden.path)));
+  return patch_for(normal_path(path), std::nullopt, golden_text(golden));
+}
+
+}  // namespace samegrind

@@ -1,0 +1,121 @@
+#include "golden/gate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "golden/check.h"
+#include "golden/folder.h"
+
+namespace samegrind {
+namespace {
+
+ProgramSnapshots snapshots_of(const Program& program, const Measurements& runs) {
+  ProgramSnapshots measured;
+  for (const Measurement* run : runs) {
+    if (measured.settings.empty() || measured.settings.back().setting != run->setting) {
+      measured.settings.push_back({run->setting});
+    }
+    std::vector<const Snapshot*>& snapshots = measured.settings.back().snapshots;
+    const Snapshot& snapshot = run->golden->snapshot;
+    const auto same = [&](const Snapshot* known) {
+      return known == &snapshot || *known == snapshot;
+    };
+    if (std::any_of(snapshots.begin(), snapshots.end(), same)) continue;
+    snapshots.push_back(&snapshot);
+    measured.declarations.insert(run->golden->declarations.begin(),
+                                 run->golden->declarations.end());
+    if (run->threaded && program.threads == ThreadPolicy::warn) measured.follows_schedule = true;
+  }
+
+  return measured;
+}
+
+/// Why these runs must not be recorded; empty if they may be.
+std::string reason_to_refuse(const Findings& earlier, const ProgramSnapshots& measured,
+                             bool all_usable) {
+  const auto any = [&](auto matches) {
+    return std::any_of(earlier.begin(), earlier.end(), matches);
+  };
+  if (!all_usable ||
+      any([](const Finding& f) { return f.check <= Check::format && !f.advisory; })) {
+    return "a run failed";
+  }
+  const auto varies = [](const ProgramSnapshots::UnderSetting& s) {
+    return s.snapshots.size() > 1;
+  };
+  if (any([](const Finding& f) { return f.check == Check::determinism && !f.advisory; }) ||
+      std::any_of(measured.settings.begin(), measured.settings.end(), varies)) {
+    return "the program is not deterministic";
+  }
+  if (any([](const Finding& f) {
+        return f.check == Check::cpu_invariance && f.level == Level::error;
+      })) {
+    return "the program differs between settings";
+  }
+  return "";
+}
+
+}  // namespace
+
+GoldenGate::GoldenGate(const Suite& suite, const Program& program, GoldenFiles files, bool update)
+    : suite_(suite),
+      program_(program),
+      files_(std::move(files)),
+      goldens_(parse_goldens(files_, program.name, update)),
+      update_(update) {}
+
+GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
+  GoldenVerdict verdict;
+  if (input.runs.empty() && !update_) return verdict;
+  const GoldenOptions options = program_.golden.value_or(GoldenOptions{});
+  ProgramSnapshots measured = snapshots_of(program_, input.runs);
+  measured.toolchain = input.toolchain;
+  Findings& findings = verdict.findings;
+  if (!input.runs.empty()) findings = check_selection(options, measured);
+  if (!input.runs.empty() && findings.empty() && options.functions.empty() &&
+      options.level != GoldenLevel::process) {
+    for (const std::string& object : input.runs[0]->golden->unrecorded) {
+      verdict.notices.push_back(fmt::format(
+          "code in {} has no debug information, so the golden file leaves it out", object));
+    }
+  }
+  const auto proposal = [&] {
+    Strings all_settings;
+    for (const Setting& setting : suite_.settings) all_settings.push_back(setting.name);
+    const Golden* previous = golden_to_replace(options.level, measured.toolchain, goldens_);
+    Golden golden = make_golden(options.level, measured, all_settings, previous);
+    golden.path = previous != nullptr
+                      ? previous->path
+                      : new_golden_path(files_, program_.name, golden.toolchain, goldens_);
+    return golden;
+  };
+  const std::string reason = reason_to_refuse(input.earlier, measured, input.all_usable);
+  if (!update_) {
+    const bool recordable = findings.empty() && reason.empty() && !input.other_shards_have_more;
+    if (findings.empty() || !goldens_.empty())
+      append(findings,
+             check_golden(options, measured, goldens_, usual_golden_path(files_, program_.name)));
+    if (recordable && !findings.empty()) verdict.patch = golden_patch(files_, proposal());
+    return verdict;
+  }
+
+  if (!reason.empty()) {
+    findings.push_back(
+        {.check = Check::golden,
+         .message = fmt::format("The golden file was not updated, because {}.", reason),
+         .advice = "Mend that first: a golden file must hold in every run."});
+  }
+  // A refusal is an error at any level: the command did not do what it was asked.
+  for (Finding& finding : findings) finding.waivable = false;
+  if (!findings.empty()) return verdict;
+  const Golden golden = proposal();
+  if (save_golden(golden)) {
+    verdict.updated = golden.path;
+  } else {
+    verdict.notices.emplace_back("the golden file is up to date");
+  }
+  return verdict;
+}
+
+}  // namespace samegrind

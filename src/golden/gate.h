@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "golden/golden.h"
+#include "model/finding.h"
+#include "model/measurement.h"
+#include "model/suite.h"
+
+namespace samegrind {
+
+/// What the runs of one program bring to its golden file.
+struct GoldenInput {
+  /// The usable ones, in the plan's order.
+  const Measurements& runs;
+  const Toolchain& toolchain;
+  /// All that the other checks found in the program.
+  const Findings& earlier;
+  bool all_usable = true;
+  /// A part of the settings cannot tell whether one file holds under all.
+  bool other_shards_have_more = false;
+};
+
+struct GoldenVerdict {
+  /// Without their levels.
+  Findings findings;
+  Strings notices;
+  /// The file that `--update` changed, or without that option what it would change.
+  std::string updated;
+  std::string patch;
+};
+
+/// Holds one program against its golden files, or records one.
+class GoldenGate {
+ public:
+  /// The files are parsed at once, so that a damaged one stops the command before anything runs.
+  /// The suite and the program must outlive the gate.
+  GoldenGate(const Suite& suite, const Program& program, GoldenFiles files, bool update);
+
+  [[nodiscard]] GoldenVerdict judge(const GoldenInput& input) const;
+  [[nodiscard]] const GoldenFiles& files() const { return files_; }
+
+ private:
+  const Suite& suite_;
+  const Program& program_;
+  GoldenFiles files_;
+  std::vector<Golden> goldens_;
+  bool update_;
+};
+
+}  // namespace samegrind

@@ -1,0 +1,43 @@
+// The content of a golden file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/golden.h"
+#include "model/toolchain.h"
+
+namespace samegrind {
+
+/// The entry that sums the costs of own functions declared in system headers. It is no part of a
+/// shape.
+constexpr const char* system_headers_entry = "(system headers)";
+
+/// A setting's name in a form that survives as a line of text.
+std::string section_name(const std::string& setting);
+
+struct Golden {
+  GoldenLevel level = GoldenLevel::shape;
+  Toolchain toolchain;
+  /// Holds under every setting that has no entry in `settings`.
+  Snapshot common;
+  /// By `section_name`.
+  std::map<std::string, Snapshot> settings;
+
+  /// Where it was read from, and the line of each function, so that findings can point there.
+  std::string path;
+  std::map<std::string, uint64_t> lines;
+
+  [[nodiscard]] const Snapshot& under(const std::string& setting) const;
+};
+
+/// The lines that stand for one function or library function, in the file and in a diff.
+Strings golden_lines(const std::string& name, const GoldenFunction& function);
+std::string golden_library_line(const std::string& name, uint64_t cost);
+std::string golden_cost_line(uint64_t cost);
+std::string golden_call_line(const std::string& callee, std::optional<uint64_t> count);
+std::string golden_inline_line(const Strings& path);
+
+}  // namespace samegrind

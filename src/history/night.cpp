@@ -1,0 +1,110 @@
+#include "history/night.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace samegrind {
+namespace {
+
+/// For the other checks, the function is only where a difference happened to show first.
+bool fails_by_function(Check check) {
+  return check == Check::golden || check == Check::contiguity || check == Check::attribution;
+}
+
+std::vector<Failure> failures_in(const Findings& findings) {
+  using Key = std::tuple<std::string, Check, std::string, Level>;
+  std::map<Key, Failure> known;
+  for (const Finding& finding : findings) {
+    // Released Valgrind gives thousands of these every night.
+    if (judges_profiler(finding.check) && finding.level == Level::warning) continue;
+    const std::string function = fails_by_function(finding.check) ? finding.function : "";
+    Failure& failure = known[{finding.program, finding.check, function, finding.level}];
+    if (failure.check.empty())
+      failure = {finding.program, std::string(name_of(finding.check)), function, finding.level,
+                 message_of(finding)};
+    Strings& settings = failure.settings;
+    for (const std::string& setting : {finding.reference_setting, finding.setting}) {
+      if (!setting.empty() && !is_among(setting, settings)) settings.push_back(setting);
+    }
+  }
+  std::vector<Failure> failures;
+  failures.reserve(known.size());
+  for (auto& [key, failure] : known) failures.push_back(std::move(failure));
+  return failures;
+}
+
+struct CellNight {
+  unsigned usable = 0;
+  std::set<unsigned> failed_repeats;
+  bool differs = false;
+  std::vector<uint64_t> own_costs;
+};
+
+/// By setting.
+using CellNights = std::map<std::string, CellNight>;
+
+ProgramNight program_night(const ProgramSummary& summary, const Matrix& matrix, CellNights& cells) {
+  ProgramNight night{summary.compiler};
+  bool all_usable = true;
+  for (const auto& [setting, cell] : cells) {
+    all_usable = all_usable && cell.usable == matrix.repeats;
+    const bool ends_unlike =
+        !cell.failed_repeats.empty() && cell.failed_repeats.size() < matrix.repeats;
+    if (ends_unlike || (cell.usable > 1 && summary.level_of(Check::determinism) != Level::off))
+      ++night.cells;
+    if (ends_unlike || cell.differs) ++night.flaky_cells;
+  }
+  std::vector<uint64_t>& costs = cells[matrix.settings.at(0).setting.name].own_costs;
+  std::sort(costs.begin(), costs.end());
+  if (!costs.empty()) night.own_cost = costs[(costs.size() - 1) / 2];
+  const auto could_fail = [&](Check check) {
+    if (check == Check::run) return true;
+    if (check == Check::determinism || check == Check::dump_order)
+      return all_usable && matrix.repeats > 1;
+    // A flake excuses a program from this one.
+    if (check == Check::cpu_invariance)
+      return all_usable && cells.size() > 1 && night.flaky_cells == 0;
+    return all_usable;
+  };
+  for (const Check check : all_checks()) {
+    if (summary.level_of(check) == Level::error && could_fail(check))
+      night.judged.emplace_back(name_of(check));
+  }
+  return night;
+}
+
+}  // namespace
+
+Night night_of(const Results& results) {
+  const Matrix& matrix = results.report.matrix.value();
+  Night night{results.provenance};
+  for (const SettingSummary& summary : matrix.settings)
+    night.settings.push_back(summary.setting.name);
+  night.runs = matrix.runs.size();
+  night.failures = failures_in(results.report.findings);
+
+  std::map<std::string, CellNights> cells;
+  std::map<std::string, uint64_t> splits;
+  for (const Measurement& run : matrix.runs) {
+    CellNight& cell = cells[run.program][run.setting];
+    splits[run.program] += run.splits;
+    if (!run.usable) continue;
+    ++cell.usable;
+    cell.own_costs.push_back(run.own_instructions);
+  }
+  for (const Finding& finding : results.report.findings) {
+    if (!finding.repeat || finding.advisory) continue;
+    CellNight& cell = cells[finding.program][finding.setting];
+    if (finding.check == Check::determinism) cell.differs = true;
+    if (finding.check == Check::run) cell.failed_repeats.insert(*finding.repeat);
+  }
+  for (const auto& [name, summary] : results.programs) {
+    ProgramNight& program = night.programs[name] = program_night(summary, matrix, cells[name]);
+    program.splits = splits[name];
+  }
+  return night;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hunt/trial.h"
+#include "matrix/plan.h"
+#include "measure/run.h"
+#include "measure/symbolizer.h"
+
+namespace samegrind {
+
+/// One program as a hunt sees it: what can be varied for it, and the run for each trial.
+class HuntedProgram {
+ public:
+  /// `settings` are the suite's, of which the first is the baseline.
+  HuntedProgram(const PlannedProgram& planned, const std::vector<Setting>& settings,
+                Symbolizer& symbolizer);
+
+  /// Without its folder and its layout.
+  [[nodiscard]] RunDescription describe(const Conditions& conditions,
+                                        const Profiler& profiler) const;
+  /// The CPU setting of a variant, in words.
+  [[nodiscard]] std::string setting_of(unsigned variant) const;
+
+  /// Whether that setting differs from the first by its hwcaps alone.
+  [[nodiscard]] bool has_placebo(unsigned variant) const {
+    return settings_[setting_index(variant)].env == settings_[0].env;
+  }
+
+  /// Stops pinning a source whose pin the program cannot bear.
+  void unpin(Sources sources);
+
+  const Program& program;
+  Policy policy;
+  /// What a pinned run holds still, and what a trial may vary.
+  Sources pinned = pinnable_sources | Sources{Source::thread_schedule};
+  Sources variable = pinnable_sources;
+  bool is_static = false;
+  bool has_debug_information = false;
+  /// The loader, if it can place the executable anywhere.
+  std::string loader;
+
+ private:
+  [[nodiscard]] size_t setting_index(unsigned variant) const;
+  [[nodiscard]] Strings environment_of(const Conditions& conditions) const;
+
+  std::vector<Setting> settings_;
+};
+
+}  // namespace samegrind

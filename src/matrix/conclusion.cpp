@@ -1,0 +1,180 @@
+#include "matrix/conclusion.h"
+
+#include <map>
+#include <set>
+
+#include "base/files.h"
+#include "checks/attribution.h"
+#include "checks/levels.h"
+#include "checks/waivers.h"
+#include "matrix/judge.h"
+#include "matrix/provenance.h"
+#include "measure/settings.h"
+#include "store/summary.h"
+
+namespace samegrind {
+namespace {
+
+void add_settings(const Plan& plan, SettingsRecord record, Report& report) {
+  std::map<std::string, SettingSummary> probed;
+  for (SettingSummary& summary : record.settings) probed.emplace(summary.setting.name, summary);
+  for (const Setting& setting : plan.settings()) {
+    const auto it = probed.find(setting.name);
+    report.matrix->settings.push_back(it != probed.end() ? it->second : unprobed(setting));
+    for (const Finding& finding : record.findings) {
+      if (finding.setting == setting.name) report.findings.push_back(finding);
+    }
+  }
+}
+
+void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& results) {
+  const PlannedProgram& planned = plan.programs()[index];
+  const Program& program = *planned.program;
+  ProgramVerdict& verdict = judged.programs[index];
+  Report& report = results.report;
+  const std::span<Measurement> runs = judged.runs_of(plan, index);
+  Findings findings = findings_of(runs, verdict);
+  std::set<std::string> kept;
+  for (Measurement& run : runs) {
+    if (run.files.empty()) run.profiles.clear();
+    kept.insert(run.profiles.begin(), run.profiles.end());
+    run.findings = Findings();
+    if (!run.program.empty()) report.matrix->runs.push_back(std::exchange(run, {}));
+  }
+  for (Finding& finding : findings) {
+    finding.program = program.name;
+    if (!kept.contains(finding.profile)) finding.profile.clear();
+  }
+  append(report.findings, std::move(findings));
+  report.matrix->programs.push_back(program.name);
+
+  if (program.golden && plan.suite().golden_dir.empty())
+    verdict.notices.emplace_back("`golden` has no effect, because the suite has no golden_dir");
+  if (plan.spans_shards(index))
+    verdict.notices.emplace_back(
+        "some settings are in other shards; `samegrind merge` compares them");
+  for (const Strings* notices : {&verdict.facts.notices, &verdict.notices}) {
+    for (const std::string& notice : *notices) report.notices.push_back({program.name, notice});
+  }
+  if (!verdict.updated.empty()) report.updated.push_back(verdict.updated);
+
+  ProgramSummary& summary = results.programs[program.name] = {verdict.facts.compiler};
+  for (const Check check : all_checks()) {
+    const bool applies = check != Check::golden || planned.golden;
+    summary.levels[std::string(name_of(check))] =
+        applies ? planned.policy.level_of(check) : Level::off;
+  }
+}
+
+void add_notices(const Plan& plan, const Strings& orphans, Report& report) {
+  if (plan.repeats() == 1)
+    report.notices.push_back({"", "with one repeat, determinism is not checked"});
+  if (plan.settings().size() == 1 && plan.suite().settings.size() > 1)
+    report.notices.push_back({"", "with one setting, cpu-invariance is not checked"});
+  for (const std::string& path : orphans)
+    report.notices.push_back({"", path + " is orphaned: no program of this suite uses it"});
+}
+
+/// Whatever the levels and the waivers are: a program that was never judged has not passed.
+void require_usable_runs(Report& report) {
+  std::map<std::string, bool> settled;
+  for (const Measurement& run : report.matrix->runs) settled[run.program] |= run.usable;
+  for (const Finding& finding : report.findings) {
+    if (finding.level == Level::error) settled[finding.program] = true;
+  }
+  for (const auto& [program, is_settled] : settled) {
+    if (is_settled) continue;
+    report.findings.push_back({.check = Check::run,
+                               .message = "No run left a usable profile, so nothing was checked.",
+                               .advice = "Raise `run` and `format` to `error` to see why.",
+                               .waivable = false,
+                               .program = program});
+  }
+}
+
+/// Each command runs only the finding's cell, and the one that it was compared with.
+void add_reproducers(const Invocation& invocation, Report& report) {
+  for (Finding& finding : report.findings) {
+    if (finding.fault == Fault::suite) continue;
+    Invocation rerun = invocation.for_program(finding.program);
+    rerun.add("--setting", finding.reference_setting);
+    rerun.add("--setting", finding.setting);
+    finding.reproduce = rerun.text();
+  }
+}
+
+/// Not for a program whose mismatches are all waived: those are meant to stay.
+std::string proposed_goldens(const Plan& plan, const JudgedMatrix& judged, const Report& report) {
+  std::set<std::string> open;
+  for (const Finding& finding : report.findings) {
+    if (finding.check == Check::golden && finding.level != Level::waived)
+      open.insert(finding.program);
+  }
+  std::string patch;
+  for (size_t i = 0; i < judged.programs.size(); ++i) {
+    if (open.contains(plan.programs()[i].program->name)) patch += judged.programs[i].patch;
+  }
+  return patch;
+}
+
+void store(const Results& results, const std::string& patch, const ResultsFolder& folder,
+           const JsonRenderer& json_of) {
+  const std::vector<Measurement>& runs = results.report.matrix->runs;
+  Seal seal{results.report.complete};
+  for (const Measurement& run : runs) {
+    if (!run.files.empty()) seal.kept.push_back(run.folder);
+  }
+  // This leaves no empty folders behind.
+  if (seal.complete && seal.kept.size() < runs.size())
+    folder.remove_runs_but({seal.kept.begin(), seal.kept.end()});
+  if (!patch.empty()) write_file(folder.path_of(results_file::patch), patch);
+  folder.write_report(json_of(results.report));
+  for (const char* name : {results_file::journal, results_file::report}) {
+    if (is_file(folder.path_of(name))) seal.files[name] = digest_of_file(folder.path_of(name));
+  }
+  write_summary(folder.path_of(results_file::summary), seal, results);
+}
+
+}  // namespace
+
+JudgedMatrix::JudgedMatrix(const Plan& plan)
+    : runs(plan.runs_of_shard()), programs(plan.programs().size()) {
+  for (size_t i = 0; i < programs.size(); ++i) programs[i].cells.resize(plan.cells_of(i));
+}
+
+std::span<Measurement> JudgedMatrix::runs_of(const Plan& plan, size_t program) {
+  return std::span(runs).subspan(plan.first_run_of(program) - plan.first_run(),
+                                 plan.runs_of(program));
+}
+
+Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged,
+                 const ResultsFolder& folder, const JsonRenderer& json_of, const Selection& later,
+                 const std::function<void(Results&)>& adjust) {
+  Selection selection = record.selection;
+  Results results{.provenance = judged.provenance, .suite = plan.suite().path};
+  Report& report = results.report;
+  Matrix& matrix = report.matrix.emplace();
+  matrix.profiler = results.provenance.machine.profiler;
+  matrix.repeats = plan.repeats();
+  matrix.shard = selection.shard ? selection.shard->name() : "";
+
+  add_settings(plan, std::move(judged.settings), report);
+  for (size_t i = 0; i < plan.programs().size(); ++i) add_program(plan, i, judged, results);
+  report.complete = matrix.runs.size() == plan.runs_of_shard();
+  add_notices(plan, record.orphans, report);
+  if (adjust) adjust(results);
+  change_levels(later.checks, later.strict, results);
+  selection.strict = selection.strict || later.strict;
+  for (const auto& [name, level] : later.checks) selection.checks[name] = level;
+  apply_waivers(plan.suite(), selection, day_of(time_now()), report);
+  drop_repeated_attribution(report.findings);
+  if (report.complete) require_usable_runs(report);
+  add_reproducers(record.invocation, report);
+
+  const std::string patch = proposed_goldens(plan, judged, report);
+  if (!patch.empty()) report.patch = results_file::patch;
+  store(results, patch, folder, json_of);
+  return results;
+}
+
+}  // namespace samegrind

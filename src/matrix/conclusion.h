@@ -1,0 +1,40 @@
+// From the judged programs, whether they ran here or in shards, to the results that are stored and
+// shown.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "matrix/plan.h"
+#include "model/results.h"
+#include "store/journal.h"
+
+namespace samegrind {
+
+/// In the plan's order, whatever the order of the work was. What an interrupt kept from finishing
+/// stays empty.
+struct JudgedMatrix {
+  explicit JudgedMatrix(const Plan& plan);
+
+  /// The program's runs in this shard.
+  std::span<Measurement> runs_of(const Plan& plan, size_t program);
+
+  /// From the shard's first on.
+  std::vector<Measurement> runs;
+  std::vector<ProgramVerdict> programs;
+  SettingsRecord settings;
+  Provenance provenance;
+};
+
+/// Gives the text of `report.json`; the renderers lie in a later folder.
+using JsonRenderer = std::function<std::string(const Report&)>;
+
+/// Applies the waivers, and stores the results. The levels of `later`, which only `merge` has, beat
+/// those that the runs were judged with. `adjust` may add to the results first.
+Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged,
+                 const ResultsFolder& folder, const JsonRenderer& json_of,
+                 const Selection& later = {}, const std::function<void(Results&)>& adjust = {});
+
+}  // namespace samegrind

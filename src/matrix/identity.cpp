@@ -1,0 +1,167 @@
+#include "matrix/identity.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "store/suite_members.h"
+#include "symbols/elf_file.h"
+
+namespace samegrind {
+namespace {
+
+constexpr std::string_view tool_prefix = "callgrind-";
+
+void add_all(Hasher& hasher, const Strings& texts) {
+  hasher.add(texts.size());
+  for (const std::string& text : texts) hasher.add(text);
+}
+
+void add_levels(Hasher& hasher, const PlannedProgram& planned) {
+  for (const Check check : all_checks()) hasher.add(name_of(planned.policy.level_of(check)));
+  hasher.add(uint64_t{planned.policy.strict});
+  hasher.add(uint64_t{planned.golden});
+}
+
+/// Repeats on processors with other features would run other code of libc.
+std::string processor_features() {
+  const std::string info = is_file("/proc/cpuinfo") ? read_file("/proc/cpuinfo", 8192) : "";
+  std::string features;
+  for (const std::string& line : split(info.substr(0, info.find("\n\n")), "\n")) {
+    for (const char* key : {"model name", "cache size", "flags", "Features"}) {
+      if (line.starts_with(key)) features += line;
+    }
+  }
+  return features;
+}
+
+std::string own_build(InputFiles& files) {
+  const std::string self = "/proc/self/exe";
+  const std::string id = ElfFile(self).build_id();
+  return id.empty() ? to_hex(files.digest(self), 32) : id;
+}
+
+}  // namespace
+
+RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler)
+    : plan_(plan), profiler_(profiler), keys_(plan.programs().size()), named_(keys_.size()) {
+  const Strings machine = {own_build(files_), processor_features(), profiler.path,
+                           profiler.version};
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    if (plan.cells_of(i) == 0) continue;
+    const PlannedProgram& planned = plan.programs()[i];
+    const Program& program = *planned.program;
+    Hasher hasher;
+    add_all(hasher, machine);
+    hasher.add(identity_of(program, IdentityOn::this_machine));
+    add_levels(hasher, planned);
+    keys_[i] = hasher.finish();
+
+    Strings paths = {program.executable, program.stdin_path, profiler.path};
+    for (const std::string& word : program.command) {
+      paths.push_back(join_path(program.cwd, word));
+      // As in --input=FILE, @FILE and `sh -c "./tool <FILE"`.
+      paths.push_back(join_path(program.cwd, word.substr(word.find('=') + 1)));
+      for (const std::string& piece : split(word, " =@<,;"))
+        paths.push_back(join_path(program.cwd, piece));
+    }
+    for (const std::string& path : paths) {
+      if (is_file(path)) named_[i][path] = files_.digest(path);
+    }
+    // Under the names that a profile gives them, in case the first run already replaces one.
+    for (const std::string& path : paths) {
+      if (is_file(path) && access(path.c_str(), X_OK) == 0) files_.digest(real_path(path));
+    }
+    for (const std::string& path : program.own) {
+      if (is_file(path)) files_.digest(real_path(path));
+    }
+  }
+}
+
+Digest RunIdentity::key_of(const PlannedRun& run) const {
+  Hasher hasher;
+  hasher.add(keys_[run.program]);
+  hasher.add(identity_of(plan_.settings()[run.setting], IdentityOn::this_machine));
+  // The layout moves when the suite grows, which matters only where it can fail a run.
+  const Policy& policy = plan_.programs()[run.program].policy;
+  if (std::max(policy.level_of(Check::contiguity), policy.level_of(Check::dump_order)) ==
+      Level::error)
+    hasher.add(plan_.layout_of(run));
+  add_all(hasher, plan_.environment_of(run));
+  return hasher.finish();
+}
+
+RunInputs RunIdentity::inputs_of(size_t program, const std::set<std::string>& objects) {
+  files_.require_unchanged(profiler_.path);
+  files_.require_unchanged(plan_.programs()[program].program->executable);
+  RunInputs inputs{.others = named_[program]};
+  for (const std::string& object : objects) {
+    files_.require_unchanged(object);
+    inputs.objects[object] = files_.digest(object);
+    // The command may be a mere script. The tool lies beside the library that it preloads.
+    constexpr std::string_view preloaded = "vgpreload_core-";
+    const std::string_view name = file_name(object);
+    if (!name.starts_with(preloaded)) continue;
+    const std::string_view platform =
+        name.substr(preloaded.size(), name.rfind('.') - preloaded.size());
+    const std::string folder = parent_folder(object);
+    std::string tool = fmt::format("{}/{}{}", folder, tool_prefix, platform);
+    // As in Valgrind's build tree, under `vg-in-place`.
+    if (!is_file(tool))
+      tool = fmt::format("{}/callgrind/{}{}", parent_folder(folder), tool_prefix, platform);
+    inputs.others[tool] = files_.digest(tool);
+    files_.require_unchanged(tool);
+  }
+  return inputs;
+}
+
+bool RunIdentity::are_unchanged(const RunInputs& inputs) {
+  const auto same = [&](const auto& file) {
+    const bool is_lost_tool = is_profiler_tool(file.first) && file.second == Digest{};
+    return !is_lost_tool && files_.digest(file.first) == file.second;
+  };
+  return std::all_of(inputs.objects.begin(), inputs.objects.end(), same) &&
+         std::all_of(inputs.others.begin(), inputs.others.end(), same);
+}
+
+bool is_profiler_tool(const std::string& path) {
+  return file_name(path).starts_with(tool_prefix) && path.ends_with("-linux");
+}
+
+Digest key_of_runs(const Measurements& runs) {
+  Hasher hasher;
+  for (const Measurement* run : runs) add_all(hasher, {run->folder, to_hex(run->key, 32)});
+  return hasher.finish();
+}
+
+std::map<std::string, std::string> identity_of(
+    const Plan& plan, const Selection& selection,
+    const std::vector<std::optional<GoldenGate>>& gates) {
+  const Suite& suite = plan.suite();
+  std::map<std::string, Hasher> parts;
+  for (size_t i = 0; i < plan.programs().size(); ++i) {
+    parts["programs"].add(identity_of(*plan.programs()[i].program, IdentityOn::any_machine));
+    add_levels(parts["levels of checks"], plan.programs()[i]);
+    Hasher& golden = parts["golden files"];
+    if (!gates[i]) continue;
+    for (const auto& [path, file] : gates[i]->files().by_path)
+      add_all(golden, {std::string(file_name(path)), file.text});
+  }
+  // Those that are not selected still shape each run's environment.
+  for (const std::vector<Setting>* settings : {&suite.settings, &plan.settings()}) {
+    for (const Setting& setting : *settings)
+      parts["settings"].add(identity_of(setting, IdentityOn::any_machine));
+  }
+  Hasher& waivers = parts["waivers"];
+  for (const Waiver& waiver : suite.waivers) waivers.add(identity_of(waiver));
+
+  std::map<std::string, std::string> identity = identity_of(suite);
+  identity["version of samegrind"] = SAMEGRIND_VERSION;
+  identity["number of shards"] = std::to_string(selection.shard.value_or(Shard{}).count);
+  for (const auto& [name, hasher] : parts) identity[name] = "#" + to_hex(hasher.finish(), 32);
+  return identity;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,193 @@
+// If portions on other toolchains agree all the same, they are judged as one. Otherwise each group
+// is judged alone, and a warning says what differs.
+#include "matrix/judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "checks/comparisons.h"
+#include "checks/levels.h"
+#include "difference/sameness.h"
+#include "measure/own_code.h"
+
+namespace samegrind {
+namespace {
+
+/// Without own code, `cpu-invariance` would pass by comparing nothing.
+Findings check_own_code(const Program& program, const OwnCode& own) {
+  Strings messages;
+  for (const std::string& entry : program.own) {
+    const auto matches = [&](const std::string& object) {
+      return own_entry_matches(entry, object);
+    };
+    if (std::any_of(own.objects.begin(), own.objects.end(), matches)) continue;
+    messages.push_back(
+        fmt::format("{} in `own` matches no object that ran.", in_quotes(shown_path(entry))));
+  }
+  if (own.objects.empty() && messages.empty()) messages.emplace_back("No cost lies in own code.");
+  Findings findings;
+  for (const std::string& message : messages) {
+    findings.push_back(
+        {.check = Check::cpu_invariance,
+         .fault = Fault::suite,
+         .message = message,
+         .advice = "Only own code is compared between settings; `own` names libraries that count.",
+         .advisory = true});
+  }
+  return findings;
+}
+
+Finding toolchains_differ(const PortionGroup& a, const PortionGroup& b) {
+  return {.check = Check::cpu_invariance,
+          .fault = Fault::suite,
+          .message = fmt::format("Not comparable: shard {} ran on another toolchain than shard {}, "
+                                 "and its results differ.",
+                                 list_of(b.shards, 3), list_of(a.shards, 3)),
+          .details = contradictions(a.toolchain, b.toolchain),
+          .advice =
+              "The toolchain may be the cause, so the program is not blamed. Give all shards "
+              "the same compiler, libraries and profiler.",
+          .advisory = true};
+}
+
+Findings compare_settings(const PlannedProgram& planned, const std::vector<Portion>& portions,
+                          std::vector<PortionGroup> groups, const ProgramVerdict& verdict) {
+  const Program& program = *planned.program;
+  if (groups.empty() || !planned.policy.is_on(Check::cpu_invariance)) return {};
+  Findings findings;
+  for (const PortionGroup& group : groups) {
+    if (!ran_alike(program, *groups[0].runs[0], *group.runs[0]))
+      findings.push_back(toolchains_differ(groups[0], group));
+  }
+  const std::vector<PortionGroup> as_one =
+      group_portions(portions, [](const Portion&) { return Toolchain{}; });
+  if (findings.empty()) groups = as_one;
+  append(findings, check_own_code(program, own_code_of(as_one[0].runs)));
+  Findings between_repeats;
+  for (const Findings& cell : verdict.cells) append(between_repeats, cell);
+  for (const PortionGroup& group : groups) {
+    append(findings, check_cpu_invariance(
+                         program, group.runs,
+                         planned.policy.is_on(Check::determinism) ? &between_repeats : nullptr,
+                         group.locator()));
+  }
+  return with_levels(std::move(findings), planned.policy);
+}
+
+/// What was not judged, so that a pass claims no more than it shows.
+Strings limits_of(const PlannedProgram& planned, const Measurements& runs) {
+  const Program& program = *planned.program;
+  Strings notices;
+  if (runs.empty()) return notices;
+  if (runs[0]->static_executable && planned.policy.is_on(Check::cpu_invariance) &&
+      runs.front()->setting != runs.back()->setting) {
+    notices.emplace_back(
+        "a static executable contains libc, so its costs are not compared across settings");
+  }
+  if (!any_threaded(runs)) return notices;
+  if (program.threads == ThreadPolicy::warn) {
+    notices.emplace_back(
+        "with threads, costs are not judged and calls only warn; see the `threads` key");
+  } else if (program.threads == ThreadPolicy::calls) {
+    notices.emplace_back("with threads, calls are judged but costs are not");
+  } else if (planned.golden && program.golden && program.golden->level == GoldenLevel::process) {
+    notices.emplace_back("with threads, library costs stay out of the golden file");
+  }
+  return notices;
+}
+
+void judge_golden(const Plan& plan, const GoldenGate& gate, const ProgramRuns& runs,
+                  bool one_system, ProgramVerdict& verdict) {
+  // Each portion names only the compilers of the functions that ran in it.
+  std::set<std::string> compilers;
+  for (const Portion& portion : runs.portions)
+    compilers.insert(portion.facts.toolchain.compilers.begin(),
+                     portion.facts.toolchain.compilers.end());
+  std::vector<PortionGroup> groups = group_portions(runs.portions, [&](const Portion& portion) {
+    Toolchain toolchain = portion.facts.toolchain;
+    if (one_system) toolchain.compilers = compilers;
+    return toolchain;
+  });
+  // `--update` must refuse a program without a usable run.
+  if (groups.empty()) groups.emplace_back();
+
+  const Findings earlier = findings_of(runs.all, verdict);
+  for (const PortionGroup& group : groups) {
+    GoldenVerdict golden =
+        gate.judge({group.runs, group.toolchain, earlier, group.runs.size() == runs.all.size(),
+                    plan.spans_shards(runs.program)});
+    // What groups say alike stands once.
+    std::erase_if(golden.findings, [&](const Finding& finding) {
+      return std::any_of(verdict.golden.begin(), verdict.golden.end(), [&](const Finding& known) {
+        return known.message == finding.message && known.setting == finding.setting &&
+               known.details == finding.details;
+      });
+    });
+    append(verdict.golden,
+           with_levels(std::move(golden.findings), plan.programs()[runs.program].policy));
+    for (const std::string& notice : golden.notices) {
+      if (!is_among(notice, verdict.notices)) verdict.notices.push_back(notice);
+    }
+    verdict.updated = golden.updated;
+    verdict.patch = golden.patch;
+  }
+}
+
+}  // namespace
+
+Findings judge_cell(const PlannedProgram& planned, std::span<const Measurement> repeats,
+                    const Locator& locate) {
+  const Measurements usable = usable_among(repeats);
+  Findings findings;
+  if (planned.policy.is_on(Check::determinism))
+    findings = check_determinism(*planned.program, usable, locate);
+  append(findings, check_dump_order(usable));
+  return with_levels(std::move(findings), planned.policy);
+}
+
+void judge_program(const Plan& plan, const GoldenGates& gates, const ProgramRuns& runs,
+                   ProgramVerdict& verdict) {
+  const PlannedProgram& planned = plan.programs()[runs.program];
+  for (const Portion& portion : runs.portions) {
+    if (verdict.facts.compiler.empty()) verdict.facts = portion.facts;
+  }
+  verdict.notices = limits_of(planned, usable_among(runs.all));
+  const std::vector<PortionGroup> systems = group_portions(runs.portions, system_toolchain_of);
+  verdict.comparison = runs.known_comparison != nullptr
+                           ? *runs.known_comparison
+                           : compare_settings(planned, runs.portions, systems, verdict);
+  if (const std::optional<GoldenGate>& gate = gates[runs.program])
+    judge_golden(plan, *gate, runs, systems.size() == 1, verdict);
+}
+
+Findings findings_of(std::span<const Measurement> runs, const ProgramVerdict& verdict) {
+  Findings findings;
+  for (size_t cell = 0; cell < verdict.cells.size(); ++cell) {
+    const size_t repeats = runs.size() / verdict.cells.size();
+    std::set<const Findings*> seen = {nullptr};
+    for (const Measurement& run : runs.subspan(cell * repeats, repeats)) {
+      for (Finding finding :
+           seen.insert(run.attribution.get()).second ? *run.attribution : Findings()) {
+        finding.setting = run.setting;
+        finding.repeat = run.repeat;
+        finding.profile = join_path(run.folder, finding.profile);
+        findings.push_back(std::move(finding));
+      }
+      append(findings, run.findings);
+    }
+    append(findings, verdict.cells[cell]);
+  }
+  append(findings, verdict.comparison);
+  append(findings, verdict.golden);
+  return findings;
+}
+
+bool ran_alike(const Program& program, const Measurement& a, const Measurement& b) {
+  return are_same(a, b, sameness_rule(program, Across::settings, {&a, &b}).scope);
+}
+
+}  // namespace samegrind

@@ -1,0 +1,95 @@
+#include "matrix/machine_facts.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "golden/toolchain.h"
+#include "measure/collect.h"
+#include "measure/own_code.h"
+
+namespace samegrind {
+namespace {
+
+Strings notices_on(const PlannedProgram& planned, const Measurements& runs,
+                   Symbolizer& symbolizer) {
+  const Program& program = *planned.program;
+  const Measurement& first = *runs[0];
+  Strings notices;
+  if (!first.own.has(program.executable) && !first.own.objects.empty()) {
+    Strings names;
+    for (const std::string& object : first.own.objects) names.push_back(shown_path(object));
+    const bool lost =
+        symbolizer.file(program.executable) != nullptr && !is_system_program(program.executable);
+    notices.push_back(fmt::format("{}own code is {}",
+                                  lost ? "Callgrind keeps nothing from before an exec; " : "",
+                                  list_of(names, 3)));
+  }
+  if (first.static_executable && !program.pins.empty())
+    notices.emplace_back("`pin` has no effect on a static executable");
+  for (const std::string& object : planned.golden ? own_code_of(runs).objects : Strings()) {
+    for (const std::string& problem : symbolizer.problems(object))
+      notices.push_back(fmt::format("{}: {}", shown_path(object), problem));
+  }
+  return notices;
+}
+
+Digest code_of(const Strings& objects, Symbolizer& symbolizer) {
+  Hasher hasher;
+  for (const std::string& object : objects) {
+    const ElfFile* file = symbolizer.file(object);
+    for (const char* name : {".text", ".rodata", ".data"}) {
+      if (const Section* section = file != nullptr ? file->section(name) : nullptr)
+        hasher.add(section->bytes);
+    }
+  }
+  return hasher.finish();
+}
+
+}  // namespace
+
+ProgramFacts facts_of(const PlannedProgram& planned, const Measurements& runs,
+                      const Profiler& profiler, const Probe* cpu, Symbolizer& symbolizer) {
+  const Program& program = *planned.program;
+  ProgramFacts facts;
+  if (runs.empty()) return facts;
+  if (planned.golden)
+    facts.toolchain =
+        golden_toolchain_of(program, runs, planned.environments.front(), profiler, cpu, symbolizer);
+  facts.compiler = compilers_text(compilers_named_by(own_code_of(runs), symbolizer));
+  // A library that only some settings load is not to make this differ.
+  const OwnCode& own = runs[0]->own;
+  facts.code =
+      code_of(own.has(program.executable) ? Strings{program.executable} : own.objects, symbolizer);
+  facts.notices = notices_on(planned, runs, symbolizer);
+  return facts;
+}
+
+AddressPlaces places_of(const Measurements& runs, Symbolizer& symbolizer) {
+  std::set<Digest> seen;
+  std::map<std::string, std::set<uint64_t>> addresses;
+  for (const Measurement* run : runs) {
+    if (run->files.empty() || !seen.insert(run->digests.own_costs).second) continue;
+    const std::vector<Profile> profiles = stored_profiles(*run);
+    const Tally tally = tally_of(profiles, first_event(profiles), filter_of(run->own));
+    for (const auto& [key, function] : tally.functions) {
+      for (const auto& [site, costs] : function.sites)
+        addresses[std::string(key.object)].insert(site.address);
+    }
+  }
+  AddressPlaces places;
+  for (const auto& [object, ran] : addresses) {
+    std::map<CodePlace, std::vector<uint64_t>> by_place;
+    for (const uint64_t address : ran) {
+      if (const auto place = symbolizer.locate(object, address))
+        by_place[*place].push_back(address);
+    }
+    places[std::string(file_name(object))].assign(by_place.begin(), by_place.end());
+  }
+  return places;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "matrix/conclusion.h"
+#include "measure/executor.h"
+#include "model/report.h"
+
+namespace samegrind {
+
+struct MatrixOptions {
+  Selection selection;
+  /// How to run a part of it again.
+  Invocation invocation;
+
+  std::string out;
+  bool resume = false;
+  /// Told what is going on, in a few words, and what is worth a line of its own.
+  std::function<void(std::string_view)> progress;
+  std::function<void(std::string_view)> remark;
+  JsonRenderer json_of;
+};
+
+/// From a suite to its report: finds the profiler, verifies the settings runs and judges the plan.
+Report run_matrix(Suite suite, const MatrixOptions& options, Executor& executor);
+
+}  // namespace samegrind

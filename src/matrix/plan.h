@@ -1,0 +1,83 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "measure/run.h"
+#include "model/suite.h"
+#include "store/results_folder.h"
+#include "suite/selection.h"
+#include "valgrind/profiler.h"
+
+namespace samegrind {
+
+struct PlannedProgram {
+  const Program* program = nullptr;
+  Policy policy;
+  /// Whether it has a golden check.
+  bool golden = false;
+  /// By index among all the suite's settings, so that it is the same whichever are selected. Empty
+  /// for a program of other shards.
+  std::vector<Strings> environments;
+  size_t index_in_suite = 0;
+};
+
+struct PlannedRun {
+  /// Indexes into `Plan::programs` and `Plan::settings`.
+  size_t program = 0;
+  size_t setting = 0;
+  unsigned repeat = 0;
+};
+
+/// Programs x settings x repeats, numbered in that order. It points into the suite.
+class Plan {
+ public:
+  /// The suite's settings must no longer be `auto`. Throws if a pattern selects nothing.
+  Plan(const Suite& suite, const Selection& selection);
+
+  [[nodiscard]] const Suite& suite() const { return suite_; }
+  [[nodiscard]] const std::vector<PlannedProgram>& programs() const { return programs_; }
+  [[nodiscard]] const std::vector<Setting>& settings() const { return settings_; }
+  [[nodiscard]] unsigned repeats() const { return suite_.repeats; }
+  [[nodiscard]] size_t cell_count() const { return programs_.size() * settings_.size(); }
+  [[nodiscard]] size_t size() const { return cell_count() * repeats(); }
+  [[nodiscard]] PlannedRun run(size_t index) const;
+
+  /// A shard is a stretch of cells, so that most programs have all their settings in one.
+  [[nodiscard]] std::pair<size_t, size_t> cells_in(const Shard& shard) const;
+  /// Of the shard that was selected.
+  [[nodiscard]] size_t first_run() const { return first_cell_ * repeats(); }
+  [[nodiscard]] size_t runs_of_shard() const { return (end_cell_ - first_cell_) * repeats(); }
+  [[nodiscard]] std::vector<Setting> settings_of_shard() const;
+  /// What the shard has of a program.
+  [[nodiscard]] size_t cells_of(size_t program) const;
+  [[nodiscard]] size_t runs_of(size_t program) const { return cells_of(program) * repeats(); }
+  [[nodiscard]] size_t first_run_of(size_t program) const;
+  /// Whether it has some of the program's cells, but not all.
+  [[nodiscard]] bool spans_shards(size_t program) const {
+    return cells_of(program) % settings_.size() != 0;
+  }
+
+  /// Relative to the results folder.
+  [[nodiscard]] std::string folder_of(const PlannedRun& run) const;
+  /// The layout of the profiler's heap: another for each run, and the same when it is run alone.
+  [[nodiscard]] size_t layout_of(const PlannedRun& run) const;
+
+  [[nodiscard]] const Strings& environment_of(const PlannedRun& run) const;
+  /// It also makes the run's folder.
+  [[nodiscard]] RunDescription describe(const PlannedRun& run, const Profiler& profiler,
+                                        const ResultsFolder& results) const;
+
+ private:
+  const Suite& suite_;
+  std::vector<PlannedProgram> programs_;
+  std::vector<Setting> settings_;
+  std::vector<size_t> setting_indexes_;
+  size_t first_cell_ = 0;
+  size_t end_cell_ = 0;
+};
+
+/// Throws for a pattern that selects nothing, and for a selected program that cannot run.
+std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection& selection);
+
+}  // namespace samegrind

@@ -1,0 +1,76 @@
+#include "matrix/progress.h"
+
+#include <span>
+
+#include "base/keys.h"
+#include "matrix/identity.h"
+#include "matrix/machine_facts.h"
+
+namespace samegrind {
+
+MatrixProgress::MatrixProgress(Input input, JudgedMatrix& judged)
+    : in_(std::move(input)),
+      judged_(judged),
+      cells_(in_.plan.runs_of_shard() / in_.plan.repeats()),
+      judged_cells_(in_.plan.programs().size()) {}
+
+void MatrixProgress::add(size_t position, Measurement run) {
+  if (!record(position, std::move(run))) return;
+  const Plan& plan = in_.plan;
+  const size_t program = plan.run(plan.first_run() + position).program;
+  const PlannedProgram& planned = plan.programs()[program];
+  const ProgramRecord* earlier = find_value(in_.earlier_verdicts, planned.program->name);
+  const size_t cell = (plan.first_run() + position - plan.first_run_of(program)) / plan.repeats();
+  judged_.programs[program].cells[cell] =
+      earlier != nullptr
+          ? earlier->verdict.cells.at(cell)
+          : judge_cell(
+                planned,
+                judged_.runs_of(plan, program).subspan(cell * plan.repeats(), plan.repeats()),
+                in_.symbolizer.locator());
+  if (++judged_cells_[program] == plan.cells_of(program)) judge_whole(program, earlier);
+}
+
+bool MatrixProgress::record(size_t position, Measurement run) {
+  const Plan& plan = in_.plan;
+  const std::lock_guard lock(mutex_);
+  const size_t cell = position / plan.repeats();
+  const Measurement& added = judged_.runs[position] = std::move(run);
+  if (plan.suite().keep != Keep::all) {
+    const Policy& policy = plan.programs()[plan.run(plan.first_run() + position).program].policy;
+    if (const std::optional<unsigned> repeat = cells_[cell].duplicates.add(added, policy))
+      drop_files(judged_.runs[cell * plan.repeats() + *repeat], in_.results);
+  }
+  in_.observe(++finished_, added);
+  return ++cells_[cell].finished == plan.repeats();
+}
+
+void MatrixProgress::judge_whole(size_t program, const ProgramRecord* earlier) {
+  const Plan& plan = in_.plan;
+  const PlannedProgram& planned = plan.programs()[program];
+  const std::span<Measurement> runs = judged_.runs_of(plan, program);
+  const Measurements usable = usable_among(runs);
+  ProgramVerdict& verdict = judged_.programs[program];
+  const Portion here{.facts = facts_of(planned, usable, in_.profiler, in_.cpu, in_.symbolizer),
+                     .runs = usable,
+                     .locate = in_.symbolizer.locator()};
+  judge_program(
+      plan, in_.gates,
+      {program, runs, {here}, earlier != nullptr ? &earlier->verdict.comparison : nullptr},
+      verdict);
+
+  Measurements all;
+  for (const Measurement& run : runs) all.push_back(&run);
+  ProgramRecord record{planned.program->name, key_of_runs(all), verdict};
+  if (plan.spans_shards(program)) {
+    if (const std::optional<GoldenGate>& gate = in_.gates[program]) record.goldens = gate->files();
+    if (planned.policy.is_on(Check::cpu_invariance))
+      in_.journal.add(record.name, places_of(usable, in_.symbolizer));
+  }
+  in_.journal.add(record);
+  // `merge` needs the files to explain a difference from another shard.
+  if (!plan.spans_shards(program))
+    drop_unwanted_files(plan.suite().keep, runs, verdict, in_.results);
+}
+
+}  // namespace samegrind

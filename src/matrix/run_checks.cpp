@@ -1,0 +1,47 @@
+#include "matrix/run_checks.h"
+
+#include <memory>
+
+#include "checks/attribution.h"
+#include "checks/contiguity.h"
+#include "checks/levels.h"
+#include "checks/run.h"
+#include "golden/sample.h"
+#include "measure/own_code.h"
+
+namespace samegrind {
+
+void check_single_run(const PlannedProgram& planned, const RunFiles& files, Symbolizer& symbolizer,
+                      Measurement& run) {
+  const Program& program = *planned.program;
+  Findings findings = with_levels(check_run(program, run, files), planned.policy);
+  if (has_error(findings)) run.usable = false;
+  Findings attribution;
+  for (size_t i = 0; run.usable && i < files.profiles.size(); ++i) {
+    for (Finding& split :
+         check_contiguity(files.profiles[i], filter_of(run.own), symbolizer.locator())) {
+      ++run.splits;
+      split.profile = run.profiles[i];
+      findings.push_back(std::move(split));
+    }
+    if (!planned.policy.is_on(Check::attribution)) continue;
+    for (Finding& wrong : check_attribution(files.profiles[i], files.written[i], run.own,
+                                            program.markers_required, symbolizer)) {
+      wrong.profile = file_name(run.profiles[i]);
+      attribution.push_back(std::move(wrong));
+    }
+  }
+  for (Finding& finding : findings) {
+    finding.setting = run.setting;
+    finding.repeat = run.repeat;
+  }
+  run.findings = with_levels(std::move(findings), planned.policy);
+  if (!attribution.empty())
+    run.attribution =
+        std::make_shared<const Findings>(with_levels(std::move(attribution), planned.policy));
+  if (run.usable && planned.golden)
+    run.golden =
+        std::make_shared<const GoldenSample>(golden_sample_of(program, run, files, symbolizer));
+}
+
+}  // namespace samegrind

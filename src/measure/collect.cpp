@@ -1,0 +1,249 @@
+#include "measure/collect.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <tuple>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/gzip.h"
+#include "base/phrases.h"
+#include "measure/own_code.h"
+#include "process/subreaper.h"
+#include "profile/canonical.h"
+
+namespace samegrind {
+namespace {
+
+struct RawProfile {
+  std::string path;
+  bool from_child = false;
+  /// What the profiler put after the process id: the number of a dump or of a thread.
+  std::string suffix;
+  Reading reading;
+  Digest content;
+  Digest layout;
+
+  [[nodiscard]] auto order() const {
+    return std::tie(from_child, reading.profile.command, suffix, content, layout);
+  }
+};
+
+RawProfile read_raw(std::string path, std::string_view text) {
+  RawProfile raw{.path = std::move(path), .reading = read_profile(text)};
+  raw.content = content_digest(raw.reading.profile);
+  raw.layout = layout_digest(text, raw.reading.profile);
+  return raw;
+}
+
+std::string gather_logs(const std::string& folder, const Strings& names) {
+  std::string log;
+  for (const std::string& name : names) {
+    // Valgrind names a core dump after its log.
+    if (!name.starts_with(run_file::raw_log) || contains(name, ".core")) continue;
+    constexpr size_t most = size_t{16} << 20U;
+    log += read_file(join_path(folder, name), most);
+    unlink(join_path(folder, name).c_str());
+  }
+  if (!log.empty()) write_file(join_path(folder, run_file::log), log);
+  return log;
+}
+
+/// Ends the run's processes that left its group, as daemons do. Returns whether there were any.
+bool end_daemons(const std::string& folder, pid_t first_process) {
+  const std::string prefix = std::string(run_file::raw_log) + ".";
+  bool found = false;
+  for (const std::string& name : list_folder(folder)) {
+    const auto pid =
+        name.starts_with(prefix) ? parse_number(name.substr(prefix.size())) : std::nullopt;
+    // Its id may be another process's by now, but only the run's own have its folder in their
+    // words.
+    if (pid && *pid != static_cast<uint64_t>(first_process))
+      found |= kill_if_named(static_cast<pid_t>(*pid),
+                             "--log-file=" + replace_all(folder, "%", "%%") + "/");
+  }
+  return found;
+}
+
+/// A file can end between two parts and look whole, so the last dump must be there too.
+RunFiles::Defect defect_of(const std::vector<RawProfile>& raws) {
+  bool whole = true;
+  bool reached_end = false;
+  bool has_costs = false;
+  for (const RawProfile& raw : raws) {
+    const Profile& profile = raw.reading.profile;
+    if (raw.reading.cut_short) return RunFiles::Defect::cut_short;
+    whole = whole && raw.reading.whole;
+    has_costs = has_costs || profile.has_costs();
+    reached_end =
+        reached_end || !profile.from_callgrind() ||
+        std::any_of(profile.parts.begin(), profile.parts.end(), std::mem_fn(&Part::is_final));
+  }
+  if (raws.empty()) return RunFiles::Defect::no_profile;
+  if (whole && !reached_end) return RunFiles::Defect::cut_short;
+  return whole && !has_costs ? RunFiles::Defect::no_costs : RunFiles::Defect::none;
+}
+
+/// Gives the file its lasting name, and returns that.
+std::string keep_profile(const RunDescription& run, const RawProfile& raw, size_t number) {
+  std::string name =
+      number == 1 ? run_file::profile : fmt::format("{}.{}", run_file::profile, number);
+  if (run.compress) {
+    name += run_file::compressed;
+    write_scratch_file(run.path_of(name), gzipped(read_file(raw.path)));
+    remove_file(raw.path);
+  } else if (std::rename(raw.path.c_str(), run.path_of(name).c_str()) != 0) {
+    throw machine_error(fmt::format("{}: cannot rename: {}", raw.path, system_message()));
+  }
+  return name;
+}
+
+RunFiles read_profiles(const RunDescription& run, const std::string& folder,
+                       Measurement& measurement) {
+  const pid_t first_process = measurement.ending.pid;
+  const Strings names = list_folder(folder);
+  const std::string prefix = std::string(run_file::raw_profile) + ".";
+  std::vector<RawProfile> raws;
+  std::set<std::string> processes;
+  std::set<std::string> processes_with_profile;
+  for (const std::string& name : names) {
+    if (!name.starts_with(prefix)) continue;
+    const size_t pid_end =
+        std::min(name.find_first_not_of("0123456789", prefix.size()), name.size());
+    const std::string pid = name.substr(prefix.size(), pid_end - prefix.size());
+    const std::string path = join_path(folder, name);
+    const std::string text = read_file(path);
+    processes.insert(pid);
+    if (text.empty()) {
+      unlink(path.c_str());
+      continue;
+    }
+    processes_with_profile.insert(pid);
+    RawProfile& raw = raws.emplace_back(read_raw(path, text));
+    raw.from_child = pid != std::to_string(first_process);
+    raw.suffix = name.substr(pid_end);
+  }
+  std::sort(raws.begin(), raws.end(), [](auto& a, auto& b) { return a.order() < b.order(); });
+
+  RunFiles files{.defect = defect_of(raws),
+                 .lost_profiles = processes.size() - processes_with_profile.size(),
+                 .profiler_log = gather_logs(folder, names)};
+  const bool skips_children =
+      std::any_of(run.profiler_args.begin(), run.profiler_args.end(), [](const std::string& arg) {
+        return arg == "--trace-children=no" || arg.starts_with("--trace-children-skip");
+      });
+  std::string& pid_lengths = measurement.pid_lengths;
+  for (const std::string& name : names) {
+    // Each process opens its log as it starts, but its profile perhaps only as it ends.
+    const std::string pid = name.substr(name.rfind('.') + 1);
+    if (name != fmt::format("{}.{}", run_file::raw_log, pid)) continue;
+    if (!processes.contains(pid) && !skips_children) ++files.lost_profiles;
+    pid_lengths += std::to_string(pid.size());
+  }
+  std::sort(pid_lengths.begin(), pid_lengths.end());
+  // The parent's differs between the attempts of a resumed run.
+  pid_lengths += std::to_string(std::to_string(getpid()).size());
+
+  Hasher content;
+  Hasher layout;
+  measurement.usable = files.defect == RunFiles::Defect::none;
+  for (RawProfile& raw : raws) {
+    files.written.push_back(modification_time(raw.path));
+    measurement.profiles.push_back(
+        join_path(run.folder, keep_profile(run, raw, files.profiles.size() + 1)));
+    measurement.usable = measurement.usable && raw.reading.whole;
+    files.profiles.push_back(std::move(raw.reading.profile));
+    files.problems.push_back(std::move(raw.reading.problems));
+    content.add(raw.content);
+    layout.add(raw.layout);
+  }
+  measurement.digests = {.content = content.finish(), .layout = layout.finish()};
+  return files;
+}
+
+/// Gigabytes of output would fill the disk. Returns how much there was.
+uint64_t shorten_printed(const std::string& folder) {
+  return shorten_file(join_path(folder, run_file::output), run_file::most_printed) +
+         shorten_file(join_path(folder, run_file::errors), run_file::most_printed);
+}
+
+void require_files_within_limit(const std::string& folder) {
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  for (const std::string& name : list_folder(folder)) {
+    const std::string path = join_path(folder, name);
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0 || static_cast<rlim_t>(status.st_size) < limit.rlim_cur)
+      continue;
+    throw machine_error(
+        fmt::format("{}: cut short by the limit of {} bytes on a file; raise it with `ulimit -f`",
+                    shown_path(path), with_commas(limit.rlim_cur)));
+  }
+}
+
+/// On a full disk, a failure says nothing about the program.
+void require_room_after(const Program& program, const std::string& folder) {
+  require_files_within_limit(folder);
+  try {
+    require_room(folder);
+  } catch (const Error& error) {
+    const uint64_t printed = shorten_printed(folder);
+    if (printed <= run_file::most_printed) throw;
+    throw machine_error(
+        fmt::format("{}\n{} had printed {} bytes, which need room until its run is judged.",
+                    error.what(), program.name, with_commas(printed)));
+  }
+}
+
+}  // namespace
+
+RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
+  const Program& program = *run.program;
+  const std::string folder = join_path(run.root, run.folder);
+  Ending& ending = measurement.ending;
+  if (ending.kind == Ending::Kind::not_started)
+    throw machine_error(fmt::format("{} {}", run.profiler->path, describe(ending)));
+  ending.left_processes |= end_daemons(folder, ending.pid);
+  measurement.was_killed =
+      ending.kind == Ending::Kind::signalled && (ending.code == SIGKILL || ending.code == SIGTERM ||
+                                                 ending.code == SIGINT || ending.code == SIGHUP);
+
+  RunFiles files = read_profiles(run, folder, measurement);
+  files.error_output = read_file_end(run.path_of(run_file::errors), 4096);
+  files.objects = objects_in(files.profiles);
+  // How far a program had come at its time-out is a matter of luck.
+  if (ending.kind == Ending::Kind::timed_out || ending.left_processes) measurement.usable = false;
+  const bool well_formed = std::all_of(files.problems.begin(), files.problems.end(),
+                                       [](const auto& problems) { return problems.empty(); });
+  if (!measurement.usable || !ending.exited_with(program.exit_code) || files.lost_profiles > 0 ||
+      !well_formed)
+    require_room_after(program, folder);
+
+  if (measurement.usable && program.compare_stdout)
+    measurement.digests.output = digest_of_file(run.path_of(run_file::output));
+  if (measurement.usable && program.compare_stderr)
+    measurement.digests.errors = digest_of_file(run.path_of(run_file::errors));
+  shorten_printed(folder);
+  return files;
+}
+
+std::vector<Profile> stored_profiles(const Measurement& run) {
+  std::vector<Profile> profiles;
+  for (const std::string& path : run.profiles)
+    profiles.push_back(
+        read_profile(all_of(inflated(open_input(join_path(run.root, path))))).profile);
+  return profiles;
+}
+
+std::string stored_file(const Measurement& run, const char* name) {
+  const std::string path = join_path(join_path(run.root, run.folder), name);
+  return is_file(path) ? read_file(path, run_file::most_printed) : "";
+}
+
+}  // namespace samegrind

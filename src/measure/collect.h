@@ -1,0 +1,52 @@
+// The files that a run leaves in its folder.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "measure/run.h"
+#include "model/measurement.h"
+#include "profile/reader.h"
+#include "profile/tally.h"
+
+namespace samegrind {
+
+/// A run's files in memory. They stay only while the checks of that one run look at them.
+struct RunFiles {
+  /// Why the profiles do not tell of the whole run.
+  enum class Defect { none, no_profile, cut_short, no_costs };
+
+  /// In the order of `Measurement::profiles`: the first process first, then the others by content,
+  /// since process ids would differ next time. Empty files are left out.
+  std::vector<Profile> profiles;
+  /// For each of those, how it breaks the format, and when it was written.
+  std::vector<std::vector<FormatProblem>> problems;
+  std::vector<std::optional<int64_t>> written;
+  Defect defect = Defect::none;
+  /// How many processes left no profile.
+  size_t lost_profiles = 0;
+  std::string profiler_log;
+  /// The last of what the program wrote to standard error.
+  std::string error_output;
+
+  /// All that ran.
+  std::set<std::string> objects;
+  /// Of a usable run: the instructions of every function, with the sites of own code; and the same
+  /// of own code alone. They point into `profiles`.
+  Tally tally;
+  Tally own_tally;
+};
+
+/// Reads what an ended run left, gives the files their lasting names, and fills in all of the
+/// measurement that needs no symbols. `measurement.ending` must be set. Throws a machine error if
+/// the profiler could not be started, or failed for a full disk.
+RunFiles collect_run(const RunDescription& run, Measurement& measurement);
+
+/// Read a measured run's files again.
+std::vector<Profile> stored_profiles(const Measurement& run);
+/// As much as is kept of it; empty if it is not there. `name` is one of `run_file`.
+std::string stored_file(const Measurement& run, const char* name);
+
+}  // namespace samegrind

@@ -1,0 +1,73 @@
+#include "measure/counts.h"
+
+#include <algorithm>
+
+#include "measure/own_code.h"
+
+namespace samegrind {
+namespace {
+
+UnitCost whole_program(const std::vector<Profile>& profiles) {
+  UnitCost unit;
+  for (const std::string& event : counted_events(profiles)) {
+    uint64_t& sum = unit.events.emplace_back(event, 0).second;
+    for (const Profile& profile : profiles) {
+      Totals totals = totals_of(profile);
+      const size_t column = totals.column_of(event);
+      sum += static_cast<uint64_t>(totals.costs[column]);
+    }
+  }
+  return unit;
+}
+
+Digest digest_of_own(const Tally& own, bool with_costs) {
+  Hasher hasher;
+  for (const auto& [key, function] : own.functions)
+    hasher.add(digest_of_function(key, function, {}, with_costs));
+  return hasher.finish();
+}
+
+}  // namespace
+
+void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files,
+               Measurement& measurement) {
+  measurement.own = own_code_among(files.objects, program.executable, program.own,
+                                   [&](std::string_view o) { return symbolizer.is_program(o); });
+  for (const std::string& object : measurement.own.objects) {
+    const ElfFile* file = symbolizer.file(object);
+    if (file != nullptr && file->is_static()) measurement.static_executable = true;
+  }
+  measurement.threaded =
+      std::any_of(files.profiles.begin(), files.profiles.end(), std::mem_fn(&Profile::has_threads));
+  measurement.units = {whole_program(files.profiles)};
+
+  const ObjectFilter is_own = filter_of(measurement.own);
+  files.tally = tally_of(files.profiles, first_event(files.profiles), is_own);
+  files.own_tally = restricted_to(files.tally, is_own);
+  for (const auto& [key, function] : files.own_tally.functions)
+    measurement.own_instructions += function.self[0];
+  measurement.digests.own_costs = digest_of_own(files.own_tally, true);
+  measurement.digests.own_calls = digest_of_own(files.own_tally, false);
+}
+
+Digest digest_of_function(const FunctionKey& key, const FunctionTally& function,
+                          const FunctionFilter& counts, bool with_costs) {
+  Hasher hasher;
+  const auto add_name = [&](const FunctionKey& named) {
+    for (const std::string_view text : {named.name, file_name(named.object), file_name(named.file)})
+      hasher.add(text);
+  };
+  add_name(key);
+  for (const auto& [callee, call] : function.calls) {
+    if (counts && !counts(callee)) continue;
+    add_name(callee);
+    hasher.add(call.count);
+  }
+  if (!with_costs) return hasher.finish();
+  for (const auto& [site, costs] : function.sites) {
+    for (const uint64_t number : {site.address, site.line, costs[0]}) hasher.add(number);
+  }
+  return hasher.finish();
+}
+
+}  // namespace samegrind

@@ -1,0 +1,168 @@
+// The task graph:
+//
+//   admit -> start -> parse -> symbolize -> use
+//     ^                                      |
+//     +--------------------------------------+
+//
+// `start` is an async node: it hands the command to the supervisor and returns, so no worker waits
+// for a child and analysis overlaps profiling. Each finished task admits one more, which bounds the
+// profiles in memory without a limiter_node (that hangs in oneTBB 2021.5). A helper command takes
+// the same way, with nothing to parse.
+//
+// No exception may leave a node: it would cancel the graph, whose wait would then last until the
+// last child ended. So the first one is kept, stops the children, and is thrown again at the end.
+#include "measure/executor.h"
+
+#include <fmt/format.h>
+#include <tbb/flow_graph.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <memory>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "measure/counts.h"
+
+namespace samegrind {
+
+struct Executor::Task {
+  size_t index = 0;
+  Command command;
+  /// Missing for a helper command.
+  std::optional<RunDescription> run;
+  Measurement measurement;
+  RunFiles files;
+};
+
+class Executor::Graph {
+ public:
+  /// `prepare` fills in a task, or returns false to pass it over.
+  Graph(Executor& executor, size_t size, std::function<bool(Task&)> prepare,
+        std::function<void(Task&)> use)
+      : executor_(executor), size_(size), prepare_(std::move(prepare)), use_(std::move(use)) {
+    tbb::flow::make_edge(start_node_, parse_node_);
+    tbb::flow::make_edge(parse_node_, symbolize_node_);
+    tbb::flow::make_edge(symbolize_node_, use_node_);
+  }
+
+  /// Returns false if a task was cancelled.
+  bool run(size_t window) {
+    for (size_t i = 0; i < std::min(window, size_); ++i) admit_node_.try_put(nullptr);
+    graph_.wait_for_all();
+    if (failure_) std::rethrow_exception(failure_);
+    return !cancelled_;
+  }
+
+ private:
+  using Message = std::shared_ptr<Task>;
+  using Node = tbb::flow::function_node<Message, Message>;
+  using StartNode = tbb::flow::async_node<Message, Message>;
+
+  std::function<Message(const Message&)> guarded(void (Graph::*step)(Task*)) {
+    return [this, step](const Message& task) {
+      try {
+        if (!failed_) (this->*step)(task.get());
+      } catch (...) {
+        if (!failed_.exchange(true)) failure_ = std::current_exception();
+        executor_.cancel();
+      }
+      return task;
+    };
+  }
+
+  void admit(Task* /*none*/) {
+    while (admitted_ < size_) {
+      const auto task = std::make_shared<Task>();
+      task->index = admitted_++;
+      if (!prepare_(*task)) continue;
+      start_node_.try_put(task);
+      return;
+    }
+  }
+
+  void start(const Message& task, StartNode::gateway_type& gateway) {
+    gateway.reserve_wait();
+    const auto done = [this, task, &gateway](const Ending& ending) {
+      task->measurement.ending = ending;
+      if (ending.kind == Ending::Kind::cancelled) {
+        cancelled_ = true;
+      } else {
+        gateway.try_put(task);
+      }
+      gateway.release_wait();
+    };
+    executor_.start(task->command, task->run ? &*task->run : nullptr, done);
+  }
+
+  // NOLINTNEXTLINE(readability-make-member-function-const): all steps have one type.
+  void parse(Task* task) {
+    if (task->run) task->files = collect_run(*task->run, task->measurement);
+  }
+
+  void symbolize(Task* task) {
+    if (task->measurement.usable)
+      count_run(*task->run->program, executor_.symbolizer(), task->files, task->measurement);
+  }
+
+  void use(Task* task) {
+    use_(*task);
+    admit_node_.try_put(nullptr);
+  }
+
+  Executor& executor_;
+  const size_t size_;
+  const std::function<bool(Task&)> prepare_;
+  const std::function<void(Task&)> use_;
+  size_t admitted_ = 0;
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+
+  tbb::flow::graph graph_;
+  Node admit_node_{graph_, tbb::flow::serial, guarded(&Graph::admit)};
+  StartNode start_node_{
+      graph_, tbb::flow::serial,
+      [this](const Message& task, StartNode::gateway_type& gateway) { start(task, gateway); }};
+  Node parse_node_{graph_, tbb::flow::unlimited, guarded(&Graph::parse)};
+  Node symbolize_node_{graph_, tbb::flow::unlimited, guarded(&Graph::symbolize)};
+  Node use_node_{graph_, tbb::flow::unlimited, guarded(&Graph::use)};
+};
+
+bool Executor::measure(const RunBatch& batch) {
+  const auto prepare = [&](Task& task) {
+    task.run = batch.describe(task.index);
+    if (!task.run) return false;
+    const RunDescription& run = *task.run;
+    task.command = command_of(run);
+    task.measurement = {run.program->name, run.setting, run.repeat, run.root, run.folder};
+    if (run.variation) {
+      // Of one length whatever varies, since the program's world follows lengths.
+      write_scratch_file(run.path_of(run_file::variation),
+                         fmt::format("samegrind {:05} {:010}\n", run.variation->sources.mask,
+                                     run.variation->variant));
+    }
+    return true;
+  };
+  const auto use = [&](Task& task) {
+    batch.use(task.index, std::move(task.measurement), task.files);
+  };
+  // As many again may wait or be analysed, so that a child's end never leaves a core idle.
+  return Graph(*this, batch.size, prepare, use)
+      .run(std::min(batch.most_at_once, size_t{2} * jobs_ + 1));
+}
+
+std::vector<Ending> Executor::run_all(const std::vector<Command>& commands) {
+  std::vector<Ending> endings(commands.size());
+  const auto prepare = [&](Task& task) {
+    task.command = commands[task.index];
+    return true;
+  };
+  const auto use = [&](Task& task) { endings[task.index] = task.measurement.ending; };
+  if (!Graph(*this, commands.size(), prepare, use).run(commands.size()))
+    throw machine_error("interrupted");
+  return endings;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "measure/collect.h"
+#include "measure/symbolizer.h"
+#include "process/supervisor.h"
+
+namespace samegrind {
+
+/// Runs that one call of the executor is to make.
+struct RunBatch {
+  size_t size = 0;
+  /// Called for each index in turn, shortly before that run starts. Nothing passes the run over.
+  std::function<std::optional<RunDescription>(size_t index)> describe;
+  /// Called as each run has been measured, on any worker, and for several runs at once.
+  std::function<void(size_t index, Measurement measurement, const RunFiles& files)> use;
+  /// Keeps runs from overlapping, or from waiting for their turn with a time-out already set.
+  size_t most_at_once = SIZE_MAX;
+};
+
+/// Starts every process of every command, and turns runs into measurements, in one oneTBB graph. A
+/// test overrides `start`, and so needs neither Valgrind nor a program.
+class Executor : public CommandRunner {
+ public:
+  explicit Executor(unsigned jobs) : jobs_(jobs) {}
+
+  /// Returns false if an interrupt kept runs from finishing. The first exception of a callback ends
+  /// all runs, and is thrown again here.
+  bool measure(const RunBatch& batch);
+  std::vector<Ending> run_all(const std::vector<Command>& commands) final;
+
+  [[nodiscard]] unsigned jobs() const { return jobs_; }
+  /// One for the whole command, so that a binary is indexed once.
+  Symbolizer& symbolizer() { return symbolizer_; }
+
+ protected:
+  /// Calls `done` exactly once, on any thread. `run` is null for a helper command.
+  virtual void start(const Command& command, const RunDescription* run, Supervisor::Done done) = 0;
+  /// Ends all commands, present and future, as `cancelled`.
+  virtual void cancel() = 0;
+
+ private:
+  struct Task;
+  class Graph;
+
+  unsigned jobs_;
+  Symbolizer symbolizer_;
+};
+
+/// The executor of real processes. A process has one at a time.
+class ProcessExecutor final : public Executor {
+ public:
+  explicit ProcessExecutor(unsigned jobs) : Executor(jobs), supervisor_(jobs) {}
+
+ private:
+  void start(const Command& command, const RunDescription* /*run*/,
+             Supervisor::Done done) override {
+    supervisor_.submit(command, std::move(done));
+  }
+  void cancel() override { supervisor_.cancel(); }
+
+  Supervisor supervisor_;
+};
+
+}  // namespace samegrind

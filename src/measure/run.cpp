@@ -1,0 +1,34 @@
+#include "measure/run.h"
+
+#include "base/files.h"
+
+namespace samegrind {
+
+bool run_file::is_ours(const std::string& name) {
+  const std::string plain = name.substr(0, name.ends_with(compressed) ? name.rfind('.') : SIZE_MAX);
+  const std::string further = std::string(profile) + ".";
+  return plain == profile ||
+         (plain.starts_with(further) && parse_number(plain.substr(further.size()))) ||
+         name == output || name == errors || name == log || name == variation ||
+         (!contains(name, "/") && (name.starts_with(raw_profile) || name.starts_with(raw_log)));
+}
+
+std::string RunDescription::path_of(const std::string& name) const {
+  return join_path(folder.empty() ? root : join_path(root, folder), name);
+}
+
+Command command_of(const RunDescription& run, const char* profile, const char* log) {
+  const ProfilerOutput output{run.path_of(profile), run.path_of(log), run.layout,
+                              run.shortest_path};
+  Command command{.words = profiler_command(*run.profiler, run.profiler_args, output, run.command),
+                  .environment = run.environment,
+                  .cwd = run.program->cwd,
+                  .stdin_path = run.program->stdin_path,
+                  .stdout_path = run.path_of(run_file::output),
+                  .stderr_path = run.path_of(run_file::errors),
+                  .timeout = run.timeout};
+  if (run.variation) command.extra_input = {VARY_DESCRIPTOR, run.path_of(run_file::variation)};
+  return command;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,71 @@
+// The description of one run: all that the executor needs to make a measurement of it.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "model/suite.h"
+#include "valgrind/profiler.h"
+
+namespace samegrind {
+
+/// The names of the files in one run's folder.
+namespace run_file {
+/// Then "callgrind.out.2" and on, for further processes.
+constexpr const char* profile = "callgrind.out";
+constexpr const char* compressed = ".gz";
+constexpr const char* output = "stdout";
+constexpr const char* errors = "stderr";
+constexpr const char* log = "profiler.log";
+/// In a hunt, what the preloaded library is to vary.
+constexpr const char* variation = "variation";
+/// What the profiler writes, with a process id after each, until it is collected.
+constexpr const char* raw_profile = "callgrind.raw";
+constexpr const char* raw_log = "profiler.raw";
+
+/// So much is kept of each stream that a program prints.
+constexpr size_t most_printed = size_t{16} << 20U;
+
+/// Whether samegrind writes files of this name.
+bool is_ours(const std::string& name);
+}  // namespace run_file
+
+struct RunDescription {
+  /// The program as its suite has it. Both must outlive the run.
+  RunDescription(const Program& of, const Profiler& under)
+      : program(&of),
+        profiler(&under),
+        command(of.command),
+        profiler_args(of.profiler_args),
+        timeout(of.timeout) {}
+
+  const Program* program;
+  const Profiler* profiler;
+  Strings command;
+  Strings profiler_args;
+  std::chrono::milliseconds timeout;
+  std::string setting;
+  unsigned repeat = 0;
+  /// As `NAME=value`.
+  Strings environment;
+  /// Only in a hunt.
+  std::optional<Variation> variation;
+
+  /// The absolute path of a results folder, and the run's own folder in that, which must exist.
+  std::string root;
+  std::string folder;
+  /// See `ProfilerOutput`.
+  size_t layout = 0;
+  size_t shortest_path = ProfilerOutput::usual_shortest_path;
+  /// Whether its profiles are gzipped once they have been read.
+  bool compress = false;
+
+  [[nodiscard]] std::string path_of(const std::string& name) const;
+};
+
+/// The command that makes the run. The profiler adds a process id to the names of its two files.
+Command command_of(const RunDescription& run, const char* profile = run_file::raw_profile,
+                   const char* log = run_file::raw_log);
+
+}  // namespace samegrind

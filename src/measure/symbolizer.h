@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "model/source.h"
+#include "profile/tally.h"
+#include "symbols/binary.h"
+
+namespace samegrind {
+
+/// What ELF and DWARF say of the addresses that a profile has in one object file.
+struct ObjectOpinion {
+  /// One for each address that was asked about; none if the file cannot be read.
+  std::vector<const AddressFacts*> facts;
+  /// Why not.
+  std::string failure;
+  /// Why the facts are poorer than they could be.
+  Strings problems;
+  /// Whether the linker folded several functions at the address. Each has its own lines there.
+  std::function<bool(uint64_t address)> is_folded;
+};
+
+/// For each own function, what DWARF says of the symbols that it ran in. There are several where
+/// the profiler gives them one name, as it does the instances of a Rust generic.
+using FunctionSources = std::map<FunctionKey, std::vector<const FunctionSource*>>;
+
+/// The symbols of every object in a matrix: one index a binary, which serves all its runs, and for
+/// each worker one session a binary. Any thread may call it.
+class Symbolizer {
+ public:
+  Symbolizer();
+  Symbolizer(const Symbolizer&) = delete;
+  Symbolizer& operator=(const Symbolizer&) = delete;
+  ~Symbolizer();
+
+  /// Null if the object is no readable ELF file. This reads no debug information.
+  const ElfFile* file(std::string_view object);
+  /// Whether it is an executable, rather than a library or no ELF file.
+  bool is_program(std::string_view object);
+  /// Null if it cannot be read; `problems` then says why.
+  const Binary* binary(std::string_view object);
+
+  /// Paths in the answer are relative to the current folder if they lie inside it.
+  std::optional<CodePlace> locate(std::string_view object, uint64_t address);
+
+  /// The same with every inlined call, the innermost first; empty if there is no line.
+  std::vector<StackFrame> stack_at(std::string_view object, uint64_t address);
+
+  /// What DWARF says of each of the tally's functions. Each is described once in the matrix.
+  FunctionSources sources_of(const Tally& own);
+
+  /// For the `attribution` check.
+  ObjectOpinion opinion_on(const std::string& object, std::span<const uint64_t> addresses);
+  /// `locate` as a value. It refers to this.
+  Locator locator();
+
+  /// Why answers for this object are missing or poor.
+  Strings problems(std::string_view object);
+
+ private:
+  struct Reader;
+  struct Object;
+  struct State;
+
+  Object& object_of(std::string_view path);
+  Reader* reader_of(std::string_view path);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace samegrind

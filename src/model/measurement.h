@@ -1,0 +1,120 @@
+// What is kept of one run once its profiles have left memory. Runs are compared by its digests, so
+// that a matrix of any size fits; a profile is read again only to explain a difference.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/digest.h"
+#include "base/ending.h"
+#include "base/text.h"
+#include "model/finding.h"
+#include "model/golden.h"
+
+namespace samegrind {
+
+/// What one unit of work cost, in all its threads, children and libraries.
+struct UnitCost {
+  /// Empty for the whole program.
+  std::string name;
+  /// By the event's name, in the profile's order. The first counts instructions.
+  std::vector<std::pair<std::string, uint64_t>> events;
+};
+
+/// The object files that count as the program's own code; measure/own_code.h chooses them.
+struct OwnCode {
+  /// Sorted.
+  Strings objects;
+
+  [[nodiscard]] bool has(std::string_view object) const { return is_among(object, objects); }
+  [[nodiscard]] OwnCode joined_with(const OwnCode& other) const;
+};
+
+/// Each stands for one thing in which two runs can be equal. difference/sameness.h decides which
+/// of them count.
+struct RunDigests {
+  /// Every cost, call and jump of every process, whatever their order in the files.
+  Digest content;
+  /// The files' bytes.
+  Digest layout;
+  /// The instructions of own code at each address, and its calls.
+  Digest own_costs;
+  /// Which own functions ran, and how often they called each other.
+  Digest own_calls;
+  /// Zero for a stream that the suite does not compare.
+  Digest output;
+  Digest errors;
+};
+
+/// The content of files, by their paths or names.
+using FileDigests = std::map<std::string, Digest>;
+
+/// The files that a run depended on.
+struct RunInputs {
+  /// All that ran, own or not.
+  FileDigests objects;
+  /// Those that the command names, and the profiler's.
+  FileDigests others;
+};
+
+struct Measurement {
+  std::string program;
+  std::string setting;
+  unsigned repeat = 0;
+  /// The absolute path of the results folder that holds its files. It is not stored.
+  std::string root;
+  /// These count from `root`.
+  std::string folder;
+  Strings profiles;
+
+  /// It is not stored either; `was_killed` and the findings say what matters of it.
+  Ending ending;
+  /// It ended by a signal that a user or a scheduler sends, which says nothing of the program.
+  bool was_killed = false;
+  /// Whether it can be compared with other runs. If not, the rest of this paragraph says nothing.
+  bool usable = false;
+  /// The whole program comes first.
+  std::vector<UnitCost> units;
+  uint64_t own_instructions = 0;
+  OwnCode own;
+  bool threaded = false;
+  /// Own code then contains libc.
+  bool static_executable = false;
+  /// A shell formats its parent's process id, so libc's costs follow the lengths of the ids.
+  std::string pid_lengths;
+  RunDigests digests;
+  /// Functions written in more than one block, whatever the level of `contiguity`.
+  uint64_t splits = 0;
+
+  /// What the checks of a single run found, but for `attribution`.
+  Findings findings;
+  /// Most runs of a program are alike in these three, and share one copy. So the findings do not
+  /// name their run, and their `profile` is only a file's name.
+  std::shared_ptr<const Findings> attribution;
+  std::shared_ptr<const GoldenSample> golden;
+  std::shared_ptr<const RunInputs> inputs;
+  /// Stands for how it was run and judged.
+  Digest key;
+  /// Those that it has in its folder; none once `keep` has removed them.
+  FileDigests files;
+
+  [[nodiscard]] uint64_t instructions() const { return units.at(0).events.at(0).second; }
+};
+
+using Measurements = std::vector<const Measurement*>;
+
+/// Those that can be compared.
+Measurements usable_among(std::span<const Measurement> runs);
+bool any_threaded(const Measurements& runs);
+/// All that is own code in any of them.
+OwnCode own_code_of(const Measurements& runs);
+/// Runs that are in the plan's order, divided where the setting changes.
+std::vector<Measurements> by_setting(const Measurements& runs);
+
+}  // namespace samegrind

@@ -1,0 +1,80 @@
+// The sources of variation that a hunt tells apart and a suite can pin.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+#include "model/variation_bits.h"
+
+namespace samegrind {
+
+enum class Source {
+  getrandom = VARY_GETRANDOM,
+  at_random = VARY_AT_RANDOM,
+  time = VARY_TIME,
+  pid = VARY_PID,
+  heap_layout = VARY_HEAP_LAYOUT,
+  heap_contents = VARY_HEAP_CONTENTS,
+  stack_alignment = VARY_STACK_ALIGNMENT,
+  directory_order = VARY_DIRECTORY_ORDER,
+  environment = VARY_ENVIRONMENT,
+  cpu_count = VARY_CPU_COUNT,
+  cpu_features = VARY_CPU_FEATURES,
+  thread_schedule = VARY_THREAD_SCHEDULE,
+  profiler_layout = VARY_PROFILER_LAYOUT,
+  unknown = VARY_UNKNOWN,
+};
+
+struct Sources {
+  constexpr Sources() = default;
+  constexpr Sources(std::initializer_list<Source> sources) {
+    for (const Source source : sources) mask |= 1U << static_cast<unsigned>(source);
+  }
+  /// All before `end`, in the order of the enumeration.
+  static constexpr Sources before(Source end) { return of((1U << static_cast<unsigned>(end)) - 1); }
+
+  [[nodiscard]] bool empty() const { return mask == 0; }
+  [[nodiscard]] bool has(Source source) const { return !(*this & Sources{source}).empty(); }
+  [[nodiscard]] std::vector<Source> list() const;
+  [[nodiscard]] Strings names() const;
+
+  constexpr Sources operator|(Sources other) const { return of(mask | other.mask); }
+  constexpr Sources operator&(Sources other) const { return of(mask & other.mask); }
+  constexpr Sources operator-(Sources other) const { return of(mask & ~other.mask); }
+  bool operator==(const Sources&) const = default;
+
+  uint32_t mask = 0;
+
+ private:
+  static constexpr Sources of(uint32_t bits) {
+    Sources sources;
+    sources.mask = bits;
+    return sources;
+  }
+};
+
+/// Those that can be held still. The rest are the schedule and the profiler's heap.
+constexpr Sources pinnable_sources = Sources::before(Source::thread_schedule);
+
+/// What the library of pins is to change in one run of a hunt.
+struct Variation {
+  Sources sources;
+  /// Chooses the values. The same number always gives the same ones.
+  unsigned variant = 0;
+};
+
+std::string_view name_of(Source source);
+std::optional<Source> parse_source(std::string_view name);
+
+/// What it is, in words that can follow "depends on", and what to do about it.
+std::string_view description_of(Source source);
+std::string advice_for(Source source, bool proved);
+
+/// The functions through which a program gets at it.
+Strings entry_points_of(Source source);
+
+}  // namespace samegrind

@@ -1,0 +1,18 @@
+// A difference between runs, in the few lines that a finding has room for.
+#pragma once
+
+#include <string>
+
+#include "compare/comparison.h"
+#include "model/finding.h"
+
+namespace samegrind {
+
+/// "1,024 -> 1,030"
+std::string describe(const Change& change);
+
+/// All the evidence, as lines.
+Strings details_of(const Finding& finding);
+Strings details_of(const CellComparison& cell);
+
+}  // namespace samegrind

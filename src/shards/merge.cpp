@@ -1,0 +1,216 @@
+#include "shards/merge.h"
+
+#include <fmt/format.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <set>
+#include <span>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/keys.h"
+#include "base/phrases.h"
+#include "matrix/judge.h"
+#include "matrix/retention.h"
+#include "shards/stored_shard.h"
+
+namespace samegrind {
+namespace {
+
+Error lacks(const StoredShard& shard, const std::string& what) {
+  return machine_error(
+      fmt::format("cannot merge:\n{} is damaged: its journal lacks {}", shard.name(), what));
+}
+
+/// Answers from the places that the shard stored, which are read when they are first needed.
+Locator stored_locator(const StoredShard& shard, const std::string& program) {
+  using Places = std::map<std::pair<std::string, uint64_t>, CodePlace>;
+  return [&shard, program, known = std::make_shared<std::optional<Places>>()](
+             std::string_view object, uint64_t address) {
+    if (!*known) {
+      Places& places = known->emplace();
+      for (const auto& [name, by_place] : read_places(shard.journal_path(), program)) {
+        for (const auto& [place, addresses] : by_place) {
+          for (const uint64_t at : addresses) places[{name, at}] = place;
+        }
+      }
+    }
+    const CodePlace* place = find_value(**known, {std::string(file_name(object)), address});
+    return place != nullptr ? std::optional(*place) : std::nullopt;
+  };
+}
+
+/// What the shards have of one program. The three lists go together, in the plan's order.
+struct GatheredProgram {
+  std::vector<const StoredShard*> shards;
+  std::vector<const ProgramRecord*> records;
+  std::vector<Portion> portions;
+};
+
+/// Moves the shards' runs into the matrix.
+std::vector<GatheredProgram> gather(const Plan& plan, std::vector<StoredShard>& shards,
+                                    JudgedMatrix& judged) {
+  std::vector<GatheredProgram> programs(plan.programs().size());
+  for (StoredShard& shard : shards) {
+    const auto [first, end] = plan.cells_in(shard.shard);
+    for (size_t index = first * plan.repeats(); index < end * plan.repeats(); ++index) {
+      const PlannedRun planned = plan.run(index);
+      const auto stored = shard.journal.runs.find(plan.folder_of(planned));
+      if (stored == shard.journal.runs.end()) throw lacks(shard, plan.folder_of(planned));
+      const Measurement& run = judged.runs[index] = std::move(stored->second);
+      GatheredProgram& program = programs[planned.program];
+      if (program.shards.empty() || program.shards.back() != &shard) {
+        const ProgramRecord* record = find_value(shard.journal.programs, run.program);
+        if (record == nullptr) throw lacks(shard, "the verdict on " + run.program);
+        program.shards.push_back(&shard);
+        program.records.push_back(record);
+        program.portions.push_back({shard.shard.name(),
+                                    shard.heading.provenance.machine,
+                                    record->verdict.facts,
+                                    {},
+                                    stored_locator(shard, run.program)});
+      }
+      if (run.usable) program.portions.back().runs.push_back(&run);
+    }
+  }
+  return programs;
+}
+
+/// Throws a machine error if the results of two portions differ, and so does their code, although
+/// their toolchains are the same.
+void require_one_build(const Program& program, const GatheredProgram& gathered) {
+  const std::vector<Portion>& portions = gathered.portions;
+  for (size_t i = 0; i < portions.size(); ++i) {
+    for (size_t k = i + 1; k < portions.size(); ++k) {
+      const Portion& a = portions[i];
+      const Portion& b = portions[k];
+      if (a.runs.empty() || b.runs.empty() || a.facts.code == b.facts.code ||
+          ran_alike(program, *a.runs[0], *b.runs[0]) ||
+          !contradictions(system_toolchain_of(a), system_toolchain_of(b)).empty())
+        continue;
+      throw machine_error(
+          fmt::format("cannot merge:\n{} is foreign: it ran another build of {} than {}, from "
+                      "another source or with other flags of the toolchain",
+                      gathered.shards[k]->name(), program.name, gathered.shards[i]->name()));
+    }
+  }
+}
+
+void bring_files(const Measurement& run, const ResultsFolder& results) {
+  if (run.files.empty()) return;
+  const std::string to = results.make_run(run.folder);
+  for (const auto& [name, digest] : run.files)
+    link_or_copy(join_path(join_path(run.root, run.folder), name), join_path(to, name));
+}
+
+/// The first shard that used a setting speaks for it.
+SettingsRecord settings_in(const std::vector<StoredShard>& shards) {
+  SettingsRecord all;
+  std::set<std::string> seen;
+  for (const StoredShard& shard : shards) {
+    const SettingsRecord& own = shard.journal.settings;
+    for (const Finding& finding : own.findings) {
+      if (!seen.contains(finding.setting)) all.findings.push_back(finding);
+    }
+    for (const SettingSummary& summary : own.settings) {
+      if (seen.insert(summary.setting.name).second) all.settings.push_back(summary);
+    }
+  }
+  return all;
+}
+
+Provenance provenance_in(const std::vector<StoredShard>& shards) {
+  Provenance all = shards[0].heading.provenance;
+  for (const StoredShard& shard : shards) {
+    all.started = std::min(all.started, shard.heading.provenance.started);
+    if (all.commit.empty()) all.commit = shard.heading.provenance.commit;
+  }
+  return all;
+}
+
+/// The shards that have each value of one fact.
+using ShardsByValue = std::map<std::string, Strings>;
+
+/// All its values in one, and a notice if there are several.
+std::string sum_up(const std::string& program, const std::string& fact, const ShardsByValue& spread,
+                   Report& report) {
+  Strings values;
+  Strings parts;
+  for (const auto& [value, shards] : spread) {
+    values.push_back(value);
+    parts.push_back(fmt::format("{} in {}", value, list_of(shards, 3)));
+  }
+  if (spread.size() > 1) {
+    report.notices.push_back(
+        {program, fmt::format("the shards ran on different toolchains: the {} is {}", fact,
+                              join(parts, ", but "))});
+  }
+  return list_of(values);
+}
+
+void note_toolchains(const std::vector<StoredShard>& shards, Results& results) {
+  std::map<std::string, ShardsByValue> machines;
+  std::map<std::string, ShardsByValue> compilers;
+  for (const StoredShard& shard : shards) {
+    for (const auto& [fact, value] : shard.heading.provenance.machine.facts())
+      machines[fact][value].push_back(shard.shard.name());
+    for (const auto& [name, record] : shard.journal.programs) {
+      const std::string& compiler = record.verdict.facts.compiler;
+      if (!compiler.empty()) compilers[name][compiler].push_back(shard.shard.name());
+    }
+  }
+  for (const auto& [fact, spread] : machines)
+    results.provenance.machine.set_fact(fact, sum_up("", fact, spread, results.report));
+  for (const auto& [name, spread] : compilers)
+    results.programs[name].compiler = sum_up(name, "compiler", spread, results.report);
+}
+
+}  // namespace
+
+Results merge_shards(const Strings& folders, const std::string& out, const Selection& asked,
+                     const JsonRenderer& json_of) {
+  for (const std::string& folder : folders) {
+    if (real_path(folder) == real_path(out))
+      throw input_error(fmt::format("--out {} is one of the shards; choose another", out));
+  }
+  std::vector<StoredShard> shards = read_shards(folders);
+  const PlanRecord record = read_plan(shards[0].journal_path());
+  const Plan plan(record.suite, record.selection);
+  JudgedMatrix judged(plan);
+  judged.settings = settings_in(shards);
+  judged.provenance = provenance_in(shards);
+  const std::vector<GatheredProgram> programs = gather(plan, shards, judged);
+  GoldenGates gates(programs.size());
+  for (size_t i = 0; i < programs.size(); ++i) {
+    const PlannedProgram& planned = plan.programs()[i];
+    require_one_build(*planned.program, programs[i]);
+    if (planned.golden)
+      gates[i].emplace(record.suite, *planned.program, programs[i].records.at(0)->goldens, false);
+  }
+
+  const ResultsFolder results(out);
+  tbb::parallel_for(size_t{0}, programs.size(), [&](size_t program) {
+    const GatheredProgram& gathered = programs[program];
+    const std::span<Measurement> runs = judged.runs_of(plan, program);
+    for (const Measurement& run : runs) bring_files(run, results);
+    ProgramVerdict& verdict = judged.programs[program];
+    // A shard that had all of the program has judged it, and may not have kept its files.
+    if (gathered.records.size() == 1) {
+      verdict = gathered.records[0]->verdict;
+      return;
+    }
+    verdict.cells.clear();
+    for (const ProgramRecord* part : gathered.records)
+      verdict.cells.insert(verdict.cells.end(), part->verdict.cells.begin(),
+                           part->verdict.cells.end());
+    judge_program(plan, gates, {program, runs, gathered.portions}, verdict);
+    drop_unwanted_files(record.suite.keep, runs, verdict, results);
+  });
+  return conclude(plan, record, std::move(judged), results, json_of, asked,
+                  [&](Results& merged) { note_toolchains(shards, merged); });
+}
+
+}  // namespace samegrind
