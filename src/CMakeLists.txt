@@ -1,37 +1,37 @@
 # One target a folder. A folder uses only folders of the groups above its own.
 samegrind_folder(base HOT LINKS PkgConfig::xxhash ZLIB::ZLIB)
 
-samegrind_folder(model USES base)
-samegrind_folder(process USES base LINKS Threads::Threads)
+samegrind_folder(model WARM USES base)
+samegrind_folder(process COLD USES base LINKS Threads::Threads)
 
 samegrind_folder(profile HOT USES model LINKS TBB::tbb)
 samegrind_folder(symbols HOT USES model
   LINKS PkgConfig::dwarf PkgConfig::isal PkgConfig::zstd TBB::tbb iberty)
-samegrind_folder(suite USES model LINKS PkgConfig::yaml)
+samegrind_folder(suite COLD USES model LINKS PkgConfig::yaml)
 
-samegrind_folder(valgrind USES model process LINKS ${CMAKE_DL_LIBS})
+samegrind_folder(valgrind COLD USES model process LINKS ${CMAKE_DL_LIBS})
 
-samegrind_folder(measure USES profile suite symbols valgrind LINKS TBB::tbb)
+samegrind_folder(measure COLD USES profile suite symbols valgrind LINKS TBB::tbb)
 if(SAMEGRIND_SANITIZE)
   # oneTBB's flow graph casts each of its tasks down after it has destroyed it.
   target_compile_options(sg_measure PRIVATE -fno-sanitize=vptr)
 endif()
 
-samegrind_folder(difference USES measure LINKS TBB::tbb)
+samegrind_folder(difference WARM USES measure LINKS TBB::tbb)
 
-samegrind_folder(checks USES difference)
-samegrind_folder(golden USES measure)
-samegrind_folder(store USES measure LINKS nlohmann_json::nlohmann_json)
+samegrind_folder(checks WARM USES difference)
+samegrind_folder(golden COLD USES measure)
+samegrind_folder(store WARM USES measure LINKS nlohmann_json::nlohmann_json)
 
-samegrind_folder(matrix USES checks golden store LINKS TBB::tbb)
+samegrind_folder(matrix COLD USES checks golden store LINKS TBB::tbb)
 target_compile_definitions(sg_matrix PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
-samegrind_folder(shards USES matrix LINKS TBB::tbb)
-samegrind_folder(hunt USES matrix)
-samegrind_folder(compare USES matrix)
-samegrind_folder(history USES model LINKS SQLite::SQLite3)
+samegrind_folder(shards COLD USES matrix LINKS TBB::tbb)
+samegrind_folder(hunt COLD USES matrix)
+samegrind_folder(compare COLD USES matrix)
+samegrind_folder(history COLD USES model LINKS SQLite::SQLite3)
 
-samegrind_folder(report USES compare history hunt LINKS nlohmann_json::nlohmann_json)
+samegrind_folder(report WARM USES compare history hunt LINKS nlohmann_json::nlohmann_json)
 # The HTML report's style and script become strings.
 file(READ report/page/style.css page_style)
 file(READ report/page/findings.js page_script)
@@ -40,12 +40,14 @@ configure_file(report/page/assets.h.in "${PROJECT_BINARY_DIR}/generated/report/p
 target_include_directories(sg_report PRIVATE "${PROJECT_BINARY_DIR}/generated")
 target_compile_definitions(sg_report PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
-samegrind_folder(commands USES report shards LINKS TBB::tbb)
+samegrind_folder(commands WARM USES report shards LINKS TBB::tbb)
 
 samegrind_folder(cli COLD USES commands LINKS CLI11::CLI11)
 target_compile_definitions(sg_cli PUBLIC SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
-add_executable(samegrind cli/main.cpp)
+# Of a template's instances the linker keeps the first, so the optimised folders come first.
+get_property(optimised GLOBAL PROPERTY samegrind_optimised)
+add_executable(samegrind ${optimised} cli/main.cpp)
 target_link_libraries(samegrind PRIVATE sg_cli)
 set_target_properties(samegrind PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 samegrind_warnings(samegrind)
@@ -79,7 +81,7 @@ add_dependencies(samegrind samegrind-pins)
 # The manual page and the completions.
 add_executable(samegrind-pages cli/pages/main.cpp cli/pages/manual.cpp cli/pages/completions.cpp)
 target_link_libraries(samegrind-pages PRIVATE sg_cli fmt::fmt)
-target_compile_options(samegrind-pages PRIVATE -O0 -U_FORTIFY_SOURCE)
+samegrind_optimisation(samegrind-pages COLD)
 samegrind_warnings(samegrind-pages)
 foreach(name samegrind.1 samegrind.bash samegrind.zsh)
   set(page "${PROJECT_BINARY_DIR}/generated/${name}")
