@@ -15,6 +15,9 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
+# Only headers, for the diff of a golden file.
+find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
+
 # The demangler of binutils and Valgrind, which also knows Rust. It has no pkg-config file.
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 add_library(iberty UNKNOWN IMPORTED)

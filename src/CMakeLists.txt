@@ -21,6 +21,7 @@ samegrind_folder(difference WARM USES measure LINKS TBB::tbb)
 
 samegrind_folder(checks WARM USES difference)
 samegrind_folder(golden COLD USES measure)
+target_include_directories(sg_golden SYSTEM PRIVATE "${DTL_INCLUDE_DIR}")
 samegrind_folder(store WARM USES measure LINKS nlohmann_json::nlohmann_json)
 
 samegrind_folder(matrix COLD USES checks golden store LINKS TBB::tbb)

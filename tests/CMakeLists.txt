@@ -27,6 +27,12 @@ foreach(kind unit e2e)
   target_precompile_headers(${kind}_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
   gtest_discover_tests(${kind}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${kind} TIMEOUT 600)
 endforeach()
+# The main stories again, with the flags that Ubuntu's compilers have by default.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  gtest_discover_tests(e2e_tests DISCOVERY_MODE PRE_TEST TEST_PREFIX "Ubuntu."
+    TEST_FILTER "Goldens.*:Determinism.*:Waivers.*:Pins.*:Hunt.Explains*:Hunt.Output*:Shards.MergeTo*"
+    PROPERTIES LABELS e2e TIMEOUT 600 ENVIRONMENT SAMEGRIND_UBUNTU_FLAGS=1)
+endif()
 target_link_libraries(unit_tests PRIVATE sg_commands PkgConfig::dwarf TBB::tbb)
 add_dependencies(unit_tests samegrind-probe samegrind-pins)
 add_dependencies(e2e_tests samegrind programs)

@@ -16,6 +16,12 @@ namespace {
 
 constexpr const char* schedule_advice =
     "The thread schedule can cause this. If it cannot here, `threads: calls` makes it an error.";
+constexpr const char* flaky_advice =
+    "This is a fault of the program. `samegrind hunt` finds the cause. If runs share files, try -j "
+    "1, since they overlap.";
+constexpr const char* flaky_output_advice =
+    "This is a fault of the program. If runs share files, try -j 1, since they overlap. If its "
+    "output may vary, set `compare_output: false`.";
 constexpr const char* output_advice =
     "This is a fault of the program. If its output may vary, set `compare_output: false`.";
 
@@ -25,7 +31,7 @@ std::string_view name_of(Stream stream) {
 
 /// A finding about `run`, held against `reference`.
 Finding between(Check check, const Measurement& reference, const Measurement& run,
-                std::string message, const char* advice) {
+                std::string message, const std::string& advice) {
   Finding finding{.check = check,
                   .message = std::move(message),
                   .advice = advice,
@@ -46,33 +52,68 @@ void compare_printed(Check check, const Measurement& reference, const Measuremen
                      Stream stream, std::string message, Findings& findings) {
   const Measurements others = differing_from(reference, runs, stream);
   if (others.empty()) return;
-  Finding finding = between(check, reference, *others[0], std::move(message), output_advice);
+  Finding finding = between(check, reference, *others[0], std::move(message),
+                            check == Check::determinism ? flaky_output_advice : output_advice);
   for (std::string& line : printed_difference(reference, *others[0], stream))
     finding.details.push_back(std::move(line));
   findings.push_back(std::move(finding));
 }
 
+/// Shards may have been built in other folders.
+std::string place_free_name(const FunctionName& function) {
+  return fmt::format("{} {} {}", function.name, file_name(function.object),
+                     file_name(function.file));
+}
+
+/// The own functions whose instructions or calls differ between repeats.
+class FlakyFunctions {
+ public:
+  FlakyFunctions() = default;
+  explicit FlakyFunctions(const Findings& between_repeats) {
+    for (const Finding& finding : between_repeats) {
+      if (!finding.difference) continue;
+      for (const FunctionDifference& found : finding.difference->functions) {
+        if (found.own && !found.library_call && (found.event.empty() || found.event == "Ir"))
+          is_origin_[place_free_name(found.function)] |= found.is_origin();
+      }
+    }
+  }
+
+  [[nodiscard]] bool empty() const { return is_origin_.empty(); }
+  /// One that a flake only calls more or less often still counts, if it costs a steady caller more.
+  [[nodiscard]] bool explain(const FunctionDifference& origin) const {
+    const auto it = is_origin_.find(place_free_name(origin.function));
+    return it != is_origin_.end() && (it->second || origin.called_alike);
+  }
+
+ private:
+  std::map<std::string, bool> is_origin_;
+};
+
 /// Lets each origin through once. Were only the first pair of runs explained, a waiver for what it
 /// shows would hide what only a later pair does.
 class NewOrigins {
  public:
-  /// The origins that need no finding.
-  explicit NewOrigins(std::set<std::string> known = {})
-      : known_(std::move(known)), is_first_(known_.empty()) {}
+  explicit NewOrigins(FlakyFunctions flaky = {})
+      : flaky_(std::move(flaky)), is_first_(flaky_.empty()) {}
 
   void add(Finding finding, Difference difference, bool advisory, Findings& findings) {
-    take_origins(difference,
-                 [&](const std::string& origin) { return !known_.insert(origin).second; });
+    take_origins(difference, [&](const FunctionDifference& origin) {
+      // One that was only doubtful so far is news again.
+      const auto [known, is_new] = doubtful_.try_emplace(origin.function, origin.may_follow);
+      const bool is_said = !is_new && (origin.may_follow || !std::exchange(known->second, false));
+      return is_said || flaky_.explain(origin);
+    });
     // The first counts even if it names no function.
     if (!std::exchange(is_first_, false) && difference.functions.empty()) return;
     finding.advisory = advisory;
-
     finding.explain(std::move(difference));
     findings.push_back(std::move(finding));
   }
 
  private:
-  std::set<std::string> known_;
+  FlakyFunctions flaky_;
+  std::map<FunctionName, bool> doubtful_;
   bool is_first_;
 };
 
@@ -80,18 +121,21 @@ Findings compare_repeats(const Measurements& repeats, SamenessRule rule, const L
   Findings findings;
   NewOrigins origins;
   const auto add = [&](const Measurement& a, const Measurement& b, bool advisory,
-                       const char* advice) {
+                       const std::string& advice) {
     origins.add(
         between(Check::determinism, a, b, "Repeats of the same command run differently.", advice),
         difference_between(a, b, rule.scope, locate), advisory, findings);
   };
   const Measurement& first = *repeats[0];
-  std::map<std::string, const Measurement*> by_pid_lengths;
+  // The first run of each kind between which library code has an excuse to differ.
+  Measurements peers;
   std::set<Digest> seen = {digest_in(first, rule.scope)};
   const Measurement* excused = nullptr;
   for (const Measurement* run : repeats) {
-    // Library code may differ between runs whose process ids differ in length.
-    const Measurement* peer = by_pid_lengths.try_emplace(run->pid_lengths, run).first->second;
+    const auto known = std::find_if(peers.begin(), peers.end(), [&](const Measurement* other) {
+      return excuse_for_libraries(*other, *run).empty();
+    });
+    const Measurement* peer = known != peers.end() ? *known : peers.emplace_back(run);
     const bool only_libraries =
         rule.scope == Scope::process &&
         digest_in(*run, Scope::own_costs) == digest_in(first, Scope::own_costs);
@@ -100,15 +144,13 @@ Findings compare_repeats(const Measurements& repeats, SamenessRule rule, const L
       if (excused == nullptr && digest_in(*run, rule.scope) != digest_in(first, rule.scope))
         excused = run;
     } else if (seen.insert(digest_in(*run, rule.scope)).second || findings.empty()) {
-      add(reference, *run, rule.advisory,
-          rule.advisory ? schedule_advice
-                        : "This is a fault of the program. `samegrind hunt` finds the cause.");
+      add(reference, *run, rule.advisory, rule.advisory ? schedule_advice : flaky_advice);
     }
   }
   if (findings.empty() && excused != nullptr) {
     add(first, *excused, true,
-        "Own code ran alike, and the process ids gained a digit between these repeats, which can "
-        "cause this.");
+        fmt::format("Own code ran alike, and between these repeats {}. That can cause this.",
+                    excuse_for_libraries(first, *excused)));
   }
   return findings;
 }
@@ -118,19 +160,6 @@ bool is_flaky(const std::vector<Measurements>& settings, Aspect aspect) {
   return std::any_of(settings.begin(), settings.end(), [&](const Measurements& repeats) {
     return !differing_from(*repeats[0], repeats, aspect).empty();
   });
-}
-
-/// Those whose instructions or calls differ between repeats.
-std::set<std::string> flaky_functions(const Findings& between_repeats) {
-  std::set<std::string> names;
-  for (const Finding& finding : between_repeats) {
-    if (!finding.difference) continue;
-    for (const FunctionDifference& found : finding.difference->functions) {
-      if (found.own && !found.library_call && (found.event.empty() || found.event == "Ir"))
-        names.insert(found.function.name);
-    }
-  }
-  return names;
 }
 
 }  // namespace
@@ -170,9 +199,9 @@ Findings check_cpu_invariance(const Program& program, const Measurements& runs,
   if (settings.size() < 2) return findings;
   const Measurement& first = *runs[0];
   SamenessRule rule = sameness_rule(program, Across::settings, runs);
-  std::set<std::string> flaky;
+  FlakyFunctions flaky;
   if (between_repeats != nullptr && is_flaky(settings, rule.scope)) {
-    flaky = flaky_functions(*between_repeats);
+    flaky = FlakyFunctions(*between_repeats);
     // A schedule can move any function, also one that it has left alone so far.
     if (rule.advisory || flaky.empty()) rule.scope = Scope::nothing;
   }

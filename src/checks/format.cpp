@@ -6,15 +6,20 @@
 
 namespace samegrind {
 
-Findings check_format(const std::vector<FormatProblem>& problems) {
+Findings check_format(const Reading& reading) {
   Findings findings;
-  for (const FormatProblem& problem : problems) {
+  const auto add = [&](const FormatProblem& problem, const char* advice, bool advisory) {
     findings.push_back({.check = Check::format,
                         .fault = Fault::profiler,
                         .message = fmt::format("Line {}: {}.", problem.line, problem.message),
-                        .advice = "This is a fault of the profiler, or the file was damaged later.",
+                        .advice = advice,
+                        .advisory = advisory,
                         .profile_lines = {problem.line}});
-  }
+  };
+  for (const FormatProblem& problem : reading.problems)
+    add(problem, "This is a fault of the profiler, or the file was damaged later.", false);
+  for (const FormatProblem& oddity : reading.oddities)
+    add(oddity, "This is a fault of the profiler. The costs can be read all the same.", true);
   return findings;
 }
 

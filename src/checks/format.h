@@ -8,7 +8,7 @@
 namespace samegrind {
 
 /// One finding for each way in which the profile breaks the grammar or its own totals.
-Findings check_format(const std::vector<FormatProblem>& problems);
+Findings check_format(const Reading& reading);
 
 /// A warning for a `doubt_about_end`.
 Findings check_end(const Reading& reading, std::string_view path);

@@ -36,6 +36,76 @@ Strings last_words(const RunFiles& files) {
   return details;
 }
 
+/// Valgrind reports its own failures in the log, in whichever process they happen.
+std::optional<Finding> profiler_failure(const RunFiles& files) {
+  const std::string& log = files.profiler_log;
+  for (const Crash& crash : files.crashes) {
+    if (!crash.unknown_instruction) continue;
+    return Finding{
+        .fault = Fault::profiler,
+        .message = fmt::format("The profiler does not know an instruction in {}, and ended {}.",
+                               crash.frame.function.empty() ? "the program" : crash.frame.function,
+                               crash.in_child ? "the child " + crash.process : "the program"),
+        .advice =
+            "This is a limit of the profiler, which lacks AVX-512 and other recent extensions. "
+            "Build without -march=native, as with -march=x86-64-v3, or use a newer Valgrind.",
+        .function = crash.frame.function,
+        .source = crash.frame.source};
+  }
+  if (contains(log, "Valgrind's memory management: out of memory")) {
+    return Finding{.fault = Fault::profiler,
+                   .message = "The profiler ran out of memory.",
+                   .advice = "Give it more, or fewer runs at a time with -j."};
+  }
+  const bool failed_assertion = contains(log, "): Assertion '") && contains(log, "' failed.");
+  if (!failed_assertion && !contains(log, "the 'impossible' happened") &&
+      !contains(log, "the `impossible' happened"))
+    return std::nullopt;
+  return Finding{
+      .fault = Fault::profiler,
+      .message = failed_assertion ? "The profiler failed an assertion of its own."
+                                  : "The profiler crashed.",
+      .advice =
+          contains(log, "post_signal")
+              ? "This is a fault of the profiler, in following a signal. A Go program that the "
+                "command does not name needs `env: {GODEBUG: asyncpreemptoff=1}`."
+              : "This is a fault of the profiler, not of the program. Try another version of "
+                "Valgrind with --valgrind; the run's profiler.log has the details."};
+}
+
+/// A sanitizer needs the address ranges that Valgrind has taken, and so fails before `main`.
+bool failed_in_sanitizer(const RunFiles& files) {
+  const auto says = [&](const char* words) { return contains(files.error_output, words); };
+  const auto has_main = [](const Profile& profile) { return is_among("main", profile.names); };
+  return says("ASan runtime does not come first") || says("ASan cannot proceed") ||
+         says("ASan shadow was supposed") ||
+         (says("Sanitizer") &&
+          std::none_of(files.profiles.begin(), files.profiles.end(), has_main));
+}
+
+Finding crash_finding(const Crash& crash) {
+  const StackFrame& frame = crash.frame;
+  std::string place = frame.function.empty() ? "" : " in " + frame.function;
+  if (frame.source.line != 0)
+    place += fmt::format(" ({}:{})", frame.source.file, frame.source.line);
+  return {
+      .message =
+          fmt::format("A child process, {}, died of {}{}.", crash.process, crash.signal, place),
+      .advice =
+          "This is a fault of the program, although its parent went on. If the child is meant to "
+          "crash, set `children_may_crash: true`.",
+      .function = frame.function,
+      .source = frame.source};
+}
+
+std::optional<Finding> crashed_child(const Program& program, const RunFiles& files) {
+  // A shell passes its child's signal on in its status, so the suite expects this.
+  if (program.children_may_crash || program.exit_code > 128) return std::nullopt;
+  const auto child =
+      std::find_if(files.crashes.begin(), files.crashes.end(), std::mem_fn(&Crash::in_child));
+  return child != files.crashes.end() ? std::optional(crash_finding(*child)) : std::nullopt;
+}
+
 Finding wrong_ending(const Program& program, const Ending& ending, const RunFiles& files) {
   if (ending.kind == Ending::Kind::timed_out) {
     return {.message = fmt::format("The program did not finish within {:g}s.",
@@ -49,6 +119,13 @@ Finding wrong_ending(const Program& program, const Ending& ending, const RunFile
             .message = "The profiler gave up on the program's debug information.",
             .advice =
                 "This is a limit of the profiler. Build with -gdwarf-4, or use a newer Valgrind."};
+  }
+  if (std::optional<Finding> failure = profiler_failure(files)) return *failure;
+  if (failed_in_sanitizer(files)) {
+    return {
+        .fault = Fault::profiler,
+        .message = "The program is built with a sanitizer, which cannot run under the profiler.",
+        .advice = "Profile a build without -fsanitize=address, thread or memory."};
   }
   if (files.profiles.empty() && contains(files.error_output, "bad interpreter")) {
     return {.message = "The script's interpreter does not exist.",
@@ -65,6 +142,7 @@ Finding wrong_ending(const Program& program, const Ending& ending, const RunFile
     return {.message = fmt::format("The program {}.", describe(ending)),
             .advice = "This is a fault of the program, unless it runs well without the profiler."};
   }
+  if (std::optional<Finding> crash = crashed_child(program, files)) return *crash;
   return {.message = fmt::format("The program {}, not {}.", describe(ending), program.exit_code),
           .advice = "This is a fault of the program. If that status is right, set `exit_code`."};
 }
@@ -107,8 +185,10 @@ std::optional<Finding> lost_child(const Ending& ending, const RunFiles& files) {
 Findings check_run(const Program& program, const Measurement& run, const RunFiles& files) {
   Findings findings;
   std::optional<Finding> finding = run.ending.exited_with(program.exit_code)
-                                       ? missing_profile(files)
+                                       ? profiler_failure(files)
                                        : wrong_ending(program, run.ending, files);
+  if (!finding) finding = missing_profile(files);
+  if (!finding) finding = crashed_child(program, files);
   if (!finding) finding = lost_child(run.ending, files);
   if (finding) {
     finding->check = Check::run;
@@ -119,8 +199,8 @@ Findings check_run(const Program& program, const Measurement& run, const RunFile
     findings.push_back(std::move(*finding));
   }
   // What a killed profiler leaves is no news.
-  for (size_t i = 0; run.ending.kind == Ending::Kind::exited && i < files.problems.size(); ++i) {
-    for (Finding& problem : check_format(files.problems[i])) {
+  for (size_t i = 0; run.ending.kind == Ending::Kind::exited && i < files.readings.size(); ++i) {
+    for (Finding& problem : check_format(files.readings[i])) {
       problem.profile = run.profiles[i];
       findings.push_back(std::move(problem));
     }

@@ -6,7 +6,7 @@
 namespace samegrind {
 
 /// The `run` and `format` checks, without their levels. `run` has at most one finding: the program
-/// did not end as expected or in time, or left no usable profile.
+/// did not end as expected or in time, a child of it crashed, or it left no usable profile.
 Findings check_run(const Program& program, const Measurement& run, const RunFiles& files);
 
 }  // namespace samegrind

@@ -8,6 +8,7 @@
 #include "checks/levels.h"
 #include "difference/functions.h"
 #include "model/function_names.h"
+#include "suite/cpu_features.h"
 
 namespace samegrind {
 namespace {
@@ -29,41 +30,34 @@ bool names_function(const Waiver& waiver, std::string_view function) {
 }
 
 /// In all but the function.
-bool matches(const Waiver& waiver, const Finding& finding, const Matrix& matrix) {
+bool matches(const Waiver& waiver, const Finding& finding, const WaiverContext& context) {
   // A finding without a setting holds under all of them.
-  const auto allows_setting = [&](const SettingSummary& s) {
-    return allows(waiver.setting, s.setting.name);
-  };
-  const bool setting = finding.setting.empty() ? std::all_of(matrix.settings.begin(),
-                                                             matrix.settings.end(), allows_setting)
-                                               : allows(waiver.setting, finding.setting);
+  const auto allows_setting = [&](const std::string& name) { return allows(waiver.setting, name); };
+  const bool setting = finding.setting.empty() ? std::all_of(context.settings.begin(),
+                                                             context.settings.end(), allows_setting)
+                                               : allows_setting(finding.setting);
   return finding.waivable && is_named_by(finding.check, waiver.check) && setting &&
-         allows(waiver.program, finding.program) && allows_profiler(waiver, matrix.profiler);
+         allows(waiver.program, finding.program) && allows_profiler(waiver, context.profiler);
 }
 
 /// Takes out what the waiver covers. Where own code runs alike and only pays more in a library, the
 /// name of a function that differs in there does as well as the caller's.
 Difference take_covered(const Waiver& waiver, Difference& difference) {
-  std::set<std::string> payers;
-  std::set<std::string> covered;
+  std::set<FunctionName> named_below;
   for (const FunctionDifference& found : difference.functions) {
-    if (found.library_call) payers.insert(found.function.name);
+    if (names_function(waiver, found.function.name)) named_below.insert(found.origin);
   }
-  for (const FunctionDifference& found : difference.functions) {
-    if ((found.is_origin() || payers.contains(found.origin)) &&
-        names_function(waiver, found.function.name))
-      covered.insert(found.origin);
-  }
-  return take_origins(difference,
-                      [&](const std::string& origin) { return covered.contains(origin); });
+  return take_origins(difference, [&](const FunctionDifference& origin) {
+    return names_function(waiver, origin.function.name) ||
+           (origin.library_call && named_below.contains(origin.function));
+  });
 }
 
 /// Returns whether the waiver covers any of the findings, or would if it were not for `strict`.
-bool apply_waiver(const Waiver& waiver, bool strict, Report& report) {
+bool apply_waiver(const Waiver& waiver, const WaiverContext& context, Findings& findings) {
   bool used = false;
-  Findings& findings = report.findings;
   for (size_t i = 0; i < findings.size(); ++i) {
-    if (!matches(waiver, findings[i], *report.matrix)) continue;
+    if (!matches(waiver, findings[i], context)) continue;
     const bool by_origin = !waiver.function.empty() && findings[i].difference;
     Difference rest = by_origin ? *findings[i].difference : Difference{};
     Difference covered = take_covered(waiver, rest);
@@ -71,16 +65,17 @@ bool apply_waiver(const Waiver& waiver, bool strict, Report& report) {
                   : !waiver.function.empty() && !names_function(waiver, findings[i].function))
       continue;
     used = true;
-    if (strict || !findings[i].waiver.empty()) continue;
+    if (context.strict || !findings[i].waiver.empty()) continue;
     if (!rest.functions.empty()) {
       Finding uncovered = findings[i];
       uncovered.explain(std::move(rest));
+      decide_level(uncovered, uncovered.level, false);
       findings[i].explain(std::move(covered));
       findings.insert(findings.begin() + static_cast<ptrdiff_t>(i++), std::move(uncovered));
     }
     findings[i].waiver =
         waiver.reason + (waiver.until.empty() ? "" : " (until " + waiver.until + ")");
-    decide_level(findings[i], findings[i].level, strict);
+    decide_level(findings[i], findings[i].level, false);
   }
   return used;
 }
@@ -100,6 +95,16 @@ bool names_a_skipped_check(const Waiver& waiver, const Program& program, const S
 /// Whether it could match in a cell or a check of the suite that did not run this time.
 bool reaches_further(const Waiver& waiver, const Suite& suite, const Selection& selection,
                      const std::set<std::pair<std::string, std::string>>& ran) {
+  // `auto` picks other settings on another machine.
+  for (const Setting& setting :
+       suite.settings_were_chosen ? candidate_settings() : std::vector<Setting>()) {
+    const auto is_picked = [&](const Setting& picked) {
+      return allows(waiver.setting, picked.name);
+    };
+    if (allows(waiver.setting, setting.name) &&
+        std::none_of(suite.settings.begin(), suite.settings.end(), is_picked))
+      return true;
+  }
   const bool compares_settings = is_named_by(Check::cpu_invariance, waiver.check);
   for (const Program& program : suite.programs) {
     if (!allows(waiver.program, program.name)) continue;
@@ -111,6 +116,10 @@ bool reaches_further(const Waiver& waiver, const Suite& suite, const Selection& 
     }
   }
   return false;
+}
+
+bool has_expired(const Waiver& waiver, const std::string& today) {
+  return !waiver.until.empty() && waiver.until < today;
 }
 
 Finding stale(const Waiver& waiver, const std::string& what, const char* advice) {
@@ -125,26 +134,32 @@ Finding stale(const Waiver& waiver, const std::string& what, const char* advice)
 
 }  // namespace
 
+void mark_waived(const Suite& suite, const WaiverContext& context, Findings& findings) {
+  for (const Waiver& waiver : suite.waivers) {
+    if (!has_expired(waiver, context.today)) apply_waiver(waiver, context, findings);
+  }
+}
+
 void apply_waivers(const Suite& suite, const Selection& selection, const std::string& today,
                    Report& report) {
   if (!report.matrix) return;
   const Matrix& matrix = *report.matrix;
   std::set<std::pair<std::string, std::string>> ran;
   for (const Measurement& run : matrix.runs) ran.emplace(run.program, run.setting);
+  WaiverContext context{.profiler = matrix.profiler, .strict = selection.strict, .today = today};
+  for (const SettingSummary& summary : matrix.settings)
+    context.settings.push_back(summary.setting.name);
   Findings problems;
   for (const Waiver& waiver : suite.waivers) {
-    if (!waiver.until.empty() && waiver.until < today) {
+    if (has_expired(waiver, today)) {
       problems.push_back(stale(waiver, "expired after " + waiver.until,
                                "It excuses nothing now. Mend the fault, or move the date."));
       continue;
     }
-    if (!apply_waiver(waiver, selection.strict, report) &&
-        !reaches_further(waiver, suite, selection, ran))
+    if (!apply_waiver(waiver, context, report.findings) &&
+        allows_profiler(waiver, matrix.profiler) && !reaches_further(waiver, suite, selection, ran))
       problems.push_back(
-          stale(waiver, "matches nothing",
-                allows_profiler(waiver, matrix.profiler)
-                    ? "If the fault is gone, remove the waiver."
-                    : "It is for another profiler. Remove it once nobody uses that."));
+          stale(waiver, "matches nothing", "If the fault is gone, remove the waiver."));
   }
   append(report.findings,
          with_levels(std::move(problems), {{selection.checks, suite.checks}, selection.strict}));

@@ -41,7 +41,7 @@ Checked check_file(const std::string& path, Symbolizer* symbolizer) {
   const Reading reading =
       read_profile_file(path, symbolizer != nullptr ? Detail::records : Detail::outline);
   Checked checked{.summary = {path},
-                  .findings = check_format(reading.problems),
+                  .findings = check_format(reading),
                   .from_callgrind = reading.profile.from_callgrind()};
   if (reading.whole) {
     Findings splits = check_contiguity(reading.profile);

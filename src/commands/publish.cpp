@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "base/phrases.h"
+#include "measure/run.h"
 #include "report/formats.h"
 #include "report/json.h"
 #include "report/page.h"
@@ -69,7 +70,14 @@ void require_writable_reports(const CommonOptions& options, const Strings& taken
     }
     if (path.empty() || path == "-" || is_folder(path))
       throw input_error("--report: " + in_quotes(path) + " is no name for a file");
-    if (!paths.insert(real_path(path)).second)
+    // Whatever the command, no report is meant to take the place of one of these.
+    const std::string target = real_path(path);
+    if (target.ends_with(".golden") || file_name(target) == "samegrind.yaml" ||
+        (contains(target, "/runs/") && run_file::is_ours(std::string(file_name(target)))) ||
+        (is_file(target) && read_file(target, 4) == "\177ELF"))
+      throw input_error("--report: " + path +
+                        " is a golden file, a suite, a run's file or a program");
+    if (!paths.insert(target).second)
       throw input_error("--report: " + path + " is already an input or an output");
     make_folders(parent_folder(path));
   }

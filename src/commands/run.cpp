@@ -3,6 +3,7 @@
 #include "commands/commands.h"
 #include "commands/publish.h"
 #include "matrix/matrix.h"
+#include "measure/libraries.h"
 #include "process/interrupt.h"
 #include "report/json.h"
 #include "report/progress_line.h"
@@ -37,7 +38,12 @@ ExitStatus run_command(const RunOptions& options) {
   if (options.compress) suite.compress = true;
   Strings taken = results_paths(input.out);
   taken.push_back(input.suite.empty() ? default_suite : input.suite);
-  for (const Program& program : suite.programs) taken.push_back(program.executable);
+  taken.push_back(suite.profiler);
+  for (const Program& program : suite.programs) {
+    const Strings named = input.common.reports.empty() ? Strings() : files_named_by(program);
+    taken.insert(taken.end(), named.begin(), named.end());
+    taken.push_back(program.stdin_path);
+  }
   require_writable_reports(input.common, taken);
   catch_interrupts();
   const std::string suite_path = suite.path;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "base/error.h"
@@ -89,6 +90,12 @@ class Comparer {
     }
     const Scope scope =
         sameness_rule(*plan_.programs()[program].program, Across::profilers, all).scope;
+    for (const Measurement* run : all) {
+      if (run->loader_cache != all[0]->loader_cache)
+        throw machine_error(
+            "the loader's cache changed between the runs, as it does when a package is installed; "
+            "compare again");
+    }
     bool stable = true;
     std::optional<size_t> differing;
     for (const size_t cell : cells) {
@@ -218,6 +225,7 @@ void fill_comparison(Suite& suite, const ComparePlan& plan, Executor& executor,
 
   comparison.paths = {profilers[0].path, profilers[1].path};
   comparison.versions = {profilers[0].version, profilers[1].version};
+  comparison.shared_tool = both.shared_tool();
   if (both.replaces_preload())
     comparison.notices.emplace_back(
         "both ran with the base's vgpreload_core, which is loaded into the program");

@@ -53,6 +53,8 @@ TimeRatio time_ratio_of(std::span<const std::array<double, 2>> rounds);
 struct Comparison {
   std::array<std::string, 2> paths;
   std::array<std::string, 2> versions;
+  /// The path of Callgrind's binary if both launchers load the same; otherwise empty.
+  std::string shared_tool;
   unsigned repeats = 0;
   std::vector<CellComparison> cells;
   std::optional<TimeRatio> time;

@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
+#include <iterator>
 #include <set>
 
 #include "base/error.h"
 #include "base/phrases.h"
+#include "matrix/identity.h"
 #include "valgrind/environment.h"
 
 namespace samegrind {
@@ -74,6 +77,17 @@ void ProfilerSwitch::prepare(size_t side, const Profiler& profiler) {
   if (!is_elf(launcher)) return;
   copy_executable(launcher, folder + "/samegrind-launcher");
   staged_.at(side).path = library_folder() + "/samegrind-launcher";
+}
+
+std::string ProfilerSwitch::shared_tool() const {
+  std::array<Strings, 2> tools;
+  for (size_t side = 0; side < 2; ++side) {
+    const std::string folder = side == turn_ ? library_folder() : waiting_folder(side);
+    for (const std::string& name : list_folder(folder)) {
+      if (is_profiler_tool(name)) tools.at(side).push_back(real_path(join_path(folder, name)));
+    }
+  }
+  return tools[0] == tools[1] && !tools[0].empty() ? tools[0][0] : "";
 }
 
 void ProfilerSwitch::give_turn_to(size_t side) {

@@ -29,6 +29,9 @@ class ProfilerSwitch {
   /// Whether the head's own library differs from the one that it is given.
   [[nodiscard]] bool replaces_preload() const { return replaces_preload_; }
 
+  /// The path of the Callgrind that both load, if they load the same. A launcher has its folder
+  /// compiled in, so a copied installation still uses the original's.
+  [[nodiscard]] std::string shared_tool() const;
   /// The names of the variables that the two still give a program differently.
   Strings unequal_variables();
 

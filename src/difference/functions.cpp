@@ -8,6 +8,7 @@
 
 #include "base/keys.h"
 #include "difference/origins.h"
+#include "model/function_names.h"
 
 namespace samegrind {
 namespace {
@@ -74,11 +75,13 @@ class FunctionComparer {
 
     found.only_moved = found.calls.empty() && has_only_moved(a, b);
     // Caches miss otherwise after almost any change, and glibc picks its variants before the caller
-    // runs. So other events than the first, and other callees in a library, are no other path.
+    // runs. So other events than the first, and other callees in a library, are no other path. Nor
+    // is the cost of a stub, which follows the calls that pass it.
+    const bool may_be_stub = key.object == "???" && is_unnamed(key.name);
     const auto calls_own = [&](const CallDifference& call) { return is_own_(key_of(call.callee)); };
-    result.other_path =
-        !found.only_moved && (found.event == before_.events[0] || !rules_.costs ||
-                              std::any_of(found.calls.begin(), found.calls.end(), calls_own));
+    result.other_path = !found.only_moved && !may_be_stub &&
+                        (found.event == before_.events[0] || !rules_.costs ||
+                         std::any_of(found.calls.begin(), found.calls.end(), calls_own));
     if (result.other_path) found.divergence = divergence_of(a, b);
     return result;
   }
@@ -186,14 +189,14 @@ LineDifference line_at(const Site& site, const Change& cost) {
 }
 
 Difference take_origins(Difference& from,
-                        const std::function<bool(const std::string& origin)>& test) {
-  std::map<std::string, bool> passes;
-  for (const FunctionDifference& function : from.functions) {
-    if (!passes.contains(function.origin)) passes[function.origin] = test(function.origin);
+                        const std::function<bool(const FunctionDifference& origin)>& test) {
+  std::set<FunctionName> passing;
+  for (const FunctionDifference& found : from.functions) {
+    if (found.is_origin() && test(found)) passing.insert(found.function);
   }
   Difference taken;
-  for (FunctionDifference& function : std::exchange(from.functions, {}))
-    (passes[function.origin] ? taken : from).functions.push_back(std::move(function));
+  for (FunctionDifference& found : std::exchange(from.functions, {}))
+    (passing.contains(found.origin) ? taken : from).functions.push_back(std::move(found));
   return taken;
 }
 

@@ -35,6 +35,6 @@ LineDifference line_at(const Site& site, const Change& cost = {});
 
 /// Moves the functions whose origin passes the test out of a difference, and into the result.
 Difference take_origins(Difference& from,
-                        const std::function<bool(const std::string& origin)>& test);
+                        const std::function<bool(const FunctionDifference& origin)>& test);
 
 }  // namespace samegrind

@@ -3,13 +3,16 @@
 // often and yet runs differently. That is an origin, and what lies below it along such calls merely
 // follows. Recursion, also through other functions, is a cycle of such calls, and has one origin.
 //
-// The inclusive cost of a call tells two more things, where libraries are compared too. Own code
-// that runs alike is the origin of what its call into a library costs more or less. And a function
-// that an origin calls more often is an origin as well, if it also costs another caller more for
-// the same number of calls.
+// A library does what its caller asks, and so do a standard library's templates. So they follow the
+// own function that calls them, also if it calls them equally often; if that function runs alike,
+// it is the origin all the same. And a function that an origin calls more often is an origin as
+// well, if the inclusive costs show that it also costs another caller more for the same number of
+// calls.
 //
-// Apart from that, a profile does not show how data flows. Only two paths are assumed, because
-// nearly every program has them: through the heap, and into what libc does at exit.
+// Apart from that, a profile does not show how data flows. What libc does at exit is taken to
+// follow. The heap carries a difference from one function to the next in nearly every program, but
+// cannot be told from a second origin; so where it could account for one, that is marked as
+// doubtful.
 #include "difference/origins.h"
 
 #include <fmt/format.h>
@@ -44,24 +47,31 @@ class OriginTracer {
         callees_(functions.size()),
         callers_(functions.size()),
         origins_(functions.size(), no_origin) {
-    for (size_t caller = 0; caller < functions.size(); ++caller) add_calls(caller);
+    for (size_t caller = 0; caller < functions.size(); ++caller) {
+      const ComparedFunction& function = functions[caller];
+      is_users_.push_back(function.own &&
+                          !is_standard_template(function.key.name, function.key.file));
+      add_calls(caller);
+    }
   }
 
   void trace() {
     const Nodes starts = find_starts();
     Nodes own_origins;
     for (const size_t start : starts) {
-      if (functions_[start].own && functions_[start].other_path) own_origins.push_back(start);
+      if (is_users_[start] && functions_[start].other_path) own_origins.push_back(start);
     }
     for (const size_t origin : own_origins) origins_[origin] = origin;
     for (const size_t origin : own_origins) spread(origin);
-    if (library_calls_) trace_inclusive_costs(own_origins);
+    trace_inclusive_costs(own_origins);
     trace_the_rest(starts);
 
     for (size_t i = 0; i < functions_.size(); ++i) {
       if (!functions_[i].differs) continue;
       FunctionDifference& found = functions_[i].difference;
-      found.origin = functions_[origins_[i] == no_origin ? i : origins_[i]].key.name;
+      // An origin can differ by less than a tolerance, and is then not listed.
+      const bool follows = origins_[i] != no_origin && functions_[origins_[i]].differs;
+      found.origin = name_of(functions_[follows ? origins_[i] : i].key);
       Amount more_calls = 0;
       for (const Call& call : callers_[i]) more_calls += call.count.after - call.count.before;
       found.called_alike =
@@ -76,6 +86,7 @@ class OriginTracer {
   struct Call {
     size_t other = 0;
     Change count;
+    Change cost;
   };
   using Calls = std::vector<std::vector<Call>>;
   using CallFilter = std::function<bool(const Call&)>;
@@ -101,8 +112,8 @@ class OriginTracer {
       const CallTally b = value_or_empty(function.after->calls, key);
       const size_t callee = a.count == b.count && a.cost == b.cost ? no_origin : index_of(key);
       if (callee == no_origin || callee == caller) continue;
-      callees_[caller].push_back({callee, {a.count, b.count}});
-      callers_[callee].push_back({caller, {a.count, b.count}});
+      callees_[caller].push_back({callee, {a.count, b.count}, {a.cost, b.cost}});
+      callers_[callee].push_back({caller, {a.count, b.count}, {a.cost, b.cost}});
     }
   }
 
@@ -152,7 +163,7 @@ class OriginTracer {
       if (reach({*root}, callees_, count_changed, below).empty()) continue;
       const Nodes cycle = reach({*root}, callers_, count_changed, in_cycle);
       starts.push_back(*std::max_element(cycle.begin(), cycle.end(), [&](size_t a, size_t b) {
-        return rank_in_cycle(a) < rank_in_cycle(b);
+        return rank_in_cycle(a, in_cycle) < rank_in_cycle(b, in_cycle);
       }));
       if (std::any_of(cycle.begin(), cycle.end(), [&](size_t i) { return has_steady_caller(i); }))
         entered_cycles_.insert(starts.back());
@@ -161,13 +172,19 @@ class OriginTracer {
     return starts;
   }
 
-  /// The member that decides how deep a recursion goes does not cost the same in every call.
-  /// Failing that, it is the one through which the cycle is entered.
-  [[nodiscard]] std::tuple<bool, bool, bool, Amount> rank_in_cycle(size_t node) const {
+  /// The member that decides how deep a recursion goes does not always call on, and does not cost
+  /// the same in every call. Failing that, it is the one through which the cycle is entered.
+  [[nodiscard]] std::tuple<bool, bool, bool, bool, Amount> rank_in_cycle(
+      size_t node, const Marks& in_cycle) const {
     const FunctionDifference& found = functions_[node].difference;
-    return {found.own,
-            found.self.before * found.called.after != found.self.after * found.called.before,
-            has_steady_caller(node), found.self.size()};
+    const auto varies_by_call = [&](const Change& change) {
+      return change.before * found.called.after != change.after * found.called.before;
+    };
+    const auto decides = [&](const Call& call) {
+      return in_cycle[call.other] && varies_by_call(call.count);
+    };
+    return {is_users_[node], std::any_of(callees_[node].begin(), callees_[node].end(), decides),
+            varies_by_call(found.self), has_steady_caller(node), found.self.size()};
   }
 
   /// Whether a function that calls it equally often pays another price.
@@ -181,7 +198,7 @@ class OriginTracer {
       const size_t node = open.back();
       open.pop_back();
       for (const Call& call : callees_[node]) {
-        const bool follows = count_changed(call) || (library_calls_ && !functions_[call.other].own);
+        const bool follows = count_changed(call) || !is_users_[call.other];
         if (!follows || origins_[call.other] != no_origin) continue;
         origins_[call.other] = origin;
         open.push_back(call.other);
@@ -190,55 +207,70 @@ class OriginTracer {
   }
 
   void trace_inclusive_costs(const Nodes& own_origins) {
-    // What an origin leaves in the heap changes the cost of every later allocation.
     const Nodes allocator =
         where([&](size_t i) { return !functions_[i].own && is_allocator(functions_[i].key.name); });
-    const bool heap_differs = std::any_of(allocator.begin(), allocator.end(),
-                                          [&](size_t i) { return origins_[i] != no_origin; });
-    const Marks in_allocator = reach(allocator, callees_, in_library());
-    const Marks above_other_work =
-        reach(where([&](size_t i) {
-                return !functions_[i].own && functions_[i].other_path && !in_allocator[i];
-              }),
-              callers_, in_library());
-
-    // The cost of a call that leads to an origin is explained.
+    if (std::any_of(allocator.begin(), allocator.end(),
+                    [&](size_t i) { return origins_[i] != no_origin; })) {
+      above_allocator_ = reach(allocator, callers_, any_call);
+      for (const size_t entry : allocator) {
+        for (const Call& call : callers_[entry])
+          allocator_cost_ += std::max(call.cost.before, call.cost.after);
+      }
+    }
+    // The cost of a call is explained if that leads to an origin, or to libraries that are not
+    // compared.
     Marks explained = reach(own_origins, callers_, any_call);
-    const auto is_news = [&](size_t callee) {
-      return !explained[callee] && (!heap_differs || above_other_work[callee]);
-    };
-    Nodes payers;
-    for (size_t i = 0; i < functions_.size(); ++i) {
+    reach(where([&](size_t i) {
+            const ComparedFunction& function = functions_[i];
+            return !library_calls_ &&
+                   (!function.own || function.before->lost_calls || function.after->lost_calls);
+          }),
+          callers_, any_call, explained);
+
+    Nodes library_callers;
+    for (size_t i = 0; library_calls_ && i < functions_.size(); ++i) {
       ComparedFunction& function = functions_[i];
-      if (!function.own || function.other_path || is_startup_code(function.key.name)) continue;
-      function.difference.library_call = dearest_library_call(function, is_news);
+      if (!is_users_[i] || function.other_path || is_startup_code(function.key.name)) continue;
+      function.difference.library_call = library_call_that_moves_most(function, explained);
       if (!function.difference.library_call) continue;
       function.differs = true;
-      payers.push_back(i);
+      function.difference.may_follow =
+          std::all_of(callees_[i].begin(), callees_[i].end(), [&](const Call& call) {
+            return is_users_[call.other] || explained[call.other] ||
+                   heap_may_explain(call.other, call);
+          });
+      library_callers.push_back(i);
     }
-    for (const size_t payer : payers) spread(payer);
+    for (const size_t caller : library_callers) spread(caller);
 
-    reach(payers, callers_, any_call, explained);
-    if (heap_differs) reach(allocator, callers_, any_call, explained);
+    reach(library_callers, callers_, any_call, explained);
     for (size_t i = 0; i < functions_.size(); ++i) {
-      if (functions_[i].own && functions_[i].other_path && !explained[i] && has_steady_caller(i))
-        origins_[i] = i;
-    }
-    for (const size_t entry : allocator) {
-      if (origins_[entry] == no_origin) continue;
-      for (const size_t i : where([&](size_t node) { return in_allocator[node]; }))
-        origins_[i] = std::min(origins_[i], origins_[entry]);
-      break;
+      if (!is_users_[i] || !functions_[i].other_path || explained[i] || !has_steady_caller(i))
+        continue;
+      origins_[i] = i;
+      functions_[i].difference.may_follow = std::all_of(
+          callers_[i].begin(), callers_[i].end(),
+          [&](const Call& call) { return count_changed(call) || heap_may_explain(i, call); });
     }
   }
 
+  /// Once an origin allocates otherwise, every later allocation may cost more or less, and blocks
+  /// lie elsewhere, which moves the string functions a little.
+  [[nodiscard]] bool heap_may_explain(size_t callee, const Call& call) const {
+    if (above_allocator_.empty()) return false;
+    constexpr Amount most_by_alignment = 64;
+    return call.cost.size() <=
+           (above_allocator_[callee] ? allocator_cost_ : 0) +
+               std::max(most_by_alignment * call.count.before, call.cost.before / 10);
+  }
+
   /// By place and not by callee, since another CPU makes it another callee.
-  std::optional<LibraryCall> dearest_library_call(
-      const ComparedFunction& function, const std::function<bool(size_t)>& is_news) const {
+  std::optional<LibraryCall> library_call_that_moves_most(const ComparedFunction& function,
+                                                          const Marks& explained) const {
     std::map<Site, std::pair<Change, std::array<std::string_view, 2>>> places;
     for (const auto& call : keys_of_both(function.before->call_sites, function.after->call_sites)) {
       const size_t callee = index_of(call.second);
-      if (callee == no_origin || functions_[callee].own || !is_news(callee)) continue;
+      if (callee == no_origin || is_users_[callee] || explained[callee]) continue;
       auto& [cost, names] = places[call.first];
       if (const CallTally* before = find_value(function.before->call_sites, call)) {
         cost.before += before->cost;
@@ -276,6 +308,12 @@ class OriginTracer {
 
   std::vector<ComparedFunction>& functions_;
   const bool library_calls_;
+  /// Own code that is not a standard library's.
+  Marks is_users_;
+  /// What leads to the allocator, and what that cost in all. Empty unless an origin allocates
+  /// otherwise.
+  Marks above_allocator_;
+  Amount allocator_cost_ = 0;
   Calls callees_;
   Calls callers_;
   /// For each function, the index of its origin.

@@ -4,6 +4,7 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "base/error.h"
@@ -14,6 +15,7 @@
 #include "profile/alignment.h"
 #include "profile/canonical.h"
 #include "profile/events.h"
+#include "profile/stubs.h"
 
 namespace samegrind {
 namespace {
@@ -91,6 +93,7 @@ ProfileDiff::ProfileDiff(std::array<Profile, 2> profiles, std::array<std::string
   }
   choose_events(rules.event);
   compare_as_written();
+  for (Profile& profile : profiles_) bypass_stubs(profile);
   align(profiles_[0], profiles_[1]);
   // By their names, since the files may have been on another machine.
   for (const Profile& profile : profiles_) {

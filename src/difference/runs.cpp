@@ -82,9 +82,7 @@ Difference difference_between(const Measurement& a, const Measurement& b, Scope 
   const auto tally = [&](const std::vector<Profile>& profiles) {
     if (scope != Scope::process)
       return restricted_to(tally_of(profiles, first_event(profiles_a), is_own), is_own);
-    return tally_of(
-        profiles, counted_events(profiles_a), [](std::string_view) { return true; },
-        TallyDetail::flow);
+    return whole_tally_of(profiles, counted_events(profiles_a));
   };
   Difference difference =
       difference_of(tally(profiles_a), tally(profiles_b),

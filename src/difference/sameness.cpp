@@ -28,11 +28,18 @@ bool are_same(const Measurement& a, const Measurement& b, Scope scope) {
          a.digests.errors == b.digests.errors;
 }
 
+std::string_view excuse_for_libraries(const Measurement& a, const Measurement& b) {
+  if (a.loader_cache != b.loader_cache)
+    return "the loader's cache changed, as it does when a package is installed";
+  return a.pid_lengths != b.pid_lengths ? "the process ids gained a digit" : "";
+}
+
 Digest digest_for_every_rule(const Measurement& run, bool with_layout) {
   // A new digest must be added here, or this does not compile.
   const auto& [content, layout, own_costs, own_calls, output, errors] = run.digests;
   Hasher hasher;
   hasher.add(run.pid_lengths);
+  hasher.add(run.loader_cache);
   for (const Digest& digest :
        {content, own_costs, own_calls, output, errors, with_layout ? layout : Digest{}})
     hasher.add(digest);

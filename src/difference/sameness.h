@@ -1,8 +1,10 @@
-// What "the same" means for two runs of a program. Every command asks here.
+// What "the same" means for two runs of a program. A hunt goes by the same digests, but one
+// function at a time; see aspects.h.
 #pragma once
 
 #include <array>
 #include <set>
+#include <string_view>
 
 #include "model/measurement.h"
 #include "model/suite.h"
@@ -52,6 +54,10 @@ Measurements differing_from(const Measurement& reference, const Measurements& ru
   }
   return found;
 }
+
+/// Why libraries may cost otherwise in one run than in the other, by no fault of the program, as
+/// the end of a sentence; empty if there is no such reason.
+std::string_view excuse_for_libraries(const Measurement& a, const Measurement& b);
 
 /// Equal for repeats that no rule tells apart, so that the files of one can speak for all.
 Digest digest_for_every_rule(const Measurement& run, bool with_layout);

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
 #include "base/keys.h"
 #include "base/phrases.h"
+#include "golden/snapshot.h"
 #include "golden/snapshot_diff.h"
 #include "model/function_names.h"
 
@@ -54,7 +56,10 @@ Findings mismatches(const Golden& golden, const ProgramSnapshots& measured,
     // A flaky program has several snapshots, and each may show another function.
     std::map<std::string, size_t> by_function;
     for (const Snapshot* snapshot : snapshots) {
-      for (Finding& found : compare_snapshots(golden.under(setting), *snapshot, rules)) {
+      for (Finding& found : compare_snapshots(
+               golden.under(setting),
+               golden.version == 1 ? as_in_version_1(*snapshot, golden.under(setting)) : *snapshot,
+               rules)) {
         const auto [known, is_new] = by_function.try_emplace(found.function, findings.size());
         if (is_new) {
           findings.push_back(std::move(found));
@@ -108,6 +113,17 @@ Finding not_comparable(const Golden& golden, const Comparability& common) {
   return finding;
 }
 
+const Golden& closest_of(const std::vector<Golden>& goldens, GoldenLevel level,
+                         const Toolchain& toolchain) {
+  const auto closeness = [&](const Golden& golden) {
+    const Comparability common = comparability(level, golden.toolchain, toolchain);
+    return std::tuple(golden.level >= level, common.comparable, golden.level == level,
+                      SIZE_MAX - common.differences.size());
+  };
+  return *std::max_element(goldens.begin(), goldens.end(),
+                           [&](auto& a, auto& b) { return closeness(a) < closeness(b); });
+}
+
 }  // namespace
 
 Findings check_selection(const GoldenOptions& options, const ProgramSnapshots& measured) {
@@ -126,7 +142,13 @@ Findings check_selection(const GoldenOptions& options, const ProgramSnapshots& m
         fmt::format("{} in `functions` matches no own function that ran.", in_quotes(pattern)),
         "Correct the pattern. A function that is inlined everywhere is part of its callers."));
   }
-  if (findings.empty() && names.empty() && !has_others) {
+  if (findings.empty() && names.empty() && !has_others && measured.has_debug_information) {
+    findings.push_back(
+        suite_finding("The program has debug information, but nothing was collected in its "
+                      "functions, so a golden file would say nothing.",
+                      "Check the profiler's arguments: --toggle-collect must name a function that "
+                      "runs own code."));
+  } else if (findings.empty() && names.empty() && !has_others) {
     findings.push_back(suite_finding(
         "No own function with debug information ran, so a golden file would say nothing.",
         "Build the program with -g, name its `functions`, or give it `checks: {golden: off}`."));
@@ -141,14 +163,7 @@ Findings check_golden(const GoldenOptions& options, const ProgramSnapshots& meas
     return {suite_finding(fmt::format("The golden file {} is missing.", expected_path), record,
                           expected_path)};
   }
-  const auto closeness = [&](const Golden& golden) {
-    const Comparability common = comparability(options.level, golden.toolchain, measured.toolchain);
-    return std::tuple(golden.level >= options.level, common.comparable,
-                      golden.level == options.level, SIZE_MAX - common.differences.size());
-  };
-  const Golden& golden = *std::max_element(goldens.begin(), goldens.end(), [&](auto& a, auto& b) {
-    return closeness(a) < closeness(b);
-  });
+  const Golden& golden = closest_of(goldens, options.level, measured.toolchain);
   if (golden.level < options.level) {
     return {suite_finding(fmt::format("{} has the level {}, but the suite asks for {}.",
                                       golden.path, name_of(golden.level), name_of(options.level)),
@@ -168,6 +183,30 @@ Findings check_golden(const GoldenOptions& options, const ProgramSnapshots& meas
   return findings;
 }
 
+Strings unjudged_in(const GoldenOptions& options, const ProgramSnapshots& measured,
+                    const std::vector<Golden>& goldens) {
+  if (goldens.empty()) return {};
+  const Golden& golden = closest_of(goldens, options.level, measured.toolchain);
+  Strings notices;
+  if (golden.level > options.level) {
+    notices.push_back(fmt::format(
+        "{} has the level {}, but the suite asks for {}, so its {} were not judged; set `golden: "
+        "{}`",
+        golden.path, name_of(golden.level), name_of(options.level),
+        options.level == GoldenLevel::shape ? "costs" : "library costs", name_of(golden.level)));
+  }
+  const auto says_more = [&](const ProgramSnapshots::UnderSetting& under) {
+    return as_in_version_1(*under.snapshots[0], golden.under(under.setting)) != *under.snapshots[0];
+  };
+  if (golden.version == 1 &&
+      std::any_of(measured.settings.begin(), measured.settings.end(), says_more)) {
+    notices.push_back(golden.path +
+                      " is of version 1, so static initialisers and calls through stubs were not "
+                      "judged; --update adds them");
+  }
+  return notices;
+}
+
 const Golden* golden_to_replace(GoldenLevel level, const Toolchain& toolchain,
                                 const std::vector<Golden>& goldens) {
   for (const Golden& golden : goldens) {
@@ -184,16 +223,24 @@ const Golden* golden_to_replace(GoldenLevel level, const Toolchain& toolchain,
 Golden make_golden(GoldenLevel level, const ProgramSnapshots& measured, const Strings& all_settings,
                    const Golden* previous) {
   if (previous != nullptr && previous->level != level) previous = nullptr;
+  // The settings that did not run would lack what version 2 adds.
+  const bool stays_version_1 = previous != nullptr && previous->version == 1 &&
+                               measured.settings.size() < all_settings.size();
+  const auto recorded = [&](const ProgramSnapshots::UnderSetting& under) {
+    const Snapshot& snapshot = *under.snapshots[0];
+    return stays_version_1 ? as_in_version_1(snapshot, previous->under(under.setting)) : snapshot;
+  };
   const ProgramSnapshots::UnderSetting& first = measured.settings.front();
   const bool ran_first = previous == nullptr || first.setting == all_settings.front();
-  Golden golden{level, measured.toolchain, ran_first ? *first.snapshots[0] : previous->common};
+  Golden golden{level, measured.toolchain, ran_first ? recorded(first) : previous->common};
+  if (stays_version_1) golden.version = 1;
   for (const std::string& setting : all_settings) {
     if (previous != nullptr && previous->settings.contains(section_name(setting))) {
       golden.settings[section_name(setting)] = previous->under(setting);
     }
   }
-  for (const auto& [setting, snapshots] : measured.settings)
-    golden.settings[section_name(setting)] = *snapshots[0];
+  for (const ProgramSnapshots::UnderSetting& under : measured.settings)
+    golden.settings[section_name(under.setting)] = recorded(under);
   std::erase_if(golden.settings, [&](const auto& entry) { return entry.second == golden.common; });
   return golden;
 }

@@ -21,6 +21,7 @@ struct ProgramSnapshots {
   std::vector<UnderSetting> settings;
   Toolchain toolchain;
   bool follows_schedule = false;
+  bool has_debug_information = false;
   /// Where the functions are declared.
   std::map<std::string, SourceLine> declarations;
 };
@@ -32,6 +33,10 @@ Findings check_selection(const GoldenOptions& options, const ProgramSnapshots& m
 /// should be if there is none.
 Findings check_golden(const GoldenOptions& options, const ProgramSnapshots& measured,
                       const std::vector<Golden>& goldens, const std::string& expected_path);
+
+/// What the closest of the files holds that is not judged, or lacks that could be.
+Strings unjudged_in(const GoldenOptions& options, const ProgramSnapshots& measured,
+                    const std::vector<Golden>& goldens);
 
 /// The golden file that the runs would replace; null if all are for other toolchains.
 const Golden* golden_to_replace(GoldenLevel level, const Toolchain& toolchain,

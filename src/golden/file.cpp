@@ -13,8 +13,6 @@
 namespace samegrind {
 namespace {
 
-constexpr uint64_t format_version = 1;
-
 /// Adds what makes `now` of `base`, as paragraphs. With an empty base, that is all of it.
 void add_changes(const Snapshot& base, const Snapshot& now, Strings& paragraphs) {
   Strings last;
@@ -84,9 +82,10 @@ class GoldenParser {
 
   void read_version(const std::string& key, const std::string& value) {
     if (key != "version") throw error("not a golden file: it does not begin with \"version:\"");
-    if (number(value) != format_version) {
-      throw error(fmt::format("this samegrind reads golden files of version {}, not {}",
-                              format_version, value));
+    golden_.version = number(value);
+    if (golden_.version == 0 || golden_.version > golden_version) {
+      throw error(fmt::format("this samegrind reads golden files up to version {}, not {}",
+                              golden_version, value));
     }
     has_version_ = true;
   }
@@ -171,7 +170,7 @@ class GoldenParser {
 
 std::string golden_text(const Golden& golden) {
   Strings header = {"# A golden file of samegrind; `samegrind run --update` rewrites it.",
-                    fmt::format("version: {}", format_version),
+                    fmt::format("version: {}", golden.version),
                     fmt::format("level: {}", name_of(golden.level))};
   for (const auto& [fact, value] : golden.toolchain.facts()) {
     header.push_back(fmt::format("toolchain {}: {}", fact, value));
@@ -189,11 +188,27 @@ Golden parse_golden(std::string_view text, const std::string& path) {
   return GoldenParser(path).parse(text);
 }
 
+std::string without_conflicts(std::string_view text) {
+  std::string result;
+  for (bool in_conflict = false, other_side = false; !text.empty();) {
+    const std::string_view line = take_line(text);
+    if (line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
+      in_conflict = line[0] == '<';
+      other_side = false;
+    } else if (in_conflict && (line.starts_with("=======") || line.starts_with("|||||||"))) {
+      other_side = true;
+    } else if (!other_side) {
+      result.append(line).push_back('\n');
+    }
+  }
+  return result;
+}
+
 bool is_from_later_version(std::string_view text) {
   constexpr std::string_view key = "version:";
   for (text = without_byte_order_mark(text); !text.empty();) {
     const std::string_view line = trim(take_line(text));
-    if (line.starts_with(key)) return parse_number(trim(line.substr(key.size()))) > format_version;
+    if (line.starts_with(key)) return parse_number(trim(line.substr(key.size()))) > golden_version;
   }
   return false;
 }

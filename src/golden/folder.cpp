@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/escape.h"
@@ -19,6 +20,23 @@ constexpr std::string_view extension = ".golden";
 std::string in_repository(const std::string& given) {
   const std::string path = real_path(given);
   return relative_path(path, repository_around(path).value_or(real_path(".")));
+}
+
+/// The text that a file is to have, given what it has now.
+std::string updated_text(const Golden& golden, const std::string& old) {
+  const auto says_it = [&](const std::string& text, bool in_any_version) {
+    try {
+      Golden stored = parse_golden(text, golden.path);
+      if (in_any_version) stored.version = golden.version;
+      return golden_text(stored) == golden_text(golden);
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  if (says_it(old, true)) return old;
+  // An editor's indentation may not go with that of the new lines.
+  const std::string merged = with_comments_of(old, golden_text(golden));
+  return says_it(merged, false) ? merged : golden_text(golden);
 }
 
 }  // namespace
@@ -73,26 +91,28 @@ std::vector<Golden> parse_goldens(const GoldenFiles& files, const std::string& p
   for (const auto& [path, file] : files.by_path) {
     try {
       goldens.push_back(parse_golden(file.text, path));
-    } catch (const Error&) {
-      // With several files, a damaged one may be another toolchain's, which cannot be made here.
-      if (!for_update || is_from_later_version(file.text) || files.by_path.size() > 1 ||
-          path != usual_golden_path(files, program))
-        throw;
+    } catch (const Error& error) {
+      if (!for_update || is_from_later_version(file.text)) throw;
+      if (files.by_path.size() == 1 && path == usual_golden_path(files, program)) continue;
+      // With several files, its toolchain says whether it can be made here.
+      try {
+        goldens.push_back(parse_golden(without_conflicts(file.text), path));
+        goldens.back().conflicted = true;
+      } catch (const Error&) {
+        throw input_error(
+            fmt::format("{}\nIt may be another toolchain's file, so --update leaves it alone. Mend "
+                        "it, or delete it.",
+                        replace_all(error.what(), "; resolve it, or run with --update", "")));
+      }
     }
   }
   return goldens;
 }
 
 bool save_golden(const Golden& golden) {
-  const std::string text = golden_text(golden);
-  if (is_file(golden.path)) {
-    try {
-      // A file that says the same keeps its comments and its line endings.
-      if (golden_text(parse_golden(read_file(golden.path), golden.path)) == text) return false;
-    } catch (const Error&) {
-      // It is damaged, and is replaced.
-    }
-  }
+  const std::string old = is_file(golden.path) ? read_file(golden.path) : "";
+  const std::string text = updated_text(golden, old);
+  if (text == old) return false;
   make_folders(parent_folder(golden.path));
   write_file(golden.path, text);
   return true;
@@ -100,7 +120,7 @@ bool save_golden(const Golden& golden) {
 
 std::string golden_patch(const GoldenFiles& files, const Golden& golden) {
   if (const GoldenFiles::File* old = find_value(files.by_path, golden.path))
-    return patch_for(old->path_in_repository, old->text, golden_text(golden));
+    return patch_for(old->path_in_repository, old->text, updated_text(golden, old->text));
   const std::string path =
       join_path(files.folder_in_repository, std::string(file_name(golden.path)));
   return patch_for(normal_path(path), std::nullopt, golden_text(golden));

@@ -33,12 +33,13 @@ std::string usual_golden_path(const GoldenFiles& files, const std::string& progr
 std::string new_golden_path(const GoldenFiles& files, const std::string& program,
                             const Toolchain& toolchain, const std::vector<Golden>& existing);
 
-/// Throws an input error for a file that does not parse. With `for_update` that is passed over,
-/// since it is about to be replaced.
+/// Throws an input error for a file that does not parse. With `for_update`, one with a merge
+/// conflict gives its first side, and a program's only file is passed over, since it is about to be
+/// replaced.
 std::vector<Golden> parse_goldens(const GoldenFiles& files, const std::string& program,
                                   bool for_update);
 
-/// Writes to `golden.path`. Returns whether the file changed.
+/// Writes to `golden.path`. Returns whether the file changed. Comments and line endings stay.
 bool save_golden(const Golden& golden);
 
 /// What `save_golden` would do, for `git apply`.

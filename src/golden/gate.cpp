@@ -25,6 +25,7 @@ ProgramSnapshots snapshots_of(const Program& program, const Measurements& runs) 
     snapshots.push_back(&snapshot);
     measured.declarations.insert(run->golden->declarations.begin(),
                                  run->golden->declarations.end());
+    measured.has_debug_information = run->golden->has_debug_information;
     if (run->threaded && program.threads == ThreadPolicy::warn) measured.follows_schedule = true;
   }
 
@@ -96,6 +97,13 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
     if (findings.empty() || !goldens_.empty())
       append(findings,
              check_golden(options, measured, goldens_, usual_golden_path(files_, program_.name)));
+    for (const std::string& notice : unjudged_in(options, measured, goldens_))
+      verdict.notices.push_back(notice);
+    for (Finding& finding : findings) {
+      if (!reason.empty() && contains(finding.advice, "--update"))
+        finding.advice =
+            fmt::format("No golden file can be recorded yet, because {}. Mend that first.", reason);
+    }
     if (recordable && !findings.empty()) verdict.patch = golden_patch(files_, proposal());
     return verdict;
   }
@@ -114,6 +122,18 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
     verdict.updated = golden.path;
   } else {
     verdict.notices.emplace_back("the golden file is up to date");
+  }
+  for (const Golden& other : goldens_) {
+    if (!other.conflicted || other.path == golden.path) continue;
+    findings.push_back(
+        {.check = Check::golden,
+         .fault = Fault::suite,
+         .message = other.path + " has a merge conflict, and only its own toolchain can record it.",
+         .advice =
+             "Take either side of the conflict, as with `git checkout --ours`, or delete the file. "
+             "The next run on that toolchain proposes a patch.",
+         .waivable = false,
+         .golden = {other.path}});
   }
   return verdict;
 }

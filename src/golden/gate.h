@@ -15,7 +15,7 @@ struct GoldenInput {
   /// The usable ones, in the plan's order.
   const Measurements& runs;
   const Toolchain& toolchain;
-  /// All that the other checks found in the program.
+  /// All that the other checks found in the program, after the waivers.
   const Findings& earlier;
   bool all_usable = true;
   /// A part of the settings cannot tell whether one file holds under all.

@@ -15,6 +15,14 @@ namespace samegrind {
 /// shape.
 constexpr const char* system_headers_entry = "(system headers)";
 
+/// The entry for the functions that construct global objects. Compilers name and divide those as
+/// they like, so they count as one.
+constexpr const char* initialisers_entry = "(static initialisers)";
+
+/// Version 1 has the same lines, but says nothing of static initialisers and of calls through
+/// stubs.
+constexpr uint64_t golden_version = 2;
+
 /// A setting's name in a form that survives as a line of text.
 std::string section_name(const std::string& setting);
 
@@ -29,6 +37,9 @@ struct Golden {
   /// Where it was read from, and the line of each function, so that findings can point there.
   std::string path;
   std::map<std::string, uint64_t> lines;
+  uint64_t version = golden_version;
+  /// The file has a merge conflict, and this is its first side.
+  bool conflicted = false;
 
   [[nodiscard]] const Snapshot& under(const std::string& setting) const;
 };

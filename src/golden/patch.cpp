@@ -1,9 +1,13 @@
 #include "golden/patch.h"
 
+#include <dtl/dtl.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
+
+#include "base/text.h"
 
 namespace samegrind {
 namespace {
@@ -29,44 +33,108 @@ std::string git_name(const std::string& name) {
   return quoted == name ? name : '"' + quoted + '"';
 }
 
+using Lines = std::vector<std::string_view>;
+
+struct EditedLine {
+  /// ' ', '-' or '+'.
+  char mark;
+  std::string_view text;
+};
+
+/// A shortest way from one text to the other, with removed lines before those that replace them.
+std::vector<EditedLine> edits_between(const Lines& a, const Lines& b) {
+  dtl::Diff<std::string_view> diff(a, b);
+  diff.compose();
+  std::vector<EditedLine> edits;
+  for (const auto& [text, info] : diff.getSes().getSequence())
+    edits.push_back({info.type == dtl::SES_COMMON ? ' '
+                     : info.type == dtl::SES_ADD  ? '+'
+                                                  : '-',
+                     text});
+  const auto is_common = [](const EditedLine& line) { return line.mark == ' '; };
+  for (auto first = edits.begin(); first != edits.end();) {
+    const auto last = std::find_if(first, edits.end(), is_common);
+    std::stable_partition(first, last, [](const EditedLine& line) { return line.mark == '-'; });
+    first = std::find_if_not(last, edits.end(), is_common);
+  }
+  return edits;
+}
+
+bool is_comment(std::string_view line) { return trim(line).starts_with('#'); }
+
+/// Without comments and line endings.
+Lines statements_of(std::string_view text) {
+  Lines lines;
+  while (!text.empty()) {
+    if (const std::string_view line = take_line(text); !is_comment(line)) lines.push_back(line);
+  }
+  return lines;
+}
+
 }  // namespace
+
+std::string with_comments_of(std::string_view old, std::string_view text) {
+  if (old.empty()) return std::string(text);
+  const std::string_view body = without_byte_order_mark(old);
+  const std::string ending = contains(old, "\r\n") ? "\r\n" : "\n";
+  std::string result(old.substr(0, old.size() - body.size()));
+  const Lines lines = whole_lines(body);
+  auto next = lines.begin();
+  const auto copy = [&](std::string_view line) {
+    result.append(line).append(line.ends_with('\n') ? "" : ending);
+  };
+  const auto copy_comments = [&] {
+    for (; next != lines.end() && is_comment(*next); ++next) copy(*next);
+  };
+  for (const EditedLine& line : edits_between(statements_of(body), statements_of(text))) {
+    if (line.mark == '+') {
+      copy(line.text);
+      continue;
+    }
+    copy_comments();
+    if (line.mark == ' ') copy(*next);
+    ++next;
+  }
+  copy_comments();
+  return result;
+}
 
 std::string patch_for(const std::string& path, const std::optional<std::string>& before,
                       std::string_view after) {
-  const std::vector<std::string_view> a = whole_lines(before ? std::string_view(*before) : "");
-  const std::vector<std::string_view> b = whole_lines(after);
-  if (before && a == b) return "";
-  // One hunk, from the first line that differs to the last.
-  const auto head =
-      static_cast<size_t>(std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin());
-  size_t tail = 0;
-  while (head + tail < std::min(a.size(), b.size()) &&
-         a[a.size() - 1 - tail] == b[b.size() - 1 - tail])
-    ++tail;
+  if (before == after) return "";
+  const std::vector<EditedLine> edits =
+      edits_between(whole_lines(before ? std::string_view(*before) : ""), whole_lines(after));
   constexpr size_t context = 3;
-  const size_t first = head - std::min(head, context);
-  const size_t left_out = tail - std::min(tail, context);
-  const auto range = [&](size_t lines) {
-    return fmt::format("{},{}", lines == 0 ? 0 : first + 1, lines - first - left_out);
-  };
+  std::vector<bool> shown(edits.size());
+  for (size_t i = 0; i < edits.size(); ++i) {
+    for (size_t k = i - std::min(i, context);
+         edits[i].mark != ' ' && k < std::min(edits.size(), i + context + 1); ++k)
+      shown[k] = true;
+  }
 
   const std::string from = git_name("a/" + path);
   const std::string to = git_name("b/" + path);
   std::string patch =
-      fmt::format("diff --git {} {}\n{}--- {}\n+++ {}\n@@ -{} +{} @@\n", from, to,
-                  before ? "" : "new file mode 100644\n", before ? from : "/dev/null", to,
-                  range(a.size()), range(b.size()));
-  const auto add = [&](char mark, const std::vector<std::string_view>& lines, size_t begin,
-                       size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      patch += fmt::format("{}{}{}", mark, lines[i],
-                           lines[i].ends_with('\n') ? "" : "\n\\ No newline at end of file\n");
+      fmt::format("diff --git {} {}\n{}--- {}\n+++ {}\n", from, to,
+                  before ? "" : "new file mode 100644\n", before ? from : "/dev/null", to);
+  // How many lines of each side have gone by.
+  std::array<size_t, 2> passed{};
+  for (size_t i = 0; i < edits.size();) {
+    const std::array<size_t, 2> start = passed;
+    const bool in_hunk = shown[i];
+    std::string hunk;
+    for (; i < edits.size() && shown[i] == in_hunk; ++i) {
+      const auto& [mark, text] = edits[i];
+      passed = {passed[0] + (mark != '+' ? 1 : 0), passed[1] + (mark != '-' ? 1 : 0)};
+      hunk += fmt::format("{}{}{}", mark, text,
+                          text.ends_with('\n') ? "" : "\n\\ No newline at end of file\n");
     }
-  };
-  add(' ', a, first, head);
-  add('-', a, head, a.size() - tail);
-  add('+', b, head, b.size() - tail);
-  add(' ', a, a.size() - tail, a.size() - left_out);
+    const auto range = [&](size_t side) {
+      const size_t count = passed.at(side) - start.at(side);
+      return fmt::format("{},{}", start.at(side) + (count == 0 ? 0 : 1), count);
+    };
+    if (in_hunk) patch += fmt::format("@@ -{} +{} @@\n{}", range(0), range(1), hunk);
+  }
   return patch;
 }
 

@@ -21,6 +21,23 @@ bool is_cpuid(const ElfFile& file, uint64_t address) {
   });
 }
 
+/// An initialiser has no declaration of its own, so this is its dearest line.
+SourceLine place_of_initialisers(const Tally& own) {
+  SourceLine place;
+  uint64_t most = 0;
+  for (const auto& [key, function] : own.functions) {
+    if (!is_static_initialiser(key.name)) continue;
+    for (const auto& [site, costs] : function.sites) {
+      if (site.line == 0 || costs[0] <= most || is_system_header(site.file)) continue;
+      most = costs[0];
+      place = {shown_path(normal_path(site.file)), site.line};
+    }
+  }
+  return place;
+}
+
+}  // namespace
+
 bool asks_cpu(const Tally& tally, const OwnCode& own, Symbolizer& symbolizer) {
   for (const auto& [key, function] : tally.functions) {
     const ElfFile* file = own.has(key.object) ? symbolizer.file(key.object) : nullptr;
@@ -36,8 +53,6 @@ bool asks_cpu(const Tally& tally, const OwnCode& own, Symbolizer& symbolizer) {
   return false;
 }
 
-}  // namespace
-
 GoldenSample golden_sample_of(const Program& program, const Measurement& run, const RunFiles& files,
                               Symbolizer& symbolizer) {
   const GoldenOptions options = program.golden.value_or(GoldenOptions{});
@@ -47,8 +62,13 @@ GoldenSample golden_sample_of(const Program& program, const Measurement& run, co
           {files.tally, filter_of(run.own), sources, options, run.threaded, program.threads}),
       {},
       compilers_of(sources),
-      unrecorded_code(files.own_tally, sources),
+      unrecorded_code(files.own_tally, sources, files.profiles.size()),
       options.level != GoldenLevel::shape && asks_cpu(files.tally, run.own, symbolizer)};
+  const Binary* executable = symbolizer.binary(program.executable);
+  sample.has_debug_information = executable != nullptr && !is_system_program(program.executable) &&
+                                 executable->info().image() != nullptr;
+  if (sample.snapshot.functions.contains(initialisers_entry))
+    sample.declarations[initialisers_entry] = place_of_initialisers(files.own_tally);
   for (const auto& [key, symbols] : sources) {
     if (symbols.empty()) continue;
     const SourceLine& declared = symbols[0]->declaration;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/escape.h"
 #include "base/keys.h"
@@ -17,7 +18,8 @@ void add_inlines(const FunctionSource& source, GoldenFunction& function) {
     Strings path;
     for (const InlinedFunction& call : chain) {
       // These change with the toolchain and with `_FORTIFY_SOURCE`.
-      if (call.file.empty() || is_system_header(call.file)) continue;
+      if (call.file.empty() || is_system_header(call.file) || is_static_initialiser(call.name))
+        continue;
       path.push_back(printable(
           fmt::format("{} ({})", without_template_arguments(call.name), file_name(call.file))));
       function.inlines.insert(path);
@@ -44,7 +46,8 @@ class SnapshotBuilder {
     for (const auto& [key, tally] : in_.tally.functions) {
       const std::string* name = find_value(names_, key);
       const bool is_foreign =
-          !in_.is_own(key.object) || (name == nullptr && sources_of(key).empty());
+          !in_.is_own(key.object) ||
+          ((name == nullptr || is_static_initialiser(key.name)) && sources_of(key).empty());
       if (level == GoldenLevel::process && steady && is_foreign) {
         const std::string_view shown = is_unnamed(key.name) ? "(unnamed)" : key.name;
         snapshot.library[printable(fmt::format("{} {}", file_name(key.object), shown))] +=
@@ -60,6 +63,11 @@ class SnapshotBuilder {
       add_calls(key, tally, function);
       for (const FunctionSource* source : sources_of(key)) add_inlines(*source, function);
     }
+    // Whether a file that only includes <iostream> has an initialiser is up to the compiler.
+    const auto initialisers = snapshot.functions.find(initialisers_entry);
+    if (initialisers != snapshot.functions.end() && initialisers->second == GoldenFunction{} &&
+        !is_among(initialisers_entry, in_.options.functions))
+      snapshot.functions.erase(initialisers);
     return snapshot;
   }
 
@@ -88,12 +96,17 @@ class SnapshotBuilder {
     std::map<std::string, std::map<FunctionKey, std::string_view>> namesakes;
     for (const auto& [key, tally] : in_.tally.functions) {
       if (!in_.is_own(key.object) || is_unnamed(key.name)) continue;
-      const std::string name = printable(without_clone_suffix(key.name));
+      std::string name = printable(without_clone_suffix(key.name));
       if (is_startup_code(name)) continue;
+      // It keeps its own name only where the suite asks for that.
+      const bool is_folded =
+          is_static_initialiser(name) && (is_selected(initialisers_entry) || !is_selected(name));
+      if (is_folded) name = initialisers_entry;
       const std::vector<const FunctionSource*> sources = sources_of(key);
       const bool asked_for = !in_.options.functions.empty() && is_selected(name);
       if ((sources.empty() || is_from_system_header(key)) && !asked_for) continue;
-      namesakes[name][key] = sources.empty() ? "" : file_name(sources[0]->declaration.file);
+      namesakes[name][key] =
+          sources.empty() || is_folded ? "" : file_name(sources[0]->declaration.file);
     }
     for (const auto& [name, files] : namesakes) {
       std::set<std::string_view> distinct;
@@ -110,7 +123,10 @@ class SnapshotBuilder {
     const bool counts = !in_.threaded || in_.threads != ThreadPolicy::warn;
     for (const auto& [callee, call] : tally.calls) {
       const std::string* name = find_value(names_, callee);
-      if (name == nullptr || is_jump_between_pieces(key.name, callee.name)) continue;
+      if (name == nullptr || is_jump_between_pieces(key.name, callee.name) ||
+          (is_static_initialiser(key.name) && *name == initialisers_entry))
+        continue;
+      if (call.through_stubs != 0) function.through_stubs[*name] += call.through_stubs;
       std::optional<uint64_t>& total = function.calls[*name];
       if (counts) total = total.value_or(0) + call.count;
     }
@@ -124,9 +140,10 @@ class SnapshotBuilder {
 
 Snapshot take_snapshot(const SnapshotInput& input) { return SnapshotBuilder(input).build(); }
 
-std::set<std::string> unrecorded_code(const Tally& own, const FunctionSources& sources) {
-  // The C library's start-up code has no names either, but costs less than this.
-  constexpr uint64_t startup_cost = 100;
+std::set<std::string> unrecorded_code(const Tally& own, const FunctionSources& sources,
+                                      size_t processes) {
+  // The C library's start-up code has no names either, but costs a process less than this.
+  const uint64_t startup_cost = 100 * processes;
   std::set<std::string> names;
   for (const auto& [key, tally] : own.functions) {
     const auto* found = find_value(sources, key);
@@ -134,6 +151,31 @@ std::set<std::string> unrecorded_code(const Tally& own, const FunctionSources& s
     if (!is_unnamed(key.name) || tally.self[0] > startup_cost) names.emplace(file_name(key.object));
   }
   return names;
+}
+
+Snapshot as_in_version_1(Snapshot now, const Snapshot& recorded) {
+  const auto is_initialiser = [](const auto& entry) {
+    return entry.first == initialisers_entry || is_static_initialiser(entry.first);
+  };
+  std::erase_if(now.functions, is_initialiser);
+  for (auto& [name, function] : now.functions) {
+    std::erase_if(function.calls, is_initialiser);
+    const GoldenFunction* stored = find_value(recorded.functions, name);
+    for (const auto& [callee, through_stubs] : function.through_stubs) {
+      // Whether the file has these calls depends on the flags that it was recorded with.
+      const auto calls = function.calls.find(callee);
+      if (stored == nullptr || calls == function.calls.end()) continue;
+      const std::optional<uint64_t> direct =
+          calls->second ? std::optional(*calls->second - through_stubs) : std::nullopt;
+      const std::optional<uint64_t>* count = find_value(stored->calls, callee);
+      if (count == nullptr && direct.value_or(0) == 0) {
+        function.calls.erase(calls);
+      } else if (count != nullptr && *count == direct) {
+        calls->second = direct;
+      }
+    }
+  }
+  return now;
 }
 
 std::set<std::string> compilers_of(const FunctionSources& sources) {

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/escape.h"
 #include "base/files.h"
+#include "measure/libraries.h"
 
 namespace samegrind {
 namespace {
@@ -65,9 +68,8 @@ Toolchain golden_toolchain_of(const Program& program, const Measurements& runs,
       toolchain.libraries[safe_file_name(file_name(path))] = identity_of(*file);
   }
   // The loader searches this file, and reads the paths, in every run.
-  constexpr const char* loader_cache = "/etc/ld.so.cache";
-  if (is_file(loader_cache))
-    toolchain.loader_cache = to_hex(digest_of_file(loader_cache), id_digits);
+  if (is_file(loader_cache_path))
+    toolchain.loader_cache = to_hex(digest_of_file(loader_cache_path), id_digits);
   toolchain.path_lengths = fmt::format("command {}, executable {}, folder {}, profiler {}",
                                        join(program.command, " ").size(), program.executable.size(),
                                        program.cwd.size(), profiler.path.size());

@@ -22,8 +22,7 @@ namespace {
 using Suspects = std::vector<const FunctionDifference*>;
 
 Tally flow_of(std::span<const Profile> profiles) {
-  return tally_of(
-      profiles, first_event(profiles), [](std::string_view) { return true; }, TallyDetail::flow);
+  return whole_tally_of(profiles, first_event(profiles));
 }
 
 /// Where own code ran in one dump.

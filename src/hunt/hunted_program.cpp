@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "measure/libraries.h"
 #include "measure/own_code.h"
 #include "suite/cpu_features.h"
 #include "valgrind/environment.h"
@@ -38,7 +39,8 @@ HuntedProgram::HuntedProgram(const PlannedProgram& planned, const std::vector<Se
     : program(*planned.program),
       policy(planned.policy),
 
-      settings_(settings_to_try(settings)) {
+      settings_(settings_to_try(settings)),
+      variables_(variables_for(program)) {
   variable = variable - program.pins;
   if (policy.level_of(Check::cpu_invariance) == Level::off)
     variable = variable - Sources{Source::cpu_features};
@@ -104,7 +106,7 @@ Strings HuntedProgram::environment_of(const Conditions& conditions) const {
     }
   }
   const Sources pins = is_static ? Sources{} : conditions.as_is ? program.pins : pinned;
-  Strings environment = environments(with_pins(program.env, pins), settings)[chosen];
+  Strings environment = environments(with_pins(variables_, pins), settings)[chosen];
   for (unsigned i = 0;
        conditions.varied.has(Source::environment) && i <= (conditions.variant - 1) % 7; ++i) {
     const uint64_t drawn = scrambled(conditions.variant, i + 1);

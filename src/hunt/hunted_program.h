@@ -46,6 +46,7 @@ class HuntedProgram {
   [[nodiscard]] Strings environment_of(const Conditions& conditions) const;
 
   std::vector<Setting> settings_;
+  Variables variables_;
 };
 
 }  // namespace samegrind

@@ -161,9 +161,9 @@ class Search {
       lead_ = group;
       std::vector<Sources> singles;
       for (const Source source : group->conditions.varied.list()) singles.push_back({source});
-      const Trials by_factor = differing_among(*group, singles);
-      if (by_factor.empty()) prove(minimal(*group));
-      for (const Trial* single : by_factor) prove(*single);
+      const Trials by_source = differing_among(*group, singles);
+      if (by_source.empty()) prove(minimal(*group));
+      for (const Trial* single : by_source) prove(*single);
     }
     lead_ = nullptr;
   }

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <map>
+#include <set>
 
 #include "base/escape.h"
 #include "base/files.h"
@@ -108,10 +110,8 @@ void TrialRunner::inspect(const RunFiles& files, Trial& trial) const {
   measured.findings = check_run(hunted.program, measured, files);
   const FunctionFilter is_own = own_functions(measured.own);
   const FunctionFilter is_judged = judged_functions(measured.own);
-  const Tally with_all_sites = context.whole_process
-                                   ? tally_of(files.profiles, first_event(files.profiles),
-                                              [](std::string_view) { return true; })
-                                   : Tally{};
+  const Tally with_all_sites =
+      context.whole_process ? whole_tally_of(files.profiles, first_event(files.profiles)) : Tally{};
   trial.aspects =
       aspect_digests_of(measured, context.whole_process ? with_all_sites : files.tally, is_judged);
   if (!measured.usable) return;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 
 #include "base/files.h"
 #include "checks/attribution.h"
@@ -34,6 +35,12 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
   Report& report = results.report;
   const std::span<Measurement> runs = judged.runs_of(plan, index);
   Findings findings = findings_of(runs, verdict);
+  // A program that fails only at times may have met another run's files.
+  const bool any_usable = !usable_among(runs).empty();
+  for (Finding& finding : findings) {
+    if (any_usable && finding.check == Check::run && finding.fault == Fault::program)
+      finding.advice += " If runs share files, try -j 1, since they overlap.";
+  }
   std::set<std::string> kept;
   for (Measurement& run : runs) {
     if (run.files.empty()) run.profiles.clear();
@@ -48,8 +55,6 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
   append(report.findings, std::move(findings));
   report.matrix->programs.push_back(program.name);
 
-  if (program.golden && plan.suite().golden_dir.empty())
-    verdict.notices.emplace_back("`golden` has no effect, because the suite has no golden_dir");
   if (plan.spans_shards(index))
     verdict.notices.emplace_back(
         "some settings are in other shards; `samegrind merge` compares them");
@@ -69,7 +74,7 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
 void add_notices(const Plan& plan, const Strings& orphans, Report& report) {
   if (plan.repeats() == 1)
     report.notices.push_back({"", "with one repeat, determinism is not checked"});
-  if (plan.settings().size() == 1 && plan.suite().settings.size() > 1)
+  if (plan.settings().size() == 1)
     report.notices.push_back({"", "with one setting, cpu-invariance is not checked"});
   for (const std::string& path : orphans)
     report.notices.push_back({"", path + " is orphaned: no program of this suite uses it"});

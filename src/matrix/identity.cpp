@@ -4,8 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
+#include <set>
 
 #include "base/files.h"
+#include "measure/libraries.h"
+#include "measure/own_code.h"
 #include "store/suite_members.h"
 #include "symbols/elf_file.h"
 
@@ -43,9 +48,21 @@ std::string own_build(InputFiles& files) {
   return id.empty() ? to_hex(files.digest(self), 32) : id;
 }
 
+/// The environments in which the loader may find other libraries than in those before.
+std::vector<Strings> loader_environments(const PlannedProgram& planned) {
+  std::set<Strings> distinct;
+  for (Strings environment : planned.environments) {
+    std::erase_if(environment, [](const std::string& entry) {
+      return !entry.starts_with("LD_LIBRARY_PATH=") && !entry.starts_with("LD_PRELOAD=");
+    });
+    distinct.insert(std::move(environment));
+  }
+  return {distinct.begin(), distinct.end()};
+}
+
 }  // namespace
 
-RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler)
+RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler, CommandRunner& runner)
     : plan_(plan), profiler_(profiler), keys_(plan.programs().size()), named_(keys_.size()) {
   const Strings machine = {own_build(files_), processor_features(), profiler.path,
                            profiler.version};
@@ -57,16 +74,15 @@ RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler)
     add_all(hasher, machine);
     hasher.add(identity_of(program, IdentityOn::this_machine));
     add_levels(hasher, planned);
+    // A link may have moved, or a new library may stand before the old one, which is still there.
+    for (const Strings& environment : loader_environments(planned)) {
+      for (const std::string& library : linked_libraries(program, environment, runner))
+        hasher.add(real_path(library));
+    }
     keys_[i] = hasher.finish();
 
-    Strings paths = {program.executable, program.stdin_path, profiler.path};
-    for (const std::string& word : program.command) {
-      paths.push_back(join_path(program.cwd, word));
-      // As in --input=FILE, @FILE and `sh -c "./tool <FILE"`.
-      paths.push_back(join_path(program.cwd, word.substr(word.find('=') + 1)));
-      for (const std::string& piece : split(word, " =@<,;"))
-        paths.push_back(join_path(program.cwd, piece));
-    }
+    Strings paths = files_named_by(program);
+    paths.insert(paths.end(), {program.stdin_path, profiler.path, loader_cache_path});
     for (const std::string& path : paths) {
       if (is_file(path)) named_[i][path] = files_.digest(path);
     }
@@ -96,10 +112,15 @@ Digest RunIdentity::key_of(const PlannedRun& run) const {
 RunInputs RunIdentity::inputs_of(size_t program, const std::set<std::string>& objects) {
   files_.require_unchanged(profiler_.path);
   files_.require_unchanged(plan_.programs()[program].program->executable);
+  const PlannedProgram& planned = plan_.programs()[program];
+  if (planned.golden && planned.program->golden &&
+      planned.program->golden->level == GoldenLevel::process)
+    files_.require_unchanged(loader_cache_path);
   RunInputs inputs{.others = named_[program]};
   for (const std::string& object : objects) {
     files_.require_unchanged(object);
     inputs.objects[object] = files_.digest(object);
+    for (const std::string& link : links_to(object)) inputs.others[link] = files_.digest(link);
     // The command may be a mere script. The tool lies beside the library that it preloads.
     constexpr std::string_view preloaded = "vgpreload_core-";
     const std::string_view name = file_name(object);
@@ -115,6 +136,21 @@ RunInputs RunIdentity::inputs_of(size_t program, const std::set<std::string>& ob
     files_.require_unchanged(tool);
   }
   return inputs;
+}
+
+Strings RunIdentity::links_to(const std::string& library) {
+  const std::lock_guard lock(mutex_);
+  const auto [known, is_new] = links_.try_emplace(library);
+  if (!is_new || !library.starts_with('/')) return known->second;
+  const std::string_view name = file_name(library);
+  const std::string_view stem = name.substr(0, name.find_first_of(".-"));
+  const std::string folder = parent_folder(library);
+  for (const std::string& other : list_folder(folder)) {
+    const std::string path = join_path(folder, other);
+    if (other != name && other.starts_with(stem) && real_path(path) == library)
+      known->second.push_back(path);
+  }
+  return known->second;
 }
 
 bool RunIdentity::are_unchanged(const RunInputs& inputs) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -18,7 +19,7 @@ namespace samegrind {
 class RunIdentity {
  public:
   /// Reads the files that the programs name, so it must come before any run.
-  RunIdentity(const Plan& plan, const Profiler& profiler);
+  RunIdentity(const Plan& plan, const Profiler& profiler, CommandRunner& runner);
 
   /// Stands for the command, its environment, the checks, the processor and samegrind itself.
   [[nodiscard]] Digest key_of(const PlannedRun& run) const;
@@ -29,12 +30,17 @@ class RunIdentity {
   bool are_unchanged(const RunInputs& inputs);
 
  private:
+  /// The links beside a library that lead to it. A profile names only the file behind them.
+  Strings links_to(const std::string& library);
+
   const Plan& plan_;
   const Profiler& profiler_;
   InputFiles files_;
   /// By planned program; empty for those of other shards.
   std::vector<Digest> keys_;
   std::vector<FileDigests> named_;
+  std::mutex mutex_;
+  std::map<std::string, Strings> links_;
 };
 
 /// Whether it is the profiler's own executable, among `RunInputs::others`.

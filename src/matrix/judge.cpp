@@ -6,12 +6,16 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "base/files.h"
 #include "base/phrases.h"
 #include "checks/comparisons.h"
 #include "checks/levels.h"
+#include "checks/waivers.h"
 #include "difference/sameness.h"
+#include "matrix/coverage.h"
+#include "matrix/provenance.h"
 #include "measure/own_code.h"
 
 namespace samegrind {
@@ -78,28 +82,6 @@ Findings compare_settings(const PlannedProgram& planned, const std::vector<Porti
   return with_levels(std::move(findings), planned.policy);
 }
 
-/// What was not judged, so that a pass claims no more than it shows.
-Strings limits_of(const PlannedProgram& planned, const Measurements& runs) {
-  const Program& program = *planned.program;
-  Strings notices;
-  if (runs.empty()) return notices;
-  if (runs[0]->static_executable && planned.policy.is_on(Check::cpu_invariance) &&
-      runs.front()->setting != runs.back()->setting) {
-    notices.emplace_back(
-        "a static executable contains libc, so its costs are not compared across settings");
-  }
-  if (!any_threaded(runs)) return notices;
-  if (program.threads == ThreadPolicy::warn) {
-    notices.emplace_back(
-        "with threads, costs are not judged and calls only warn; see the `threads` key");
-  } else if (program.threads == ThreadPolicy::calls) {
-    notices.emplace_back("with threads, calls are judged but costs are not");
-  } else if (planned.golden && program.golden && program.golden->level == GoldenLevel::process) {
-    notices.emplace_back("with threads, library costs stay out of the golden file");
-  }
-  return notices;
-}
-
 void judge_golden(const Plan& plan, const GoldenGate& gate, const ProgramRuns& runs,
                   bool one_system, ProgramVerdict& verdict) {
   // Each portion names only the compilers of the functions that ran in it.
@@ -115,7 +97,15 @@ void judge_golden(const Plan& plan, const GoldenGate& gate, const ProgramRuns& r
   // `--update` must refuse a program without a usable run.
   if (groups.empty()) groups.emplace_back();
 
-  const Findings earlier = findings_of(runs.all, verdict);
+  // A dependence on the setting that is waived can be recorded, in a section for each.
+  const PlannedProgram& planned = plan.programs()[runs.program];
+  Findings earlier = findings_of(runs.all, verdict);
+  for (Finding& finding : earlier) finding.program = planned.program->name;
+  WaiverContext context{.profiler = runs.portions[0].machine.profiler,
+                        .strict = planned.policy.strict,
+                        .today = day_of(time_now())};
+  for (const Setting& setting : plan.settings()) context.settings.push_back(setting.name);
+  mark_waived(plan.suite(), context, earlier);
   for (const PortionGroup& group : groups) {
     GoldenVerdict golden =
         gate.judge({group.runs, group.toolchain, earlier, group.runs.size() == runs.all.size(),
@@ -127,8 +117,7 @@ void judge_golden(const Plan& plan, const GoldenGate& gate, const ProgramRuns& r
                known.details == finding.details;
       });
     });
-    append(verdict.golden,
-           with_levels(std::move(golden.findings), plan.programs()[runs.program].policy));
+    append(verdict.golden, with_levels(std::move(golden.findings), planned.policy));
     for (const std::string& notice : golden.notices) {
       if (!is_among(notice, verdict.notices)) verdict.notices.push_back(notice);
     }
@@ -154,8 +143,20 @@ void judge_program(const Plan& plan, const GoldenGates& gates, const ProgramRuns
   const PlannedProgram& planned = plan.programs()[runs.program];
   for (const Portion& portion : runs.portions) {
     if (verdict.facts.compiler.empty()) verdict.facts = portion.facts;
+    for (const std::string& notice : portion.facts.notices) {
+      if (!is_among(notice, verdict.facts.notices)) verdict.facts.notices.push_back(notice);
+    }
   }
-  verdict.notices = limits_of(planned, usable_among(runs.all));
+  verdict.notices = unjudged_of(plan, planned, usable_among(runs.all));
+  const auto has_difference = [](const Findings& cell) {
+    return std::any_of(cell.begin(), cell.end(),
+                       [](const Finding& f) { return f.difference && !f.advisory; });
+  };
+  if (verdict.cells.size() > 1 && planned.policy.is_on(Check::cpu_invariance) &&
+      std::any_of(verdict.cells.begin(), verdict.cells.end(), has_difference))
+    verdict.notices.emplace_back(
+        "functions that differ between repeats are not compared across settings; a `pin` can "
+        "steady them");
   const std::vector<PortionGroup> systems = group_portions(runs.portions, system_toolchain_of);
   verdict.comparison = runs.known_comparison != nullptr
                            ? *runs.known_comparison

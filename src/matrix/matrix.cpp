@@ -120,6 +120,7 @@ class MatrixRun {
     options_.progress("probing CPU settings");
     if (!plan_) {
       suite.settings = verifier.automatic();
+      suite.settings_were_chosen = true;
       if (options_.selection.shard) throw shard_needs_settings(suite.settings);
       plan_.emplace(suite, options_.selection);
     }
@@ -175,7 +176,7 @@ class MatrixRun {
 
   Report profile(const Plan& plan, Preparation& prepared) {
     const ResultsFolder results = open_results();
-    RunIdentity identity(plan, prepared.profiler);
+    RunIdentity identity(plan, prepared.profiler, executor_);
     Provenance& provenance = prepared.heading.provenance;
     JournalContent earlier =
         options_.resume ? resume(plan, identity, results, provenance) : JournalContent();

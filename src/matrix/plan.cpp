@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/phrases.h"
+#include "measure/libraries.h"
 #include "valgrind/environment.h"
 #include "valgrind/helpers.h"
 
@@ -63,7 +64,7 @@ Plan::Plan(const Suite& suite, const Selection& selection)
     const Program& program = *programs_[i].program;
     if (cells_of(i) > 0)
       programs_[i].environments =
-          environments(with_pins(program.env, program.pins), suite.settings);
+          environments(with_pins(variables_for(program), program.pins), suite.settings);
   }
 }
 

@@ -1,8 +1,10 @@
 #include "matrix/progress.h"
 
+#include <mutex>
 #include <span>
 
 #include "base/keys.h"
+#include "matrix/coverage.h"
 #include "matrix/identity.h"
 #include "matrix/machine_facts.h"
 
@@ -51,9 +53,12 @@ void MatrixProgress::judge_whole(size_t program, const ProgramRecord* earlier) {
   const std::span<Measurement> runs = judged_.runs_of(plan, program);
   const Measurements usable = usable_among(runs);
   ProgramVerdict& verdict = judged_.programs[program];
-  const Portion here{.facts = facts_of(planned, usable, in_.profiler, in_.cpu, in_.symbolizer),
-                     .runs = usable,
-                     .locate = in_.symbolizer.locator()};
+  Portion here{.machine = {.profiler = in_.profiler.version},
+               .facts = facts_of(planned, usable, in_.profiler, in_.cpu, in_.symbolizer),
+               .runs = usable,
+               .locate = in_.symbolizer.locator()};
+  for (const std::string& notice : unjudged_objects_of(plan.suite(), usable))
+    here.facts.notices.push_back(notice);
   judge_program(
       plan, in_.gates,
       {program, runs, {here}, earlier != nullptr ? &earlier->verdict.comparison : nullptr},

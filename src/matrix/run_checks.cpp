@@ -39,6 +39,8 @@ void check_single_run(const PlannedProgram& planned, const RunFiles& files, Symb
   if (!attribution.empty())
     run.attribution =
         std::make_shared<const Findings>(with_levels(std::move(attribution), planned.policy));
+  if (run.usable && run.repeat == 0)
+    run.asks_cpu = !run.static_executable && asks_cpu(files.tally, run.own, symbolizer);
   if (run.usable && planned.golden)
     run.golden =
         std::make_shared<const GoldenSample>(golden_sample_of(program, run, files, symbolizer));

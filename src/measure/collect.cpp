@@ -8,21 +8,25 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <set>
 #include <tuple>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/gzip.h"
 #include "base/phrases.h"
+#include "measure/libraries.h"
 #include "measure/own_code.h"
 #include "process/subreaper.h"
 #include "profile/canonical.h"
+#include "profile/stubs.h"
 
 namespace samegrind {
 namespace {
 
 struct RawProfile {
   std::string path;
+  std::string pid;
   bool from_child = false;
   /// What the profiler put after the process id: the number of a dump or of a thread.
   std::string suffix;
@@ -39,20 +43,36 @@ RawProfile read_raw(std::string path, std::string_view text) {
   RawProfile raw{.path = std::move(path), .reading = read_profile(text)};
   raw.content = content_digest(raw.reading.profile);
   raw.layout = layout_digest(text, raw.reading.profile);
+  bypass_stubs(raw.reading.profile);
   return raw;
 }
 
-std::string gather_logs(const std::string& folder, const Strings& names) {
-  std::string log;
+/// Makes one file of the processes' logs, and finds those processes that crashed.
+void gather_logs(const std::string& folder, const Strings& names,
+                 const std::vector<RawProfile>& raws, pid_t first_process, RunFiles& files) {
   for (const std::string& name : names) {
     // Valgrind names a core dump after its log.
     if (!name.starts_with(run_file::raw_log) || contains(name, ".core")) continue;
     constexpr size_t most = size_t{16} << 20U;
-    log += read_file(join_path(folder, name), most);
+    const std::string log = read_file(join_path(folder, name), most);
     unlink(join_path(folder, name).c_str());
+    files.profiler_log += log;
+
+    const std::string pid = name.substr(name.rfind('.') + 1);
+    std::vector<const Profile*> profiles;
+    for (const RawProfile& raw : raws) {
+      if (raw.pid == pid) profiles.push_back(&raw.reading.profile);
+    }
+    if (std::optional<Crash> crash = crash_of(log, profiles)) {
+      crash->in_child = pid != std::to_string(first_process);
+      files.crashes.push_back(std::move(*crash));
+    }
   }
-  if (!log.empty()) write_file(join_path(folder, run_file::log), log);
-  return log;
+  std::sort(files.crashes.begin(), files.crashes.end(), [](const Crash& a, const Crash& b) {
+    return std::tie(a.in_child, a.process, a.frame.function, a.signal) <
+           std::tie(b.in_child, b.process, b.frame.function, b.signal);
+  });
+  if (!files.profiler_log.empty()) write_file(join_path(folder, run_file::log), files.profiler_log);
 }
 
 /// Ends the run's processes that left its group, as daemons do. Returns whether there were any.
@@ -101,6 +121,10 @@ std::string keep_profile(const RunDescription& run, const RawProfile& raw, size_
   } else if (std::rename(raw.path.c_str(), run.path_of(name).c_str()) != 0) {
     throw machine_error(fmt::format("{}: cannot rename: {}", raw.path, system_message()));
   }
+  // Valgrind lets only its user read a profile, but another may have to merge it.
+  struct stat usual {};
+  if (stat(run.path_of(run_file::output).c_str(), &usual) == 0)
+    chmod(run.path_of(name).c_str(), usual.st_mode & 0666U);
   return name;
 }
 
@@ -126,14 +150,15 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
     }
     processes_with_profile.insert(pid);
     RawProfile& raw = raws.emplace_back(read_raw(path, text));
+    raw.pid = pid;
     raw.from_child = pid != std::to_string(first_process);
     raw.suffix = name.substr(pid_end);
   }
   std::sort(raws.begin(), raws.end(), [](auto& a, auto& b) { return a.order() < b.order(); });
 
   RunFiles files{.defect = defect_of(raws),
-                 .lost_profiles = processes.size() - processes_with_profile.size(),
-                 .profiler_log = gather_logs(folder, names)};
+                 .lost_profiles = processes.size() - processes_with_profile.size()};
+  gather_logs(folder, names, raws, first_process, files);
   const bool skips_children =
       std::any_of(run.profiler_args.begin(), run.profiler_args.end(), [](const std::string& arg) {
         return arg == "--trace-children=no" || arg.starts_with("--trace-children-skip");
@@ -159,7 +184,7 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
         join_path(run.folder, keep_profile(run, raw, files.profiles.size() + 1)));
     measurement.usable = measurement.usable && raw.reading.whole;
     files.profiles.push_back(std::move(raw.reading.profile));
-    files.problems.push_back(std::move(raw.reading.problems));
+    files.readings.push_back({.problems = raw.reading.problems, .oddities = raw.reading.oddities});
     content.add(raw.content);
     layout.add(raw.layout);
   }
@@ -210,17 +235,22 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
   if (ending.kind == Ending::Kind::not_started)
     throw machine_error(fmt::format("{} {}", run.profiler->path, describe(ending)));
   ending.left_processes |= end_daemons(folder, ending.pid);
-  measurement.was_killed =
-      ending.kind == Ending::Kind::signalled && (ending.code == SIGKILL || ending.code == SIGTERM ||
-                                                 ending.code == SIGINT || ending.code == SIGHUP);
+  measurement.was_killed = ending.kind == Ending::Kind::timed_out ||
+                           (ending.kind == Ending::Kind::signalled &&
+                            (ending.code == SIGKILL || ending.code == SIGTERM ||
+                             ending.code == SIGINT || ending.code == SIGHUP));
+  // It may have been another at the run's start.
+  if (const std::string now = loader_cache_stamp(); now != measurement.loader_cache)
+    measurement.loader_cache += now;
 
   RunFiles files = read_profiles(run, folder, measurement);
   files.error_output = read_file_end(run.path_of(run_file::errors), 4096);
   files.objects = objects_in(files.profiles);
   // How far a program had come at its time-out is a matter of luck.
   if (ending.kind == Ending::Kind::timed_out || ending.left_processes) measurement.usable = false;
-  const bool well_formed = std::all_of(files.problems.begin(), files.problems.end(),
-                                       [](const auto& problems) { return problems.empty(); });
+  const bool well_formed =
+      std::all_of(files.readings.begin(), files.readings.end(),
+                  [](const Reading& reading) { return reading.problems.empty(); });
   if (!measurement.usable || !ending.exited_with(program.exit_code) || files.lost_profiles > 0 ||
       !well_formed)
     require_room_after(program, folder);
@@ -235,9 +265,10 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
 
 std::vector<Profile> stored_profiles(const Measurement& run) {
   std::vector<Profile> profiles;
-  for (const std::string& path : run.profiles)
-    profiles.push_back(
-        read_profile(all_of(inflated(open_input(join_path(run.root, path))))).profile);
+  for (const std::string& path : run.profiles) {
+    const std::string text = all_of(inflated(open_input(join_path(run.root, path))));
+    bypass_stubs(profiles.emplace_back(read_profile(text).profile));
+  }
   return profiles;
 }
 

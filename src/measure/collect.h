@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "measure/crashes.h"
 #include "measure/run.h"
 #include "model/measurement.h"
 #include "profile/reader.h"
@@ -21,13 +22,16 @@ struct RunFiles {
   /// In the order of `Measurement::profiles`: the first process first, then the others by content,
   /// since process ids would differ next time. Empty files are left out.
   std::vector<Profile> profiles;
-  /// For each of those, how it breaks the format, and when it was written.
-  std::vector<std::vector<FormatProblem>> problems;
+  /// For each of those, what the reader says of it, without the profile, and when it was written.
+  std::vector<Reading> readings;
   std::vector<std::optional<int64_t>> written;
   Defect defect = Defect::none;
   /// How many processes left no profile.
   size_t lost_profiles = 0;
+  /// Of all its processes.
   std::string profiler_log;
+  /// The processes that died of a fault or of `abort`, the first process first.
+  std::vector<Crash> crashes;
   /// The last of what the program wrote to standard error.
   std::string error_output;
 

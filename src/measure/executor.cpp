@@ -24,6 +24,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "measure/counts.h"
+#include "measure/libraries.h"
 
 namespace samegrind {
 
@@ -137,6 +138,7 @@ bool Executor::measure(const RunBatch& batch) {
     const RunDescription& run = *task.run;
     task.command = command_of(run);
     task.measurement = {run.program->name, run.setting, run.repeat, run.root, run.folder};
+    task.measurement.loader_cache = loader_cache_stamp();
     if (run.variation) {
       // Of one length whatever varies, since the program's world follows lengths.
       write_scratch_file(run.path_of(run_file::variation),

@@ -10,7 +10,8 @@
 
 namespace samegrind {
 
-/// In the order in which reports show them: what makes the others moot comes first.
+/// In the order in which reports show them: what makes the others moot comes first. `waiver`
+/// stays last, since the tables of checks are held against it.
 enum class Check {
   run,
   format,

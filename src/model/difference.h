@@ -84,11 +84,12 @@ struct FunctionDifference {
 
   /// Other functions call it equally often, so they do not explain why it differs.
   bool called_alike = false;
-  /// The name of the function where this difference begins: its own, or that of the one from which
-  /// it merely follows.
-  std::string origin;
+  /// The function where this difference begins: itself, or the one from which it merely follows.
+  FunctionName origin;
+  /// It is an origin, but what another origin left in the heap could account for that.
+  bool may_follow = false;
 
-  [[nodiscard]] bool is_origin() const { return origin == function.name; }
+  [[nodiscard]] bool is_origin() const { return origin == function; }
 };
 
 struct Difference {

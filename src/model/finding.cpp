@@ -13,6 +13,15 @@ std::string_view name_of(Fault fault) {
 void Finding::explain(Difference found) {
   difference = std::move(found);
   if (difference->functions.empty()) return;
+  const auto is_doubtful = [](const FunctionDifference& one) {
+    return !one.is_origin() || one.may_follow;
+  };
+  if (std::all_of(difference->functions.begin(), difference->functions.end(), is_doubtful)) {
+    advisory = true;
+    advice =
+        "Another function of this cell allocates differently, and that alone can cause this. "
+        "A waiver for this function silences it.";
+  }
   const FunctionDifference& first = difference->functions.front();
   function = first.function.name;
   own = first.own;

@@ -69,8 +69,8 @@ bool is_unnamed(std::string_view name) { return name.starts_with("0x") || name =
 
 bool is_executable_name(std::string_view object) {
   const std::string_view name = file_name(object);
-  return !name.empty() && name != "???" && !name.starts_with('[') && !name.ends_with(".so") &&
-         !contains(name, ".so.") && !name.ends_with(".dylib");
+  return !name.empty() && !name.starts_with("???") && !name.starts_with('[') &&
+         !name.ends_with(".so") && !contains(name, ".so.") && !name.ends_with(".dylib");
 }
 
 bool is_system_header(std::string_view path) {
@@ -85,15 +85,30 @@ bool is_system_header(std::string_view path) {
          std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(path, part); });
 }
 
+bool is_standard_template(std::string_view name, std::string_view file) {
+  // The file alone would not do: the user's function may begin with an inlined one.
+  if (!is_system_header(file) && file != "???") return false;
+  name = without_return_type(trim(name.substr(0, name.find('('))));
+  if (name.starts_with('<')) name.remove_prefix(1);
+  constexpr auto spaces =
+      std::to_array<std::string_view>({"std::", "__gnu_cxx::", "core::", "alloc::", "hashbrown::"});
+  return std::any_of(spaces.begin(), spaces.end(),
+                     [&](auto space) { return name.starts_with(space); });
+}
+
 bool is_startup_code(std::string_view name) {
   constexpr auto names = std::to_array<std::string_view>(
       {"(below main)", "_start", "_init", "_fini", "frame_dummy", "register_tm_clones",
        "deregister_tm_clones", "__do_global_dtors_aux", "__libc_csu_init", "__libc_csu_fini"});
+  // The last is what sanitizers and coverage add.
+  return std::find(names.begin(), names.end(), name) != names.end() || name.starts_with("_sub_I_");
+}
+
+bool is_static_initialiser(std::string_view name) {
   constexpr auto prefixes = std::to_array<std::string_view>(
       {"_GLOBAL__sub_", "_GLOBAL__I_", "__static_initialization_and_destruction_",
-       "__cxx_global_var_init", "__cxx_global_array_dtor", "__tcf_", "_sub_I_"});
-  return std::find(names.begin(), names.end(), name) != names.end() ||
-         std::any_of(prefixes.begin(), prefixes.end(),
+       "__cxx_global_var_init", "__cxx_global_array_dtor", "__tcf_"});
+  return std::any_of(prefixes.begin(), prefixes.end(),
                      [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 

@@ -26,8 +26,15 @@ bool is_executable_name(std::string_view object);
 /// Whether a source file belongs to the compiler or a standard library.
 bool is_system_header(std::string_view path);
 
+/// Whether a function, whose first instruction is in that file, is a template of a standard
+/// library.
+bool is_standard_template(std::string_view name, std::string_view file);
+
 /// Code that the compiler or the C library adds around `main`.
 bool is_startup_code(std::string_view name);
+
+/// A function that the compiler makes to construct or destroy the program's global objects.
+bool is_static_initialiser(std::string_view name);
 
 /// Whether a user's pattern selects a function. A C++ name may go without its parameters, return
 /// type and template arguments.

@@ -26,7 +26,13 @@ struct GoldenFunction {
   std::map<std::string, std::optional<uint64_t>> calls;
   /// The tree of inlined calls, as the path to each of its nodes. Sorted, that is depth first.
   std::set<Strings> inlines;
-  bool operator==(const GoldenFunction&) const = default;
+  /// How many of its calls to each went through a stub. No file says that, so it makes no
+  /// difference.
+  std::map<std::string, uint64_t> through_stubs;
+
+  bool operator==(const GoldenFunction& other) const {
+    return cost == other.cost && calls == other.calls && inlines == other.inlines;
+  }
 };
 
 /// One run, as far as a golden file describes it.
@@ -47,6 +53,8 @@ struct GoldenSample {
   std::set<std::string> unrecorded;
   /// Whether own code asks what the processor can do, so that its costs may follow the machine.
   bool asks_cpu = false;
+  /// Whether the program's executable has debug information.
+  bool has_debug_information = false;
 };
 
 /// The golden files of one program, as text.

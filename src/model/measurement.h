@@ -75,7 +75,7 @@ struct Measurement {
 
   /// It is not stored either; `was_killed` and the findings say what matters of it.
   Ending ending;
-  /// It ended by a signal that a user or a scheduler sends, which says nothing of the program.
+  /// It ended by a time-out, or by a signal that a user or a scheduler sends. Another try may not.
   bool was_killed = false;
   /// Whether it can be compared with other runs. If not, the rest of this paragraph says nothing.
   bool usable = false;
@@ -88,6 +88,10 @@ struct Measurement {
   bool static_executable = false;
   /// A shell formats its parent's process id, so libc's costs follow the lengths of the ids.
   std::string pid_lengths;
+  /// Stands for the state of the loader's cache during the run, which the loader's costs follow.
+  std::string loader_cache;
+  /// Own code asks what the processor can do. It is only looked for in a cell's first repeat.
+  bool asks_cpu = false;
   RunDigests digests;
   /// Functions written in more than one block, whatever the level of `contiguity`.
   uint64_t splits = 0;

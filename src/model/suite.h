@@ -64,6 +64,7 @@ struct Program {
   std::string stdin_path = "/dev/null";
   Variables env;
   int exit_code = 0;
+  bool children_may_crash = false;
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
   /// The suite's, and then its own.
   Strings profiler_args;
@@ -93,8 +94,9 @@ struct Suite {
   unsigned repeats = 2;
   /// Empty if there is no golden check.
   std::string golden_dir;
-  /// Empty for `auto`.
+  /// Empty for `auto`, until the probes have chosen some.
   std::vector<Setting> settings;
+  bool settings_were_chosen = false;
   Levels checks;
   std::vector<Waiver> waivers;
   std::vector<Program> programs;

@@ -21,6 +21,9 @@ class Child {
   /// Reaps and signals as is due. Returns the ending once the whole group is gone.
   std::optional<Ending> advance();
 
+  /// For time in which nothing ran.
+  void postpone(Clock::duration time) { deadline_ += time; }
+
   /// Ends the group early.
   void cancel();
 

@@ -100,13 +100,21 @@ class Supervisor::Loop {
     std::vector<pollfd> fds = {{wake_.get(), POLLIN, 0}};
     if (!cancelled_) fds.push_back({interrupt_fd(), POLLIN, 0});
     const auto now = Child::Clock::now();
-    auto deadline = now + std::chrono::hours(1);
+    // Only by waking up often can it tell that it has been suspended, and for how long.
+    constexpr std::chrono::milliseconds heartbeat(100);
+    auto deadline = running_.empty() ? now + std::chrono::hours(1) : now + heartbeat;
     for (const Running& running : running_) {
       fds.push_back({running.child.fd(), POLLIN, 0});
       deadline = std::min(deadline, running.child.next_deadline());
     }
     const auto wait = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline, now) - now);
     poll(fds.data(), fds.size(), static_cast<int>(wait.count()));
+    // A scheduler suspends all the processes of a job, and that time is not the program's.
+    const auto woken = Child::Clock::now();
+    const auto overslept = woken - std::exchange(last_woken_, woken) - wait;
+    for (Running& running : running_) {
+      if (overslept > heartbeat) running.child.postpone(overslept);
+    }
     eventfd_t ignored = 0;
     eventfd_read(wake_.get(), &ignored);
   }
@@ -120,7 +128,8 @@ class Supervisor::Loop {
   std::atomic<bool> closing_ = false;
   std::mutex mutex_;
   std::deque<Waiting> waiting_;
-  // Only the supervisor's thread touches these two.
+  // Only the supervisor's thread touches these three.
+  Child::Clock::time_point last_woken_ = Child::Clock::now();
   std::list<Running> running_;
   bool cancelled_ = false;
   std::thread thread_;

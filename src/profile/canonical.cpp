@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <span>
 #include <tuple>
 
 namespace samegrind {
@@ -270,7 +271,7 @@ Digest layout_digest(std::string_view text, const Profile& profile) {
     const size_t start = text.rfind('\n', colon) + 1;
     const std::string_view key = text.substr(start, colon - start);
     colon = std::min(text.find('\n', colon), text.size() - 1) + 1;
-    if (key != "pid" && key != "desc") continue;
+    if (key != "pid" && key != "desc" && key != "thread") continue;
     hasher.append(text.substr(kept, start - kept));
     kept = colon;
   }

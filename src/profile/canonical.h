@@ -22,8 +22,8 @@ bool merge_parts(Profile& profile);
 /// Equal for profiles with equal canonical content. Headers and time events do not count.
 Digest content_digest(const Profile& profile);
 
-/// Equal for profiles that are equal byte for byte, but for the volatile `pid:` and `desc:` lines.
-/// Time events make bytes useless, so with them only the order of the blocks counts.
+/// Equal for profiles that are equal byte for byte, but for `pid:`, `thread:` and `desc:`, which
+/// may hold ids. Time events make bytes useless, so with them only the order of the blocks counts.
 Digest layout_digest(std::string_view text, const Profile& profile);
 
 }  // namespace samegrind

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/byte_source.h"
@@ -62,6 +63,8 @@ NameTable::Name NameTable::resolve(Space space, std::string_view text) {
   Definitions& definitions = definitions_.at(static_cast<size_t>(space));
   Definition& definition = definitions[*id];
   if (definition.name == 0) ++definitions.count;
+  if (definition.made_up && definition.part == part_)
+    throw SyntaxError(fmt::format("name id ({}) is used before it is defined", *id));
   if (definition.name != 0 && definition.name != name && definition.part == part_) {
     throw SyntaxError(fmt::format("name id ({}) stands for {}, and now also for {}", *id,
                                   in_quotes(names_[definition.name]), in_quotes(names_[name])));
@@ -104,6 +107,14 @@ NameId NameTable::defined(Space space, uint64_t id) {
   if (from_callgrind_ && has_plain_odd_id_ && space != Space::object &&
       definitions_.at(static_cast<size_t>(Space::file)).count >= files_of_a_real_run) {
     return intern(fmt::format("??? ({})", id));
+  }
+  // Early versions of Callgrind left these unnamed. The costs still belong to their functions.
+  if (space == Space::object || space == Space::file) {
+    const NameId name = intern(fmt::format("??? ({})", id));
+    definitions_.at(static_cast<size_t>(space))[id] = {name, part_, true};
+    oddity_ =
+        fmt::format("the {} ({}) is never named", space == Space::object ? "object" : "file", id);
+    return name;
   }
   throw SyntaxError(fmt::format("name id ({}) is used before it is defined", id));
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 
 #include "profile/profile.h"
 
@@ -32,6 +33,11 @@ class NameTable {
   /// mark.
   void expect_callgrind() { from_callgrind_ = true; }
 
+  /// What is wrong with the last name, if it is an id that had to be given a name; then nothing
+  /// again.
+  std::string take_oddity() { return std::exchange(oddity_, ""); }
+  [[nodiscard]] bool has_oddity() const { return !oddity_.empty(); }
+
   /// The names by id. This ends the table's use.
   Strings release() { return std::move(names_); }
 
@@ -40,6 +46,8 @@ class NameTable {
     /// 0 if there is none, since a name with an id is never empty.
     NameId name = 0;
     uint32_t part = 0;
+    /// The file has only used the id.
+    bool made_up = false;
   };
 
   /// Producers count their ids up from 1, but nothing says that they must.
@@ -67,6 +75,7 @@ class NameTable {
   std::array<Definitions, 4> definitions_;
   uint32_t part_ = 0;
   size_t nested_bytes_ = 0;
+  std::string oddity_;
   bool from_callgrind_ = false;
   /// With mangled names, an odd id is a recursion, and has a quote in its name.
   bool has_plain_odd_id_ = false;

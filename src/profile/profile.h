@@ -45,6 +45,8 @@ struct Place {
 /// Where a call or a jump went, and how often.
 struct Target {
   FunctionId function;
+  /// The profile had a call to a stub here, which stubs.h has bypassed.
+  bool through_stub = false;
   Position position;
   uint64_t count = 0;
   /// For a conditional jump, how often it was executed; `count` is how often it was taken.
@@ -81,7 +83,7 @@ struct Part {
   Strings positions = {"line"};
   /// From `part:`.
   uint64_t number = 1;
-  /// 0 unless threads are dumped apart.
+  /// From 1, for the thread that the process began with; 0 unless threads are dumped apart.
   uint64_t thread = 0;
   /// Why it was dumped, from `desc: Trigger:`.
   std::string trigger;

@@ -59,6 +59,7 @@ Reading read_profile_file(const std::string& path, Detail detail) {
 Profile read_sound_profile(const std::string& path, Strings& notices) {
   Reading reading = read_profile_file(path);
   if (!reading.problems.empty()) throw Error(ExitStatus::failed, placed(path, reading.problems[0]));
+  for (const FormatProblem& oddity : reading.oddities) notices.push_back(placed(path, oddity));
   if (const auto doubt = doubt_about_end(reading, path))
     notices.push_back(input_name(path) + " may be cut short: " + *doubt);
   return std::move(reading.profile);
@@ -85,7 +86,10 @@ std::optional<std::string> doubt_about_end(const Reading& reading, std::string_v
   };
   const bool only_first = std::all_of(profile.parts.begin(), profile.parts.end(),
                                       [](const Part& part) { return part.thread == 1; });
-  if (only_first && !is_named({"01", "t1"}) &&
+  // CodSpeed's fork has the process id in the place of "01" too.
+  const bool named_twice =
+      pieces.size() > 2 && std::count(pieces.begin(), pieces.end(), pieces.back()) > 1;
+  if (only_first && !is_named({"01", "t1"}) && !named_twice &&
       std::any_of(profile.names.begin(), profile.names.end(), starts_threads)) {
     return "the program starts threads, and only the first is there";
   }

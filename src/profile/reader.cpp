@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -71,6 +73,7 @@ class FileReader {
       stop(error);
       reading_.past_limit = true;
     }
+    number_threads();
     profile_.names = names_.release();
     profile_.line_count = lines_.number();
     reading_.profile = std::move(profile_);
@@ -81,6 +84,26 @@ class FileReader {
   void stop(const std::exception& error) {
     reading_.problems.push_back({lines_.number(), error.what()});
     reading_.whole = false;
+  }
+
+  /// CodSpeed's fork writes the kernel's id of a thread, which for the first is the process id.
+  /// Those differ in every run, so they get the numbers that Valgrind gives otherwise.
+  void number_threads() {
+    std::map<uint64_t, std::map<uint64_t, uint64_t>> numbers;
+    for (size_t i = 0; i < profile_.parts.size(); ++i) {
+      if (profile_.parts[i].thread == pids_[i] && pids_[i] != 0)
+        numbers[pids_[i]] = {{pids_[i], 1}};
+    }
+    // A released Valgrind's second thread has the process id where that is 2.
+    for (size_t i = 0; i < profile_.parts.size(); ++i) {
+      if (profile_.parts[i].thread == 1) numbers.erase(pids_[i]);
+    }
+    for (size_t i = 0; i < profile_.parts.size(); ++i) {
+      const auto known = numbers.find(pids_[i]);
+      uint64_t& thread = profile_.parts[i].thread;
+      if (known != numbers.end())
+        thread = known->second.try_emplace(thread, known->second.size() + 1).first->second;
+    }
   }
 
   void read_line(std::string_view line) {
@@ -95,6 +118,9 @@ class FileReader {
     const char separator = key.empty() || key.size() == line.size() ? '\0' : line[key.size()];
     if (separator == '=') {
       body().read_specification(key, line.substr(key.size() + 1), lines_.number());
+      constexpr size_t most_oddities = 10;
+      if (names_.has_oddity() && reading_.oddities.size() < most_oddities)
+        reading_.oddities.push_back({lines_.number(), names_.take_oddity()});
     } else if (separator == ':') {
       read_header(key, trim(line.substr(key.size() + 1)));
     } else if (!is_filler(line)) {
@@ -153,6 +179,8 @@ class FileReader {
     } else if (key == "cmd") {
       profile_.command = value;
       if (profile_.from_callgrind()) skip_rest_of_command();
+    } else if (key == "pid") {
+      pid_ = parse_decimal_or_hex(value).value_or(0);
     } else if (key == "part") {
       state_.has_number = true;
       part_.number = parse_decimal_or_hex(value).value_or(1);
@@ -274,6 +302,7 @@ class FileReader {
     add_to_totals();
     Part next{.events = part_.events, .positions = part_.positions};
     profile_.parts.push_back(std::exchange(part_, std::move(next)));
+    pids_.push_back(pid_);
     state_ = {};
     names_.start_part();
   }
@@ -348,6 +377,9 @@ class FileReader {
   /// Files can be joined, and each then has its `creator:` line.
   size_t first_part_of_file_ = 0;
   bool commands_may_go_on_ = true;
+  /// The last `pid:`, and that of each part.
+  uint64_t pid_ = 0;
+  std::vector<uint64_t> pids_;
   Part part_;
   PartState state_;
   std::optional<BodyReader> body_;

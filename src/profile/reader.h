@@ -17,6 +17,8 @@ struct FormatProblem {
 struct Reading {
   Profile profile;
   std::vector<FormatProblem> problems;
+  /// What is odd, but leaves the costs readable.
+  std::vector<FormatProblem> oddities;
   /// False if a problem stopped the reader, or the file is cut short.
   bool whole = true;
   bool cut_short = false;

@@ -47,6 +47,7 @@ class Tallier {
   void add_call(size_t record, const Target& target, CallTally& sum) const {
     const std::span<const uint64_t> costs = part_.costs_of(record);
     sum.count += target.count;
+    if (target.through_stub) sum.through_stubs += target.count;
     if (columns_[0] < costs.size()) sum.cost += costs[columns_[0]];
   }
 
@@ -118,12 +119,18 @@ Tally tally_of(std::span<const Profile> profiles, const Strings& events,
   return tally;
 }
 
+Tally whole_tally_of(std::span<const Profile> profiles, const Strings& events) {
+  return tally_of(
+      profiles, events, [](std::string_view) { return true; }, TallyDetail::flow);
+}
+
 Tally restricted_to(const Tally& tally, const ObjectFilter& keep) {
   Tally result{tally.events, tally.signed_costs};
   for (const auto& [key, function] : tally.functions) {
     if (!keep(key.object)) continue;
     FunctionTally& kept = result.functions.emplace(key, function).first->second;
-    std::erase_if(kept.calls, [&](const auto& call) { return !keep(call.first.object); });
+    kept.lost_calls =
+        std::erase_if(kept.calls, [&](const auto& call) { return !keep(call.first.object); }) > 0;
   }
   count_incoming_calls(result);
   return result;

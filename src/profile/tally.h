@@ -37,6 +37,8 @@ struct CallTally {
   uint64_t count = 0;
   /// Of the tally's first event, in the callee and all that it called.
   uint64_t cost = 0;
+  /// Those of `count` that went through a stub.
+  uint64_t through_stubs = 0;
 };
 
 struct JumpTally {
@@ -51,6 +53,8 @@ struct FunctionTally {
   std::map<FunctionKey, CallTally> calls;
   /// How often the tallied functions called this one.
   uint64_t called = 0;
+  /// `restricted_to` has dropped some of its calls, whose costs still lie in those of its callers.
+  bool lost_calls = false;
   /// Only with `TallyDetail::flow`.
   std::map<std::pair<Site, FunctionKey>, CallTally> call_sites;
   std::map<Site, JumpTally> jumps;
@@ -84,6 +88,9 @@ Strings first_event(std::span<const Profile> profiles);
 /// Functions in objects that pass `in_detail` get that detail, and the others only their sums.
 Tally tally_of(std::span<const Profile> profiles, const Strings& events,
                const ObjectFilter& in_detail, TallyDetail detail = TallyDetail::sites);
+
+/// Of every function, with its flow.
+Tally whole_tally_of(std::span<const Profile> profiles, const Strings& events);
 
 /// Only the functions in these objects, and the calls among them.
 Tally restricted_to(const Tally& tally, const ObjectFilter& keep);

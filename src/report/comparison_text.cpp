@@ -75,6 +75,14 @@ std::string describe(const TimeRatio& time) {
 
 std::string text_of(const Comparison& comparison, const TextOptions& options) {
   Page page(options.colour);
+  if (!comparison.shared_tool.empty()) {
+    page.line({{"WARN", Colour::yellow},
+               {" base and head load one and the same tool binary: " + comparison.shared_tool}});
+    page.line(
+        "  A copied installation still loads the original's. Install each build with a --prefix of "
+        "its own.");
+    page.gap();
+  }
   write_findings(comparison.findings, options.results_folder, page);
   write_differences(comparison, options.results_folder, page);
   page.table({{{"base"}, {comparison.versions[0]}, {comparison.paths[0]}},

@@ -60,7 +60,7 @@ Json encode(const FunctionDifference& difference) {
     object["calls"].push_back(encode(change, encode(callee)));
   if (const std::optional<LibraryCall>& call = difference.library_call)
     (object["library_call"] = encode(call->line))["callee"] = call->callee;
-  if (!difference.is_origin()) object["follows"] = difference.origin;
+  if (!difference.is_origin()) object["follows"] = difference.origin.name;
   return object;
 }
 
@@ -262,6 +262,11 @@ std::string json_of(const Comparison& comparison) {
                {"output", name_of(comparison.sameness())},
                {"split_functions", by_side(comparison.splits())},
                {"cells", encode(comparison.cells)}};
+  if (!comparison.shared_tool.empty()) {
+    json["shared_tool"] = comparison.shared_tool;
+    json["notices"].push_back(encode(
+        Notice{"", "base and head load one and the same tool binary: " + comparison.shared_tool}));
+  }
   if (const std::optional<TimeRatio>& time = comparison.time) {
     json["time"] = {{"ratio", time->ratio},
                     {"low", time->low},

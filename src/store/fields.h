@@ -23,7 +23,8 @@ inline void fields(Members m, LibraryCall& v) { m("callee", v.callee)("line", v.
 inline void fields(Members m, FunctionDifference& v) {
   m("function", v.function)("own", v.own)("event", v.event)("self", v.self)("called", v.called)
    ("in_before", v.in_before)("in_after", v.in_after)("only_moved", v.only_moved)("lines", v.lines)
-   ("calls", v.calls)("library_call", v.library_call)("called_alike", v.called_alike)("origin", v.origin);
+   ("calls", v.calls)("library_call", v.library_call)("called_alike", v.called_alike)("origin", v.origin)
+   ("may_follow", v.may_follow);
 }
 inline void fields(Members m, Difference& v) { m("functions", v.functions); }
 inline void fields(Members m, Finding& v) {
@@ -70,12 +71,12 @@ inline void fields(Members m, Invocation& v) { m("words", v.words)("command", v.
 
 // Runs and programs.
 inline void fields(Members m, GoldenFunction& v) {
-  m("cost", v.cost)("calls", v.calls)("inlines", v.inlines);
+  m("cost", v.cost)("calls", v.calls)("inlines", v.inlines)("through_stubs", v.through_stubs);
 }
 inline void fields(Members m, Snapshot& v) { m("functions", v.functions)("library", v.library); }
 inline void fields(Members m, GoldenSample& v) {
   m("snapshot", v.snapshot)("declarations", v.declarations)("compilers", v.compilers)
-   ("unrecorded", v.unrecorded)("asks_cpu", v.asks_cpu);
+   ("unrecorded", v.unrecorded)("asks_cpu", v.asks_cpu)("has_debug_information", v.has_debug_information);
 }
 inline void fields(Members m, RunInputs& v) { m("objects", v.objects)("others", v.others); }
 inline void fields(Members m, UnitCost& v) { m("name", v.name)("events", v.events); }
@@ -102,7 +103,7 @@ inline void fields(Members m, Measurement& v) {
   m.group("observation", v.usable, [&](Members in) {
     in("own_objects", v.own.objects)("pid_lengths", v.pid_lengths)("static", v.static_executable)
       ("content", d.content)("layout", d.layout)("own_costs", d.own_costs)("own_calls", d.own_calls)
-      ("output", d.output)("errors", d.errors);
+      ("output", d.output)("errors", d.errors)("loader_cache", v.loader_cache)("asks_cpu", v.asks_cpu);
   });
 }
 inline void fields(Members m, ProgramFacts& v) {

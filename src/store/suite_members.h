@@ -25,9 +25,9 @@ enum class MemberUse {
 
 template <typename Visit>
 void each_member(Program& program, Visit visit) {
-  auto& [name, command, executable, cwd, stdin_path, env, exit_code, timeout, profiler_args,
-         threads, pins, own, markers_required, compare_stdout, compare_stderr, golden, checks,
-         unusable] = program;
+  auto& [name, command, executable, cwd, stdin_path, env, exit_code, children_may_crash, timeout,
+         profiler_args, threads, pins, own, markers_required, compare_stdout, compare_stderr,
+         golden, checks, unusable] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -36,6 +36,7 @@ void each_member(Program& program, Visit visit) {
   visit("stdin", stdin_path, MemberUse::running);
   visit("env", env, MemberUse::running);
   visit("exit_code", exit_code, MemberUse::running);
+  visit("children_may_crash", children_may_crash, MemberUse::running);
   visit("timeout", milliseconds, MemberUse::this_machine);
   visit("profiler_args", profiler_args, MemberUse::running);
   visit("threads", threads, MemberUse::judging);
@@ -74,8 +75,8 @@ void each_member(Waiver& waiver, Visit visit) {
 /// What changes a run belongs in `Program`, also if its key stands at the top of a suite.
 template <typename Visit>
 void each_member(Suite& suite, Visit visit) {
-  auto& [path, folder, profiler, repeats, golden_dir, settings, checks, waivers, programs, keep,
-         compress] = suite;
+  auto& [path, folder, profiler, repeats, golden_dir, settings, settings_were_chosen, checks,
+         waivers, programs, keep, compress] = suite;
   visit("path", path, MemberUse::storing);
   visit("folder", folder, MemberUse::nothing);
   // The profiler that is found counts, not its name.
@@ -84,6 +85,7 @@ void each_member(Suite& suite, Visit visit) {
   visit("golden_dir", golden_dir, MemberUse::storing);
   visit("settings", settings, MemberUse::storing);
   visit("checks", checks, MemberUse::storing);
+  visit("settings_were_chosen", settings_were_chosen, MemberUse::storing);
   visit("waivers", waivers, MemberUse::storing);
   visit("programs", programs, MemberUse::storing);
   visit("keep", keep, MemberUse::judging);

@@ -26,10 +26,18 @@ std::string yaml_scalar(const std::string& text) {
 
 }  // namespace
 
-std::string starter_suite(const Strings& command, const std::string& level) {
-  Strings words;
-  for (const std::string& word : command)
-    words.push_back(yaml_scalar(replace_all(word, "${", "$${")));
+std::string starter_suite(const Strings& command, const std::string& level, const Strings& own) {
+  const auto list = [](const Strings& texts) {
+    Strings words;
+    for (const std::string& text : texts)
+      words.push_back(yaml_scalar(replace_all(text, "${", "$${")));
+    return join(words, ", ");
+  };
+  const std::string own_line =
+      own.empty()
+          ? ""
+          : fmt::format("    own: [{}]  # the project's libraries, which count as its code\n",
+                        list(own));
   return fmt::format(
       R"(# Record the golden file with `samegrind run --update`, then gate with `samegrind run`.
 version: 1
@@ -40,10 +48,10 @@ settings: auto      # those that make a difference here; `samegrind doctor` list
 programs:
   {}:
     command: [{}]
-    golden:
+{}    golden:
       level: {}  # `shape` holds on any machine; `cost` gates on instruction counts
 )",
-      yaml_scalar(std::string(file_name(command.at(0)))), join(words, ", "), level);
+      yaml_scalar(std::string(file_name(command.at(0)))), list(command), own_line, level);
 }
 
 }  // namespace samegrind

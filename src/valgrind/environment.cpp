@@ -1,6 +1,7 @@
 #include "valgrind/environment.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -10,13 +11,20 @@ namespace {
 constexpr std::string_view hwcaps_key = "glibc.cpu.hwcaps=";
 constexpr const char* tunables_name = "GLIBC_TUNABLES";
 
+/// A home that no run can create, and so leave something in for the next. Root could create the
+/// usual one. Both have one length, since library costs in golden files follow that.
+const char* absent_home() {
+  static const bool usual_is_safe = access("/", W_OK) != 0 && access("/nonexistent", F_OK) != 0;
+  return usual_is_safe ? "/nonexistent" : "/proc/nohome";
+}
+
 /// Takes away what the usual runtimes vary by themselves. Valgrind adds to `LD_PRELOAD`; lazy
 /// binding would charge own code with whatever it calls first.
 Variables repeatable_variables() {
   return {{"PATH", "/usr/bin:/bin"},
           {"LC_ALL", "C"},
           {"TZ", "UTC0"},
-          {"HOME", "/nonexistent"},
+          {"HOME", absent_home()},
           {"LD_PRELOAD", ""},
           {"LD_BIND_NOW", "1"},
           {"PYTHONHASHSEED", "0"},

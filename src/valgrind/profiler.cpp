@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "valgrind/environment.h"
@@ -76,6 +78,8 @@ Strings profiler_command(const Profiler& profiler, const Strings& args,
                          const ProfilerOutput& output, const Strings& command) {
   Strings words = {profiler.path, "--tool=callgrind", "--command-line-only=yes", "--vgdb=no", "-q",
                    "--fair-sched=yes",
+                   // Tells an instruction that Valgrind lacks from one that traps on purpose.
+                   "--sigill-diagnostics=yes",
                    // Addresses, for the symbolizer.
                    "--dump-instr=yes",
                    // Without it a wrapper script's `exec` leaves an empty profile.

@@ -33,7 +33,8 @@ printf '#!/bin/sh\nexec valgrind "$@"\n' >here; chmod +x here there)sh");
   EXPECT_EQ(result.status, 0);
   EXPECT_EQ(result.at("/split_functions/base"), result.at("/split_functions/head"));
   EXPECT_EQ(result.at("/time/rounds"), "2");
-  EXPECT_EQ(result.at("/notices"), "(none)");
+  EXPECT_EQ(result.count("/notices"), 1);
+  EXPECT_THAT(result.at("/shared_tool"), HasSubstr("/callgrind-"));
 }
 
 TEST_F(Compare, CountsSplitsBeforeAndAfter) {

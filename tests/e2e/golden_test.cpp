@@ -44,7 +44,7 @@ TEST_F(Goldens, AMissingFileIsAnErrorAndUpdateRecordsIt) {
               ElementsAre("The golden file g/prog.golden is missing."));
   EXPECT_EQ(run("--update").at("/updated"), R"(["g/prog.golden"])");
   // `rare` never runs, and gcc moves it to main.cold.
-  EXPECT_THAT(read("g/prog.golden"), testing::EndsWith(R"(version: 1
+  EXPECT_THAT(read("g/prog.golden"), testing::EndsWith(R"(version: 2
 level: shape
 
 function: main
@@ -230,8 +230,9 @@ TEST_F(Goldens, AnOrphanGetsANoticeButNotTheFileOfAnUnselectedProgram) {
   must("samegrind run --update; cp g/one.golden g/gone.golden");
   const Result result = run("--program one");
   EXPECT_EQ(result.status, 0);
-  EXPECT_EQ(result.count("/notices"), 1);
-  EXPECT_THAT(result.at("/notices/0/message"), HasSubstr("g/gone.golden is orphaned"));
+  EXPECT_EQ(must("grep -o '[^\"]* is orphaned' samegrind-out/report.json"),
+            "g/gone.golden is orphaned\n")
+      << result;
 }
 
 TEST_F(Goldens, ADamagedFileStopsTheRunAndALaterVersionIsNeverOverwritten) {
@@ -240,9 +241,9 @@ TEST_F(Goldens, ADamagedFileStopsTheRunAndALaterVersionIsNeverOverwritten) {
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, HasSubstr("g/prog.golden:2: a merge conflict"));
   must("samegrind run --update; samegrind run");
-  write("g/prog.golden", "version: 2\n");
+  write("g/prog.golden", "version: 3\n");
   EXPECT_EQ(run("--update").status, 2);
-  EXPECT_EQ(read("g/prog.golden"), "version: 2\n");
+  EXPECT_EQ(read("g/prog.golden"), "version: 3\n");
 }
 
 TEST_F(Goldens, CxxShapeHoldsAcrossCompilers) {

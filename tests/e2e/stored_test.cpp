@@ -1,6 +1,6 @@
 // What users stored must open in every later version. The files of tests/stored/vN were written by
-// format version N, from tests/examples/parser.c and a flaky program. Never regenerate them: a new
-// version gets a new folder.
+// format version N, from the programs in tests/examples and a flaky one. Never regenerate them: a
+// new version gets a new folder.
 #include "support/sandbox.h"
 
 namespace samegrind {
@@ -63,6 +63,18 @@ TEST_F(StoredVersion1, TheHistoryKeepsItsNightsAndTakesAnother) {
   EXPECT_EQ(result.at("/history/still_failing/0/program"), "flaky");
   EXPECT_EQ(result.at("/history/still_failing/0/since"),
             R"({"commit":"bbbbbbb","date":"2026-12-25"})");
+}
+
+// Only golden files have a version 2.
+using StoredVersion2 = Sandbox;
+
+TEST_F(StoredVersion2, GoldenFilesPassAndStillGate) {
+  must("cp -r '" SAMEGRIND_SOURCE_DIR
+       "'/tests/{stored/v2,examples}/* .; g++ -g -O1 tables.cpp -o tables");
+  EXPECT_EQ(run().status, 0);
+  must("sed -i 's/always_inline/noinline/' tables.cpp; g++ -g -O1 tables.cpp -o tables");
+  EXPECT_THAT(run("--program shape").found("golden", "function"),
+              testing::Contains("(static initialisers)"));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ block a function, in sorted order. Then it plants FAULT:
   totals     totals: is off by one
   garbage    a line that is no part of the format
   truncate   the last line is missing
+  codspeed   the dialect of CodSpeed's fork: kernel ids in thread:, pids in desc:, and cfni= markers
 """
 
 import glob
@@ -40,12 +41,14 @@ def read_part(text):
     raise ValueError("no totals")
 
 
-def block(function, records):
+def block(function, records, markers):
     text = "ob=%s\nfl=%s\nfn=%s\n" % function
     current = function[1]
     for file, record in records:
         if file != current:
             text += "%s=%s\n" % ("fe" if file == function[1] else "fi", file)
+            if markers:
+                text += "cfni=%s\n" % ("???" if file == function[1] else "inlined")
             current = file
         text += record
     return text + "\n"
@@ -55,8 +58,17 @@ def address_of(record):
     return int(record[1].splitlines()[-1].split()[0], 0), record
 
 
-def rewrite_part(text, fault, pattern):
+def with_kernel_ids(header, pid):
+    def thread(match):
+        return "thread: %d\ndesc: Spawned pid: %d" % (pid + 7 * (int(match[1]) - 1), pid + 1)
+
+    return re.sub(r"^thread: (\d+)$", thread, header, flags=re.M)
+
+
+def rewrite_part(text, fault, pattern, pid):
     header, functions, totals = read_part(text)
+    if fault == "codspeed":
+        header = with_kernel_ids(header, pid)
     blocks = [(key, sorted(functions[key], key=address_of)) for key in sorted(functions)]
     if fault == "split" or (fault == "split-some" and len(pattern) // 16 % 3 == 0):
         for key, records in list(blocks):
@@ -71,7 +83,7 @@ def rewrite_part(text, fault, pattern):
         totals = "this is no line of a profile\n" + totals
     if fault == "truncate":
         totals = ""
-    return header + "".join(block(*entry) for entry in blocks) + totals + "\n"
+    return header + "".join(block(*entry, fault == "codspeed") for entry in blocks) + totals + "\n"
 
 
 def main():
@@ -84,8 +96,9 @@ def main():
             for path in glob.glob(pattern.replace("%p", "*")):
                 with open(path, encoding="latin-1") as file:
                     parts = re.findall(r".*?^totals:.*?\n", file.read(), re.S | re.M)
+                pid = int(re.search(r"^pid: (\d+)", parts[0], re.M)[1]) if parts else 0
                 with open(path, "w", encoding="latin-1") as file:
-                    file.writelines(rewrite_part(part, fault, pattern) for part in parts)
+                    file.writelines(rewrite_part(part, fault, pattern, pid) for part in parts)
     return status
 
 

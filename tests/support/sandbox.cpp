@@ -127,7 +127,7 @@ void Sandbox::compile(const std::string& name, const std::string& source,
   write(name + ".c", source);
   must(fmt::format(
       "{0} -gdwarf-4 -fno-optimize-sibling-calls -pthread -include prelude.h {1}.c -o {1}",
-      compiler, name));
+      compiler + (std::getenv("SAMEGRIND_UBUNTU_FLAGS") != nullptr ? ubuntu_flags : ""), name));
 }
 
 void Sandbox::suite(const std::string& top, const std::string& program) const {

@@ -24,6 +24,12 @@ constexpr bool sanitized = SAMEGRIND_SANITIZED != 0;
 /// How long a test waits for anything. It is only there to end a test that hangs.
 constexpr int patience_in_seconds = sanitized ? 500 : 240;
 
+/// What Ubuntu's compilers do by default. `compile` adds these if SAMEGRIND_UBUNTU_FLAGS is set.
+constexpr const char* ubuntu_flags =
+    " -fcf-protection=full -Wl,-z,ibtplt -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 "
+    "-fstack-protector-strong "
+    "-fstack-clash-protection";
+
 /// What a command did. The look-ups read its standard output as JSON.
 struct Result {
   int status = 0;

@@ -74,8 +74,8 @@ TEST(GoldenFile, AFaultGetsItsLineAndCause) {
   const auto problem = [](const char* from, const char* to) {
     return error_of([&] { parse_golden(replace_all(golden_sample, from, to), "g"); });
   };
-  EXPECT_EQ(problem("version: 1", "version: 2"),
-            "g:2: this samegrind reads golden files of version 1, not 2");
+  EXPECT_EQ(problem("version: 1", "version: 3"),
+            "g:2: this samegrind reads golden files up to version 2, not 3");
   EXPECT_EQ(problem("cost: 1000", "cost: 1,000"), "g:9: expected a whole number, found \"1,000\"");
   EXPECT_EQ(problem("cost: 30", "csot: 30"), "g:17: unknown key \"csot\"; did you mean \"cost\"?");
   EXPECT_EQ(problem("blocks: 1", "blocks: 2"),
@@ -185,6 +185,10 @@ TEST(Snapshot, FoldsClonesAndLeavesOutWhatToolchainsAdd) {
   const Snapshot snapshot =
       take_snapshot({tally, [](std::string_view) { return true; }, sources, {GoldenLevel::cost}});
   EXPECT_THAT(golden_text({GoldenLevel::cost, {}, snapshot}), testing::EndsWith(R"(level: cost
+
+function: (static initialisers)
+  blocks: 1
+  cost: 100
 
 function: f
   blocks: 1

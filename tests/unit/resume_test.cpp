@@ -63,6 +63,7 @@ TEST_F(Resuming, RedoesTheRunsOfAProgramWithAnotherValueOfAnyKey) {
                                                      {"stdin", "r"},
                                                      {"env", "{A: b}"},
                                                      {"exit_code", "1"},
+                                                     {"children_may_crash", "true"},
                                                      {"timeout", "7s"},
                                                      {"profiler_args", "-v"},
                                                      {"threads", "cost"},
@@ -167,7 +168,7 @@ TEST_F(Journals, KeepAllOfAMeasurementAndShareWhatRunsHaveInCommon) {
       .own = {{"/p"}},
       .digests = {.own_costs = {1, 2}},
       .attribution = std::make_shared<const Findings>(Findings{{.message = "said once"}})};
-  run.findings.emplace_back().explain({{{.function = {"f"}, .self = {-1, 7}, .origin = "g"}}});
+  run.findings.emplace_back().explain({{{.function = {"f"}, .self = {-1, 7}, .origin = {"g"}}}});
   JournalContent nothing;
   Journal journal(path("journal"), {}, {}, {}, nothing);
   journal.add(run);
@@ -181,7 +182,7 @@ TEST_F(Journals, KeepAllOfAMeasurementAndShareWhatRunsHaveInCommon) {
   EXPECT_EQ(stored.units.at(1).name, "BM_sort/100");
   EXPECT_EQ(stored.units.at(1).events, run.units[1].events);
   EXPECT_EQ(stored.digests.own_costs, run.digests.own_costs);
-  EXPECT_EQ(stored.findings.at(0).difference.value().functions.at(0).origin, "g");
+  EXPECT_EQ(stored.findings.at(0).difference.value().functions.at(0).origin.name, "g");
   EXPECT_TRUE(stored.findings.at(0).difference.value().functions.at(0).self.before == -1);
   EXPECT_EQ(stored.attribution, content.runs.at("runs/0").attribution);
   EXPECT_EQ(read("journal").find("said once"), read("journal").rfind("said once"));

@@ -40,9 +40,10 @@ class ProfileBuilder {
     for (const auto& [name, function] : functions_) {
       text += heading_of(name) + fmt::format("{} {}\n", place_of(name), function.self);
       for (const auto& [callee, call] : function.calls) {
-        text +=
-            fmt::format("cob={}\ncfn={}\ncalls={} {}\n{} {}\n", functions_.at(callee).object,
-                        callee, call.first, place_of(callee), place_of(name + callee), call.second);
+        text += fmt::format("cob={}\ncfi={}\ncfn={}\ncalls={} {}\n{} {}\n",
+                            functions_.at(callee).object, file_of(callee),
+                            callee.substr(0, callee.find('@')), call.first, place_of(callee),
+                            place_of(name + callee), call.second);
       }
     }
     for (const std::string& name : split) text += heading_of(name) + place_of(name) + " 0\n";
@@ -57,12 +58,17 @@ class ProfileBuilder {
     std::map<std::string, std::pair<uint64_t, uint64_t>> calls;
   };
 
+  static std::string file_of(const std::string& name) {
+    if (contains(name, "@")) return name.substr(name.find('@') + 1);
+    return contains(name, "std::") ? "/usr/include/c++/vector" : "prog.c";
+  }
   static std::string place_of(const std::string& name) {
     const uint64_t number = 1 + digest_of(name).low % 9999;
     return fmt::format("{:#x} {}", number * 16, number);
   }
   [[nodiscard]] std::string heading_of(const std::string& name) const {
-    return fmt::format("ob={}\nfl=prog.c\nfn={}\n", functions_.at(name).object, name);
+    return fmt::format("ob={}\nfl={}\nfn={}\n", functions_.at(name).object, file_of(name),
+                       name.substr(0, name.find('@')));
   }
 
   const std::string& executable_;

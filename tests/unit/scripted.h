@@ -16,6 +16,7 @@ namespace samegrind {
 
 /// A function, as one caller calls it.
 struct Call {
+  /// "step@b.c" is a function of that name in another file.
   std::string name;
   /// Its own instructions in one call.
   uint64_t cost = 1;

@@ -85,6 +85,30 @@ TEST_F(Waiving, LeavesASteadyDependenceOnTheSettingInAnotherFunction) {
   EXPECT_EQ(report.findings[2].difference.value().functions.size(), 1);
 }
 
+TEST_F(Waiving, LeavesThatAlsoInAFunctionThatTheWaivedOneCallsOrThatHasItsName) {
+  program([](const RunDescription& run) {
+    return Call{"parse", 1, {{"drop", run.setting == "b" ? 400U : 50U}}};
+  });
+  EXPECT_THAT(findings_with(evict, two_settings),
+              testing::Contains("error cpu-invariance p/b drop"));
+  program([](const RunDescription& run) {
+    return Call{"evict@other.c", run.setting == "b" ? 2U : 1U};
+  });
+  EXPECT_THAT(findings_with(evict, two_settings),
+              testing::Contains("error cpu-invariance p/b evict"));
+}
+
+TEST_F(Waiving, OnlyWarnsOfWhatTheWaivedFunctionsAllocationsMayHaveCaused) {
+  script = [](const RunDescription& run) {
+    const uint64_t n = 1 + run.repeat;
+    return ScriptedRun{
+        {"main", 1, {{"evict", n, {library("malloc", n)}}, {"parse", 1, {library("free", n)}}}}};
+  };
+  EXPECT_THAT(findings_with(""), ElementsAre("error determinism p/a evict"));
+  EXPECT_THAT(findings_with(evict),
+              ElementsAre("warning determinism p/a parse", "waived determinism p/a evict"));
+}
+
 TEST_F(Waiving, OfAGoldenFunctionLeavesOneThatOnlyALaterRepeatChanges) {
   const std::string top = "golden_dir: g\nchecks: {determinism: off, attribution: off}\n";
   const std::map<std::string, std::string> programs = {

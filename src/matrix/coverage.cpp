@@ -1,0 +1,86 @@
+#include "matrix/coverage.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "measure/libraries.h"
+
+namespace samegrind {
+namespace {
+
+/// Why the program's costs were not held against earlier ones, or only in part.
+std::string on_costs(const Plan& plan, const PlannedProgram& planned, const Measurements& runs) {
+  const Program& program = *planned.program;
+  const GoldenLevel level = program.golden.value_or(GoldenOptions{}).level;
+  if (plan.suite().golden_dir.empty()) {
+    return program.golden ? "`golden` has no effect, because the suite has no golden_dir"
+                          : "costs were not compared with an earlier version; `samegrind init "
+                            "--level cost` sets that up";
+  }
+  if (!planned.golden) return "";
+  if (level == GoldenLevel::shape)
+    return "the level `shape` does not judge costs; `golden: cost` does";
+  if (any_threaded(runs) && program.threads != ThreadPolicy::cost) {
+    return fmt::format(
+        "with threads, no costs were recorded or judged, despite `golden: {}`; `threads: cost` "
+        "judges them",
+        name_of(level));
+  }
+  if (any_threaded(runs) && level == GoldenLevel::process)
+    return "with threads, library costs stay out of the golden file";
+  return level == GoldenLevel::cost ? "the level `cost` does not judge what calls into libraries "
+                                      "cost; `golden: process` does"
+                                    : "";
+}
+
+}  // namespace
+
+Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measurements& runs) {
+  const Program& program = *planned.program;
+  Strings notices;
+  if (runs.empty()) return notices;
+  if (planned.policy.is_on(Check::cpu_invariance) &&
+      runs.front()->setting != runs.back()->setting) {
+    if (runs[0]->static_executable)
+      notices.emplace_back(
+          "a static executable contains libc, so its costs are not compared across settings");
+    if (std::any_of(runs.begin(), runs.end(), std::mem_fn(&Measurement::asks_cpu))) {
+      notices.emplace_back(
+          "own code asks the processor what it can do; `hwcaps` only steers glibc, so force any "
+          "other path of its own with a setting's `env`");
+    }
+  }
+  if (any_threaded(runs) && program.threads == ThreadPolicy::warn)
+    notices.emplace_back(
+        "with threads, costs are not judged and calls only warn; see the `threads` key");
+  if (any_threaded(runs) && program.threads == ThreadPolicy::calls)
+    notices.emplace_back("with threads, calls are judged but costs are not");
+  if (std::string costs = on_costs(plan, planned, runs); !costs.empty())
+    notices.push_back(std::move(costs));
+  return notices;
+}
+
+Strings unjudged_objects_of(const Suite& suite, const Measurements& runs) {
+  const OwnCode own = own_code_of(runs);
+  std::set<std::string> objects;
+  for (const Measurement* run : runs) {
+    for (const auto& [object, content] : run->inputs->objects) objects.insert(object);
+  }
+  Strings names;
+  for (const std::string& object : objects) {
+    if (!own.has(object) && is_in_project(object, suite.folder))
+      names.push_back(shown_path(object));
+  }
+  if (names.empty()) return {};
+  return {fmt::format(
+      "{} ran and {} in the project, but not in `own`; add {} there, or golden files and "
+      "cpu-invariance take {} for a system library",
+      list_of(names, 5), names.size() == 1 ? "lies" : "lie", names.size() == 1 ? "it" : "them",
+      names.size() == 1 ? "it" : "each")};
+}
+
+}  // namespace samegrind

@@ -1,0 +1,15 @@
+// What a pass does not cover, so that it claims no more than it shows.
+#pragma once
+
+#include "matrix/plan.h"
+#include "model/measurement.h"
+
+namespace samegrind {
+
+/// One sentence for each thing that was not judged, with its remedy. `runs` are the usable ones.
+Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measurements& runs);
+
+/// The same for the project's libraries and helper programs. It needs this machine's paths.
+Strings unjudged_objects_of(const Suite& suite, const Measurements& runs);
+
+}  // namespace samegrind

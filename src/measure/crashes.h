@@ -1,0 +1,30 @@
+// A parent need not tell how its child ended, so that is read from what the profiler wrote.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/source.h"
+#include "profile/profile.h"
+
+namespace samegrind {
+
+struct Crash {
+  /// "SIGSEGV".
+  std::string signal;
+  bool in_child = false;
+  /// Its executable's file name.
+  std::string process;
+  /// Where it happened; empty if that is not known.
+  StackFrame frame;
+  /// The instruction is one that the profiler does not know, and the processor well may.
+  bool unknown_instruction = false;
+};
+
+/// Of one process, from its log and its profiles. A signal that was sent, as by `kill` or by a
+/// closed pipe, is no crash; nor is the intended death of a child of GoogleTest.
+std::optional<Crash> crash_of(std::string_view log, const std::vector<const Profile*>& profiles);
+
+}  // namespace samegrind

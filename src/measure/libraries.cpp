@@ -1,0 +1,98 @@
+#include "measure/libraries.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/files.h"
+#include "measure/own_code.h"
+#include "symbols/elf_file.h"
+#include "valgrind/features.h"
+#include "valgrind/helpers.h"
+
+namespace samegrind {
+namespace {
+
+/// The executables that the command names, if they pass the test.
+Strings executables_named_by(const Program& program, bool (*test)(const ElfFile&)) {
+  std::set<std::string> paths;
+  for (const std::string& path : files_named_by(program)) {
+    try {
+      if (is_executable(path) && test(ElfFile(path))) paths.insert(real_path(path));
+    } catch (const Error& error) {
+      rethrow_if_machine(error);
+    }
+  }
+  return {paths.begin(), paths.end()};
+}
+
+}  // namespace
+
+std::string loader_cache_stamp() {
+  return std::to_string(modification_time(loader_cache_path).value_or(0));
+}
+
+Strings files_named_by(const Program& program) {
+  std::set<std::string> paths = {program.executable};
+  for (const std::string& word : program.command) {
+    paths.insert(join_path(program.cwd, word));
+    // As in --input=FILE, @FILE and `sh -c "./tool <FILE"`.
+    paths.insert(join_path(program.cwd, word.substr(word.find('=') + 1)));
+    for (const std::string& piece : split(word, " =@<,;|&()"))
+      paths.insert(join_path(program.cwd, piece));
+  }
+  std::erase_if(paths, [](const std::string& path) { return !is_file(path); });
+  return {paths.begin(), paths.end()};
+}
+
+Strings linked_libraries(const Program& program, const Strings& environment,
+                         CommandRunner& runner) {
+  const Strings executables = executables_named_by(
+      program, [](const ElfFile& file) { return file.is_program() && !file.is_static(); });
+  if (executables.empty()) return {};
+  const TemporaryFolder folder;
+  std::vector<Command> commands;
+  for (const std::string& executable : executables) {
+    commands.push_back({.words = {loader_path(), "--list", executable},
+                        .environment = environment,
+                        .cwd = program.cwd,
+                        .stdout_path = fmt::format("{}/{}", folder.path(), commands.size())});
+  }
+  runner.run_all(commands);
+  std::set<std::string> paths;
+  for (const Command& command : commands) {
+    // "libx.so.1 => /lib/libx.so.1 (0x7f00)", or only the path.
+    for (const std::string& line :
+         split(is_file(command.stdout_path) ? read_file(command.stdout_path) : "", "\n")) {
+      const size_t arrow = line.find(" => ");
+      const size_t start = arrow == std::string::npos ? 0 : arrow + 4;
+      const std::string path =
+          join_path(program.cwd, std::string(trim(line.substr(start, line.rfind(" (") - start))));
+      if (is_file(path)) paths.insert(path);
+    }
+  }
+  return {paths.begin(), paths.end()};
+}
+
+bool is_in_project(const std::string& object, const std::string& folder) {
+  const std::string root = repository_around(folder).value_or(folder);
+  const std::string_view name = file_name(object);
+  return object.starts_with(root == "/" ? root : root + "/") && !is_system_program(object) &&
+         !object.starts_with("/lib") && !name.starts_with("vgpreload_") && name != preload_name;
+}
+
+Variables variables_for(const Program& program) {
+  Variables variables = program.env;
+  const auto is_go = [](const ElfFile& file) {
+    return file.section(".go.buildinfo") != nullptr || file.section(".note.go.buildid") != nullptr;
+  };
+  // Go interrupts its goroutines with signals, on which Callgrind fails an assertion.
+  if (!executables_named_by(program, is_go).empty()) {
+    std::string& debug = variables["GODEBUG"];
+    if (!contains(debug, "asyncpreemptoff"))
+      debug = debug.empty() ? "asyncpreemptoff=1" : "asyncpreemptoff=1," + debug;
+  }
+  return variables;
+}
+
+}  // namespace samegrind
