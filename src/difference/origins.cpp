@@ -220,12 +220,8 @@ class OriginTracer {
     // The cost of a call is explained if that leads to an origin, or to libraries that are not
     // compared.
     Marks explained = reach(own_origins, callers_, any_call);
-    reach(where([&](size_t i) {
-            const ComparedFunction& function = functions_[i];
-            return !library_calls_ &&
-                   (!function.own || function.before->lost_calls || function.after->lost_calls);
-          }),
-          callers_, any_call, explained);
+    reach(where([&](size_t i) { return !library_calls_ && !functions_[i].own; }), callers_,
+          any_call, explained);
 
     Nodes library_callers;
     for (size_t i = 0; library_calls_ && i < functions_.size(); ++i) {
@@ -245,13 +241,27 @@ class OriginTracer {
 
     reach(library_callers, callers_, any_call, explained);
     for (size_t i = 0; i < functions_.size(); ++i) {
-      if (!is_users_[i] || !functions_[i].other_path || explained[i] || !has_steady_caller(i))
+      if (!is_users_[i] || !functions_[i].other_path || explained[i] || !has_steady_caller(i) ||
+          libraries_may_explain(i))
         continue;
       origins_[i] = i;
       functions_[i].difference.may_follow = std::all_of(
           callers_[i].begin(), callers_[i].end(),
           [&](const Call& call) { return count_changed(call) || heap_may_explain(i, call); });
     }
+  }
+
+  /// In tallies of own code alone: whether what its steady callers pay more or less could all lie
+  /// in the libraries below it.
+  [[nodiscard]] bool libraries_may_explain(size_t node) const {
+    Amount most = 0;
+    Marks seen(functions_.size());
+    for (const size_t below : reach({node}, callees_, any_call, seen))
+      most +=
+          std::max(functions_[below].before->dropped_cost, functions_[below].after->dropped_cost);
+    return std::all_of(callers_[node].begin(), callers_[node].end(), [&](const Call& call) {
+      return count_changed(call) || call.cost.size() <= most;
+    });
   }
 
   /// Once an origin allocates otherwise, every later allocation may cost more or less, and blocks

@@ -51,13 +51,6 @@ Difference first_dump_difference(Profile a, Profile b, const FunctionFilter& is_
   return {};
 }
 
-const StackFrame* users_frame(const std::vector<StackFrame>& stack) {
-  const auto it = std::find_if(stack.begin(), stack.end(), [](const StackFrame& frame) {
-    return frame.source.line != 0 && !is_system_header(frame.source.file);
-  });
-  return it != stack.end() ? &*it : nullptr;
-}
-
 /// The busiest call of a function by another, and who makes it.
 std::optional<std::pair<FunctionKey, Site>> main_caller(const Tally& tally,
                                                         const FunctionKey& callee) {

@@ -19,7 +19,7 @@ void check_single_run(const PlannedProgram& planned, const RunFiles& files, Symb
   Findings attribution;
   for (size_t i = 0; run.usable && i < files.profiles.size(); ++i) {
     for (Finding& split :
-         check_contiguity(files.profiles[i], filter_of(run.own), symbolizer.locator())) {
+         check_contiguity(files.profiles[i], filter_of(run.own), symbolizer.locator(false))) {
       ++run.splits;
       split.profile = run.profiles[i];
       findings.push_back(std::move(split));

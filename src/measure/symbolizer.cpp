@@ -4,9 +4,13 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <mutex>
+#include <span>
 
 #include "base/files.h"
+#include "model/function_names.h"
 #include "symbols/address_table.h"
 #include "symbols/demangle.h"
 #include "symbols/describe.h"
@@ -71,6 +75,13 @@ std::vector<const SymbolTable::Function*> symbols_of(const Binary& binary, const
 
 }  // namespace
 
+const StackFrame* users_frame(const std::vector<StackFrame>& stack) {
+  const auto it = std::find_if(stack.begin(), stack.end(), [](const StackFrame& frame) {
+    return frame.source.line != 0 && !is_system_header(frame.source.file);
+  });
+  return it != stack.end() ? &*it : nullptr;
+}
+
 Symbolizer::Symbolizer() : state_(std::make_unique<State>()) {}
 
 Symbolizer::~Symbolizer() = default;
@@ -97,10 +108,13 @@ const Binary* Symbolizer::binary(std::string_view object) {
   return reader != nullptr ? &reader->binary : nullptr;
 }
 
-std::optional<CodePlace> Symbolizer::locate(std::string_view object, uint64_t address) {
-  std::vector<StackFrame> stack = stack_at(object, address);
+std::optional<CodePlace> Symbolizer::locate(std::string_view object, uint64_t address,
+                                            bool in_users_source) {
+  const std::vector<StackFrame> stack = stack_at(object, address);
   if (stack.empty()) return std::nullopt;
-  return CodePlace{std::move(stack[0].source), stack.size() > 1 ? stack[0].function : ""};
+  const StackFrame* frame = in_users_source ? users_frame(stack) : nullptr;
+  if (frame == nullptr) frame = stack.data();
+  return CodePlace{frame->source, frame != &stack.back() ? frame->function : ""};
 }
 
 std::vector<StackFrame> Symbolizer::stack_at(std::string_view object, uint64_t address) {
@@ -137,8 +151,10 @@ FunctionSources Symbolizer::sources_of(const Tally& own) {
   return sources;
 }
 
-Locator Symbolizer::locator() {
-  return [this](std::string_view object, uint64_t address) { return locate(object, address); };
+Locator Symbolizer::locator(bool in_users_source) {
+  return [this, in_users_source](std::string_view object, uint64_t address) {
+    return locate(object, address, in_users_source);
+  };
 }
 
 Strings Symbolizer::problems(std::string_view object) {

@@ -30,6 +30,9 @@ struct ObjectOpinion {
 /// the profiler gives them one name, as it does the instances of a Rust generic.
 using FunctionSources = std::map<FunctionKey, std::vector<const FunctionSource*>>;
 
+/// The innermost frame outside system headers; null if there is none.
+const StackFrame* users_frame(const std::vector<StackFrame>& stack);
+
 /// The symbols of every object in a matrix: one index a binary, which serves all its runs, and for
 /// each worker one session a binary. Any thread may call it.
 class Symbolizer {
@@ -46,8 +49,10 @@ class Symbolizer {
   /// Null if it cannot be read; `problems` then says why.
   const Binary* binary(std::string_view object);
 
-  /// Paths in the answer are relative to the current folder if they lie inside it.
-  std::optional<CodePlace> locate(std::string_view object, uint64_t address);
+  /// The innermost place; with `in_users_source`, the innermost outside system headers if there is
+  /// one. Paths in the answer are relative to the current folder if they lie inside it.
+  std::optional<CodePlace> locate(std::string_view object, uint64_t address,
+                                  bool in_users_source = true);
 
   /// The same with every inlined call, the innermost first; empty if there is no line.
   std::vector<StackFrame> stack_at(std::string_view object, uint64_t address);
@@ -58,7 +63,7 @@ class Symbolizer {
   /// For the `attribution` check.
   ObjectOpinion opinion_on(const std::string& object, std::span<const uint64_t> addresses);
   /// `locate` as a value. It refers to this.
-  Locator locator();
+  Locator locator(bool in_users_source = true);
 
   /// Why answers for this object are missing or poor.
   Strings problems(std::string_view object);

@@ -129,8 +129,9 @@ Tally restricted_to(const Tally& tally, const ObjectFilter& keep) {
   for (const auto& [key, function] : tally.functions) {
     if (!keep(key.object)) continue;
     FunctionTally& kept = result.functions.emplace(key, function).first->second;
-    kept.lost_calls =
-        std::erase_if(kept.calls, [&](const auto& call) { return !keep(call.first.object); }) > 0;
+    for (const auto& [callee, call] : kept.calls)
+      kept.dropped_cost += keep(callee.object) ? 0 : call.cost;
+    std::erase_if(kept.calls, [&](const auto& call) { return !keep(call.first.object); });
   }
   count_incoming_calls(result);
   return result;

@@ -53,8 +53,9 @@ struct FunctionTally {
   std::map<FunctionKey, CallTally> calls;
   /// How often the tallied functions called this one.
   uint64_t called = 0;
-  /// `restricted_to` has dropped some of its calls, whose costs still lie in those of its callers.
-  bool lost_calls = false;
+  /// What the calls cost that `restricted_to` has dropped. It still lies in the costs of its
+  /// callers.
+  uint64_t dropped_cost = 0;
   /// Only with `TallyDetail::flow`.
   std::map<std::pair<Site, FunctionKey>, CallTally> call_sites;
   std::map<Site, JumpTally> jumps;

@@ -91,6 +91,14 @@ TEST_F(Waiving, LeavesThatAlsoInAFunctionThatTheWaivedOneCallsOrThatHasItsName) 
   });
   EXPECT_THAT(findings_with(evict, two_settings),
               testing::Contains("error cpu-invariance p/b drop"));
+  // But not for what another setting changes in a library below it.
+  for (const auto& [own, fails] : {std::pair(50U, false), {4000U, true}}) {
+    program([own = own](const RunDescription& run) {
+      const bool b = run.setting == "b";
+      return Call{"parse", 1, {{"drop", b ? own : 50U, {library("memcpy", b ? 90 : 10)}}}};
+    });
+    EXPECT_EQ(is_among("error cpu-invariance p/b drop", findings_with(evict, two_settings)), fails);
+  }
   program([](const RunDescription& run) {
     return Call{"evict@other.c", run.setting == "b" ? 2U : 1U};
   });
