@@ -59,8 +59,8 @@ class FunctionComparer {
                             in_after != nullptr ? in_after : &absent_, is_own_(key)};
     const FunctionTally& a = *result.before;
     const FunctionTally& b = *result.after;
-    FunctionDifference& found = result.difference = {.own = result.own,
-                                                     .called = {a.called, b.called},
+    FunctionDifference& found = result.difference = {.called = {a.called, b.called},
+                                                     .own = result.own,
                                                      .in_before = in_before != nullptr,
                                                      .in_after = in_after != nullptr};
     if (rules_.costs) compare_costs(a, b, found);

@@ -159,9 +159,10 @@ class OriginTracer {
     Nodes starts;
     Marks below(functions_.size());
     Marks in_cycle(functions_.size());
-    for (auto root = roots.rbegin(); root != roots.rend(); ++root) {
-      if (reach({*root}, callees_, count_changed, below).empty()) continue;
-      const Nodes cycle = reach({*root}, callers_, count_changed, in_cycle);
+    std::reverse(roots.begin(), roots.end());
+    for (const size_t root : roots) {
+      if (reach({root}, callees_, count_changed, below).empty()) continue;
+      const Nodes cycle = reach({root}, callers_, count_changed, in_cycle);
       starts.push_back(*std::max_element(cycle.begin(), cycle.end(), [&](size_t a, size_t b) {
         return rank_in_cycle(a, in_cycle) < rank_in_cycle(b, in_cycle);
       }));

@@ -63,17 +63,11 @@ struct FirstDivergence {
 
 struct FunctionDifference {
   FunctionName function;
-  bool own = false;
   /// The first event that differs anywhere in the function; all costs here count it. Empty if only
   /// its calls differ.
   std::string event;
   Change self;
   Change called;
-  /// Whether it ran.
-  bool in_before = true;
-  bool in_after = true;
-  /// The same costs and calls in the same order, but on other lines, as after an edit above it.
-  bool only_moved = false;
   /// Only those that changed.
   std::vector<LineDifference> lines;
   std::vector<CallDifference> calls;
@@ -81,11 +75,17 @@ struct FunctionDifference {
   /// most.
   std::optional<LibraryCall> library_call;
   std::optional<FirstDivergence> divergence;
-
-  /// Other functions call it equally often, so they do not explain why it differs.
-  bool called_alike = false;
   /// The function where this difference begins: itself, or the one from which it merely follows.
   FunctionName origin;
+
+  bool own = false;
+  /// Whether it ran.
+  bool in_before = true;
+  bool in_after = true;
+  /// The same costs and calls in the same order, but on other lines, as after an edit above it.
+  bool only_moved = false;
+  /// Other functions call it equally often, so they do not explain why it differs.
+  bool called_alike = false;
   /// It is an origin, but what another origin left in the heap could account for that.
   bool may_follow = false;
 
