@@ -1,6 +1,7 @@
 # One target a folder. A folder uses only folders of the groups above its own.
 samegrind_folder(base HOT LINKS PkgConfig::xxhash ZLIB::ZLIB)
 
+target_include_directories(sg_base SYSTEM PRIVATE "${DTL_INCLUDE_DIR}")
 samegrind_folder(model WARM USES base)
 samegrind_folder(process COLD USES base LINKS Threads::Threads)
 
@@ -21,13 +22,13 @@ samegrind_folder(difference WARM USES measure LINKS TBB::tbb)
 
 samegrind_folder(checks WARM USES difference)
 samegrind_folder(golden COLD USES measure)
-target_include_directories(sg_golden SYSTEM PRIVATE "${DTL_INCLUDE_DIR}")
 samegrind_folder(store WARM USES measure LINKS nlohmann_json::nlohmann_json)
 
 samegrind_folder(matrix COLD USES checks golden store LINKS TBB::tbb)
 target_compile_definitions(sg_matrix PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
 samegrind_folder(shards COLD USES matrix LINKS TBB::tbb)
+samegrind_folder(against COLD USES matrix)
 samegrind_folder(hunt COLD USES matrix)
 samegrind_folder(compare COLD USES matrix)
 samegrind_folder(history COLD USES model LINKS SQLite::SQLite3)
@@ -41,7 +42,7 @@ configure_file(report/page/assets.h.in "${PROJECT_BINARY_DIR}/generated/report/p
 target_include_directories(sg_report PRIVATE "${PROJECT_BINARY_DIR}/generated")
 target_compile_definitions(sg_report PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
-samegrind_folder(commands WARM USES report shards LINKS TBB::tbb)
+samegrind_folder(commands WARM USES against report shards LINKS TBB::tbb)
 
 samegrind_folder(cli COLD USES commands LINKS CLI11::CLI11)
 target_compile_definitions(sg_cli PUBLIC SAMEGRIND_VERSION="${PROJECT_VERSION}")
@@ -78,6 +79,14 @@ set_target_properties(samegrind-pins PROPERTIES UNITY_BUILD OFF
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
 samegrind_warnings(samegrind-pins)
 add_dependencies(samegrind samegrind-pins)
+
+# Preloaded too, where totals are judged.
+add_library(samegrind-fork MODULE valgrind/fork/fork.c)
+target_compile_options(samegrind-fork PRIVATE -O2 -g0)
+set_target_properties(samegrind-fork PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
+samegrind_warnings(samegrind-fork)
+add_dependencies(samegrind samegrind-fork)
 
 # The manual page and the completions.
 add_executable(samegrind-pages cli/pages/main.cpp cli/pages/manual.cpp cli/pages/completions.cpp)

@@ -260,9 +260,13 @@ std::optional<std::string> find_on_path(const std::string& name) {
   return std::nullopt;
 }
 
-TemporaryFolder::TemporaryFolder() {
+std::string temporary_files_folder() {
   const char* chosen = std::getenv("TMPDIR");
-  const std::string base = real_path(chosen != nullptr && is_folder(chosen) ? chosen : "/tmp");
+  return real_path(chosen != nullptr && is_folder(chosen) ? chosen : "/tmp");
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const std::string base = temporary_files_folder();
   // A child that cannot write there would seem to be broken.
   require_room(base);
   path_ = join_path(base, "samegrind-XXXXXX");

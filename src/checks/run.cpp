@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "checks/format.h"
 
@@ -37,10 +38,10 @@ Strings last_words(const RunFiles& files) {
 }
 
 /// Valgrind reports its own failures in the log, in whichever process they happen.
-std::optional<Finding> profiler_failure(const RunFiles& files) {
+std::optional<Finding> profiler_failure(const Program& program, const RunFiles& files) {
   const std::string& log = files.profiler_log;
   for (const Crash& crash : files.crashes) {
-    if (!crash.unknown_instruction) continue;
+    if (!crash.unknown_instruction || (crash.in_child && program.children_may_crash)) continue;
     return Finding{
         .fault = Fault::profiler,
         .message = fmt::format("The profiler does not know an instruction in {}, and ended {}.",
@@ -74,13 +75,18 @@ std::optional<Finding> profiler_failure(const RunFiles& files) {
 }
 
 /// A sanitizer needs the address ranges that Valgrind has taken, and so fails before `main`.
-bool failed_in_sanitizer(const RunFiles& files) {
+std::optional<Finding> sanitizer_failure(const RunFiles& files) {
   const auto says = [&](const char* words) { return contains(files.error_output, words); };
   const auto has_main = [](const Profile& profile) { return is_among("main", profile.names); };
-  return says("ASan runtime does not come first") || says("ASan cannot proceed") ||
-         says("ASan shadow was supposed") ||
-         (says("Sanitizer") &&
-          std::none_of(files.profiles.begin(), files.profiles.end(), has_main));
+  const bool has_failed =
+      says("ASan runtime does not come first") || says("ASan cannot proceed") ||
+      says("ASan shadow was supposed") ||
+      (says("Sanitizer: ") && std::none_of(files.profiles.begin(), files.profiles.end(), has_main));
+  if (!has_failed) return std::nullopt;
+  return Finding{
+      .fault = Fault::profiler,
+      .message = "The program is built with a sanitizer, which cannot run under the profiler.",
+      .advice = "Profile a build without -fsanitize=address, thread or memory."};
 }
 
 Finding crash_finding(const Crash& crash) {
@@ -99,10 +105,14 @@ Finding crash_finding(const Crash& crash) {
 }
 
 std::optional<Finding> crashed_child(const Program& program, const RunFiles& files) {
-  // A shell passes its child's signal on in its status, so the suite expects this.
-  if (program.children_may_crash || program.exit_code > 128) return std::nullopt;
+  if (program.children_may_crash) return std::nullopt;
+  // A shell passes its child's signal on in its status, so the suite may expect this.
+  const char* expected = program.exit_code > 128 ? sigabbrev_np(program.exit_code - 128) : nullptr;
   const auto child =
-      std::find_if(files.crashes.begin(), files.crashes.end(), std::mem_fn(&Crash::in_child));
+      std::find_if(files.crashes.begin(), files.crashes.end(), [&](const Crash& crash) {
+        return crash.in_child &&
+               (expected == nullptr || crash.signal != std::string("SIG") + expected);
+      });
   return child != files.crashes.end() ? std::optional(crash_finding(*child)) : std::nullopt;
 }
 
@@ -120,13 +130,8 @@ Finding wrong_ending(const Program& program, const Ending& ending, const RunFile
             .advice =
                 "This is a limit of the profiler. Build with -gdwarf-4, or use a newer Valgrind."};
   }
-  if (std::optional<Finding> failure = profiler_failure(files)) return *failure;
-  if (failed_in_sanitizer(files)) {
-    return {
-        .fault = Fault::profiler,
-        .message = "The program is built with a sanitizer, which cannot run under the profiler.",
-        .advice = "Profile a build without -fsanitize=address, thread or memory."};
-  }
+  if (std::optional<Finding> failure = profiler_failure(program, files)) return *failure;
+  if (std::optional<Finding> failure = sanitizer_failure(files)) return *failure;
   if (files.profiles.empty() && contains(files.error_output, "bad interpreter")) {
     return {.message = "The script's interpreter does not exist.",
             .advice = "Correct its first line."};
@@ -185,8 +190,10 @@ std::optional<Finding> lost_child(const Ending& ending, const RunFiles& files) {
 Findings check_run(const Program& program, const Measurement& run, const RunFiles& files) {
   Findings findings;
   std::optional<Finding> finding = run.ending.exited_with(program.exit_code)
-                                       ? profiler_failure(files)
+                                       ? profiler_failure(program, files)
                                        : wrong_ending(program, run.ending, files);
+  // A pipeline hides its status.
+  if (!finding && files.profiles.size() > 1) finding = sanitizer_failure(files);
   if (!finding) finding = missing_profile(files);
   if (!finding) finding = crashed_child(program, files);
   if (!finding) finding = lost_child(run.ending, files);

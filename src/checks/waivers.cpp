@@ -40,6 +40,11 @@ bool matches(const Waiver& waiver, const Finding& finding, const WaiverContext& 
          allows(waiver.program, finding.program) && allows_profiler(waiver, context.profiler);
 }
 
+void waive(const Waiver& waiver, Finding& finding) {
+  finding.waiver = waiver.reason + (waiver.until.empty() ? "" : " (until " + waiver.until + ")");
+  decide_level(finding, finding.level, false);
+}
+
 /// Takes out what the waiver covers. Where own code runs alike and only pays more in a library, the
 /// name of a function that differs in there does as well as the caller's.
 Difference take_covered(const Waiver& waiver, Difference& difference) {
@@ -53,11 +58,30 @@ Difference take_covered(const Waiver& waiver, Difference& difference) {
   });
 }
 
+/// Takes out what the waiver's functions pay. The finding is waived only if the rest is within its
+/// limit. Returns whether they pay any of it.
+bool waive_growth(const Waiver& waiver, const WaiverContext& context, Finding& finding,
+                  Growth rest) {
+  const auto is_covered = [&](const Payer& payer) {
+    return names_function(waiver, payer.place.function) || names_function(waiver, payer.host);
+  };
+  for (const Payer& payer : rest.payers) rest.waived += is_covered(payer) ? payer.growth : 0;
+  if (std::erase_if(rest.payers, is_covered) == 0) return false;
+  if (context.strict || !finding.waiver.empty()) return true;
+  rest.breaks_limit() ? finding.explain(std::move(rest)) : waive(waiver, finding);
+  return true;
+}
+
 /// Returns whether the waiver covers any of the findings, or would if it were not for `strict`.
 bool apply_waiver(const Waiver& waiver, const WaiverContext& context, Findings& findings) {
   bool used = false;
   for (size_t i = 0; i < findings.size(); ++i) {
     if (!matches(waiver, findings[i], context)) continue;
+    if (const auto& growth = findings[i].growth;
+        !waiver.function.empty() && growth && growth->has_baseline_lines) {
+      used = waive_growth(waiver, context, findings[i], *growth) || used;
+      continue;
+    }
     const bool by_origin = !waiver.function.empty() && findings[i].difference;
     Difference rest = by_origin ? *findings[i].difference : Difference{};
     Difference covered = take_covered(waiver, rest);
@@ -73,9 +97,7 @@ bool apply_waiver(const Waiver& waiver, const WaiverContext& context, Findings& 
       findings[i].explain(std::move(covered));
       findings.insert(findings.begin() + static_cast<ptrdiff_t>(i++), std::move(uncovered));
     }
-    findings[i].waiver =
-        waiver.reason + (waiver.until.empty() ? "" : " (until " + waiver.until + ")");
-    decide_level(findings[i], findings[i].level, false);
+    waive(waiver, findings[i]);
   }
   return used;
 }

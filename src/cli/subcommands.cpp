@@ -68,6 +68,14 @@ Action declare_run(Options& o, const std::string& self) {
   add_check_options(o, run->input.common);
   o.count("--repeats", run->input.repeats, most_runs, "Runs of each program under each setting");
   o.text("--valgrind", "PATH", run->input.valgrind, "Use this profiler");
+  o.each(
+      "--against", "REF", [run](const std::string& text) { run->against = text; },
+      "Build and profile this commit too, and hold the totals against it");
+  o.each(
+      "--baseline", "DIR", [run](const std::string& text) { run->baseline = text; },
+      "Hold the totals against these earlier results");
+  o.text("--cache", "DIR", run->cache,
+         "Keep profiled bases here (default: samegrind in your cache folder)");
   o.flag("--update", run->update, "Write the golden files");
   o.each(
       "--shard", "I/N", [run](const std::string& text) { run->shard = text; },
@@ -209,9 +217,8 @@ Action declare_symbolize(Options& o, const std::string& /*self*/) {
 }
 
 Action declare_init(Options& o, const std::string& /*self*/) {
-  const auto level = std::make_shared<std::string>("shape");
-  o.choice("--level", "LEVEL", *level, {"shape", "cost", "process"},
-           "What the golden file records");
+  const auto level = std::make_shared<std::string>("total");
+  o.choice("--level", "LEVEL", *level, golden_level_names(), "What the golden file records");
   return [level](const Strings& rest) { return init_command(rest, *level); };
 }
 
@@ -240,7 +247,8 @@ std::vector<Subcommand> subcommands() {
       {"merge", "Join the results of shards, and finish the checks that span them", declare_merge},
       {"report", "Show stored results again; with --history, record them and show trends",
        declare_report},
-      {"init", "Write a starter suite for the command after --", declare_init, true, "-- CMD..."},
+      {"init", "Try the command after --, and write a suite that gates it", declare_init, true,
+       "-- CMD..."},
       {"doctor", "Say what this machine can run, and which settings take effect", declare_doctor},
   };
 }

@@ -17,6 +17,10 @@ struct RunOptions {
   /// Empty for the suite's.
   std::string keep;
   bool compress = false;
+  std::optional<std::string> against;
+  std::optional<std::string> baseline;
+  /// Empty for the user's.
+  std::string cache;
 };
 
 struct MergeOptions {

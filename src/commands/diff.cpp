@@ -56,8 +56,7 @@ ExitStatus diff_command(const DiffOptions& options) {
   for (const std::string& text : options.tolerances) {
     const Tolerance one = read_tolerance({Yaml::Kind::scalar, "--tolerance", text});
     const Tolerance other = rules.tolerance.value_or(Tolerance{});
-    rules.tolerance = {std::max(one.instructions, other.instructions),
-                       std::max(one.percent, other.percent)};
+    rules.tolerance = {std::max(one.count, other.count), std::max(one.percent, other.percent)};
   }
   rules.own_objects = options.own_objects;
   bool different = false;

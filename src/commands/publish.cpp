@@ -22,6 +22,8 @@ std::string render(const Report& report, const std::string& format,
                    const Surroundings& surroundings, bool colour) {
   if (format == "json") return json_of(report, surroundings.trends);
   if (format == "junit") return junit_of(report);
+  if (format == "bencher") return bencher_of(report);
+  if (format == "benchmark-action") return benchmark_action_of(report);
   if (format == "sarif") return sarif_of(report, surroundings);
   if (format == "markdown") return markdown_of(report, surroundings);
   if (format == "html") return html_of(report, surroundings);
@@ -55,7 +57,9 @@ void tell_github(const Report& report, const Surroundings& surroundings, bool ou
 
 }  // namespace
 
-Strings report_formats() { return {"text", "json", "junit", "sarif", "markdown", "html"}; }
+Strings report_formats() {
+  return {"text", "json", "junit", "sarif", "markdown", "html", "bencher", "benchmark-action"};
+}
 
 void require_writable_reports(const CommonOptions& options, const Strings& taken) {
   if (options.reports.empty()) return;
@@ -72,7 +76,10 @@ void require_writable_reports(const CommonOptions& options, const Strings& taken
       throw input_error("--report: " + in_quotes(path) + " is no name for a file");
     // Whatever the command, no report is meant to take the place of one of these.
     const std::string target = real_path(path);
-    if (target.ends_with(".golden") || file_name(target) == "samegrind.yaml" ||
+    if (target.ends_with(".golden") ||
+        ((target.ends_with(".yaml") || target.ends_with(".yml")) && is_file(target) &&
+         contains(read_file(target), "programs:")) ||
+        file_name(target) == "samegrind.yaml" ||
         (contains(target, "/runs/") && run_file::is_ours(std::string(file_name(target)))) ||
         (is_file(target) && read_file(target, 4) == "\177ELF"))
       throw input_error("--report: " + path +

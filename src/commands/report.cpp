@@ -25,23 +25,6 @@ void require_sensible(const ReportOptions& options) {
     throw input_error("--date: expected a day as YYYY-MM-DD, found " + in_quotes(options.date));
 }
 
-Results load_results(const std::string& folder) {
-  if (const std::string why = why_not_results(folder); !why.empty())
-    throw input_error(folder + " " + why);
-  const std::string summary = join_path(folder, results_file::summary);
-  if (!is_file(summary)) {
-    throw machine_error(
-        fmt::format("{} holds no finished results of run or merge. If a run into it was cut short, "
-                    "`samegrind run --resume` finishes that",
-                    folder));
-  }
-  try {
-    return read_results(summary);
-  } catch (const Error& error) {
-    throw input_error(error.what());
-  }
-}
-
 Trends record(Results results, const ReportOptions& options) {
   if (!results.report.complete)
     throw machine_error(
@@ -57,7 +40,11 @@ Trends record(Results results, const ReportOptions& options) {
   NightKey key{digest_of(provenance.started + provenance.commit)};
   if (!options.commit.empty()) provenance.commit = options.commit;
   key.content = digest_of(provenance.commit + json_of(results.report));
-  return trends_of(record_night(options.history, key, night_of(results), most_nights_read));
+  const Night tonight = night_of(results);
+  std::vector<Night> nights = record_night(options.history, key, tonight, most_nights_read);
+  // The history has no limits, and a drift is judged by tonight's.
+  nights.back().totals = tonight.totals;
+  return trends_of(std::move(nights));
 }
 
 }  // namespace
@@ -65,10 +52,11 @@ Trends record(Results results, const ReportOptions& options) {
 ExitStatus report_command(const ReportOptions& options) {
   require_sensible(options);
   const Levels asked = levels_of(options.common);
-  Results results = load_results(options.folder);
+  Results results = results_in(options.folder);
   change_levels(asked, options.common.strict, results);
   Strings taken = results_paths(options.folder);
   if (!options.history.empty()) taken.push_back(options.history);
+
   require_writable_reports(options.common, taken);
   std::optional<Trends> trends;
   if (!options.history.empty()) trends = record(results, options);

@@ -27,12 +27,7 @@ Suite load(const SuiteOptions& options, std::string_view verb) {
     throw input_error(fmt::format(
         "{0} is a program, not a suite; profile it with `samegrind {1} -- {0}`", path, verb));
   }
-  Variables defines;
-  for (const std::string& text : options.defines) {
-    const auto [name, value] = name_and_value(text, "--define", "NAME=VALUE");
-    defines[name] = value;
-  }
-  return load_suite(path, defines);
+  return load_suite(path, defines_of(options));
 }
 
 }  // namespace
@@ -58,6 +53,15 @@ Invocation invocation_of(const SuiteOptions& options, const std::string& verb) {
   for (const std::string& check : options.common.checks) invocation.add("--check", check);
   if (options.common.strict) invocation.words.emplace_back("--strict");
   return invocation;
+}
+
+Variables defines_of(const SuiteOptions& options) {
+  Variables defines;
+  for (const std::string& text : options.defines) {
+    const auto [name, value] = name_and_value(text, "--define", "NAME=VALUE");
+    defines[name] = value;
+  }
+  return defines;
 }
 
 }  // namespace samegrind

@@ -29,6 +29,8 @@ struct SuiteOptions {
   Strings defines;
 };
 
+Variables defines_of(const SuiteOptions& options);
+
 /// With what the options override. `verb` is the command's name.
 Suite suite_of(const SuiteOptions& options, std::string_view verb);
 

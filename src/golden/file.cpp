@@ -35,6 +35,15 @@ void add_changes(const Snapshot& base, const Snapshot& now, Strings& paragraphs)
   if (!last.empty()) paragraphs.push_back(join(last, "\n"));
 }
 
+std::string total_line(const std::string& setting, const Metrics& metrics) {
+  Strings counts;
+  for (const std::string& metric : metric_names()) {
+    if (metrics.contains(metric))
+      counts.push_back(fmt::format("{} {}", metrics.at(metric), metric));
+  }
+  return fmt::format("total: {} = {}", setting, join(counts, ", "));
+}
+
 class GoldenParser {
  public:
   explicit GoldenParser(const std::string& path) { golden_.path = path; }
@@ -115,6 +124,8 @@ class GoldenParser {
       if (equals == std::string::npos) throw error("expected \"library: OBJECT FUNCTION = COST\"");
       require_new("library " + value.substr(0, equals));
       snapshot_->library[value.substr(0, equals)] = number(value.substr(equals + 3));
+    } else if (key == "total") {
+      read_total(value);
     } else if (key == "no-function") {
       snapshot_->functions.erase(value);
     } else if (key == "no-library") {
@@ -122,8 +133,30 @@ class GoldenParser {
     } else {
       throw error(fmt::format("unknown key {}{}", in_quotes(key),
                               suggestion(key, {"level", "function", "blocks", "cost", "calls",
-                                               "inlines", "library", "setting"})));
+                                               "inlines", "library", "setting", "total"})));
     }
+  }
+
+  void read_total(const std::string& value) {
+    const auto malformed = [&] {
+      return error(
+          "expected \"total: SETTING = COUNT METRIC, COUNT METRIC\", with digits alone in a count");
+    };
+    const size_t equals = value.rfind('=');
+    if (equals == std::string::npos) throw malformed();
+    const std::string setting(trim(value.substr(0, equals)));
+    require_new("the total under " + setting);
+    golden_.lines[setting] = line_;
+    Metrics& metrics = golden_.totals[setting];
+    for (const std::string& count : split(value.substr(equals + 1), ",")) {
+      const Strings words = split(count, " \t");
+      if (words.size() != 2) throw malformed();
+      if (!is_among(words[1], metric_names()))
+        throw error("unknown metric " + in_quotes(words[1]) + suggestion(words[1], metric_names()));
+      if (!metrics.emplace(words[1], number(words[0])).second)
+        throw error("a second count of " + words[1]);
+    }
+    if (metrics.empty()) throw malformed();
   }
 
   void read_property(const std::string& key, const std::string& value, std::string_view indent) {
@@ -176,6 +209,10 @@ std::string golden_text(const Golden& golden) {
     header.push_back(fmt::format("toolchain {}: {}", fact, value));
   }
   Strings paragraphs = {join(header, "\n")};
+  Strings totals;
+  for (const auto& [setting, metrics] : golden.totals)
+    totals.push_back(total_line(setting, metrics));
+  if (!totals.empty()) paragraphs.push_back(join(totals, "\n"));
   add_changes({}, golden.common, paragraphs);
   for (const auto& [setting, snapshot] : golden.settings) {
     paragraphs.push_back("setting: " + setting);

@@ -6,6 +6,7 @@
 
 #include "golden/check.h"
 #include "golden/folder.h"
+#include "golden/totals.h"
 
 namespace samegrind {
 namespace {
@@ -69,6 +70,7 @@ GoldenGate::GoldenGate(const Suite& suite, const Program& program, GoldenFiles f
 GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
   GoldenVerdict verdict;
   if (input.runs.empty() && !update_) return verdict;
+  if (program_.golden_level() == GoldenLevel::total) return judge_totals(input);
   const GoldenOptions options = program_.golden.value_or(GoldenOptions{});
   ProgramSnapshots measured = snapshots_of(program_, input.runs);
   measured.toolchain = input.toolchain;
@@ -107,7 +109,56 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
     if (recordable && !findings.empty()) verdict.patch = golden_patch(files_, proposal());
     return verdict;
   }
+  record(proposal, reason, verdict);
+  return verdict;
+}
 
+Baseline GoldenGate::baseline(const Toolchain& toolchain) const {
+  if (const Golden* golden = closest_totals(goldens_, toolchain))
+    return baseline_in(*golden, suite_, program_);
+  Baseline baseline{Baseline::Kind::golden,
+                    goldens_.empty() ? usual_golden_path(files_, program_.name) : goldens_[0].path};
+  baseline.programs[program_.name] = {
+      .failure = goldens_.empty()
+                     ? fmt::format("The golden file {} is missing.", baseline.name)
+                     : fmt::format("{} has the level {}, but the suite asks for total.",
+                                   baseline.name, name_of(goldens_[0].level)),
+      .advice =
+          "Run again with --update to record it, and commit the result; or compare with an earlier "
+          "commit by --against REF."};
+  return baseline;
+}
+
+GoldenVerdict GoldenGate::judge_totals(const GoldenInput& input) const {
+  const auto proposal = [&] {
+    const Golden* previous = totals_to_replace(goldens_, input.toolchain);
+    Golden golden = make_totals(suite_, program_, input.runs, input.toolchain, previous);
+    // Another toolchain that gives the same totals is no news.
+    const Golden* closest = closest_totals(goldens_, input.toolchain);
+    if (closest != nullptr && closest->totals == golden.totals) return *closest;
+    golden.path = previous != nullptr
+                      ? previous->path
+                      : new_golden_path(files_, program_.name, golden.toolchain, goldens_);
+    return golden;
+  };
+  // The median of a flaky program can be recorded, where the suite puts up with the flake.
+  Findings earlier = input.earlier;
+  std::erase_if(earlier, [](const Finding& f) {
+    return f.check == Check::determinism && f.level != Level::error;
+  });
+  const std::string reason = reason_to_refuse(earlier, {}, input.all_usable);
+  GoldenVerdict verdict;
+  if (update_) {
+    record(proposal, reason, verdict);
+  } else if (reason.empty() && !input.other_shards_have_more) {
+    verdict.patch = golden_patch(files_, proposal());
+  }
+  return verdict;
+}
+
+void GoldenGate::record(const std::function<Golden()>& proposal, const std::string& reason,
+                        GoldenVerdict& verdict) const {
+  Findings& findings = verdict.findings;
   if (!reason.empty()) {
     findings.push_back(
         {.check = Check::golden,
@@ -116,7 +167,7 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
   }
   // A refusal is an error at any level: the command did not do what it was asked.
   for (Finding& finding : findings) finding.waivable = false;
-  if (!findings.empty()) return verdict;
+  if (!findings.empty()) return;
   const Golden golden = proposal();
   if (save_golden(golden)) {
     verdict.updated = golden.path;
@@ -135,7 +186,6 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
          .waivable = false,
          .golden = {other.path}});
   }
-  return verdict;
 }
 
 }  // namespace samegrind

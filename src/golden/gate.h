@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "golden/golden.h"
+#include "model/baseline.h"
 #include "model/finding.h"
 #include "model/measurement.h"
 #include "model/suite.h"
@@ -39,9 +41,16 @@ class GoldenGate {
   GoldenGate(const Suite& suite, const Program& program, GoldenFiles files, bool update);
 
   [[nodiscard]] GoldenVerdict judge(const GoldenInput& input) const;
+  /// For a program of the level `total`.
+  [[nodiscard]] Baseline baseline(const Toolchain& toolchain) const;
+  [[nodiscard]] bool updates() const { return update_; }
   [[nodiscard]] const GoldenFiles& files() const { return files_; }
 
  private:
+  [[nodiscard]] GoldenVerdict judge_totals(const GoldenInput& input) const;
+  /// Writes the file, unless there is a reason not to.
+  void record(const std::function<Golden()>& proposal, const std::string& reason,
+              GoldenVerdict& verdict) const;
   const Suite& suite_;
   const Program& program_;
   GoldenFiles files_;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "model/golden.h"
+#include "model/metric.h"
 #include "model/toolchain.h"
 
 namespace samegrind {
@@ -34,7 +35,10 @@ struct Golden {
   /// By `section_name`.
   std::map<std::string, Snapshot> settings;
 
-  /// Where it was read from, and the line of each function, so that findings can point there.
+  /// All that the level `total` has, by `section_name`.
+  std::map<std::string, Metrics> totals;
+  /// Where it was read from, and the line of each function or total, so that findings can point
+  /// there.
   std::string path;
   std::map<std::string, uint64_t> lines;
   uint64_t version = golden_version;

@@ -1,20 +1,20 @@
 #include "golden/patch.h"
 
-#include <dtl/dtl.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
+#include "base/edits.h"
 #include "base/text.h"
 
 namespace samegrind {
 namespace {
 
 /// With their endings, since a patch must match to the byte.
-std::vector<std::string_view> whole_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
+Lines whole_lines(std::string_view text) {
+  Lines lines;
   while (!text.empty()) {
     lines.push_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
     text.remove_prefix(lines.back().size());
@@ -31,33 +31,6 @@ std::string git_name(const std::string& name) {
                                                                    : std::string(1, c);
   }
   return quoted == name ? name : '"' + quoted + '"';
-}
-
-using Lines = std::vector<std::string_view>;
-
-struct EditedLine {
-  /// ' ', '-' or '+'.
-  char mark;
-  std::string_view text;
-};
-
-/// A shortest way from one text to the other, with removed lines before those that replace them.
-std::vector<EditedLine> edits_between(const Lines& a, const Lines& b) {
-  dtl::Diff<std::string_view> diff(a, b);
-  diff.compose();
-  std::vector<EditedLine> edits;
-  for (const auto& [text, info] : diff.getSes().getSequence())
-    edits.push_back({info.type == dtl::SES_COMMON ? ' '
-                     : info.type == dtl::SES_ADD  ? '+'
-                                                  : '-',
-                     text});
-  const auto is_common = [](const EditedLine& line) { return line.mark == ' '; };
-  for (auto first = edits.begin(); first != edits.end();) {
-    const auto last = std::find_if(first, edits.end(), is_common);
-    std::stable_partition(first, last, [](const EditedLine& line) { return line.mark == '-'; });
-    first = std::find_if_not(last, edits.end(), is_common);
-  }
-  return edits;
 }
 
 bool is_comment(std::string_view line) { return trim(line).starts_with('#'); }

@@ -57,6 +57,7 @@ GoldenSample golden_sample_of(const Program& program, const Measurement& run, co
                               Symbolizer& symbolizer) {
   const GoldenOptions options = program.golden.value_or(GoldenOptions{});
   const FunctionSources sources = symbolizer.sources_of(files.own_tally);
+  if (options.level == GoldenLevel::total) return {.compilers = compilers_of(sources)};
   GoldenSample sample{
       take_snapshot(
           {files.tally, filter_of(run.own), sources, options, run.threaded, program.threads}),
@@ -64,9 +65,11 @@ GoldenSample golden_sample_of(const Program& program, const Measurement& run, co
       compilers_of(sources),
       unrecorded_code(files.own_tally, sources, files.profiles.size()),
       options.level != GoldenLevel::shape && asks_cpu(files.tally, run.own, symbolizer)};
-  const Binary* executable = symbolizer.binary(program.executable);
-  sample.has_debug_information = executable != nullptr && !is_system_program(program.executable) &&
-                                 executable->info().image() != nullptr;
+  // The command may be only a wrapper.
+  for (const std::string& object : run.own.objects) {
+    const Binary* binary = is_system_program(object) ? nullptr : symbolizer.binary(object);
+    if (binary != nullptr && binary->info().image() != nullptr) sample.has_debug_information = true;
+  }
   if (sample.snapshot.functions.contains(initialisers_entry))
     sample.declarations[initialisers_entry] = place_of_initialisers(files.own_tally);
   for (const auto& [key, symbols] : sources) {

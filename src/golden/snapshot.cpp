@@ -9,6 +9,7 @@
 #include "base/escape.h"
 #include "base/keys.h"
 #include "model/function_names.h"
+#include "model/toolchain.h"
 
 namespace samegrind {
 namespace {
@@ -148,7 +149,9 @@ std::set<std::string> unrecorded_code(const Tally& own, const FunctionSources& s
   for (const auto& [key, tally] : own.functions) {
     const auto* found = find_value(sources, key);
     if ((found != nullptr && !found->empty()) || is_startup_code(key.name)) continue;
-    if (!is_unnamed(key.name) || tally.self[0] > startup_cost) names.emplace(file_name(key.object));
+    // With --toggle-collect, a caller is named although nothing of it was collected.
+    if (tally.self[0] > (is_unnamed(key.name) ? startup_cost : 0))
+      names.emplace(file_name(key.object));
   }
   return names;
 }
@@ -185,11 +188,8 @@ std::set<std::string> compilers_of(const FunctionSources& sources) {
   }
   std::set<std::string> compilers;
   for (const std::string_view producer : producers) {
-    Strings words = split(producer, " ");
-    std::erase_if(words, [](const std::string& word) {
-      return contains(word, "/") || word.starts_with("-g") || word.starts_with("-frandom-seed");
-    });
-    if (!words.empty()) compilers.insert(printable(join(words, " ")));
+    if (std::string compiler = compiler_in(producer); !compiler.empty())
+      compilers.insert(std::move(compiler));
   }
   return compilers;
 }

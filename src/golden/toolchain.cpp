@@ -1,6 +1,7 @@
 #include "golden/toolchain.h"
 
 #include <fmt/format.h>
+#include <gnu/libc-version.h>
 
 #include <set>
 
@@ -59,9 +60,12 @@ Toolchain golden_toolchain_of(const Program& program, const Measurements& runs,
   }
   // Without debug information, the objects still name their compilers, though not the flags.
   if (toolchain.compilers.empty()) toolchain.compilers = compilers_named_by(own, symbolizer);
-  if (level != GoldenLevel::process) return toolchain;
-
+  if (level == GoldenLevel::cost) return toolchain;
   toolchain.profiler = printable(profiler.version);
+  if (level == GoldenLevel::total) {
+    toolchain.c_library = c_library_here();
+    return toolchain;
+  }
   if (cpu != nullptr) toolchain.cpu = identity_of(*cpu);
   for (const std::string& path : libraries) {
     if (const ElfFile* file = symbolizer.file(path))
@@ -78,5 +82,7 @@ Toolchain golden_toolchain_of(const Program& program, const Measurements& runs,
       fmt::format("{} variables, {} bytes", environment.size(), join(environment, " ").size());
   return toolchain;
 }
+
+std::string c_library_here() { return std::string("glibc ") + gnu_get_libc_version(); }
 
 }  // namespace samegrind

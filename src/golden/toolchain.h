@@ -20,4 +20,7 @@ Toolchain golden_toolchain_of(const Program& program, const Measurements& runs,
                               const Strings& environment, const Profiler& profiler,
                               const Probe* cpu, Symbolizer& symbolizer);
 
+/// "glibc 2.36".
+std::string c_library_here();
+
 }  // namespace samegrind

@@ -56,9 +56,8 @@ ProgramNight program_night(const ProgramSummary& summary, const Matrix& matrix, 
       ++night.cells;
     if (ends_unlike || cell.differs) ++night.flaky_cells;
   }
-  std::vector<uint64_t>& costs = cells[matrix.settings.at(0).setting.name].own_costs;
-  std::sort(costs.begin(), costs.end());
-  if (!costs.empty()) night.own_cost = costs[(costs.size() - 1) / 2];
+  const std::vector<uint64_t>& costs = cells[matrix.settings.at(0).setting.name].own_costs;
+  if (!costs.empty()) night.own_cost = median_of(costs);
   const auto could_fail = [&](Check check) {
     if (check == Check::run) return true;
     if (check == Check::determinism || check == Check::dump_order)
@@ -83,6 +82,7 @@ Night night_of(const Results& results) {
   for (const SettingSummary& summary : matrix.settings)
     night.settings.push_back(summary.setting.name);
   night.runs = matrix.runs.size();
+  night.totals = matrix.totals;
   night.failures = failures_in(results.report.findings);
 
   std::map<std::string, CellNights> cells;

@@ -11,7 +11,7 @@
 namespace samegrind {
 namespace {
 
-constexpr uint64_t history_version = 1;
+constexpr uint64_t history_version = 2;
 /// "same", in ASCII.
 constexpr uint64_t application_id = 0x73616D65;
 
@@ -37,18 +37,28 @@ CREATE TABLE findings (
 CREATE INDEX findings_by_night ON findings (night);
 )";
 
+/// What version 2 adds to version 1.
+constexpr const char* measurements_table = R"(
+CREATE TABLE measurements (
+  night INTEGER NOT NULL REFERENCES nights ON DELETE CASCADE,
+  program TEXT NOT NULL, name TEXT NOT NULL, setting TEXT NOT NULL, metric TEXT NOT NULL,
+  value INTEGER NOT NULL,
+  PRIMARY KEY (night, program, name, setting, metric)) WITHOUT ROWID;
+PRAGMA user_version = 2;
+)";
+
 void require_schema(const Database& database, const std::string& path) {
-  if (database.execute("SELECT count(*) FROM sqlite_master") == 0U) {
-    database.script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {};", schema,
-                                application_id, history_version));
-  }
+  if (database.execute("SELECT count(*) FROM sqlite_master") == 0U)
+    database.script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = 1;", schema,
+                                application_id));
   if (database.execute("PRAGMA application_id") != application_id)
     throw input_error(path + " is another program's database; choose another --history");
+  if (database.execute("PRAGMA user_version") == 1U) database.script(measurements_table);
   if (const uint64_t version = database.execute("PRAGMA user_version").value_or(0);
       version != history_version) {
     throw input_error(
-        fmt::format("{} is a history of version {}, and this samegrind reads version {}", path,
-                    version, history_version));
+        fmt::format("{} is a history of version {}, and this samegrind reads up to version {}",
+                    path, version, history_version));
   }
 }
 
@@ -67,6 +77,11 @@ void insert_night(const Database& database, const NightKey& key, const Night& ni
     database.execute(
         "INSERT INTO programs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         {id, name, p.compiler, join(p.judged, " "), p.cells, p.flaky_cells, p.splits, p.own_cost});
+  }
+  for (const Total& total : night.totals) {
+    for (const auto& [metric, value] : total.metrics)
+      database.execute("INSERT INTO measurements VALUES (?, ?, ?, ?, ?, ?)",
+                       {id, total.program, total.name, total.setting, metric, value});
   }
   for (const Failure& f : night.failures) {
     for (const std::string& setting : f.settings.empty() ? Strings{""} : f.settings) {
@@ -114,6 +129,17 @@ void read_details(const Database& database, uint64_t id, Night& night) {
                                    row.number(6)};
   }
   night.failures = failures_of(database, id);
+  // Only those of the first setting are plotted.
+  const std::string setting = night.settings.empty() ? "" : night.settings[0];
+  for (auto row = database.query("SELECT program, name, metric, value FROM measurements WHERE "
+                                 "night = ? AND setting = ? ORDER BY program, name",
+                                 {id, setting});
+       row.next();) {
+    if (night.totals.empty() || night.totals.back().program != row.text(0) ||
+        night.totals.back().name != row.text(1))
+      night.totals.push_back({row.text(0), row.text(1), setting});
+    night.totals.back().metrics[row.text(2)] = row.number(3).value_or(0);
+  }
 }
 
 std::vector<Night> nights_up_to(const Database& database, const std::string& key, uint64_t most) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/results.h"
+#include "model/total.h"
 
 namespace samegrind {
 
@@ -44,6 +45,8 @@ struct Night {
   uint64_t runs = 0;
   std::map<std::string, ProgramNight> programs;
   std::vector<Failure> failures;
+  /// Only their names and metrics are stored.
+  std::vector<Total> totals;
 };
 
 /// A failure and its past. The numbers are indexes into `Trends::nights`.
@@ -83,6 +86,22 @@ struct ProgramTrend {
   Series own_cost;
 };
 
+/// A total that has grown past its limit in steps that were each within it.
+struct Drift {
+  /// The index of the night on which it was lowest.
+  size_t since = 0;
+  Change change;
+};
+
+/// One metric of one unit of work, under the first setting.
+struct TotalTrend {
+  std::string program;
+  std::string name;
+  std::string metric;
+  Series series;
+  std::optional<Drift> drift;
+};
+
 struct Trends {
   /// The oldest first; the last is tonight.
   std::vector<Night> nights;
@@ -93,6 +112,8 @@ struct Trends {
   std::vector<FailureStory> unchecked;
   /// The flakiest first.
   std::vector<ProgramTrend> programs;
+  /// Those that drift come first.
+  std::vector<TotalTrend> totals;
   Series splits;
   size_t first_plotted = 0;
   size_t rated_nights = 0;

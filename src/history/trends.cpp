@@ -128,6 +128,57 @@ Series series_of(const Trends& trends, const std::optional<std::string>& name) {
   return series;
 }
 
+/// Steps that were over the limit were seen when they came, and those that came with another
+/// toolchain are not the program's, so a drift begins after the last of either.
+std::optional<Drift> drift_in(const Series& series, const Limit& limit) {
+  std::optional<size_t> lowest;
+  std::optional<uint64_t> previous;
+  for (size_t i = 0; i < series.values.size(); ++i) {
+    if (series.changes.contains(i)) lowest.reset();
+    const std::optional<uint64_t>& value = series.values[i];
+    if (!value) continue;
+    if (!lowest || value <= series.values[*lowest] ||
+        limit.grows_too_much({previous.value_or(*value), *value}))
+      lowest = i;
+    previous = value;
+  }
+  if (!lowest || !series.values.back()) return std::nullopt;
+  const Change change{series.values[*lowest].value_or(0), series.values.back().value_or(0)};
+  return limit.grows_too_much(change) ? std::optional(Drift{*lowest, change}) : std::nullopt;
+}
+
+void follow_totals(Trends& trends) {
+  const Night& tonight = trends.nights.back();
+  std::map<std::tuple<std::string, std::string, std::string>, std::map<size_t, uint64_t>> values;
+  for (size_t i = trends.first_plotted; i < trends.nights.size(); ++i) {
+    for (const Total& total : trends.nights[i].totals) {
+      if (total.setting != first_setting(tonight)) continue;
+      for (const auto& [metric, value] : total.metrics)
+        values[{total.program, total.name, metric}][i - trends.first_plotted] = value;
+    }
+  }
+  for (const Total& total : tonight.totals) {
+    for (const auto& [metric, value] :
+         total.setting == first_setting(tonight) ? total.metrics : Metrics()) {
+      if (metric != instructions_metric && !total.limits.contains(metric)) continue;
+      Series series = series_of(trends, total.program);
+      series.values.assign(series.values.size(), std::nullopt);
+      for (const auto& [night, earlier] : values[{total.program, total.name, metric}])
+        series.values[night] = earlier;
+      Limit limit = value_or_empty(total.limits, metric);
+      if (!limit.growth) limit.growth = usual_growth;
+      std::optional<Drift> drift = drift_in(series, limit);
+      if (drift) drift->since += trends.first_plotted;
+      trends.totals.push_back({total.program, total.name, metric, std::move(series), drift});
+    }
+  }
+  const auto size = [](const TotalTrend& trend) {
+    return trend.drift ? impact_of(trend.drift->change) : 0;
+  };
+  std::stable_sort(trends.totals.begin(), trends.totals.end(),
+                   [&](const TotalTrend& a, const TotalTrend& b) { return size(a) > size(b); });
+}
+
 FlakeRate flakes_of(const Trends& trends, const std::string& program) {
   uint64_t flaky = 0;
   uint64_t cells = 0;
@@ -165,6 +216,7 @@ Trends trends_of(std::vector<Night> nights) {
   trends.first_plotted = count - std::min(count, most_plotted);
   trends.rated_nights = std::min(count, most_rated);
   tell_stories(trends);
+  follow_totals(trends);
   trends.splits = series_of(trends, std::nullopt);
   for (const auto& [name, night] : trends.nights.back().programs)
     trends.programs.push_back({name, flakes_of(trends, name), series_of(trends, name)});

@@ -11,6 +11,7 @@
 #include "matrix/judge.h"
 #include "matrix/provenance.h"
 #include "measure/settings.h"
+#include "store/breakdowns.h"
 #include "store/summary.h"
 
 namespace samegrind {
@@ -54,29 +55,34 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
   }
   append(report.findings, std::move(findings));
   report.matrix->programs.push_back(program.name);
+  for (Total& total : verdict.regression.totals) report.matrix->totals.push_back(std::move(total));
 
   if (plan.spans_shards(index))
     verdict.notices.emplace_back(
         "some settings are in other shards; `samegrind merge` compares them");
-  for (const Strings* notices : {&verdict.facts.notices, &verdict.notices}) {
+  for (const Strings* notices :
+       {&verdict.facts.notices, &verdict.regression.notices, &verdict.notices}) {
     for (const std::string& notice : *notices) report.notices.push_back({program.name, notice});
   }
   if (!verdict.updated.empty()) report.updated.push_back(verdict.updated);
 
   ProgramSummary& summary = results.programs[program.name] = {verdict.facts.compiler};
   for (const Check check : all_checks()) {
-    const bool applies = check != Check::golden || planned.golden;
+    const bool applies = (check != Check::golden || planned.golden) &&
+                         (check != Check::regression || !planned.limits.empty());
     summary.levels[std::string(name_of(check))] =
         applies ? planned.policy.level_of(check) : Level::off;
   }
 }
 
-void add_notices(const Plan& plan, const Strings& orphans, Report& report) {
+void add_notices(const Plan& plan, const PlanRecord& record, Report& report) {
   if (plan.repeats() == 1)
     report.notices.push_back({"", "with one repeat, determinism is not checked"});
   if (plan.settings().size() == 1)
     report.notices.push_back({"", "with one setting, cpu-invariance is not checked"});
-  for (const std::string& path : orphans)
+  for (const std::string& name : record.gone)
+    report.notices.push_back({name, "the baseline has this program, but the suite no longer does"});
+  for (const std::string& path : record.orphans)
     report.notices.push_back({"", path + " is orphaned: no program of this suite uses it"});
 }
 
@@ -97,6 +103,26 @@ void require_usable_runs(Report& report) {
   }
 }
 
+/// A new program passes beside others that were compared, but not alone.
+void require_comparison(const Plan& plan, Report& report) {
+  const std::vector<Total>& totals = report.matrix->totals;
+  if (std::any_of(totals.begin(), totals.end(),
+                  [](const Total& t) { return !t.limits.empty() && !t.baseline.empty(); }))
+    return;
+  for (const PlannedProgram& planned : plan.programs()) {
+    for (Finding& finding : report.findings) {
+      if (finding.check != Check::regression || finding.fault != Fault::suite ||
+          !finding.advisory || finding.program != planned.program->name)
+        continue;
+      finding.advisory = false;
+      finding.advice =
+          "No program at all was compared, which is never a pass. If that is as it should be, give "
+          "--check regression=warn.";
+      decide_level(finding, planned.policy.level_of(Check::regression), planned.policy.strict);
+    }
+  }
+}
+
 /// Each command runs only the finding's cell, and the one that it was compared with.
 void add_reproducers(const Invocation& invocation, Report& report) {
   for (Finding& finding : report.findings) {
@@ -112,8 +138,8 @@ void add_reproducers(const Invocation& invocation, Report& report) {
 std::string proposed_goldens(const Plan& plan, const JudgedMatrix& judged, const Report& report) {
   std::set<std::string> open;
   for (const Finding& finding : report.findings) {
-    if (finding.check == Check::golden && finding.level != Level::waived)
-      open.insert(finding.program);
+    const bool concerns_file = finding.check == Check::golden || !finding.golden.file.empty();
+    if (concerns_file && finding.level != Level::waived) open.insert(finding.program);
   }
   std::string patch;
   for (size_t i = 0; i < judged.programs.size(); ++i) {
@@ -132,6 +158,11 @@ void store(const Results& results, const std::string& patch, const ResultsFolder
   // This leaves no empty folders behind.
   if (seal.complete && seal.kept.size() < runs.size())
     folder.remove_runs_but({seal.kept.begin(), seal.kept.end()});
+  std::set<std::string> breakdowns;
+  for (const Measurement& run : runs) {
+    for (const UnitCost& unit : run.units) breakdowns.insert(unit.breakdown);
+  }
+  if (seal.complete) remove_breakdowns_but(folder.path(), breakdowns);
   if (!patch.empty()) write_file(folder.path_of(results_file::patch), patch);
   folder.write_report(json_of(results.report));
   for (const char* name : {results_file::journal, results_file::report}) {
@@ -166,7 +197,8 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
   add_settings(plan, std::move(judged.settings), report);
   for (size_t i = 0; i < plan.programs().size(); ++i) add_program(plan, i, judged, results);
   report.complete = matrix.runs.size() == plan.runs_of_shard();
-  add_notices(plan, record.orphans, report);
+  add_notices(plan, record, report);
+  if (report.complete && matrix.shard.empty()) require_comparison(plan, report);
   if (adjust) adjust(results);
   change_levels(later.checks, later.strict, results);
   selection.strict = selection.strict || later.strict;

@@ -15,15 +15,20 @@ namespace {
 /// Why the program's costs were not held against earlier ones, or only in part.
 std::string on_costs(const Plan& plan, const PlannedProgram& planned, const Measurements& runs) {
   const Program& program = *planned.program;
-  const GoldenLevel level = program.golden.value_or(GoldenOptions{}).level;
+  const GoldenLevel level = program.golden_level();
+  if (!planned.limits.empty()) return "";
+  if (!program.limits.empty())
+    return "its totals were not judged, since `regression` or each of its limits is off";
   if (plan.suite().golden_dir.empty()) {
-    return program.golden ? "`golden` has no effect, because the suite has no golden_dir"
-                          : "costs were not compared with an earlier version; `samegrind init "
-                            "--level cost` sets that up";
+    if (program.golden) return "`golden` has no effect, because the suite has no golden_dir";
+    return plan.suite().path.empty()
+               ? "costs were not compared with an earlier version; `samegrind init` sets that up"
+               : "costs were not compared with an earlier version; give --against REF, or add "
+                 "`golden_dir` and `golden: total`";
   }
   if (!planned.golden) return "";
   if (level == GoldenLevel::shape)
-    return "the level `shape` does not judge costs; `golden: cost` does";
+    return "the level `shape` does not judge costs; `golden: total` does";
   if (any_threaded(runs) && program.threads != ThreadPolicy::cost) {
     return fmt::format(
         "with threads, no costs were recorded or judged, despite `golden: {}`; `threads: cost` "
@@ -33,7 +38,7 @@ std::string on_costs(const Plan& plan, const PlannedProgram& planned, const Meas
   if (any_threaded(runs) && level == GoldenLevel::process)
     return "with threads, library costs stay out of the golden file";
   return level == GoldenLevel::cost ? "the level `cost` does not judge what calls into libraries "
-                                      "cost; `golden: process` does"
+                                      "cost; `golden: total` does"
                                     : "";
 }
 
@@ -54,17 +59,21 @@ Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measu
           "other path of its own with a setting's `env`");
     }
   }
-  if (any_threaded(runs) && program.threads == ThreadPolicy::warn)
+  if (any_threaded(runs) && program.threads != ThreadPolicy::cost && !planned.limits.empty()) {
+    notices.emplace_back(
+        "with threads, the median of the totals is judged, but not whether costs repeat");
+  } else if (any_threaded(runs) && program.threads == ThreadPolicy::warn) {
     notices.emplace_back(
         "with threads, costs are not judged and calls only warn; see the `threads` key");
-  if (any_threaded(runs) && program.threads == ThreadPolicy::calls)
+  } else if (any_threaded(runs) && program.threads == ThreadPolicy::calls) {
     notices.emplace_back("with threads, calls are judged but costs are not");
+  }
   if (std::string costs = on_costs(plan, planned, runs); !costs.empty())
     notices.push_back(std::move(costs));
   return notices;
 }
 
-Strings unjudged_objects_of(const Suite& suite, const Measurements& runs) {
+Strings unjudged_objects_of(const Suite& suite, const Program& program, const Measurements& runs) {
   const OwnCode own = own_code_of(runs);
   std::set<std::string> objects;
   for (const Measurement* run : runs) {
@@ -72,7 +81,7 @@ Strings unjudged_objects_of(const Suite& suite, const Measurements& runs) {
   }
   Strings names;
   for (const std::string& object : objects) {
-    if (!own.has(object) && is_in_project(object, suite.folder))
+    if (!own.has(object) && is_in_project(object, suite.folder, program.executable))
       names.push_back(shown_path(object));
   }
   if (names.empty()) return {};

@@ -10,6 +10,6 @@ namespace samegrind {
 Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measurements& runs);
 
 /// The same for the project's libraries and helper programs. It needs this machine's paths.
-Strings unjudged_objects_of(const Suite& suite, const Measurements& runs);
+Strings unjudged_objects_of(const Suite& suite, const Program& program, const Measurements& runs);
 
 }  // namespace samegrind

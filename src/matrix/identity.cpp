@@ -42,12 +42,6 @@ std::string processor_features() {
   return features;
 }
 
-std::string own_build(InputFiles& files) {
-  const std::string self = "/proc/self/exe";
-  const std::string id = ElfFile(self).build_id();
-  return id.empty() ? to_hex(files.digest(self), 32) : id;
-}
-
 /// The environments in which the loader may find other libraries than in those before.
 std::vector<Strings> loader_environments(const PlannedProgram& planned) {
   std::set<Strings> distinct;
@@ -64,8 +58,7 @@ std::vector<Strings> loader_environments(const PlannedProgram& planned) {
 
 RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler, CommandRunner& runner)
     : plan_(plan), profiler_(profiler), keys_(plan.programs().size()), named_(keys_.size()) {
-  const Strings machine = {own_build(files_), processor_features(), profiler.path,
-                           profiler.version};
+  const Strings machine = {machine_identity(), profiler.path, profiler.version};
   for (size_t i = 0; i < keys_.size(); ++i) {
     if (plan.cells_of(i) == 0) continue;
     const PlannedProgram& planned = plan.programs()[i];
@@ -194,10 +187,17 @@ std::map<std::string, std::string> identity_of(
   for (const Waiver& waiver : suite.waivers) waivers.add(identity_of(waiver));
 
   std::map<std::string, std::string> identity = identity_of(suite);
+  if (!selection.baseline.empty()) identity["baseline"] = selection.baseline;
   identity["version of samegrind"] = SAMEGRIND_VERSION;
   identity["number of shards"] = std::to_string(selection.shard.value_or(Shard{}).count);
   for (const auto& [name, hasher] : parts) identity[name] = "#" + to_hex(hasher.finish(), 32);
   return identity;
+}
+
+std::string machine_identity() {
+  const std::string self = "/proc/self/exe";
+  const std::string id = ElfFile(self).build_id();
+  return (id.empty() ? to_hex(digest_of_file(self), 32) : id) + processor_features();
 }
 
 }  // namespace samegrind

@@ -53,4 +53,7 @@ Digest key_of_runs(const Measurements& runs);
 std::map<std::string, std::string> identity_of(const Plan& plan, const Selection& selection,
                                                const std::vector<std::optional<GoldenGate>>& gates);
 
+/// Stands for this build of samegrind and for the processor.
+std::string machine_identity();
+
 }  // namespace samegrind

@@ -183,6 +183,7 @@ Findings findings_of(std::span<const Measurement> runs, const ProgramVerdict& ve
     append(findings, verdict.cells[cell]);
   }
   append(findings, verdict.comparison);
+  append(findings, verdict.regression.findings);
   append(findings, verdict.golden);
   return findings;
 }

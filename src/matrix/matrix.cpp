@@ -12,6 +12,7 @@
 #include "checks/levels.h"
 #include "checks/setting.h"
 #include "golden/folder.h"
+#include "matrix/cost_recorder.h"
 #include "matrix/identity.h"
 #include "matrix/progress.h"
 #include "matrix/provenance.h"
@@ -48,8 +49,7 @@ GoldenGates read_goldens(const Suite& suite, const Selection& selection, Strings
 
 /// Costs in a golden file depend on the processor that the profiler presents.
 bool records_costs(const PlannedProgram& planned) {
-  return planned.golden && planned.program->golden &&
-         planned.program->golden->level != GoldenLevel::shape;
+  return planned.golden && planned.program->golden_level() >= GoldenLevel::cost;
 }
 
 /// Settings belong to no one program, so the strictest of those selected decides.
@@ -88,6 +88,7 @@ struct Preparation {
   Heading heading;
   SettingsRecord settings;
   std::optional<Probe> cpu;
+  Baseline baseline;
 };
 
 class MatrixRun {
@@ -131,6 +132,8 @@ class MatrixRun {
     const std::vector<PlannedProgram>& programs = plan_->programs();
     if (std::any_of(programs.begin(), programs.end(), records_costs) && plan_->runs_of_shard() > 0)
       prepared.cpu = verifier.baseline();
+    if (options_.baseline) prepared.baseline = options_.baseline(*plan_, prepared.profiler);
+    record_.gone = prepared.baseline.gone;
   }
 
   [[nodiscard]] ResultsFolder open_results() const {
@@ -193,7 +196,7 @@ class MatrixRun {
     judged.provenance = provenance;
     MatrixProgress progress(
         {plan, gates_, prepared.profiler, prepared.cpu ? &*prepared.cpu : nullptr,
-         executor_.symbolizer(), results, journal, earlier.programs, observe},
+         executor_.symbolizer(), results, journal, earlier.programs, observe, prepared.baseline},
         judged);
     const auto planned_at = [&](size_t position) { return plan.run(plan.first_run() + position); };
 
@@ -205,12 +208,14 @@ class MatrixRun {
       if (earlier.runs.contains(plan.folder_of(planned_at(position)))) return std::nullopt;
       return plan.describe(planned_at(position), prepared.profiler, results);
     };
+    CostRecorder costs(record_.suite, provenance.machine, executor_.symbolizer());
     const auto use = [&](size_t position, Measurement run, const RunFiles& files) {
       const PlannedRun planned = planned_at(position);
       run.key = identity.key_of(planned);
       run.inputs =
           std::make_shared<const RunInputs>(identity.inputs_of(planned.program, files.objects));
       check_single_run(plan.programs()[planned.program], files, executor_.symbolizer(), run);
+      if (run.usable) costs.record(*plan.programs()[planned.program].program, files, run);
       // A scheduler signals every process of a job, so a failure may be the interrupt's own work.
       if (interrupt_signal() != 0 && !run.usable) return;
       list_files(run);

@@ -6,6 +6,7 @@
 
 #include "matrix/conclusion.h"
 #include "measure/executor.h"
+#include "model/baseline.h"
 #include "model/report.h"
 
 namespace samegrind {
@@ -21,6 +22,8 @@ struct MatrixOptions {
   std::function<void(std::string_view)> progress;
   std::function<void(std::string_view)> remark;
   JsonRenderer json_of;
+  /// Gives what `selection.baseline` stands for, before the first run; null if there is none.
+  std::function<Baseline(const Plan&, const Profiler&)> baseline;
 };
 
 /// From a suite to its report: finds the profiler, verifies the settings runs and judges the plan.

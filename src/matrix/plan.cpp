@@ -44,8 +44,15 @@ std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection&
     const Program& program = suite.programs[index];
     if (!program.unusable.empty()) throw input_error(program.unusable);
     const Policy policy{{selection.checks, program.checks, suite.checks}, selection.strict};
-    const bool golden = !suite.golden_dir.empty() && policy.is_on(Check::golden);
-    programs.push_back({&program, policy, golden, {}, index});
+    // A file of totals belongs to `regression`.
+    const bool golden = !suite.golden_dir.empty() && (policy.is_on(Check::golden) ||
+                                                      program.golden_level() == GoldenLevel::total);
+    Limits limits =
+        program.limits.empty() && !selection.baseline.empty() ? usual_limits() : program.limits;
+    std::erase_if(limits, [&](const auto& entry) {
+      return !entry.second.is_on() || !policy.is_on(Check::regression);
+    });
+    programs.push_back({&program, policy, golden, {}, index, limits});
   }
   return programs;
 }
@@ -63,8 +70,8 @@ Plan::Plan(const Suite& suite, const Selection& selection)
   for (size_t i = 0; i < programs_.size(); ++i) {
     const Program& program = *programs_[i].program;
     if (cells_of(i) > 0)
-      programs_[i].environments =
-          environments(with_pins(variables_for(program), program.pins), suite.settings);
+      programs_[i].environments = environments(
+          with_pins(variables_for(program), program.pins, program.for_totals), suite.settings);
   }
 }
 

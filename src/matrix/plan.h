@@ -14,12 +14,14 @@ namespace samegrind {
 struct PlannedProgram {
   const Program* program = nullptr;
   Policy policy;
-  /// Whether it has a golden check.
+  /// Whether it has a golden file.
   bool golden = false;
   /// By index among all the suite's settings, so that it is the same whichever are selected. Empty
   /// for a program of other shards.
   std::vector<Strings> environments;
   size_t index_in_suite = 0;
+  /// What `regression` holds it to; empty if that check does not apply.
+  Limits limits;
 };
 
 struct PlannedRun {

@@ -37,15 +37,6 @@ Toolchain system_toolchain_of(const Portion& portion) {
   return toolchain;
 }
 
-Strings contradictions(const Toolchain& a, const Toolchain& b) {
-  Strings lines;
-  for (const ToolchainChange& change : changes_between(a, b)) {
-    if (!change.before.empty() && !change.after.empty())
-      lines.push_back(fmt::format("{}: {} -> {}", change.fact, change.before, change.after));
-  }
-  return lines;
-}
-
 std::vector<PortionGroup> group_portions(
     const std::vector<Portion>& portions,
     const std::function<Toolchain(const Portion&)>& toolchain_of) {

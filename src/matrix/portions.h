@@ -38,9 +38,6 @@ struct PortionGroup {
 /// What the portion's machine brings: all but the user's own build.
 Toolchain system_toolchain_of(const Portion& portion);
 
-/// The facts that both have, and in which they differ. A library that only one loads is none.
-Strings contradictions(const Toolchain& a, const Toolchain& b);
-
 /// Portions without a usable run are left out.
 std::vector<PortionGroup> group_portions(
     const std::vector<Portion>& portions,

@@ -4,9 +4,13 @@
 #include <span>
 
 #include "base/keys.h"
+#include "checks/levels.h"
+#include "checks/regression.h"
+#include "matrix/cost_recorder.h"
 #include "matrix/coverage.h"
 #include "matrix/identity.h"
 #include "matrix/machine_facts.h"
+#include "store/breakdowns.h"
 
 namespace samegrind {
 
@@ -57,8 +61,9 @@ void MatrixProgress::judge_whole(size_t program, const ProgramRecord* earlier) {
                .facts = facts_of(planned, usable, in_.profiler, in_.cpu, in_.symbolizer),
                .runs = usable,
                .locate = in_.symbolizer.locator()};
-  for (const std::string& notice : unjudged_objects_of(plan.suite(), usable))
+  for (const std::string& notice : unjudged_objects_of(plan.suite(), *planned.program, usable))
     here.facts.notices.push_back(notice);
+  verdict.regression = judge_totals(program, here);
   judge_program(
       plan, in_.gates,
       {program, runs, {here}, earlier != nullptr ? &earlier->verdict.comparison : nullptr},
@@ -76,6 +81,25 @@ void MatrixProgress::judge_whole(size_t program, const ProgramRecord* earlier) {
   // `merge` needs the files to explain a difference from another shard.
   if (!plan.spans_shards(program))
     drop_unwanted_files(plan.suite().keep, runs, verdict, in_.results);
+}
+
+TotalsVerdict MatrixProgress::judge_totals(size_t program, const Portion& here) const {
+  const PlannedProgram& planned = in_.plan.programs()[program];
+  const std::optional<GoldenGate>& gate = in_.gates[program];
+  const bool uses_golden = in_.baseline.kind == Baseline::Kind::none && gate &&
+                           planned.program->golden_level() == GoldenLevel::total;
+  const Baseline golden = uses_golden ? gate->baseline(here.facts.toolchain) : Baseline();
+  Strings settings;
+  for (const Setting& setting : in_.plan.settings()) settings.push_back(setting.name);
+  TotalsVerdict verdict = check_regression(
+      {*planned.program, planned.limits, here.runs, uses_golden ? golden : in_.baseline,
+       here.facts.toolchain, settings,
+       in_.baseline.kind == Baseline::Kind::none && gate && gate->updates(),
+       project_root(in_.plan.suite()), [](const Measurement& run, const UnitCost& unit) {
+         return stored_breakdown(run.root, unit.breakdown);
+       }});
+  verdict.findings = with_levels(std::move(verdict.findings), planned.policy);
+  return verdict;
 }
 
 }  // namespace samegrind

@@ -11,6 +11,7 @@
 #include "matrix/judge.h"
 #include "matrix/retention.h"
 #include "measure/symbolizer.h"
+#include "model/baseline.h"
 #include "valgrind/probe.h"
 
 namespace samegrind {
@@ -32,6 +33,8 @@ class MatrixProgress {
     const std::map<std::string, ProgramRecord>& earlier_verdicts;
     /// Called after each run, from any thread but never from two at once.
     std::function<void(size_t finished, const Measurement& run)> observe;
+    /// From `--against` or `--baseline`. It beats golden files.
+    const Baseline& baseline;
   };
 
   MatrixProgress(Input input, JudgedMatrix& judged);
@@ -43,6 +46,7 @@ class MatrixProgress {
   /// Returns whether that completes its cell.
   bool record(size_t position, Measurement run);
   void judge_whole(size_t program, const ProgramRecord* earlier);
+  [[nodiscard]] TotalsVerdict judge_totals(size_t program, const Portion& here) const;
 
   struct CellProgress {
     size_t finished = 0;

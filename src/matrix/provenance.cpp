@@ -1,13 +1,13 @@
 #include "matrix/provenance.h"
 
 #include <fmt/format.h>
-#include <gnu/libc-version.h>
 #include <sys/utsname.h>
 
 #include <cstdlib>
 #include <ctime>
 
 #include "base/files.h"
+#include "golden/toolchain.h"
 
 namespace samegrind {
 namespace {
@@ -35,9 +35,8 @@ Provenance provenance_of(const std::string& folder, const Profiler& profiler,
   utsname system{};
   uname(&system);
   Provenance provenance{time_now(), commit_of(folder, runner)};
-  provenance.machine = {.architecture = system.machine,
-                        .profiler = profiler.version,
-                        .c_library = std::string("glibc ") + gnu_get_libc_version()};
+  provenance.machine = {
+      .architecture = system.machine, .profiler = profiler.version, .c_library = c_library_here()};
   return provenance;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/keys.h"
 #include "matrix/retention.h"
+#include "store/breakdowns.h"
 
 namespace samegrind {
 namespace {
@@ -19,7 +20,7 @@ Measurements valid_runs(const Plan& plan, RunIdentity& identity, size_t program,
     if (it == earlier.runs.end()) continue;
     Measurement& run = it->second;
     if (run.was_killed || run.key != identity.key_of(plan.run(index)) || !run.inputs ||
-        !identity.are_unchanged(*run.inputs))
+        !identity.are_unchanged(*run.inputs) || (run.usable && !has_breakdowns(run)))
       continue;
     if (!has_its_files(run)) run.files.clear();
     runs.push_back(&run);

@@ -17,6 +17,7 @@
 #include "base/phrases.h"
 #include "measure/libraries.h"
 #include "measure/own_code.h"
+#include "measure/parts.h"
 #include "process/subreaper.h"
 #include "profile/canonical.h"
 #include "profile/stubs.h"
@@ -41,6 +42,7 @@ struct RawProfile {
 
 RawProfile read_raw(std::string path, std::string_view text) {
   RawProfile raw{.path = std::move(path), .reading = read_profile(text)};
+  drop_inherited_parts(raw.reading.profile);
   raw.content = content_digest(raw.reading.profile);
   raw.layout = layout_digest(text, raw.reading.profile);
   bypass_stubs(raw.reading.profile);
@@ -54,7 +56,7 @@ void gather_logs(const std::string& folder, const Strings& names,
     // Valgrind names a core dump after its log.
     if (!name.starts_with(run_file::raw_log) || contains(name, ".core")) continue;
     constexpr size_t most = size_t{16} << 20U;
-    const std::string log = read_file(join_path(folder, name), most);
+    const std::string log = news_in_log(read_file(join_path(folder, name), most));
     unlink(join_path(folder, name).c_str());
     files.profiler_log += log;
 
@@ -267,7 +269,8 @@ std::vector<Profile> stored_profiles(const Measurement& run) {
   std::vector<Profile> profiles;
   for (const std::string& path : run.profiles) {
     const std::string text = all_of(inflated(open_input(join_path(run.root, path))));
-    bypass_stubs(profiles.emplace_back(read_profile(text).profile));
+    drop_inherited_parts(profiles.emplace_back(read_profile(text).profile));
+    bypass_stubs(profiles.back());
   }
   return profiles;
 }

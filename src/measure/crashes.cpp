@@ -20,8 +20,8 @@ std::string_view between(std::string_view text, std::string_view from, std::stri
 }
 
 /// From "at 0x1091F1: main (k.c:5)".
-StackFrame frame_in(std::string_view log) {
-  const std::string_view place = between(between(log, "    at 0x", "\n"), ": ", "\n");
+StackFrame frame_in(std::string_view line) {
+  const std::string_view place = between(line, ": ", "\n");
   const size_t open = place.rfind(" (");
   StackFrame frame{std::string(place.substr(0, open))};
   const size_t colon = place.rfind(':');
@@ -40,22 +40,20 @@ bool has_name(const std::vector<const Profile*>& profiles,
   });
 }
 
-/// The nearest call from a program's own source that led to `abort`.
-StackFrame caller_of_abort(const Profile& profile) {
-  const Tally tally = whole_tally_of({&profile, 1}, first_event({&profile, 1}));
-  std::set<std::string_view> leading = {"abort"};
-  for (size_t known = 0; std::exchange(known, leading.size()) != leading.size();) {
-    for (const auto& [key, function] : tally.functions) {
-      for (const auto& [call, sum] : function.call_sites) {
-        if (sum.count == 0 || !leading.contains(call.second.name)) continue;
-        if (is_executable_name(key.object) && !is_startup_code(key.name))
-          return {std::string(key.name),
-                  {call.first.line == 0 ? "" : std::string(call.first.file), call.first.line}};
-        leading.insert(key.name);
-      }
-    }
+/// The innermost frame of the stack that is not the runtime's way of dying.
+StackFrame place_of_death(std::string_view log) {
+  std::vector<StackFrame> stack;
+  for (const std::string& line : split(log, "\n")) {
+    if (contains(line, "    at 0x") && !stack.empty()) break;
+    if (!contains(line, "    at 0x") && !contains(line, "    by 0x")) continue;
+    const std::string& name = stack.emplace_back(frame_in(line)).function;
+    const bool is_runtime =
+        name.empty() || name.starts_with("__") || name.starts_with("std::") ||
+        name.starts_with("pthread_kill") ||
+        is_among(name, {"raise", "gsignal", "kill", "abort", "_Unwind_RaiseException"});
+    if (!is_runtime) return stack.back();
   }
-  return {};
+  return stack.empty() ? StackFrame{} : stack.front();
 }
 
 /// The log has only a file's name, and the profile its path.
@@ -72,20 +70,11 @@ void complete_path(SourceLine& source, const std::vector<const Profile*>& profil
 }  // namespace
 
 std::optional<Crash> crash_of(std::string_view log, const std::vector<const Profile*>& profiles) {
-  // With -q, Valgrind writes this only for a signal that the kernel raises for a fault.
   const size_t death = log.find("Process terminating with default action of signal");
-  const auto is_called = [&](std::string_view function) {
-    return has_name(profiles, [&](const std::string& name) { return name == function; });
-  };
-  Crash crash;
-  if (death != std::string_view::npos) {
-    crash.signal = between(log.substr(death), "(", ")");
-    crash.frame = frame_in(log.substr(death));
-    crash.unknown_instruction = crash.signal == "SIGILL" && contains(log, "unhandled instruction");
-  } else if (is_called("abort") && !is_called("_Exit") && !is_called("_exit")) {
-    crash.signal = "SIGABRT";
-    crash.frame = caller_of_abort(*profiles.back());
-  }
+  if (death == std::string_view::npos) return std::nullopt;
+  Crash crash{.signal = std::string(between(log.substr(death), "(", ")")),
+              .frame = place_of_death(log.substr(death))};
+  crash.unknown_instruction = crash.signal == "SIGILL" && contains(log, "unhandled instruction");
   if (!is_among(crash.signal,
                 {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "SIGSYS", "SIGABRT"}) ||
       has_name(profiles,

@@ -23,8 +23,8 @@ struct Crash {
   bool unknown_instruction = false;
 };
 
-/// Of one process, from its log and its profiles. A signal that was sent, as by `kill` or by a
-/// closed pipe, is no crash; nor is the intended death of a child of GoogleTest.
+/// Of one process, from its log and its profiles. A signal such as SIGTERM or SIGPIPE is no crash;
+/// nor is the intended death of a child of GoogleTest.
 std::optional<Crash> crash_of(std::string_view log, const std::vector<const Profile*>& profiles);
 
 }  // namespace samegrind

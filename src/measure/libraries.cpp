@@ -74,20 +74,43 @@ Strings linked_libraries(const Program& program, const Strings& environment,
   return {paths.begin(), paths.end()};
 }
 
-bool is_in_project(const std::string& object, const std::string& folder) {
-  const std::string root = repository_around(folder).value_or(folder);
+bool is_in_project(const std::string& object, const std::string& folder,
+                   const std::string& executable) {
+  const auto lies_in = [&](const std::string& root) {
+    return object.starts_with(root == "/" ? root : root + "/");
+  };
+  bool is_near = lies_in(repository_around(folder).value_or(folder));
+  if (!is_near && executable.starts_with('/') && !is_system_program(executable)) {
+    const std::string beside = parent_folder(executable);
+    is_near = beside != "/" && lies_in(beside);
+    for (std::string above = beside; above != "/"; above = parent_folder(above)) {
+      if (is_file(above + "/CMakeCache.txt") || is_file(above + "/build.ninja") ||
+          is_file(above + "/config.status"))
+        is_near = is_near || lies_in(above);
+    }
+  }
   const std::string_view name = file_name(object);
-  return object.starts_with(root == "/" ? root : root + "/") && !is_system_program(object) &&
-         !object.starts_with("/lib") && !name.starts_with("vgpreload_") && name != preload_name;
+  return is_near && !is_system_program(object) && !object.starts_with("/lib") &&
+         !name.starts_with("vgpreload_") && name != preload_name && name != fork_library_name;
+}
+
+bool is_go_program(const ElfFile& file) {
+  return file.section(".go.buildinfo") != nullptr || file.section(".note.go.buildid") != nullptr;
 }
 
 Variables variables_for(const Program& program) {
   Variables variables = program.env;
-  const auto is_go = [](const ElfFile& file) {
-    return file.section(".go.buildinfo") != nullptr || file.section(".note.go.buildid") != nullptr;
+  const auto follows_addresses = [](const auto& entry) {
+    return entry.second.is_on() && is_simulated(entry.first);
   };
+  // Debian starts Valgrind through a shell, which would set this to the checkout's path.
+  if (program.for_totals ||
+      (program.golden_level() != GoldenLevel::process &&
+       std::any_of(program.limits.begin(), program.limits.end(), follows_addresses)))
+    variables.try_emplace("PWD", padded_path(program.cwd));
+  if (program.for_totals) preload(variables, fork_library_name, true);
   // Go interrupts its goroutines with signals, on which Callgrind fails an assertion.
-  if (!executables_named_by(program, is_go).empty()) {
+  if (!executables_named_by(program, is_go_program).empty()) {
     std::string& debug = variables["GODEBUG"];
     if (!contains(debug, "asyncpreemptoff"))
       debug = debug.empty() ? "asyncpreemptoff=1" : "asyncpreemptoff=1," + debug;

@@ -8,6 +8,8 @@
 
 namespace samegrind {
 
+class ElfFile;
+
 constexpr const char* loader_cache_path = "/etc/ld.so.cache";
 
 /// Changes whenever the loader's cache is written, as it is for most packages that are installed.
@@ -21,10 +23,13 @@ Strings files_named_by(const Program& program);
 Strings linked_libraries(const Program& program, const Strings& environment, CommandRunner& runner);
 
 /// Whether a library or a program belongs to the project that has its suite in `folder`, rather
-/// than to the machine or to the profiler.
-bool is_in_project(const std::string& object, const std::string& folder);
+/// than to the machine or to the profiler. A build may lie elsewhere, around the `executable`.
+bool is_in_project(const std::string& object, const std::string& folder,
+                   const std::string& executable = "");
 
-/// The program's `env`, with what its language needs under Callgrind.
+bool is_go_program(const ElfFile& file);
+
+/// The program's `env`, with what its language needs under Callgrind, and what its totals need.
 Variables variables_for(const Program& program);
 
 }  // namespace samegrind

@@ -118,6 +118,22 @@ std::optional<CodePlace> Symbolizer::locate(std::string_view object, uint64_t ad
 }
 
 std::vector<StackFrame> Symbolizer::stack_at(std::string_view object, uint64_t address) {
+  std::vector<StackFrame> stack = raw_stack_at(object, address);
+  for (StackFrame& frame : stack) frame.source.file = shown_path(normal_path(frame.source.file));
+  return stack;
+}
+
+std::string_view Symbolizer::producer_at(std::string_view object, uint64_t address) {
+  Reader* reader = reader_of(object);
+  try {
+    return reader != nullptr ? reader->sessions.local().producer_at(address) : "";
+  } catch (const Error& error) {
+    reader->binary.info().add_problem(error.what());
+    return "";
+  }
+}
+
+std::vector<StackFrame> Symbolizer::raw_stack_at(std::string_view object, uint64_t address) {
   Reader* reader = reader_of(object);
   std::vector<StackFrame> stack;
   if (reader == nullptr) return stack;
@@ -126,8 +142,7 @@ std::vector<StackFrame> Symbolizer::stack_at(std::string_view object, uint64_t a
     const Location& location = reader->sessions.local().lookup(address);
     if (location.from_declaration || location.frames[0].line == 0) return stack;
     for (const Frame& frame : location.frames) {
-      stack.push_back(
-          {demangle(frame.function), {shown_path(normal_path(frame.file)), frame.line}});
+      stack.push_back({demangle(frame.function), {std::string(frame.file), frame.line}});
     }
   } catch (const Error& error) {
     reader->binary.info().add_problem(error.what());

@@ -57,6 +57,11 @@ class Symbolizer {
   /// The same with every inlined call, the innermost first; empty if there is no line.
   std::vector<StackFrame> stack_at(std::string_view object, uint64_t address);
 
+  /// The same with the paths as DWARF has them, which is much quicker.
+  std::vector<StackFrame> raw_stack_at(std::string_view object, uint64_t address);
+  /// The compiler and flags that made the code at the address; empty if that is not recorded.
+  std::string_view producer_at(std::string_view object, uint64_t address);
+
   /// What DWARF says of each of the tally's functions. Each is described once in the matrix.
   FunctionSources sources_of(const Tally& own);
 

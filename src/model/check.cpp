@@ -22,6 +22,7 @@ constexpr auto known_checks = std::to_array<CheckInfo>({
     {"determinism", "program", Level::error, "Repeats run and print alike"},
     {"cpu-invariance", "program", Level::error,
      "Own code runs and prints alike under every CPU setting"},
+    {"regression", "program", Level::error, "No total has grown past its limit"},
     {"golden", "program", Level::error, "The profile matches its golden file"},
     {"setting", "program", Level::warning, "Each CPU setting takes effect"},
     {"contiguity", "profiler", Level::warning, "Every function stands in one block"},

@@ -17,6 +17,7 @@ enum class Check {
   format,
   determinism,
   cpu_invariance,
+  regression,
   golden,
   setting,
   contiguity,

@@ -29,8 +29,30 @@ void Finding::explain(Difference found) {
   if (first.library_call) source = first.library_call->line.place.source;
 }
 
+void Finding::explain(Growth found) {
+  growth = std::move(found);
+  growth->flames.clear();
+  function.clear();
+  source = {};
+  own = false;
+  if (growth->payers.empty()) return;
+  const Payer& first = growth->payers.front();
+  // A line that alone costs more than all did before must have grown.
+  if (!growth->has_baseline_lines && first.growth <= growth->total.before) return;
+  function = first.place.function;
+  source = first.place.source;
+  own = true;
+}
+
+std::string gist_of(const Finding& finding) {
+  // The counts differ a little from one setting to the next.
+  if (finding.metric.empty()) return message_of(finding);
+  return join({finding.metric, finding.measurement, finding.function, finding.advice}, "\n");
+}
+
 std::string message_of(const Finding& finding) {
-  if (!finding.difference || finding.function.empty()) return finding.message;
+  if ((!finding.difference && !finding.growth) || finding.function.empty()) return finding.message;
+  if (finding.growth) return finding.message + " The largest part is in " + finding.function + ".";
   return finding.message.substr(0, finding.message.rfind('.')) + ", first in " + finding.function +
          ".";
 }

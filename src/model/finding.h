@@ -10,6 +10,7 @@
 #include "model/check.h"
 #include "model/difference.h"
 #include "model/source.h"
+#include "model/total.h"
 
 namespace samegrind {
 
@@ -59,6 +60,14 @@ struct Finding {
   /// How two profiles differ, for the checks that compare them. Set it with `explain`.
   std::optional<Difference> difference;
 
+  /// For `regression`: the metric, and the unit of work unless that is the whole program.
+  std::string metric;
+  std::string measurement;
+  /// Where the total has grown. Set it with `explain`.
+  std::optional<Growth> growth;
+
+  /// Takes the growth, and points at the line that pays most, if that is known.
+  void explain(Growth found);
   /// Takes the difference, and points at the function and line of its likeliest origin.
   void explain(Difference found);
 };
@@ -67,6 +76,9 @@ using Findings = std::vector<Finding>;
 
 /// The message, with the function in which a difference begins.
 std::string message_of(const Finding& finding);
+
+/// Equal for the findings that say the same under several settings.
+std::string gist_of(const Finding& finding);
 
 void append(Findings& to, Findings more);
 bool has_error(const Findings& findings);

@@ -13,7 +13,8 @@
 
 namespace samegrind {
 
-enum class GoldenLevel { shape, cost, process };
+/// From `shape` on, each level holds all that the one before does.
+enum class GoldenLevel { total, shape, cost, process };
 
 /// In the order of the enumerators.
 Strings golden_level_names();

@@ -39,4 +39,29 @@ std::vector<Measurements> by_setting(const Measurements& runs) {
   return settings;
 }
 
+const UnitCost* Measurement::unit(std::string_view name) const {
+  const auto it = std::find_if(units.begin(), units.end(),
+                               [&](const UnitCost& unit) { return unit.name == name; });
+  return it != units.end() ? &*it : nullptr;
+}
+
+uint64_t median_of(std::vector<uint64_t> values) {
+  std::sort(values.begin(), values.end());
+  return values.at((values.size() - 1) / 2);
+}
+
+Metrics median_metrics(const Measurements& repeats, const std::string& unit) {
+  std::map<std::string, std::vector<uint64_t>> values;
+  for (const Measurement* run : repeats) {
+    const UnitCost* cost = run->unit(unit);
+    for (const auto& [metric, value] : cost != nullptr ? cost->metrics : Metrics())
+      values[metric].push_back(value);
+  }
+  Metrics medians;
+  for (const auto& [metric, all] : values) {
+    if (all.size() == repeats.size()) medians[metric] = median_of(all);
+  }
+  return medians;
+}
+
 }  // namespace samegrind

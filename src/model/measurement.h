@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "model/finding.h"
 #include "model/golden.h"
+#include "model/metric.h"
 
 namespace samegrind {
 
@@ -25,6 +26,10 @@ struct UnitCost {
   std::string name;
   /// By the event's name, in the profile's order. The first counts instructions.
   std::vector<std::pair<std::string, uint64_t>> events;
+  /// Without the dynamic loader's own work. One that cannot be counted is missing.
+  Metrics metrics;
+  /// The name of the file in the results folder that has its costs by line.
+  std::string breakdown;
 };
 
 /// The object files that count as the program's own code; measure/own_code.h chooses them.
@@ -92,6 +97,11 @@ struct Measurement {
   std::string loader_cache;
   /// Own code asks what the processor can do. It is only looked for in a cell's first repeat.
   bool asks_cpu = false;
+
+  /// Why its allocations cannot be counted, as the end of a sentence.
+  std::string uncounted;
+  /// A child began with its parent's counts, so that those are in the totals twice.
+  bool repeats_parent = false;
   RunDigests digests;
   /// Functions written in more than one block, whatever the level of `contiguity`.
   uint64_t splits = 0;
@@ -108,6 +118,8 @@ struct Measurement {
   /// Those that it has in its folder; none once `keep` has removed them.
   FileDigests files;
 
+  /// Null if it has none of that name.
+  [[nodiscard]] const UnitCost* unit(std::string_view name) const;
   [[nodiscard]] uint64_t instructions() const { return units.at(0).events.at(0).second; }
 };
 
@@ -120,5 +132,11 @@ bool any_threaded(const Measurements& runs);
 OwnCode own_code_of(const Measurements& runs);
 /// Runs that are in the plan's order, divided where the setting changes.
 std::vector<Measurements> by_setting(const Measurements& runs);
+
+/// The lower of the middle values, so that it is one that occurred. There must be a value.
+uint64_t median_of(std::vector<uint64_t> values);
+
+/// Of each metric that all the repeats have of this unit.
+Metrics median_metrics(const Measurements& repeats, const std::string& unit);
 
 }  // namespace samegrind

@@ -10,6 +10,7 @@
 #include "model/finding.h"
 #include "model/measurement.h"
 #include "model/suite.h"
+#include "model/total.h"
 
 namespace samegrind {
 
@@ -46,6 +47,13 @@ struct Notice {
   std::string message;
 };
 
+/// What `regression` makes of some cells of one program.
+struct TotalsVerdict {
+  std::vector<Total> totals;
+  Findings findings;
+  Strings notices;
+};
+
 struct Matrix {
   std::string profiler;
   Strings programs;
@@ -55,6 +63,8 @@ struct Matrix {
   std::vector<Measurement> runs;
   /// "2/8"; empty for a whole plan.
   std::string shard;
+  /// One for each unit of work and setting, in the order of the plan.
+  std::vector<Total> totals;
 };
 
 struct Report {

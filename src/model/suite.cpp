@@ -10,15 +10,9 @@ std::string name_of(ThreadPolicy policy) {
   return thread_policy_names().at(static_cast<size_t>(policy));
 }
 
-Strings golden_level_names() { return {"shape", "cost", "process"}; }
+Strings golden_level_names() { return {"total", "shape", "cost", "process"}; }
 std::string name_of(GoldenLevel level) {
   return golden_level_names().at(static_cast<size_t>(level));
-}
-
-bool Tolerance::allows(const Change& change) const {
-  return change.size() <= instructions ||
-         static_cast<double>(change.size()) * 100 <=
-             percent * static_cast<double>(magnitude(change.before));
 }
 
 std::string name_of(Keep keep) { return keep_names().at(static_cast<size_t>(keep)); }

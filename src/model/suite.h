@@ -11,6 +11,7 @@
 #include "model/check.h"
 #include "model/difference.h"
 #include "model/golden.h"
+#include "model/metric.h"
 #include "model/variation.h"
 #include "model/waiver.h"
 
@@ -36,14 +37,6 @@ Strings thread_policy_names();
 Strings keep_names();
 std::string name_of(ThreadPolicy policy);
 std::string name_of(Keep keep);
-
-/// How far a cost may stray from its golden value.
-struct Tolerance {
-  uint64_t instructions = 0;
-  double percent = 0;
-
-  [[nodiscard]] bool allows(const Change& change) const;
-};
 
 struct GoldenOptions {
   GoldenLevel level = GoldenLevel::shape;
@@ -78,10 +71,19 @@ struct Program {
   bool compare_stdout = true;
   bool compare_stderr = true;
   std::optional<GoldenOptions> golden;
+  /// As the suite names them, or the usual ones for a golden file of totals.
+  Limits limits;
+  /// Its runs are set up for exact totals, in ways that would move what a golden file of another
+  /// level has recorded.
+  bool for_totals = false;
   Levels checks;
   /// The error for a file that it needs and this machine lacks. It only counts if the program is
   /// selected, so that one can be run without building the others.
   std::string unusable;
+
+  [[nodiscard]] GoldenLevel golden_level() const {
+    return golden ? golden->level : GoldenLevel::shape;
+  }
 };
 
 struct Suite {
@@ -103,6 +105,8 @@ struct Suite {
   Keep keep = Keep::all;
   /// Whether kept profiles are gzipped.
   bool compress = false;
+  /// The commands that build the programs, each as its words. Only `--against` runs them.
+  std::optional<std::vector<Strings>> build;
 };
 
 /// The most runs in one plan, and so the most repeats.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/escape.h"
 #include "base/keys.h"
 
 namespace samegrind {
@@ -100,6 +101,23 @@ std::vector<ToolchainChange> changes_between(const Toolchain& before, const Tool
   sorted.reserve(changes.size());
   for (auto& [name, change] : changes) sorted.push_back(std::move(change));
   return sorted;
+}
+
+std::string compiler_in(std::string_view producer) {
+  Strings words = split(producer, " ");
+  std::erase_if(words, [](const std::string& word) {
+    return contains(word, "/") || word.starts_with("-g") || word.starts_with("-frandom-seed");
+  });
+  return printable(join(words, " "));
+}
+
+Strings contradictions(const Toolchain& a, const Toolchain& b) {
+  Strings lines;
+  for (const ToolchainChange& change : changes_between(a, b)) {
+    if (!change.before.empty() && !change.after.empty())
+      lines.push_back(change.fact + ": " + change.before + " -> " + change.after);
+  }
+  return lines;
 }
 
 }  // namespace samegrind

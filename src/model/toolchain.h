@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
+
 namespace samegrind {
 
 /// What costs depend on besides the source. A fact that is unknown, or does not matter, is empty.
@@ -39,6 +41,9 @@ struct Toolchain {
 /// The compilers in one line, as the fact "compiler" has them.
 std::string compilers_text(const std::set<std::string>& compilers);
 
+/// A compiler and its flags as DWARF records them, without paths or debug options.
+std::string compiler_in(std::string_view producer);
+
 /// One fact in which two toolchains differ. A side that lacks it is empty.
 struct ToolchainChange {
   std::string fact;
@@ -52,5 +57,7 @@ struct ToolchainChange {
 
 /// In the order of the facts' names.
 std::vector<ToolchainChange> changes_between(const Toolchain& before, const Toolchain& after);
+/// One line for each fact that both have, and in which they differ.
+Strings contradictions(const Toolchain& a, const Toolchain& b);
 
 }  // namespace samegrind

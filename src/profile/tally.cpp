@@ -49,6 +49,10 @@ class Tallier {
     sum.count += target.count;
     if (target.through_stub) sum.through_stubs += target.count;
     if (columns_[0] < costs.size()) sum.cost += costs[columns_[0]];
+    sum.further_costs.resize(columns_.size() - 1);
+    for (size_t e = 1; e < columns_.size(); ++e) {
+      if (columns_[e] < costs.size()) sum.further_costs[e - 1] += costs[columns_[e]];
+    }
   }
 
   void add_costs(size_t record, Costs& sum) const {

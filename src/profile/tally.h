@@ -39,6 +39,8 @@ struct CallTally {
   uint64_t cost = 0;
   /// Those of `count` that went through a stub.
   uint64_t through_stubs = 0;
+  /// Like `cost`, for each event after the first.
+  Costs further_costs;
 };
 
 struct JumpTally {

@@ -30,8 +30,8 @@ std::string annotation_of(const Issue& issue, std::string_view severity, const W
   }
   std::string message;
   Strings lines = issue.lines();
-  if (issue.finding->check == Check::golden && issue.finding->level != Level::waived &&
-      !patch.empty())
+  if ((issue.finding->check == Check::golden || !issue.finding->golden.file.empty()) &&
+      issue.finding->level != Level::waived && !patch.empty())
     lines.push_back("Or apply " + patch + " from this run's results.");
   for (const std::string& line : lines) {
     const std::string more = as_message(message.empty() ? line : "\n" + line);

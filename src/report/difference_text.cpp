@@ -6,6 +6,7 @@
 
 #include "base/phrases.h"
 #include "model/function_names.h"
+#include "report/growth_text.h"
 
 namespace samegrind {
 namespace {
@@ -75,7 +76,8 @@ std::string describe(const Change& change) {
 }
 
 Strings details_of(const Finding& finding) {
-  Strings details = finding.details;
+  Strings details = finding.growth ? details_of(*finding.growth) : Strings();
+  details.insert(details.end(), finding.details.begin(), finding.details.end());
   add_difference(finding.difference, details);
   return details;
 }

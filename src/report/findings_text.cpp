@@ -25,6 +25,10 @@ constexpr size_t most_split_functions = 4;
 
 using Group = std::vector<const Finding*>;
 
+bool is_larger(const Finding* a, const Finding* b) {
+  return (a->growth ? a->growth->impact() : 0) > (b->growth ? b->growth->impact() : 0);
+}
+
 /// A group is one check at one level for one program. The profiler's faults do not depend on the
 /// program, so they make one group.
 std::vector<Group> grouped(const Findings& findings) {
@@ -41,8 +45,15 @@ std::vector<Group> grouped(const Findings& findings) {
     std::stable_partition(group.begin(), group.end(), [](const Finding* f) {
       return f->check != Check::attribution || f->own || f->function.empty();
     });
+    std::stable_sort(group.begin(), group.end(), is_larger);
     result.push_back(std::move(group));
   }
+  std::stable_sort(result.begin(), result.end(), [](const Group& a, const Group& b) {
+    const auto kind = [](const Group& group) {
+      return std::pair(-static_cast<int>(group[0]->level), group[0]->check);
+    };
+    return kind(a) != kind(b) ? kind(a) < kind(b) : is_larger(a[0], b[0]);
+  });
   return result;
 }
 
@@ -164,14 +175,17 @@ class GroupWriter {
     std::set<std::string> seen;
     size_t left_out = 0;
     for (const Finding* finding : group_) {
-      if (!by_profile && !seen.insert(message_of(*finding)).second) continue;
+      if (!by_profile && !seen.insert(gist_of(*finding)).second) continue;
       if (page_.line_count() - start >= lines_of_a_group || is_routine(finding)) {
         ++left_out;
         continue;
       }
       std::string lead;
       if (by_profile) lead = finding->profile + ": ";
-      if (finding->setting != first_.setting) lead = finding->setting + ": ";
+      const bool has_counts_by_setting =
+          finding->growth && distinct(group_, &Finding::setting).size() > 1;
+      if (finding->setting != first_.setting || has_counts_by_setting)
+        lead = finding->setting + ": ";
       if (finding->program != first_.program) lead = finding->program + ": ";
       page_.line("  " + lead + shortened(message_of(*finding)));
       write_details(*finding);

@@ -23,6 +23,9 @@ std::string junit_of(const Report& report);
 std::string sarif_of(const Report& report, const Surroundings& surroundings);
 std::string html_of(const Report& report, const Surroundings& surroundings);
 
+std::string bencher_of(const Report& report);
+std::string benchmark_action_of(const Report& report);
+
 /// It leaves out findings to stay within `most_bytes`.
 std::string markdown_of(const Report& report, const Surroundings& surroundings,
                         size_t most_bytes = SIZE_MAX);

@@ -9,6 +9,7 @@
 #include "report/nightly.h"
 #include "report/overview.h"
 #include "report/page_assets.h"
+#include "report/totals.h"
 
 namespace samegrind {
 namespace {
@@ -119,15 +120,19 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
       report.verdict() == Verdict::pass ? "ok" : "error", verdict_word(report),
       markup_text(summary_of(report)));
   if (surroundings.trends != nullptr) body += nightly_html(*surroundings.trends);
-  if (!report.patch.empty()) {
-    body += fmt::format("<p class=\"patch\">To accept the new golden files: <code>{}</code></p>\n",
-                        markup_text(patch_command(report, surroundings.results_folder)));
-  }
-  if (report.matrix) body += grid_of(*report.matrix, report.findings);
+  if (report.matrix)
+    body += totals_html(*report.matrix, surroundings.workspace) +
+            grid_of(*report.matrix, report.findings);
   body +=
       "<h2 id=\"findings\">Findings</h2>\n<div id=\"filters\"></div>\n<p id=\"status\" "
       "class=\"hint\" role=\"status\"></p>\n<div id=\"list\"></div>\n"
       "<noscript><p>The list of findings needs JavaScript.</p></noscript>\n";
+  if (!report.patch.empty()) {
+    body += fmt::format(
+        "<p class=\"patch\">If the change is meant, this accepts the new golden files: "
+        "<code>{}</code></p>\n",
+        markup_text(patch_command(report, surroundings.results_folder)));
+  }
   if (report.matrix) body += variants_of(*report.matrix);
   if (!report.notices.empty()) body += "<h2>Notes</h2>\n";
   for (const Notice& notice : report.notices) {

@@ -64,6 +64,44 @@ Json encode(const FunctionDifference& difference) {
   return object;
 }
 
+Json encode(const StackFrame& frame) {
+  Json object = {{"function", frame.function}};
+  put_if_any(object, "file", frame.source.file);
+  put_if_any(object, "line", frame.source.line);
+  return object;
+}
+
+Json encode(const Growth& growth) {
+  Json object = {{"after", encode(growth.total.after)}};
+  if (!growth.has_baseline_lines) return growth.limit.growth ? encode(growth.total) : object;
+  object = encode(growth.total);
+  for (size_t i = 0; i < growth.parties.size(); ++i)
+    object[replace_all(party_names.at(i), " ", "_")] = encode(growth.parties[i]);
+  for (const Payer& payer : growth.payers) {
+    Json entry = encode(payer.place);
+    entry["growth"] = encode(payer.growth);
+    for (const GrownCall& call : payer.calls) {
+      Json callee = encode(StackFrame{call.callee, call.source});
+      callee["count"] = encode(call.count);
+      callee["cost"] = encode(call.cost);
+      entry["calls"].push_back(std::move(callee));
+    }
+    if (payer.edit) entry["edit"] = encode(*payer.edit);
+    object["lines"].push_back(std::move(entry));
+  }
+  return object;
+}
+
+Json encode(const Total& total) {
+  Json object = {{"program", total.program}};
+  put_if_any(object, "name", total.name);
+  object["setting"] = total.setting;
+  object["metrics"] = total.metrics;
+  put_if_any(object, "baseline", total.baseline);
+  put_if_any(object, "varies", total.varies);
+  return object;
+}
+
 Json encode(const Finding& finding) {
   Json object = {{"check", name_of(finding.check)},
                  {"level", name_of(finding.level)},
@@ -73,6 +111,8 @@ Json encode(const Finding& finding) {
   put_if_any(object, "setting", finding.setting);
   put_if_any(object, "reference_setting", finding.reference_setting);
   put_if_any(object, "repeat", finding.repeat);
+  put_if_any(object, "measurement", finding.measurement);
+  put_if_any(object, "metric", finding.metric);
   put_if_any(object, "function", finding.function);
   put_if_any(object, "own", finding.own);
   put_if_any(object, "file", finding.source.file);
@@ -90,6 +130,7 @@ Json encode(const Finding& finding) {
     for (const FunctionDifference& found : finding.difference->functions)
       object["functions"].push_back(encode(found));
   }
+  if (finding.growth) object["growth"] = encode(*finding.growth);
   put_if_any(object, "waiver", finding.waiver);
   put_if_any(object, "advice", finding.advice);
   put_if_any(object, "reproduce", finding.reproduce);
@@ -132,13 +173,6 @@ Json encode(const SettingSummary& summary) {
     put_if_any(variant, "to", change.to);
     object["variants"].push_back(std::move(variant));
   }
-  return object;
-}
-
-Json encode(const StackFrame& frame) {
-  Json object = {{"function", frame.function}};
-  put_if_any(object, "file", frame.source.file);
-  put_if_any(object, "line", frame.source.line);
   return object;
 }
 
@@ -229,6 +263,7 @@ std::string json_of(const Report& report, const Trends* trends) {
     json["repeats"] = report.matrix->repeats;
     put_if_any(json, "shard", report.matrix->shard);
     json["settings"] = encode(report.matrix->settings);
+    json["measurements"] = encode(report.matrix->totals);
     json["runs"] = encode(report.matrix->runs);
   } else {
     json["profiles"] = encode(report.profiles);

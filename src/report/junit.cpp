@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "report/formats.h"
 #include "report/overview.h"
+#include "report/totals.h"
 
 namespace samegrind {
 namespace {
@@ -15,6 +16,7 @@ struct Case {
   std::string name;
   std::vector<const Finding*> findings;
   bool finished = true;
+  std::string totals;
 };
 
 std::vector<Case> cases_of(const Report& report) {
@@ -28,13 +30,16 @@ std::vector<Case> cases_of(const Report& report) {
   }
   const Matrix& matrix = *report.matrix;
   Cells cells = cells_of(matrix, report.findings);
+  std::map<std::pair<std::string, std::string>, std::string> totals;
+  for (const TotalRow& row : total_rows(matrix, true))
+    totals[{row.total->program, row.total->setting}] += markup_text(line_of(row)) + "\n";
   for (const std::string& program : matrix.programs) {
     for (const SettingSummary& summary : matrix.settings) {
       Cell& cell = cells[{program, summary.setting.name}];
       // It belongs to another shard.
       if (cell.runs == 0 && report.complete) continue;
       cases.push_back({program, program + " / " + summary.setting.name, std::move(cell.findings),
-                       cell.runs == matrix.repeats});
+                       cell.runs == matrix.repeats, totals[{program, summary.setting.name}]});
     }
   }
   return cases;
@@ -81,7 +86,7 @@ std::string junit_of(const Report& report) {
       ++errors;
       body += "      <error type=\"incomplete\" message=\"The run was interrupted.\"/>\n";
     }
-    if (const std::string rest = case_text(each.findings, false, room); !rest.empty())
+    if (const std::string rest = each.totals + case_text(each.findings, false, room); !rest.empty())
       body += fmt::format("      <system-out>{}</system-out>\n", rest);
     body += "    </testcase>\n";
   }

@@ -8,6 +8,7 @@
 #include "report/markdown_text.h"
 #include "report/nightly.h"
 #include "report/overview.h"
+#include "report/totals.h"
 
 namespace samegrind {
 namespace {
@@ -85,19 +86,20 @@ std::string markdown_of(const Report& report, const Surroundings& surroundings, 
     if (nightly.size() < most_bytes / 4) text += nightly;
   }
   if (report.matrix) {
-    const std::string table = table_of(*report.matrix, report.findings);
+    const std::string table =
+        totals_markdown(*report.matrix) + table_of(*report.matrix, report.findings);
     if (table.size() < most_bytes / 2) text += table;
   }
-  if (!report.patch.empty()) {
-    text +=
-        "The results hold the golden files that this run would record. To accept them, run this in "
-        "the repository's root:\n\n" +
-        fenced({harmless_line(patch_command(report, surroundings.results_folder))}, "sh");
-  }
+  const std::string patch =
+      report.patch.empty()
+          ? ""
+          : "The results hold the golden files that this run would record. If the change is meant, "
+            "run this in the repository's root:\n\n" +
+                fenced({harmless_line(patch_command(report, surroundings.results_folder))}, "sh");
   constexpr size_t most_issues = 50;
   constexpr size_t closing_words = 200;
   const auto add = [&](const std::string& more) {
-    const bool fits = text.size() + more.size() + closing_words < most_bytes;
+    const bool fits = text.size() + more.size() + patch.size() + closing_words < most_bytes;
     if (fits) text += more;
     return fits;
   };
@@ -111,6 +113,7 @@ std::string markdown_of(const Report& report, const Surroundings& surroundings, 
       left_out += issue.count;
     }
   }
+  text += patch;
   if (left_out > 0)
     text += fmt::format("- And {}; the JSON and HTML reports have all.\n",
                         count_of(left_out, "more finding"));

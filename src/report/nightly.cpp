@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/phrases.h"
+#include "report/totals.h"
 
 namespace samegrind {
 namespace {
@@ -75,6 +76,16 @@ std::vector<StorySection> sections_of(const Trends& trends) {
   add("New", "error", trends.fresh);
   add("Fixed", "ok", trends.fixed);
   add("Still failing", "error", trends.lasting);
+  StorySection drifting{"Drifting", "warning"};
+  for (const TotalTrend& trend : trends.totals) {
+    if (!trend.drift) continue;
+    const auto [before, after] = trend.drift->change;
+    drifting.lines.push_back(
+        {shortened(label_of(trend)), "No single night was over the limit.",
+         fmt::format("From {} to {} ({}) since {}.", with_commas(before), with_commas(after),
+                     percent_change(before, after), label_of(trends.nights[trend.drift->since]))});
+  }
+  if (!drifting.lines.empty()) sections.push_back(std::move(drifting));
   if (!trends.unchecked.empty()) add("Waived or not checked tonight", "warning", trends.unchecked);
   return sections;
 }
@@ -155,6 +166,10 @@ void write_nightly(const Trends& trends, Page& page) {
     for (const std::string& change : it->second) page.line("The toolchain changed: " + change);
   }
   page.gap();
+}
+
+std::string label_of(const TotalTrend& trend) {
+  return unit_label(trend.program, trend.name) + ": " + trend.metric;
 }
 
 }  // namespace samegrind

@@ -30,7 +30,11 @@ struct StorySection {
   std::vector<StoryLine> lines;
 };
 
-/// New, fixed and still failing, also where they are empty; and what was not checked, if anything.
+/// "parser: instructions".
+std::string label_of(const TotalTrend& trend);
+
+/// New, fixed and still failing, also where they are empty; and what drifts or was not checked, if
+/// anything.
 std::vector<StorySection> sections_of(const Trends& trends);
 
 /// A heading, and a row for each program.

@@ -78,6 +78,14 @@ std::string plots_in_html(const Trends& trends) {
           : "Point at a night for its commit. A dashed line marks a change of the toolchain.");
   html +=
       "<div class=\"wide\">" + figure_of("All programs", trends.splits, trends, 1100) + "</div>\n";
+  Strings totals;
+  for (const TotalTrend& trend : trends.totals)
+    totals.push_back(figure_of(label_of(trend), trend.series, trends, 360));
+  if (!totals.empty())
+    html +=
+        "<h2>Totals over time</h2>\n<p class=\"hint\">The median under the first setting. Those "
+        "that drift come first.</p>\n" +
+        folded(totals, 24, "<div class=\"plots\">", "</div>");
   html +=
       "<h2>Own instructions</h2>\n<p class=\"hint\">The median under the first setting. Programs "
       "that changed last come first, and each plot has its own scale.</p>\n";

@@ -49,6 +49,15 @@ Json json_value_of(const Trends& trends) {
       program["own_instructions"].push_back(value ? Json(*value) : Json());
     json["programs"].push_back(std::move(program));
   }
+  for (const TotalTrend& trend : trends.totals) {
+    Json total = {{"program", trend.program}};
+    if (!trend.name.empty()) total["name"] = trend.name;
+    total["metric"] = trend.metric;
+    for (const std::optional<uint64_t>& value : trend.series.values)
+      total["values"].push_back(value ? Json(*value) : Json());
+    if (trend.drift) total["drifts_since"] = json_of_night(trends.nights[trend.drift->since]);
+    json["measurements"].push_back(std::move(total));
+  }
   return json;
 }
 

@@ -49,6 +49,10 @@ std::string plots_in_markdown(const Trends& trends) {
   }
   Strings lines;
   add_sparkline("split functions", trends.splits, lines);
+  for (size_t i = 0; i < std::min(trends.totals.size(), most_listed); ++i) {
+    if (trends.nights.size() > 1) lines.emplace_back();
+    add_sparkline(label_of(trends.totals[i]), trends.totals[i].series, lines);
+  }
   const std::vector<const ProgramTrend*> programs = by_latest_change(trends);
   for (size_t i = 0; i < std::min(programs.size(), most_listed); ++i) {
     if (trends.nights.size() > 1) lines.emplace_back();

@@ -10,6 +10,7 @@
 #include "base/phrases.h"
 #include "report/difference_text.h"
 #include "report/page.h"
+#include "report/totals.h"
 #include "report/workspace.h"
 
 namespace samegrind {
@@ -75,7 +76,7 @@ std::string label_of(const SettingSummary& summary) {
 
 std::string Issue::title() const {
   const std::string& subject = finding->program.empty() ? finding->profile : finding->program;
-  std::string place = subject;
+  std::string place = unit_label(subject, finding->measurement);
   if (!settings.empty()) place += (subject.empty() ? "" : ", under ") + list_of(settings, 3);
   return harmless_line(
       shortened(fmt::format("{}{}{}", name_of(finding->check), place.empty() ? "" : ": ", place)));
@@ -104,14 +105,14 @@ Strings Issue::lines() const {
 }
 
 std::vector<Issue> issues_of(const Findings& findings) {
-  using Key = std::tuple<Level, Check, std::string_view, std::string_view, std::string_view>;
+  using Key = std::tuple<Level, Check, std::string_view, std::string_view, std::string>;
   std::map<Key, size_t> known;
   std::vector<Issue> issues;
   for (const Finding& finding : findings) {
     // The message of a split has its lines in the profile, which differ every time.
     const Key key{finding.level, finding.check,
                   finding.program.empty() ? finding.profile : finding.program, finding.function,
-                  finding.check == Check::contiguity ? std::string_view() : finding.message};
+                  finding.check == Check::contiguity ? "" : gist_of(finding)};
     const auto [it, is_new] = known.try_emplace(key, issues.size());
     Issue& issue = is_new ? issues.emplace_back(Issue{&finding}) : issues[it->second];
     ++issue.count;
@@ -122,7 +123,7 @@ std::vector<Issue> issues_of(const Findings& findings) {
   const auto rank = [](const Issue& issue) {
     const Finding& f = *issue.finding;
     return std::tuple(f.level == Level::error, !judges_profiler(f.check), f.level,
-                      judges_profiler(f.check) && f.own);
+                      judges_profiler(f.check) && f.own, f.growth ? f.growth->impact() : 0);
   };
   std::stable_sort(issues.begin(), issues.end(),
                    [&](const Issue& a, const Issue& b) { return rank(a) > rank(b); });

@@ -8,6 +8,7 @@
 #include "report/formats.h"
 #include "report/json_text.h"
 #include "report/overview.h"
+#include "report/totals.h"
 
 namespace samegrind {
 namespace {
@@ -40,6 +41,7 @@ std::string identity_of(const Finding& finding, const Workspace& workspace) {
           ? workspace.relative(finding.profile).value_or(std::string(file_name(finding.profile)))
           : finding.program);
   hasher.add(finding.function);
+  if (!finding.metric.empty()) hasher.add(finding.metric + finding.measurement);
   std::string words = finding.function.empty() ? finding.message : "";
   std::erase_if(words, [](char c) { return contains("0123456789,", {&c, 1}); });
   for (const std::string& path : {finding.golden.file, finding.source.file}) {
@@ -110,11 +112,14 @@ std::string sarif_of(const Report& report, const Surroundings& surroundings) {
                                          issues.size() - most_results);
     invocation["toolExecutionNotifications"].push_back({{"message", {{"text", text}}}});
   }
-  const Json run = {
+  Json run = {
       {"tool",
        {{"driver", {{"name", "samegrind"}, {"version", SAMEGRIND_VERSION}, {"rules", rules}}}}},
       {"invocations", Json::array({invocation})},
       {"results", results}};
+  for (const TotalRow& row :
+       report.matrix ? total_rows(*report.matrix, false) : std::vector<TotalRow>())
+    run["properties"]["totals"].push_back(line_of(row));
   return text_of(Json{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                       {"version", "2.1.0"},
                       {"runs", Json::array({run})}});

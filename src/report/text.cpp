@@ -10,6 +10,7 @@
 #include "report/matrix_table.h"
 #include "report/nightly.h"
 #include "report/overview.h"
+#include "report/totals.h"
 
 namespace samegrind {
 namespace {
@@ -51,7 +52,10 @@ Piece effect_of(const SettingSummary& summary, const Strings& automatic) {
 std::string text_of(const Report& report, const TextOptions& options) {
   Page page(options.colour);
   write_findings(report.findings, options.results_folder, page);
-  if (report.matrix) write_matrix_table(*report.matrix, report.findings, page);
+  if (report.matrix) {
+    write_matrix_table(*report.matrix, report.findings, page);
+    write_totals(*report.matrix, page);
+  }
   page.gap();
   write_notices(report.notices, page);
   if (options.trends != nullptr) write_nightly(*options.trends, page);

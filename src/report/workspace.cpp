@@ -27,11 +27,10 @@ std::optional<SourceLine> Workspace::place_of(const Finding& finding) const {
   return std::nullopt;
 }
 
-Workspace::Excerpt Workspace::excerpt(const SourceLine& at) const {
+Workspace::Excerpt Workspace::excerpt(const SourceLine& at, uint64_t before, uint64_t after) const {
   const std::optional<std::string> path = relative(at.file);
   if (!path || at.line == 0 || contains("/" + *path, "/.")) return {};
-  constexpr uint64_t before = 2;
-  constexpr uint64_t after = 6;
+
   Excerpt excerpt{at.line > before ? at.line - before : 1};
   try {
     const std::string text = read_file(at.file, size_t{16} << 20U);

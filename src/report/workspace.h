@@ -25,7 +25,8 @@ class Workspace {
   };
 
   /// The lines around one. A profile can name any file, so hidden ones and those outside give none.
-  [[nodiscard]] Excerpt excerpt(const SourceLine& at) const;
+  [[nodiscard]] Excerpt excerpt(const SourceLine& at, uint64_t before = 2,
+                                uint64_t after = 6) const;
 
  private:
   std::string root_;

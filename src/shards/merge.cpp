@@ -16,6 +16,7 @@
 #include "matrix/judge.h"
 #include "matrix/retention.h"
 #include "shards/stored_shard.h"
+#include "store/breakdowns.h"
 
 namespace samegrind {
 namespace {
@@ -106,6 +107,24 @@ void bring_files(const Measurement& run, const ResultsFolder& results) {
     link_or_copy(join_path(join_path(run.root, run.folder), name), join_path(to, name));
 }
 
+/// What the shards say alike of the whole program stands once.
+TotalsVerdict joined_totals(const GatheredProgram& gathered) {
+  TotalsVerdict all;
+  for (const ProgramRecord* record : gathered.records) {
+    const TotalsVerdict& part = record->verdict.regression;
+    all.totals.insert(all.totals.end(), part.totals.begin(), part.totals.end());
+    for (const Finding& finding : part.findings) {
+      const auto same = [&](const Finding& known) { return known.message == finding.message; };
+      if (!finding.setting.empty() || std::none_of(all.findings.begin(), all.findings.end(), same))
+        all.findings.push_back(finding);
+    }
+    for (const std::string& notice : part.notices) {
+      if (!is_among(notice, all.notices)) all.notices.push_back(notice);
+    }
+  }
+  return all;
+}
+
 /// The first shard that used a setting speaks for it.
 SettingsRecord settings_in(const std::vector<StoredShard>& shards) {
   SettingsRecord all;
@@ -192,6 +211,7 @@ Results merge_shards(const Strings& folders, const std::string& out, const Selec
   }
 
   const ResultsFolder results(out);
+  for (const Measurement& run : judged.runs) bring_breakdowns(run, results.path());
   tbb::parallel_for(size_t{0}, programs.size(), [&](size_t program) {
     const GatheredProgram& gathered = programs[program];
     const std::span<Measurement> runs = judged.runs_of(plan, program);
@@ -206,6 +226,7 @@ Results merge_shards(const Strings& folders, const std::string& out, const Selec
     for (const ProgramRecord* part : gathered.records)
       verdict.cells.insert(verdict.cells.end(), part->verdict.cells.begin(),
                            part->verdict.cells.end());
+    verdict.regression = joined_totals(gathered);
     judge_program(plan, gates, {program, runs, gathered.portions}, verdict);
     drop_unwanted_files(record.suite.keep, runs, verdict, results);
   });

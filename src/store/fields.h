@@ -27,6 +27,22 @@ inline void fields(Members m, FunctionDifference& v) {
    ("may_follow", v.may_follow);
 }
 inline void fields(Members m, Difference& v) { m("functions", v.functions); }
+inline void fields(Members m, Tolerance& v) { auto& [count, percent] = v; m("instructions", count)("percent", percent); }
+inline void fields(Members m, Limit& v) { auto& [growth, floor, max] = v; m("growth", growth)("floor", floor)("max", max); }
+inline void fields(Members m, StackFrame& v) { m("function", v.function)("source", v.source); }
+inline void fields(Members m, GrownCall& v) { m("callee", v.callee)("source", v.source)("count", v.count)("cost", v.cost); }
+inline void fields(Members m, Payer& v) {
+  m("place", v.place)("host", v.host)("growth", v.growth)("calls", v.calls)("edit", v.edit)("lines", v.lines);
+}
+inline void fields(Members m, FlameBox& v) { m("function", v.function)("depth", v.depth)("cost", v.cost); }
+inline void fields(Members m, Growth& v) {
+  m("metric", v.metric)("total", v.total)("limit", v.limit)("has_baseline_lines", v.has_baseline_lines)
+   ("parties", v.parties)("payers", v.payers)("flames", v.flames)("waived", v.waived);
+}
+inline void fields(Members m, Total& v) {
+  m("program", v.program)("name", v.name)("setting", v.setting)("metrics", v.metrics)("baseline", v.baseline)
+   ("baseline_name", v.baseline_name)("limits", v.limits)("varies", v.varies)("growth", v.growth);
+}
 inline void fields(Members m, Finding& v) {
   m("check", v.check)("fault", v.fault)("message", v.message)("details", v.details)
    ("advice", v.advice)("advisory", v.advisory)("level", v.level)("waivable", v.waivable)
@@ -34,14 +50,11 @@ inline void fields(Members m, Finding& v) {
    ("reference_setting", v.reference_setting)("repeat", v.repeat)("function", v.function)
    ("own", v.own)("source", v.source)("profile", v.profile)("profile_lines", v.profile_lines)
    ("profile_ends", v.profile_ends)("profile_length", v.profile_length)("addresses", v.addresses)
-   ("golden", v.golden)("reproduce", v.reproduce)("difference", v.difference);
+   ("golden", v.golden)("reproduce", v.reproduce)("difference", v.difference)
+   ("metric", v.metric)("measurement", v.measurement)("growth", v.growth);
 }
 
 // A suite, as far as judging needs it.
-inline void fields(Members m, Tolerance& v) {
-  auto& [instructions, percent] = v;
-  m("instructions", instructions)("percent", percent);
-}
 inline void fields(Members m, GoldenOptions& v) {
   auto& [level, functions, tolerance] = v;
   m("level", level)("functions", functions)("tolerance", tolerance);
@@ -65,7 +78,7 @@ inline void fields(Members m, Waiver& v) { stored_members(m, v); }
 inline void fields(Members m, Suite& v) { stored_members(m, v); }
 inline void fields(Members m, Shard& v) { m("index", v.index)("count", v.count); }
 inline void fields(Members m, Selection& v) {
-  m("programs", v.programs)("settings", v.settings)("checks", v.checks)("strict", v.strict);
+  m("programs", v.programs)("settings", v.settings)("checks", v.checks)("strict", v.strict)("baseline", v.baseline);
 }
 inline void fields(Members m, Invocation& v) { m("words", v.words)("command", v.command); }
 
@@ -79,7 +92,7 @@ inline void fields(Members m, GoldenSample& v) {
    ("unrecorded", v.unrecorded)("asks_cpu", v.asks_cpu)("has_debug_information", v.has_debug_information);
 }
 inline void fields(Members m, RunInputs& v) { m("objects", v.objects)("others", v.others); }
-inline void fields(Members m, UnitCost& v) { m("name", v.name)("events", v.events); }
+inline void fields(Members m, UnitCost& v) { m("name", v.name)("events", v.events)("metrics", v.metrics)("breakdown", v.breakdown); }
 /// What reports show of a run.
 struct ReportedRun { Measurement& run; };
 inline void fields(Members m, ReportedRun& reported) {
@@ -103,15 +116,17 @@ inline void fields(Members m, Measurement& v) {
   m.group("observation", v.usable, [&](Members in) {
     in("own_objects", v.own.objects)("pid_lengths", v.pid_lengths)("static", v.static_executable)
       ("content", d.content)("layout", d.layout)("own_costs", d.own_costs)("own_calls", d.own_calls)
-      ("output", d.output)("errors", d.errors)("loader_cache", v.loader_cache)("asks_cpu", v.asks_cpu);
+      ("output", d.output)("errors", d.errors)("loader_cache", v.loader_cache)("asks_cpu", v.asks_cpu)
+      ("uncounted", v.uncounted)("repeats_parent", v.repeats_parent);
   });
 }
 inline void fields(Members m, ProgramFacts& v) {
   m("toolchain", v.toolchain)("compiler", v.compiler)("code", v.code)("notices", v.notices);
 }
+inline void fields(Members m, TotalsVerdict& v) { m("totals", v.totals)("findings", v.findings)("notices", v.notices); }
 inline void fields(Members m, ProgramVerdict& v) {
   m("cells", v.cells)("comparison", v.comparison)("golden", v.golden)("notices", v.notices)
-   ("patch", v.patch)("facts", v.facts);
+   ("patch", v.patch)("facts", v.facts)("regression", v.regression);
 }
 inline void fields(Members m, GoldenFiles::File& v) {
   m("path_in_repository", v.path_in_repository)("text", v.text);
@@ -131,7 +146,7 @@ inline void fields(Members m, SettingSummary& v) {
 inline void fields(Members m, Notice& v) { m("program", v.program)("message", v.message); }
 inline void fields(Members m, Matrix& v) {
   m("profiler", v.profiler)("programs", v.programs)("settings", v.settings)("repeats", v.repeats)
-   ("shard", v.shard);
+   ("shard", v.shard)("totals", v.totals);
 }
 inline void fields(Members m, Report& v) {
   m("matrix", v.matrix)("notices", v.notices)("updated", v.updated)("patch", v.patch)
@@ -150,7 +165,8 @@ inline void fields(Members m, Heading& v) {
   m("shard", v.shard)("provenance", v.provenance)("plan", v.plan);
 }
 inline void fields(Members m, PlanRecord& v) {
-  m("suite", v.suite)("selection", v.selection)("invocation", v.invocation)("orphans", v.orphans);
+  m("suite", v.suite)("selection", v.selection)("invocation", v.invocation)("orphans", v.orphans)
+   ("gone", v.gone);
 }
 inline void fields(Members m, SettingsRecord& v) { m("settings", v.settings)("findings", v.findings); }
 inline void fields(Members m, Seal& v) {

@@ -30,6 +30,8 @@ struct PlanRecord {
   Invocation invocation;
   /// The golden files that no program uses.
   Strings orphans;
+  /// The programs that only the baseline has.
+  Strings gone;
 };
 
 /// Of the settings that the shard uses.
@@ -62,6 +64,8 @@ struct ProgramVerdict {
   /// What `--update` would change, if it was not given.
   std::string patch;
   ProgramFacts facts;
+  /// Only of the cells in this shard, since only this machine has their baseline.
+  TotalsVerdict regression;
 };
 
 struct ProgramRecord {

@@ -20,6 +20,8 @@ constexpr const char* report = "report.json";
 constexpr const char* patch = "golden.patch";
 constexpr const char* journal = "samegrind-journal";
 constexpr const char* summary = "samegrind-summary";
+/// A folder; see store/breakdowns.h.
+constexpr const char* breakdowns = "samegrind-costs";
 /// The summary comes first, since it vouches for the others.
 inline constexpr std::array all_but_marker = {summary, report, patch, journal};
 }  // namespace results_file

@@ -27,7 +27,7 @@ template <typename Visit>
 void each_member(Program& program, Visit visit) {
   auto& [name, command, executable, cwd, stdin_path, env, exit_code, children_may_crash, timeout,
          profiler_args, threads, pins, own, markers_required, compare_stdout, compare_stderr,
-         golden, checks, unusable] = program;
+         golden, limits, for_totals, checks, unusable] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -46,6 +46,8 @@ void each_member(Program& program, Visit visit) {
   visit("compare_stdout", compare_stdout, MemberUse::judging);
   visit("compare_stderr", compare_stderr, MemberUse::judging);
   visit("golden", golden, MemberUse::judging);
+  visit("limits", limits, MemberUse::judging);
+  visit("for_totals", for_totals, MemberUse::running);
   // The levels that result count, wherever they were given.
   visit("checks", checks, MemberUse::storing);
   visit("unusable", unusable, MemberUse::nothing);
@@ -76,7 +78,7 @@ void each_member(Waiver& waiver, Visit visit) {
 template <typename Visit>
 void each_member(Suite& suite, Visit visit) {
   auto& [path, folder, profiler, repeats, golden_dir, settings, settings_were_chosen, checks,
-         waivers, programs, keep, compress] = suite;
+         waivers, programs, keep, compress, build] = suite;
   visit("path", path, MemberUse::storing);
   visit("folder", folder, MemberUse::nothing);
   // The profiler that is found counts, not its name.
@@ -90,6 +92,8 @@ void each_member(Suite& suite, Visit visit) {
   visit("programs", programs, MemberUse::storing);
   visit("keep", keep, MemberUse::judging);
   visit("compress", compress, MemberUse::nothing);
+  // What it builds counts.
+  visit("build", build, MemberUse::nothing);
 }
 
 /// Where two values are to be told apart. Between machines, the folders that files lie in do not

@@ -1,7 +1,10 @@
 #include "store/summary.h"
 
+#include <fmt/format.h>
+
 #include "base/files.h"
 #include "store/records.h"
+#include "store/results_folder.h"
 
 namespace samegrind {
 namespace {
@@ -60,6 +63,26 @@ Results read_results(const std::string& path) {
   });
   if (!results.report.matrix) throw cut_short(path);
   return results;
+}
+
+Results results_in(const std::string& folder) {
+  if (const std::string why = why_not_results(folder); !why.empty())
+    throw input_error(folder + " " + why);
+  const std::string summary = join_path(folder, results_file::summary);
+  if (!is_file(summary)) {
+    throw machine_error(
+        fmt::format("{} holds no finished results of run or merge. If a run into it was cut short, "
+                    "`samegrind run --resume` finishes that",
+                    folder));
+  }
+  try {
+    Results results = read_results(summary);
+    const std::string root = real_path(folder);
+    for (Measurement& run : results.report.matrix.value().runs) run.root = root;
+    return results;
+  } catch (const Error& error) {
+    throw input_error(error.what());
+  }
 }
 
 }  // namespace samegrind

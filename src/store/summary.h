@@ -13,6 +13,8 @@ void write_summary(const std::string& path, const Seal& seal, const Results& res
 
 /// Both throw a machine error for a damaged file.
 Seal read_seal(const std::string& path);
+/// Of a folder that `run` or `merge` has finished with, with each run's `root`. The errors name it.
+Results results_in(const std::string& folder);
 Results read_results(const std::string& path);
 
 }  // namespace samegrind

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "suite/cpu_features.h"
+#include "suite/limits.h"
 #include "suite/programs.h"
 #include "suite/values.h"
 #include "suite/waivers.h"
@@ -56,6 +57,35 @@ void read_profiler(const Yaml& value, Expander& expander, Suite& suite, Program&
   if (contains(suite.profiler, "/")) suite.profiler = join_path(expander.folder(), suite.profiler);
 }
 
+/// One command, or a list of them.
+std::vector<Strings> read_build(const Yaml& value, Expander& expander) {
+  if (value.kind == Yaml::Kind::map)
+    throw value.error("build must be a command or a list of them, but is a map");
+  if (value.kind == Yaml::Kind::nothing)
+    throw value.error("build is empty; write [] if there is nothing to build");
+  std::vector<Strings> commands;
+  for (const Yaml& command : value.kind == Yaml::Kind::scalar ? std::vector{value} : value.items) {
+    Strings& words = commands.emplace_back();
+    for (const Yaml& word : read_words(command, "a command of build"))
+      words.push_back(expander.text(word));
+    if (words.empty()) throw command.error("the command is empty");
+    if (words[0].starts_with('-'))
+      throw command.error(in_quotes(words[0]) +
+                          " is no command; each entry of build is a whole one, as in [make -j4]");
+  }
+  return commands;
+}
+
+/// What follows from a program's limits, once they are all known.
+void apply_limits(bool has_golden_folder, Program& program) {
+  const bool has_totals = program.golden_level() == GoldenLevel::total;
+  if (has_totals && program.limits.empty()) program.limits = usual_limits();
+  program.for_totals = !program.limits.empty() && (has_totals || !has_golden_folder);
+  // They come first, so that the suite's own arguments can choose other caches.
+  const Strings args = profiler_args_for(program.limits);
+  program.profiler_args.insert(program.profiler_args.begin(), args.begin(), args.end());
+}
+
 }  // namespace
 
 Suite load_suite(const std::string& path, const Variables& defines) {
@@ -68,9 +98,9 @@ Suite load_suite(const std::string& path, const Variables& defines) {
     throw version->error(
         fmt::format("this samegrind reads suites of version 1, not {}", in_quotes(version->text)));
   }
-  root.allow_only("a suite",
-                  {"version", "profiler", "repeats", "timeout", "golden_dir", "vars", "settings",
-                   "checks", "inline_markers", "pin", "waivers", "keep", "compress", "programs"});
+  root.allow_only("a suite", {"version", "profiler", "repeats", "timeout", "golden_dir", "vars",
+                              "settings", "checks", "inline_markers", "pin", "waivers", "keep",
+                              "compress", "build", "limits", "programs"});
   Expander expander(root.find("vars"), defines, real_path(parent_folder(path)));
   Suite suite{.path = path, .folder = expander.folder()};
   Program defaults;
@@ -100,12 +130,16 @@ Suite load_suite(const std::string& path, const Variables& defines) {
   if (const Yaml* compress = root.find("compress"))
     suite.compress = read_choice(*compress, "compress", {"false", "true"}) == 1;
 
+  if (const Yaml* build = root.find("build")) suite.build = read_build(*build, expander);
+  if (const Yaml* limits = root.find("limits")) read_limits(*limits, expander, defaults.limits);
+
   const Yaml* programs = root.find("programs");
   if (programs == nullptr || programs->map("programs").empty()) {
     throw(programs != nullptr ? *programs : root).error("the suite has no programs");
   }
   for (const Yaml::Entry& entry : programs->entries) {
     suite.programs.push_back(read_program(entry, defaults, expander));
+    apply_limits(!suite.golden_dir.empty(), suite.programs.back());
   }
   expander.require_defines_used();
   return suite;

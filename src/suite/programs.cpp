@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/phrases.h"
+#include "suite/limits.h"
 #include "suite/values.h"
 
 namespace samegrind {
@@ -25,10 +26,14 @@ GoldenOptions read_golden(const Yaml& value, Expander& expander) {
     for (const Yaml& pattern : read_list(*functions, "functions")) {
       golden.functions.push_back(expander.text(pattern));
     }
+    if (golden.level == GoldenLevel::total)
+      throw functions->error("the level total has no functions");
     if (golden.functions.empty()) throw functions->error("functions selects nothing");
   }
   if (const Yaml* tolerance = value.find("tolerance")) {
     golden.tolerance = read_tolerance(*tolerance);
+    if (golden.level == GoldenLevel::total)
+      throw tolerance->error("a total is held to `limits`, and takes no tolerance");
     if (golden.level == GoldenLevel::shape) {
       throw tolerance->error("a tolerance needs costs; add \"level: cost\"");
     }
@@ -105,7 +110,8 @@ constexpr auto program_keys = std::to_array<ProgramKey>({
   {"inline_markers", [](const Yaml& v, Expander&, Program& p) { p.markers_required = read_inline_markers(v); }},
   {"pin", [](const Yaml& v, Expander&, Program& p) { p.pins = read_pins(v); }},
   {"golden", [](const Yaml& v, Expander& e, Program& p) { p.golden = read_golden(v, e); }},
-  {"checks", [](const Yaml& v, Expander&, Program& p) { p.checks = read_levels(v); }},
+  {"limits", [](const Yaml& v, Expander& e, Program& p) { read_limits(v, e, p.limits); }},
+    {"checks", [](const Yaml& v, Expander&, Program& p) { p.checks = read_levels(v); }},
 });
 // clang-format on
 

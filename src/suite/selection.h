@@ -28,6 +28,8 @@ struct Selection {
   bool strict = false;
   bool update = false;
   std::optional<Shard> shard;
+  /// Stands for what `--against` or `--baseline` gives; empty without them.
+  std::string baseline;
 };
 
 /// A command line of samegrind, to which options can still be added.

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "base/files.h"
+#include "base/phrases.h"
+
 namespace samegrind {
 namespace {
 
@@ -24,34 +27,117 @@ std::string yaml_scalar(const std::string& text) {
   return quoted + '"';
 }
 
+std::string yaml_list(const Strings& texts) {
+  Strings words;
+  for (const std::string& text : texts)
+    words.push_back(yaml_scalar(replace_all(text, "${", "$${")));
+  return "[" + join(words, ", ") + "]";
+}
+
+std::string gate_lines(const Starter& starter) {
+  std::string text =
+      "limits:\n  instructions: 2%  # how far the total may grow; also try allocations and "
+      "cycles\n\n"
+      "# How --against builds a fresh checkout. Give it every option that your own build has.\n";
+  text += starter.build.empty()
+              ? "# build: [cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo, cmake --build build]\n"
+              : "build:\n";
+  for (const Strings& words : starter.build) {
+    const bool is_plain = std::all_of(words.begin(), words.end(), [](const std::string& word) {
+      return word == "." || yaml_scalar(word) == word;
+    });
+    text += fmt::format("  - {}\n", is_plain ? join(words, " ") : yaml_list(words));
+  }
+  return text + "\n";
+}
+
+std::string settings_lines(const std::vector<Setting>& settings) {
+  if (settings.empty())
+    return "settings: auto      # those that make a difference here; `samegrind doctor` lists "
+           "them\n";
+  std::string text =
+      "settings:  # those that move this program's total; `auto` runs all that `samegrind doctor` "
+      "lists\n";
+  for (const Setting& setting : settings)
+    text += fmt::format("  {}: {{{}}}\n", setting.name,
+                        setting.hwcaps.empty() ? "" : "hwcaps: " + yaml_list(setting.hwcaps));
+  return text;
+}
+
+std::string program_lines(const Starter& starter) {
+  std::string text = fmt::format("  {}:\n    command: {}\n",
+                                 yaml_scalar(std::string(file_name(starter.command.at(0)))),
+                                 yaml_list(starter.command));
+  if (!starter.own.empty())
+    text += fmt::format("    own: {}  # the project's libraries, which count as its code\n",
+                        yaml_list(starter.own));
+  if (starter.exit_code != 0)
+    text += fmt::format("    exit_code: {}  # as it ended when this file was written\n",
+                        starter.exit_code);
+  Strings reasons;
+  for (const Source source : starter.pins.list()) reasons.emplace_back(description_of(source));
+  if (!reasons.empty())
+    text += fmt::format("    # Its work depends on {}, which this holds still.\n    pin: {}\n",
+                        list_of(reasons, 3), yaml_list(starter.pins.names()));
+  if (!starter.compare_output)
+    text += "    compare_output: false  # it prints something else each time\n";
+  if (starter.stays_flaky)
+    text +=
+        "    # No pin makes it repeat, so its median is judged. `samegrind hunt` looks for the "
+        "cause.\n    checks: {determinism: warn, cpu-invariance: warn}\n";
+  if (starter.level == GoldenLevel::total) return text + "    golden: total\n";
+  return text + fmt::format(
+                    "    golden:\n      level: {}  # `shape` holds on any machine; `cost` gates on "
+                    "instruction counts\n",
+                    name_of(starter.level));
+}
+
+/// The options that say what is built, as the build folder has them.
+Strings cmake_options(const std::string& cache) {
+  Strings options;
+  for (const std::string& line : split(read_file(cache), "\r\n")) {
+    const std::string name = line.substr(0, line.find(':'));
+    const std::string value = line.substr(line.find('=') + 1);
+    if (is_among(name,
+                 {"CMAKE_BUILD_TYPE", "CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS", "BUILD_SHARED_LIBS"}) &&
+        !value.empty())
+      options.push_back(fmt::format("-D{}={}", name, value));
+  }
+  return options;
+}
+
 }  // namespace
 
-std::string starter_suite(const Strings& command, const std::string& level, const Strings& own) {
-  const auto list = [](const Strings& texts) {
-    Strings words;
-    for (const std::string& text : texts)
-      words.push_back(yaml_scalar(replace_all(text, "${", "$${")));
-    return join(words, ", ");
-  };
-  const std::string own_line =
-      own.empty()
-          ? ""
-          : fmt::format("    own: [{}]  # the project's libraries, which count as its code\n",
-                        list(own));
+std::string starter_suite(const Starter& starter) {
+  const bool has_totals = starter.level == GoldenLevel::total;
   return fmt::format(
-      R"(# Record the golden file with `samegrind run --update`, then gate with `samegrind run`.
-version: 1
-repeats: 2          # runs of each program under each setting
-timeout: 120s
-golden_dir: golden  # without it there is no golden check
-settings: auto      # those that make a difference here; `samegrind doctor` lists them
-programs:
-  {}:
-    command: [{}]
-{}    golden:
-      level: {}  # `shape` holds on any machine; `cost` gates on instruction counts
-)",
-      yaml_scalar(std::string(file_name(command.at(0)))), list(command), own_line, level);
+      "# {}\nversion: 1\nrepeats: {}          # runs of each program under each setting\ntimeout: "
+      "120s\n"
+      "golden_dir: golden  # without it there is no golden {}\n{}{}programs:\n{}",
+      has_totals
+          ? "`samegrind run` holds the totals against golden/, and `samegrind run --against REF` "
+            "against a commit."
+          : "Record the golden file with `samegrind run --update`, then gate with `samegrind run`.",
+      starter.stays_flaky ? 3 : 2, has_totals ? "file" : "check",
+      has_totals ? gate_lines(starter) : "", settings_lines(starter.settings),
+      program_lines(starter));
+}
+
+std::vector<Strings> guess_build(const std::string& executable) {
+  const std::string path = normal_path(shown_path(executable));
+  for (std::string folder = parent_folder(path); !path.starts_with('/') && folder != ".";
+       folder = parent_folder(folder)) {
+    if (!is_file("CMakeLists.txt") || !is_file(folder + "/CMakeCache.txt")) continue;
+    Strings configure = {"cmake", "-B", folder};
+    for (const std::string& option : cmake_options(folder + "/CMakeCache.txt"))
+      configure.push_back(option);
+    return {configure, {"cmake", "--build", folder, "--parallel"}};
+  }
+  if (is_file("Cargo.toml") && path.starts_with("target/release/"))
+    return {{"cargo", "build", "--release"}};
+  if (is_file("Cargo.toml") && path.starts_with("target/debug/")) return {{"cargo", "build"}};
+  if (is_file("Makefile") && !is_file("CMakeCache.txt") && !is_file("configure")) return {{"make"}};
+  return {};
 }
 
 }  // namespace samegrind

@@ -1,14 +1,31 @@
+// The suite that `init` writes, for a file in the current folder.
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "base/text.h"
+#include "model/suite.h"
 
 namespace samegrind {
 
-/// The text of a suite that profiles this command, for a file in the current folder. `own` are the
-/// paths of the project's libraries.
-std::string starter_suite(const Strings& command, const std::string& level = "shape",
-                          const Strings& own = {});
+struct Starter {
+  Strings command;
+  GoldenLevel level = GoldenLevel::total;
+  /// The paths of the project's libraries.
+  Strings own;
+  std::vector<Strings> build;
+  /// Empty for `auto`.
+  std::vector<Setting> settings;
+  int exit_code = 0;
+  Sources pins;
+  bool compare_output = true;
+  /// No pin makes it repeat.
+  bool stays_flaky = false;
+};
+
+std::string starter_suite(const Starter& starter);
+
+/// How the project in the current folder seems to build this executable; empty if nothing tells.
+std::vector<Strings> guess_build(const std::string& executable);
 
 }  // namespace samegrind

@@ -75,15 +75,14 @@ std::chrono::milliseconds read_duration(const Yaml& value, std::string_view what
   return std::chrono::milliseconds(std::llround(milliseconds));
 }
 
-Tolerance read_tolerance(const Yaml& value) {
-  if (const std::optional<uint64_t> count = parse_number(value.scalar("tolerance"))) {
-    return {.instructions = *count};
+Tolerance read_tolerance(const Yaml& value, std::string_view what) {
+  if (const std::optional<uint64_t> count = parse_number(value.scalar(what))) {
+    return {.count = *count};
   }
   const auto [number, unit] = number_and_unit(value.text);
   if (number >= 0 && unit == "%") return {.percent = number};
-  throw value.error(fmt::format(
-      "tolerance must be a percentage such as 2% or a whole number of instructions, not {}",
-      in_quotes(value.text)));
+  throw value.error(fmt::format("{} must be a percentage such as 2% or a whole number, not {}",
+                                what, in_quotes(value.text)));
 }
 
 size_t read_choice(const Yaml& value, std::string_view what, const Strings& choices) {

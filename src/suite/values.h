@@ -16,8 +16,8 @@ uint64_t read_number(const Yaml& value, std::string_view what, uint64_t least, u
 /// `90`, `90s`, `1.5m`, `500ms`, `1h`.
 std::chrono::milliseconds read_duration(const Yaml& value, std::string_view what = "timeout");
 
-/// `2%`, or a number of instructions.
-Tolerance read_tolerance(const Yaml& value);
+/// `2%`, or a count.
+Tolerance read_tolerance(const Yaml& value, std::string_view what = "tolerance");
 
 /// The index of the value among the choices.
 size_t read_choice(const Yaml& value, std::string_view what, const Strings& choices);

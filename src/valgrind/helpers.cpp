@@ -26,17 +26,27 @@ std::string helper_path(const std::string& name) {
       folder, name));
 }
 
-Variables with_pins(Variables env, Sources pinned) {
-  if (pinned.empty()) return env;
-  const std::string library = helper_path(preload_name);
+std::string padded_path(const std::string& path) {
+  constexpr size_t step = 256;
+  return std::string(step - path.size() % step, '/') + path;
+}
+
+void preload(Variables& env, const char* name, bool padded) {
+  const std::string library = helper_path(name);
   if (library.find_first_of(":;$") != std::string::npos) {
     throw machine_error(library +
                         ": the loader cannot preload from a path with `:`, `;` or `$` in it");
   }
   // LD_PRELOAD ends a path at a blank, but LD_LIBRARY_PATH does not.
   const bool blank = contains(library, " ");
-  if (blank) prepend(env["LD_LIBRARY_PATH"], parent_folder(library));
-  prepend(env["LD_PRELOAD"], blank ? preload_name : library);
+  const std::string path = blank ? parent_folder(library) : library;
+  prepend(env[blank ? "LD_LIBRARY_PATH" : "LD_PRELOAD"], padded ? padded_path(path) : path);
+  if (blank) prepend(env["LD_PRELOAD"], name);
+}
+
+Variables with_pins(Variables env, Sources pinned, bool padded) {
+  if (pinned.empty()) return env;
+  preload(env, preload_name, padded);
   env[VARY_PINS_VARIABLE] = fmt::format("{:05}", pinned.mask);
   return env;
 }

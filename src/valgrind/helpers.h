@@ -12,8 +12,18 @@ std::string helper_path(const std::string& name);
 
 constexpr const char* preload_name = "libsamegrind-pins.so";
 
+/// Keeps a forked child from counting its parent's work again.
+constexpr const char* fork_library_name = "libsamegrind-fork.so";
+
+/// The same absolute path at a length that does not tell where it lies. The environment's size
+/// moves the stack, and with it some instructions of libc and all simulated misses.
+std::string padded_path(const std::string& path);
+
+/// Adds one of our libraries to those that are preloaded.
+void preload(Variables& env, const char* name, bool padded);
+
 /// The variables with those that make the preloaded library pin these sources; as they are if there
 /// is none to pin.
-Variables with_pins(Variables env, Sources pinned);
+Variables with_pins(Variables env, Sources pinned, bool padded = false);
 
 }  // namespace samegrind

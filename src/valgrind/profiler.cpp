@@ -76,7 +76,7 @@ size_t shortest_path_for(const std::string& path) {
 
 Strings profiler_command(const Profiler& profiler, const Strings& args,
                          const ProfilerOutput& output, const Strings& command) {
-  Strings words = {profiler.path, "--tool=callgrind", "--command-line-only=yes", "--vgdb=no", "-q",
+  Strings words = {profiler.path, "--tool=callgrind", "--command-line-only=yes", "--vgdb=no",
                    "--fair-sched=yes",
                    // Tells an instruction that Valgrind lacks from one that traps on purpose.
                    "--sigill-diagnostics=yes",
@@ -97,6 +97,21 @@ Strings profiler_command(const Profiler& profiler, const Strings& args,
                   padded_pattern(output.profile, output.layout, output.shortest_path));
   words.insert(words.end(), command.begin(), command.end());
   return words;
+}
+
+std::string news_in_log(std::string_view log) {
+  if (const size_t greeting = log.find("== Parent PID: "); greeting != std::string_view::npos)
+    take_line(log = log.substr(greeting));
+  std::string news;
+  while (!log.empty()) {
+    const std::string_view line = take_line(log);
+    if (contains(line, "== Events    :")) break;
+    const bool is_routine = trim(line).ends_with("==") ||
+                            contains(line, "For interactive control") ||
+                            contains(line, "LL simulation") || contains(line, " LL cache: ");
+    if (!is_routine) news.append(line).push_back('\n');
+  }
+  return news;
 }
 
 }  // namespace samegrind

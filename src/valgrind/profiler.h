@@ -40,4 +40,8 @@ constexpr size_t layout_count = 211;
 Strings profiler_command(const Profiler& profiler, const Strings& args,
                          const ProfilerOutput& output, const Strings& command);
 
+/// One process's log without the greeting, which has the command, and without the closing counts.
+/// `-q` would leave those out too, but with them the report of most deaths by a signal.
+std::string news_in_log(std::string_view log);
+
 }  // namespace samegrind

@@ -70,8 +70,10 @@ using Init = Sandbox;
 
 TEST_F(Init, WritesASuiteThatWorksAndNeverOverwritesOne) {
   compile("prog", "int main(int argc, char** argv) { return strcmp(argv[1], \"a: ${b}\"); }");
-  EXPECT_EQ(shell("samegrind init -- ./gone").status, 2);
-  must("samegrind init -- ./prog 'a: ${b}'; samegrind run --setting baseline --update");
+  EXPECT_EQ(shell("samegrind init --level shape -- ./gone").status, 2);
+  must(
+      "samegrind init --level shape -- ./prog 'a: ${b}'; samegrind run --setting baseline "
+      "--update");
   EXPECT_THAT(read("golden/prog.golden"), HasSubstr("function: main"));
   const std::string before = read("samegrind.yaml");
   EXPECT_EQ(shell("samegrind init -- true").status, 2);

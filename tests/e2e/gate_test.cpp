@@ -61,7 +61,7 @@ TEST_F(Gate, PassesFailsOnTheSlowerFunctionAndPassesWithThePatch) {
   EXPECT_EQ(output("verdict"), "pass");
   EXPECT_EQ(output("results"), path("repo/samegrind-out"));
   EXPECT_EQ(list_folder(output("upload")),
-            (Strings{"report.html", "report.json", "report.sarif", "report.xml",
+            (Strings{"report.html", "report.json", "report.sarif", "report.xml", "samegrind-costs",
                      "samegrind-results", "samegrind-summary"}));
 
   slow_down();
@@ -88,6 +88,30 @@ TEST_F(Gate, PassesFailsOnTheSlowerFunctionAndPassesWithThePatch) {
        " samegrind-out; git apply samegrind-out/golden.patch");
   EXPECT_EQ(step("gate").status, 0);
   EXPECT_FALSE(exists("repo/samegrind-out/golden.patch"));
+}
+
+TEST_F(Gate, APullRequestIsHeldAgainstABaseThatIsFetchedAndALabelAcceptsIt) {
+  must(R"(cd repo; samegrind init -- build/app; rm -r golden; git checkout -qb main
+commit() { git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm "$1"; }
+commit base; git rev-parse HEAD >../base; git checkout -qb change; sed -i s/100/150/ src/app.c; commit slower; cd ..; mv repo origin)");
+  for (const std::string& base :
+       {std::string("HEAD^1"), std::string("main"), std::string(trim(read("base")))}) {
+    must("rm -rf repo; git clone -q --depth=1 \"file://$PWD/origin\" repo");
+    const Result failed = step("gate", {"INPUT_AGAINST=" + base});
+    EXPECT_EQ(failed.status, 1) << base << failed;
+    EXPECT_THAT(failed.out,
+                HasSubstr("\n::error file=src/app.c,line=4,title=samegrind regression"));
+  }
+  EXPECT_THAT(read("summary"), AllOf(HasSubstr("| measurement | base | head | change |"),
+                                     HasSubstr("% slower, over 2%** |")));
+  EXPECT_EQ(
+      step("gate", {"INPUT_AGAINST=HEAD^1", "INPUT_CHECKS=\n regression=warn\r\nprofiler=off\n"})
+          .status,
+      0);
+  EXPECT_THAT(read("summary"), HasSubstr("WARN regression"));
+  for (const char* wrong : {"INPUT_AGAINST=gone", "INPUT_AGAINST=--upload-pack=touch hacked",
+                            "INPUT_AGAINST=main:other", "INPUT_CHECKS=regression"})
+    EXPECT_EQ(step("gate", {wrong}).status, 2) << wrong;
 }
 
 TEST_F(Gate, TheArtifactsOfShardsCanBeMerged) {

@@ -81,13 +81,13 @@ TEST_F(History, RecordsEachNightOnceWithItsCommitAlsoFromManyWriters) {
       "--date 2031-01-{}");
   EXPECT_EQ(must("sqlite3 new.db 'SELECT count(*) FROM nights JOIN programs ON night = id; PRAGMA "
                  "user_version'"),
-            "12\n1\n");
+            "12\n2\n");
 }
 
 TEST_F(History, RefusesWhatItCannotRecordAndLosesNothing) {
   must(
       "samegrind report good --history later.db; cp later.db strict.db; sqlite3 later.db 'PRAGMA "
-      "user_version = 2'");
+      "user_version = 3'");
   must(
       "sqlite3 other.db 'CREATE TABLE t (x)'; seq 999 >text.db; samegrind run --shard 2/2 --out "
       "shard");
@@ -100,7 +100,7 @@ TEST_F(History, RefusesWhatItCannotRecordAndLosesNothing) {
   const std::string before = must("sha256sum *.db");
   for (const auto& [arguments, status, message] :
        std::vector<std::tuple<std::string, int, std::string>>{
-           {"good --history later.db", 2, "later.db is a history of version 2"},
+           {"good --history later.db", 2, "later.db is a history of version 3"},
            {"good --history other.db", 2, "other.db is another program's database"},
            {"good --history text.db", 2, "text.db: file is not a database"},
            {"bad --history strict.db", 3, "no room; nothing was recorded"},

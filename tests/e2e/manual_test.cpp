@@ -66,8 +66,15 @@ std::string preparation_of(const std::string& page) {
       "callgrind() { valgrind -q --tool=callgrind \"$@\"; }; callgrind ./parser input.txt; "
       "callgrind --callgrind-out-file=old.out ./parser input.txt; "
       "callgrind --callgrind-out-file=new.out ./parser parser.c";
+
+  const std::string project =
+      R"(printf 'parser: parser.c\n\tgcc -O1 -gdwarf-4 parser.c -o parser\n' >Makefile
+git config user.name test; git config user.email test@example.invalid; git checkout -qb main
+git add Makefile parser.c input.txt; git commit -qm first; git tag v1.0
+)";
   const std::map<std::string, std::string> steps = {
-      {"README.md", profiles},
+      {"README.md", project + profiles},
+      {"docs/regressions.md", project},
       {"docs/profiles.md", profiles},
       {"docs/compare.md",
        suite + "mkdir -p valgrind/inst/bin; ln -s \"$(command -v valgrind)\"* valgrind/inst/bin"},
@@ -92,6 +99,15 @@ class Manual : public Sandbox, public testing::WithParamInterface<std::string> {
     return must(R"(set +e; HOME=$PWD
 trap '[[ "$? $BASH_COMMAND" =~ ^1\ samegrind\ (check|diff|hunt) ]] || exit 1' ERR
 )" + commands + "true");
+  }
+
+  /// Among commits of which one does not build, and one is slower.
+  void bisect(const std::string& recipe) const {
+    must(R"(change() { sed -i "$1" parser.c; git commit -qam "$2"; }
+change '1i // a' harmless; change '1i ?' broken; change 1d mended
+change 's/  int words = 0;/& for (volatile int i = 0; i < 999; ++i) {}/' guilty; change '1i // b' later)");
+    EXPECT_THAT(run_commands(recipe), HasSubstr(std::string(trim(must("git rev-parse HEAD^"))) +
+                                                " is the first bad commit"));
   }
 
   /// The figures are those of another build, but the verdict must be the one shown.
@@ -144,7 +160,7 @@ cmake --build other/b --target costs-update; ctest --test-dir other/b)"),
 TEST_P(Manual, ExamplesWork) {
   for (const auto& [language, text] : examples_in(GetParam())) {
     SCOPED_TRACE(text);
-    if (language == "sh") run_commands(text);
+    if (language == "sh") contains(text, "git bisect") ? bisect(text) : void(run_commands(text));
     if (language == "console") run_session(text);
     if (language == "cmake") test_with_cmake(text);
     if (language == "yaml") text.starts_with("on:") ? read_workflow(text) : load_suite(text);

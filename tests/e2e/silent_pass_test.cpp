@@ -1,6 +1,8 @@
 // What once passed without being judged.
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "support/sandbox.h"
 
 namespace samegrind {
@@ -263,10 +265,47 @@ TEST_F(Children, ThatCrashFailTheRunAndAreNotRecorded) {
               ElementsAre(HasSubstr("crashes, died of SIGSEGV in main")));
 }
 
+TEST_F(Children, ThatCrashAreSeenWhateverIsCollectedAndHoweverTheyDie) {
+  for (const char* keys :
+       {"profiler_args: [--toggle-collect=main]", "profiler_args: [--separate-callers=2]"})
+    EXPECT_THAT(run_child("abort()", keys).found("run", "function"), ElementsAre("child")) << keys;
+  // As a handler does that prints a trace and then dies of the same signal.
+  EXPECT_THAT(run_child("raise(SIGSEGV)").found("run", "function"), ElementsAre("child"));
+  compile("crashes", "int main(void) { abort(); }");
+  const auto errors_with_status = [&](int status) {
+    write("samegrind.yaml", fmt::format("settings: {{a: {{}}}}\nprograms: {{p: {{command: [sh, -c, "
+                                        "'./crashes; exit {0}'], exit_code: {0}}}}}",
+                                        status));
+    return run("--repeats 1").errors();
+  };
+  EXPECT_THAT(errors_with_status(255), ElementsAre("run"));
+  EXPECT_THAT(errors_with_status(128 + SIGABRT), IsEmpty());
+}
+
+TEST_F(Children, ThatSurviveAnAbortHaveNotCrashed) {
+  compile("prog", R"(#include <setjmp.h>
+sigjmp_buf back;
+void caught(int number) { siglongjmp(back, number); }
+int main(void) {
+  signal(SIGABRT, caught);
+  if (!sigsetjmp(back, 1)) abort();
+  if (fork() == 0) raise(SIGTERM); else wait(0);
+})");
+  suite("repeats: 1\nchecks: {profiler: off}");
+  EXPECT_THAT(run().errors(), IsEmpty());
+}
+
+TEST_F(Children, WithASanitizerAreSeenBehindAPipe) {
+  compile("prog", "int main(void) { return 0; }", "gcc -fsanitize=address");
+  write("samegrind.yaml", "settings: {a: {}}\nprograms: {p: {command: [sh, -c, './prog | cat']}}");
+  EXPECT_THAT(run("--repeats 1").found("run", "message"),
+              ElementsAre(HasSubstr("built with a sanitizer")));
+}
+
 TEST_F(Children, ThatGetSigpipeOrASignalOnPurposeAreOrdinary) {
   for (const char* body :
        {"int ends[2]; sink = pipe(ends); close(ends[0]); sink = write(ends[1], ends, 1)",
-        "raise(SIGTERM)", "raise(SIGSEGV)"})
+        "raise(SIGTERM)"})
     EXPECT_THAT(run_child(body).errors(), IsEmpty()) << body;
   write("death.cpp", "#include <gtest/gtest.h>\nTEST(A, B) { EXPECT_DEATH(abort(), \"\"); }");
   must("g++ death.cpp -lgtest -lgtest_main -o prog");
@@ -280,6 +319,10 @@ TEST_F(Children, ThatDieOfAnInstructionWhichValgrindLacksAreItsFault) {
   EXPECT_THAT(unknown.found("run", "fault"), ElementsAre("profiler"));
   EXPECT_THAT(unknown.found("run", "message"),
               ElementsAre(HasSubstr("does not know an instruction in child")));
+  EXPECT_THAT(
+      run_child(R"(__asm__(".byte 0x62,0xf1,0x7c,0x48,0x58,0xc0"))", "children_may_crash: true")
+          .errors(),
+      IsEmpty());
   EXPECT_THAT(run_child("__builtin_trap()").found("run", "fault"), ElementsAre("program"));
 }
 #endif

@@ -65,7 +65,18 @@ TEST_F(StoredVersion1, TheHistoryKeepsItsNightsAndTakesAnother) {
             R"({"commit":"bbbbbbb","date":"2026-12-25"})");
 }
 
-// Only golden files have a version 2.
+TEST_F(StoredVersion1, ResultsServeAsABaselineAndTheHistoryGainsMeasurements) {
+  write("samegrind.yaml",
+        "settings: {baseline: {}}\nrepeats: 1\nprograms: {cost: {command: [./parser, parser.c]}}");
+  const Result result = run("--baseline results --check profiler=off");
+  EXPECT_THAT(result.found("regression", "function"), ElementsAre("parse_words")) << result;
+  must("samegrind report --history history.db || true");
+  EXPECT_EQ(must("sqlite3 history.db 'PRAGMA user_version; SELECT count(*) FROM nights; SELECT "
+                 "metric FROM measurements'"),
+            "2\n3\nallocations\ninstructions\n");
+}
+
+// Golden files and histories have a version 2.
 using StoredVersion2 = Sandbox;
 
 TEST_F(StoredVersion2, GoldenFilesPassAndStillGate) {
@@ -75,6 +86,16 @@ TEST_F(StoredVersion2, GoldenFilesPassAndStillGate) {
   must("sed -i 's/always_inline/noinline/' tables.cpp; g++ -g -O1 tables.cpp -o tables");
   EXPECT_THAT(run("--program shape").found("golden", "function"),
               testing::Contains("(static initialisers)"));
+}
+
+TEST_F(StoredVersion2, TotalsAndTheirHistoryOpen) {
+  must("cp -r '" SAMEGRIND_SOURCE_DIR
+       "'/tests/{stored/v2,examples}/* .; gcc -g -O0 parser.c -o parser");
+  EXPECT_THAT(run("totals.yaml").found("regression", "metric"), ElementsAre("instructions"));
+  const Result result =
+      shell("samegrind report --history history.db --date 2099-01-01 --format json");
+  EXPECT_EQ(result.at("/history/measurements/1/values/0"),
+            run("totals.yaml").at("/measurements/0/baseline/instructions"));
 }
 
 }  // namespace

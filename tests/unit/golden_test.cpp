@@ -105,7 +105,7 @@ TEST_F(GoldenCheck, ShowsWhatChangedAsLinesOfTheFile) {
 }
 
 TEST_F(GoldenCheck, AToleranceHoldsUpToItsEdgeOnBothSides) {
-  for (const Tolerance tolerance : {Tolerance{.percent = 2}, Tolerance{.instructions = 20}}) {
+  for (const Tolerance tolerance : {Tolerance{.percent = 2}, Tolerance{.count = 20}}) {
     options.tolerance = tolerance;
     for (const auto& [cost, findings] : {std::pair(979, 1), {980, 0}, {1020, 0}, {1021, 1}}) {
       now.functions["main"].cost = cost;

@@ -72,6 +72,7 @@ TEST_F(Resuming, RedoesTheRunsOfAProgramWithAnotherValueOfAnyKey) {
                                                      {"inline_markers", "required"},
                                                      {"pin", "time"},
                                                      {"golden", "cost"},
+                                                     {"limits", "{instructions: {max: 9}}"},
                                                      {"checks", "{run: warn}"}};
   const std::string message = error_of([&] { two_programs("", "zzzzzzzz: 1"); });
   for (const std::string& key :

@@ -86,5 +86,31 @@ TEST(NightlyTrends, ARunThatFailsOnlySometimesIsAFlakeAndClearsNothingElse) {
   EXPECT_THAT(night_of(results).failures.at(0).settings, ElementsAre("a", "b"));
 }
 
+/// One total a night, under a limit of 2%. A negative one comes with another compiler.
+std::optional<Drift> drift_of(const std::vector<int>& totals) {
+  std::vector<Night> nights;
+  std::string compiler = "c";
+  for (const int total : totals) {
+    if (total < 0) compiler += "+";
+    nights.push_back({.settings = {"a"},
+                      .programs = {{"p", {compiler}}},
+                      .totals = {{.program = "p",
+                                  .setting = "a",
+                                  .metrics = {{"instructions", std::abs(total)}},
+                                  .limits = usual_limits()}}});
+  }
+  return trends_of(nights).totals.at(0).drift;
+}
+
+TEST(NightlyTrends, ADriftIsManyStepsThatEachPassed) {
+  const Drift drift = drift_of({1010, 1000, 1015, 1030, 1045}).value_or(Drift{});
+  EXPECT_EQ(drift.since, 1);
+  EXPECT_EQ(drift.change.size(), 45);
+  EXPECT_FALSE(drift_of({1000, 1010, 1020}));
+  EXPECT_FALSE(drift_of({1000, 1100, 1110}));
+  EXPECT_FALSE(drift_of({1000, -1015, 1030}));
+  EXPECT_FALSE(drift_of({1000, 1015, 1030, 1010}));
+}
+
 }  // namespace
 }  // namespace samegrind

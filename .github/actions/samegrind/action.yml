@@ -1,10 +1,16 @@
 name: samegrind
-description: Check that a suite's profiles are the same every time, on every CPU, and match their golden files.
+description: Check that a change makes a suite's programs do no more work, and that the work is the same every time and on every CPU.
 
 inputs:
   suite:
     description: The suite file.
     default: samegrind.yaml
+  against:
+    description: A commit to build and profile too, and to hold the totals against. It is fetched if need be. The suite needs `build`.
+    default: ""
+  checks:
+    description: Levels of checks, one NAME=LEVEL a line, such as regression=warn.
+    default: ""
   profiler:
     description: A Valgrind to use instead of the suite's.
     default: ""
@@ -64,6 +70,8 @@ runs:
       env:
         SAMEGRIND_PREFIX: ${{ steps.prepare.outputs.prefix }}
         INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_AGAINST: ${{ inputs.against }}
+        INPUT_CHECKS: ${{ inputs.checks }}
         INPUT_PROFILER: ${{ inputs.profiler }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_STRICT: ${{ inputs.strict }}

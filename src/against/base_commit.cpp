@@ -1,0 +1,246 @@
+#include "against/base_commit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "against/base_cache.h"
+#include "against/base_suite.h"
+#include "against/base_tree.h"
+#include "against/earlier_results.h"
+#include "against/tools.h"
+#include "base/error.h"
+#include "base/phrases.h"
+#include "golden/toolchain.h"
+#include "matrix/identity.h"
+#include "measure/libraries.h"
+#include "measure/own_code.h"
+#include "store/breakdowns.h"
+#include "store/suite_members.h"
+#include "store/summary.h"
+#include "suite/loader.h"
+
+namespace samegrind {
+
+namespace {
+
+/// Nothing if the base has no such file, or none that this version reads.
+std::optional<Suite> suite_in(const BaseTree& tree, const Suite& present, Variables defines) {
+  for (auto& [name, value] : defines) value = tree.relocated(value);
+  try {
+    return load_suite(tree.relocated(real_path(present.path)), defines);
+  } catch (const Error& error) {
+    rethrow_if_machine(error);
+    return std::nullopt;
+  }
+}
+
+/// The base's own, since a change may lie in the flags that they give.
+std::vector<Strings> build_of(const BaseTree& tree, const Suite& present,
+                              const std::optional<Suite>& own_suite) {
+  std::vector<Strings> commands = own_suite && own_suite->build
+                                      ? *own_suite->build
+                                      : present.build.value_or(std::vector<Strings>());
+  for (Strings& words : commands) {
+    for (std::string& word : words) word = tree.relocated(word);
+  }
+  return commands;
+}
+
+/// The base only has to run.
+MatrixOptions base_options(const Plan& plan, const std::string& out, const BaseOptions& asked) {
+  MatrixOptions options{.out = out, .remark = asked.remark};
+  for (const Setting& setting : plan.settings_of_shard())
+    options.selection.settings.push_back(setting.name);
+  options.selection.checks = {
+      {"program", Level::off}, {"profiler", Level::off}, {"run", Level::error}};
+  options.progress = [&asked](std::string_view text) {
+    asked.progress("base: " + std::string(text));
+  };
+  options.json_of = [](const Report&) { return "{}\n"; };
+  return options;
+}
+
+}  // namespace
+
+BaseCommit::BaseCommit(const Suite& suite, BaseOptions options, Executor& executor)
+    : options_(std::move(options)),
+      executor_(executor),
+      repository_(repository_around(suite.folder).value_or("")) {
+  if (suite.path.empty())
+    throw input_error(
+        "--against needs a suite, whose `build` says how to build the base; `samegrind init -- "
+        "CMD` writes one");
+  if (!suite.build)
+    throw input_error(fmt::format(
+        "--against needs to know how to build the base; add a line such as `build: [make]` to {}",
+        suite.path));
+  if (repository_.empty())
+    throw input_error(
+        fmt::format("--against needs a git repository, and {} lies in none", suite.path));
+  id_ = resolve_commit(executor_, repository_, options_.ref);
+  name_ = id_.starts_with(options_.ref) ? id_.substr(0, 10)
+                                        : fmt::format("{} ({:.10})", options_.ref, id_);
+}
+
+void BaseCommit::build_checkout(const Suite& suite) const {
+  options_.progress("building the checkout");
+  if (const auto failure =
+          run_build(executor_, suite.build.value_or(std::vector<Strings>()), suite.folder))
+    throw input_error(fmt::format("the checkout does not build: {}\n{}", failure->what,
+                                  join(failure->last_words, "\n")));
+}
+
+Baseline BaseCommit::profile(const Plan& plan, const Profiler& profiler) {
+  const std::vector<PlannedProgram>& programs = plan.programs();
+  const auto is_judged = [](const PlannedProgram& planned) { return !planned.limits.empty(); };
+  if (plan.runs_of_shard() == 0 || std::none_of(programs.begin(), programs.end(), is_judged))
+    return {Baseline::Kind::commit, name_};
+  require_programs_inside(plan);
+  const Digest key = key_of(plan, profiler);
+  std::optional<Baseline> known = from_cache(key, plan.suite());
+  if (known)
+    options_.remark(
+        fmt::format("the base {} was profiled before, and comes from the cache", name_));
+  return known ? std::move(*known) : build_and_profile(plan, profiler, key);
+}
+
+/// Otherwise the base would run the checkout's program, and always agree with it.
+void BaseCommit::require_programs_inside(const Plan& plan) const {
+  for (const PlannedProgram& planned : plan.programs()) {
+    const Program& program = *planned.program;
+    const Strings named = files_named_by(program);
+    const auto is_inside = [&](const std::string& path) {
+      return real_path(path).starts_with(repository_ + "/");
+    };
+    // An interpreter or a wrapper may be installed anywhere.
+    const auto is_code_inside = [&](const std::string& path) {
+      return is_inside(path) && is_executable(path);
+    };
+    if (planned.limits.empty() || is_system_program(program.executable) ||
+        is_inside(program.executable) || std::any_of(named.begin(), named.end(), is_code_inside))
+      continue;
+    throw input_error(
+        fmt::format("--against: {} lies outside the repository, so the base cannot have one of its "
+                    "own; build it inside, or use --baseline",
+                    program.executable));
+  }
+}
+
+Digest BaseCommit::key_of(const Plan& plan, const Profiler& profiler) const {
+  Hasher hasher;
+  const auto add_all = [&](const Strings& texts) { hasher.add(join(texts, {"\0", 1})); };
+  add_all({id_, real_path(plan.suite().path), profiler.path, profiler.version,
+           std::to_string(plan.repeats()), machine_identity()});
+  add_all(build_variables());
+  for (const Strings& words : plan.suite().build.value_or(std::vector<Strings>())) add_all(words);
+  for (const auto& [name, value] : options_.defines) add_all({name, value});
+  for (const Setting& setting : plan.suite().settings)
+    hasher.add(identity_of(setting, IdentityOn::this_machine));
+  for (const Setting& setting : plan.settings_of_shard()) hasher.add(setting.name);
+  for (const Program& program : plan.suite().programs) hasher.add(program.name);
+  for (size_t i = 0; i < plan.programs().size(); ++i) {
+    const Program& program = *plan.programs()[i].program;
+    if (plan.cells_of(i) == 0 || plan.programs()[i].limits.empty()) continue;
+    hasher.add(identity_of(program, IdentityOn::this_machine));
+    // The compiler that has just built the checkout would also build the base.
+    hasher.add(
+        compilers_text(compilers_named_by({files_named_by(program)}, executor_.symbolizer())));
+  }
+  return hasher.finish();
+}
+
+std::optional<Baseline> BaseCommit::from_cache(const Digest& key, const Suite& suite) const {
+  try {
+    const std::optional<std::string> folder = BaseCache(options_.cache).find(key);
+    if (!folder) return std::nullopt;
+    Results results = results_in(*folder);
+    for (Measurement& run : results.report.matrix.value().runs) {
+      // Another process may remove the entry.
+      bring_breakdowns(run, results_.path());
+      run.root = results_.path();
+      for (const UnitCost& unit : run.units) {
+        if (!stored_breakdown(run.root, unit.breakdown)) return std::nullopt;
+      }
+    }
+    return baseline_of(std::move(results), Baseline::Kind::commit, name_, suite);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+Baseline BaseCommit::failed(const Plan& plan, const ProgramBaseline& failure) const {
+  Baseline baseline{Baseline::Kind::commit, name_};
+  for (const PlannedProgram& planned : plan.programs())
+    baseline.programs[planned.program->name] = failure;
+  return baseline;
+}
+
+Baseline BaseCommit::build_and_profile(const Plan& plan, const Profiler& profiler,
+                                       const Digest& key) {
+  options_.progress("building the base " + name_);
+  const Suite& present = plan.suite();
+  const BaseTree tree(executor_, repository_, id_);
+  if (tree.path().size() != repository_.size())
+    options_.remark(
+        "no folder with a path as short as the checkout's can be made, so the base may differ by a "
+        "few instructions");
+  make_folders(tree.relocated(present.folder));
+  if (auto failure =
+          run_build(executor_, build_of(tree, present, suite_in(tree, present, options_.defines)),
+                    tree.relocated(present.folder))) {
+    const Strings& missing = tree.missing_submodules();
+    if (!missing.empty())
+      failure->last_words.push_back("Submodules that are not checked out here: " +
+                                    list_of(missing));
+    return failed(plan,
+                  {.failure = fmt::format("The base {} does not build: {}.", name_, failure->what),
+                   .details = failure->last_words,
+                   .advice = "`build` must work in a fresh checkout. If it is the base that is "
+                             "broken, choose another, or give --check regression=warn."});
+  }
+
+  const std::optional<Suite> own_suite = suite_in(tree, present, options_.defines);
+  BaseSuite base = base_suite_of(plan, tree, own_suite);
+  if (base.suite.programs.empty()) return {Baseline::Kind::commit, name_};
+  base.suite.profiler = profiler.path;
+  const std::string out = join_path(results_.path(), "base");
+  Results results{run_matrix(base.suite, base_options(plan, out, options_), executor_)};
+  if (!results.report.complete) throw machine_error("the base was interrupted");
+  Matrix& matrix = results.report.matrix.value();
+
+  FileDigests dependencies;
+  for (const Measurement* run : usable_among(matrix.runs)) {
+    for (const FileDigests* files : {&run->inputs->objects, &run->inputs->others}) {
+      for (const auto& [path, digest] : *files) {
+        if (!path.starts_with(tree.path() + "/") && path != loader_cache_path && is_file(path))
+          dependencies[path] = digest;
+      }
+    }
+    for (const auto& [object, digest] : run->inputs->objects) {
+      if (!is_in_project(object, repository_)) continue;
+      return failed(
+          plan,
+          {.failure = fmt::format(
+               "The base ran {} of the checkout, so it was not its own program that was measured.",
+               shown_path(object)),
+           .advice = "Name files by paths that count from the suite, in the build and in scripts "
+                     "as well."});
+    }
+  }
+  for (const std::string& path : base.borrowed)
+    dependencies[path] = is_file(path) ? digest_of_file(path) : Digest{};
+  for (const Program& program : own_suite ? own_suite->programs : std::vector<Program>())
+    matrix.programs.push_back(program.name);
+  try {
+    if (!has_error(results.report.findings)) {
+      write_summary(join_path(out, results_file::summary), {true}, results);
+      BaseCache(options_.cache).add(key, out, dependencies);
+    }
+  } catch (const Error& error) {
+    options_.remark(std::string("the base is not cached: ") + error.what());
+  }
+  return baseline_of(std::move(results), Baseline::Kind::commit, name_, present);
+}
+
+}  // namespace samegrind

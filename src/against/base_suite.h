@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "against/base_tree.h"
+#include "matrix/plan.h"
+
+namespace samegrind {
+
+/// The present suite, with its programs where the base has built them.
+struct BaseSuite {
+  /// It lacks the programs that are new, and those that the plan's shard does not run.
+  Suite suite;
+  /// The files and folders of the checkout that the programs name and the base does not have, such
+  /// as data that is not committed. They are linked into its tree.
+  Strings borrowed;
+};
+
+/// `own_suite` is the base's version of the suite file, if it has one, as read after its build.
+BaseSuite base_suite_of(const Plan& plan, const BaseTree& tree,
+                        const std::optional<Suite>& own_suite);
+
+}  // namespace samegrind

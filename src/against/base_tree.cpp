@@ -1,0 +1,151 @@
+#include "against/base_tree.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "against/tools.h"
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/phrases.h"
+
+namespace samegrind {
+
+namespace {
+
+ToolResult try_git(CommandRunner& runner, const std::string& folder, Strings words,
+                   const Strings& variables = {}) {
+  words.insert(words.begin(), "git");
+  ToolResult result = run_tool(runner, std::move(words), folder, variables);
+  if (result.ending.kind == Ending::Kind::not_started)
+    throw machine_error("--against needs git, which is not on PATH");
+  return result;
+}
+
+std::string git(CommandRunner& runner, const std::string& folder, const Strings& words,
+                const Strings& variables = {}) {
+  const ToolResult result = try_git(runner, folder, words, variables);
+  if (result.succeeded())
+    return result.output.substr(0, result.output.size() - (result.output.ends_with('\n') ? 1 : 0));
+  throw machine_error(fmt::format("--against: `git {}` {}\n{}", shell_words(words),
+                                  describe(result.ending), join(result.last_words(), "\n")));
+}
+
+/// Makes a private folder, and sets `tree` to a path at or below it that is as long as `like`, and
+/// as deep and with the same last names where it can be.
+std::string make_folder_like(const std::string& like, const std::string& seed, std::string& tree) {
+  const std::string letters = "abcdefghijklmnopqrstuvwxyz0123456789";
+  for (const std::string& parent :
+       {temporary_files_folder(), std::string("/tmp"), parent_folder(like)}) {
+    const std::string lead = parent == "/" ? parent : parent + "/";
+    if (lead.starts_with(like + "/")) continue;
+    for (size_t cut = lead.size() + 1; cut <= like.size(); ++cut) {
+      const bool is_as_deep = std::count(like.begin(), like.begin() + static_cast<ptrdiff_t>(cut),
+                                         '/') >= std::count(lead.begin(), lead.end(), '/');
+      if (cut < like.size() && (like[cut] != '/' || !is_as_deep)) continue;
+      // The name follows from the commit, so that a compiler's cache meets the same paths again.
+      for (int attempt = 0; attempt < 20; ++attempt) {
+        std::string folder = lead;
+        while (folder.size() < cut)
+          folder += letters[digest_of(fmt::format("{} {} {}", seed, attempt, folder)).low %
+                            letters.size()];
+        if (mkdir(folder.c_str(), 0700) != 0) continue;
+        tree = folder + like.substr(cut);
+        return folder;
+      }
+    }
+  }
+  std::string folder = temporary_files_folder() + "/samegrind-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr)
+    throw machine_error(
+        fmt::format("{}: cannot create a folder: {}", parent_folder(folder), system_message()));
+  return tree = folder;
+}
+
+}  // namespace
+
+std::string resolve_commit(CommandRunner& runner, const std::string& repository,
+                           const std::string& ref) {
+  const bool is_shallow =
+      git(runner, repository, {"rev-parse", "--is-shallow-repository"}) == "true";
+  const ToolResult found =
+      try_git(runner, repository,
+              {"rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}"});
+  if (found.succeeded()) return std::string(trim(found.output));
+  const bool is_remote = try_git(runner, repository,
+                                 {"rev-parse", "--verify", "--quiet", "refs/remotes/origin/" + ref})
+                             .succeeded();
+  if (is_remote)
+    throw input_error(fmt::format("--against: there is no commit {}; did you mean {}?",
+                                  in_quotes(ref), in_quotes("origin/" + ref)));
+  throw input_error(
+      fmt::format("--against: this repository has no commit {}{}", in_quotes(ref),
+                  is_shallow ? "\nIt is a shallow clone. Fetch the commit with `git fetch "
+                               "--depth=1 origin COMMIT`, or all with `git fetch --unshallow`."
+                             : ""));
+}
+
+BaseTree::BaseTree(CommandRunner& runner, std::string repository, const std::string& commit)
+    : runner_(runner),
+      repository_(std::move(repository)),
+      folder_(make_folder_like(repository_, commit, path_)) {
+  require_room(folder_.path());
+  check_out(repository_, commit, path_);
+}
+
+std::string BaseTree::relocated(const std::string& text) const {
+  std::string result = replace_all(text, repository_ + "/", path_ + "/");
+  if (result.ends_with(repository_))
+    result.replace(result.size() - repository_.size(), repository_.size(), path_);
+  return result;
+}
+
+/// `git worktree` would leave an entry in the user's repository after a kill. This tree is a
+/// repository of its own that borrows the objects, so that a build can still ask git for a version.
+void BaseTree::check_out(const std::string& from, const std::string& commit,
+                         const std::string& to) {
+  const auto ask = [&](const Strings& words) { return git(runner_, from, words); };
+  const auto git_path = [&](const char* name) {
+    return join_path(from, ask({"rev-parse", "--git-path", name}));
+  };
+  make_folders(to);
+  git(runner_, to,
+      {"init", "--quiet",
+       "--template=", "--object-format=" + ask({"rev-parse", "--show-object-format"})},
+      {"GIT_DEFAULT_REF_FORMAT=files"});
+  write_scratch_file(to + "/.git/objects/info/alternates", git_path("objects") + "\n");
+  write_scratch_file(to + "/.git/HEAD", commit + "\n");
+  if (const std::string tags =
+          ask({"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"});
+      !tags.empty())
+    write_scratch_file(to + "/.git/packed-refs", tags + "\n");
+  if (const std::string shallow = git_path("shallow"); is_file(shallow))
+    write_scratch_file(to + "/.git/shallow", read_file(shallow));
+  // The user's repository writes the files, since only it has the filters and the remotes for them.
+  git(runner_, from,
+      {"--work-tree=" + to, "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c",
+       "core.fsmonitor=false", "-c", "core.hooksPath=" + to + "/.git/hooks", "read-tree", "-u",
+       "--reset", "--no-recurse-submodules", commit},
+      {"GIT_INDEX_FILE=" + to + "/.git/index"});
+
+  // "160000 commit ID\tPATH".
+  for (const std::string& entry : split(ask({"ls-tree", "-r", "-d", "-z", commit}), {"\0", 1})) {
+    if (!entry.starts_with("160000 ")) continue;
+    const std::string name = entry.substr(entry.find('\t') + 1);
+    const std::string id = split(entry, " \t").at(2);
+    const std::string submodule = join_path(from, name);
+    if (!path_exists(submodule + "/.git")) {
+      missing_submodules_.push_back(relative_path(submodule, repository_));
+    } else if (try_git(runner_, submodule, {"cat-file", "-e", id}).succeeded()) {
+      check_out(submodule, id, join_path(to, name));
+    } else {
+      throw input_error(fmt::format(
+          "--against: the base needs the commit {:.10} of the submodule {}, which is not "
+          "here\nFetch it with `{}`.",
+          id, name, shell_words({"git", "-C", shown_path(submodule), "fetch", "origin", id})));
+    }
+  }
+}
+
+}  // namespace samegrind

@@ -1,0 +1,94 @@
+#include "against/earlier_results.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "matrix/cost_recorder.h"
+#include "measure/breakdown.h"
+#include "measure/collect.h"
+#include "measure/own_code.h"
+#include "model/function_names.h"
+#include "store/breakdowns.h"
+#include "store/summary.h"
+
+namespace samegrind {
+
+namespace {
+
+void add_costs(const Suite& suite, const Program& program, Measurement& run,
+               const std::string& scratch) {
+  const auto is_kept = [&](const std::string& profile) {
+    return is_file(join_path(run.root, profile));
+  };
+  if (!run.usable || !run.units.at(0).metrics.empty() || run.profiles.empty() ||
+      !std::all_of(run.profiles.begin(), run.profiles.end(), is_kept))
+    return;
+  const std::vector<Profile> profiles = stored_profiles(run);
+  const OwnCode own = own_code_among(objects_in(profiles), "", program.own, is_executable_name);
+  const MeasuredCosts costs =
+      measure_costs({profiles, own, metrics_recorded_for(program.limits), project_root(suite)});
+  run.root = scratch;
+  run.units[0].metrics = costs.metrics;
+  run.units[0].breakdown = store_breakdown(scratch, costs.breakdown);
+}
+
+}  // namespace
+
+Baseline baseline_of(Results results, Baseline::Kind kind, std::string name, const Suite& suite) {
+  Baseline baseline{kind, std::move(name)};
+  Matrix& matrix = results.report.matrix.value();
+  for (Measurement& run : matrix.runs)
+    baseline.programs[run.program].runs.push_back(std::move(run));
+  for (const Finding& finding : results.report.findings) {
+    if (finding.check > Check::format || !baseline.programs.contains(finding.program)) continue;
+    ProgramBaseline& program = baseline.programs[finding.program];
+    if (!program.failure.empty() || !usable_among(program.runs).empty()) continue;
+    program.failure = fmt::format("The program failed in {}, so there is nothing to compare with.",
+                                  baseline.name);
+    program.details = finding.details;
+    program.details.insert(program.details.begin(), finding.message);
+    program.advice =
+        "Choose another baseline. If this change is what mends the program, give --check "
+        "regression=warn.";
+  }
+  for (const std::string& program : matrix.programs) {
+    const auto is_it = [&](const Program& present) { return present.name == program; };
+    if (std::none_of(suite.programs.begin(), suite.programs.end(), is_it))
+      baseline.gone.push_back(program);
+  }
+  return baseline;
+}
+
+Baseline baseline_in_folder(const std::string& folder, const Suite& suite,
+                            const std::string& scratch) {
+  Results results;
+  try {
+    results = results_in(folder);
+  } catch (const Error& error) {
+    throw input_error(std::string("--baseline: ") + error.what());
+  }
+  if (!results.report.complete)
+    throw input_error(
+        fmt::format("--baseline: {} is incomplete; `samegrind run --resume` finishes it", folder));
+  Baseline baseline = baseline_of(std::move(results), Baseline::Kind::results, folder, suite);
+  for (const Program& program : suite.programs) {
+    if (!baseline.programs.contains(program.name)) continue;
+    for (Measurement& run : baseline.programs[program.name].runs)
+      add_costs(suite, program, run, scratch);
+  }
+  return baseline;
+}
+
+std::string identity_of(const Baseline& baseline) {
+  Hasher hasher;
+  for (const auto& [name, program] : baseline.programs) {
+    hasher.add(name);
+    for (const Measurement* run : usable_among(program.runs)) hasher.add(run->instructions());
+  }
+  return "#" + to_hex(hasher.finish(), 32);
+}
+
+}  // namespace samegrind

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace samegrind {
+
+using Lines = std::vector<std::string_view>;
+
+struct EditedLine {
+  /// ' ', '-' or '+'.
+  char mark;
+  std::string_view text;
+};
+
+/// A shortest way from one text to the other, with removed lines before those that replace them.
+std::vector<EditedLine> edits_between(const Lines& a, const Lines& b);
+
+}  // namespace samegrind

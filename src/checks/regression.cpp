@@ -1,0 +1,351 @@
+#include "checks/regression.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/files.h"
+#include "base/keys.h"
+#include "base/phrases.h"
+#include "difference/growth.h"
+
+namespace samegrind {
+
+namespace {
+
+/// What the repeats gave for one metric.
+struct Spread {
+  Amount low = 0;
+  Amount high = 0;
+
+  [[nodiscard]] std::string text() const { return with_commas(low) + " to " + with_commas(high); }
+};
+
+Spread spread_of(const Measurements& repeats, const std::string& unit, const std::string& metric,
+                 Amount median) {
+  Spread spread{median, median};
+  for (const Measurement* run : repeats) {
+    const UnitCost* cost = run->unit(unit);
+    if (const uint64_t* value = cost != nullptr ? find_value(cost->metrics, metric) : nullptr)
+      spread = {std::min<Amount>(spread.low, *value), std::max<Amount>(spread.high, *value)};
+  }
+  return spread;
+}
+
+/// Facts that stand for a content begin with `#`.
+Strings other_changes(const Toolchain& before, const Toolchain& after) {
+  Strings lines;
+  for (const ToolchainChange& change : changes_between(before, after)) {
+    if (change.before.empty() || change.after.empty() || change.follows_program) continue;
+    lines.push_back(
+        change.after.starts_with('#')
+            ? "the " + change.fact
+            : fmt::format("the {}, from {} to {}", change.fact, change.before, change.after));
+  }
+  return lines;
+}
+
+class RegressionJudge {
+ public:
+  explicit RegressionJudge(const RegressionInput& input)
+      : in_(input), base_(find_value(input.baseline.programs, input.program.name)) {
+    const auto limits_growth = [](const auto& entry) { return entry.second.growth.has_value(); };
+    compares_ =
+        !in_.replaces_baseline && std::any_of(in_.limits.begin(), in_.limits.end(), limits_growth);
+  }
+
+  TotalsVerdict judge() {
+    if (in_.runs.empty()) return {};
+    if (compares_) require_baseline();
+    for (const Measurements& repeats : by_setting(in_.runs)) {
+      for (const UnitCost& unit : repeats[0]->units) judge_unit(repeats, unit.name);
+    }
+    if (!in_.limits.empty() &&
+        std::any_of(in_.runs.begin(), in_.runs.end(), std::mem_fn(&Measurement::repeats_parent)))
+      note(
+          "a forked child begins with its parent's counts, so those are in the totals twice; in a "
+          "program that is linked dynamically, `golden: total` prevents that");
+    return std::move(verdict_);
+  }
+
+ private:
+  /// One unit under one setting, on both sides.
+  struct Sides {
+    Measurements before;
+    Measurements after;
+    Total total;
+  };
+
+  [[nodiscard]] bool is_golden() const { return in_.baseline.kind == Baseline::Kind::golden; }
+
+  void note(std::string notice) {
+    if (!is_among(notice, verdict_.notices)) verdict_.notices.push_back(std::move(notice));
+  }
+
+  Finding& add(std::string message, std::string advice, const Total* total = nullptr) {
+    Finding& finding = verdict_.findings.emplace_back(Finding{
+        .check = Check::regression, .message = std::move(message), .advice = std::move(advice)});
+    if (total != nullptr)
+      std::tie(finding.setting, finding.measurement) = std::tie(total->setting, total->name);
+    if (is_golden())
+      finding.golden = {in_.baseline.name, value_or_empty(in_.baseline.lines, finding.setting)};
+    return finding;
+  }
+
+  [[nodiscard]] Measurements earlier_runs(const std::string& setting) const {
+    Measurements runs = base_ != nullptr ? usable_among(base_->runs) : Measurements();
+    std::erase_if(runs, [&](const Measurement* run) { return run->setting != setting; });
+    return runs;
+  }
+
+  [[nodiscard]] std::string how_to_record() const {
+    return is_golden() ? "Run again with --update to record it, and commit the result."
+                       : "Make the baseline again with the present suite.";
+  }
+
+  /// Clears `compares_` if there is nothing to compare with.
+  void require_baseline() {
+    const auto is_known = [&](const std::string& setting) {
+      return !earlier_runs(setting).empty();
+    };
+    compares_ = std::any_of(in_.settings.begin(), in_.settings.end(), is_known);
+    if (compares_) return;
+    if (in_.baseline.kind == Baseline::Kind::none) {
+      add("There is no baseline to hold the limits against.",
+          "Give --against REF or --baseline DIR, or commit totals with `golden_dir` and `golden: "
+          "total`. To make results that will only serve as a baseline, give --check "
+          "regression=off.")
+          .fault = Fault::suite;
+    } else if (base_ == nullptr) {
+      Finding& finding =
+          add(fmt::format("The program is new: {} lacks it, so its totals were not compared.",
+                          in_.baseline.name),
+              "It is judged once the baseline has it.");
+      finding.fault = Fault::suite;
+      finding.advisory = true;
+    } else if (!base_->failure.empty()) {
+      Finding& finding = add(base_->failure, base_->advice);
+      finding.fault = Fault::suite;
+      finding.details = base_->details;
+    } else {
+      add(fmt::format("{} has no total under {}.", in_.baseline.name,
+                      list_of(in_.settings, 3, "or")),
+          how_to_record())
+          .fault = Fault::suite;
+    }
+  }
+
+  /// The first release stored only a sum that includes the loader's work.
+  Metrics earlier_metrics(const Sides& sides) {
+    if (sides.before.empty() || !sides.before[0]->units.at(0).metrics.empty())
+      return median_metrics(sides.before, sides.total.name);
+    note(in_.baseline.name +
+         " is from an earlier samegrind and kept no profiles, so the loader's share of it is taken "
+         "to be the present one");
+    std::vector<uint64_t> sums;
+    for (const Measurement* run : sides.before) sums.push_back(run->instructions());
+    const uint64_t loader =
+        sides.after[0]->instructions() - sides.after[0]->units[0].metrics.at(instructions_metric);
+    return {{instructions_metric, std::max(median_of(sums), loader) - loader}};
+  }
+
+  void judge_unit(const Measurements& repeats, const std::string& name) {
+    Sides sides{earlier_runs(repeats[0]->setting),
+                repeats,
+                {in_.program.name, name, repeats[0]->setting, median_metrics(repeats, name)}};
+    Total& total = sides.total;
+    total.baseline = earlier_metrics(sides);
+    std::erase_if(total.baseline,
+                  [&](const auto& entry) { return !total.metrics.contains(entry.first); });
+    if (!total.baseline.empty()) total.baseline_name = in_.baseline.name;
+    total.limits = in_.limits;
+    for (const auto& [metric, value] : total.metrics) {
+      const Spread spread = spread_of(repeats, name, metric, value);
+      total.varies = total.varies || spread.low != spread.high;
+    }
+    if (compares_ && sides.before.empty()) {
+      Finding& finding =
+          add(fmt::format("{} has no total under this setting, so it was not compared.",
+                          in_.baseline.name),
+              how_to_record(), &total);
+      finding.fault = Fault::suite;
+      finding.advisory = true;
+    }
+    for (const auto& [metric, limit] : in_.limits) {
+      if (limit.is_on()) judge_metric(sides, metric, limit);
+    }
+    if (!total.growth && total.setting == in_.settings.at(0)) explain_largest_change(sides);
+    verdict_.totals.push_back(std::move(total));
+  }
+
+  void judge_metric(Sides& sides, const std::string& metric, Limit limit) {
+    const Total& total = sides.total;
+    const uint64_t* after = find_value(total.metrics, metric);
+    const uint64_t* before = find_value(total.baseline, metric);
+    if (after == nullptr) return cannot_count(sides, metric);
+    if (compares_ && limit.growth && before == nullptr && !sides.before.empty()) {
+      Finding& finding = add(fmt::format("{} has no count of {}.", in_.baseline.name, metric),
+                             how_to_record(), &total);
+      finding.fault = Fault::suite;
+      finding.metric = metric;
+    }
+    if (!compares_ || before == nullptr) limit.growth.reset();
+    const Change change{before != nullptr ? *before : 0, *after};
+    if (is_golden() && limit.grows_too_much({change.after, change.before}))
+      note(
+          fmt::format("{} fell below the golden file by more than the limit; --update keeps the "
+                      "gain, which a later change could otherwise use up unseen",
+                      metric));
+    if (is_too_noisy(sides, metric, limit, change)) return;
+    if (limit.grows_too_much(change) || limit.is_over_cap(change.after))
+      fail(sides, {metric, change, limit}, before != nullptr);
+  }
+
+  void cannot_count(const Sides& sides, const std::string& metric) {
+    const std::string& why = sides.after[0]->uncounted;
+    Finding& finding =
+        add(fmt::format("{} cannot be counted, because {}.", metric,
+                        metric == allocations_metric ? why : "the profiles lack the events for it"),
+            fmt::format("Mend that, or give this program `limits: {{{}: off}}`.", metric),
+            &sides.total);
+    finding.fault = Fault::suite;
+    finding.metric = metric;
+    finding.golden = {};
+  }
+
+  /// Where luck could decide, it says so. Only what exceeds the limit by more than the noise still
+  /// fails.
+  bool is_too_noisy(const Sides& sides, const std::string& metric, const Limit& limit,
+                    const Change& change) {
+    const Spread before = spread_of(sides.before, sides.total.name, metric, change.before);
+    const Spread after = spread_of(sides.after, sides.total.name, metric, change.after);
+    const bool is_noisy = limit.grows_too_much({before.low, before.high}) ||
+                          limit.grows_too_much({after.low, after.high}) ||
+                          limit.is_over_cap(after.low) != limit.is_over_cap(after.high);
+    const Amount noise = std::max(before.high - before.low, after.high - after.low);
+    if (!is_noisy || limit.is_over_cap(after.low) ||
+        limit.grows_too_much({before.high, after.low - noise}))
+      return false;
+    const std::string earlier = !limit.growth               ? ""
+                                : before.low == before.high ? ", against " + with_commas(before.low)
+                                                            : ", against " + before.text();
+    Finding& finding =
+        add(fmt::format(
+                "{} cannot be judged: the repeats differ by more than the limit allows, from {}{}.",
+                metric, after.text(), earlier),
+            "Steady the program (`samegrind hunt` finds the cause), or widen this limit.",
+            &sides.total);
+    finding.metric = metric;
+    finding.advisory = true;
+    finding.golden = {};
+    return true;
+  }
+
+  /// Of the repeat that gave the median.
+  [[nodiscard]] std::optional<Breakdown> breakdown_among(const Measurements& repeats,
+                                                         const std::string& name,
+                                                         const std::string& metric,
+                                                         Amount median) const {
+    for (const Measurement* run : repeats) {
+      const UnitCost* unit = run->unit(name);
+      if (unit != nullptr && value_or_empty(unit->metrics, metric) == median)
+        return in_.breakdown_of(*run, *unit);
+    }
+    return std::nullopt;
+  }
+
+  /// Returns what else has changed.
+  Strings explain(const Sides& sides, Growth& growth) const {
+    const auto before =
+        breakdown_among(sides.before, sides.total.name, growth.metric, growth.total.before);
+    const auto after =
+        breakdown_among(sides.after, sides.total.name, growth.metric, growth.total.after);
+    if (after && growth.total.changed())
+      explain_growth(growth, before ? &*before : nullptr, *after);
+    const auto show = [&](SourceLine& line) {
+      if (!line.file.empty()) line.file = shown_path(join_path(in_.root, line.file));
+    };
+    for (Payer& payer : growth.payers) {
+      show(payer.place.source);
+      if (payer.edit) show(payer.edit->source);
+      for (GrownCall& call : payer.calls) show(call.source);
+      for (LineDifference& line : payer.lines) line.place.source.file.clear();
+    }
+    if (is_golden()) return other_changes(in_.baseline.toolchain, in_.toolchain);
+    return before && after ? other_changes(before->toolchain, after->toolchain) : Strings();
+  }
+
+  void explain_largest_change(Sides& sides) {
+    Total& total = sides.total;
+    std::optional<Growth> largest;
+    for (const auto& [metric, before] : total.baseline) {
+      if (metric != instructions_metric && !in_.limits.contains(metric)) continue;
+      const Growth growth{
+          metric, {before, total.metrics.at(metric)}, value_or_empty(in_.limits, metric)};
+      if (!largest || std::abs(growth.impact()) > std::abs(largest->impact())) largest = growth;
+    }
+    if (!largest) return;
+    for (const std::string& change : explain(sides, *largest)) {
+      if (compares_) note("the baseline differs in " + change);
+    }
+    if (largest->has_baseline_lines) total.growth = std::move(largest);
+  }
+
+  [[nodiscard]] std::string advice_on(const Growth& growth, bool has_grown) const {
+    if (!has_grown) return "If that is meant, raise `max`.";
+    const std::string lines = growth.has_baseline_lines
+                                  ? ""
+                                  : "The baseline has only totals; `samegrind run --against REF` "
+                                    "builds an earlier commit and names the line that grew. ";
+    return lines +
+           (is_golden()
+                ? "If the growth is meant, run again with --update and commit the result."
+                : "If the growth is meant, accept it for this once with --check regression=warn.");
+  }
+
+  void fail(Sides& sides, Growth growth, bool has_baseline) {
+    const Change& change = growth.total;
+    const bool has_grown = growth.limit.grows_too_much(change);
+    const Strings changes = explain(sides, growth);
+    std::string message =
+        has_baseline && change.after > change.before
+            ? fmt::format("{} grew from {} to {}{}", growth.metric, with_commas(change.before),
+                          with_commas(change.after),
+                          change.before == 0
+                              ? ""
+                              : " (" + percent_change(change.before, change.after) + ")")
+            : fmt::format("{} came to {}", growth.metric, with_commas(change.after));
+    Strings broken;
+    if (has_grown) broken.push_back("the limit is " + growth.limit.growth_text());
+    if (growth.limit.is_over_cap(change.after))
+      broken.push_back("the cap is " + with_commas(growth.limit.max.value_or(0)));
+    Finding& finding = add(fmt::format("{}; {}.", message, list_of(broken)),
+                           advice_on(growth, has_grown), &sides.total);
+    if (!has_grown) finding.golden = {};
+    finding.metric = growth.metric;
+    for (const std::string& other : changes) finding.details.push_back("also changed: " + other);
+    if (sides.total.varies)
+      finding.details.push_back("the repeats differ; this is the median of " +
+                                std::to_string(sides.after.size()));
+    // The payers of a total that fell say nothing of its cap.
+    if (change.after <= change.before) growth.payers.clear();
+    std::optional<Growth>& shown = sides.total.growth;
+    if (!shown || growth.impact() > shown->impact()) shown = growth;
+    finding.explain(std::move(growth));
+  }
+
+  const RegressionInput& in_;
+  const ProgramBaseline* base_;
+  /// Whether any growth is to be judged, and can be.
+  bool compares_ = false;
+  TotalsVerdict verdict_;
+};
+
+}  // namespace
+
+TotalsVerdict check_regression(const RegressionInput& input) {
+  return RegressionJudge(input).judge();
+}
+
+}  // namespace samegrind

@@ -1,0 +1,183 @@
+#include "commands/starter_trials.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/phrases.h"
+#include "commands/suite_input.h"
+#include "hunt/hunt.h"
+#include "matrix/matrix.h"
+#include "suite/loader.h"
+
+namespace samegrind {
+
+namespace {
+
+bool has_error_in(const Report& report, Check check) {
+  return std::any_of(report.findings.begin(), report.findings.end(),
+                     [&](const Finding& f) { return f.check == check && f.level == Level::error; });
+}
+
+class StarterSearch {
+ public:
+  StarterSearch(Starter& starter, Executor& executor,
+                const std::function<void(std::string_view)>& progress)
+      : starter_(starter), executor_(executor), progress_(progress) {}
+
+  StarterTrials search() {
+    Report first = run(starter_, 3);
+    if (adopt_exit_code(first)) first = run(starter_, 3);
+    if (usable_among(first.matrix.value().runs).empty()) return {remarks_, first};
+    steady(first.verdict() == Verdict::pass);
+    choose_settings();
+    write_file(default_suite, starter_suite(starter_));
+    return {remarks_, run(load_suite(default_suite, {}), {.update = true})};
+  }
+
+ private:
+  /// The file on the disk stays that of `starter_`, in case of an interrupt.
+  [[nodiscard]] Suite suite_for(const Starter& trial) const {
+    write_file(default_suite, starter_suite(trial));
+    Suite suite = load_suite(default_suite, {});
+    write_file(default_suite, starter_suite(starter_));
+    suite.golden_dir.clear();
+    return suite;
+  }
+
+  Report run(Suite suite, Selection selection) {
+    selection.checks["profiler"] = Level::off;
+    if (!selection.update) selection.checks["regression"] = Level::off;
+    const MatrixOptions options{.selection = selection,
+                                .invocation = {{"samegrind", "run"}},
+                                .out = scratch_.path() + "/run",
+                                .progress = progress_,
+                                .remark = progress_,
+                                .json_of = [](const Report&) { return "{}\n"; }};
+    Report report = run_matrix(std::move(suite), options, executor_);
+    if (!report.complete) throw machine_error("it was interrupted");
+    return report;
+  }
+
+  Report run(const Starter& trial, unsigned repeats) {
+    Suite suite = suite_for(trial);
+    suite.repeats = repeats;
+    return run(std::move(suite), {});
+  }
+
+  bool adopt_exit_code(const Report& report) {
+    const std::vector<Measurement>& runs = report.matrix.value().runs;
+    const int code = runs.at(0).ending.code;
+    // The shell's own statuses say that a command could not be run, or was killed.
+    constexpr int first_of_the_shell = 126;
+    if (code == 0 || code >= first_of_the_shell ||
+        !std::all_of(runs.begin(), runs.end(),
+                     [&](const Measurement& run) { return run.ending.exited_with(code); }))
+      return false;
+    Starter trial = starter_;
+    trial.exit_code = code;
+    if (usable_among(run(trial, 1).matrix.value().runs).empty()) return false;
+    starter_ = trial;
+    remarks_.push_back(
+        fmt::format("It exits with status {}, so the suite expects that. If that is an error, it "
+                    "is the error that gets measured.",
+                    code));
+    return true;
+  }
+
+  /// Repeats that agree prove little: a clock may have been read within one second.
+  Sources hunted_sources(bool repeats_agree) {
+    HuntPlan plan{.out = scratch_.path() + "/hunt",
+                  .progress = progress_,
+                  .finish = [](HuntReport&) { return "{}\n"; }};
+    plan.focus.sources = {Source::getrandom, Source::at_random, Source::time, Source::pid};
+    if (repeats_agree) plan.runs = 16;
+    Sources found;
+    for (const ProgramHunt& hunt : hunt_suite(suite_for(starter_), plan, executor_).programs) {
+      for (const auto* causes : {&hunt.causes, &hunt.library_effects}) {
+        for (const Cause& cause : *causes)
+          found = found | (Sources{cause.source} & plan.focus.sources);
+      }
+    }
+    return found;
+  }
+
+  /// Takes the mildest remedy under which the repeats agree.
+  void steady(bool repeats_agree) {
+    std::vector<Starter> trials(4, starter_);
+    trials[0].pins = trials[2].pins = hunted_sources(repeats_agree);
+    if (repeats_agree && trials[0].pins.empty()) return;
+    trials[1].pins =
+        trials[3].pins = {Source::getrandom, Source::at_random, Source::time, Source::pid};
+    trials[2].compare_output = trials[3].compare_output = false;
+    const auto cure = std::find_if(trials.begin(), trials.end(), [&](const Starter& trial) {
+      return run(trial, 4).verdict() == Verdict::pass;
+    });
+    if (cure == trials.end()) {
+      starter_.stays_flaky = !repeats_agree;
+      if (!repeats_agree)
+        remarks_.emplace_back(
+            "It is flaky, and no pin cures that, so `determinism` only warns. `samegrind hunt` "
+            "looks for the cause.");
+      return;
+    }
+    starter_ = *cure;
+    if (!starter_.pins.empty())
+      remarks_.push_back(
+          fmt::format("It is flaky, so the suite pins {}.", list_of(starter_.pins.names())));
+    if (!starter_.compare_output)
+      remarks_.emplace_back("It prints something else each time, so its output is not compared.");
+  }
+
+  /// A setting matters if its total is further than the limit from those of all that were chosen.
+  void choose_settings() {
+    Starter trial = starter_;
+    trial.settings.clear();
+    const Report report = run(trial, 1);
+    const Matrix& matrix = report.matrix.value();
+    if (starter_.stays_flaky || has_error_in(report, Check::run) ||
+        matrix.totals.size() != matrix.settings.size())
+      return;
+    std::vector<uint64_t> chosen = {matrix.totals.at(0).metrics.at(instructions_metric)};
+    // glibc's start-up alone differs by a few hundred instructions.
+    constexpr Tolerance slight{1000, usual_growth.percent};
+    Strings unlike;
+    for (size_t i = 1; i < matrix.settings.size(); ++i) {
+      const Setting& setting = matrix.settings[i].setting;
+      const uint64_t total = matrix.totals[i].metrics.at(instructions_metric);
+      const auto fails = [&](const Finding& f) {
+        return f.level == Level::error && f.setting == setting.name;
+      };
+      if (std::any_of(report.findings.begin(), report.findings.end(), fails)) {
+        unlike.push_back(setting.name);
+      } else if (std::none_of(chosen.begin(), chosen.end(), [&](uint64_t known) {
+                   return slight.allows({known, total});
+                 })) {
+        chosen.push_back(total);
+        starter_.settings.push_back(setting);
+      }
+    }
+    if (!unlike.empty())
+      remarks_.push_back(
+          fmt::format("It runs or prints otherwise under {}, which the suite leaves out; "
+                      "`settings: auto` shows where.",
+                      list_of(unlike, 4)));
+  }
+
+  Starter& starter_;
+  Executor& executor_;
+  const std::function<void(std::string_view)>& progress_;
+  TemporaryFolder scratch_;
+  Strings remarks_;
+};
+
+}  // namespace
+
+StarterTrials try_starter(Starter& starter, Executor& executor,
+                          const std::function<void(std::string_view)>& progress) {
+  return StarterSearch(starter, executor, progress).search();
+}
+
+}  // namespace samegrind

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/breakdown.h"
+#include "model/total.h"
+
+namespace samegrind {
+
+/// Fills in where `growth.total` has changed: its parties, payers and flames. Without `before`, it
+/// can only say what is dear now.
+void explain_growth(Growth& growth, const Breakdown* before, const Breakdown& after);
+
+}  // namespace samegrind

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "matrix/plan.h"
+#include "measure/collect.h"
+
+namespace samegrind {
+
+class Symbolizer;
+
+/// The folder from which a suite's source files are named: its repository's, or else its own.
+std::string project_root(const Suite& suite);
+
+/// Gives runs their metrics, and stores their costs by line. Any thread may call it.
+class CostRecorder {
+ public:
+  CostRecorder(const Suite& suite, Toolchain machine, Symbolizer& symbolizer)
+      : root_(project_root(suite)), machine_(std::move(machine)), symbolizer_(symbolizer) {}
+
+  /// The run must be usable, and have its inputs.
+  void record(const Program& program, const RunFiles& files, Measurement& run);
+
+ private:
+  struct Recorded {
+    Metrics metrics;
+    std::string breakdown;
+    std::string uncounted;
+  };
+
+  [[nodiscard]] Recorded measure(const Program& program, const RunFiles& files,
+                                 const Measurement& run) const;
+
+  std::string root_;
+  Toolchain machine_;
+  Symbolizer& symbolizer_;
+  std::mutex mutex_;
+  /// By program and content, since most repeats are equal.
+  std::map<std::pair<std::string, Digest>, Recorded> known_;
+};
+
+}  // namespace samegrind

@@ -1,0 +1,95 @@
+// What a program costs as a whole, how that differs from its baseline, and which lines pay for it.
+
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/metric.h"
+#include "model/source.h"
+
+namespace samegrind {
+
+/// Whose code a cost arises in.
+enum class Party { own, allocator, libraries };
+inline constexpr std::array<const char*, 3> party_names = {"own code", "allocator", "libraries"};
+
+struct GrownCall {
+  std::string callee;
+  SourceLine source;
+  Change count;
+  /// With all that it calls.
+  Change cost;
+};
+
+/// An own function that does more than before in each of its calls, or less.
+struct Payer {
+  /// The line that pays most of that. Its function may be inlined into `host`.
+  StackFrame place;
+  std::string host;
+  Amount growth = 0;
+  /// The largest first.
+  std::vector<GrownCall> calls;
+  /// If the line itself reads as before, the nearest edited line that leads to it.
+  std::optional<StackFrame> edit;
+  /// What the lines around it cost, with their calls, by their present numbers.
+  std::vector<LineDifference> lines;
+};
+
+/// One box of a flame graph. Those that stand on it follow it.
+struct FlameBox {
+  std::string function;
+  unsigned depth = 0;
+  Change cost;
+};
+
+/// Where one metric of a total has changed.
+struct Growth {
+  std::string metric;
+  Change total;
+  Limit limit;
+  /// Without the baseline's lines, each part has only its present cost, and `payers` are just the
+  /// dearest lines.
+  bool has_baseline_lines = false;
+  /// By `Party`; empty if nothing is known.
+  std::vector<Change> parties;
+  /// The largest first, in the direction in which the total moved.
+  std::vector<Payer> payers;
+  std::vector<FlameBox> flames;
+  /// How much of the growth is waived. Those payers are gone from the list.
+  Amount waived = 0;
+
+  [[nodiscard]] bool breaks_limit() const {
+    return limit.grows_too_much({total.before, total.after - waived}) ||
+           limit.is_over_cap(total.after - waived);
+  }
+  /// The change as a share of the baseline, for ranking.
+  [[nodiscard]] double impact() const;
+};
+
+/// What one unit of work costs under one setting: the median of its repeats.
+struct Total {
+  std::string program;
+  /// Empty for the whole program.
+  std::string name;
+  std::string setting;
+  Metrics metrics;
+  /// Empty without one.
+  Metrics baseline;
+  /// What that is, for people: a commit, a folder or a golden file.
+  std::string baseline_name;
+  /// Empty unless `regression` judges it.
+  Limits limits;
+  /// Whether the repeats differ.
+  bool varies = false;
+  /// Of the metric that moved most. Most settings tell the same story, so only the first has it,
+  /// and those that fail.
+  std::optional<Growth> growth;
+};
+
+/// The relative change, with a count that was 0 taken for 1.
+double impact_of(const Change& change);
+
+}  // namespace samegrind

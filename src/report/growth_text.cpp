@@ -1,0 +1,72 @@
+#include "report/growth_text.h"
+
+#include <fmt/format.h>
+
+#include "base/phrases.h"
+#include "report/difference_text.h"
+
+namespace samegrind {
+
+std::string with_sign(Amount amount) { return (amount < 0 ? "" : "+") + with_commas(amount); }
+
+std::string describe(const StackFrame& frame) {
+  if (frame.source.line == 0) return frame.function + " (no line; build with -g)";
+  return fmt::format("{} ({}:{})", frame.function, frame.source.file, frame.source.line);
+}
+
+std::string describe(const GrownCall& call, const Payer& payer, const Growth& growth) {
+  const bool is_elsewhere = call.source != payer.place.source && call.source.line != 0;
+  const std::string place = !is_elsewhere ? ""
+                            : call.source.file == payer.place.source.file
+                                ? fmt::format(" on line {}", call.source.line)
+                                : fmt::format(" at {}:{}", call.source.file, call.source.line);
+  const auto counts = [&](const Change& change) {
+    return growth.has_baseline_lines && change.changed() ? describe(change)
+                                                         : with_commas(change.after);
+  };
+  const bool is_one = call.count.after == 1 && !(growth.has_baseline_lines && call.count.changed());
+  return fmt::format("{}{}: {} call{}, {} {}", call.callee, place, counts(call.count),
+                     is_one ? "" : "s", counts(call.cost), growth.metric);
+}
+
+std::string parties_text(const Growth& growth) {
+  Strings parts;
+  for (size_t i = 0; i < growth.parties.size(); ++i) {
+    const Change& party = growth.parties[i];
+    parts.push_back(fmt::format("{} {}", party_names.at(i),
+                                growth.has_baseline_lines ? with_sign(party.after - party.before)
+                                                          : with_commas(party.after)));
+  }
+  return (growth.has_baseline_lines || parts.empty() ? "" : "now: ") + join(parts, ", ");
+}
+
+std::vector<const Payer*> main_payers(const Growth& growth) {
+  constexpr size_t most = 3;
+  std::vector<const Payer*> payers;
+  for (const Payer& payer : growth.payers) {
+    if (payers.size() < most && magnitude(payer.growth) * 20 >= magnitude(growth.payers[0].growth))
+      payers.push_back(&payer);
+  }
+  return payers;
+}
+
+Strings details_of(const Growth& growth) {
+  Strings lines;
+  if (!growth.parties.empty()) lines.push_back(parties_text(growth));
+  if (growth.waived != 0)
+    lines.push_back(with_sign(growth.waived) + " is waived, but the rest is still too much");
+  if (!growth.has_baseline_lines && !growth.payers.empty())
+    lines.emplace_back("the dearest lines now, which need not be those that grew:");
+  for (const Payer* payer : main_payers(growth)) {
+    lines.push_back(fmt::format(
+        "{}: {}", describe(payer->place),
+        growth.has_baseline_lines ? with_sign(payer->growth) : with_commas(payer->growth)));
+    for (const GrownCall& call : payer->calls)
+      lines.push_back("  " + describe(call, *payer, growth));
+    if (payer->edit)
+      lines.push_back("  this line is as before; the nearest edit is in " + describe(*payer->edit));
+  }
+  return lines;
+}
+
+}  // namespace samegrind

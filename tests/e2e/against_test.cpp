@@ -1,0 +1,174 @@
+// `run --against` and `init`, in real repositories.
+#include <fmt/format.h>
+
+#include "support/sandbox.h"
+
+namespace samegrind {
+
+namespace {
+
+class Against : public Sandbox {
+ protected:
+  void SetUp() override {
+    write("repo/app.c", R"(#include <string.h>
+char text[2001];
+volatile unsigned long sink;
+static void shout(char* s) {
+  size_t n = strlen(s);
+  for (size_t i = 0; i < n; i++) s[i] &= ~32;
+}
+int main(void) {
+  sink = strlen(__FILE__);
+  memset(text, 'a', 2000);
+  shout(text);
+}
+)");
+    write("repo/samegrind.yaml", R"(build: [[sh, -c, 'gcc -g -O1 "$PWD/app.c" -o app']]
+repeats: 1
+settings: {baseline: {}}
+checks: {profiler: off}
+programs:
+  app: {command: ./app}
+)");
+    write("repo/.gitignore", "app\nsamegrind-out\n");
+    in_repo("git init -q; commit");
+  }
+
+  std::string in_repo(const std::string& script) const {
+    return must(
+        "cd repo; export GIT_{AUTHOR,COMMITTER}_NAME=test "
+        "GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.invalid\n"
+        "commit() { git add -A; git commit -qm change; }\n" +
+        script);
+  }
+
+  [[nodiscard]] Result against(const std::string& arguments = "HEAD") const {
+    return shell(
+        "mkdir -p temp; cd repo; TMPDIR=$PWD/../temp samegrind run --format json --against " +
+        arguments);
+  }
+
+  void slow_down() const {
+    in_repo("sed -i -e '1i // Two more lines\\n// above.' -e 's/i < n;/i < strlen(s);/' app.c");
+  }
+
+  [[nodiscard]] std::string state() const {
+    return in_repo(
+        "git status --short; git diff; find .git -type f ! -name index | sort | xargs cksum; git "
+        "ls-files -s");
+  }
+};
+
+TEST_F(Against, AnUnchangedProgramDiffersByNothingAndItsBaseIsProfiledOnce) {
+  in_repo("echo 'limits: {instructions: 0, cycles: 0}' >>samegrind.yaml");
+  const Result first = against();
+  EXPECT_EQ(first.status, 0) << first;
+  EXPECT_EQ(first.at("/measurements/0/baseline"), first.at("/measurements/0/metrics"));
+  EXPECT_EQ(first.err, "");
+  const Result second = against();
+  EXPECT_THAT(second.err, HasSubstr("comes from the cache"));
+  EXPECT_EQ(second.out, first.out);
+  must("for file in ../cache/samegrind/bases/*/samegrind-costs/*; do echo damage >$file; done");
+  EXPECT_EQ(against().err, "");
+}
+
+TEST_F(Against, AQuadraticLibraryCallFailsOnItsLineAndItsReversePasses) {
+  slow_down();
+  in_repo("echo staged >other; git add other");
+  const std::string before = state();
+  const Result result = against();
+  EXPECT_THAT(result.found("regression", "function"), ElementsAre("shout")) << result;
+  EXPECT_THAT(result.found("regression", "file"), ElementsAre("app.c"));
+  EXPECT_THAT(result.found("regression", "line"), ElementsAre("8"));
+  EXPECT_EQ(result.at("/findings/0/growth/lines/0/calls/0/function"), "strlen");
+  EXPECT_EQ(state(), before);
+  EXPECT_THAT(list_folder(path("temp")), IsEmpty());
+  in_repo("commit; git checkout -q HEAD^ app.c");
+  EXPECT_EQ(against().status, 0);
+}
+
+TEST_F(Against, OtherFlagsFailAndAreNamed) {
+  in_repo("sed -i s/-O1/-O0/ samegrind.yaml");
+  EXPECT_THAT(against().found("regression", "details"),
+              ElementsAre(AllOf(HasSubstr("also changed: the compiler"), HasSubstr("-O0"))));
+}
+
+TEST_F(Against, WhatDoesNotBuildOrIsNotThereGetsAPlainAnswer) {
+  in_repo("echo broken >>app.c; commit");
+  EXPECT_THAT(against("HEAD^").err,
+              AllOf(HasSubstr("the checkout does not build"), HasSubstr("error:")));
+  in_repo("git checkout -q HEAD^ app.c; commit");
+  const Result broken = against("HEAD^");
+  EXPECT_EQ(broken.status, 1);
+  EXPECT_THAT(broken.found("regression", "message"), ElementsAre(HasSubstr("does not build")));
+  must("mv repo origin; git clone -q --depth=1 \"file://$PWD/origin\" repo");
+  const Result shallow = against("HEAD^");
+  EXPECT_EQ(shallow.status, 2);
+  EXPECT_THAT(shallow.err, HasSubstr("shallow clone"));
+  in_repo("sed -i 's|-o app|-o ../app|; s|: ./app|: ../app|' samegrind.yaml");
+  EXPECT_THAT(against().err, HasSubstr("lies outside the repository"));
+}
+
+TEST_F(Against, NewAndGoneProgramsAreToldOfAndUncommittedInputsAreLent) {
+  in_repo(R"(echo '  old: {command: ./app}' >>samegrind.yaml; commit; echo data >input
+sed -i 's/old: .*/new: {command: .\/new}/; s/-o app/&; cp app new/; s/: .\/app/&, stdin: input/' samegrind.yaml)");
+  const Result result = against();
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.found("regression", "program"), ElementsAre("new"));
+  EXPECT_THAT(result.at("/notices"), HasSubstr(R"(the suite no longer does","program":"old")"));
+  EXPECT_EQ(read("repo/input"), "data\n");
+}
+
+TEST_F(Against, TheBaseGetsItsOwnCommitOfASubmodule) {
+  in_repo(R"(git init -q ../lib; (cd ../lib; echo '#define SIZE 1000' >size.h; commit)
+git -c protocol.file.allow=always submodule -q add ../lib lib
+sed -i "s/, 2000/, SIZE/; 1i #include \"lib/size.h\"" app.c; commit; cd lib; sed -i s/1000/2000/ size.h; commit)");
+  EXPECT_THAT(against().found("regression", "function"), ElementsAre("shout"));
+}
+
+TEST_F(Against, AnInterruptLeavesNothingBehind) {
+  in_repo(
+      R"(cp samegrind.yaml ..; sed -i "1c build: [[sh, -c, 'echo \$PWD >${PWD%/*}/started; sleep 999']]" samegrind.yaml; commit; cp ../samegrind.yaml .)");
+  const std::string before = state();
+  EXPECT_EQ(shell("cd repo; samegrind run --against HEAD & until [[ -s ../started ]] || ! kill -0 "
+                  "$!; do sleep "
+                  "0.05; done; kill $!; wait $!")
+                .status,
+            143);
+  EXPECT_FALSE(path_exists(std::string(trim(read("started")))));
+  EXPECT_EQ(state(), before);
+}
+
+using Starting = Sandbox;
+
+TEST_F(Starting, WritesAGateThatPassesAndCatchesASlowdown) {
+  const std::string source =
+      "int main(void) {\n  for (int i = 0; i < 1000; ++i) sink += i;\n  return 3; }";
+  compile("prog", source);
+  EXPECT_THAT(must("samegrind init -- ./prog"), HasSubstr("exits with status 3"));
+  EXPECT_THAT(read("samegrind.yaml"),
+              AllOf(HasSubstr("instructions: 2%"), HasSubstr("golden: total"),
+                    Not(HasSubstr("pin:")), Not(HasSubstr("hwcaps"))));
+  EXPECT_EQ(run().status, 0);
+  compile("prog", replace_all(source, "1000", "1100"));
+  EXPECT_THAT(run().errors(), ElementsAre("regression"));
+}
+
+TEST_F(Starting, PinsWhatAFlakyProgramNeedsEvenIfItsRepeatsAgree) {
+  compile("prog", "int main(void) { for (long i = time(0) / 86400 % 97; i > 0; --i) sink += i; }");
+  must("samegrind init -- ./prog");
+  EXPECT_THAT(
+      read("samegrind.yaml"),
+      HasSubstr("# Its work depends on the clock, which this holds still.\n    pin: [time]\n"));
+  EXPECT_EQ(run().status, 0);
+}
+
+TEST_F(Starting, StillWritesASuiteForAProgramThatCannotRunYet) {
+  EXPECT_THAT(must("samegrind init -- ./prog"), HasSubstr("could not be run: prog does not exist"));
+  compile("prog", "int main(void) { return 0; }");
+  must("samegrind run --update; samegrind run");
+}
+
+}  // namespace
+
+}  // namespace samegrind

@@ -1,0 +1,221 @@
+// The `regression` check, on scripted programs.
+#include <fmt/format.h>
+
+#include "against/earlier_results.h"
+#include "report/difference_text.h"
+#include "report/formats.h"
+#include "report/json.h"
+#include "shards/merge.h"
+#include "unit/scripted.h"
+
+namespace samegrind {
+
+namespace {
+
+using testing::Contains;
+
+class Regressions : public Scripted {
+ protected:
+  void runs_as(const Call& main) {
+    script = [main](const RunDescription&) { return ScriptedRun{main}; };
+  }
+
+  /// Its repeats cost these in turn.
+  void costs(const std::vector<uint64_t>& repeats) {
+    script = [repeats](const RunDescription& run) {
+      return ScriptedRun{{"main", repeats.at(run.repeat % repeats.size())}};
+    };
+  }
+
+  void record_base() {
+    run_suite({.selection = {.checks = {{"regression", Level::off}}}, .out = "base"});
+  }
+
+  Report against_base(MatrixOptions options = {}) {
+    const Baseline baseline = baseline_in_folder(path("base"), loaded, path("scratch"));
+    options.selection.baseline = identity_of(baseline);
+    options.baseline = [&](const Plan&, const Profiler&) { return Baseline(baseline); };
+    return run_suite(options);
+  }
+
+  Report change(const Call& before, const Call& after, const std::string& top = "") {
+    scripted_suite(top);
+    runs_as(before);
+    record_base();
+    runs_as(after);
+    return against_base();
+  }
+
+  Verdict verdict_under(const std::string& limit, uint64_t before, uint64_t after) {
+    return change({"main", before}, {"main", after}, "limits: {instructions: " + limit + "}")
+        .verdict();
+  }
+
+  static Strings notices_of(const Report& report) {
+    Strings notices;
+    for (const Notice& notice : report.notices)
+      notices.push_back(notice.program + ": " + notice.message);
+    return notices;
+  }
+};
+
+TEST_F(Regressions, ALimitIsOneSidedAndHasAFloorAndACap) {
+  EXPECT_EQ(verdict_under("2%", 1000, 1020), Verdict::pass);
+  EXPECT_EQ(verdict_under("2%", 1000, 1021), Verdict::fail);
+  EXPECT_EQ(verdict_under("0", 1000, 10), Verdict::pass);
+  EXPECT_EQ(verdict_under("0", 1000, 1001), Verdict::fail);
+  EXPECT_EQ(verdict_under("{growth: 1%, floor: 100}", 1000, 1099), Verdict::pass);
+  EXPECT_EQ(verdict_under("{growth: 1%, floor: 100}", 1000, 1100), Verdict::fail);
+  EXPECT_EQ(verdict_under("{max: 5000}", 1000, 5000), Verdict::pass);
+  EXPECT_EQ(verdict_under("{growth: 50%, max: 5000}", 6000, 5001), Verdict::fail);
+}
+
+TEST_F(Regressions, TheCallerPaysForMoreCallsAndTheCalleeForDearerOnes) {
+  const auto program = [](uint64_t times, uint64_t cost) {
+    return Call{"main", 5, {{"loop", 5, {{"step", cost, {}, times}}}}};
+  };
+  EXPECT_THAT(summary_of_findings(change(program(10, 100), program(20, 100))),
+              ElementsAre("error regression p/a loop"));
+  EXPECT_THAT(summary_of_findings(change(program(10, 100), program(10, 200))),
+              ElementsAre("error regression p/a step"));
+}
+
+TEST_F(Regressions, RenamingAndInliningNeitherFailNorDrawTheBlame) {
+  const Call before{"main", 10, {{"old_name", 5000}, {"small", 100}, {"helper", 3000}}};
+  EXPECT_THAT(change(before, {"main", 3010, {{"new_name", 5000}, {"small", 100}}}).findings,
+              IsEmpty());
+  EXPECT_THAT(
+      summary_of_findings(change(before, {"main", 3010, {{"new_name", 5000}, {"small", 600}}})),
+      ElementsAre("error regression p/a small"));
+}
+
+TEST_F(Regressions, GrowthIsDividedAndLibraryCallsCountForTheirCaller) {
+  const auto program = [](uint64_t times) {
+    return Call{"main",
+                1000,
+                {{"parse",
+                  10,
+                  {{"strlen", 30, {}, times, true},
+                   {"malloc", 7, {library("_int_malloc", 3)}, times, true}}}}};
+  };
+  const Report report =
+      change(program(1), program(11), "limits: {instructions: 2%, allocations: 0}");
+  ASSERT_THAT(summary_of_findings(report),
+              ElementsAre("error regression p/a parse", "error regression p/a parse"));
+  EXPECT_THAT(report.findings[0].message, HasSubstr("allocations grew from 1 to 11"));
+  EXPECT_THAT(details_of(report.findings[1]),
+              ElementsAre("own code +0, allocator +100, libraries +300", HasSubstr("): +400"),
+                          HasSubstr("1 -> 11 calls, 30 -> 330 instructions"), HasSubstr("malloc")));
+}
+
+TEST_F(Regressions, AWaiverTakesOnlyItsFunctionsShare) {
+  const auto program = [](uint64_t a, uint64_t b) {
+    return Call{"main", 10000, {{"a", a}, {"b", b}}};
+  };
+  const std::string waiver = "waivers: [{check: regression, function: a, reason: r}]";
+  EXPECT_THAT(summary_of_findings(change(program(1, 1), program(5000, 100), waiver)),
+              ElementsAre("waived regression p/a a"));
+  EXPECT_THAT(summary_of_findings(change(program(1, 1), program(5000, 1000), waiver)),
+              ElementsAre("error regression p/a b"));
+}
+
+TEST_F(Regressions, TheMedianIsJudgedUnlessLuckCouldDecide) {
+  scripted_suite("repeats: 3\nchecks: {attribution: off, determinism: off}");
+  costs({1000, 1005, 1010});
+  record_base();
+  const auto findings_for = [&](const std::vector<uint64_t>& repeats) {
+    costs(repeats);
+    return summary_of_findings(against_base());
+  };
+  EXPECT_THAT(findings_for({1030, 1020, 1015}), IsEmpty());
+  EXPECT_THAT(findings_for({1030, 1020, 1035}), ElementsAre("error regression p/a main"));
+  EXPECT_THAT(findings_for({1000, 1001, 1100}), ElementsAre("warning regression p/a"));
+  EXPECT_THAT(findings_for({1000, 1100, 1100}), ElementsAre("warning regression p/a"));
+  EXPECT_THAT(findings_for({2000, 2100, 2200}), ElementsAre("error regression p/a main"));
+}
+
+TEST_F(Regressions, NothingToCompareWithIsNeverAPass) {
+  scripted_suite("limits: {instructions: 2%}");
+  EXPECT_THAT(summary_of_findings(run_suite()), ElementsAre("error regression p/"));
+  record_base();
+  scripted_suite("settings: {other: {}}");
+  EXPECT_THAT(summary_of_findings(against_base()), ElementsAre("error regression p/"));
+  scripted_suite("", {{"q", ""}});
+  EXPECT_THAT(summary_of_findings(against_base()), ElementsAre("error regression q/"));
+  EXPECT_THAT(notices_of(against_base()), Contains(HasSubstr("p: the baseline has this program")));
+  scripted_suite("", {{"p", ""}, {"q", ""}});
+  EXPECT_THAT(summary_of_findings(against_base()), ElementsAre("warning regression q/"));
+  scripted_suite("limits: {cycles: 2%}");
+  EXPECT_THAT(against_base().findings.at(0).message, HasSubstr("cycles cannot be counted"));
+  script = [](const RunDescription&) { return ScriptedRun{.ending = {.code = 1}}; };
+  record_base();
+  scripted_suite("");
+  costs({1});
+  EXPECT_THAT(against_base().findings.at(0).message, HasSubstr("The program failed in"));
+}
+
+TEST_F(Regressions, AGoldenTotalIsHeldOnlyToTheLimit) {
+  scripted_suite("golden_dir: g", {{"p", "golden: total"}});
+  costs({1000});
+  EXPECT_THAT(run_suite().findings.at(0).message, HasSubstr("p.golden is missing"));
+  EXPECT_EQ(run_suite({{.update = true}}).updated.size(), 1);
+  EXPECT_THAT(read("g/p.golden"), testing::EndsWith("\n\ntotal: a = 1000 instructions\n"));
+  EXPECT_THAT(run_suite({{.update = true}}).updated, IsEmpty());
+  costs({1020});
+  EXPECT_EQ(run_suite().patch, "");
+  costs({900});
+  EXPECT_THAT(notices_of(run_suite()), Contains(HasSubstr("--update keeps the gain")));
+  costs({1021});
+  const Report failed = run_suite();
+  EXPECT_THAT(summary_of_findings(failed), ElementsAre("error regression p/a main"));
+  EXPECT_THAT(failed.findings[0].advice, HasSubstr("--against REF"));
+  EXPECT_THAT(read("out/golden.patch"), HasSubstr("+total: a = 1021 instructions"));
+  must("sed -i 's/^toolchain compiler.*/toolchain compiler: older/' g/p.golden");
+  EXPECT_THAT(run_suite().findings.at(0).details,
+              ElementsAre(HasSubstr("the compiler, from older to")));
+  must("sed -i 's/1000/1,000/' g/p.golden");
+  EXPECT_THAT(error_of([&] { run_suite(); }), HasSubstr("with digits alone"));
+}
+
+TEST_F(Regressions, ShardsResumingAndKeepingNothingGiveTheSameReport) {
+  const auto program = [](uint64_t cost) { return Call{"main", 100, {{"f", cost}}}; };
+  const Report whole =
+      change(program(100), program(200), "keep: none\nsettings: {a: {}, b: {}, c: {}}");
+  EXPECT_THAT(
+      summary_of_findings(whole),
+      ElementsAre("error regression p/a f", "error regression p/b f", "error regression p/c f"));
+  EXPECT_EQ(json_of(against_base({.resume = true})), json_of(whole));
+  EXPECT_THAT(started, IsEmpty());
+  for (const unsigned index : {1U, 2U})
+    against_base({.selection = {.shard = Shard{index, 2}}, .out = std::to_string(index)});
+  const auto merged = [&] {
+    return merge_shards({path("1"), path("2")}, path("merged"), {},
+                        [](const Report& r) { return json_of(r); })
+        .report;
+  };
+  EXPECT_EQ(json_of(merged()), json_of(whole));
+
+  // A resumed run is judged against the baseline that it is given now.
+  must("rm -r base; cp -r merged base");
+  EXPECT_EQ(against_base({.resume = true}).verdict(), Verdict::pass);
+  against_base({.selection = {.shard = Shard{2, 2}}, .out = "2"});
+  EXPECT_THAT(error_of(merged), HasSubstr("in its baseline"));
+}
+
+TEST_F(Regressions, EveryFormatHasTheTotalsOfAPass) {
+  const Report report = change({"main", 1500, {{"<f>", 500}}}, {"main", 1500, {{"<f>", 250}}});
+  EXPECT_THAT(markdown_of(report, {}),
+              HasSubstr("| p: instructions | 2,000 | 1,750 | -12.5% faster |"));
+  EXPECT_THAT(html_of(report, {}),
+              AllOf(HasSubstr("▼ -12.5% faster"), HasSubstr("▼ &lt;f&gt; <small>-50.0%")));
+  for (const std::string& text : {junit_of(report), sarif_of(report, {})})
+    EXPECT_THAT(text, HasSubstr("1,750, -12.5% faster, within 2%"));
+  EXPECT_EQ((Result{0, bencher_of(report)}.at("/p ~1 a/instructions")), R"({"value":1750})");
+  EXPECT_EQ((Result{0, benchmark_action_of(report)}.at("/0")),
+            R"({"name":"p / a","unit":"instructions","value":1750})");
+  EXPECT_EQ((Result{0, json_of(report)}.at("/measurements/0/baseline/instructions")), "2000");
+}
+
+}  // namespace
+
+}  // namespace samegrind
