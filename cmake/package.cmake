@@ -2,7 +2,8 @@
 
 # samegrind finds its helpers by these paths, so the installation can be moved.
 install(TARGETS samegrind DESTINATION bin)
-install(TARGETS samegrind-probe samegrind-pins samegrind-fork DESTINATION libexec/samegrind)
+install(TARGETS samegrind-probe samegrind-pins samegrind-fork samegrind-heap
+  DESTINATION libexec/samegrind)
 install(PROGRAMS scripts/slurm DESTINATION bin RENAME samegrind-slurm)
 install(FILES cmake/samegrind-config.cmake DESTINATION share/cmake/samegrind)
 install(FILES schemas/suite.schema.json DESTINATION share/samegrind)

@@ -4,11 +4,12 @@ samegrind_folder(base HOT LINKS PkgConfig::xxhash ZLIB::ZLIB)
 target_include_directories(sg_base SYSTEM PRIVATE "${DTL_INCLUDE_DIR}")
 samegrind_folder(model WARM USES base)
 samegrind_folder(process COLD USES base LINKS Threads::Threads)
+samegrind_folder(harness COLD USES base)
 
 samegrind_folder(profile HOT USES model LINKS TBB::tbb)
 samegrind_folder(symbols HOT USES model
   LINKS PkgConfig::dwarf PkgConfig::isal PkgConfig::zstd TBB::tbb iberty)
-samegrind_folder(suite COLD USES model LINKS PkgConfig::yaml)
+samegrind_folder(suite COLD USES harness model LINKS PkgConfig::yaml)
 
 samegrind_folder(valgrind COLD USES model process LINKS ${CMAKE_DL_LIBS})
 
@@ -24,7 +25,9 @@ samegrind_folder(checks WARM USES difference)
 samegrind_folder(golden COLD USES measure)
 samegrind_folder(store WARM USES measure LINKS nlohmann_json::nlohmann_json)
 
-samegrind_folder(matrix COLD USES checks golden store LINKS TBB::tbb)
+samegrind_folder(units COLD USES checks LINKS nlohmann_json::nlohmann_json)
+
+samegrind_folder(matrix COLD USES golden store units LINKS TBB::tbb)
 target_compile_definitions(sg_matrix PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
 samegrind_folder(shards COLD USES matrix LINKS TBB::tbb)
@@ -80,13 +83,18 @@ set_target_properties(samegrind-pins PROPERTIES UNITY_BUILD OFF
 samegrind_warnings(samegrind-pins)
 add_dependencies(samegrind samegrind-pins)
 
-# Preloaded too, where totals are judged.
-add_library(samegrind-fork MODULE valgrind/fork/fork.c)
-target_compile_options(samegrind-fork PRIVATE -O2 -g0)
-set_target_properties(samegrind-fork PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
-samegrind_warnings(samegrind-fork)
-add_dependencies(samegrind samegrind-fork)
+# Preloaded too: the first where totals are judged, and the second into the cases of a harness.
+foreach(name fork heap)
+  add_library(samegrind-${name} MODULE valgrind/${name}/${name}.c)
+  target_compile_definitions(samegrind-${name} PRIVATE _GNU_SOURCE)
+  target_compile_options(samegrind-${name} PRIVATE -O2 -g0 -fno-sanitize=all)
+  # So that no code of theirs runs as a program starts and ends.
+  target_link_options(samegrind-${name} PRIVATE -nostartfiles -fno-sanitize=all)
+  set_target_properties(samegrind-${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
+  samegrind_warnings(samegrind-${name})
+  add_dependencies(samegrind samegrind-${name})
+endforeach()
 
 # The manual page and the completions.
 add_executable(samegrind-pages cli/pages/main.cpp cli/pages/manual.cpp cli/pages/completions.cpp)

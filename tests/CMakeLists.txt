@@ -34,7 +34,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     PROPERTIES LABELS e2e TIMEOUT 600 ENVIRONMENT SAMEGRIND_UBUNTU_FLAGS=1)
 endif()
 target_link_libraries(unit_tests PRIVATE sg_commands PkgConfig::dwarf TBB::tbb)
-add_dependencies(unit_tests samegrind-probe samegrind-pins)
+add_dependencies(unit_tests samegrind-probe samegrind-pins samegrind-fork samegrind-heap)
 add_dependencies(e2e_tests samegrind programs)
 
 # For scripts/lint, which checks files that the compilation database does not have.

@@ -7,8 +7,8 @@
 #include "against/base_cache.h"
 #include "against/base_suite.h"
 #include "against/base_tree.h"
+#include "against/build.h"
 #include "against/earlier_results.h"
-#include "against/tools.h"
 #include "base/error.h"
 #include "base/phrases.h"
 #include "golden/toolchain.h"
@@ -25,8 +25,9 @@ namespace samegrind {
 namespace {
 
 /// Nothing if the base has no such file, or none that this version reads.
-std::optional<Suite> suite_in(const BaseTree& tree, const Suite& present, Variables defines) {
-  for (auto& [name, value] : defines) value = tree.relocated(value);
+std::optional<Suite> suite_in(const BaseTree& tree, const Suite& present, const Variables& given) {
+  Variables defines;
+  for (const auto& [name, value] : given) defines[name] = tree.relocated(value);
   try {
     return load_suite(tree.relocated(real_path(present.path)), defines);
   } catch (const Error& error) {
@@ -43,6 +44,29 @@ std::vector<Strings> build_of(const BaseTree& tree, const Suite& present,
                                       : present.build.value_or(std::vector<Strings>());
   for (Strings& words : commands) {
     for (std::string& word : words) word = tree.relocated(word);
+  }
+  return commands;
+}
+
+/// Make does not rebuild for other flags, so the checkout could keep those of an earlier commit.
+std::vector<Strings> checkout_build_of(const Suite& suite) {
+  std::optional<int64_t> edited = modification_time(suite.path);
+  for (const std::string& name : list_folder(suite.folder)) {
+    if (lower_case(name).ends_with("makefile") || name.ends_with(".mk"))
+      edited = std::max(edited, modification_time(join_path(suite.folder, name)));
+  }
+  const auto is_stale = [&](const Program& program) {
+    const Strings named = files_named_by(program);
+    return std::any_of(named.begin(), named.end(), [&](const std::string& path) {
+      return is_executable(path) && is_in_project(real_path(path), suite.folder) &&
+             read_file(path, 4) == "\177ELF" && modification_time(path) <= edited;
+    });
+  };
+  std::vector<Strings> commands = suite.build.value_or(std::vector<Strings>());
+  for (Strings& words : commands) {
+    if (words.at(0) == "make" &&
+        std::any_of(suite.programs.begin(), suite.programs.end(), is_stale))
+      words.insert(words.begin() + 1, "--always-make");
   }
   return commands;
 }
@@ -85,8 +109,7 @@ BaseCommit::BaseCommit(const Suite& suite, BaseOptions options, Executor& execut
 
 void BaseCommit::build_checkout(const Suite& suite) const {
   options_.progress("building the checkout");
-  if (const auto failure =
-          run_build(executor_, suite.build.value_or(std::vector<Strings>()), suite.folder))
+  if (const auto failure = run_build(executor_, checkout_build_of(suite), suite.folder))
     throw input_error(fmt::format("the checkout does not build: {}\n{}", failure->what,
                                   join(failure->last_words, "\n")));
 }
@@ -98,7 +121,7 @@ Baseline BaseCommit::profile(const Plan& plan, const Profiler& profiler) {
     return {Baseline::Kind::commit, name_};
   require_programs_inside(plan);
   const Digest key = key_of(plan, profiler);
-  std::optional<Baseline> known = from_cache(key, plan.suite());
+  std::optional<Baseline> known = from_cache(key);
   if (known)
     options_.remark(
         fmt::format("the base {} was profiled before, and comes from the cache", name_));
@@ -150,7 +173,7 @@ Digest BaseCommit::key_of(const Plan& plan, const Profiler& profiler) const {
   return hasher.finish();
 }
 
-std::optional<Baseline> BaseCommit::from_cache(const Digest& key, const Suite& suite) const {
+std::optional<Baseline> BaseCommit::from_cache(const Digest& key) const {
   try {
     const std::optional<std::string> folder = BaseCache(options_.cache).find(key);
     if (!folder) return std::nullopt;
@@ -159,11 +182,11 @@ std::optional<Baseline> BaseCommit::from_cache(const Digest& key, const Suite& s
       // Another process may remove the entry.
       bring_breakdowns(run, results_.path());
       run.root = results_.path();
-      for (const UnitCost& unit : run.units) {
+      for (const UnitCost& unit : run.costs) {
         if (!stored_breakdown(run.root, unit.breakdown)) return std::nullopt;
       }
     }
-    return baseline_of(std::move(results), Baseline::Kind::commit, name_, suite);
+    return baseline_of(std::move(results), Baseline::Kind::commit, name_);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -201,9 +224,9 @@ Baseline BaseCommit::build_and_profile(const Plan& plan, const Profiler& profile
   }
 
   const std::optional<Suite> own_suite = suite_in(tree, present, options_.defines);
-  BaseSuite base = base_suite_of(plan, tree, own_suite);
-  if (base.suite.programs.empty()) return {Baseline::Kind::commit, name_};
-  base.suite.profiler = profiler.path;
+  const BaseSuite base = base_suite_of(plan, tree, own_suite, profiler.path, executor_);
+  if (base.suite.programs.empty())
+    return {.kind = Baseline::Kind::commit, .name = name_, .listed = base.listed};
   const std::string out = join_path(results_.path(), "base");
   Results results{run_matrix(base.suite, base_options(plan, out, options_), executor_)};
   if (!results.report.complete) throw machine_error("the base was interrupted");
@@ -230,8 +253,10 @@ Baseline BaseCommit::build_and_profile(const Plan& plan, const Profiler& profile
   }
   for (const std::string& path : base.borrowed)
     dependencies[path] = is_file(path) ? digest_of_file(path) : Digest{};
-  for (const Program& program : own_suite ? own_suite->programs : std::vector<Program>())
-    matrix.programs.push_back(program.name);
+  for (const auto& [program, units] : base.listed) {
+    if (!is_among(program, matrix.programs)) matrix.programs.push_back(program);
+    if (!units.empty()) matrix.units[program] = units;
+  }
   try {
     if (!has_error(results.report.findings)) {
       write_summary(join_path(out, results_file::summary), {true}, results);
@@ -240,7 +265,7 @@ Baseline BaseCommit::build_and_profile(const Plan& plan, const Profiler& profile
   } catch (const Error& error) {
     options_.remark(std::string("the base is not cached: ") + error.what());
   }
-  return baseline_of(std::move(results), Baseline::Kind::commit, name_, present);
+  return baseline_of(std::move(results), Baseline::Kind::commit, name_);
 }
 
 }  // namespace samegrind

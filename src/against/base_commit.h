@@ -36,7 +36,7 @@ class BaseCommit {
  private:
   void require_programs_inside(const Plan& plan) const;
   [[nodiscard]] Digest key_of(const Plan& plan, const Profiler& profiler) const;
-  [[nodiscard]] std::optional<Baseline> from_cache(const Digest& key, const Suite& suite) const;
+  [[nodiscard]] std::optional<Baseline> from_cache(const Digest& key) const;
   Baseline build_and_profile(const Plan& plan, const Profiler& profiler, const Digest& key);
   [[nodiscard]] Baseline failed(const Plan& plan, const ProgramBaseline& failure) const;
 

@@ -7,10 +7,14 @@
 
 namespace samegrind {
 
+class Executor;
+
 /// The present suite, with its programs where the base has built them.
 struct BaseSuite {
-  /// It lacks the programs that are new, and those that the plan's shard does not run.
+  /// It lacks the programs and units that are new, and those that the plan's shard does not run.
   Suite suite;
+  /// All the programs that the base has, with the units of those that are in `suite`.
+  std::map<std::string, Strings> listed;
   /// The files and folders of the checkout that the programs name and the base does not have, such
   /// as data that is not committed. They are linked into its tree.
   Strings borrowed;
@@ -18,6 +22,7 @@ struct BaseSuite {
 
 /// `own_suite` is the base's version of the suite file, if it has one, as read after its build.
 BaseSuite base_suite_of(const Plan& plan, const BaseTree& tree,
-                        const std::optional<Suite>& own_suite);
+                        const std::optional<Suite>& own_suite, const std::string& profiler,
+                        Executor& executor);
 
 }  // namespace samegrind

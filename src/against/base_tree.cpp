@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "against/tools.h"
+#include "against/build.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/phrases.h"
@@ -14,10 +14,10 @@ namespace samegrind {
 
 namespace {
 
-ToolResult try_git(CommandRunner& runner, const std::string& folder, Strings words,
-                   const Strings& variables = {}) {
+Printed try_git(CommandRunner& runner, const std::string& folder, Strings words,
+                const Strings& variables = {}) {
   words.insert(words.begin(), "git");
-  ToolResult result = run_tool(runner, std::move(words), folder, variables);
+  Printed result = run_tool(runner, std::move(words), folder, variables);
   if (result.ending.kind == Ending::Kind::not_started)
     throw machine_error("--against needs git, which is not on PATH");
   return result;
@@ -25,11 +25,11 @@ ToolResult try_git(CommandRunner& runner, const std::string& folder, Strings wor
 
 std::string git(CommandRunner& runner, const std::string& folder, const Strings& words,
                 const Strings& variables = {}) {
-  const ToolResult result = try_git(runner, folder, words, variables);
+  const Printed result = try_git(runner, folder, words, variables);
   if (result.succeeded())
     return result.output.substr(0, result.output.size() - (result.output.ends_with('\n') ? 1 : 0));
   throw machine_error(fmt::format("--against: `git {}` {}\n{}", shell_words(words),
-                                  describe(result.ending), join(result.last_words(), "\n")));
+                                  describe(result.ending), join(last_words_of_tool(result), "\n")));
 }
 
 /// Makes a private folder, and sets `tree` to a path at or below it that is as long as `like`, and
@@ -69,7 +69,7 @@ std::string resolve_commit(CommandRunner& runner, const std::string& repository,
                            const std::string& ref) {
   const bool is_shallow =
       git(runner, repository, {"rev-parse", "--is-shallow-repository"}) == "true";
-  const ToolResult found =
+  const Printed found =
       try_git(runner, repository,
               {"rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}"});
   if (found.succeeded()) return std::string(trim(found.output));
@@ -79,11 +79,17 @@ std::string resolve_commit(CommandRunner& runner, const std::string& repository,
   if (is_remote)
     throw input_error(fmt::format("--against: there is no commit {}; did you mean {}?",
                                   in_quotes(ref), in_quotes("origin/" + ref)));
-  throw input_error(
-      fmt::format("--against: this repository has no commit {}{}", in_quotes(ref),
-                  is_shallow ? "\nIt is a shallow clone. Fetch the commit with `git fetch "
-                               "--depth=1 origin COMMIT`, or all with `git fetch --unshallow`."
-                             : ""));
+  // A server knows names and ids, but no way back from one.
+  const std::string alone =
+      ref.find_first_of("~^") != std::string::npos
+          ? ""
+          : fmt::format(
+                ", or only that with `git fetch --depth=1 origin {}` and then give FETCH_HEAD",
+                shell_words({ref}));
+  throw input_error(fmt::format(
+      "--against: this repository has no commit {}{}", in_quotes(ref),
+      is_shallow ? "\nIt is a shallow clone. Fetch all with `git fetch --unshallow`" + alone + "."
+                 : ""));
 }
 
 BaseTree::BaseTree(CommandRunner& runner, std::string repository, const std::string& commit)

@@ -10,6 +10,7 @@
 #include "measure/breakdown.h"
 #include "measure/collect.h"
 #include "measure/own_code.h"
+#include "measure/parts.h"
 #include "model/function_names.h"
 #include "store/breakdowns.h"
 #include "store/summary.h"
@@ -23,28 +24,34 @@ void add_costs(const Suite& suite, const Program& program, Measurement& run,
   const auto is_kept = [&](const std::string& profile) {
     return is_file(join_path(run.root, profile));
   };
-  if (!run.usable || !run.units.at(0).metrics.empty() || run.profiles.empty() ||
+  if (!run.usable || !run.costs.at(0).metrics.empty() || run.profiles.empty() ||
       !std::all_of(run.profiles.begin(), run.profiles.end(), is_kept))
     return;
   const std::vector<Profile> profiles = stored_profiles(run);
   const OwnCode own = own_code_among(objects_in(profiles), "", program.own, is_executable_name);
-  const MeasuredCosts costs =
-      measure_costs({profiles, own, metrics_recorded_for(program.limits), project_root(suite)});
   run.root = scratch;
-  run.units[0].metrics = costs.metrics;
-  run.units[0].breakdown = store_breakdown(scratch, costs.breakdown);
+  run.costs.clear();
+  each_measurement(
+      run.unit, profiles, [&](const std::string& name, std::span<const Profile> parts) {
+        const MeasuredCosts costs =
+            measure_costs({parts, own, metrics_recorded_for(program.all_limits(program.limits)),
+                           project_root(suite)});
+        run.costs.push_back({name, costs.metrics, store_breakdown(scratch, costs.breakdown)});
+      });
 }
 
 }  // namespace
 
-Baseline baseline_of(Results results, Baseline::Kind kind, std::string name, const Suite& suite) {
+Baseline baseline_of(Results results, Baseline::Kind kind, std::string name) {
   Baseline baseline{kind, std::move(name)};
   Matrix& matrix = results.report.matrix.value();
-  for (Measurement& run : matrix.runs)
-    baseline.programs[run.program].runs.push_back(std::move(run));
+  for (Measurement& run : matrix.runs) {
+    if (!run.skipped) baseline.programs[run.id()].runs.push_back(std::move(run));
+  }
   for (const Finding& finding : results.report.findings) {
-    if (finding.check > Check::format || !baseline.programs.contains(finding.program)) continue;
-    ProgramBaseline& program = baseline.programs[finding.program];
+    const std::string id = unit_id(finding.program, finding.measurement);
+    if (finding.check > Check::format || !baseline.programs.contains(id)) continue;
+    ProgramBaseline& program = baseline.programs[id];
     if (!program.failure.empty() || !usable_among(program.runs).empty()) continue;
     program.failure = fmt::format("The program failed in {}, so there is nothing to compare with.",
                                   baseline.name);
@@ -53,12 +60,12 @@ Baseline baseline_of(Results results, Baseline::Kind kind, std::string name, con
     program.advice =
         "Choose another baseline. If this change is what mends the program, give --check "
         "regression=warn.";
+    if (kind == Baseline::Kind::commit)
+      program.advice +=
+          " A base has only the files that are committed, built, or named in `command`.";
   }
-  for (const std::string& program : matrix.programs) {
-    const auto is_it = [&](const Program& present) { return present.name == program; };
-    if (std::none_of(suite.programs.begin(), suite.programs.end(), is_it))
-      baseline.gone.push_back(program);
-  }
+  for (const std::string& program : matrix.programs)
+    baseline.listed[program] = matrix.units_of(program);
   return baseline;
 }
 
@@ -73,7 +80,7 @@ Baseline baseline_in_folder(const std::string& folder, const Suite& suite,
   if (!results.report.complete)
     throw input_error(
         fmt::format("--baseline: {} is incomplete; `samegrind run --resume` finishes it", folder));
-  Baseline baseline = baseline_of(std::move(results), Baseline::Kind::results, folder, suite);
+  Baseline baseline = baseline_of(std::move(results), Baseline::Kind::results, folder);
   for (const Program& program : suite.programs) {
     if (!baseline.programs.contains(program.name)) continue;
     for (Measurement& run : baseline.programs[program.name].runs)
@@ -86,7 +93,7 @@ std::string identity_of(const Baseline& baseline) {
   Hasher hasher;
   for (const auto& [name, program] : baseline.programs) {
     hasher.add(name);
-    for (const Measurement* run : usable_among(program.runs)) hasher.add(run->instructions());
+    for (const Measurement* run : usable_among(program.runs)) hasher.add(run->instructions);
   }
   return "#" + to_hex(hasher.finish(), 32);
 }

@@ -8,8 +8,8 @@
 
 namespace samegrind {
 
-/// The runs of finished results, as the baseline of a suite.
-Baseline baseline_of(Results results, Baseline::Kind kind, std::string name, const Suite& suite);
+/// The runs of finished results, as a baseline.
+Baseline baseline_of(Results results, Baseline::Kind kind, std::string name);
 
 /// For `--baseline`. Throws an input error if the folder cannot serve as one. The first release
 /// stored no costs by line, so those are made from its profiles, into `scratch`.

@@ -25,6 +25,15 @@ struct Ending {
   }
 };
 
+/// How a helper command ended, and what it printed.
+struct Printed {
+  Ending ending;
+  std::string output;
+  std::string errors;
+
+  [[nodiscard]] bool succeeded() const { return ending.exited_with(0); }
+};
+
 /// "exited with status 3", "was killed by SIGSEGV".
 std::string describe(const Ending& ending);
 

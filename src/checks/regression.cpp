@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/files.h"
 #include "base/keys.h"
@@ -26,11 +27,32 @@ Spread spread_of(const Measurements& repeats, const std::string& unit, const std
                  Amount median) {
   Spread spread{median, median};
   for (const Measurement* run : repeats) {
-    const UnitCost* cost = run->unit(unit);
+    const UnitCost* cost = run->cost_of(unit);
     if (const uint64_t* value = cost != nullptr ? find_value(cost->metrics, metric) : nullptr)
       spread = {std::min<Amount>(spread.low, *value), std::max<Amount>(spread.high, *value)};
   }
   return spread;
+}
+
+/// Of one compiler's long lists of flags, only those that differ; empty if more than flags does.
+std::string flag_changes(const ToolchainChange& change) {
+  const auto only_in = [](const std::string& text, const std::string& other) {
+    const Strings known = split(other, " ;");
+    Strings words;
+    for (const std::string& word : split(text, " ;")) {
+      if (!is_among(word, known) && !is_among(word, words)) words.push_back(word);
+    }
+    return words;
+  };
+  Strings parts;
+  for (const auto& [lead, words] : {std::pair("now without ", only_in(change.before, change.after)),
+                                    {"now with ", only_in(change.after, change.before)}}) {
+    if (!std::all_of(words.begin(), words.end(),
+                     [](const std::string& word) { return word.starts_with('-'); }))
+      return "";
+    if (!words.empty()) parts.push_back(lead + join(words, " "));
+  }
+  return join(parts, ", and ");
 }
 
 /// Facts that stand for a content begin with `#`.
@@ -38,6 +60,11 @@ Strings other_changes(const Toolchain& before, const Toolchain& after) {
   Strings lines;
   for (const ToolchainChange& change : changes_between(before, after)) {
     if (change.before.empty() || change.after.empty() || change.follows_program) continue;
+    if (const std::string flags = change.fact == "compiler" ? flag_changes(change) : "";
+        !flags.empty()) {
+      lines.push_back("the compiler's flags, " + flags);
+      continue;
+    }
     lines.push_back(
         change.after.starts_with('#')
             ? "the " + change.fact
@@ -46,10 +73,23 @@ Strings other_changes(const Toolchain& before, const Toolchain& after) {
   return lines;
 }
 
+/// A base that cannot be built or listed fails for all the units of a program.
+const ProgramBaseline* baseline_for(const Program& program, const Baseline& baseline) {
+  if (const ProgramBaseline* own = find_value(baseline.programs, program.id())) return own;
+  const ProgramBaseline* whole = find_value(baseline.programs, program.name);
+  return whole != nullptr && !whole->failure.empty() ? whole : nullptr;
+}
+
+Strings names_in(const Measurement& run) {
+  Strings names;
+  for (const UnitCost& cost : run.costs) names.push_back(cost.name);
+  return names;
+}
+
 class RegressionJudge {
  public:
   explicit RegressionJudge(const RegressionInput& input)
-      : in_(input), base_(find_value(input.baseline.programs, input.program.name)) {
+      : in_(input), base_(baseline_for(input.program, input.baseline)) {
     const auto limits_growth = [](const auto& entry) { return entry.second.growth.has_value(); };
     compares_ =
         !in_.replaces_baseline && std::any_of(in_.limits.begin(), in_.limits.end(), limits_growth);
@@ -59,13 +99,28 @@ class RegressionJudge {
     if (in_.runs.empty()) return {};
     if (compares_) require_baseline();
     for (const Measurements& repeats : by_setting(in_.runs)) {
-      for (const UnitCost& unit : repeats[0]->units) judge_unit(repeats, unit.name);
+      for (const UnitCost& unit : repeats[0]->costs) judge_unit(repeats, unit.name);
+      const Measurements before = earlier_runs(repeats[0]->setting);
+      const std::string gone =
+          compares_ && !before.empty()
+              ? on_gone_measurements(in_.baseline.name, names_in(*before[0]), names_in(*repeats[0]))
+              : "";
+      if (!gone.empty()) note(gone);
     }
     if (!in_.limits.empty() &&
         std::any_of(in_.runs.begin(), in_.runs.end(), std::mem_fn(&Measurement::repeats_parent)))
       note(
           "a forked child begins with its parent's counts, so those are in the totals twice; in a "
           "program that is linked dynamically, `golden: total` prevents that");
+    if (!in_.limits.empty() && in_.program.unit.name.empty() &&
+        std::any_of(in_.runs.begin(), in_.runs.end(), std::mem_fn(&Measurement::has_exec)))
+      note(
+          "what a process does before it calls exec is not in the totals, since Callgrind keeps "
+          "none of it");
+    if (!in_.limits.empty() && !in_.runs[0]->newer_source.empty() &&
+        in_.baseline.kind != Baseline::Kind::commit)
+      note(in_.runs[0]->newer_source +
+           " is newer than the program; build first, since only --against does");
     return std::move(verdict_);
   }
 
@@ -89,7 +144,8 @@ class RegressionJudge {
     if (total != nullptr)
       std::tie(finding.setting, finding.measurement) = std::tie(total->setting, total->name);
     if (is_golden())
-      finding.golden = {in_.baseline.name, value_or_empty(in_.baseline.lines, finding.setting)};
+      finding.golden = {in_.baseline.name,
+                        value_or_empty(in_.baseline.lines, {finding.measurement, finding.setting})};
     return finding;
   }
 
@@ -102,6 +158,15 @@ class RegressionJudge {
   [[nodiscard]] std::string how_to_record() const {
     return is_golden() ? "Run again with --update to record it, and commit the result."
                        : "Make the baseline again with the present suite.";
+  }
+
+  void add_new(const std::string& noun, const Total* total = nullptr) {
+    Finding& finding =
+        add(fmt::format("The {} is new: {} lacks it, so its totals were not compared.", noun,
+                        in_.baseline.name),
+            is_golden() ? how_to_record() : "It is judged once the baseline has it.", total);
+    finding.fault = Fault::suite;
+    finding.advisory = true;
   }
 
   /// Clears `compares_` if there is nothing to compare with.
@@ -118,16 +183,14 @@ class RegressionJudge {
           "regression=off.")
           .fault = Fault::suite;
     } else if (base_ == nullptr) {
-      Finding& finding =
-          add(fmt::format("The program is new: {} lacks it, so its totals were not compared.",
-                          in_.baseline.name),
-              "It is judged once the baseline has it.");
-      finding.fault = Fault::suite;
-      finding.advisory = true;
+      add_new(in_.program.unit.noun());
     } else if (!base_->failure.empty()) {
       Finding& finding = add(base_->failure, base_->advice);
       finding.fault = Fault::suite;
       finding.details = base_->details;
+      // Mending a test is no reason to fail.
+      finding.advisory =
+          in_.program.unit.is_case() && in_.baseline.programs.contains(in_.program.id());
     } else {
       add(fmt::format("{} has no total under {}.", in_.baseline.name,
                       list_of(in_.settings, 3, "or")),
@@ -138,15 +201,16 @@ class RegressionJudge {
 
   /// The first release stored only a sum that includes the loader's work.
   Metrics earlier_metrics(const Sides& sides) {
-    if (sides.before.empty() || !sides.before[0]->units.at(0).metrics.empty())
+    if (sides.before.empty() || !sides.before[0]->costs.at(0).metrics.empty() ||
+        !sides.total.name.empty())
       return median_metrics(sides.before, sides.total.name);
     note(in_.baseline.name +
          " is from an earlier samegrind and kept no profiles, so the loader's share of it is taken "
          "to be the present one");
     std::vector<uint64_t> sums;
-    for (const Measurement* run : sides.before) sums.push_back(run->instructions());
+    for (const Measurement* run : sides.before) sums.push_back(run->instructions);
     const uint64_t loader =
-        sides.after[0]->instructions() - sides.after[0]->units[0].metrics.at(instructions_metric);
+        sides.after[0]->instructions - sides.after[0]->costs[0].metrics.at(instructions_metric);
     return {{instructions_metric, std::max(median_of(sums), loader) - loader}};
   }
 
@@ -159,7 +223,7 @@ class RegressionJudge {
     std::erase_if(total.baseline,
                   [&](const auto& entry) { return !total.metrics.contains(entry.first); });
     if (!total.baseline.empty()) total.baseline_name = in_.baseline.name;
-    total.limits = in_.limits;
+    total.limits = in_.limits_of(name);
     for (const auto& [metric, value] : total.metrics) {
       const Spread spread = spread_of(repeats, name, metric, value);
       total.varies = total.varies || spread.low != spread.high;
@@ -171,10 +235,21 @@ class RegressionJudge {
               how_to_record(), &total);
       finding.fault = Fault::suite;
       finding.advisory = true;
+    } else if (compares_ && !total.limits.empty() && sides.before[0]->cost_of(name) == nullptr) {
+      add_new("measurement", &total);
+      sides.before.clear();
     }
-    for (const auto& [metric, limit] : in_.limits) {
-      if (limit.is_on()) judge_metric(sides, metric, limit);
+    if (!total.limits.empty() && total.metrics.empty()) {
+      add("The dump was not made in every repeat, so it has no total.",
+          "A dump's name must be the same in each run.", &total);
+      return;
     }
+    if (!total.limits.empty() && !name.empty() && total.metrics.at(instructions_metric) == 0)
+      add("The dump is empty: nothing was collected for it.",
+          "Instrumentation and collection must be on before it, in the thread that asks for it.",
+          &total)
+          .fault = Fault::suite;
+    for (const auto& [metric, limit] : total.limits) judge_metric(sides, metric, limit);
     if (!total.growth && total.setting == in_.settings.at(0)) explain_largest_change(sides);
     verdict_.totals.push_back(std::move(total));
   }
@@ -197,7 +272,7 @@ class RegressionJudge {
           fmt::format("{} fell below the golden file by more than the limit; --update keeps the "
                       "gain, which a later change could otherwise use up unseen",
                       metric));
-    if (is_too_noisy(sides, metric, limit, change)) return;
+    if (is_too_noisy(sides, metric, limit, change)) return sides.total.too_noisy.push_back(metric);
     if (limit.grows_too_much(change) || limit.is_over_cap(change.after))
       fail(sides, {metric, change, limit}, before != nullptr);
   }
@@ -248,7 +323,7 @@ class RegressionJudge {
                                                          const std::string& metric,
                                                          Amount median) const {
     for (const Measurement* run : repeats) {
-      const UnitCost* unit = run->unit(name);
+      const UnitCost* unit = run->cost_of(name);
       if (unit != nullptr && value_or_empty(unit->metrics, metric) == median)
         return in_.breakdown_of(*run, *unit);
     }
@@ -273,16 +348,23 @@ class RegressionJudge {
       for (LineDifference& line : payer.lines) line.place.source.file.clear();
     }
     if (is_golden()) return other_changes(in_.baseline.toolchain, in_.toolchain);
-    return before && after ? other_changes(before->toolchain, after->toolchain) : Strings();
+    Strings changes =
+        before && after ? other_changes(before->toolchain, after->toolchain) : Strings();
+    for (std::string& change : changes) {
+      if (in_.baseline.kind == Baseline::Kind::commit && change.starts_with("the compiler"))
+        change +=
+            "; if the change did not do that, your build folder has options that `build` lacks";
+    }
+    return changes;
   }
 
   void explain_largest_change(Sides& sides) {
     Total& total = sides.total;
     std::optional<Growth> largest;
     for (const auto& [metric, before] : total.baseline) {
-      if (metric != instructions_metric && !in_.limits.contains(metric)) continue;
+      if (metric != instructions_metric && !total.limits.contains(metric)) continue;
       const Growth growth{
-          metric, {before, total.metrics.at(metric)}, value_or_empty(in_.limits, metric)};
+          metric, {before, total.metrics.at(metric)}, value_or_empty(total.limits, metric)};
       if (!largest || std::abs(growth.impact()) > std::abs(largest->impact())) largest = growth;
     }
     if (!largest) return;
@@ -346,6 +428,14 @@ class RegressionJudge {
 
 TotalsVerdict check_regression(const RegressionInput& input) {
   return RegressionJudge(input).judge();
+}
+
+std::string on_gone_measurements(const std::string& baseline, Strings before, const Strings& now) {
+  const std::set<std::string_view> present(now.begin(), now.end());
+  std::erase_if(before,
+                [&](const std::string& name) { return name.empty() || present.contains(name); });
+  if (before.empty() || now.empty()) return "";
+  return fmt::format("gone since {}, and so not judged: {}", baseline, list_of(before, 10));
 }
 
 }  // namespace samegrind

@@ -11,8 +11,9 @@ namespace samegrind {
 
 struct RegressionInput {
   const Program& program;
-  /// Empty if totals are only to be shown.
+  /// Of any of its measurements; empty if totals are only to be shown.
   Limits limits;
+  std::function<Limits(const std::string& measurement)> limits_of;
   /// The usable ones, in the plan's order.
   const Measurements& runs;
   const Baseline& baseline;
@@ -29,5 +30,9 @@ struct RegressionInput {
 
 /// Gives a program's totals, and holds them to its limits. The findings lack their levels.
 TotalsVerdict check_regression(const RegressionInput& input);
+
+/// A notice of the measurements that only the baseline has; empty if there are none, or if the
+/// present ones are not known.
+std::string on_gone_measurements(const std::string& baseline, Strings before, const Strings& now);
 
 }  // namespace samegrind

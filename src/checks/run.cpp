@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "checks/format.h"
+#include "harness/harness.h"
 
 namespace samegrind {
 namespace {
@@ -28,6 +29,14 @@ Strings lines_of(std::string_view text) {
 Strings last_words(const RunFiles& files) {
   constexpr size_t most = 5;
   Strings details;
+  // A harness gives the reason before its summary.
+  Strings printed = lines_of(files.output);
+  std::erase_if(printed, [](const std::string& line) {
+    return line.starts_with("[--") || line.starts_with("[==") ||
+           line.find_first_not_of("=-.~") == std::string::npos;
+  });
+  for (size_t i = printed.size() - std::min(printed.size(), 2 * most); i < printed.size(); ++i)
+    details.push_back("stdout: " + printed[i]);
   const Strings errors = lines_of(files.error_output);
   for (size_t i = errors.size() - std::min(errors.size(), most); i < errors.size(); ++i) {
     details.push_back("stderr: " + errors[i]);
@@ -116,6 +125,13 @@ std::optional<Finding> crashed_child(const Program& program, const RunFiles& fil
   return child != files.crashes.end() ? std::optional(crash_finding(*child)) : std::nullopt;
 }
 
+Finding failed_case() {
+  return {.message = "The case failed.",
+          .advice =
+              "A failed case has no cost to judge. Mend it, filter it out in `command`, or waive "
+              "`run` for this `measurement`."};
+}
+
 Finding wrong_ending(const Program& program, const Ending& ending, const RunFiles& files) {
   if (ending.kind == Ending::Kind::timed_out) {
     return {.message = fmt::format("The program did not finish within {:g}s.",
@@ -148,11 +164,29 @@ Finding wrong_ending(const Program& program, const Ending& ending, const RunFile
             .advice = "This is a fault of the program, unless it runs well without the profiler."};
   }
   if (std::optional<Finding> crash = crashed_child(program, files)) return *crash;
+  if (program.unit.is_case()) return failed_case();
   return {.message = fmt::format("The program {}, not {}.", describe(ending), program.exit_code),
           .advice = "This is a fault of the program. If that status is right, set `exit_code`."};
 }
 
-std::optional<Finding> missing_profile(const RunFiles& files) {
+std::optional<Finding> missing_profile(const Unit& unit, const RunFiles& files) {
+  const Harness* harness = harness_named(unit.source);
+  if (harness != nullptr && !harness->failed.empty() && contains(files.output, harness->failed))
+    return failed_case();
+  if (files.defect == RunFiles::Defect::no_body) {
+    return Finding{.fault = Fault::suite,
+                   .message = "The case's body was not seen to run, so nothing was measured.",
+                   .advice =
+                       "The program must keep its symbols, and must pass its arguments on to the "
+                       "harness. Link-time optimisation can inline the harness away."};
+  }
+  if (files.defect == RunFiles::Defect::no_costs && unit.is_region()) {
+    return Finding{.fault = Fault::suite,
+                   .message = "The region was not entered in this run, so nothing was measured.",
+                   .advice =
+                       "A region must run in every repeat and under every setting. Name a function "
+                       "further up."};
+  }
   if (files.defect == RunFiles::Defect::no_profile) {
     return Finding{.fault = Fault::profiler,
                    .message = "The run left no profile.",
@@ -189,12 +223,13 @@ std::optional<Finding> lost_child(const Ending& ending, const RunFiles& files) {
 
 Findings check_run(const Program& program, const Measurement& run, const RunFiles& files) {
   Findings findings;
+  if (run.skipped) return findings;
   std::optional<Finding> finding = run.ending.exited_with(program.exit_code)
                                        ? profiler_failure(program, files)
                                        : wrong_ending(program, run.ending, files);
   // A pipeline hides its status.
   if (!finding && files.profiles.size() > 1) finding = sanitizer_failure(files);
-  if (!finding) finding = missing_profile(files);
+  if (!finding) finding = missing_profile(program.unit, files);
   if (!finding) finding = crashed_child(program, files);
   if (!finding) finding = lost_child(run.ending, files);
   if (finding) {

@@ -37,7 +37,10 @@ bool matches(const Waiver& waiver, const Finding& finding, const WaiverContext& 
                                                              context.settings.end(), allows_setting)
                                                : allows_setting(finding.setting);
   return finding.waivable && is_named_by(finding.check, waiver.check) && setting &&
-         allows(waiver.program, finding.program) && allows_profiler(waiver, context.profiler);
+         allows(waiver.program, finding.program) &&
+         (allows(waiver.measurement, finding.measurement) ||
+          selects(waiver.measurement, finding.measurement)) &&
+         allows_profiler(waiver, context.profiler);
 }
 
 void waive(const Waiver& waiver, Finding& finding) {
@@ -72,6 +75,26 @@ bool waive_growth(const Waiver& waiver, const WaiverContext& context, Finding& f
   return true;
 }
 
+/// Without the baseline's lines, all that is known is that a function has grown by no more than it
+/// costs now.
+bool waive_unexplained_growth(const Waiver& waiver, const WaiverContext& context,
+                              Finding& finding) {
+  if (!names_function(waiver, finding.function)) return false;
+  Growth rest = finding.growth.value();
+  for (const Payer& payer : rest.payers) {
+    if (!names_function(waiver, payer.place.function) && !names_function(waiver, payer.host))
+      rest.waived -= payer.growth;
+  }
+  // The other functions alone now cost more than all did before.
+  rest.waived += rest.total.after;
+  if (context.strict || !finding.waiver.empty() || rest.breaks_limit()) return true;
+  waive(waiver, finding);
+  finding.waiver +=
+      "; a golden file has no costs by function, so growth elsewhere was not judged, as --against "
+      "would";
+  return true;
+}
+
 /// Returns whether the waiver covers any of the findings, or would if it were not for `strict`.
 bool apply_waiver(const Waiver& waiver, const WaiverContext& context, Findings& findings) {
   bool used = false;
@@ -80,6 +103,10 @@ bool apply_waiver(const Waiver& waiver, const WaiverContext& context, Findings& 
     if (const auto& growth = findings[i].growth;
         !waiver.function.empty() && growth && growth->has_baseline_lines) {
       used = waive_growth(waiver, context, findings[i], *growth) || used;
+      continue;
+    }
+    if (findings[i].growth && !waiver.function.empty()) {
+      used = waive_unexplained_growth(waiver, context, findings[i]) || used;
       continue;
     }
     const bool by_origin = !waiver.function.empty() && findings[i].difference;
@@ -129,11 +156,13 @@ bool reaches_further(const Waiver& waiver, const Suite& suite, const Selection& 
   }
   const bool compares_settings = is_named_by(Check::cpu_invariance, waiver.check);
   for (const Program& program : suite.programs) {
-    if (!allows(waiver.program, program.name)) continue;
+    if (!allows(waiver.program, program.name) ||
+        !(program.unit.name.empty() || allows(waiver.measurement, program.unit.name)))
+      continue;
     if (names_a_skipped_check(waiver, program, suite, selection)) return true;
     for (const Setting& setting : suite.settings) {
       if ((compares_settings || allows(waiver.setting, setting.name)) &&
-          !ran.contains({program.name, setting.name}))
+          !ran.contains({program.id(), setting.name}))
         return true;
     }
   }
@@ -167,7 +196,7 @@ void apply_waivers(const Suite& suite, const Selection& selection, const std::st
   if (!report.matrix) return;
   const Matrix& matrix = *report.matrix;
   std::set<std::pair<std::string, std::string>> ran;
-  for (const Measurement& run : matrix.runs) ran.emplace(run.program, run.setting);
+  for (const Measurement& run : matrix.runs) ran.emplace(run.id(), run.setting);
   WaiverContext context{.profiler = matrix.profiler, .strict = selection.strict, .today = today};
   for (const SettingSummary& summary : matrix.settings)
     context.settings.push_back(summary.setting.name);

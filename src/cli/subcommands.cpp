@@ -1,6 +1,9 @@
 // The options of each command.
 #include "cli/subcommands.h"
 
+#include <fmt/format.h>
+
+#include "base/files.h"
 #include "commands/commands.h"
 #include "commands/publish.h"
 #include "model/suite.h"
@@ -12,10 +15,14 @@ namespace {
 
 void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
 
-void add_output_options(Options& o, CommonOptions& common,
-                        const Strings& formats = {"text", "json"}) {
+void add_jobs_option(Options& o, CommonOptions& common) {
   o.count("-j,--jobs", common.jobs, most_children,
           "How much to do at a time (default: one for each core, within the CPU quota)");
+}
+
+void add_output_options(Options& o, CommonOptions& common,
+                        const Strings& formats = {"text", "json"}) {
+  add_jobs_option(o, common);
   o.choice("--format", "FORMAT", common.format, formats, "What to print");
 }
 
@@ -47,6 +54,7 @@ void add_suite_options(Options& o, SuiteOptions& input, const std::string& self,
          "Keep profiles and report.json here (default: " + input.out + ")");
   o.text("--timeout", "TIME", input.timeout, "For each run, such as 90s or 10m");
   o.list("--program", "GLOB", input.programs, "Only these programs");
+  o.list("--measurement", "GLOB", input.measurements, "Only these cases or regions");
   o.list("--setting", "GLOB", input.settings, "Only these settings");
   o.list("--define", "NAME=VALUE", input.defines, "Set a variable of the suite");
   o.footer("For one command without a suite: samegrind " + verb + " [OPTIONS] -- CMD...");
@@ -219,7 +227,17 @@ Action declare_symbolize(Options& o, const std::string& /*self*/) {
 Action declare_init(Options& o, const std::string& /*self*/) {
   const auto level = std::make_shared<std::string>("total");
   o.choice("--level", "LEVEL", *level, golden_level_names(), "What the golden file records");
-  return [level](const Strings& rest) { return init_command(rest, *level); };
+  const auto folder = std::make_shared<std::string>();
+  o.text("DIR", "", *folder, "A CMake build folder, whose tests are to be gated");
+  const auto common = std::make_shared<CommonOptions>();
+  add_jobs_option(o, *common);
+  return [level, folder, common](const Strings& rest) {
+    if (!folder->empty() && (!rest.empty() || !is_folder(*folder)))
+      throw input_error(fmt::format(
+          "{} is no build folder; a command goes after --, as in `samegrind init -- CMD...`",
+          *folder));
+    return init_command(folder->empty() ? rest : Strings{*folder}, *level, *common);
+  };
 }
 
 Action declare_doctor(Options& o, const std::string& /*self*/) {
@@ -247,8 +265,8 @@ std::vector<Subcommand> subcommands() {
       {"merge", "Join the results of shards, and finish the checks that span them", declare_merge},
       {"report", "Show stored results again; with --history, record them and show trends",
        declare_report},
-      {"init", "Try the command after --, and write a suite that gates it", declare_init, true,
-       "-- CMD..."},
+      {"init", "Write a suite that gates the command after --, or the tests of a build folder",
+       declare_init, true, "[DIR] [-- CMD...]"},
       {"doctor", "Say what this machine can run, and which settings take effect", declare_doctor},
   };
 }

@@ -105,7 +105,8 @@ ExitStatus check_command(const CheckOptions& options);
 ExitStatus diff_command(const DiffOptions& options);
 ExitStatus normalize_command(const NormalizeOptions& options);
 ExitStatus symbolize_command(const SymbolizeOptions& options);
-ExitStatus init_command(const Strings& command, const std::string& level);
+ExitStatus init_command(const Strings& command, const std::string& level,
+                        const CommonOptions& options);
 ExitStatus doctor_command(const DoctorOptions& options);
 
 }  // namespace samegrind

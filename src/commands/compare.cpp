@@ -23,6 +23,7 @@ ExitStatus compare_command(const CompareOptions& options) {
                    .out = input.out,
                    .rounds = options.no_timing ? 0 : options.rounds,
                    .finish = [](const Comparison& comparison) { return json_of(comparison); }};
+  plan.selection.measurements = input.measurements;
   Suite suite = suite_of(input, "compare");
   catch_interrupts();
   Comparison comparison;

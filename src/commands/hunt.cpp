@@ -38,9 +38,10 @@ Focus focus_of(const std::string& text) {
   return focus;
 }
 
-std::string reproducer(const HuntOptions& options, const std::string& program, const Cause& cause,
+std::string reproducer(const HuntOptions& options, const ProgramHunt& hunt, const Cause& cause,
                        bool whole_process) {
-  Invocation rerun = invocation_of(options.input, "hunt").for_program(program);
+  Invocation rerun =
+      invocation_of(options.input, "hunt").for_program(hunt.program, hunt.measurement);
   for (const std::string& setting : options.input.settings) rerun.add("--setting", setting);
   if (whole_process) rerun.words.emplace_back("--whole-process");
   rerun.add("--vary", cause.variation.empty() ? options.vary : cause.variation);
@@ -61,6 +62,7 @@ ExitStatus hunt_command(const HuntOptions& options) {
       .out = input.out,
       .whole_process = options.whole_process,
       .function = options.function};
+  plan.selection.measurements = input.measurements;
   plan.focus = focus_of(options.vary);
   if (!options.function.empty() && !options.vary.empty())
     throw input_error("--function varies only the profiler's layout, so it takes no --vary");
@@ -71,10 +73,10 @@ ExitStatus hunt_command(const HuntOptions& options) {
     for (ProgramHunt& hunt : report.programs) {
       for (Cause& cause : hunt.causes) {
         if (cause.reproduce.empty())
-          cause.reproduce = reproducer(options, hunt.program, cause, options.whole_process);
+          cause.reproduce = reproducer(options, hunt, cause, options.whole_process);
       }
       for (Cause& effect : hunt.library_effects)
-        effect.reproduce = reproducer(options, hunt.program, effect, true);
+        effect.reproduce = reproducer(options, hunt, effect, true);
     }
     return json_of(report);
   };

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
+#include <units/cases.h>
+#include <units/ctest.h>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "commands/build_guess.h"
 #include "commands/commands.h"
 #include "commands/starter_trials.h"
 #include "measure/executor.h"
@@ -40,10 +43,16 @@ void tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
                     default_suite));
     return;
   }
-  page.line(
-      fmt::format("Wrote {}{}{}: {} instructions, which may grow by 2%.", default_suite,
-                  report.updated.empty() ? "" : " and ", join(report.updated, ""),
-                  with_commas(report.matrix.value().totals.at(0).metrics.at(instructions_metric))));
+  const std::vector<Total>& totals = report.matrix.value().totals;
+  const std::string recorded = report.updated.size() > 1
+                                   ? count_of(report.updated.size(), "golden file")
+                                   : join(report.updated, "");
+  page.line(fmt::format(
+      "Wrote {}{}{}: {} may grow by 2%.", default_suite, recorded.empty() ? "" : " and ", recorded,
+      totals.at(0).name.empty() && !starter.has_many()
+          ? with_commas(totals[0].metrics.at(instructions_metric)) + " instructions, which"
+          : count_of(totals.size() / report.matrix->settings.size(), "measurement") +
+                ", each of which"));
   for (const std::string& remark : trials.remarks) page.line(remark);
   page.line("Commit both. Then, with the program built with -g:");
   page.line("  samegrind run                 holds it against the golden file");
@@ -52,16 +61,28 @@ void tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
             (starter.build.empty() ? "; set `build` first" : ""));
 }
 
-void write_gate(Starter& starter, Page& page) {
+/// What the executable tells of itself.
+void inspect_command(Starter& starter, Executor& executor) {
+  if (!starter.ctest.empty()) return;
+  const Suite suite = suite_for_command(starter.command);
+  starter.own = libraries_of_the_project(suite, executor);
+  const std::vector<const Harness*> found = harnesses_of(suite.programs[0], executor.symbolizer());
+  if (found.size() == 1 && starter.level == GoldenLevel::total) starter.cases = found[0]->name;
+}
+
+void write_gate(Starter& starter, const CommonOptions& options, Page& page) {
   starter.settings = {{"baseline"}};
-  starter.build = guess_build(starter.command[0]);
+
   write_file(default_suite, starter_suite(starter));
   catch_interrupts();
   try {
-    const Suite suite = suite_for_command(starter.command);
-    with_executor({}, [&](Executor& executor) {
+    with_executor(options, [&](Executor& executor) {
       const ProgressLine line;
-      starter.own = libraries_of_the_project(suite, executor);
+      starter.build = guess_build(
+          starter.ctest.empty() ? starter.command[0] : join_path(starter.ctest, "CMakeCache.txt"),
+          executor);
+      write_file(default_suite, starter_suite(starter));
+      inspect_command(starter, executor);
       tell_of_gate(starter,
                    try_starter(starter, executor, [&](std::string_view text) { line.show(text); }),
                    page);
@@ -74,9 +95,7 @@ void write_gate(Starter& starter, Page& page) {
 }
 
 void write_golden_suite(Starter& starter, Page& page) {
-  const Suite suite = suite_for_command(starter.command);
-  with_executor(
-      {}, [&](Executor& executor) { starter.own = libraries_of_the_project(suite, executor); });
+  with_executor({}, [&](Executor& executor) { inspect_command(starter, executor); });
   write_file(default_suite, starter_suite(starter));
   page.line(fmt::format("Wrote {}. With the program built with -g:", default_suite));
   page.line("  samegrind run --update   records its golden file in golden/; commit that");
@@ -85,17 +104,28 @@ void write_golden_suite(Starter& starter, Page& page) {
 
 }  // namespace
 
-ExitStatus init_command(const Strings& command, const std::string& level) {
+ExitStatus init_command(const Strings& command, const std::string& level,
+                        const CommonOptions& options) {
   if (command.empty())
-    throw input_error("init needs the command to profile: samegrind init -- CMD...");
+    throw input_error(
+        "init needs the command to profile, or a CMake build folder: samegrind init -- CMD..., or "
+        "samegrind init DIR");
   if (path_exists(default_suite))
     throw input_error(
         fmt::format("{} exists already; add the program to it, or move it away", default_suite));
   Starter starter{command,
                   static_cast<GoldenLevel>(read_choice({Yaml::Kind::scalar, "--level", level}, "it",
                                                        golden_level_names()))};
+  if (command.size() == 1 && is_folder(command[0]) &&
+      (is_ctest_folder(command[0]) || !find_on_path(command[0]))) {
+    if (!is_ctest_folder(command[0]))
+      throw input_error(command[0] +
+                        " has no CTestTestfile.cmake; configure the project with its tests on, or "
+                        "give a command after --");
+    starter.ctest = normal_path(shown_path(real_path(command[0])));
+  }
   Page page(false);
-  starter.level == GoldenLevel::total ? write_gate(starter, page)
+  starter.level == GoldenLevel::total ? write_gate(starter, options, page)
                                       : write_golden_suite(starter, page);
   write_standard_output(page.text());
   return ExitStatus::passed;

@@ -29,6 +29,7 @@ Selection selection_of(const RunOptions& options) {
   const SuiteOptions& input = options.input;
   Selection selection{input.programs, input.settings, levels_of(input.common), input.common.strict,
                       options.update};
+  selection.measurements = input.measurements;
   if (options.shard) selection.shard = shard_of(*options.shard);
   if (options.shard && options.update)
     throw input_error("--update needs every setting, so it takes no --shard");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -15,6 +16,8 @@
 namespace samegrind {
 
 namespace {
+
+constexpr Sources usual_pins = {Source::getrandom, Source::at_random, Source::time, Source::pid};
 
 bool has_error_in(const Report& report, Check check) {
   return std::any_of(report.findings.begin(), report.findings.end(),
@@ -33,11 +36,77 @@ class StarterSearch {
     if (usable_among(first.matrix.value().runs).empty()) return {remarks_, first};
     steady(first.verdict() == Verdict::pass);
     choose_settings();
-    write_file(default_suite, starter_suite(starter_));
-    return {remarks_, run(load_suite(default_suite, {}), {.update = true})};
+    return {remarks_, record()};
+  }
+
+  /// Hundreds of cases cannot be hunted one by one, so it records at once, and only tries further
+  /// where that fails.
+  StarterTrials search_many() {
+    Report report = record();
+    if (report.verdict() == Verdict::pass || usable_among(report.matrix.value().runs).empty())
+      return {remarks_, report};
+    set_failures_aside(report);
+    if (const Strings flaky = flaky_in(report); !flaky.empty()) steady_many(flaky);
+    return {remarks_, record()};
   }
 
  private:
+  Report record() {
+    write_file(default_suite, starter_suite(starter_));
+    return run(load_suite(default_suite, {}), {.update = true});
+  }
+
+  static Strings flaky_in(const Report& report) {
+    std::set<std::string> labels;
+    for (const Finding& finding : report.findings) {
+      if (finding.check == Check::determinism && finding.level == Level::error)
+        labels.insert(unit_label(finding.program, finding.measurement));
+    }
+    return {labels.begin(), labels.end()};
+  }
+
+  void set_failures_aside(const Report& report) {
+    Strings labels;
+    const Matrix& matrix = report.matrix.value();
+    for (const Finding& finding : report.findings) {
+      const std::string label = unit_label(finding.program, finding.measurement);
+      if (finding.check != Check::run || finding.level != Level::error || is_among(label, labels))
+        continue;
+      labels.push_back(label);
+      const auto has_run = [&](const Measurement& run) {
+        return run.usable && run.program == finding.program;
+      };
+      if (starter_.ctest.empty() ||
+          (!finding.measurement.empty() &&
+           std::any_of(matrix.runs.begin(), matrix.runs.end(), has_run))) {
+        starter_.failing_cases.emplace_back(finding.program, finding.measurement);
+      } else if (!is_among(finding.program, starter_.failing_tests)) {
+        starter_.failing_tests.push_back(finding.program);
+      }
+    }
+    if (!labels.empty())
+      remarks_.push_back(
+          fmt::format("The suite does not gate what fails today: {}.", list_of(labels, 5)));
+  }
+
+  void steady_many(Strings flaky) {
+    Starter trial = starter_;
+    trial.pins = usual_pins;
+    const Report pinned = run(trial, 2);
+    if (!has_error_in(pinned, Check::run) && flaky_in(pinned).size() < flaky.size()) {
+      remarks_.push_back(fmt::format("The suite pins {}, since these are flaky: {}.",
+                                     list_of(usual_pins.names()), list_of(flaky, 5)));
+      starter_ = trial;
+      flaky = flaky_in(pinned);
+    }
+    starter_.stays_flaky = !flaky.empty();
+    if (starter_.stays_flaky)
+      remarks_.push_back(
+          fmt::format("`determinism` only warns, since no pin steadies these: {}. `samegrind hunt` "
+                      "looks for the cause.",
+                      list_of(flaky, 5)));
+  }
+
   /// The file on the disk stays that of `starter_`, in case of an interrupt.
   [[nodiscard]] Suite suite_for(const Starter& trial) const {
     write_file(default_suite, starter_suite(trial));
@@ -92,7 +161,7 @@ class StarterSearch {
     HuntPlan plan{.out = scratch_.path() + "/hunt",
                   .progress = progress_,
                   .finish = [](HuntReport&) { return "{}\n"; }};
-    plan.focus.sources = {Source::getrandom, Source::at_random, Source::time, Source::pid};
+    plan.focus.sources = usual_pins;
     if (repeats_agree) plan.runs = 16;
     Sources found;
     for (const ProgramHunt& hunt : hunt_suite(suite_for(starter_), plan, executor_).programs) {
@@ -109,8 +178,7 @@ class StarterSearch {
     std::vector<Starter> trials(4, starter_);
     trials[0].pins = trials[2].pins = hunted_sources(repeats_agree);
     if (repeats_agree && trials[0].pins.empty()) return;
-    trials[1].pins =
-        trials[3].pins = {Source::getrandom, Source::at_random, Source::time, Source::pid};
+    trials[1].pins = trials[3].pins = usual_pins;
     trials[2].compare_output = trials[3].compare_output = false;
     const auto cure = std::find_if(trials.begin(), trials.end(), [&](const Starter& trial) {
       return run(trial, 4).verdict() == Verdict::pass;
@@ -177,7 +245,8 @@ class StarterSearch {
 
 StarterTrials try_starter(Starter& starter, Executor& executor,
                           const std::function<void(std::string_view)>& progress) {
-  return StarterSearch(starter, executor, progress).search();
+  StarterSearch search(starter, executor, progress);
+  return starter.has_many() ? search.search_many() : search.search();
 }
 
 }  // namespace samegrind

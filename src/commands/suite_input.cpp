@@ -36,10 +36,10 @@ Suite suite_of(const SuiteOptions& options, std::string_view verb) {
   Suite suite = load(options, verb);
   if (options.repeats != 0) suite.repeats = options.repeats;
   if (!options.valgrind.empty()) suite.profiler = options.valgrind;
-  for (Program& program : suite.programs) {
-    if (!options.timeout.empty())
-      program.timeout = read_duration({Yaml::Kind::scalar, "--timeout", options.timeout});
-  }
+  if (options.timeout.empty()) return suite;
+  const auto timeout = read_duration({Yaml::Kind::scalar, "--timeout", options.timeout});
+  for (Program& program : suite.programs) program.timeout = timeout;
+  if (suite.discovery) suite.discovery->defaults.timeout = timeout;
   return suite;
 }
 

@@ -22,6 +22,7 @@ struct SuiteOptions {
   /// 0 for the suite's.
   unsigned repeats = 0;
   Strings programs;
+  Strings measurements;
   Strings settings;
   std::string valgrind;
   std::string timeout;

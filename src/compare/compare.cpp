@@ -4,6 +4,7 @@
 #include "compare/compare.h"
 
 #include <fmt/format.h>
+#include <units/expansion.h>
 
 #include <algorithm>
 #include <array>
@@ -119,6 +120,7 @@ class Comparer {
         failed = true;
         for (Finding finding : run.findings) {
           finding.program = run.program;
+          finding.measurement = run.unit.name;
           finding.message = fmt::format("Under {}: {}", side_names.at(side), finding.message);
           if (!finding.profile.empty())
             finding.profile = join_path(side_names.at(side), finding.profile);
@@ -132,7 +134,7 @@ class Comparer {
   [[nodiscard]] CellComparison compare_cell(size_t cell, Scope scope, bool stable) const {
     const std::span<const Measurement> base = repeats_of(0, cell);
     const std::span<const Measurement> head = repeats_of(1, cell);
-    CellComparison result{base[0].program, base[0].setting, Sameness::unstable};
+    CellComparison result{base[0].label(), base[0].setting, Sameness::unstable};
     result.profiles = {join_path(side_names[0], base[0].profiles[0]),
                        join_path(side_names[1], head[0].profiles[0])};
     if (!stable) return result;
@@ -213,7 +215,13 @@ void fill_comparison(Suite& suite, const ComparePlan& plan, Executor& executor,
                       {"run", Level::error},
                       {"format", Level::error}};
   selection.strict = false;
-  select_programs(suite, selection);
+  suite.profiler = plan.profilers[0];
+  expand_suite(suite, selection, executor);
+  for (const PlannedProgram& planned : select_programs(suite, selection)) {
+    if (const std::optional<Finding>& problem = planned.program->problem)
+      throw input_error(planned.program->label() + ": " + problem->message);
+  }
+  std::erase_if(suite.programs, std::mem_fn(&Program::skipped));
   const std::array profilers = {find_profiler(plan.profilers[0], executor),
                                 find_profiler(plan.profilers[1], executor)};
   plan.progress("probing");

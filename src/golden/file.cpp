@@ -124,6 +124,9 @@ class GoldenParser {
       if (equals == std::string::npos) throw error("expected \"library: OBJECT FUNCTION = COST\"");
       require_new("library " + value.substr(0, equals));
       snapshot_->library[value.substr(0, equals)] = number(value.substr(equals + 3));
+    } else if (key == "measurement") {
+      require_new("the measurement " + value);
+      measurement_ = value;
     } else if (key == "total") {
       read_total(value);
     } else if (key == "no-function") {
@@ -131,9 +134,10 @@ class GoldenParser {
     } else if (key == "no-library") {
       snapshot_->library.erase(value);
     } else {
-      throw error(fmt::format("unknown key {}{}", in_quotes(key),
-                              suggestion(key, {"level", "function", "blocks", "cost", "calls",
-                                               "inlines", "library", "setting", "total"})));
+      throw error(
+          fmt::format("unknown key {}{}", in_quotes(key),
+                      suggestion(key, {"level", "function", "blocks", "cost", "calls", "inlines",
+                                       "library", "setting", "measurement", "total"})));
     }
   }
 
@@ -145,9 +149,9 @@ class GoldenParser {
     const size_t equals = value.rfind('=');
     if (equals == std::string::npos) throw malformed();
     const std::string setting(trim(value.substr(0, equals)));
-    require_new("the total under " + setting);
-    golden_.lines[setting] = line_;
-    Metrics& metrics = golden_.totals[setting];
+    require_new(fmt::format("the total{} under {}",
+                            measurement_.empty() ? "" : " of " + measurement_, setting));
+    Metrics& metrics = (golden_.totals[measurement_][setting] = {.line = line_}).metrics;
     for (const std::string& count : split(value.substr(equals + 1), ",")) {
       const Strings words = split(count, " \t");
       if (words.size() != 2) throw malformed();
@@ -191,6 +195,7 @@ class GoldenParser {
   Golden golden_;
   Snapshot* snapshot_ = &golden_.common;
   GoldenFunction* function_ = nullptr;
+  std::string measurement_;
   std::set<std::string> seen_;
   Strings inline_path_;
   std::vector<size_t> indents_;
@@ -210,8 +215,11 @@ std::string golden_text(const Golden& golden) {
   }
   Strings paragraphs = {join(header, "\n")};
   Strings totals;
-  for (const auto& [setting, metrics] : golden.totals)
-    totals.push_back(total_line(setting, metrics));
+  for (const auto& [measurement, lines] : golden.totals) {
+    if (!measurement.empty()) totals.push_back("measurement: " + measurement);
+    for (const auto& [setting, total] : lines)
+      totals.push_back((measurement.empty() ? "" : "  ") + total_line(setting, total.metrics));
+  }
   if (!totals.empty()) paragraphs.push_back(join(totals, "\n"));
   add_changes({}, golden.common, paragraphs);
   for (const auto& [setting, snapshot] : golden.settings) {

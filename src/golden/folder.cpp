@@ -59,9 +59,16 @@ GoldenFiles GoldenFolder::read(const std::string& program) const {
   return files;
 }
 
-Strings GoldenFolder::orphans(const Strings& programs) const {
+Strings GoldenFolder::orphans(const std::vector<Program>& programs) const {
   std::map<std::string, Strings> left = files_;
-  for (const std::string& program : programs) left.erase(safe_file_name(program));
+  for (const Program& program : programs) {
+    left.erase(safe_file_name(program.golden_name()));
+    // The units of a program that was not selected are not known.
+    if (program.has_units() && program.unit.name.empty())
+      std::erase_if(left, [&](const auto& entry) {
+        return entry.first.starts_with(safe_file_name(program.name) + "+");
+      });
+  }
   Strings paths;
   for (const auto& [stem, files] : left) paths.insert(paths.end(), files.begin(), files.end());
   return paths;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "golden/golden.h"
+#include "model/suite.h"
 
 namespace samegrind {
 
@@ -16,7 +17,7 @@ class GoldenFolder {
   [[nodiscard]] GoldenFiles read(const std::string& program) const;
 
   /// The paths of the golden files that belong to none of these programs.
-  [[nodiscard]] Strings orphans(const Strings& programs) const;
+  [[nodiscard]] Strings orphans(const std::vector<Program>& programs) const;
 
  private:
   /// As it is shown, and from the repository's root.

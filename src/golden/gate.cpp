@@ -58,13 +58,28 @@ std::string reason_to_refuse(const Findings& earlier, const ProgramSnapshots& me
   return "";
 }
 
+/// Templates make a file that nobody can review.
+std::optional<std::string> on_long_names(const ProgramSnapshots& measured) {
+  constexpr size_t readable = 200;
+  size_t longest = 0;
+  for (const ProgramSnapshots::UnderSetting& under : measured.settings) {
+    for (const auto& [name, function] : under.snapshots.at(0)->functions)
+      longest = std::max(longest, name.size());
+  }
+  if (longest <= readable) return std::nullopt;
+  return fmt::format(
+      "its golden file has names of over {} characters, and changes whenever a template does; "
+      "`golden: total` gates its costs in a line",
+      readable);
+}
+
 }  // namespace
 
 GoldenGate::GoldenGate(const Suite& suite, const Program& program, GoldenFiles files, bool update)
     : suite_(suite),
       program_(program),
       files_(std::move(files)),
-      goldens_(parse_goldens(files_, program.name, update)),
+      goldens_(parse_goldens(files_, program.golden_name(), update)),
       update_(update) {}
 
 GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
@@ -74,6 +89,7 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
   const GoldenOptions options = program_.golden.value_or(GoldenOptions{});
   ProgramSnapshots measured = snapshots_of(program_, input.runs);
   measured.toolchain = input.toolchain;
+  if (const auto notice = on_long_names(measured)) verdict.notices.push_back(*notice);
   Findings& findings = verdict.findings;
   if (!input.runs.empty()) findings = check_selection(options, measured);
   if (!input.runs.empty() && findings.empty() && options.functions.empty() &&
@@ -90,15 +106,15 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
     Golden golden = make_golden(options.level, measured, all_settings, previous);
     golden.path = previous != nullptr
                       ? previous->path
-                      : new_golden_path(files_, program_.name, golden.toolchain, goldens_);
+                      : new_golden_path(files_, program_.golden_name(), golden.toolchain, goldens_);
     return golden;
   };
   const std::string reason = reason_to_refuse(input.earlier, measured, input.all_usable);
   if (!update_) {
     const bool recordable = findings.empty() && reason.empty() && !input.other_shards_have_more;
     if (findings.empty() || !goldens_.empty())
-      append(findings,
-             check_golden(options, measured, goldens_, usual_golden_path(files_, program_.name)));
+      append(findings, check_golden(options, measured, goldens_,
+                                    usual_golden_path(files_, program_.golden_name())));
     for (const std::string& notice : unjudged_in(options, measured, goldens_))
       verdict.notices.push_back(notice);
     for (Finding& finding : findings) {
@@ -113,11 +129,30 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
   return verdict;
 }
 
-Baseline GoldenGate::baseline(const Toolchain& toolchain) const {
-  if (const Golden* golden = closest_totals(goldens_, toolchain))
-    return baseline_in(*golden, suite_, program_);
-  Baseline baseline{Baseline::Kind::golden,
-                    goldens_.empty() ? usual_golden_path(files_, program_.name) : goldens_[0].path};
+Baseline GoldenGate::listing() const {
+  Baseline baseline;
+  for (const Golden& golden : goldens_) {
+    if (golden.level != GoldenLevel::total || !baseline.name.empty()) continue;
+    baseline.name = golden.path;
+    for (const auto& [name, lines] : golden.totals) baseline.listed[program_.name].push_back(name);
+  }
+  return baseline;
+}
+
+Baseline GoldenGate::baseline(const Program& unit, const Toolchain& toolchain) const {
+  if (const Golden* golden = closest_totals(goldens_, toolchain)) {
+    Baseline baseline = baseline_in(*golden, suite_, unit);
+    // The file names the compilers of all the units.
+    std::set<std::string>& recorded = baseline.toolchain.compilers;
+    if (!unit.unit.name.empty() &&
+        std::includes(recorded.begin(), recorded.end(), toolchain.compilers.begin(),
+                      toolchain.compilers.end()))
+      recorded = toolchain.compilers;
+    return baseline;
+  }
+  Baseline baseline{Baseline::Kind::golden, goldens_.empty()
+                                                ? usual_golden_path(files_, program_.golden_name())
+                                                : goldens_[0].path};
   baseline.programs[program_.name] = {
       .failure = goldens_.empty()
                      ? fmt::format("The golden file {} is missing.", baseline.name)
@@ -138,7 +173,7 @@ GoldenVerdict GoldenGate::judge_totals(const GoldenInput& input) const {
     if (closest != nullptr && closest->totals == golden.totals) return *closest;
     golden.path = previous != nullptr
                       ? previous->path
-                      : new_golden_path(files_, program_.name, golden.toolchain, goldens_);
+                      : new_golden_path(files_, program_.golden_name(), golden.toolchain, goldens_);
     return golden;
   };
   // The median of a flaky program can be recorded, where the suite puts up with the flake.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -33,7 +34,8 @@ struct GoldenVerdict {
   std::string patch;
 };
 
-/// Holds one program against its golden files, or records one.
+/// Holds one program against its golden files, or records one. At the level `total`, all the units
+/// of a program share one gate.
 class GoldenGate {
  public:
   /// The files are parsed at once, so that a damaged one stops the command before anything runs.
@@ -42,7 +44,9 @@ class GoldenGate {
 
   [[nodiscard]] GoldenVerdict judge(const GoldenInput& input) const;
   /// For a program of the level `total`.
-  [[nodiscard]] Baseline baseline(const Toolchain& toolchain) const;
+  [[nodiscard]] Baseline baseline(const Program& unit, const Toolchain& toolchain) const;
+  /// Only the name of its file of totals, and the measurements that that lists.
+  [[nodiscard]] Baseline listing() const;
   [[nodiscard]] bool updates() const { return update_; }
   [[nodiscard]] const GoldenFiles& files() const { return files_; }
 
@@ -57,5 +61,8 @@ class GoldenGate {
   std::vector<Golden> goldens_;
   bool update_;
 };
+
+/// By planned program; null for one without a golden check.
+using GoldenGates = std::vector<std::shared_ptr<const GoldenGate>>;
 
 }  // namespace samegrind

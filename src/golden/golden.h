@@ -35,9 +35,15 @@ struct Golden {
   /// By `section_name`.
   std::map<std::string, Snapshot> settings;
 
-  /// All that the level `total` has, by `section_name`.
-  std::map<std::string, Metrics> totals;
-  /// Where it was read from, and the line of each function or total, so that findings can point
+  struct TotalLine {
+    Metrics metrics;
+    uint64_t line = 0;
+
+    bool operator==(const TotalLine& other) const { return metrics == other.metrics; }
+  };
+  /// All that the level `total` has: by measurement, and then by `section_name`.
+  std::map<std::string, std::map<std::string, TotalLine>> totals;
+  /// Where it was read from, and the line of each function, so that findings can point
   /// there.
   std::string path;
   std::map<std::string, uint64_t> lines;

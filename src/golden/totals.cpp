@@ -1,6 +1,7 @@
 #include "golden/totals.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "base/keys.h"
@@ -26,13 +27,50 @@ bool is_same_system(const Toolchain& a, const Toolchain& b) {
                      [&](const std::string& version) { return theirs.contains(version); });
 }
 
-bool repeats_vary(const Measurements& repeats, const std::string& metric) {
+bool repeats_vary(const Measurements& repeats, const std::string& name, const std::string& metric) {
   const auto value = [&](const Measurement* run) {
-    return value_or_empty(run->units.at(0).metrics, metric);
+    const UnitCost* cost = run->cost_of(name);
+    return cost != nullptr ? value_or_empty(cost->metrics, metric) : 0;
   };
   return std::any_of(repeats.begin(), repeats.end(), [&](const Measurement* run) {
     return run->threaded || value(run) != value(repeats[0]);
   });
+}
+
+/// Takes out the measurements and the settings that the suite no longer has.
+void drop_stale_totals(const Suite& suite, const Program& program, const Measurements& runs,
+                       Golden& golden) {
+  std::set<std::string> names;
+  for (const Program& other : suite.programs) {
+    if (other.name == program.name && !other.unit.name.empty()) names.insert(other.unit.name);
+  }
+  for (const Measurement* run : runs) {
+    for (const UnitCost& cost : run->costs) names.insert(cost.name);
+  }
+  std::erase_if(golden.totals, [&](const auto& entry) { return !names.contains(entry.first); });
+  // `auto` picks other settings on another machine.
+  if (suite.settings_were_chosen) return;
+  std::set<std::string> sections;
+  for (const Setting& setting : suite.settings) sections.insert(section_name(setting.name));
+  for (auto& [name, lines] : golden.totals)
+    std::erase_if(lines, [&](const auto& entry) { return !sections.contains(entry.first); });
+  std::erase_if(golden.totals, [](const auto& entry) { return entry.second.empty(); });
+}
+
+void record_total(const Limits& limits, const Measurements& repeats, const std::string& name,
+                  Golden& golden) {
+  const Metrics medians = median_metrics(repeats, name);
+  if (medians.empty()) return;
+  Metrics& recorded = golden.totals[name][section_name(repeats[0]->setting)].metrics;
+  const Metrics earlier = std::exchange(recorded, {});
+  for (const auto& [metric, value] : medians) {
+    const Limit limit = value_or_empty(limits, metric);
+    if (metric != instructions_metric && !limit.is_on()) continue;
+    const uint64_t* old = find_value(earlier, metric);
+    const bool is_noise = old != nullptr && repeats_vary(repeats, name, metric) &&
+                          limit.growth.value_or(usual_growth).allows({*old, value});
+    recorded[metric] = is_noise ? *old : value;
+  }
 }
 
 }  // namespace
@@ -66,14 +104,20 @@ const Golden* totals_to_replace(const std::vector<Golden>& goldens, const Toolch
 Baseline baseline_in(const Golden& golden, const Suite& suite, const Program& program) {
   Baseline baseline{
       .kind = Baseline::Kind::golden, .name = golden.path, .toolchain = golden.toolchain};
-  std::vector<Measurement>& runs = baseline.programs[program.name].runs;
+  const std::string& unit = program.unit.name;
+  if (!unit.empty() && !golden.totals.contains(unit)) return baseline;
+  const auto first = unit.empty() ? golden.totals.begin() : golden.totals.find(unit);
+  const auto end = unit.empty() ? golden.totals.end() : std::next(first);
+  std::vector<Measurement>& runs = baseline.programs[program.id()].runs;
   for (const Setting& setting : suite.settings) {
-    const std::string section = section_name(setting.name);
-    if (!golden.totals.contains(section)) continue;
-    runs.push_back({.setting = setting.name,
-                    .usable = true,
-                    .units = {{.metrics = golden.totals.at(section)}}});
-    baseline.lines[setting.name] = value_or_empty(golden.lines, section);
+    Measurement run{.setting = setting.name, .usable = true};
+    for (auto it = first; it != end; ++it) {
+      const Golden::TotalLine* total = find_value(it->second, section_name(setting.name));
+      if (total == nullptr) continue;
+      run.costs.push_back({it->first, total->metrics});
+      baseline.lines[{it->first, setting.name}] = total->line;
+    }
+    if (!run.costs.empty()) runs.push_back(std::move(run));
   }
   return baseline;
 }
@@ -82,24 +126,13 @@ Golden make_totals(const Suite& suite, const Program& program, const Measurement
                    const Toolchain& toolchain, const Golden* previous) {
   Golden golden{GoldenLevel::total, toolchain};
   if (previous != nullptr) golden.totals = previous->totals;
-  // `auto` picks other settings on another machine.
-  std::erase_if(golden.totals, [&](const auto& entry) {
-    const auto is_it = [&](const Setting& setting) {
-      return section_name(setting.name) == entry.first;
-    };
-    return !suite.settings_were_chosen &&
-           std::none_of(suite.settings.begin(), suite.settings.end(), is_it);
-  });
-  for (const Measurements& repeats : by_setting(runs)) {
-    Metrics& recorded = golden.totals[section_name(repeats[0]->setting)];
-    const Metrics earlier = std::exchange(recorded, {});
-    for (const auto& [metric, value] : median_metrics(repeats, "")) {
-      const Limit limit = value_or_empty(program.limits, metric);
-      if (metric != instructions_metric && !limit.is_on()) continue;
-      const uint64_t* old = find_value(earlier, metric);
-      const bool is_noise = old != nullptr && repeats_vary(repeats, metric) &&
-                            limit.growth.value_or(usual_growth).allows({*old, value});
-      recorded[metric] = is_noise ? *old : value;
+  drop_stale_totals(suite, program, runs, golden);
+  std::map<std::string, Measurements> by_unit;
+  for (const Measurement* run : runs) by_unit[run->unit.name].push_back(run);
+  for (const auto& [unit, of_unit] : by_unit) {
+    for (const Measurements& repeats : by_setting(of_unit)) {
+      for (const UnitCost& cost : repeats[0]->costs)
+        record_total(program.limits_of(cost.name, program.limits), repeats, cost.name, golden);
     }
   }
   return golden;

@@ -13,16 +13,25 @@ bool fails_by_function(Check check) {
   return check == Check::golden || check == Check::contiguity || check == Check::attribution;
 }
 
-std::vector<Failure> failures_in(const Findings& findings) {
+/// A case or a region has a story of its own, like a program.
+std::string subject_of(const Finding& finding, const Matrix& matrix) {
+  return unit_label(finding.program,
+                    matrix.units.contains(finding.program) ? finding.measurement : "");
+}
+
+std::vector<Failure> failures_in(const Findings& findings, const Matrix& matrix) {
   using Key = std::tuple<std::string, Check, std::string, Level>;
   std::map<Key, Failure> known;
   for (const Finding& finding : findings) {
     // Released Valgrind gives thousands of these every night.
     if (judges_profiler(finding.check) && finding.level == Level::warning) continue;
-    const std::string function = fails_by_function(finding.check) ? finding.function : "";
-    Failure& failure = known[{finding.program, finding.check, function, finding.level}];
+    const std::string subject = subject_of(finding, matrix);
+    // So has a named dump, in the place of a function.
+    const std::string dump = matrix.units.contains(finding.program) ? "" : finding.measurement;
+    const std::string function = fails_by_function(finding.check) ? finding.function : dump;
+    Failure& failure = known[{subject, finding.check, function, finding.level}];
     if (failure.check.empty())
-      failure = {finding.program, std::string(name_of(finding.check)), function, finding.level,
+      failure = {subject, std::string(name_of(finding.check)), function, finding.level,
                  message_of(finding)};
     Strings& settings = failure.settings;
     for (const std::string& setting : {finding.reference_setting, finding.setting}) {
@@ -83,26 +92,31 @@ Night night_of(const Results& results) {
     night.settings.push_back(summary.setting.name);
   night.runs = matrix.runs.size();
   night.totals = matrix.totals;
-  night.failures = failures_in(results.report.findings);
+  night.failures = failures_in(results.report.findings, matrix);
 
   std::map<std::string, CellNights> cells;
   std::map<std::string, uint64_t> splits;
   for (const Measurement& run : matrix.runs) {
-    CellNight& cell = cells[run.program][run.setting];
-    splits[run.program] += run.splits;
+    if (run.skipped) continue;
+    CellNight& cell = cells[run.label()][run.setting];
+    splits[run.label()] += run.splits;
     if (!run.usable) continue;
     ++cell.usable;
     cell.own_costs.push_back(run.own_instructions);
   }
   for (const Finding& finding : results.report.findings) {
     if (!finding.repeat || finding.advisory) continue;
-    CellNight& cell = cells[finding.program][finding.setting];
+    CellNight& cell = cells[subject_of(finding, matrix)][finding.setting];
     if (finding.check == Check::determinism) cell.differs = true;
     if (finding.check == Check::run) cell.failed_repeats.insert(*finding.repeat);
   }
   for (const auto& [name, summary] : results.programs) {
-    ProgramNight& program = night.programs[name] = program_night(summary, matrix, cells[name]);
-    program.splits = splits[name];
+    for (const std::string& unit : matrix.units_of(name)) {
+      const std::string label = unit_label(name, unit);
+      if (!cells.contains(label)) continue;
+      ProgramNight& program = night.programs[label] = program_night(summary, matrix, cells[label]);
+      program.splits = splits[label];
+    }
   }
   return night;
 }

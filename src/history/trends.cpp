@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/keys.h"
+#include "model/unit.h"
 
 namespace samegrind {
 namespace {
@@ -161,7 +162,8 @@ void follow_totals(Trends& trends) {
     for (const auto& [metric, value] :
          total.setting == first_setting(tonight) ? total.metrics : Metrics()) {
       if (metric != instructions_metric && !total.limits.contains(metric)) continue;
-      Series series = series_of(trends, total.program);
+      const std::string label = unit_label(total.program, total.name);
+      Series series = series_of(trends, tonight.programs.contains(label) ? label : total.program);
       series.values.assign(series.values.size(), std::nullopt);
       for (const auto& [night, earlier] : values[{total.program, total.name, metric}])
         series.values[night] = earlier;

@@ -1,5 +1,7 @@
 #include "hunt/hunt.h"
 
+#include <units/expansion.h>
+
 #include <algorithm>
 #include <set>
 #include <tuple>
@@ -13,6 +15,8 @@
 namespace samegrind {
 namespace {
 
+constexpr const char* skipped_notice = "skipped, and so not hunted";
+
 /// A program that never ends as it should has not passed, however alike its runs are.
 void report_failure(const TrialRunner& runner, HuntReport& report) {
   const auto& runs = runner.trials();
@@ -22,7 +26,7 @@ void report_failure(const TrialRunner& runner, HuntReport& report) {
   const bool any_usable =
       std::any_of(runs.begin(), runs.end(), [](const Trial& run) { return run.measured.usable; });
   Findings findings = runs.front().measured.findings;
-  for (Finding& finding : findings) finding.program = runner.hunted.program.name;
+  for (Finding& finding : findings) runner.hunted.program.sign(finding);
   append(report.findings,
          any_usable ? with_levels(std::move(findings), runner.hunted.policy) : std::move(findings));
 }
@@ -50,6 +54,7 @@ void add_notices(const HuntedProgram& hunted, const Trial& first, ProgramHunt& h
 
 void hunt_program(TrialRunner& runner, const HuntPlan& plan, HuntReport& report) {
   ProgramHunt& hunt = report.programs.emplace_back(ProgramHunt{runner.hunted.program.name});
+  hunt.measurement = runner.hunted.program.unit.name;
   try {
     // A small budget is better spent on trials.
     const bool brief = plan.focus.variant || plan.runs.value_or(SIZE_MAX) < 24;
@@ -57,6 +62,7 @@ void hunt_program(TrialRunner& runner, const HuntPlan& plan, HuntReport& report)
         runner.run(std::vector<Conditions>(brief ? 2 : 4, {.as_is = true}), "repeating");
     const auto usable = std::find_if(as_is.begin(), as_is.end(),
                                      [](const Trial* run) { return run->measured.usable; });
+    if (as_is[0]->measured.skipped) hunt.notices.emplace_back(skipped_notice);
     if (usable != as_is.end()) {
       add_notices(runner.hunted, **usable, hunt);
       const bool layouts = plan.focus.sources.has(Source::profiler_layout);
@@ -92,6 +98,7 @@ void hunt_program(TrialRunner& runner, const HuntPlan& plan, HuntReport& report)
 HuntReport hunt_suite(Suite suite, const HuntPlan& plan, Executor& executor) {
   const auto start = std::chrono::steady_clock::now();
   if (suite.settings.empty()) suite.settings = {{"baseline"}};
+  expand_suite(suite, plan.selection, executor);
   const Plan selected(suite, plan.selection);
   helper_path(preload_name);
   const Profiler profiler = find_profiler(suite.profiler, executor);
@@ -100,6 +107,11 @@ HuntReport hunt_suite(Suite suite, const HuntPlan& plan, Executor& executor) {
   HuntReport report{profiler.version, plan.whole_process, plan.function};
   auto left = static_cast<int64_t>(selected.programs().size());
   for (const PlannedProgram& planned : selected.programs()) {
+    if (std::optional<Finding> problem = planned.program->problem) {
+      planned.program->sign(*problem);
+      report.findings.push_back(*problem);
+    }
+    if (!planned.program->can_run()) continue;
     Budget budget{plan.runs};
     const auto now = std::chrono::steady_clock::now();
     if (plan.time) budget.deadline = now + (start + *plan.time - now) / left--;
@@ -107,6 +119,13 @@ HuntReport hunt_suite(Suite suite, const HuntPlan& plan, Executor& executor) {
                        budget);
     hunt_program(runner, plan, report);
   }
+  const auto was_hunted = [](const ProgramHunt& hunt) {
+    return !is_among(skipped_notice, hunt.notices);
+  };
+  if (report.findings.empty() &&
+      std::none_of(report.programs.begin(), report.programs.end(), was_hunted))
+    report.findings.push_back(
+        {.message = "All was skipped, so nothing was hunted.", .waivable = false});
   results.write_report(plan.finish(report));
   return report;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/report.h"
+#include "model/unit.h"
 #include "model/variation.h"
 
 namespace samegrind {
@@ -84,6 +85,10 @@ struct ProgramHunt {
   /// False if the budget ended before anything could be said.
   bool complete = true;
   Strings notices;
+  /// The case or region, if it has them.
+  std::string measurement;
+
+  [[nodiscard]] std::string label() const { return unit_label(program, measurement); }
 
   /// A flake in more than this share of trials would have shown, with 95% confidence.
   [[nodiscard]] std::optional<double> excluded_rate() const;

@@ -37,8 +37,7 @@ bool may_be_cpu_variant(std::string_view name) {
 }  // namespace
 
 bool is_our_object(std::string_view object) {
-  const std::string_view name = file_name(object);
-  return name == "???" || name == preload_name || name.starts_with("vgpreload_");
+  return file_name(object) == "???" || is_preloaded_helper(object);
 }
 
 TrialRunner::TrialRunner(const HuntContext& shared, HuntedProgram program, Budget allowed)
@@ -46,7 +45,7 @@ TrialRunner::TrialRunner(const HuntContext& shared, HuntedProgram program, Budge
       hunted(std::move(program)),
       budget(allowed),
       shortest_path_(shortest_path_for(context.results.path_of(
-          join_path(ResultsFolder::run_folder(hunted.program.name, hunt_setting, most_runs),
+          join_path(ResultsFolder::run_folder(hunted.program.id(), hunt_setting, most_runs),
                     run_file::raw_profile)))) {}
 
 size_t TrialRunner::batch_size() const {
@@ -56,7 +55,8 @@ size_t TrialRunner::batch_size() const {
 
 Trials TrialRunner::run(const std::vector<Conditions>& wanted, std::string_view activity) {
   if (trials_.size() + wanted.size() > budget.runs.value_or(most_runs)) throw BudgetSpent();
-  context.progress(fmt::format("[{} runs] {}: {}", trials_.size(), hunted.program.name, activity));
+  context.progress(
+      fmt::format("[{} runs] {}: {}", trials_.size(), hunted.program.label(), activity));
   std::vector<Trial> fresh(wanted.size());
   std::atomic<bool> out_of_time = false;
   const auto time_left = [&] {
@@ -79,7 +79,7 @@ Trials TrialRunner::run(const std::vector<Conditions>& wanted, std::string_view 
     if (run.timeout.count() <= 0) out_of_time = true;
     if (out_of_time) return std::nullopt;
     run.folder =
-        ResultsFolder::run_folder(hunted.program.name, hunt_setting, static_cast<unsigned>(number));
+        ResultsFolder::run_folder(hunted.program.id(), hunt_setting, static_cast<unsigned>(number));
     context.results.make_run(run.folder);
     return run;
   };

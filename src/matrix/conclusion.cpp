@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/files.h"
+#include "base/phrases.h"
 #include "checks/attribution.h"
 #include "checks/levels.h"
 #include "checks/waivers.h"
@@ -50,56 +51,129 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
     if (!run.program.empty()) report.matrix->runs.push_back(std::exchange(run, {}));
   }
   for (Finding& finding : findings) {
-    finding.program = program.name;
+    program.sign(finding);
     if (!kept.contains(finding.profile)) finding.profile.clear();
   }
   append(report.findings, std::move(findings));
-  report.matrix->programs.push_back(program.name);
+  for (Finding& finding : verdict.shared) finding.program = program.name;
+  append(report.findings, std::move(verdict.shared));
+  Strings& programs = report.matrix->programs;
+  if (programs.empty() || programs.back() != program.name) programs.push_back(program.name);
+  if (!program.unit.name.empty()) report.matrix->units[program.name].push_back(program.unit.name);
   for (Total& total : verdict.regression.totals) report.matrix->totals.push_back(std::move(total));
 
   if (plan.spans_shards(index))
     verdict.notices.emplace_back(
         "some settings are in other shards; `samegrind merge` compares them");
   for (const Strings* notices :
-       {&verdict.facts.notices, &verdict.regression.notices, &verdict.notices}) {
+       std::initializer_list<const Strings*>{&program.notices, &verdict.facts.notices,
+                                             &verdict.regression.notices, &verdict.notices}) {
     for (const std::string& notice : *notices) report.notices.push_back({program.name, notice});
   }
   if (!verdict.updated.empty()) report.updated.push_back(verdict.updated);
 
-  ProgramSummary& summary = results.programs[program.name] = {verdict.facts.compiler};
+  ProgramSummary& summary = results.programs[program.name];
+  if (summary.compiler.empty()) summary.compiler = verdict.facts.compiler;
   for (const Check check : all_checks()) {
     const bool applies = (check != Check::golden || planned.golden) &&
                          (check != Check::regression || !planned.limits.empty());
     summary.levels[std::string(name_of(check))] =
-        applies ? planned.policy.level_of(check) : Level::off;
+        applies ? planned.policy.level_of(check) : summary.level_of(check);
+  }
+}
+
+void note_skipped(Report& report) {
+  std::map<std::string, Strings> skipped;
+  for (const Measurement& run : report.matrix->runs) {
+    if (run.skipped && !is_among(run.unit.name, skipped[run.program]))
+      skipped[run.program].push_back(run.unit.name);
+  }
+  for (const auto& [program, cases] : skipped) {
+    const bool is_whole = cases[0].empty() || cases[0] == program;
+    report.notices.push_back({program, is_whole
+                                           ? "skipped, and so not judged"
+                                           : "skipped, and so not judged: " + list_of(cases, 10)});
+  }
+}
+
+/// A mistyped name would leave its measurement to the looser limit.
+void check_measurement_patterns(const Plan& plan, const Selection& selection, Report& report) {
+  if (!report.complete || selection.shard || !selection.measurements.empty()) return;
+  std::map<std::string, Strings> names = report.matrix->units;
+  for (const Total& total : report.matrix->totals) {
+    if (!report.matrix->units.contains(total.program)) names[total.program].push_back(total.name);
+  }
+  for (const PlannedProgram& planned : plan.programs()) {
+    const Program& program = *planned.program;
+    const auto known = names.extract(program.name);
+    if (known.empty() || program.discovered) continue;
+    for (const auto& entry : program.measurements) {
+      const auto is_named = [&](const std::string& name) {
+        return program.is_named(entry.first, name);
+      };
+      if (std::any_of(known.mapped().begin(), known.mapped().end(), is_named)) continue;
+      const std::string nearest = suggestion(entry.first, known.mapped());
+      append(report.findings,
+             with_levels(
+                 {{.check = Check::regression,
+                   .fault = Fault::suite,
+                   .message = in_quotes(entry.first) + " in `measurements` names no measurement" +
+                              (nearest.ends_with('?') ? nearest : "."),
+                   .advice = "Its limits hold for nothing. Correct it, or remove it.",
+                   .advisory = true,
+                   .program = program.name}},
+                 planned.policy));
+    }
   }
 }
 
 void add_notices(const Plan& plan, const PlanRecord& record, Report& report) {
+  note_skipped(report);
   if (plan.repeats() == 1)
     report.notices.push_back({"", "with one repeat, determinism is not checked"});
   if (plan.settings().size() == 1)
     report.notices.push_back({"", "with one setting, cpu-invariance is not checked"});
-  for (const std::string& name : record.gone)
-    report.notices.push_back({name, "the baseline has this program, but the suite no longer does"});
+  report.notices.insert(report.notices.end(), record.gone.begin(), record.gone.end());
   for (const std::string& path : record.orphans)
     report.notices.push_back({"", path + " is orphaned: no program of this suite uses it"});
+  // The units of a program mostly have the same to say.
+  std::set<std::pair<std::string, std::string>> said;
+  std::erase_if(report.notices, [&](const Notice& notice) {
+    return !said.emplace(notice.program, notice.message).second;
+  });
 }
 
 /// Whatever the levels and the waivers are: a program that was never judged has not passed.
-void require_usable_runs(Report& report) {
+void require_usable_runs(const Plan& plan, Report& report) {
   std::map<std::string, bool> settled;
-  for (const Measurement& run : report.matrix->runs) settled[run.program] |= run.usable;
+  std::set<std::string> failed;
+  for (const Measurement& run : report.matrix->runs) {
+    settled[run.program] |= run.usable;
+    if (!run.skipped) failed.insert(run.program);
+  }
+  const bool any_usable = !usable_among(report.matrix->runs).empty();
+  for (size_t i = 0; i < plan.programs().size(); ++i) {
+    const Program& program = *plan.programs()[i].program;
+    // CTest's tests are the cases of one project, and another shard may have those that run.
+    if ((program.discovered && any_usable && !failed.contains(program.name)) ||
+        (!program.unit.name.empty() && plan.cells_of(i) == 0) ||
+        (program.discovered && !report.matrix->shard.empty()))
+      settled[program.name] = true;
+  }
   for (const Finding& finding : report.findings) {
     if (finding.level == Level::error) settled[finding.program] = true;
   }
   for (const auto& [program, is_settled] : settled) {
     if (is_settled) continue;
-    report.findings.push_back({.check = Check::run,
-                               .message = "No run left a usable profile, so nothing was checked.",
-                               .advice = "Raise `run` and `format` to `error` to see why.",
-                               .waivable = false,
-                               .program = program});
+    report.findings.push_back(
+        {.check = Check::run,
+         .message = failed.contains(program)
+                        ? "No run left a usable profile, so nothing was checked."
+                        : "All was skipped, so nothing was checked.",
+         .advice = failed.contains(program) ? "Raise `run` and `format` to `error` to see why."
+                                            : "No case at all is never a pass.",
+         .waivable = false,
+         .program = program});
   }
 }
 
@@ -127,7 +201,9 @@ void require_comparison(const Plan& plan, Report& report) {
 void add_reproducers(const Invocation& invocation, Report& report) {
   for (Finding& finding : report.findings) {
     if (finding.fault == Fault::suite) continue;
-    Invocation rerun = invocation.for_program(finding.program);
+    // A named dump cannot run alone.
+    Invocation rerun = invocation.for_program(
+        finding.program, report.matrix->units.contains(finding.program) ? finding.measurement : "");
     rerun.add("--setting", finding.reference_setting);
     rerun.add("--setting", finding.setting);
     finding.reproduce = rerun.text();
@@ -160,7 +236,7 @@ void store(const Results& results, const std::string& patch, const ResultsFolder
     folder.remove_runs_but({seal.kept.begin(), seal.kept.end()});
   std::set<std::string> breakdowns;
   for (const Measurement& run : runs) {
-    for (const UnitCost& unit : run.units) breakdowns.insert(unit.breakdown);
+    for (const UnitCost& unit : run.costs) breakdowns.insert(unit.breakdown);
   }
   if (seal.complete) remove_breakdowns_but(folder.path(), breakdowns);
   if (!patch.empty()) write_file(folder.path_of(results_file::patch), patch);
@@ -199,13 +275,14 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
   report.complete = matrix.runs.size() == plan.runs_of_shard();
   add_notices(plan, record, report);
   if (report.complete && matrix.shard.empty()) require_comparison(plan, report);
+  check_measurement_patterns(plan, selection, report);
   if (adjust) adjust(results);
   change_levels(later.checks, later.strict, results);
   selection.strict = selection.strict || later.strict;
   for (const auto& [name, level] : later.checks) selection.checks[name] = level;
   apply_waivers(plan.suite(), selection, day_of(time_now()), report);
   drop_repeated_attribution(report.findings);
-  if (report.complete) require_usable_runs(report);
+  if (report.complete) require_usable_runs(plan, report);
   add_reproducers(record.invocation, report);
 
   const std::string patch = proposed_goldens(plan, judged, report);

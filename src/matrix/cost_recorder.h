@@ -24,19 +24,19 @@ class CostRecorder {
 
  private:
   struct Recorded {
-    Metrics metrics;
-    std::string breakdown;
+    std::vector<UnitCost> costs;
     std::string uncounted;
+    std::string newer_source;
   };
 
-  [[nodiscard]] Recorded measure(const Program& program, const RunFiles& files,
-                                 const Measurement& run) const;
+  void measure(const std::string& name, const Program& program, std::span<const Profile> profiles,
+               const Measurement& run, Recorded& recorded) const;
 
   std::string root_;
   Toolchain machine_;
   Symbolizer& symbolizer_;
   std::mutex mutex_;
-  /// By program and content, since most repeats are equal.
+  /// By `Program::id` and content, since most repeats are equal.
   std::map<std::pair<std::string, Digest>, Recorded> known_;
 };
 

@@ -17,6 +17,9 @@ std::string on_costs(const Plan& plan, const PlannedProgram& planned, const Meas
   const Program& program = *planned.program;
   const GoldenLevel level = program.golden_level();
   if (!planned.limits.empty()) return "";
+  if (!program.unit.name.empty() && planned.policy.is_on(Check::regression) &&
+      !program.measurements.empty())
+    return "some of its measurements have no limit, and were not judged";
   if (!program.limits.empty())
     return "its totals were not judged, since `regression` or each of its limits is off";
   if (plan.suite().golden_dir.empty()) {
@@ -48,6 +51,16 @@ Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measu
   const Program& program = *planned.program;
   Strings notices;
   if (runs.empty()) return notices;
+  const char* output = program.compare_stdout || program.compare_stderr ? "" : " or what it prints";
+  if (program.unit.is_case())
+    notices.push_back(
+        fmt::format("only the bodies of its cases were judged, and not their set-up{}", output));
+  if (program.unit.is_region())
+    notices.push_back(
+        fmt::format("only its regions were judged, and not the rest of it{}", output));
+  if (program.unit.name.empty() && !planned.limits.empty() && !runs[0]->costs.at(0).name.empty())
+    notices.emplace_back(
+        "the limits held for its named dumps, and not for work outside them or in other threads");
   if (planned.policy.is_on(Check::cpu_invariance) &&
       runs.front()->setting != runs.back()->setting) {
     if (runs[0]->static_executable)

@@ -59,6 +59,8 @@ std::vector<Strings> loader_environments(const PlannedProgram& planned) {
 RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler, CommandRunner& runner)
     : plan_(plan), profiler_(profiler), keys_(plan.programs().size()), named_(keys_.size()) {
   const Strings machine = {machine_identity(), profiler.path, profiler.version};
+  // The units of one program load the same.
+  std::map<std::string, Strings> libraries;
   for (size_t i = 0; i < keys_.size(); ++i) {
     if (plan.cells_of(i) == 0) continue;
     const PlannedProgram& planned = plan.programs()[i];
@@ -68,10 +70,13 @@ RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler, CommandRunn
     hasher.add(identity_of(program, IdentityOn::this_machine));
     add_levels(hasher, planned);
     // A link may have moved, or a new library may stand before the old one, which is still there.
-    for (const Strings& environment : loader_environments(planned)) {
+    const auto [linked, is_new] = libraries.try_emplace(program.name);
+    for (const Strings& environment :
+         is_new ? loader_environments(planned) : std::vector<Strings>()) {
       for (const std::string& library : linked_libraries(program, environment, runner))
-        hasher.add(real_path(library));
+        linked->second.push_back(real_path(library));
     }
+    add_all(hasher, linked->second);
     keys_[i] = hasher.finish();
 
     Strings paths = files_named_by(program);
@@ -165,16 +170,15 @@ Digest key_of_runs(const Measurements& runs) {
   return hasher.finish();
 }
 
-std::map<std::string, std::string> identity_of(
-    const Plan& plan, const Selection& selection,
-    const std::vector<std::optional<GoldenGate>>& gates) {
+std::map<std::string, std::string> identity_of(const Plan& plan, const Selection& selection,
+                                               const GoldenGates& gates) {
   const Suite& suite = plan.suite();
   std::map<std::string, Hasher> parts;
   for (size_t i = 0; i < plan.programs().size(); ++i) {
     parts["programs"].add(identity_of(*plan.programs()[i].program, IdentityOn::any_machine));
     add_levels(parts["levels of checks"], plan.programs()[i]);
     Hasher& golden = parts["golden files"];
-    if (!gates[i]) continue;
+    if (!gates[i] || (i > 0 && gates[i] == gates[i - 1])) continue;
     for (const auto& [path, file] : gates[i]->files().by_path)
       add_all(golden, {std::string(file_name(path)), file.text});
   }

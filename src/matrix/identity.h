@@ -51,7 +51,7 @@ Digest key_of_runs(const Measurements& runs);
 
 /// What all shards of a plan agree in, by name.
 std::map<std::string, std::string> identity_of(const Plan& plan, const Selection& selection,
-                                               const std::vector<std::optional<GoldenGate>>& gates);
+                                               const GoldenGates& gates);
 
 /// Stands for this build of samegrind and for the processor.
 std::string machine_identity();

@@ -23,6 +23,8 @@ namespace {
 
 /// Without own code, `cpu-invariance` would pass by comparing nothing.
 Findings check_own_code(const Program& program, const OwnCode& own) {
+  // A region need not lead into each of them.
+  if (program.unit.is_region()) return {};
   Strings messages;
   for (const std::string& entry : program.own) {
     const auto matches = [&](const std::string& object) {
@@ -99,13 +101,8 @@ void judge_golden(const Plan& plan, const GoldenGate& gate, const ProgramRuns& r
 
   // A dependence on the setting that is waived can be recorded, in a section for each.
   const PlannedProgram& planned = plan.programs()[runs.program];
-  Findings earlier = findings_of(runs.all, verdict);
-  for (Finding& finding : earlier) finding.program = planned.program->name;
-  WaiverContext context{.profiler = runs.portions[0].machine.profiler,
-                        .strict = planned.policy.strict,
-                        .today = day_of(time_now())};
-  for (const Setting& setting : plan.settings()) context.settings.push_back(setting.name);
-  mark_waived(plan.suite(), context, earlier);
+  const Findings earlier =
+      waived_findings_of(plan, runs.program, runs.portions[0].machine.profiler, runs.all, verdict);
   for (const PortionGroup& group : groups) {
     GoldenVerdict golden =
         gate.judge({group.runs, group.toolchain, earlier, group.runs.size() == runs.all.size(),
@@ -161,8 +158,23 @@ void judge_program(const Plan& plan, const GoldenGates& gates, const ProgramRuns
   verdict.comparison = runs.known_comparison != nullptr
                            ? *runs.known_comparison
                            : compare_settings(planned, runs.portions, systems, verdict);
-  if (const std::optional<GoldenGate>& gate = gates[runs.program])
-    judge_golden(plan, *gate, runs, systems.size() == 1, verdict);
+  const bool is_skipped =
+      std::all_of(runs.all.begin(), runs.all.end(), std::mem_fn(&Measurement::skipped));
+  // matrix/total_files.h has the other level.
+  if (gates[runs.program] && planned.program->golden_level() != GoldenLevel::total && !is_skipped)
+    judge_golden(plan, *gates[runs.program], runs, systems.size() == 1, verdict);
+}
+
+Findings waived_findings_of(const Plan& plan, size_t program, const std::string& profiler,
+                            std::span<const Measurement> runs, const ProgramVerdict& verdict) {
+  const PlannedProgram& planned = plan.programs()[program];
+  Findings findings = findings_of(runs, verdict);
+  for (Finding& finding : findings) planned.program->sign(finding);
+  WaiverContext context{
+      .profiler = profiler, .strict = planned.policy.strict, .today = day_of(time_now())};
+  for (const Setting& setting : plan.settings()) context.settings.push_back(setting.name);
+  mark_waived(plan.suite(), context, findings);
+  return findings;
 }
 
 Findings findings_of(std::span<const Measurement> runs, const ProgramVerdict& verdict) {

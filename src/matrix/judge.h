@@ -12,9 +12,6 @@
 
 namespace samegrind {
 
-/// By planned program; missing for one without a golden check.
-using GoldenGates = std::vector<std::optional<GoldenGate>>;
-
 /// Of the repeats of one program under one setting. The findings have their levels.
 Findings judge_cell(const PlannedProgram& planned, std::span<const Measurement> repeats,
                     const Locator& locate);
@@ -31,6 +28,11 @@ struct ProgramRuns {
 /// Completes a verdict that has its cells.
 void judge_program(const Plan& plan, const GoldenGates& gates, const ProgramRuns& runs,
                    ProgramVerdict& verdict);
+
+/// All that was found in a program, as the waivers leave it, for the decision whether a golden file
+/// may be recorded.
+Findings waived_findings_of(const Plan& plan, size_t program, const std::string& profiler,
+                            std::span<const Measurement> runs, const ProgramVerdict& verdict);
 
 /// All that was found in a program, in the order of the plan.
 Findings findings_of(std::span<const Measurement> runs, const ProgramVerdict& verdict);

@@ -1,6 +1,7 @@
 #include "matrix/machine_facts.h"
 
 #include <fmt/format.h>
+#include <units/cases.h>
 
 #include <map>
 #include <set>
@@ -28,6 +29,15 @@ Strings notices_on(const PlannedProgram& planned, const Measurements& runs,
                                   lost ? "Callgrind keeps nothing from before an exec; " : "",
                                   list_of(names, 3)));
   }
+  if (first.static_executable && program.unit.is_case())
+    notices.emplace_back(
+        "a static executable cannot be given a fresh heap for each case, so other cases may move "
+        "what its allocations cost");
+  if (!program.has_units() && !program.discovered && !planned.limits.empty() &&
+      first.costs.at(0).name.empty() && !harnesses_of(program, symbolizer).empty())
+    notices.emplace_back(
+        "its harness is in its total, with all its cases and their set-up; `cases: auto` gates "
+        "each case alone");
   if (first.static_executable && !program.pins.empty())
     notices.emplace_back("`pin` has no effect on a static executable");
   for (const std::string& object : planned.golden ? own_code_of(runs).objects : Strings()) {

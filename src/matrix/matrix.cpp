@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <tbb/parallel_for.h>
+#include <units/expansion.h>
 
 #include <algorithm>
 #include <memory>
@@ -10,6 +11,7 @@
 #include "base/error.h"
 #include "base/phrases.h"
 #include "checks/levels.h"
+#include "checks/regression.h"
 #include "checks/setting.h"
 #include "golden/folder.h"
 #include "matrix/cost_recorder.h"
@@ -18,6 +20,7 @@
 #include "matrix/provenance.h"
 #include "matrix/resume.h"
 #include "matrix/run_checks.h"
+#include "matrix/total_files.h"
 #include "measure/settings.h"
 #include "process/interrupt.h"
 
@@ -33,18 +36,27 @@ GoldenGates read_goldens(const Suite& suite, const Selection& selection, Strings
                           ? "--update needs a suite with a golden_dir; `samegrind init` writes one"
                           : "--update has nothing to record: the golden check is off");
   }
-  GoldenGates gates(programs.size());
-  if (suite.golden_dir.empty()) return gates;
+  if (suite.golden_dir.empty()) return GoldenGates(programs.size());
+
   const GoldenFolder folder(suite.golden_dir);
-  for (size_t i = 0; i < programs.size(); ++i) {
-    const Program& program = *programs[i].program;
-    if (programs[i].golden)
-      gates[i].emplace(suite, program, folder.read(program.name), selection.update);
+  orphans = folder.orphans(suite.programs);
+  return golden_gates(suite, programs, selection.update,
+                      [&](size_t i) { return folder.read(programs[i].program->golden_name()); });
+}
+
+/// The units of a program are only known if it was selected.
+std::vector<Notice> gone_from(const Suite& suite, const Baseline& baseline) {
+  const std::map<std::string, Strings> present = units_in(suite);
+  std::vector<Notice> gone;
+  for (const auto& [program, units] : baseline.listed) {
+    if (!present.contains(program)) {
+      gone.push_back({program, "the baseline has this program, but the suite no longer does"});
+    } else if (std::string notice = on_gone_measurements(baseline.name, units, present.at(program));
+               !notice.empty()) {
+      gone.push_back({program, std::move(notice)});
+    }
   }
-  Strings names;
-  for (const Program& program : suite.programs) names.push_back(program.name);
-  orphans = folder.orphans(names);
-  return gates;
+  return gone;
 }
 
 /// Costs in a golden file depend on the processor that the profiler presents.
@@ -93,14 +105,10 @@ struct Preparation {
 
 class MatrixRun {
  public:
-  /// Wrong input comes to light before anything runs, as far as it can be known by then.
   MatrixRun(Suite suite, const MatrixOptions& options, Executor& executor)
       : options_(options),
         executor_(executor),
-        record_{std::move(suite), options.selection, options.invocation},
-        gates_(read_goldens(record_.suite, options.selection, record_.orphans)) {
-    if (!record_.suite.settings.empty()) plan_.emplace(record_.suite, options.selection);
-  }
+        record_{std::move(suite), options.selection, options.invocation} {}
 
   Report run() {
     Preparation prepared;
@@ -114,8 +122,15 @@ class MatrixRun {
   }
 
  private:
+  /// Wrong input comes to light before anything is profiled, as far as it can be known by then.
   void prepare(Preparation& prepared) {
     Suite& suite = record_.suite;
+    if (suite.discovery ||
+        std::any_of(suite.programs.begin(), suite.programs.end(), std::mem_fn(&Program::has_units)))
+      options_.progress("looking for tests, cases and regions");
+    expand_suite(suite, options_.selection, executor_);
+    gates_ = read_goldens(suite, options_.selection, record_.orphans);
+    if (!suite.settings.empty()) plan_.emplace(suite, options_.selection);
     prepared.profiler = find_profiler(suite.profiler, executor_);
     SettingVerifier verifier(prepared.profiler, executor_);
     options_.progress("probing CPU settings");
@@ -133,7 +148,12 @@ class MatrixRun {
     if (std::any_of(programs.begin(), programs.end(), records_costs) && plan_->runs_of_shard() > 0)
       prepared.cpu = verifier.baseline();
     if (options_.baseline) prepared.baseline = options_.baseline(*plan_, prepared.profiler);
-    record_.gone = prepared.baseline.gone;
+    record_.gone = gone_from(suite, prepared.baseline);
+    for (size_t i = 0; i < gates_.size() && !options_.baseline; ++i) {
+      if (!gates_[i] || gates_[i]->updates() || (i > 0 && gates_[i] == gates_[i - 1])) continue;
+      for (Notice& notice : gone_from(suite, gates_[i]->listing()))
+        record_.gone.push_back(std::move(notice));
+    }
   }
 
   [[nodiscard]] ResultsFolder open_results() const {
@@ -147,8 +167,15 @@ class MatrixRun {
     Matrix& matrix = report.matrix.emplace();
     matrix.profiler = profiler.version.empty() ? record_.suite.profiler : profiler.version;
     matrix.repeats = record_.suite.repeats;
-    for (const PlannedProgram& planned : select_programs(record_.suite, options_.selection))
-      matrix.programs.push_back(planned.program->name);
+    const Strings& patterns = options_.selection.programs;
+    for (const Program& program : record_.suite.programs) {
+      const auto is_it = [&](const std::string& pattern) {
+        return matches_glob(pattern, program.name);
+      };
+      if (!is_among(program.name, matrix.programs) &&
+          (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), is_it)))
+        matrix.programs.push_back(program.name);
+    }
     for (const Setting& setting : plan_ ? plan_->settings() : record_.suite.settings)
       matrix.settings.push_back(unprobed(setting));
     open_results().write_report(options_.json_of(report));
@@ -161,7 +188,7 @@ class MatrixRun {
     const std::set<std::string> failed = failing_programs(stored);
     std::set<std::string> lost;
     for (const PlannedProgram& planned : plan.programs()) {
-      if (failed.contains(planned.program->name)) lost.insert(planned.program->name);
+      if (failed.contains(planned.program->id())) lost.insert(planned.program->id());
     }
     JournalContent kept = take_over(plan, identity, results, std::move(stored));
     for (const std::string& name : failing_programs(kept)) lost.erase(name);
@@ -189,7 +216,7 @@ class MatrixRun {
     options_.progress(fmt::format("[0/{}] profiling", plan.runs_of_shard()));
     const auto observe = [&](size_t finished, const Measurement& run) {
       options_.progress(
-          fmt::format("[{}/{}] {}, {}", finished, plan.runs_of_shard(), run.program, run.setting));
+          fmt::format("[{}/{}] {}, {}", finished, plan.runs_of_shard(), run.label(), run.setting));
     };
     JudgedMatrix judged(plan);
     judged.settings = std::move(prepared.settings);
@@ -200,12 +227,21 @@ class MatrixRun {
         judged);
     const auto planned_at = [&](size_t position) { return plan.run(plan.first_run() + position); };
 
+    const auto can_run = [&](size_t position) {
+      return plan.programs()[planned_at(position).program].program->can_run();
+    };
     tbb::parallel_for(size_t{0}, plan.runs_of_shard(), [&](size_t position) {
+      if (!can_run(position)) {
+        Measurement run = plan.stand_in(planned_at(position), results);
+        journal.add(run);
+        progress.add(position, std::move(run));
+      }
       const auto kept = earlier.runs.find(plan.folder_of(planned_at(position)));
       if (kept != earlier.runs.end()) progress.add(position, std::move(kept->second));
     });
     const auto describe = [&](size_t position) -> std::optional<RunDescription> {
-      if (earlier.runs.contains(plan.folder_of(planned_at(position)))) return std::nullopt;
+      if (!can_run(position) || earlier.runs.contains(plan.folder_of(planned_at(position))))
+        return std::nullopt;
       return plan.describe(planned_at(position), prepared.profiler, results);
     };
     CostRecorder costs(record_.suite, provenance.machine, executor_.symbolizer());
@@ -223,6 +259,7 @@ class MatrixRun {
       progress.add(position, std::move(run));
     };
     executor_.measure({plan.runs_of_shard(), describe, use});
+    judge_total_files(plan, gates_, judged);
     return conclude(plan, record_, std::move(judged), results, options_.json_of).report;
   }
 

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "base/error.h"
 #include "base/phrases.h"
+#include "checks/levels.h"
 #include "measure/libraries.h"
 #include "valgrind/environment.h"
 #include "valgrind/helpers.h"
@@ -14,45 +16,80 @@
 namespace samegrind {
 namespace {
 
-template <typename Named>
-std::vector<size_t> select(const std::vector<Named>& all, const Strings& patterns,
-                           std::string_view kind) {
+std::vector<size_t> chosen_settings(const Suite& suite, const Strings& patterns) {
   Strings names;
-  for (const Named& item : all) names.push_back(item.name);
-  for (const std::string& pattern : patterns) {
-    const auto matches = [&](const std::string& name) { return matches_glob(pattern, name); };
-    if (std::any_of(names.begin(), names.end(), matches)) continue;
-    throw input_error(fmt::format("--{0} {1} matches no {0}{2}", kind, in_quotes(pattern),
-                                  suggestion(pattern, names)));
+  for (const Setting& setting : suite.settings) names.push_back(setting.name);
+  return chosen_names(names, patterns, "setting");
+}
+
+/// A program whose units could not be found stays, since its problem is the better answer.
+std::vector<size_t> chosen_units(const Suite& suite, const Selection& selection) {
+  std::vector<size_t> indexes = chosen_programs(suite, selection.programs);
+  if (selection.measurements.empty()) return indexes;
+  Strings names;
+  bool all_known = true;
+  for (const size_t index : indexes) {
+    const Program& program = suite.programs[index];
+    if (!program.unit.name.empty()) names.push_back(program.unit.name);
+    all_known = all_known && !(program.problem && program.unit.name.empty());
   }
-  std::vector<size_t> indexes;
-  for (size_t i = 0; i < names.size(); ++i) {
-    const auto matches = [&](const std::string& pattern) {
-      return matches_glob(pattern, names[i]);
+  if (names.empty() && all_known)
+    throw input_error(
+        "--measurement chooses among cases and regions, and no selected program has `cases` or "
+        "`region`");
+  std::erase_if(indexes, [&](size_t index) {
+    const Program& program = suite.programs[index];
+    if (program.unit.name.empty()) return !program.problem;
+    return std::none_of(
+        selection.measurements.begin(), selection.measurements.end(),
+        [&](const std::string& pattern) { return program.is_named(pattern, program.unit.name); });
+  });
+  for (const std::string& pattern : all_known ? selection.measurements : Strings()) {
+    const auto is_it = [&](size_t index) {
+      return suite.programs[index].is_named(pattern, suite.programs[index].unit.name);
     };
-    if (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), matches))
-      indexes.push_back(i);
+    if (std::none_of(indexes.begin(), indexes.end(), is_it))
+      chosen_names(names, {pattern}, "measurement");
   }
   return indexes;
 }
 
+Limits those_on(Limits limits, const Policy& policy) {
+  std::erase_if(limits, [&](const auto& entry) {
+    return !entry.second.is_on() || !policy.is_on(Check::regression);
+  });
+  return limits;
+}
+
+/// Numbers the suite's programs as it names them, whether they have been divided or not.
+std::map<std::string, size_t> program_numbers(const Suite& suite) {
+  std::map<std::string, size_t> numbers;
+  for (const Program& program : suite.programs) numbers.try_emplace(program.name, numbers.size());
+  return numbers;
+}
+
 }  // namespace
+
+Limits PlannedProgram::limits_of(const std::string& measurement) const {
+  return those_on(program->limits_of(measurement, usual_limits), policy);
+}
 
 std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection& selection) {
   std::vector<PlannedProgram> programs;
-  for (const size_t index : select(suite.programs, selection.programs, "program")) {
+  const std::map<std::string, size_t> numbers = program_numbers(suite);
+  for (const size_t index : chosen_units(suite, selection)) {
     const Program& program = suite.programs[index];
-    if (!program.unusable.empty()) throw input_error(program.unusable);
+
     const Policy policy{{selection.checks, program.checks, suite.checks}, selection.strict};
     // A file of totals belongs to `regression`.
     const bool golden = !suite.golden_dir.empty() && (policy.is_on(Check::golden) ||
                                                       program.golden_level() == GoldenLevel::total);
-    Limits limits =
+    const Limits usual =
         program.limits.empty() && !selection.baseline.empty() ? usual_limits() : program.limits;
-    std::erase_if(limits, [&](const auto& entry) {
-      return !entry.second.is_on() || !policy.is_on(Check::regression);
-    });
-    programs.push_back({&program, policy, golden, {}, index, limits});
+    const Limits limits = program.unit.name.empty() ? program.all_limits(usual)
+                                                    : program.limits_of(program.unit.name, usual);
+    programs.push_back(
+        {&program, policy, golden, {}, numbers.at(program.name), those_on(limits, policy), usual});
   }
   return programs;
 }
@@ -60,7 +97,8 @@ std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection&
 Plan::Plan(const Suite& suite, const Selection& selection)
     : suite_(suite),
       programs_(select_programs(suite, selection)),
-      setting_indexes_(select(suite.settings, selection.settings, "setting")) {
+      setting_indexes_(chosen_settings(suite, selection.settings)),
+      programs_in_suite_(program_numbers(suite).size()) {
   for (const size_t index : setting_indexes_) settings_.push_back(suite.settings[index]);
   if (size() > most_runs) {
     throw input_error(fmt::format("the plan has {} runs; the most is {}", with_commas(size()),
@@ -106,17 +144,19 @@ std::vector<Setting> Plan::settings_of_shard() const {
 }
 
 std::string Plan::folder_of(const PlannedRun& run) const {
-  return ResultsFolder::run_folder(programs_[run.program].program->name,
+  return ResultsFolder::run_folder(programs_[run.program].program->id(),
                                    settings_[run.setting].name, run.repeat);
 }
 
 size_t Plan::layout_of(const PlannedRun& run) const {
-  const size_t cells = suite_.programs.size() * suite_.settings.size();
+  const std::string& unit = programs_[run.program].program->unit.name;
+  const size_t shift = unit.empty() ? 0 : digest_of(unit).low % layout_count;
+  const size_t cells = programs_in_suite_ * suite_.settings.size();
   const size_t cell = programs_[run.program].index_in_suite * suite_.settings.size() +
                       setting_indexes_[run.setting];
   // A step of a whole round would give every repeat the same layout.
   const size_t step = cells % layout_count == 0 ? cells + 1 : cells;
-  return (cell + run.repeat * step) % layout_count;
+  return (shift + cell + run.repeat * step) % layout_count;
 }
 
 const Strings& Plan::environment_of(const PlannedRun& run) const {
@@ -135,6 +175,20 @@ RunDescription Plan::describe(const PlannedRun& run, const Profiler& profiler,
   described.compress = suite_.compress;
   results.make_run(described.folder);
   return described;
+}
+
+Measurement Plan::stand_in(const PlannedRun& run, const ResultsFolder& results) const {
+  const PlannedProgram& planned = programs_[run.program];
+  const Program& program = *planned.program;
+  Measurement measured{program.name, settings_[run.setting].name, run.repeat, results.path(),
+                       folder_of(run)};
+  measured.unit = program.unit;
+  measured.skipped = program.skipped;
+  measured.inputs = std::make_shared<const RunInputs>();
+  if (program.problem && run.repeat == 0)
+    measured.findings = with_levels({*program.problem}, planned.policy);
+  for (Finding& finding : measured.findings) finding.setting = measured.setting;
+  return measured;
 }
 
 }  // namespace samegrind

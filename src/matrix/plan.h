@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "measure/run.h"
+#include "model/measurement.h"
 #include "model/suite.h"
 #include "store/results_folder.h"
 #include "suite/selection.h"
@@ -19,9 +20,16 @@ struct PlannedProgram {
   /// By index among all the suite's settings, so that it is the same whichever are selected. Empty
   /// for a program of other shards.
   std::vector<Strings> environments;
+  /// The units of one program share it.
   size_t index_in_suite = 0;
-  /// What `regression` holds it to; empty if that check does not apply.
+  /// Each metric that `regression` holds any of its measurements to; empty if that check does not
+  /// apply.
   Limits limits;
+  /// What holds where `measurements` says nothing.
+  Limits usual_limits;
+
+  /// Those of one measurement that are on.
+  [[nodiscard]] Limits limits_of(const std::string& measurement) const;
 };
 
 struct PlannedRun {
@@ -31,7 +39,8 @@ struct PlannedRun {
   unsigned repeat = 0;
 };
 
-/// Programs x settings x repeats, numbered in that order. It points into the suite.
+/// Programs x settings x repeats, numbered in that order; each case or region counts as a program.
+/// It points into the suite.
 class Plan {
  public:
   /// The suite's settings must no longer be `auto`. Throws if a pattern selects nothing.
@@ -70,11 +79,15 @@ class Plan {
   [[nodiscard]] RunDescription describe(const PlannedRun& run, const Profiler& profiler,
                                         const ResultsFolder& results) const;
 
+  /// What stands for the run of a program that cannot run.
+  [[nodiscard]] Measurement stand_in(const PlannedRun& run, const ResultsFolder& results) const;
+
  private:
   const Suite& suite_;
   std::vector<PlannedProgram> programs_;
   std::vector<Setting> settings_;
   std::vector<size_t> setting_indexes_;
+  size_t programs_in_suite_ = 0;
   size_t first_cell_ = 0;
   size_t end_cell_ = 0;
 };

@@ -25,7 +25,7 @@ void MatrixProgress::add(size_t position, Measurement run) {
   const Plan& plan = in_.plan;
   const size_t program = plan.run(plan.first_run() + position).program;
   const PlannedProgram& planned = plan.programs()[program];
-  const ProgramRecord* earlier = find_value(in_.earlier_verdicts, planned.program->name);
+  const ProgramRecord* earlier = find_value(in_.earlier_verdicts, planned.program->id());
   const size_t cell = (plan.first_run() + position - plan.first_run_of(program)) / plan.repeats();
   judged_.programs[program].cells[cell] =
       earlier != nullptr
@@ -71,12 +71,15 @@ void MatrixProgress::judge_whole(size_t program, const ProgramRecord* earlier) {
 
   Measurements all;
   for (const Measurement& run : runs) all.push_back(&run);
-  ProgramRecord record{planned.program->name, key_of_runs(all), verdict};
-  if (plan.spans_shards(program)) {
-    if (const std::optional<GoldenGate>& gate = in_.gates[program]) record.goldens = gate->files();
-    if (planned.policy.is_on(Check::cpu_invariance))
-      in_.journal.add(record.name, places_of(usable, in_.symbolizer));
-  }
+  ProgramRecord record{planned.program->id(), key_of_runs(all), verdict};
+  const GoldenGates& gates = in_.gates;
+  const bool is_files_first =
+      gates[program] && (program == 0 || gates[program] != gates[program - 1]);
+  const bool has_totals = planned.program->golden_level() == GoldenLevel::total;
+  if (is_files_first && (has_totals || plan.spans_shards(program)))
+    record.goldens = gates[program]->files();
+  if (plan.spans_shards(program) && planned.policy.is_on(Check::cpu_invariance))
+    in_.journal.add(record.name, places_of(usable, in_.symbolizer));
   in_.journal.add(record);
   // `merge` needs the files to explain a difference from another shard.
   if (!plan.spans_shards(program))
@@ -85,17 +88,20 @@ void MatrixProgress::judge_whole(size_t program, const ProgramRecord* earlier) {
 
 TotalsVerdict MatrixProgress::judge_totals(size_t program, const Portion& here) const {
   const PlannedProgram& planned = in_.plan.programs()[program];
-  const std::optional<GoldenGate>& gate = in_.gates[program];
-  const bool uses_golden = in_.baseline.kind == Baseline::Kind::none && gate &&
+  const GoldenGate* gate = in_.gates[program].get();
+  const bool uses_golden = in_.baseline.kind == Baseline::Kind::none && gate != nullptr &&
                            planned.program->golden_level() == GoldenLevel::total;
-  const Baseline golden = uses_golden ? gate->baseline(here.facts.toolchain) : Baseline();
+  const Baseline golden =
+      uses_golden ? gate->baseline(*planned.program, here.facts.toolchain) : Baseline();
   Strings settings;
   for (const Setting& setting : in_.plan.settings()) settings.push_back(setting.name);
   TotalsVerdict verdict = check_regression(
-      {*planned.program, planned.limits, here.runs, uses_golden ? golden : in_.baseline,
-       here.facts.toolchain, settings,
-       in_.baseline.kind == Baseline::Kind::none && gate && gate->updates(),
-       project_root(in_.plan.suite()), [](const Measurement& run, const UnitCost& unit) {
+      {*planned.program, planned.limits,
+       [&](const std::string& name) { return planned.limits_of(name); }, here.runs,
+       uses_golden ? golden : in_.baseline, here.facts.toolchain, settings,
+       in_.baseline.kind == Baseline::Kind::none && gate != nullptr && gate->updates(),
+       project_root(in_.plan.suite()),
+       [](const Measurement& run, const UnitCost& unit) {
          return stored_breakdown(run.root, unit.breakdown);
        }});
   verdict.findings = with_levels(std::move(verdict.findings), planned.policy);

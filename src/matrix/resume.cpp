@@ -14,6 +14,7 @@ namespace {
 Measurements valid_runs(const Plan& plan, RunIdentity& identity, size_t program,
                         JournalContent& earlier) {
   Measurements runs;
+  if (!plan.programs()[program].program->can_run()) return runs;
   const size_t first = plan.first_run_of(program);
   for (size_t index = first; index < first + plan.runs_of(program); ++index) {
     const auto it = earlier.runs.find(plan.folder_of(plan.run(index)));
@@ -47,7 +48,7 @@ JournalContent take_over(const Plan& plan, RunIdentity& identity, const ResultsF
   for (size_t program = 0; program < plan.programs().size(); ++program) {
     const PlannedProgram& planned = plan.programs()[program];
     Measurements runs = valid_runs(plan, identity, program, earlier);
-    const ProgramRecord* verdict = find_value(earlier.programs, planned.program->name);
+    const ProgramRecord* verdict = find_value(earlier.programs, planned.program->id());
     const auto is_judged = [&] { return verdict != nullptr && verdict->key == key_of_runs(runs); };
     if (plan.suite().keep == Keep::all) {
       std::erase_if(runs, [](const Measurement* run) { return run->files.empty(); });
@@ -69,7 +70,7 @@ std::set<std::string> failing_programs(const JournalContent& journal) {
   std::set<std::string> names;
   for (const auto& [folder, run] : journal.runs) {
     if (has_error(run.findings) || (run.attribution && has_error(*run.attribution)))
-      names.insert(run.program);
+      names.insert(run.id());
   }
   for (const auto& [name, record] : journal.programs) {
     const std::vector<Findings>& cells = record.verdict.cells;

@@ -35,7 +35,7 @@ std::string name_as_called(const FunctionKey& function) {
     if (name.starts_with("__") && contains(name, mark))
       return std::string(name.substr(2, name.find(mark) - 2));
   }
-  return std::string(name);
+  return lasting_name(name);
 }
 
 std::string digests_of_lines(const std::string& path) {
@@ -138,7 +138,7 @@ class BreakdownBuilder {
   std::vector<StackFrame> users_stack_at(const FunctionKey& key, const Site& site) {
     std::vector<StackFrame> stack = whole_stack_at(key, site);
     // DWARF may know only a function's bare name.
-    if (!stack.empty()) stack.back().function = without_clone_suffix(key.name);
+    if (!stack.empty()) stack.back().function = lasting_name(key.name);
     for (StackFrame& frame : stack) frame.source.file = users_path(frame.source.file);
     std::erase_if(stack, [](const StackFrame& frame) {
       return frame.source.line == 0 || frame.source.file.empty();
@@ -178,7 +178,7 @@ class BreakdownBuilder {
                                    ? users_path(stack.back().source.file).empty()
                                    : is_standard_template(key.name, key.file);
       if (is_template) continue;
-      users_[key] = without_clone_suffix(key.name);
+      users_[key] = lasting_name(key.name);
       if (in_.symbolizer != nullptr)
         producers_.insert(in_.symbolizer->producer_at(key.object, site->first.address));
     }
@@ -217,6 +217,16 @@ class BreakdownBuilder {
     for (size_t i = 0; i < all.size(); ++i) {
       result_.metrics[result_.breakdown.metrics[i]] = all[i];
       of_libraries.push_back(all[i] - std::min(all[i], of_own[i] + of_allocator[i]));
+    }
+  }
+
+  /// For the user's lines inside a template, which `add_up` took for a library's.
+  void count_as_own(const Costs& costs) {
+    auto& [of_own, of_allocator, of_libraries] = result_.breakdown.parties;
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      const uint64_t moved = std::min(value_in(costs, i), of_libraries[i]);
+      of_libraries[i] -= moved;
+      of_own[i] += moved;
     }
   }
 
@@ -283,8 +293,9 @@ class BreakdownBuilder {
     };
     for (const auto& [site, costs] : function->sites) {
       const std::vector<StackFrame> stack = users_stack_at(key, site);
-      if (!stack.empty())
-        pay(in_users_code(stack, prices_of(costs)), stack, "", false, 0, prices_of(costs));
+      if (stack.empty()) continue;
+      pay(in_users_code(stack, prices_of(costs)), stack, "", false, 0, prices_of(costs));
+      count_as_own(costs);
     }
     for (const auto& [at, call] : function->call_sites) {
       const std::vector<StackFrame> stack = users_stack_at(key, at.first);

@@ -15,6 +15,7 @@
 #include "base/files.h"
 #include "base/gzip.h"
 #include "base/phrases.h"
+#include "harness/harness.h"
 #include "measure/libraries.h"
 #include "measure/own_code.h"
 #include "measure/parts.h"
@@ -93,6 +94,11 @@ bool end_daemons(const std::string& folder, pid_t first_process) {
   return found;
 }
 
+bool has_last_dump(const Profile& profile) {
+  return !profile.from_callgrind() ||
+         std::any_of(profile.parts.begin(), profile.parts.end(), std::mem_fn(&Part::is_final));
+}
+
 /// A file can end between two parts and look whole, so the last dump must be there too.
 RunFiles::Defect defect_of(const std::vector<RawProfile>& raws) {
   bool whole = true;
@@ -103,13 +109,22 @@ RunFiles::Defect defect_of(const std::vector<RawProfile>& raws) {
     if (raw.reading.cut_short) return RunFiles::Defect::cut_short;
     whole = whole && raw.reading.whole;
     has_costs = has_costs || profile.has_costs();
-    reached_end =
-        reached_end || !profile.from_callgrind() ||
-        std::any_of(profile.parts.begin(), profile.parts.end(), std::mem_fn(&Part::is_final));
+    reached_end = reached_end || has_last_dump(profile);
   }
   if (raws.empty()) return RunFiles::Defect::no_profile;
   if (whole && !reached_end) return RunFiles::Defect::cut_short;
   return whole && !has_costs ? RunFiles::Defect::no_costs : RunFiles::Defect::none;
+}
+
+/// Returns false if a case never came to its body.
+bool narrow(const Unit& unit, std::vector<RawProfile>& raws) {
+  std::vector<Profile*> profiles;
+  profiles.reserve(raws.size());
+  for (RawProfile& raw : raws) profiles.push_back(&raw.reading.profile);
+  const bool found = narrow_to(unit, profiles);
+  // The file's bytes also hold the harness, with its timings.
+  for (RawProfile& raw : raws) raw.layout = raw.content = content_digest(raw.reading.profile);
+  return found;
 }
 
 /// Gives the file its lasting name, and returns that.
@@ -150,17 +165,28 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
       unlink(path.c_str());
       continue;
     }
-    processes_with_profile.insert(pid);
     RawProfile& raw = raws.emplace_back(read_raw(path, text));
+    // A process that is killed keeps the dumps that it made before.
+    if (!raw.reading.whole || has_last_dump(raw.reading.profile))
+      processes_with_profile.insert(pid);
     raw.pid = pid;
     raw.from_child = pid != std::to_string(first_process);
     raw.suffix = name.substr(pid_end);
   }
-  std::sort(raws.begin(), raws.end(), [](auto& a, auto& b) { return a.order() < b.order(); });
+  const auto in_order = [](auto& a, auto& b) { return a.order() < b.order(); };
+  std::sort(raws.begin(), raws.end(), in_order);
 
   RunFiles files{.defect = defect_of(raws),
                  .lost_profiles = processes.size() - processes_with_profile.size()};
   gather_logs(folder, names, raws, first_process, files);
+  for (const RawProfile& raw : raws) {
+    for (std::string& object : objects_of(raw.reading.profile))
+      files.objects.insert(std::move(object));
+  }
+  if (!measurement.unit.source.empty() && files.defect == RunFiles::Defect::none) {
+    if (!narrow(measurement.unit, raws)) files.defect = RunFiles::Defect::no_body;
+    std::sort(raws.begin(), raws.end(), in_order);
+  }
   const bool skips_children =
       std::any_of(run.profiler_args.begin(), run.profiler_args.end(), [](const std::string& arg) {
         return arg == "--trace-children=no" || arg.starts_with("--trace-children-skip");
@@ -247,7 +273,13 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
 
   RunFiles files = read_profiles(run, folder, measurement);
   files.error_output = read_file_end(run.path_of(run_file::errors), 4096);
-  files.objects = objects_in(files.profiles);
+  if (const Harness* harness = harness_named(measurement.unit.source)) {
+    files.output = read_file_end(run.path_of(run_file::output), 4096);
+    // Catch2 has a status for a run in which it skipped all.
+    measurement.skipped = !harness->skipped.empty() && contains(files.output, harness->skipped) &&
+                          (ending.exited_with(0) || ending.exited_with(4));
+    if (measurement.skipped) measurement.usable = false;
+  }
   // How far a program had come at its time-out is a matter of luck.
   if (ending.kind == Ending::Kind::timed_out || ending.left_processes) measurement.usable = false;
   const bool well_formed =
@@ -272,6 +304,10 @@ std::vector<Profile> stored_profiles(const Measurement& run) {
     drop_inherited_parts(profiles.emplace_back(read_profile(text).profile));
     bypass_stubs(profiles.back());
   }
+  std::vector<Profile*> all;
+  all.reserve(profiles.size());
+  for (Profile& profile : profiles) all.push_back(&profile);
+  narrow_to(run.unit, all);
   return profiles;
 }
 

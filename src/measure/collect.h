@@ -17,7 +17,7 @@ namespace samegrind {
 /// A run's files in memory. They stay only while the checks of that one run look at them.
 struct RunFiles {
   /// Why the profiles do not tell of the whole run.
-  enum class Defect { none, no_profile, cut_short, no_costs };
+  enum class Defect { none, no_profile, cut_short, no_costs, no_body };
 
   /// In the order of `Measurement::profiles`: the first process first, then the others by content,
   /// since process ids would differ next time. Empty files are left out.
@@ -34,6 +34,8 @@ struct RunFiles {
   std::vector<Crash> crashes;
   /// The last of what the program wrote to standard error.
   std::string error_output;
+  /// The same of standard output, where a harness tells how its case went; only for a case.
+  std::string output;
 
   /// All that ran.
   std::set<std::string> objects;

@@ -7,19 +7,6 @@
 namespace samegrind {
 namespace {
 
-UnitCost whole_program(const std::vector<Profile>& profiles) {
-  UnitCost unit;
-  for (const std::string& event : counted_events(profiles)) {
-    uint64_t& sum = unit.events.emplace_back(event, 0).second;
-    for (const Profile& profile : profiles) {
-      Totals totals = totals_of(profile);
-      const size_t column = totals.column_of(event);
-      sum += static_cast<uint64_t>(totals.costs[column]);
-    }
-  }
-  return unit;
-}
-
 Digest digest_of_own(const Tally& own, bool with_costs) {
   Hasher hasher;
   for (const auto& [key, function] : own.functions)
@@ -39,11 +26,12 @@ void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files,
   }
   measurement.threaded =
       std::any_of(files.profiles.begin(), files.profiles.end(), std::mem_fn(&Profile::has_threads));
-  measurement.units = {whole_program(files.profiles)};
 
   const ObjectFilter is_own = filter_of(measurement.own);
   files.tally = tally_of(files.profiles, first_event(files.profiles), is_own);
   files.own_tally = restricted_to(files.tally, is_own);
+  for (const auto& [key, function] : files.tally.functions)
+    measurement.instructions += function.self[0];
   for (const auto& [key, function] : files.own_tally.functions)
     measurement.own_instructions += function.self[0];
   measurement.digests.own_costs = digest_of_own(files.own_tally, true);

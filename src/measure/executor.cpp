@@ -138,6 +138,7 @@ bool Executor::measure(const RunBatch& batch) {
     const RunDescription& run = *task.run;
     task.command = command_of(run);
     task.measurement = {run.program->name, run.setting, run.repeat, run.root, run.folder};
+    task.measurement.unit = run.program->unit;
     task.measurement.loader_cache = loader_cache_stamp();
     if (run.variation) {
       // Of one length whatever varies, since the program's world follows lengths.

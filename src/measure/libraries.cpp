@@ -89,9 +89,9 @@ bool is_in_project(const std::string& object, const std::string& folder,
         is_near = is_near || lies_in(above);
     }
   }
-  const std::string_view name = file_name(object);
+
   return is_near && !is_system_program(object) && !object.starts_with("/lib") &&
-         !name.starts_with("vgpreload_") && name != preload_name && name != fork_library_name;
+         !is_preloaded_helper(object);
 }
 
 bool is_go_program(const ElfFile& file) {
@@ -103,12 +103,13 @@ Variables variables_for(const Program& program) {
   const auto follows_addresses = [](const auto& entry) {
     return entry.second.is_on() && is_simulated(entry.first);
   };
+  const Limits limits = program.all_limits(program.limits);
   // Debian starts Valgrind through a shell, which would set this to the checkout's path.
-  if (program.for_totals ||
-      (program.golden_level() != GoldenLevel::process &&
-       std::any_of(program.limits.begin(), program.limits.end(), follows_addresses)))
+  if (program.for_totals || (program.golden_level() != GoldenLevel::process &&
+                             std::any_of(limits.begin(), limits.end(), follows_addresses)))
     variables.try_emplace("PWD", padded_path(program.cwd));
   if (program.for_totals) preload(variables, fork_library_name, true);
+  if (program.for_totals && program.unit.is_case()) preload(variables, heap_library_name, true);
   // Go interrupts its goroutines with signals, on which Callgrind fails an assertion.
   if (!executables_named_by(program, is_go_program).empty()) {
     std::string& debug = variables["GODEBUG"];

@@ -1,11 +1,167 @@
 #include "measure/parts.h"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "harness/harness.h"
+#include "model/function_names.h"
+
 namespace samegrind {
 
-void drop_inherited_parts(Profile& profile) {
-  std::erase_if(profile.parts, [](const Part& part) {
-    return part.trigger == "Client Request: samegrind: the parent's";
+namespace {
+
+constexpr std::string_view client_request = "Client Request: ";
+
+bool is_any(const std::vector<Moment>& moments, const Part& part) {
+  return std::any_of(moments.begin(), moments.end(),
+                     [&](const Moment& moment) { return moment.is(part.trigger); });
+}
+
+bool meets(const Profile& profile, const Body& body) {
+  return std::any_of(profile.parts.begin(), profile.parts.end(),
+                     [&](const Part& part) { return is_any(body.begins, part); });
+}
+
+/// A part holds what one thread did up to the moment that triggered it. A thread that never
+/// enters the body works for it, unless it is the harness's own.
+void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
+  struct Thread {
+    unsigned depth = 0;
+    bool paused = false;
+    bool done = false;
+  };
+  std::map<uint64_t, Thread> threads;
+  for (const Part& part : profile.parts) {
+    if (is_any(body.begins, part) || (is_harness && part.thread <= 1)) threads[part.thread] = {};
+  }
+  std::vector<Part> kept;
+  for (Part& part : profile.parts) {
+    // A child that was forked inside the body finds itself there already.
+    Thread& thread = threads.try_emplace(part.thread, Thread{1}).first->second;
+    const bool counts = thread.depth > 0 && !thread.paused && !thread.done;
+    if (is_any(body.begins, part)) {
+      ++thread.depth;
+    } else if (thread.depth > 0 && is_any(body.ends, part)) {
+      if (--thread.depth == 0 && body.only_first) thread.done = true;
+    } else if (thread.depth > 0 && body.pauses && body.pauses->is(part.trigger)) {
+      thread.paused = true;
+    } else if (body.resumes && body.resumes->is(part.trigger)) {
+      thread.paused = false;
+    }
+    if (counts) kept.push_back(std::move(part));
+  }
+  profile.parts = std::move(kept);
+  // The one thread that runs a case is no sign of a schedule.
+  const auto is_other = [&](const Part& part) { return part.thread != profile.parts[0].thread; };
+  if (std::any_of(profile.parts.begin(), profile.parts.end(), is_other)) return;
+  for (Part& part : profile.parts) part.thread = 1;
+}
+
+bool starts_processes(const Profile& profile) {
+  return std::any_of(profile.parts.begin(), profile.parts.end(), [&](const Part& part) {
+    return std::any_of(part.blocks.begin(), part.blocks.end(), [&](const Block& block) {
+      const std::string& name = profile.names[block.function.name];
+      return is_among(name.substr(0, name.find('@')),
+                      {"fork", "vfork", "_Fork", "posix_spawn", "posix_spawnp"});
+    });
   });
+}
+
+bool narrow_to_case(const Harness& harness, const std::vector<Profile*>& profiles) {
+  const auto body =
+      std::find_if(harness.bodies.begin(), harness.bodies.end(), [&](const Body& candidate) {
+        return std::any_of(profiles.begin(), profiles.end(),
+                           [&](const Profile* profile) { return meets(*profile, candidate); });
+      });
+  if (body == harness.bodies.end()) return false;
+  // Other processes may be the harness's, or belong to a script around it.
+  bool has_children = false;
+  std::vector<Profile*> others;
+  for (Profile* profile : profiles) {
+    if (!meets(*profile, *body)) {
+      others.push_back(profile);
+      continue;
+    }
+    keep_bodies(*profile, *body, true);
+    has_children = has_children || starts_processes(*profile);
+  }
+  for (Profile* profile : others) {
+    has_children&& profile != profiles[0] ? keep_bodies(*profile, *body, false)
+                                          : profile->parts.clear();
+  }
+  return true;
+}
+
+/// While it does not collect, Callgrind still counts calls. An instruction has made no more of
+/// them inside the region than it was executed there.
+void drop_calls_from_outside(Profile& profile, std::string_view region) {
+  for (Part& part : profile.parts) {
+    for (const Block& block : part.blocks) {
+      std::map<Position, uint64_t> executed;
+      for (size_t i = block.first_record; i < block.end_record; ++i) {
+        const Record& record = part.records[i];
+        // A second cost at one place is that of a linker's stub.
+        if (record.kind == Record::Kind::self)
+          executed.try_emplace(record.place.position, part.costs_of(i)[0]);
+        if (record.kind != Record::Kind::call) continue;
+        Target& target = part.targets[record.target];
+        if (without_clone_suffix(without_context(profile.names[target.function.name])) !=
+            without_clone_suffix(region))
+          target.count = std::min(target.count, executed[record.place.position]);
+      }
+    }
+  }
+}
+
+/// Empty unless the program asked for the dump under a name. CodSpeed's harnesses add one that only
+/// names their version.
+std::string dump_name(const Part& part) {
+  if (!part.trigger.starts_with(client_request)) return "";
+  const std::string name = unit_name(std::string_view(part.trigger).substr(client_request.size()));
+  return name.starts_with("Metadata: ") ? "" : name;
+}
+
+}  // namespace
+
+void drop_inherited_parts(Profile& profile) {
+  std::erase_if(profile.parts,
+                [](const Part& part) { return dump_name(part) == "samegrind: the parent's"; });
+}
+
+bool narrow_to(const Unit& unit, const std::vector<Profile*>& profiles) {
+  if (const Harness* harness = harness_named(unit.source))
+    return narrow_to_case(*harness, profiles);
+  for (Profile* profile : profiles) {
+    if (unit.is_region() && !profile->parts.empty() && profile->parts[0].has_column("instr"))
+      drop_calls_from_outside(*profile, unit.name);
+  }
+  return true;
+}
+
+void each_measurement(
+    const Unit& unit, std::span<const Profile> profiles,
+    const std::function<void(const std::string& name, std::span<const Profile> parts)>& visit) {
+  Strings names;
+  std::map<std::string, std::map<const Profile*, std::vector<const Part*>>> dumps;
+  for (const Profile& profile : unit.name.empty() ? profiles : std::span<const Profile>()) {
+    for (const Part& part : profile.parts) {
+      const std::string name = dump_name(part);
+      if (name.empty()) continue;
+      if (!dumps.contains(name)) names.push_back(name);
+      dumps[name][&profile].push_back(&part);
+    }
+  }
+  if (names.empty()) return visit(unit.name, profiles);
+  for (const std::string& name : names) {
+    std::vector<Profile> dumped;
+    for (const auto& [profile, parts] : dumps[name]) {
+      Profile& copy =
+          dumped.emplace_back(Profile{.creator = profile->creator, .names = profile->names});
+      for (const Part* part : parts) copy.parts.push_back(*part);
+    }
+    visit(name, dumped);
+  }
 }
 
 }  // namespace samegrind

@@ -25,13 +25,13 @@ struct Baseline {
   Kind kind = Kind::none;
   /// For people: "main (1a2b3c4d5e)", or a path.
   std::string name;
-  /// By name. A program that it lacks is new.
+  /// By `Program::id`. One that it lacks is new.
   std::map<std::string, ProgramBaseline> programs;
-  /// The programs that it has, and the suite no longer.
-  Strings gone;
-  /// Only of a golden file, with the line of each setting's total.
+  /// All its programs, also those that were not profiled, with their cases or regions.
+  std::map<std::string, Strings> listed;
+  /// Only of a golden file, with the line of each total by its measurement and setting.
   Toolchain toolchain;
-  std::map<std::string, uint64_t> lines;
+  std::map<std::pair<std::string, std::string>, uint64_t> lines;
 };
 
 }  // namespace samegrind

@@ -47,7 +47,14 @@ void Finding::explain(Growth found) {
 std::string gist_of(const Finding& finding) {
   // The counts differ a little from one setting to the next.
   if (finding.metric.empty()) return message_of(finding);
-  return join({finding.metric, finding.measurement, finding.function, finding.advice}, "\n");
+  return join({finding.metric, finding.function, finding.advice}, "\n");
+}
+
+std::string_view own_measurement(const Finding& finding) {
+  const bool is_particular =
+      finding.growth || finding.difference || !finding.details.empty() || !finding.metric.empty();
+  return is_particular && !judges_profiler(finding.check) ? finding.measurement
+                                                          : std::string_view();
 }
 
 std::string message_of(const Finding& finding) {

@@ -60,8 +60,9 @@ struct Finding {
   /// How two profiles differ, for the checks that compare them. Set it with `explain`.
   std::optional<Difference> difference;
 
-  /// For `regression`: the metric, and the unit of work unless that is the whole program.
+  /// Only for `regression`.
   std::string metric;
+  /// The unit of work, unless that is the whole program.
   std::string measurement;
   /// Where the total has grown. Set it with `explain`.
   std::optional<Growth> growth;
@@ -79,6 +80,10 @@ std::string message_of(const Finding& finding);
 
 /// Equal for the findings that say the same under several settings.
 std::string gist_of(const Finding& finding);
+
+/// The measurement if the finding has a story of its own to tell, or else nothing. Findings that
+/// say the same of hundreds of cases are shown as one.
+std::string_view own_measurement(const Finding& finding);
 
 void append(Findings& to, Findings more);
 bool has_error(const Findings& findings);

@@ -61,6 +61,20 @@ std::string_view without_clone_suffix(std::string_view name) {
   return name.substr(0, end);
 }
 
+std::string lasting_name(std::string_view name) {
+  std::string lasting(without_clone_suffix(name));
+  for (const std::string_view mark : {"C_A_T_C_H_T_E_", "CATCH2_INTERNAL_", "DOCTEST_ANON_"}) {
+    for (size_t at = lasting.find(mark); at != std::string::npos; at = lasting.find(mark, at + 1)) {
+      const size_t digits =
+          std::min(lasting.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_", at + mark.size()),
+                   lasting.size());
+      lasting.erase(digits, lasting.find_first_not_of("0123456789", digits) - digits);
+      if (lasting[digits - 1] == '_') lasting.erase(digits - 1, 1);
+    }
+  }
+  return lasting;
+}
+
 bool is_cold_piece(std::string_view name) { return contains(clone_suffix(name), ".cold"); }
 
 bool is_split_piece(std::string_view name) { return contains(clone_suffix(name), ".part"); }

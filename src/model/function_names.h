@@ -13,6 +13,10 @@ std::string_view without_context(std::string_view name);
 /// `parse [clone .isra.0]` give `parse`.
 std::string_view without_clone_suffix(std::string_view name);
 
+/// The same, and without the number that Catch2 and doctest give a test's function, which changes
+/// whenever a test is added above it.
+std::string lasting_name(std::string_view name);
+
 /// Whether the name is that of a `.cold` piece, or of a `.part` piece.
 bool is_cold_piece(std::string_view name);
 bool is_split_piece(std::string_view name);

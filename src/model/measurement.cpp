@@ -39,10 +39,10 @@ std::vector<Measurements> by_setting(const Measurements& runs) {
   return settings;
 }
 
-const UnitCost* Measurement::unit(std::string_view name) const {
-  const auto it = std::find_if(units.begin(), units.end(),
-                               [&](const UnitCost& unit) { return unit.name == name; });
-  return it != units.end() ? &*it : nullptr;
+const UnitCost* Measurement::cost_of(std::string_view name) const {
+  const auto it = std::find_if(costs.begin(), costs.end(),
+                               [&](const UnitCost& cost) { return cost.name == name; });
+  return it != costs.end() ? &*it : nullptr;
 }
 
 uint64_t median_of(std::vector<uint64_t> values) {
@@ -53,7 +53,7 @@ uint64_t median_of(std::vector<uint64_t> values) {
 Metrics median_metrics(const Measurements& repeats, const std::string& unit) {
   std::map<std::string, std::vector<uint64_t>> values;
   for (const Measurement* run : repeats) {
-    const UnitCost* cost = run->unit(unit);
+    const UnitCost* cost = run->cost_of(unit);
     for (const auto& [metric, value] : cost != nullptr ? cost->metrics : Metrics())
       values[metric].push_back(value);
   }

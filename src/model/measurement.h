@@ -17,6 +17,7 @@
 #include "model/finding.h"
 #include "model/golden.h"
 #include "model/metric.h"
+#include "model/unit.h"
 
 namespace samegrind {
 
@@ -24,8 +25,7 @@ namespace samegrind {
 struct UnitCost {
   /// Empty for the whole program.
   std::string name;
-  /// By the event's name, in the profile's order. The first counts instructions.
-  std::vector<std::pair<std::string, uint64_t>> events;
+
   /// Without the dynamic loader's own work. One that cannot be counted is missing.
   Metrics metrics;
   /// The name of the file in the results folder that has its costs by line.
@@ -77,15 +77,21 @@ struct Measurement {
   /// These count from `root`.
   std::string folder;
   Strings profiles;
+  Unit unit;
 
   /// It is not stored either; `was_killed` and the findings say what matters of it.
   Ending ending;
   /// It ended by a time-out, or by a signal that a user or a scheduler sends. Another try may not.
   bool was_killed = false;
+  /// The harness skipped its case, so it is neither usable nor at fault.
+  bool skipped = false;
+
   /// Whether it can be compared with other runs. If not, the rest of this paragraph says nothing.
   bool usable = false;
-  /// The whole program comes first.
-  std::vector<UnitCost> units;
+  /// Of its unit, or of each of its named dumps.
+  std::vector<UnitCost> costs;
+  /// With the dynamic loader's.
+  uint64_t instructions = 0;
   uint64_t own_instructions = 0;
   OwnCode own;
   bool threaded = false;
@@ -102,6 +108,10 @@ struct Measurement {
   std::string uncounted;
   /// A child began with its parent's counts, so that those are in the totals twice.
   bool repeats_parent = false;
+  /// A process called `exec`, and Callgrind forgot what it had done.
+  bool has_exec = false;
+  /// A source file that was edited after the program was built.
+  std::string newer_source;
   RunDigests digests;
   /// Functions written in more than one block, whatever the level of `contiguity`.
   uint64_t splits = 0;
@@ -119,8 +129,9 @@ struct Measurement {
   FileDigests files;
 
   /// Null if it has none of that name.
-  [[nodiscard]] const UnitCost* unit(std::string_view name) const;
-  [[nodiscard]] uint64_t instructions() const { return units.at(0).events.at(0).second; }
+  [[nodiscard]] const UnitCost* cost_of(std::string_view name) const;
+  [[nodiscard]] std::string id() const { return unit_id(program, unit.name); }
+  [[nodiscard]] std::string label() const { return unit_label(program, unit.name); }
 };
 
 using Measurements = std::vector<const Measurement*>;

@@ -34,4 +34,12 @@ std::string_view name_of(SettingEffect effect) {
   return names.at(static_cast<size_t>(effect));
 }
 
+Strings Matrix::units_of(const std::string& program) const {
+  return units.contains(program) ? units.at(program) : Strings{""};
+}
+
+size_t Matrix::runs_in_cell(const std::string& program) const {
+  return repeats * (units.contains(program) ? units.at(program).size() : 1);
+}
+
 }  // namespace samegrind

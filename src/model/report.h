@@ -65,6 +65,13 @@ struct Matrix {
   std::string shard;
   /// One for each unit of work and setting, in the order of the plan.
   std::vector<Total> totals;
+  /// The names of the selected cases or regions, for each program that has any.
+  std::map<std::string, Strings> units;
+
+  /// Those names, or one empty name for a program that is measured whole.
+  [[nodiscard]] Strings units_of(const std::string& program) const;
+  /// How many runs the program has under one setting.
+  [[nodiscard]] size_t runs_in_cell(const std::string& program) const;
 };
 
 struct Report {

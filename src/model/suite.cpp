@@ -1,5 +1,7 @@
 #include "model/suite.h"
 
+#include "model/function_names.h"
+
 namespace samegrind {
 
 Strings thread_policy_names() { return {"warn", "calls", "cost"}; }
@@ -16,5 +18,32 @@ std::string name_of(GoldenLevel level) {
 }
 
 std::string name_of(Keep keep) { return keep_names().at(static_cast<size_t>(keep)); }
+
+bool Program::is_named(const std::string& pattern, const std::string& measurement) const {
+  return !measurement.empty() &&
+         (region.empty() ? matches_glob(pattern, measurement) : selects(pattern, measurement));
+}
+
+Limits Program::limits_of(const std::string& measurement, Limits usual) const {
+  for (const auto& [pattern, own_limits] : measurements) {
+    if (!is_named(pattern, measurement)) continue;
+    for (const auto& [metric, limit] : own_limits) usual[metric] = limit;
+  }
+  return usual;
+}
+
+Limits Program::all_limits(Limits usual) const {
+  for (const auto& [pattern, own_limits] : measurements) {
+    for (const auto& [metric, limit] : own_limits) {
+      if (!usual[metric].is_on()) usual[metric] = limit;
+    }
+  }
+  return usual;
+}
+
+void Program::sign(Finding& finding) const {
+  finding.program = name;
+  if (!unit.name.empty()) finding.measurement = unit.name;
+}
 
 }  // namespace samegrind

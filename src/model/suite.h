@@ -3,15 +3,19 @@
 
 #include <chrono>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
 #include "model/check.h"
 #include "model/difference.h"
+#include "model/finding.h"
 #include "model/golden.h"
 #include "model/metric.h"
+#include "model/unit.h"
 #include "model/variation.h"
 #include "model/waiver.h"
 
@@ -81,9 +85,61 @@ struct Program {
   /// selected, so that one can be run without building the others.
   std::string unusable;
 
+  /// Patterns for the functions that are measured.
+  Strings region;
+  /// A harness, `auto`, or empty.
+  std::string cases;
+  /// Patterns for the names of measurements, and the limits that those have besides.
+  std::vector<std::pair<std::string, Limits>> measurements;
+  /// CTest lists it, and the suite does not.
+  bool discovered = false;
+
+  /// src/units puts one program for each of its units in the place of one with `region` or `cases`.
+  /// Those keep its name, and have these two.
+  Unit unit;
+  std::shared_ptr<const Program> whole;
+  /// Why it cannot be measured, and whether CTest would skip it. It is not run with either.
+  std::optional<Finding> problem;
+  bool skipped = false;
+  /// What came to light as it was discovered or divided.
+  Strings notices;
+
+  [[nodiscard]] std::string id() const { return unit_id(name, unit.name); }
+  [[nodiscard]] std::string label() const { return unit_label(name, unit.name); }
+  [[nodiscard]] bool can_run() const { return !problem && !skipped; }
+  [[nodiscard]] bool has_units() const { return !region.empty() || !cases.empty(); }
+  /// What its golden files are called. All its units share a file of totals.
+  [[nodiscard]] std::string golden_name() const {
+    return golden_level() == GoldenLevel::total ? name : id();
+  }
+  /// Makes the finding one of this program and unit.
+  void sign(Finding& finding) const;
+  /// Whether a user's pattern names one of its measurements.
+  [[nodiscard]] bool is_named(const std::string& pattern, const std::string& measurement) const;
+  /// `usual` with the limits that `measurements` gives this one.
+  [[nodiscard]] Limits limits_of(const std::string& measurement, Limits usual) const;
+  /// `usual` with each metric that any measurement has a limit on.
+  [[nodiscard]] Limits all_limits(Limits usual) const;
+
   [[nodiscard]] GoldenLevel golden_level() const {
     return golden ? golden->level : GoldenLevel::shape;
   }
+};
+
+/// The programs that CTest lists.
+struct Discovery {
+  /// CMake's build folder.
+  std::string folder;
+  std::string config;
+  /// Patterns. Without any of the first two, all tests are taken.
+  Strings names;
+  Strings labels;
+  Strings exclude;
+  Strings exclude_labels;
+  /// What each program has, besides what CTest says of it.
+  Program defaults;
+  /// Where the suite has it, for errors.
+  std::string place;
 };
 
 struct Suite {
@@ -107,6 +163,8 @@ struct Suite {
   bool compress = false;
   /// The commands that build the programs, each as its words. Only `--against` runs them.
   std::optional<std::vector<Strings>> build;
+  /// src/units adds its programs.
+  std::optional<Discovery> discovery;
 };
 
 /// The most runs in one plan, and so the most repeats.

@@ -82,6 +82,8 @@ struct Total {
   std::string baseline_name;
   /// Empty unless `regression` judges it.
   Limits limits;
+  /// The metrics whose repeats differ too much to be judged.
+  Strings too_noisy;
   /// Whether the repeats differ.
   bool varies = false;
   /// Of the metric that moved most. Most settings tell the same story, so only the first has it,

@@ -11,6 +11,7 @@ struct Waiver {
   /// A check or a group.
   std::string check;
   std::string program;
+  std::string measurement;
   std::string setting;
   std::string function;
   std::string profiler;

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "model/function_names.h"
+#include "model/unit.h"
 #include "report/difference_text.h"
 #include "report/overview.h"
 
@@ -29,13 +30,16 @@ bool is_larger(const Finding* a, const Finding* b) {
   return (a->growth ? a->growth->impact() : 0) > (b->growth ? b->growth->impact() : 0);
 }
 
-/// A group is one check at one level for one program. The profiler's faults do not depend on the
-/// program, so they make one group.
+/// A group is one check at one level for one program or measurement. The profiler's faults do not
+/// depend on the program, so they make one group.
 std::vector<Group> grouped(const Findings& findings) {
   std::map<std::string, size_t> program_order;
   std::map<std::tuple<int, Check, size_t>, Group> groups;
   for (const Finding& finding : findings) {
-    const std::string program = judges_profiler(finding.check) ? "" : finding.program;
+    const std::string program =
+        judges_profiler(finding.check)
+            ? ""
+            : unit_id(finding.program, std::string(own_measurement(finding)));
     const size_t order = program_order.try_emplace(program, program_order.size()).first->second;
     groups[{-static_cast<int>(finding.level), finding.check, order}].push_back(&finding);
   }
@@ -67,9 +71,9 @@ Strings distinct(const Group& group, const std::string Finding::*field) {
   return values;
 }
 
-std::string place_of(const Finding& finding) {
+std::string place_of(const Finding& finding, const std::string& measurements) {
   if (finding.program.empty() && finding.setting.empty()) return finding.profile;
-  Strings parts = {finding.program, finding.setting,
+  Strings parts = {unit_label(finding.program, measurements), finding.setting,
                    finding.repeat ? fmt::format("repeat {}", *finding.repeat) : ""};
   std::erase(parts, "");
   return join(parts, ", ");
@@ -138,9 +142,13 @@ class GroupWriter {
     const Strings settings = distinct(group_, &Finding::setting);
     if (first_.program.empty() && settings.empty() && profiles > 1)
       return count_of(profiles, "profile");
-    if (settings.size() <= 1 || first_.check == Check::attribution) return place_of(first_);
-    return fmt::format("{}{}{}", first_.program, first_.program.empty() ? "" : ", under ",
-                       list_of(settings, 4));
+    const std::string measurements = judges_profiler(first_.check)
+                                         ? first_.measurement
+                                         : list_of(distinct(group_, &Finding::measurement), 3);
+    if (settings.size() <= 1 || first_.check == Check::attribution)
+      return place_of(first_, measurements);
+    return fmt::format("{}{}{}", unit_label(first_.program, measurements),
+                       first_.program.empty() ? "" : ", under ", list_of(settings, 4));
   }
 
   /// One example for each function, named own code first. Returns the first that it shows.
@@ -224,7 +232,7 @@ class GroupWriter {
   }
 
   [[nodiscard]] std::string profile_path(const Finding& finding) const {
-    if (finding.profile.empty()) return place_of(finding) + " (not kept)";
+    if (finding.profile.empty()) return place_of(finding, finding.measurement) + " (not kept)";
     return results_folder_.empty() ? finding.profile : join_path(results_folder_, finding.profile);
   }
 

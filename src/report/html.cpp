@@ -14,9 +14,9 @@
 namespace samegrind {
 namespace {
 
-std::string_view class_of(const Cell& cell, unsigned repeats) {
+std::string_view class_of(const Cell& cell) {
   if (cell.worst != Level::off) return name_of(cell.worst);
-  return cell.runs < repeats ? "none" : "ok";
+  return cell.is_finished ? "ok" : "none";
 }
 
 std::string grid_of(const Matrix& matrix, const Findings& findings) {
@@ -34,8 +34,8 @@ std::string grid_of(const Matrix& matrix, const Findings& findings) {
     for (const SettingSummary& summary : matrix.settings) {
       const Cell& cell = cells[{program, summary.setting.name}];
       html += fmt::format(
-          "<td class=\"{}\">{}{}</td>", class_of(cell, matrix.repeats),
-          Cell{cell.worst, 0, cell.runs}.words(matrix.repeats),
+          "<td class=\"{}\">{}{}</td>", class_of(cell),
+          Cell{cell.worst, 0, cell.is_finished}.words(),
           cell.splits == 0
               ? ""
               : fmt::format(" <small title=\"split functions\">{}</small>", cell.splits));
@@ -91,6 +91,7 @@ std::string data_of(const Report& report, const Workspace& workspace) {
     const Finding& finding = *issue.finding;
     Json entry = json_value_of(finding);
     entry["settings"] = issue.settings;
+    entry["measurements"] = issue.measurements;
     entry["count"] = issue.count;
     const auto [it, is_new] = excerpts.try_emplace(finding.source);
     if (is_new) {

@@ -45,7 +45,7 @@ class HuntWriter {
     for (const Cause& effect : hunt.library_effects) {
       page_.line({{"NOTE", Colour::faint},
                   {fmt::format(" {}  {}: costs move only inside libraries; own code runs alike",
-                               name_of(effect.source), hunt.program)}});
+                               name_of(effect.source), hunt.label())}});
       write_culprit(effect.culprit);
       for (const std::string& evidence : effect.evidence) line(evidence);
       line(effect.source == Source::cpu_features
@@ -66,11 +66,11 @@ class HuntWriter {
       page_.line({{"WARN", Colour::yellow},
                   {fmt::format(" profiler-layout  {}: the profiler's heap splits {} in some runs; "
                                "--function shows how",
-                               hunt.program, shortened(cause.culprit.function))}});
+                               hunt.label(), shortened(cause.culprit.function))}});
       return page_.gap();
     }
     page_.line({{cause.proved ? "PROVED" : "UNPROVED", cause.proved ? Colour::red : Colour::yellow},
-                {fmt::format(" {}  {} {} {}", name_of(cause.source), hunt.program,
+                {fmt::format(" {}  {} {} {}", name_of(cause.source), hunt.label(),
                              cause.proved ? "depends on" : "seems to depend on",
                              description_of(cause.source))}});
     if (!layout) write_culprit(cause.culprit);
@@ -132,7 +132,7 @@ class HuntWriter {
     const auto runs = [](const OutcomeCount& o) { return o.as_is + o.pinned + o.varied; };
     std::stable_sort(outcomes.begin(), outcomes.end(),
                      [&](auto& a, auto& b) { return runs(a) > runs(b); });
-    page_.line(fmt::format("{}: {} in {}", hunt.program, count_of(outcomes.size(), "outcome"),
+    page_.line(fmt::format("{}: {} in {}", hunt.label(), count_of(outcomes.size(), "outcome"),
                            count_of(hunt.runs, "run")));
     std::vector<Row> rows = {{{report_.whole_process ? "  instructions" : "  own instructions"},
                               {"output"},
@@ -160,9 +160,9 @@ class HuntWriter {
     if (found || hunt.runs == 0) return;
     const std::string layouts = count_of(hunt.layouts, "layout") + " of the profiler's heap";
     if (!report_.function.empty()) {
-      page_.line(fmt::format("{}: none of {} splits {}.", hunt.program, layouts, report_.function));
+      page_.line(fmt::format("{}: none of {} splits {}.", hunt.label(), layouts, report_.function));
     } else if (hunt.outcomes.size() == 1) {
-      page_.line(fmt::format("{}: one outcome in {}, of {} instructions", hunt.program,
+      page_.line(fmt::format("{}: one outcome in {}, of {} instructions", hunt.label(),
                              count_of(hunt.runs, "run"),
                              with_commas(hunt.outcomes[0].instructions)));
     }

@@ -147,9 +147,11 @@ Json encode(const Measurement& run) {
   Json object = {{"program", run.program},   {"setting", run.setting},
                  {"repeat", run.repeat},     {"folder", run.folder},
                  {"profiles", run.profiles}, {"split_functions", run.splits}};
+  put_if_any(object, "measurement", run.unit.name);
+  put_if_any(object, "skipped", run.skipped);
   if (!run.usable) return object;
   object["own_instructions"] = run.own_instructions;
-  object["instructions"] = run.instructions();
+  object["instructions"] = run.instructions;
   put_if_any(object, "threaded", run.threaded);
   return object;
 }
@@ -176,12 +178,13 @@ Json encode(const SettingSummary& summary) {
   return object;
 }
 
-Json encode(const Cause& cause, const std::string& program) {
+Json encode(const Cause& cause, const ProgramHunt& hunt) {
   const Culprit& culprit = cause.culprit;
   Json object = {{"source", name_of(cause.source)},
                  {"proved", cause.proved},
                  {"level", name_of(cause.level)},
-                 {"program", program}};
+                 {"program", hunt.program}};
+  put_if_any(object, "measurement", hunt.measurement);
   if (!culprit.function.empty())
     object.update(encode(StackFrame{culprit.function, culprit.source}));
   if (cause.source != Source::profiler_layout) object["own_path"] = culprit.own_path;
@@ -209,6 +212,7 @@ Json encode(const ProgramHunt& hunt) {
                  {"trials", hunt.clean_trials},
                  {"cleared", hunt.cleared.names()},
                  {"layouts", hunt.layouts}};
+  put_if_any(object, "measurement", hunt.measurement);
   put_if_any(object, "excluded_rate", hunt.excluded_rate());
   for (const OutcomeCount& outcome : hunt.outcomes) {
     object["outcomes"].push_back({{"instructions", outcome.instructions},
@@ -278,9 +282,9 @@ std::string json_of(const HuntReport& report) {
                {"findings", encode(report.findings)},
                {"causes", Json::array()}};
   for (const ProgramHunt& hunt : report.programs) {
-    for (const Cause& cause : hunt.causes) json["causes"].push_back(encode(cause, hunt.program));
+    for (const Cause& cause : hunt.causes) json["causes"].push_back(encode(cause, hunt));
     for (const Cause& effect : hunt.library_effects)
-      json["library_effects"].push_back(encode(effect, hunt.program));
+      json["library_effects"].push_back(encode(effect, hunt));
     for (const std::string& notice : hunt.notices)
       json["notices"].push_back(encode(Notice{hunt.program, notice}));
   }

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <tuple>
 
 #include "base/escape.h"
 #include "report/formats.h"
@@ -17,7 +19,59 @@ struct Case {
   std::vector<const Finding*> findings;
   bool finished = true;
   std::string totals;
+  bool skipped = false;
 };
+
+/// By measurement, in the order of the plan.
+class CellCases {
+ public:
+  Case& of(const std::string& measurement) {
+    const auto [it, is_new] = indexes_.try_emplace(measurement, cases.size());
+    return is_new ? cases.emplace_back(Case{.name = measurement}) : cases[it->second];
+  }
+
+  std::vector<Case> cases;
+  std::map<std::string, unsigned> runs;
+
+ private:
+  std::map<std::string, size_t> indexes_;
+};
+
+using CasesByCell = std::map<std::pair<std::string, std::string>, CellCases>;
+
+/// A row for each case, region and named dump. A program has one of its own if it has none of
+/// those, or for what is found of it as a whole.
+CasesByCell cases_by_cell(const Matrix& matrix, const Findings& findings, bool is_complete) {
+  CasesByCell cells;
+  for (const Measurement& run : matrix.runs) {
+    CellCases& cell = cells[{run.program, run.setting}];
+    ++cell.runs[run.unit.name];
+    if (run.costs.empty() || !run.unit.name.empty()) cell.of(run.unit.name).skipped = run.skipped;
+    for (const UnitCost& cost : run.costs) cell.of(cost.name);
+  }
+  // Otherwise what has not run belongs to another shard.
+  for (const std::string& program : is_complete ? Strings() : matrix.programs) {
+    for (const SettingSummary& summary : matrix.settings) {
+      CellCases& cell = cells[{program, summary.setting.name}];
+      for (const std::string& unit : matrix.units_of(program)) {
+        if (cell.runs[unit] < matrix.repeats) cell.of(unit).finished = false;
+      }
+    }
+  }
+  for (const TotalRow& row : total_rows(matrix, true))
+    cells[{row.total->program, row.total->setting}].of(row.total->name).totals +=
+        markup_text(line_of(row)) + "\n";
+  for (const auto& [key, cell] : cells_of(matrix, findings)) {
+    if (!cells.contains(key)) continue;
+    CellCases& known = cells[key];
+    for (const Finding* finding : cell.findings) {
+      // A routine warning is worth no row.
+      const bool is_routine = finding->measurement.empty() && finding->level != Level::error;
+      (is_routine ? known.cases.at(0) : known.of(finding->measurement)).findings.push_back(finding);
+    }
+  }
+  return cells;
+}
 
 std::vector<Case> cases_of(const Report& report) {
   std::vector<Case> cases;
@@ -29,17 +83,14 @@ std::vector<Case> cases_of(const Report& report) {
     return cases;
   }
   const Matrix& matrix = *report.matrix;
-  Cells cells = cells_of(matrix, report.findings);
-  std::map<std::pair<std::string, std::string>, std::string> totals;
-  for (const TotalRow& row : total_rows(matrix, true))
-    totals[{row.total->program, row.total->setting}] += markup_text(line_of(row)) + "\n";
+  CasesByCell cells = cases_by_cell(matrix, report.findings, report.complete);
   for (const std::string& program : matrix.programs) {
     for (const SettingSummary& summary : matrix.settings) {
-      Cell& cell = cells[{program, summary.setting.name}];
-      // It belongs to another shard.
-      if (cell.runs == 0 && report.complete) continue;
-      cases.push_back({program, program + " / " + summary.setting.name, std::move(cell.findings),
-                       cell.runs == matrix.repeats, totals[{program, summary.setting.name}]});
+      for (Case& each : cells[{program, summary.setting.name}].cases) {
+        each.group = program;
+        each.name = unit_label(program, each.name) + " / " + summary.setting.name;
+        cases.push_back(std::move(each));
+      }
     }
   }
   return cases;
@@ -68,6 +119,7 @@ std::string junit_of(const Report& report) {
   std::set<std::string> names;
   size_t failures = 0;
   size_t errors = 0;
+  size_t skipped = 0;
   std::string body;
   for (const Case& each : cases) {
     std::string name = markup_text(each.name);
@@ -85,6 +137,9 @@ std::string junit_of(const Report& report) {
     } else if (!each.finished) {
       ++errors;
       body += "      <error type=\"incomplete\" message=\"The run was interrupted.\"/>\n";
+    } else if (each.skipped) {
+      ++skipped;
+      body += "      <skipped/>\n";
     }
     if (const std::string rest = each.totals + case_text(each.findings, false, room); !rest.empty())
       body += fmt::format("      <system-out>{}</system-out>\n", rest);
@@ -94,8 +149,8 @@ std::string junit_of(const Report& report) {
                                          cases.size(), failures, errors);
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} "
-      "skipped=\"0\">\n{1}  </testsuite>\n</testsuites>\n",
-      counts, body);
+      "skipped=\"{2}\">\n{1}  </testsuite>\n</testsuites>\n",
+      counts, body, skipped);
 }
 
 }  // namespace samegrind

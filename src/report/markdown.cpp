@@ -47,8 +47,7 @@ std::string table_of(const Matrix& matrix, const Findings& findings) {
     table += "| " + as_text(program) + " |";
     for (const SettingSummary& summary : settings) {
       const Cell& cell = cells[{program, summary.setting.name}];
-      table += fmt::format(" {0}{1}{0} |", cell.worst == Level::error ? "**" : "",
-                           cell.words(matrix.repeats));
+      table += fmt::format(" {0}{1}{0} |", cell.worst == Level::error ? "**" : "", cell.words());
     }
     table += "\n";
   }

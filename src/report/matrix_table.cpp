@@ -11,10 +11,10 @@ namespace {
 constexpr size_t widest = 100;
 constexpr size_t most_rows = 24;
 
-Piece piece_of(const Cell& cell, unsigned repeats) {
-  if (cell.worst == Level::error) return {cell.words(repeats), Colour::red};
-  if (cell.worst != Level::off || cell.splits > 0) return {cell.words(repeats), Colour::yellow};
-  return {cell.words(repeats), cell.runs < repeats ? Colour::faint : Colour::green};
+Piece piece_of(const Cell& cell) {
+  if (cell.worst == Level::error) return {cell.words(), Colour::red};
+  if (cell.worst != Level::off || cell.splits > 0) return {cell.words(), Colour::yellow};
+  return {cell.words(), cell.is_finished ? Colour::green : Colour::faint};
 }
 
 std::vector<Row> transposed(const std::vector<Row>& rows) {
@@ -64,7 +64,7 @@ void write_matrix_table(const Matrix& matrix, const Findings& findings, Page& pa
   for (const std::string& program : matrix.programs) {
     Row& row = rows.emplace_back(Row{{program}});
     for (const SettingSummary& summary : matrix.settings) {
-      row.push_back(piece_of(cells[{program, summary.setting.name}], matrix.repeats));
+      row.push_back(piece_of(cells[{program, summary.setting.name}]));
     }
   }
   if (table_width(rows) > widest && table_width(transposed(rows)) < table_width(rows)) {

@@ -19,18 +19,25 @@ namespace {
 std::string scope_of(const Report& report) {
   if (!report.matrix) return count_of(report.profiles.size(), "profile");
   const Matrix& matrix = *report.matrix;
-  const size_t planned = matrix.programs.size() * matrix.settings.size() * matrix.repeats;
+  size_t planned = 0;
+  for (const std::string& program : matrix.programs)
+    planned += matrix.runs_in_cell(program) * matrix.settings.size();
+  std::string programs = count_of(matrix.programs.size(), "program");
+  if (!matrix.units.empty())
+    programs = count_of(planned / std::max<size_t>(matrix.settings.size() * matrix.repeats, 1),
+                        "measurement") +
+               " of " + programs;
   return fmt::format(
       "{}{}{} x {} x {} on {}", matrix.shard.empty() ? "" : "shard " + matrix.shard + ", ",
       matrix.runs.size() == planned ? ""
                                     : fmt::format("{} of {} runs of ", matrix.runs.size(), planned),
-      count_of(matrix.programs.size(), "program"), count_of(matrix.settings.size(), "setting"),
-      count_of(matrix.repeats, "repeat"), matrix.profiler);
+      programs, count_of(matrix.settings.size(), "setting"), count_of(matrix.repeats, "repeat"),
+      matrix.profiler);
 }
 
 }  // namespace
 
-std::string Cell::words(unsigned repeats) const {
+std::string Cell::words() const {
   Strings parts;
   if (worst != Level::off)
     parts.emplace_back(worst == Level::error     ? "FAIL"
@@ -38,15 +45,17 @@ std::string Cell::words(unsigned repeats) const {
                                                  : "waived");
   if (splits > 0) parts.push_back(fmt::format("{} split", splits));
   if (!parts.empty()) return join(parts, ", ");
-  return runs < repeats ? "-" : "ok";
+  return is_finished ? "ok" : "-";
 }
 
 Cells cells_of(const Matrix& matrix, const Findings& findings) {
   Cells cells;
+  std::map<const Cell*, size_t> runs;
   for (const Measurement& run : matrix.runs) {
     Cell& cell = cells[{run.program, run.setting}];
     cell.splits += run.splits;
-    ++cell.runs;
+
+    cell.is_finished = ++runs[&cell] == matrix.runs_in_cell(run.program);
   }
   for (const Finding& finding : findings) {
     const auto add = [&](Cell& cell) {
@@ -76,7 +85,8 @@ std::string label_of(const SettingSummary& summary) {
 
 std::string Issue::title() const {
   const std::string& subject = finding->program.empty() ? finding->profile : finding->program;
-  std::string place = unit_label(subject, finding->measurement);
+  std::string place =
+      unit_label(subject, measurements.empty() ? finding->measurement : list_of(measurements, 3));
   if (!settings.empty()) place += (subject.empty() ? "" : ", under ") + list_of(settings, 3);
   return harmless_line(
       shortened(fmt::format("{}{}{}", name_of(finding->check), place.empty() ? "" : ": ", place)));
@@ -84,7 +94,9 @@ std::string Issue::title() const {
 
 Strings Issue::details() const {
   constexpr size_t most = 60;
-  const Strings all = details_of(*finding);
+  Strings all = details_of(*finding);
+  if (finding->growth && settings.size() > 1)
+    all.insert(all.begin(), "these are the counts under " + finding->setting);
   Strings result;
   for (size_t i = 0; i < std::min(all.size(), most); ++i)
     result.push_back(harmless_line(shortened(all[i])));
@@ -105,20 +117,29 @@ Strings Issue::lines() const {
 }
 
 std::vector<Issue> issues_of(const Findings& findings) {
-  using Key = std::tuple<Level, Check, std::string_view, std::string_view, std::string>;
+  using Key =
+      std::tuple<Level, Check, std::string_view, std::string_view, std::string_view, std::string>;
   std::map<Key, size_t> known;
   std::vector<Issue> issues;
   for (const Finding& finding : findings) {
     // The message of a split has its lines in the profile, which differ every time.
-    const Key key{finding.level, finding.check,
-                  finding.program.empty() ? finding.profile : finding.program, finding.function,
+    const Key key{finding.level,
+                  finding.check,
+                  finding.program.empty() ? finding.profile : finding.program,
+                  own_measurement(finding),
+                  finding.function,
                   finding.check == Check::contiguity ? "" : gist_of(finding)};
     const auto [it, is_new] = known.try_emplace(key, issues.size());
     Issue& issue = is_new ? issues.emplace_back(Issue{&finding}) : issues[it->second];
     ++issue.count;
-    if (!finding.setting.empty() &&
-        (issue.settings.empty() || issue.settings.back() != finding.setting))
+    const std::optional<Growth>& shown = issue.finding->growth;
+    if (finding.growth && shown && finding.growth->impact() > shown->impact())
+      issue.finding = &finding;
+    if (!finding.setting.empty() && !is_among(finding.setting, issue.settings))
       issue.settings.push_back(finding.setting);
+    if (!finding.measurement.empty() &&
+        (issue.measurements.empty() || issue.measurements.back() != finding.measurement))
+      issue.measurements.push_back(finding.measurement);
   }
   const auto rank = [](const Issue& issue) {
     const Finding& f = *issue.finding;

@@ -14,14 +14,14 @@ struct Cell {
   /// Warnings of the profiler's faults leave this alone: released Valgrind would paint every cell.
   Level worst = Level::off;
   uint64_t splits = 0;
-  unsigned runs = 0;
+  bool is_finished = false;
   std::vector<const Finding*> findings;
 
   /// "ok", "FAIL, 2 split", or "-" if it did not run to its end.
-  [[nodiscard]] std::string words(unsigned repeats) const;
+  [[nodiscard]] std::string words() const;
 };
 
-/// By program and setting.
+/// By program, with all its units, and setting.
 using Cells = std::map<std::pair<std::string, std::string>, Cell>;
 Cells cells_of(const Matrix& matrix, const Findings& findings);
 
@@ -33,6 +33,7 @@ struct Issue {
   const Finding* finding = nullptr;
   Strings settings;
   size_t count = 0;
+  Strings measurements;
 
   /// "golden: parser, under baseline and 3 more"
   [[nodiscard]] std::string title() const;

@@ -41,7 +41,9 @@ std::string identity_of(const Finding& finding, const Workspace& workspace) {
           ? workspace.relative(finding.profile).value_or(std::string(file_name(finding.profile)))
           : finding.program);
   hasher.add(finding.function);
-  if (!finding.metric.empty()) hasher.add(finding.metric + finding.measurement);
+  if (const std::string unit = finding.metric + std::string(own_measurement(finding));
+      !unit.empty())
+    hasher.add(unit);
   std::string words = finding.function.empty() ? finding.message : "";
   std::erase_if(words, [](char c) { return contains("0123456789,", {&c, 1}); });
   for (const std::string& path : {finding.golden.file, finding.source.file}) {

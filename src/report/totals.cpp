@@ -13,6 +13,7 @@
 namespace samegrind {
 
 bool TotalRow::is_over_limit() const {
+  if (is_among(metric, total->too_noisy)) return false;
   const Limit limit = value_or_empty(total->limits, metric);
   return (base && limit.grows_too_much({*base, head})) || limit.is_over_cap(head);
 }
@@ -30,15 +31,12 @@ std::string TotalRow::change_text() const {
 }
 
 std::string TotalRow::limit_text() const {
+  if (is_among(metric, total->too_noisy)) return "too noisy to judge";
   const Limit limit = value_or_empty(total->limits, metric);
   if (base && limit.grows_too_much({*base, head})) return "over " + limit.growth_text();
   if (limit.is_over_cap(head)) return "over the cap";
   if (base && limit.growth) return "within " + limit.growth_text();
   return limit.max ? "under the cap" : "";
-}
-
-std::string unit_label(const std::string& program, const std::string& name) {
-  return name.empty() ? program : program + " / " + name;
 }
 
 std::vector<TotalRow> total_rows(const Matrix& matrix, bool every_setting) {
@@ -60,7 +58,9 @@ std::vector<TotalRow> total_rows(const Matrix& matrix, bool every_setting) {
                    [&](const TotalRow& a, const TotalRow& b) { return rank(a) > rank(b); });
   std::set<std::tuple<std::string, std::string, std::string>> seen;
   std::erase_if(rows, [&](const TotalRow& row) {
-    return !every_setting && !seen.emplace(row.total->program, row.total->name, row.metric).second;
+    return !every_setting &&
+           !seen.emplace(row.total->program, row.total->name, row.metric).second &&
+           !row.is_over_limit();
   });
   return rows;
 }
@@ -90,7 +90,7 @@ void write_totals(const Matrix& matrix, Page& page) {
   std::vector<Row> table;
   for (size_t i = 0; i < std::min(rows.size(), most); ++i) {
     const TotalRow& row = rows[i];
-    Row& cells = table.emplace_back(Row{{"  " + shortened(row.label, 40)}, {row.metric}});
+    Row& cells = table.emplace_back(Row{{"  " + shortened(row.label, 60)}, {row.metric}});
     if (compares) cells.insert(cells.end(), {{row.base_text()}, {"->"}});
     cells.push_back({row.head_text()});
     if (compares)

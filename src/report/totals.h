@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/report.h"
+#include "model/unit.h"
 #include "report/page.h"
 
 namespace samegrind {
@@ -30,11 +31,8 @@ struct TotalRow {
   [[nodiscard]] std::string limit_text() const;
 };
 
-/// "bench / BM_sort", or only the program.
-std::string unit_label(const std::string& program, const std::string& name);
-
 /// Instructions and the metrics that have a limit: those over it first, and then by their change.
-/// Unless `every_setting`, each unit has only its first row for a metric.
+/// Unless `every_setting`, each unit has only its first row for a metric, and those that fail.
 std::vector<TotalRow> total_rows(const Matrix& matrix, bool every_setting);
 
 /// "Totals against main (1a2b3c4d5e)".

@@ -15,6 +15,7 @@
 #include "base/phrases.h"
 #include "matrix/judge.h"
 #include "matrix/retention.h"
+#include "matrix/total_files.h"
 #include "shards/stored_shard.h"
 #include "store/breakdowns.h"
 
@@ -64,15 +65,15 @@ std::vector<GatheredProgram> gather(const Plan& plan, std::vector<StoredShard>& 
       const Measurement& run = judged.runs[index] = std::move(stored->second);
       GatheredProgram& program = programs[planned.program];
       if (program.shards.empty() || program.shards.back() != &shard) {
-        const ProgramRecord* record = find_value(shard.journal.programs, run.program);
-        if (record == nullptr) throw lacks(shard, "the verdict on " + run.program);
+        const ProgramRecord* record = find_value(shard.journal.programs, run.id());
+        if (record == nullptr) throw lacks(shard, "the verdict on " + run.label());
         program.shards.push_back(&shard);
         program.records.push_back(record);
         program.portions.push_back({shard.shard.name(),
                                     shard.heading.provenance.machine,
                                     record->verdict.facts,
                                     {},
-                                    stored_locator(shard, run.program)});
+                                    stored_locator(shard, run.id())});
       }
       if (run.usable) program.portions.back().runs.push_back(&run);
     }
@@ -170,7 +171,9 @@ std::string sum_up(const std::string& program, const std::string& fact, const Sh
   return list_of(values);
 }
 
-void note_toolchains(const std::vector<StoredShard>& shards, Results& results) {
+void note_toolchains(const Suite& suite, const std::vector<StoredShard>& shards, Results& results) {
+  std::map<std::string, std::string> names;
+  for (const Program& program : suite.programs) names[program.id()] = program.name;
   std::map<std::string, ShardsByValue> machines;
   std::map<std::string, ShardsByValue> compilers;
   for (const StoredShard& shard : shards) {
@@ -178,7 +181,9 @@ void note_toolchains(const std::vector<StoredShard>& shards, Results& results) {
       machines[fact][value].push_back(shard.shard.name());
     for (const auto& [name, record] : shard.journal.programs) {
       const std::string& compiler = record.verdict.facts.compiler;
-      if (!compiler.empty()) compilers[name][compiler].push_back(shard.shard.name());
+      if (compiler.empty()) continue;
+      Strings& known = compilers[names.at(name)][compiler];
+      if (!is_among(shard.shard.name(), known)) known.push_back(shard.shard.name());
     }
   }
   for (const auto& [fact, spread] : machines)
@@ -202,13 +207,11 @@ Results merge_shards(const Strings& folders, const std::string& out, const Selec
   judged.settings = settings_in(shards);
   judged.provenance = provenance_in(shards);
   const std::vector<GatheredProgram> programs = gather(plan, shards, judged);
-  GoldenGates gates(programs.size());
-  for (size_t i = 0; i < programs.size(); ++i) {
-    const PlannedProgram& planned = plan.programs()[i];
-    require_one_build(*planned.program, programs[i]);
-    if (planned.golden)
-      gates[i].emplace(record.suite, *planned.program, programs[i].records.at(0)->goldens, false);
-  }
+  for (size_t i = 0; i < programs.size(); ++i)
+    require_one_build(*plan.programs()[i].program, programs[i]);
+  const GoldenGates gates = golden_gates(record.suite, plan.programs(), false, [&](size_t i) {
+    return programs[i].records.at(0)->goldens;
+  });
 
   const ResultsFolder results(out);
   for (const Measurement& run : judged.runs) bring_breakdowns(run, results.path());
@@ -230,8 +233,9 @@ Results merge_shards(const Strings& folders, const std::string& out, const Selec
     judge_program(plan, gates, {program, runs, gathered.portions}, verdict);
     drop_unwanted_files(record.suite.keep, runs, verdict, results);
   });
+  judge_total_files(plan, gates, judged);
   return conclude(plan, record, std::move(judged), results, json_of, asked,
-                  [&](Results& merged) { note_toolchains(shards, merged); });
+                  [&](Results& merged) { note_toolchains(record.suite, shards, merged); });
 }
 
 }  // namespace samegrind

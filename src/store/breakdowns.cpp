@@ -104,7 +104,7 @@ std::string store_breakdown(const std::string& results, const Breakdown& breakdo
 }
 
 bool has_breakdowns(const Measurement& run) {
-  return std::all_of(run.units.begin(), run.units.end(),
+  return std::all_of(run.costs.begin(), run.costs.end(),
                      [&](const UnitCost& unit) { return has_breakdown(run.root, unit.breakdown); });
 }
 
@@ -120,7 +120,7 @@ std::optional<Breakdown> stored_breakdown(const std::string& results, const std:
 }
 
 void bring_breakdowns(const Measurement& run, const std::string& results) {
-  for (const UnitCost& unit : run.units) {
+  for (const UnitCost& unit : run.costs) {
     const std::string& name = unit.breakdown;
     if (!has_breakdown(run.root, name) || has_breakdown(results, name)) continue;
     make_folders(join_path(results, results_file::breakdowns));

@@ -41,7 +41,7 @@ inline void fields(Members m, Growth& v) {
 }
 inline void fields(Members m, Total& v) {
   m("program", v.program)("name", v.name)("setting", v.setting)("metrics", v.metrics)("baseline", v.baseline)
-   ("baseline_name", v.baseline_name)("limits", v.limits)("varies", v.varies)("growth", v.growth);
+   ("baseline_name", v.baseline_name)("limits", v.limits)("varies", v.varies)("too_noisy", v.too_noisy)("growth", v.growth);
 }
 inline void fields(Members m, Finding& v) {
   m("check", v.check)("fault", v.fault)("message", v.message)("details", v.details)
@@ -55,6 +55,7 @@ inline void fields(Members m, Finding& v) {
 }
 
 // A suite, as far as judging needs it.
+inline void fields(Members m, Unit& v) { auto& [name, source] = v; m("name", name)("source", source); }
 inline void fields(Members m, GoldenOptions& v) {
   auto& [level, functions, tolerance] = v;
   m("level", level)("functions", functions)("tolerance", tolerance);
@@ -78,7 +79,8 @@ inline void fields(Members m, Waiver& v) { stored_members(m, v); }
 inline void fields(Members m, Suite& v) { stored_members(m, v); }
 inline void fields(Members m, Shard& v) { m("index", v.index)("count", v.count); }
 inline void fields(Members m, Selection& v) {
-  m("programs", v.programs)("settings", v.settings)("checks", v.checks)("strict", v.strict)("baseline", v.baseline);
+  m("programs", v.programs)("settings", v.settings)("checks", v.checks)("strict", v.strict)("baseline", v.baseline)
+   ("measurements", v.measurements);
 }
 inline void fields(Members m, Invocation& v) { m("words", v.words)("command", v.command); }
 
@@ -92,22 +94,23 @@ inline void fields(Members m, GoldenSample& v) {
    ("unrecorded", v.unrecorded)("asks_cpu", v.asks_cpu)("has_debug_information", v.has_debug_information);
 }
 inline void fields(Members m, RunInputs& v) { m("objects", v.objects)("others", v.others); }
-inline void fields(Members m, UnitCost& v) { m("name", v.name)("events", v.events)("metrics", v.metrics)("breakdown", v.breakdown); }
+inline void fields(Members m, UnitCost& v) { m("name", v.name)("metrics", v.metrics)("breakdown", v.breakdown); }
 /// What reports show of a run.
 struct ReportedRun { Measurement& run; };
 inline void fields(Members m, ReportedRun& reported) {
   Measurement& v = reported.run;
   // A run that cannot be compared has no costs.
   std::optional<uint64_t> own, total;
-  if (v.usable) std::tie(own, total) = std::pair(v.own_instructions, v.instructions());
+  if (v.usable) std::tie(own, total) = std::pair(v.own_instructions, v.instructions);
   m("program", v.program)("setting", v.setting)("repeat", v.repeat)("profiles", v.profiles)
    ("own_cost", own)("total_cost", total)("threaded", v.threaded)("splits", v.splits)
-   ("folder", v.folder)("units", v.units);
+   ("folder", v.folder)("unit", v.unit)("skipped", v.skipped)("costs", v.costs);
   if (!m.is_reading() || !total) return;
   v.usable = true;
   v.own_instructions = own.value_or(0);
-  // The first release stored no units.
-  if (v.units.empty()) v.units = {{"", {{"Ir", *total}}}};
+  v.instructions = *total;
+  // The first release stored no metrics.
+  if (v.costs.empty()) v.costs.emplace_back();
 }
 inline void fields(Members m, Measurement& v) {
   ReportedRun reported{v};
@@ -117,7 +120,8 @@ inline void fields(Members m, Measurement& v) {
     in("own_objects", v.own.objects)("pid_lengths", v.pid_lengths)("static", v.static_executable)
       ("content", d.content)("layout", d.layout)("own_costs", d.own_costs)("own_calls", d.own_calls)
       ("output", d.output)("errors", d.errors)("loader_cache", v.loader_cache)("asks_cpu", v.asks_cpu)
-      ("uncounted", v.uncounted)("repeats_parent", v.repeats_parent);
+      ("uncounted", v.uncounted)("repeats_parent", v.repeats_parent)("has_exec", v.has_exec)
+      ("newer_source", v.newer_source);
   });
 }
 inline void fields(Members m, ProgramFacts& v) {
@@ -146,7 +150,7 @@ inline void fields(Members m, SettingSummary& v) {
 inline void fields(Members m, Notice& v) { m("program", v.program)("message", v.message); }
 inline void fields(Members m, Matrix& v) {
   m("profiler", v.profiler)("programs", v.programs)("settings", v.settings)("repeats", v.repeats)
-   ("shard", v.shard)("totals", v.totals);
+   ("shard", v.shard)("totals", v.totals)("units", v.units);
 }
 inline void fields(Members m, Report& v) {
   m("matrix", v.matrix)("notices", v.notices)("updated", v.updated)("patch", v.patch)

@@ -30,8 +30,8 @@ struct PlanRecord {
   Invocation invocation;
   /// The golden files that no program uses.
   Strings orphans;
-  /// The programs that only the baseline has.
-  Strings gone;
+  /// Of the programs, cases and regions that only the baseline has.
+  std::vector<Notice> gone;
 };
 
 /// Of the settings that the shard uses.
@@ -58,6 +58,8 @@ struct ProgramVerdict {
   /// Between the settings.
   Findings comparison;
   Findings golden;
+  /// Of the file of totals that it shares with the program's other units. They are not stored.
+  Findings shared;
   Strings notices;
   /// The golden file that `--update` changed.
   std::string updated;
@@ -69,11 +71,12 @@ struct ProgramVerdict {
 };
 
 struct ProgramRecord {
+  /// Its `Program::id`.
   std::string name;
   /// Stands for the runs that were judged.
   Digest key;
   ProgramVerdict verdict;
-  /// Only where other shards have more of the program's cells.
+  /// Only where `merge` has to judge them. Of the units that share a file, the first has it.
   GoldenFiles goldens;
 };
 

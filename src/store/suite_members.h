@@ -27,7 +27,8 @@ template <typename Visit>
 void each_member(Program& program, Visit visit) {
   auto& [name, command, executable, cwd, stdin_path, env, exit_code, children_may_crash, timeout,
          profiler_args, threads, pins, own, markers_required, compare_stdout, compare_stderr,
-         golden, limits, for_totals, checks, unusable] = program;
+         golden, limits, for_totals, checks, unusable, region, cases, measurements, discovered,
+         unit, whole, problem, skipped, notices] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -51,6 +52,15 @@ void each_member(Program& program, Visit visit) {
   // The levels that result count, wherever they were given.
   visit("checks", checks, MemberUse::storing);
   visit("unusable", unusable, MemberUse::nothing);
+  visit("region", region, MemberUse::judging);
+  visit("cases", cases, MemberUse::judging);
+  visit("measurements", measurements, MemberUse::judging);
+  visit("discovered", discovered, MemberUse::storing);
+  visit("unit", unit, MemberUse::judging);
+  // `whole` is not visited: what it has that counts is in the members above.
+  visit("problem", problem, MemberUse::storing);
+  visit("skipped", skipped, MemberUse::storing);
+  visit("notices", notices, MemberUse::storing);
 }
 
 template <typename Visit>
@@ -63,9 +73,10 @@ void each_member(Setting& setting, Visit visit) {
 
 template <typename Visit>
 void each_member(Waiver& waiver, Visit visit) {
-  auto& [check, program, setting, function, profiler, reason, until, place] = waiver;
+  auto& [check, program, measurement, setting, function, profiler, reason, until, place] = waiver;
   visit("check", check, MemberUse::judging);
   visit("program", program, MemberUse::judging);
+  visit("measurement", measurement, MemberUse::judging);
   visit("setting", setting, MemberUse::judging);
   visit("function", function, MemberUse::judging);
   visit("profiler", profiler, MemberUse::judging);
@@ -78,7 +89,7 @@ void each_member(Waiver& waiver, Visit visit) {
 template <typename Visit>
 void each_member(Suite& suite, Visit visit) {
   auto& [path, folder, profiler, repeats, golden_dir, settings, settings_were_chosen, checks,
-         waivers, programs, keep, compress, build] = suite;
+         waivers, programs, keep, compress, build, discovery] = suite;
   visit("path", path, MemberUse::storing);
   visit("folder", folder, MemberUse::nothing);
   // The profiler that is found counts, not its name.
@@ -94,6 +105,7 @@ void each_member(Suite& suite, Visit visit) {
   visit("compress", compress, MemberUse::nothing);
   // What it builds counts.
   visit("build", build, MemberUse::nothing);
+  // Nor is `discovery`, which has become programs by now.
 }
 
 /// Where two values are to be told apart. Between machines, the folders that files lie in do not

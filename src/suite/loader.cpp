@@ -78,11 +78,15 @@ std::vector<Strings> read_build(const Yaml& value, Expander& expander) {
 
 /// What follows from a program's limits, once they are all known.
 void apply_limits(bool has_golden_folder, Program& program) {
+  // No golden file of the first release has a unit, so none stands in the way here.
+  const bool is_divided = program.has_units() || program.discovered;
+  if (is_divided && has_golden_folder && !program.golden) program.golden = {GoldenLevel::total};
   const bool has_totals = program.golden_level() == GoldenLevel::total;
   if (has_totals && program.limits.empty()) program.limits = usual_limits();
-  program.for_totals = !program.limits.empty() && (has_totals || !has_golden_folder);
+  const Limits limits = program.all_limits(program.limits);
+  program.for_totals = is_divided || (!limits.empty() && (has_totals || !has_golden_folder));
   // They come first, so that the suite's own arguments can choose other caches.
-  const Strings args = profiler_args_for(program.limits);
+  const Strings args = profiler_args_for(limits);
   program.profiler_args.insert(program.profiler_args.begin(), args.begin(), args.end());
 }
 
@@ -100,7 +104,7 @@ Suite load_suite(const std::string& path, const Variables& defines) {
   }
   root.allow_only("a suite", {"version", "profiler", "repeats", "timeout", "golden_dir", "vars",
                               "settings", "checks", "inline_markers", "pin", "waivers", "keep",
-                              "compress", "build", "limits", "programs"});
+                              "compress", "build", "limits", "discover", "programs"});
   Expander expander(root.find("vars"), defines, real_path(parent_folder(path)));
   Suite suite{.path = path, .folder = expander.folder()};
   Program defaults;
@@ -133,11 +137,16 @@ Suite load_suite(const std::string& path, const Variables& defines) {
   if (const Yaml* build = root.find("build")) suite.build = read_build(*build, expander);
   if (const Yaml* limits = root.find("limits")) read_limits(*limits, expander, defaults.limits);
 
-  const Yaml* programs = root.find("programs");
-  if (programs == nullptr || programs->map("programs").empty()) {
-    throw(programs != nullptr ? *programs : root).error("the suite has no programs");
+  if (const Yaml* discover = root.find("discover")) {
+    suite.discovery = read_discovery(*discover, defaults, expander);
+    apply_limits(!suite.golden_dir.empty(), suite.discovery->defaults);
   }
-  for (const Yaml::Entry& entry : programs->entries) {
+
+  const Yaml* found = root.find("programs");
+  const Yaml programs = found != nullptr ? *found : Yaml{.place = root.place};
+  if (programs.map("programs").empty() && !suite.discovery)
+    throw programs.error("the suite has no programs");
+  for (const Yaml::Entry& entry : programs.entries) {
     suite.programs.push_back(read_program(entry, defaults, expander));
     apply_limits(!suite.golden_dir.empty(), suite.programs.back());
   }

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/phrases.h"
+#include "harness/harness.h"
 #include "suite/limits.h"
 #include "suite/values.h"
 
@@ -89,7 +90,53 @@ void read_compare_output(const Yaml& value, Expander& /*expander*/, Program& pro
   program.compare_stderr = (streams & 2U) != 0;
 }
 
-/// In the order in which they are read: `command` needs `cwd`.
+Strings read_patterns(const Yaml& value, const std::string& what, Expander& expander) {
+  Strings patterns;
+  for (const Yaml& item : read_list(value, what)) {
+    if (patterns.emplace_back(trim(expander.text(item))).empty())
+      throw item.error("an entry of " + what + " is empty");
+  }
+  if (patterns.empty()) throw value.error(what + " is empty");
+  return patterns;
+}
+
+/// What a harness prints holds timings, and with `region` the rest of the program is not judged.
+void stop_comparing_output(Program& program) {
+  program.compare_stdout = program.compare_stderr = false;
+}
+
+void read_region(const Yaml& value, Expander& expander, Program& program) {
+  program.region = read_patterns(value, "region", expander);
+  program.cases.clear();
+  stop_comparing_output(program);
+}
+
+void read_cases(const Yaml& value, Expander& /*expander*/, Program& program) {
+  Strings choices = harness_names();
+  choices.insert(choices.end(), {"auto", "none"});
+  program.cases = choices[read_choice(value, "cases", choices)];
+  if (program.cases == "none") return program.cases.clear();
+  if (!program.region.empty()) throw value.error("a program has `cases` or `region`, not both");
+  if (program.exit_code != 0)
+    throw value.error(
+        "each case must end with status 0, so `cases` takes no exit_code; waive `run` for a case "
+        "that fails");
+  stop_comparing_output(program);
+}
+
+void read_measurements(const Yaml& value, Expander& expander, Program& program) {
+  for (const auto& [pattern, keys] : value.map("measurements")) {
+    keys.allow_only("a measurement", {"limits"});
+    const Yaml* limits = keys.find("limits");
+    if (limits == nullptr)
+      throw pattern.error(fmt::format("measurement {} has no limits", in_quotes(pattern.text)));
+    read_limits(*limits, expander,
+                program.measurements.emplace_back(pattern.text, Limits()).second);
+  }
+}
+
+/// In the order in which they are read: `command` needs `cwd`, and `compare_output` has the last
+/// word.
 // clang-format off
 constexpr auto program_keys = std::to_array<ProgramKey>({
   {"cwd", read_cwd},
@@ -106,7 +153,10 @@ constexpr auto program_keys = std::to_array<ProgramKey>({
   {"threads", [](const Yaml& v, Expander&, Program& p) {
      p.threads = static_cast<ThreadPolicy>(read_choice(v, "threads", thread_policy_names())); }},
   {"own", [](const Yaml& v, Expander& e, Program& p) { p.own = read_own(v, e); }},
-  {"compare_output", read_compare_output},
+  {"region", read_region},
+    {"cases", read_cases},
+    {"measurements", read_measurements},
+    {"compare_output", read_compare_output},
   {"inline_markers", [](const Yaml& v, Expander&, Program& p) { p.markers_required = read_inline_markers(v); }},
   {"pin", [](const Yaml& v, Expander&, Program& p) { p.pins = read_pins(v); }},
   {"golden", [](const Yaml& v, Expander& e, Program& p) { p.golden = read_golden(v, e); }},
@@ -131,6 +181,36 @@ Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander
     if (const Yaml* value = entry.value.find(key.name)) key.read(*value, expander, program);
   }
   return program;
+}
+
+Discovery read_discovery(const Yaml& value, const Program& defaults, Expander& expander) {
+  Strings names = {"ctest", "config", "names", "labels", "exclude", "exclude_labels"};
+  for (const ProgramKey& key : program_keys) {
+    if (!is_among(key.name, {"command", "cwd", "exit_code"})) names.emplace_back(key.name);
+  }
+  value.allow_only("discover", names);
+  const Yaml* folder = value.find("ctest");
+  if (folder == nullptr)
+    throw value.error("discover needs CMake's build folder, as in {ctest: build}");
+
+  Discovery discovery{
+      .folder = real_path(expander.path(*folder)), .defaults = defaults, .place = folder->place};
+  if (const Yaml* config = value.find("config")) discovery.config = expander.text(*config);
+  for (const auto& [key, patterns] : {std::pair("names", &Discovery::names),
+                                      {"labels", &Discovery::labels},
+                                      {"exclude", &Discovery::exclude},
+                                      {"exclude_labels", &Discovery::exclude_labels}}) {
+    if (const Yaml* given = value.find(key))
+      discovery.*patterns = read_patterns(*given, key, expander);
+  }
+  Program& program = discovery.defaults;
+  program.discovered = true;
+  program.cases = "auto";
+  stop_comparing_output(program);
+  for (const ProgramKey& key : program_keys) {
+    if (const Yaml* given = value.find(key.name)) key.read(*given, expander, program);
+  }
+  return discovery;
 }
 
 bool read_inline_markers(const Yaml& value) {

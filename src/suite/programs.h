@@ -11,6 +11,9 @@ namespace samegrind {
 /// `defaults` has what the suite gives every program.
 Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander& expander);
 
+/// The value of `discover`, which takes a program's keys too.
+Discovery read_discovery(const Yaml& value, const Program& defaults, Expander& expander);
+
 /// These values can also stand at the top of a suite.
 bool read_inline_markers(const Yaml& value);
 Sources read_pins(const Yaml& value);

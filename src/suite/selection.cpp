@@ -1,6 +1,12 @@
 #include "suite/selection.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
 #include "base/escape.h"
+#include "base/phrases.h"
 
 namespace samegrind {
 
@@ -12,14 +18,44 @@ void Invocation::add(const std::string& option, const std::string& value) {
   }
 }
 
-Invocation Invocation::for_program(const std::string& program) const {
+Invocation Invocation::for_program(const std::string& program, const std::string& unit) const {
   Invocation narrowed = *this;
   if (command.empty()) narrowed.add("--program", program);
+  narrowed.add("--measurement", unit);
   return narrowed;
 }
 
 std::string Invocation::text() const {
   return shell_words(words) + (command.empty() ? "" : " -- " + shell_words(command));
+}
+
+std::vector<size_t> chosen_names(const Strings& names, const Strings& patterns,
+                                 std::string_view kind) {
+  for (const std::string& pattern : patterns) {
+    const auto matches = [&](const std::string& name) { return matches_glob(pattern, name); };
+    if (std::any_of(names.begin(), names.end(), matches)) continue;
+    throw input_error(fmt::format("--{0} {1} matches no {0}{2}", kind, in_quotes(pattern),
+                                  suggestion(pattern, names)));
+  }
+  std::vector<size_t> indexes;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto matches = [&](const std::string& pattern) {
+      return matches_glob(pattern, names[i]);
+    };
+    if (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), matches))
+      indexes.push_back(i);
+  }
+  return indexes;
+}
+
+std::vector<size_t> chosen_programs(const Suite& suite, const Strings& patterns) {
+  Strings names;
+  for (const Program& program : suite.programs) names.push_back(program.name);
+  std::vector<size_t> indexes = chosen_names(names, patterns, "program");
+  for (const size_t index : indexes) {
+    if (!suite.programs[index].unusable.empty()) throw input_error(suite.programs[index].unusable);
+  }
+  return indexes;
 }
 
 }  // namespace samegrind

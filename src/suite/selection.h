@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/check.h"
+#include "model/suite.h"
 
 namespace samegrind {
 
@@ -30,7 +31,16 @@ struct Selection {
   std::optional<Shard> shard;
   /// Stands for what `--against` or `--baseline` gives; empty without them.
   std::string baseline;
+  /// Patterns for cases and regions; without any, all.
+  Strings measurements;
 };
+
+/// The indexes of the programs that the patterns for programs choose. Throws for a pattern that
+/// matches none, and for a chosen program that cannot run.
+std::vector<size_t> chosen_programs(const Suite& suite, const Strings& patterns);
+/// The same for any names; `kind` is that of the option that gave the patterns.
+std::vector<size_t> chosen_names(const Strings& names, const Strings& patterns,
+                                 std::string_view kind);
 
 /// A command line of samegrind, to which options can still be added.
 struct Invocation {
@@ -40,8 +50,9 @@ struct Invocation {
 
   /// Nothing is added for an empty value.
   void add(const std::string& option, const std::string& value);
-  /// The same, narrowed to one program of the suite.
-  [[nodiscard]] Invocation for_program(const std::string& program) const;
+  /// The same, narrowed to one program of the suite, and perhaps to one of its cases or regions.
+  [[nodiscard]] Invocation for_program(const std::string& program,
+                                       const std::string& unit = "") const;
   /// For a shell.
   [[nodiscard]] std::string text() const;
 };

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/files.h"
 #include "base/phrases.h"
 
 namespace samegrind {
@@ -64,10 +63,43 @@ std::string settings_lines(const std::vector<Setting>& settings) {
   return text;
 }
 
+/// A name as a pattern that matches nothing else.
+std::string literal(const std::string& name) {
+  return replace_all(replace_all(replace_all(name, "[", "[[]"), "*", "[*]"), "?", "[?]");
+}
+
+std::string waiver_lines(const Starter& starter) {
+  std::string text = starter.failing_cases.empty() ? "" : "waivers:\n";
+  for (const auto& [program, name] : starter.failing_cases)
+    text += fmt::format(
+        "  - {{check: run, program: {}, measurement: {}, reason: failed when this file was "
+        "written}}\n",
+        yaml_scalar(literal(program)), yaml_scalar(literal(name)));
+  return text;
+}
+
+std::string opening_lines(const Starter& starter) {
+  if (starter.ctest.empty()) {
+    return fmt::format(
+        "programs:\n  {}:\n    command: {}\n{}",
+        yaml_scalar(std::string(file_name(starter.command.at(0)))), yaml_list(starter.command),
+        starter.cases.empty()
+            ? ""
+            : "    cases: " + starter.cases + "  # each is measured alone, without its set-up\n");
+  }
+  Strings excluded;
+  for (const std::string& name : starter.failing_tests) excluded.push_back(literal(name));
+  return fmt::format(
+      "discover:  # every test that CTest lists; choose with `names`, `labels` and `exclude`\n    "
+      "ctest: {}\n{}",
+      yaml_scalar(replace_all(starter.ctest, "${", "$${")),
+      excluded.empty() ? ""
+                       : "    exclude: " + yaml_list(excluded) +
+                             "  # these failed when this file was written\n");
+}
+
 std::string program_lines(const Starter& starter) {
-  std::string text = fmt::format("  {}:\n    command: {}\n",
-                                 yaml_scalar(std::string(file_name(starter.command.at(0)))),
-                                 yaml_list(starter.command));
+  std::string text = opening_lines(starter);
   if (!starter.own.empty())
     text += fmt::format("    own: {}  # the project's libraries, which count as its code\n",
                         yaml_list(starter.own));
@@ -78,7 +110,7 @@ std::string program_lines(const Starter& starter) {
   for (const Source source : starter.pins.list()) reasons.emplace_back(description_of(source));
   if (!reasons.empty())
     text += fmt::format("    # Its work depends on {}, which this holds still.\n    pin: {}\n",
-                        list_of(reasons, 3), yaml_list(starter.pins.names()));
+                        list_of(reasons), yaml_list(starter.pins.names()));
   if (!starter.compare_output)
     text += "    compare_output: false  # it prints something else each time\n";
   if (starter.stays_flaky)
@@ -92,20 +124,6 @@ std::string program_lines(const Starter& starter) {
                     name_of(starter.level));
 }
 
-/// The options that say what is built, as the build folder has them.
-Strings cmake_options(const std::string& cache) {
-  Strings options;
-  for (const std::string& line : split(read_file(cache), "\r\n")) {
-    const std::string name = line.substr(0, line.find(':'));
-    const std::string value = line.substr(line.find('=') + 1);
-    if (is_among(name,
-                 {"CMAKE_BUILD_TYPE", "CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS", "BUILD_SHARED_LIBS"}) &&
-        !value.empty())
-      options.push_back(fmt::format("-D{}={}", name, value));
-  }
-  return options;
-}
-
 }  // namespace
 
 std::string starter_suite(const Starter& starter) {
@@ -113,31 +131,15 @@ std::string starter_suite(const Starter& starter) {
   return fmt::format(
       "# {}\nversion: 1\nrepeats: {}          # runs of each program under each setting\ntimeout: "
       "120s\n"
-      "golden_dir: golden  # without it there is no golden {}\n{}{}programs:\n{}",
+      "golden_dir: golden  # without it there is no golden {}\n{}{}{}{}{}",
       has_totals
           ? "`samegrind run` holds the totals against golden/, and `samegrind run --against REF` "
             "against a commit."
           : "Record the golden file with `samegrind run --update`, then gate with `samegrind run`.",
       starter.stays_flaky ? 3 : 2, has_totals ? "file" : "check",
       has_totals ? gate_lines(starter) : "", settings_lines(starter.settings),
-      program_lines(starter));
-}
-
-std::vector<Strings> guess_build(const std::string& executable) {
-  const std::string path = normal_path(shown_path(executable));
-  for (std::string folder = parent_folder(path); !path.starts_with('/') && folder != ".";
-       folder = parent_folder(folder)) {
-    if (!is_file("CMakeLists.txt") || !is_file(folder + "/CMakeCache.txt")) continue;
-    Strings configure = {"cmake", "-B", folder};
-    for (const std::string& option : cmake_options(folder + "/CMakeCache.txt"))
-      configure.push_back(option);
-    return {configure, {"cmake", "--build", folder, "--parallel"}};
-  }
-  if (is_file("Cargo.toml") && path.starts_with("target/release/"))
-    return {{"cargo", "build", "--release"}};
-  if (is_file("Cargo.toml") && path.starts_with("target/debug/")) return {{"cargo", "build"}};
-  if (is_file("Makefile") && !is_file("CMakeCache.txt") && !is_file("configure")) return {{"make"}};
-  return {};
+      starter.has_many() ? "keep: failing  # whose profiles stay in samegrind-out\n" : "",
+      waiver_lines(starter), program_lines(starter));
 }
 
 }  // namespace samegrind

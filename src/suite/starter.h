@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model/suite.h"
@@ -21,11 +22,18 @@ struct Starter {
   bool compare_output = true;
   /// No pin makes it repeat.
   bool stays_flaky = false;
+
+  /// The name of its harness.
+  std::string cases;
+  /// CMake's build folder, in the place of a command.
+  std::string ctest;
+  /// What fails as the suite is written: tests of CTest, and cases by their program and name.
+  Strings failing_tests;
+  std::vector<std::pair<std::string, std::string>> failing_cases;
+
+  [[nodiscard]] bool has_many() const { return !cases.empty() || !ctest.empty(); }
 };
 
 std::string starter_suite(const Starter& starter);
-
-/// How the project in the current folder seems to build this executable; empty if nothing tells.
-std::vector<Strings> guess_build(const std::string& executable);
 
 }  // namespace samegrind

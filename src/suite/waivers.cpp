@@ -13,8 +13,8 @@ SourceLine line_of(const Yaml& value) {
 }
 
 Waiver read_waiver(const Yaml& value) {
-  value.allow_only("a waiver",
-                   {"check", "program", "setting", "function", "profiler", "reason", "until"});
+  value.allow_only("a waiver", {"check", "program", "measurement", "setting", "function",
+                                "profiler", "reason", "until"});
   const auto text = [&](const char* key) {
     const Yaml* found = value.find(key);
     if (found != nullptr && trim(found->scalar(key)).empty())
@@ -24,6 +24,7 @@ Waiver read_waiver(const Yaml& value) {
   Waiver waiver;
   for (const auto& [key, field] : {std::pair("check", &Waiver::check),
                                    {"program", &Waiver::program},
+                                   {"measurement", &Waiver::measurement},
                                    {"setting", &Waiver::setting},
                                    {"function", &Waiver::function},
                                    {"profiler", &Waiver::profiler},

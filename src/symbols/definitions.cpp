@@ -14,7 +14,7 @@
 namespace samegrind {
 
 Definitions::Definitions(DwarfHandle& dwarf, const UnitIndex& units) {
-  for (const Unit& unit : units.units) {
+  for (const CompileUnit& unit : units.units) {
     for (const DwarfFunction& function : read_functions(dwarf, unit, Depth::scopes).functions) {
       Dwarf_Die die = dwarf.entry(unit, function.die);
       definitions_.push_back({dwarf.function_name(die), &unit, function.die});

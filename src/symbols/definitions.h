@@ -28,7 +28,7 @@ class Definitions {
  private:
   struct Definition {
     std::string_view name;
-    const Unit* unit;
+    const CompileUnit* unit;
     uint64_t die;
   };
 

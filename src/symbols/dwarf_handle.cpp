@@ -98,7 +98,7 @@ DwarfHandle::DwarfHandle(const DebugInfo& info, bool split_units)
   if (dwz_) dwarf_setalt(dwarf_.get(), dwz_.get());
 }
 
-Dwarf_Die DwarfHandle::contents_of(const Unit& unit) {
+Dwarf_Die DwarfHandle::contents_of(const CompileUnit& unit) {
   Dwarf_Die die = unit_entry(unit);
   uint8_t type = 0;
   Dwarf_Die split;
@@ -118,7 +118,7 @@ Dwarf_Die DwarfHandle::contents_of(const Unit& unit) {
   return die;
 }
 
-Dwarf_Die DwarfHandle::entry(const Unit& unit, uint64_t offset) {
+Dwarf_Die DwarfHandle::entry(const CompileUnit& unit, uint64_t offset) {
   Dwarf_Die die;
   if (dwarf_offdie(dwarf_cu_getdwarf(contents_of(unit).cu), offset, &die) == nullptr) {
     throw failure();
@@ -126,7 +126,7 @@ Dwarf_Die DwarfHandle::entry(const Unit& unit, uint64_t offset) {
   return die;
 }
 
-LineTable DwarfHandle::lines_of(const Unit& unit) {
+LineTable DwarfHandle::lines_of(const CompileUnit& unit) {
   std::optional<LineHeader> header = line_header(unit_entry(unit));
   try {
     return header ? LineTable(std::move(*header), info_.code()) : LineTable();
@@ -191,7 +191,7 @@ Declaration DwarfHandle::declaration_of(Dwarf_Die die) {
 
 Error DwarfHandle::failure() const { return info_.image()->file().damaged(dwarf_errmsg(-1)); }
 
-Dwarf_Die DwarfHandle::unit_entry(const Unit& unit) {
+Dwarf_Die DwarfHandle::unit_entry(const CompileUnit& unit) {
   Dwarf_Die die;
   if (dwarf_offdie(dwarf_.get(), unit.die, &die) == nullptr) throw failure();
   return die;

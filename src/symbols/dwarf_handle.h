@@ -27,10 +27,10 @@ class DwarfHandle {
   [[nodiscard]] const DebugInfo& info() const { return info_; }
 
   /// The entry that holds the unit's functions: for a split unit, the one in its `.dwo`.
-  Dwarf_Die contents_of(const Unit& unit);
+  Dwarf_Die contents_of(const CompileUnit& unit);
   /// An entry within the unit.
-  Dwarf_Die entry(const Unit& unit, uint64_t offset);
-  LineTable lines_of(const Unit& unit);
+  Dwarf_Die entry(const CompileUnit& unit, uint64_t offset);
+  LineTable lines_of(const CompileUnit& unit);
 
   /// As `EntryWalker::walk`, but damage becomes an input error.
   template <typename State, typename Visit>
@@ -66,7 +66,7 @@ class DwarfHandle {
   /// in the dwz file.
   using UnitKey = std::tuple<Dwarf_Off, uint64_t, uint8_t, bool>;
 
-  Dwarf_Die unit_entry(const Unit& unit);
+  Dwarf_Die unit_entry(const CompileUnit& unit);
   std::optional<LineHeader> line_header(Dwarf_Die unit) const;
   const FileTable& files_of(Dwarf_CU* unit);
   bool locate(Dwarf_Die& die, Declaration& declaration);

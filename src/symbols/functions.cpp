@@ -59,7 +59,7 @@ struct Found {
   std::vector<Span> spans;
 };
 
-Found find_functions(DwarfHandle& dwarf, const Unit& unit, Depth depth) {
+Found find_functions(DwarfHandle& dwarf, const CompileUnit& unit, Depth depth) {
   std::vector<uint64_t> entries;
   std::vector<Span> spans;
   dwarf.walk(dwarf.contents_of(unit), false,
@@ -88,8 +88,8 @@ FunctionIndex index_of(Found found) {
 /// Functions that the linker folded into one may all keep their address, in DWARF and in the line
 /// table, and not in the same order. This leaves the one whose lines the table gives: that which is
 /// declared last before the first of them.
-void settle_folded(DwarfHandle& dwarf, const Unit& unit, const std::vector<uint64_t>& entries,
-                   std::vector<Span>& spans) {
+void settle_folded(DwarfHandle& dwarf, const CompileUnit& unit,
+                   const std::vector<uint64_t>& entries, std::vector<Span>& spans) {
   for (auto first = spans.begin(), last = first; first != spans.end(); first = last) {
     last = std::find_if(first, spans.end(),
                         [&](const Span& span) { return span.start != first->start; });
@@ -115,13 +115,13 @@ void settle_folded(DwarfHandle& dwarf, const Unit& unit, const std::vector<uint6
 
 }  // namespace
 
-FunctionIndex read_functions(DwarfHandle& dwarf, const Unit& unit, Depth depth) {
+FunctionIndex read_functions(DwarfHandle& dwarf, const CompileUnit& unit, Depth depth) {
   Found found = find_functions(dwarf, unit, depth);
   settle_folded(dwarf, unit, found.entries, found.spans);
   return index_of(std::move(found));
 }
 
-std::optional<FunctionIndex> read_plain_functions(DwarfHandle& dwarf, const Unit& unit) {
+std::optional<FunctionIndex> read_plain_functions(DwarfHandle& dwarf, const CompileUnit& unit) {
   Found found = find_functions(dwarf, unit, Depth::top);
   const auto folded = [](const Span& a, const Span& b) { return a.start == b.start; };
   if (std::adjacent_find(found.spans.begin(), found.spans.end(), folded) != found.spans.end())
@@ -129,7 +129,8 @@ std::optional<FunctionIndex> read_plain_functions(DwarfHandle& dwarf, const Unit
   return index_of(std::move(found));
 }
 
-InlineTree read_inline_tree(DwarfHandle& dwarf, const Unit& unit, const DwarfFunction& function) {
+InlineTree read_inline_tree(DwarfHandle& dwarf, const CompileUnit& unit,
+                            const DwarfFunction& function) {
   Dwarf_Die root = dwarf.entry(unit, function.die);
   InlineTree tree{dwarf.text(root, DW_AT_name), dwarf.linkage_name(root)};
   std::vector<Span> spans;

@@ -9,11 +9,12 @@ namespace samegrind {
 
 class DwarfHandle;
 
-FunctionIndex read_functions(DwarfHandle& dwarf, const Unit& unit, Depth depth);
+FunctionIndex read_functions(DwarfHandle& dwarf, const CompileUnit& unit, Depth depth);
 
 /// The same at the top depth, if that takes no look outside the unit.
-std::optional<FunctionIndex> read_plain_functions(DwarfHandle& dwarf, const Unit& unit);
+std::optional<FunctionIndex> read_plain_functions(DwarfHandle& dwarf, const CompileUnit& unit);
 
-InlineTree read_inline_tree(DwarfHandle& dwarf, const Unit& unit, const DwarfFunction& function);
+InlineTree read_inline_tree(DwarfHandle& dwarf, const CompileUnit& unit,
+                            const DwarfFunction& function);
 
 }  // namespace samegrind

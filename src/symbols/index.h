@@ -56,7 +56,7 @@ struct FunctionIndex {
 /// nearly every function is at the top, so each depth is only tried when the one before has failed.
 enum class Depth { top, scopes, everything };
 
-struct Unit {
+struct CompileUnit {
   uint64_t die = 0;
   Lazy<LineTable> lines;
   std::array<Lazy<FunctionIndex>, 3> functions;

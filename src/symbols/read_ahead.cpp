@@ -55,7 +55,7 @@ bool is_self_contained(Dwarf_Die& unit) {
   }
 }
 
-void read_sampled_trees(DwarfHandle& dwarf, const Unit& unit, const FunctionIndex& index,
+void read_sampled_trees(DwarfHandle& dwarf, const CompileUnit& unit, const FunctionIndex& index,
                         const Samples& samples) {
   for (const Span& span : index.spans) {
     const DwarfFunction& function = index.functions[span.index];
@@ -82,7 +82,7 @@ void read_units_ahead(const DebugInfo& info, Samples samples, std::vector<EarlyU
     std::vector<Span> spans;
     dwarf.add_ranges(die, 0, spans);
     if (!samples.claim(spans)) continue;
-    const Unit unit{offset + header_size};
+    const CompileUnit unit{offset + header_size};
     std::optional<FunctionIndex> functions = read_plain_functions(dwarf, unit);
     if (!functions) continue;
     if (is_self_contained(die)) read_sampled_trees(dwarf, unit, *functions, samples);
@@ -105,7 +105,7 @@ std::vector<EarlyUnit> read_ahead(const DebugInfo& info, std::span<const Address
 
 void adopt(std::vector<EarlyUnit> early, const UnitIndex& index) {
   for (EarlyUnit& read : early) {
-    const Unit* unit = unit_at_offset(index.units, read.die);
+    const CompileUnit* unit = unit_at_offset(index.units, read.die);
     if (unit == nullptr) continue;
     unit->lines.get([&] { return std::move(read.lines); });
     unit->functions[0].get([&] { return std::move(read.functions); });

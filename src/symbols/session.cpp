@@ -50,7 +50,7 @@ Session::Session(const Binary& binary, CacheOptions options)
 
 Session::~Session() = default;
 
-void Session::load(const Unit& unit) {
+void Session::load(const CompileUnit& unit) {
   unit.lines.get([&] { return dwarf().lines_of(unit); });
   unit.functions[0].get([&] { return read_functions(dwarf(), unit, Depth::top); });
 }
@@ -118,7 +118,7 @@ bool Session::is_compiled(uint64_t address) {
 
 void Session::sweep(AddressRange range,
                     const std::function<void(std::span<const Declaration>)>& visit) {
-  const Unit* unit = enter_unit(range.start, false);
+  const CompileUnit* unit = enter_unit(range.start, false);
   const DwarfFunction* function = unit != nullptr ? function_at(range.start) : nullptr;
   if (function == nullptr) return;
   std::optional<InlineTree> private_tree;
@@ -186,17 +186,17 @@ Frame Session::frame_at(const LineRow& row) {
   return {{}, cursor_.file, row.line, row.column, row.discriminator};
 }
 
-const Unit* Session::enter_unit(uint64_t address, bool keep) {
+const CompileUnit* Session::enter_unit(uint64_t address, bool keep) {
   const UnitIndex& index = binary_.units();
   const Span* span = options_.last_span && covers(cursor_.unit_span, address)
                          ? cursor_.unit_span
                          : index.spans.find(address);
   if (span == nullptr) return nullptr;
-  const Unit* unit = &index.units[span->index];
+  const CompileUnit* unit = &index.units[span->index];
   if (!keep && unit->functions[0].peek() == nullptr) {
     if (!private_unit_ || private_unit_->die != unit->die) {
       cursor_ = {};
-      private_unit_ = std::make_unique<Unit>();
+      private_unit_ = std::make_unique<CompileUnit>();
       private_unit_->die = unit->die;
     }
     unit = private_unit_.get();
@@ -222,7 +222,7 @@ const Span* Session::line_at(uint64_t address) {
 }
 
 const DwarfFunction* Session::function_at(uint64_t address) {
-  const Unit& unit = *cursor_.unit;
+  const CompileUnit& unit = *cursor_.unit;
   for (const Depth depth : {Depth::top, Depth::scopes, Depth::everything}) {
     const FunctionIndex& index = unit.functions.at(static_cast<size_t>(depth)).get([&] {
       return read_functions(dwarf(), unit, depth);

@@ -58,7 +58,7 @@ class Session {
   [[nodiscard]] const CacheCounts& counts() const { return counts_; }
 
   /// Reads a unit's lines and functions into the shared index. Look-ups do that when they need to.
-  void load(const Unit& unit);
+  void load(const CompileUnit& unit);
 
   /// Valid until the next call.
   const Location& lookup(uint64_t address);
@@ -85,7 +85,7 @@ class Session {
   /// What the last look-up found. A field is only used for an address inside its range.
   struct Cursor {
     const Span* unit_span = nullptr;
-    const Unit* unit = nullptr;
+    const CompileUnit* unit = nullptr;
     const LineTable* lines = nullptr;
     const Span* line = nullptr;
     const Span* top_function = nullptr;
@@ -107,8 +107,10 @@ class Session {
 
   /// Moves the cursor to the unit that owns the address. Without `keep`, a unit that is not in the
   /// shared index yet is read into a private copy.
-  const Unit* enter_unit(uint64_t address, bool keep);
-  const Unit* enter_unit(uint64_t address) { return enter_unit(address, !options_.one_pass); }
+  const CompileUnit* enter_unit(uint64_t address, bool keep);
+  const CompileUnit* enter_unit(uint64_t address) {
+    return enter_unit(address, !options_.one_pass);
+  }
   const LineTable& lines();
   const Span* line_at(uint64_t address);
   const DwarfFunction* function_at(uint64_t address);
@@ -121,7 +123,7 @@ class Session {
   CacheCounts counts_;
   std::unique_ptr<DwarfHandle> dwarf_;
   Cursor cursor_;
-  std::unique_ptr<Unit> private_unit_;
+  std::unique_ptr<CompileUnit> private_unit_;
   std::vector<Remembered> stacks_;
   Location location_;
 };

@@ -12,7 +12,7 @@ void add(CacheCount& sum, const CacheCount& count) {
   sum.misses += count.misses;
 }
 
-void count_loaded(const Unit& unit, SymbolStatistics& statistics) {
+void count_loaded(const CompileUnit& unit, SymbolStatistics& statistics) {
   if (const LineTable* lines = unit.lines.peek()) {
     ++statistics.loaded_units;
     statistics.spans += lines->spans().size();
@@ -52,14 +52,14 @@ Session& SessionPool::local() {
 void SessionPool::load(std::span<const AddressRange> ranges) {
   const UnitIndex& index = binary_.units();
   std::vector<bool> touched(index.units.size());
-  std::vector<const Unit*> missing;
+  std::vector<const CompileUnit*> missing;
   const Span* last = nullptr;
   for (const AddressRange& range : ranges) {
     if (last != nullptr && last->start <= range.start && range.end <= last->end) continue;
     for (const Span* span = index.spans.first_ending_after(range.start);
          span != index.spans.end() && span->start < range.end; ++span) {
       last = span;
-      const Unit& unit = index.units[span->index];
+      const CompileUnit& unit = index.units[span->index];
       if (!touched[span->index] && unit.lines.peek() == nullptr) missing.push_back(&unit);
       touched[span->index] = true;
     }
@@ -74,7 +74,7 @@ SymbolStatistics SessionPool::statistics() const {
   SymbolStatistics statistics{.units = binary_.units().units.size(),
                               .symbols = binary_.symbols().functions().size(),
                               .sessions = sessions_->size()};
-  for (const Unit& unit : binary_.units().units) count_loaded(unit, statistics);
+  for (const CompileUnit& unit : binary_.units().units) count_loaded(unit, statistics);
   for (const std::unique_ptr<Session>& session : *sessions_) {
     for (const auto cache :
          {&CacheCounts::span, &CacheCounts::file, &CacheCounts::inline_skip, &CacheCounts::stack}) {

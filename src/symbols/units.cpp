@@ -8,7 +8,7 @@ namespace samegrind {
 namespace {
 
 /// Adds what `.debug_aranges` says. Returns, for each unit, whether it says anything.
-std::vector<bool> add_listed_ranges(const DwarfHandle& dwarf, const std::vector<Unit>& units,
+std::vector<bool> add_listed_ranges(const DwarfHandle& dwarf, const std::vector<CompileUnit>& units,
                                     std::vector<Span>& spans) {
   std::vector<bool> listed(units.size());
   Dwarf_Aranges* table = nullptr;
@@ -19,7 +19,7 @@ std::vector<bool> add_listed_ranges(const DwarfHandle& dwarf, const std::vector<
     Dwarf_Word length = 0;
     Dwarf_Off die = 0;
     dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &length, &die);
-    const Unit* unit = unit_at_offset(units, die);
+    const CompileUnit* unit = unit_at_offset(units, die);
     if (unit == nullptr) continue;
     const auto index = static_cast<uint32_t>(unit - units.data());
     listed[index] = true;
@@ -31,9 +31,9 @@ std::vector<bool> add_listed_ranges(const DwarfHandle& dwarf, const std::vector<
 
 }  // namespace
 
-const Unit* unit_at_offset(const std::vector<Unit>& units, uint64_t die) {
+const CompileUnit* unit_at_offset(const std::vector<CompileUnit>& units, uint64_t die) {
   const auto unit = std::partition_point(units.begin(), units.end(),
-                                         [&](const Unit& other) { return other.die < die; });
+                                         [&](const CompileUnit& other) { return other.die < die; });
   return unit != units.end() && unit->die == die ? &*unit : nullptr;
 }
 
@@ -53,7 +53,7 @@ UnitIndex read_units(const DebugInfo& info) {
   }
   if (status < 0) throw dwarf.failure();
 
-  index.units = std::vector<Unit>(entries.size());
+  index.units = std::vector<CompileUnit>(entries.size());
   for (size_t i = 0; i < entries.size(); ++i) index.units[i].die = dwarf_dieoffset(&entries[i]);
   std::vector<Span> spans;
   // clang writes no such table, so in a mixed link it covers only some units.

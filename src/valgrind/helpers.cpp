@@ -26,6 +26,12 @@ std::string helper_path(const std::string& name) {
       folder, name));
 }
 
+bool is_preloaded_helper(std::string_view object) {
+  const std::string_view name = file_name(object);
+  return name.starts_with("vgpreload_") ||
+         is_among(name, {preload_name, fork_library_name, heap_library_name});
+}
+
 std::string padded_path(const std::string& path) {
   constexpr size_t step = 256;
   return std::string(step - path.size() % step, '/') + path;

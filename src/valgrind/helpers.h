@@ -14,6 +14,11 @@ constexpr const char* preload_name = "libsamegrind-pins.so";
 
 /// Keeps a forked child from counting its parent's work again.
 constexpr const char* fork_library_name = "libsamegrind-fork.so";
+/// Gives a case the same heap whatever other cases its program has.
+constexpr const char* heap_library_name = "libsamegrind-heap.so";
+
+/// Whether an object is one of those three, or the one that Valgrind preloads.
+bool is_preloaded_helper(std::string_view object);
 
 /// The same absolute path at a length that does not tell where it lies. The environment's size
 /// moves the stack, and with it some instructions of libc and all simulated misses.

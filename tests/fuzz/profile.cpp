@@ -43,8 +43,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   require(text_of(canonical(again.profile)) == text);
   require(content_digest(again.profile) == content_digest(reading.profile));
   try {
-    const DiffRules rules{.event = known_events(reading.profile).back(),
-                          .is_own = [](std::string_view) { return true; }};
+    const DiffRules rules{.event = known_events(reading.profile).back()};
     require(ProfileDiff({reading.profile, again.profile}, {"a", "b"}, rules).functions.empty());
   } catch (const Error&) {
     // It has no costs, or a formula is wrong.

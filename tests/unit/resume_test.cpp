@@ -59,25 +59,28 @@ TEST_F(Resuming, RedoesTheRunsWhoseBinaryInputFilesOrProfilerHaveChanged) {
 }
 
 TEST_F(Resuming, RedoesTheRunsOfAProgramWithAnotherValueOfAnyKey) {
-  const std::map<std::string, std::string> values = {{"cwd", "/"},
-                                                     {"stdin", "r"},
-                                                     {"env", "{A: b}"},
-                                                     {"exit_code", "1"},
-                                                     {"children_may_crash", "true"},
-                                                     {"timeout", "7s"},
-                                                     {"profiler_args", "-v"},
-                                                     {"threads", "cost"},
-                                                     {"own", "x"},
-                                                     {"compare_output", "false"},
-                                                     {"inline_markers", "required"},
-                                                     {"pin", "time"},
-                                                     {"golden", "cost"},
-                                                     {"limits", "{instructions: {max: 9}}"},
-                                                     {"checks", "{run: warn}"}};
+  const std::map<std::string, std::string> values = {
+      {"cwd", "/"},
+      {"stdin", "r"},
+      {"env", "{A: b}"},
+      {"exit_code", "1"},
+      {"children_may_crash", "true"},
+      {"timeout", "7s"},
+      {"profiler_args", "-v"},
+      {"threads", "cost"},
+      {"own", "x"},
+      {"compare_output", "false"},
+      {"inline_markers", "required"},
+      {"pin", "time"},
+      {"golden", "cost"},
+      {"limits", "{instructions: {max: 9}}"},
+      {"measurements", "{x: {limits: {instructions: 0}}}"},
+      {"checks", "{run: warn}"}};
   const std::string message = error_of([&] { two_programs("", "zzzzzzzz: 1"); });
   for (const std::string& key :
        split(replace_all(message.substr(message.find("expected ") + 9), " or ", " "), ", ")) {
-    if (key == "command") continue;
+    // The last two replace the program by others.
+    if (is_among(key, {"command", "region", "cases"})) continue;
     ASSERT_TRUE(values.contains(key)) << "this test needs a value for " << key;
     two_programs("repeats: 1");
     redone();
@@ -164,7 +167,8 @@ TEST_F(Journals, KeepAllOfAMeasurementAndShareWhatRunsHaveInCommon) {
       .folder = "runs/0",
       .profiles = {"x"},
       .usable = true,
-      .units = {{"", {{"Ir", 9}, {"D1mr", 2}}}, {"BM_sort/100", {{"Ir", UINT64_MAX}}}},
+      .costs = {{"", {{"Ir", 9}, {"D1mr", 2}}}, {"BM_sort/100", {{"Ir", UINT64_MAX}}}},
+      .instructions = 9,
       .own_instructions = 4,
       .own = {{"/p"}},
       .digests = {.own_costs = {1, 2}},
@@ -179,9 +183,9 @@ TEST_F(Journals, KeepAllOfAMeasurementAndShareWhatRunsHaveInCommon) {
   const JournalContent content = salvage_journal(path("journal"));
   const Measurement& stored = content.runs.at("runs/1");
   EXPECT_EQ(stored.program, "p\xff");
-  EXPECT_EQ(stored.instructions(), 9);
-  EXPECT_EQ(stored.units.at(1).name, "BM_sort/100");
-  EXPECT_EQ(stored.units.at(1).events, run.units[1].events);
+  EXPECT_EQ(stored.instructions, 9);
+  EXPECT_EQ(stored.costs.at(1).name, "BM_sort/100");
+  EXPECT_EQ(stored.costs.at(1).metrics, run.costs[1].metrics);
   EXPECT_EQ(stored.digests.own_costs, run.digests.own_costs);
   EXPECT_EQ(stored.findings.at(0).difference.value().functions.at(0).origin.name, "g");
   EXPECT_TRUE(stored.findings.at(0).difference.value().functions.at(0).self.before == -1);

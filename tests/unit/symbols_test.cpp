@@ -112,7 +112,7 @@ TEST_F(Libc, TheLineDecoderAgreesWithLibdw) {
   const Binary binary(path_);
   DwarfHandle dwarf(binary.info(), false);
   size_t compared = 0;
-  for (const Unit& unit : binary.units().units) {
+  for (const CompileUnit& unit : binary.units().units) {
     Dwarf_Die die = dwarf.contents_of(unit);
     Dwarf_Lines* rows = nullptr;
     size_t count = 0;
@@ -178,7 +178,7 @@ TEST_F(Libc, TheEntryWalkerAgreesWithLibdw) {
     DwarfHandle dwarf(binary.info(), false);
     std::vector<std::array<uint64_t, 3>> ours;
     std::vector<std::array<uint64_t, 3>> theirs;
-    for (const Unit& unit : binary.units().units) {
+    for (const CompileUnit& unit : binary.units().units) {
       list_with_libdw(dwarf.contents_of(unit), 0, enter_functions, theirs);
       dwarf.walk(
           dwarf.contents_of(unit), uint64_t{0},

@@ -69,7 +69,7 @@ function body(issue) {
 }
 
 function card(issue, open) {
-  const place = [issue.program ?? issue.profile, few(issue.settings), issue.count > 1 && `${issue.count} times`].filter(Boolean);
+  const place = [issue.program ?? issue.profile, few(issue.measurements), few(issue.settings), issue.count > 1 && `${issue.count} times`].filter(Boolean);
   const details = element("details", "", element("summary", "",
     element("span", `level ${issue.level}`, words[issue.level]), " ", element("b", "", issue.check), " ", issue.message, " ",
     element("span", "hint", place.join(" · "))), body(issue));
@@ -81,7 +81,7 @@ function passes(issue) {
   const {cell, levels, text} = filter;
   if (!levels.has(issue.level)) return false;
   if (cell && ((issue.program ?? cell.program) !== cell.program || (issue.settings.length && !issue.settings.includes(cell.setting)))) return false;
-  return !text || [issue.check, issue.message, issue.program, issue.profile, issue.file, ...issue.settings].join(" ").toLowerCase().includes(text);
+  return !text || [issue.check, issue.message, issue.program, issue.profile, issue.file, ...issue.measurements, ...issue.settings].join(" ").toLowerCase().includes(text);
 }
 
 function showPage(issues, start) {

@@ -1,0 +1,138 @@
+#include "units/ctest_tests.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <regex.h>
+#include <units/ctest.h>
+#include <units/native.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/keys.h"
+#include "base/phrases.h"
+
+namespace samegrind {
+
+namespace {
+
+/// The first of the expressions that the output matches; empty if none does.
+std::string first_match(const Strings& expressions, const Printed& answer) {
+  const std::string printed = replace_all(answer.output + answer.errors, {"\0", 1}, "");
+  for (const std::string& expression : expressions) {
+    regex_t compiled;
+    if (regcomp(&compiled, expression.c_str(), REG_EXTENDED | REG_NOSUB) != 0) continue;
+    const bool matches = regexec(&compiled, printed.c_str(), 0, nullptr, 0) == 0;
+    regfree(&compiled);
+    if (matches) return expression;
+  }
+  return "";
+}
+
+/// One entry of ENVIRONMENT_MODIFICATION: "NAME=path_list_prepend:VALUE".
+void modify(const std::string& entry, const Variables& original, Variables& variables) {
+  const size_t equals = entry.find('=');
+  const size_t colon = entry.find(':', equals);
+  if (colon == std::string::npos) return;
+  const std::string name = entry.substr(0, equals);
+  const std::string operation = entry.substr(equals + 1, colon - equals - 1);
+  const std::string value = entry.substr(colon + 1);
+  if (operation == "unset" || operation == "reset") {
+    variables.erase(name);
+    if (operation == "reset" && original.contains(name)) variables[name] = original.at(name);
+    return;
+  }
+  std::string& text =
+      variables.try_emplace(name, name == "PATH" ? "/usr/bin:/bin" : "").first->second;
+  const char* separator = text.empty() || operation.starts_with("string_") ? ""
+                          : operation.starts_with("path_")                 ? ":"
+                                                                           : ";";
+  text = operation == "set"               ? value
+         : operation.ends_with("prepend") ? value + separator + text
+                                          : text + separator + value;
+}
+
+Strings texts_in(const nlohmann::json& value) {
+  Strings texts;
+  for (const nlohmann::json& item : value)
+    texts.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+  return texts;
+}
+
+}  // namespace
+
+Strings CtestTest::list(const std::string& property) const {
+  return value_or_empty(properties, property);
+}
+
+Variables CtestTest::environment() const {
+  Variables original;
+  for (const std::string& entry : list("ENVIRONMENT")) {
+    if (contains(entry, "="))
+      original[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+  }
+  Variables variables = original;
+  for (const std::string& entry : list("ENVIRONMENT_MODIFICATION"))
+    modify(entry, original, variables);
+  return variables;
+}
+
+bool CtestTest::has_expectations() const {
+  return is("WILL_FAIL") || properties.contains("PASS_REGULAR_EXPRESSION") ||
+         properties.contains("FAIL_REGULAR_EXPRESSION") ||
+         properties.contains("SKIP_REGULAR_EXPRESSION") || properties.contains("SKIP_RETURN_CODE");
+}
+
+bool CtestTest::was_skipped(const Printed& answer) const {
+  return answer.ending.kind == Ending::Kind::exited &&
+         (is_among(std::to_string(answer.ending.code), list("SKIP_RETURN_CODE")) ||
+          !first_match(list("SKIP_REGULAR_EXPRESSION"), answer).empty());
+}
+
+std::string CtestTest::why_failed(const Printed& answer) const {
+  if (answer.ending.kind != Ending::Kind::exited) return "it " + describe(answer.ending);
+  const Strings required = list("PASS_REGULAR_EXPRESSION");
+  const std::string forbidden = first_match(list("FAIL_REGULAR_EXPRESSION"), answer);
+  std::string why;
+  if (!forbidden.empty()) {
+    why = "its output matches " + in_quotes(forbidden);
+  } else if (!required.empty() && first_match(required, answer).empty()) {
+    why = "its output does not match " + in_quotes(required[0]);
+  } else if (required.empty() && answer.ending.code != 0) {
+    why = "it " + describe(answer.ending);
+  }
+  if (!is("WILL_FAIL")) return why;
+  return why.empty() ? "it passed, although it has WILL_FAIL" : "";
+}
+
+std::vector<CtestTest> ctest_tests(const Discovery& discovery, CommandRunner& runner) {
+  const std::string folder = shown_path(discovery.folder);
+  if (!is_ctest_folder(discovery.folder))
+    throw input_error(fmt::format(
+        "{}: {} has no CTestTestfile.cmake; configure and build the project with its tests on",
+        discovery.place, folder));
+  if (!find_on_path("ctest"))
+    throw machine_error("`discover` needs ctest, which is not on PATH; it comes with CMake");
+
+  Strings words = {"ctest", "--show-only=json-v1"};
+  if (!discovery.config.empty()) words.insert(words.end(), {"-C", discovery.config});
+  const Printed answer = run_tool(runner, words, discovery.folder);
+  const nlohmann::json json = nlohmann::json::parse(answer.output, nullptr, false);
+  if (!answer.ending.exited_with(0) || !json.is_object())
+    throw input_error(fmt::format("{}: ctest {} in {} and listed no tests\n{}", discovery.place,
+                                  describe(answer.ending), folder,
+                                  join(last_words_of({.errors = answer.errors}), "\n")));
+
+  std::vector<CtestTest> tests;
+  const nlohmann::json none = nlohmann::json::array();
+  for (const nlohmann::json& entry : json.value("tests", none)) {
+    CtestTest& test = tests.emplace_back(
+        CtestTest{entry.value("name", ""), texts_in(entry.value("command", none))});
+    for (const nlohmann::json& property : entry.value("properties", none))
+      test.properties[property.value("name", "")] = texts_in(property.value("value", none));
+  }
+  return tests;
+}
+
+}  // namespace samegrind

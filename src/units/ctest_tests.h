@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/harness.h"
+#include "model/suite.h"
+#include "process/command.h"
+
+// What `ctest --show-only=json-v1` says, and what CTest would make of a run.
+namespace samegrind {
+
+struct CtestTest {
+  std::string name;
+  /// Empty if it is not built.
+  Strings command;
+  /// A value that is no list is a list of one, and a boolean is "true" or "false".
+  std::map<std::string, Strings> properties;
+
+  [[nodiscard]] Strings list(const std::string& property) const;
+  [[nodiscard]] bool is(const std::string& property) const {
+    return list(property) == Strings{"true"};
+  }
+  [[nodiscard]] Variables environment() const;
+
+  /// Whether status 0 is not all that CTest asks of it.
+  [[nodiscard]] bool has_expectations() const;
+  [[nodiscard]] bool was_skipped(const Printed& answer) const;
+  /// As the end of a sentence; empty if it passed.
+  [[nodiscard]] std::string why_failed(const Printed& answer) const;
+};
+
+/// Throws an input error if CTest cannot list them.
+std::vector<CtestTest> ctest_tests(const Discovery& discovery, CommandRunner& runner);
+
+}  // namespace samegrind

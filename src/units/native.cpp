@@ -1,0 +1,36 @@
+#include "units/native.h"
+
+#include <algorithm>
+
+#include "valgrind/environment.h"
+
+namespace samegrind {
+
+Strings first_environment(const Suite& suite, const Variables& variables) {
+  return environments(variables, suite.settings.empty() ? std::vector<Setting>(1) : suite.settings)
+      .front();
+}
+
+Printed run_natively(const Suite& suite, const Program& program, const Strings& words,
+                     CommandRunner& runner) {
+  return run_and_read({.words = words,
+                       .environment = first_environment(suite, program.env),
+                       .cwd = program.cwd,
+                       .stdin_path = program.stdin_path,
+                       .timeout = program.timeout},
+                      runner);
+}
+
+Strings last_words_of(const Printed& answer) {
+  constexpr size_t most = 5;
+  Strings details;
+  for (const auto& [stream, text] :
+       {std::pair("stdout: ", &answer.output), {"stderr: ", &answer.errors}}) {
+    const Strings lines = split(*text, "\r\n");
+    for (size_t i = lines.size() - std::min(lines.size(), most); i < lines.size(); ++i)
+      details.push_back(stream + lines[i].substr(0, 200));
+  }
+  return details;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,68 @@
+// What `malloc` costs depends on the free blocks that it has, and a harness leaves other ones
+// behind for each test that is added to it. So before a case is set up, this library uses them all
+// up and has the heap go on from the start of a page. The case then meets the same heap whatever
+// other cases there are. It works on glibc's own heap, and so does nothing for another allocator.
+#include <malloc.h>
+#include <stdint.h>
+#include <unistd.h>
+#include <valgrind/valgrind.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
+void* __libc_malloc(size_t size);
+void __libc_free(void* block);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
+
+enum {
+  HEADER = 8,
+  STEP = 16,
+  SMALLEST = 32,
+  // A thread keeps so many blocks of each size up to this one.
+  LARGEST_CACHED = 1040,
+  CACHED = 7,
+  PAGE = 4096,
+  // What the case can allocate before the heap has to grow.
+  ROOM = 64 * 1024,
+  MOST_BLOCKS = 1 << 20,
+};
+
+static uintptr_t take(size_t block_size) { return (uintptr_t)__libc_malloc(block_size - HEADER); }
+
+static void settle_heap(void) {
+  // Other threads have heaps of their own.
+  if (gettid() != getpid()) return;
+  malloc_trim(ROOM);
+  const struct mallinfo2 heap = mallinfo2();
+  const size_t blocks = (heap.fordblks - heap.keepcost) / SMALLEST;
+  for (size_t i = 0; i < blocks && i < MOST_BLOCKS; ++i) take(SMALLEST);
+  for (size_t size = SMALLEST; size <= LARGEST_CACHED; size += STEP) {
+    for (int i = 0; i < CACHED; ++i) take(size);
+  }
+  const uintptr_t next = take(SMALLEST) + SMALLEST;
+  take(PAGE + -next % PAGE);
+  __libc_free(__libc_malloc(ROOM + 2 * PAGE));
+  malloc_trim(ROOM);
+}
+
+// Valgrind sends the calls of a function here, if its mangled name matches. "Za" stands for `*`.
+// None of these takes a floating-point number, or more than twelve words.
+#define SETTLE_BEFORE(name)                                                                      \
+  long I_WRAP_SONAME_FNNAME_ZZ(Za, name)(long a, long b, long c, long d, long e, long f, long g, \
+                                         long h, long i, long j, long k, long l) {               \
+    OrigFn original;                                                                             \
+    VALGRIND_GET_ORIG_FN(original);                                                              \
+    settle_heap();                                                                               \
+    long result = 0;                                                                             \
+    CALL_FN_W_12W(result, original, a, b, c, d, e, f, g, h, i, j, k, l);                         \
+    return result;                                                                               \
+  }
+
+// GoogleTest: before SetUpTestSuite, and in the first constructor of a fixture.
+SETTLE_BEFORE(ZuZZN7testing8internal17TestEventRepeater16OnTestSuiteStartERKNSZu9TestSuiteE)
+SETTLE_BEFORE(ZuZZN7testing4TestC2Ev)
+// benchmark::State's constructor.
+SETTLE_BEFORE(ZuZZN9benchmark5StateC2ZaE)
+// Catch::RunContext::runTest.
+SETTLE_BEFORE(ZuZZN5Catch10RunContext7runTestEZaE)
+// The `test_case_start` of doctest's reporters, and the `test_start` of criterion's.
+SETTLE_BEFORE(ZuZZN7doctestZa15testZucaseZustartERKNSZu12TestCaseDataE)
+SETTLE_BEFORE(ZaReportsZa10testZustartZa)

@@ -1,0 +1,103 @@
+#include "support/sandbox.h"
+
+// `discover`, with a real CMake project.
+namespace samegrind {
+
+namespace {
+
+class Discover : public Sandbox {
+ protected:
+  void SetUp() override {
+    write("lib.c",
+          "volatile long sink;\nvoid work(int n) {\n  for (int i = 0; i < n; ++i) sink++;\n}\n");
+    write("tool.c", R"(#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+void work(int n);
+int main(int count, char** words) {
+  if (strcmp(words[1], "needs") == 0) return !fopen("made", "r") || strcmp(getenv("MODE"), "a-b") != 0;
+  work(10000);
+  puts("done");
+  return atoi(words[1]);
+})");
+    write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+project(p C)
+option(WITH_TESTS "" OFF)
+add_compile_options(-gdwarf-4)
+add_library(lib SHARED lib.c)
+add_executable(tool tool.c)
+target_link_libraries(tool lib)
+if(NOT WITH_TESTS)
+  return()
+endif()
+enable_testing()
+function(test name argument)
+  add_test(NAME ${name} COMMAND tool ${argument})
+  set_tests_properties(${name} PROPERTIES LABELS all ${ARGN})
+endfunction()
+test(plain 0 LABELS quick)
+test(expected 3 WILL_FAIL ON)
+test(by-output 4 PASS_REGULAR_EXPRESSION "do+ne")
+test(skips 77 SKIP_RETURN_CODE 77)
+test(disabled 1 DISABLED ON)
+test(broken 0 WILL_FAIL ON)
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/sub)
+add_test(NAME prepare COMMAND touch sub/made)
+set_tests_properties(prepare PROPERTIES FIXTURES_SETUP files)
+test(surroundings needs FIXTURES_REQUIRED files WORKING_DIRECTORY ${CMAKE_BINARY_DIR}/sub
+  ENVIRONMENT MODE=a ENVIRONMENT_MODIFICATION MODE=string_append:-b)
+)");
+    must("cmake -B build -DWITH_TESTS=ON; cmake --build build");
+  }
+
+  [[nodiscard]] Result discover(const std::string& keys) const {
+    write("samegrind.yaml",
+          "repeats: 1\nsettings: {a: {}}\nchecks: {profiler: off}\ndiscover: {ctest: build, " +
+              keys + "}");
+    return run();
+  }
+};
+
+TEST_F(Discover, TakesCommandsFoldersEnvironmentsAndExpectationsFromCTest) {
+  const Result all = discover("");
+  EXPECT_EQ(all.at("/programs"),
+            R"(["plain","expected","by-output","skips","broken","surroundings"])");
+  EXPECT_THAT(all.errors(), ElementsAre("run")) << all;
+  EXPECT_THAT(all.found("run", "message"),
+              ElementsAre(HasSubstr("it passed, although it has WILL_FAIL")));
+  EXPECT_EQ(all.count("/measurements"), 4);
+  EXPECT_THAT(all.at("/notices"), AllOf(HasSubstr("skipped"), Not(HasSubstr("`own`"))));
+
+  EXPECT_EQ(discover("labels: quick").at("/programs"), R"(["plain"])");
+  EXPECT_EQ(discover("names: ['*p*'], exclude: by-*, exclude_labels: quick").at("/programs"),
+            R"(["expected","skips"])");
+  EXPECT_EQ(discover("names: skips").status, 1);
+  EXPECT_THAT(
+      discover("names: plian").err,
+      HasSubstr(
+          R"(samegrind.yaml:4:19: no test of CTest has the name "plian"; did you mean "plain"?)"));
+  EXPECT_THAT(discover("exclude: '*'").err, HasSubstr("`discover` chooses none"));
+  must("rm build/tool");
+  EXPECT_THAT(discover("").err, HasSubstr("CTest finds no executable for the test \"plain\""));
+  must("rm -r build");
+  EXPECT_THAT(discover("").err, HasSubstr("build has no CTestTestfile.cmake"));
+}
+
+TEST_F(Discover, InitGatesABuildFolderAgainstABaseWithOtherTests) {
+  EXPECT_THAT(must("samegrind init build"), HasSubstr("does not gate what fails today: broken"));
+  EXPECT_THAT(read("samegrind.yaml"), HasSubstr("cmake -B build -DWITH_TESTS=ON\n"));
+  must(
+      "samegrind run --repeats 1; git init -q; git add *.c *.txt samegrind.yaml; git -c "
+      "user.name=t -c user.email=t@example.invalid commit -qm base");
+  must("sed -i 's/test(expected/test(renamed/' CMakeLists.txt; sed -i 's/i < n/i < 2 * n/' lib.c");
+  const Result result = run("--repeats 1 --against HEAD");
+  EXPECT_THAT(result.found("regression", "program"), ElementsAre("plain", "renamed", "by-output"))
+      << result;
+  EXPECT_THAT(result.found("regression", "level"), ElementsAre("error", "warning", "error"));
+  EXPECT_THAT(result.found("regression", "line"), ElementsAre("3", "(none)", "3"));
+  EXPECT_THAT(result.at("/notices"), HasSubstr(R"("program":"expected")"));
+}
+
+}  // namespace
+
+}  // namespace samegrind

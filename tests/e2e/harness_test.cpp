@@ -1,0 +1,252 @@
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "support/sandbox.h"
+
+// `cases`, with the real harnesses.
+namespace samegrind {
+
+namespace {
+
+/// In each story, the small case has its loop on line 7.
+constexpr const char* cpp_workload = R"(#include <string>
+#include <vector>
+volatile long sink;
+__attribute__((noinline)) void work(int n) { for (int i = 0; i < n; ++i) sink = sink + 1; }
+struct Costly { Costly() { work(2000000); } ~Costly() { work(2000000); } };
+__attribute__((noinline)) void small() {
+  for (int i = 0; i < 1000; ++i) sink = sink + 1;
+}
+)";
+
+constexpr const char* rust_workload = R"(#[inline(never)]
+pub fn work(n: u64) { let mut i = 0; while i < n { i = unsafe { std::ptr::read_volatile(&i) } + 1; } }
+
+#[inline(never)]
+pub fn small() {
+    let mut i = 0u64;
+    while i < 1000 { i = i.wrapping_add(1); }
+}
+)";
+
+constexpr const char* benchmarks = R"(#include <benchmark/benchmark.h>
+static void BM_small(benchmark::State& state) { Costly costly; for (auto _ : state) small(); }
+static void BM_large(benchmark::State& state) { for (auto _ : state) work(state.range(0)); }
+static void BM_paused(benchmark::State& state) {
+  for (auto _ : state) { state.PauseTiming(); work(100000); state.ResumeTiming(); work(10); }
+}
+BENCHMARK(BM_small);
+BENCHMARK(BM_large)->Arg(500000)->MinTime(0.01)->Repetitions(2);
+BENCHMARK(BM_paused)->Name("paused<int*>")->Iterations(3);
+BENCHMARK_MAIN();
+)";
+
+constexpr const char* catch_tests = R"(#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/catch_template_test_macros.hpp>
+#else
+#include <catch2/catch.hpp>
+#include <map>
+#endif
+// More tests.
+TEST_CASE_METHOD(Costly, "small, with [a] fixture") { small(); }
+TEST_CASE("large*") { SECTION("a") { work(250000); } SECTION("b") { work(250000); } }
+TEST_CASE("large* or not", "[tag]") { work(10); }
+TEST_CASE("hidden", "[.]") { FAIL(); }
+TEMPLATE_TEST_CASE("typed", "", int) { work(sizeof(TestType)); }
+)";
+
+class Harnesses : public Sandbox {
+ protected:
+  static std::string newer_harnesses() {
+    const char* folder = std::getenv("SAMEGRIND_NEW_HARNESSES");
+    if (folder == nullptr || !is_folder(folder)) return "";
+    return fmt::format("-I{0}/include -L{0}/lib -Wl,-rpath,{0}/lib ", folder);
+  }
+
+  void build_cpp(const std::string& tests, const std::string& libraries) {
+    source = "prog.cpp";
+    write(source, cpp_workload + tests);
+    build = "g++ -std=c++17 -O2 -gdwarf-4 prog.cpp -o prog -pthread " + libraries;
+    must(build);
+  }
+
+  /// By name.
+  static std::map<std::string, uint64_t> counts_in(const Result& result) {
+    std::map<std::string, uint64_t> counts;
+    for (size_t i = 0; i < result.count("/measurements"); ++i) {
+      const std::string at = fmt::format("/measurements/{}/", i);
+      counts[result.at(at + "name")] =
+          parse_number(result.at(at + "metrics/instructions")).value_or(0);
+    }
+    return counts;
+  }
+
+  /// The small case becomes a fifth slower, and `edit` may add tests meanwhile. Returns the counts
+  /// from before.
+  std::map<std::string, uint64_t> tell_story(const std::string& small,
+                                             const std::string& edit = "") {
+    suite("checks: {profiler: off}", "cases: auto");
+    const Result before = run("--out before");
+    EXPECT_EQ(before.status, 0) << before;
+    EXPECT_EQ(before.count("/findings"), 0) << before;
+    std::map<std::string, uint64_t> counts = counts_in(before);
+    EXPECT_THAT(counts[small], AllOf(testing::Gt(4000), testing::Lt(12000))) << before;
+
+    must(fmt::format("sed -i -e '7s/1000/1200/' -e '{}' {}; {}", edit, source, build));
+    const Result after = run("--repeats 1 --baseline before");
+    EXPECT_THAT(after.errors(), ElementsAre("regression")) << after;
+    for (size_t i = 0; i < after.count("/findings"); ++i) {
+      const std::string at = fmt::format("/findings/{}/", i);
+      if (after.at(at + "level") != "error") continue;
+      EXPECT_EQ(after.at(at + "measurement"), small);
+      EXPECT_EQ(after.at(at + "file") + ":" + after.at(at + "line"), source + ":7") << after;
+      EXPECT_THAT(after.at(at + "details"), Not(HasSubstr("also changed")));
+    }
+    std::map<std::string, uint64_t> later = counts_in(after);
+    for (const auto& [name, count] : counts) {
+      if (name != small) EXPECT_EQ(later[name], count) << name;
+    }
+    return counts;
+  }
+
+  void benchmark_story(const std::string& flags) {
+    build_cpp(benchmarks, flags + "-lbenchmark");
+    auto counts = tell_story("BM_small");
+    EXPECT_EQ(counts.size(), 3);
+    EXPECT_THAT(counts["BM_large/500000/min_time:0.010/repeats:2"],
+                AllOf(testing::Gt(2'000'000), testing::Lt(4'000'000)));
+    EXPECT_THAT(counts["paused<int*>/iterations:3"], AllOf(testing::Gt(120), testing::Lt(400)));
+  }
+
+  void catch_story(const std::string& libraries) {
+    build_cpp(catch_tests, libraries);
+    auto counts =
+        tell_story("small, with [a] fixture", R"(s|// More tests.|TEST_CASE("new") { work(1); }|)");
+    EXPECT_EQ(counts.size(), 4);
+    EXPECT_GT(counts["large*"], 2'000'000);
+    EXPECT_LT(counts["large* or not"], 100);
+    EXPECT_LT(counts["typed - int"], 100);
+    suite("", "cases: catch2");
+    must("sed -i 's|./prog|./prog, \"[tag]\", --durations, \"yes\"|' samegrind.yaml");
+    EXPECT_THAT(counts_in(run("--repeats 1")), ElementsAre(testing::Key("large* or not")));
+  }
+
+  std::string source;
+  std::string build;
+};
+
+TEST_F(Harnesses, GoogleTest) {
+  build_cpp(R"(#include <gtest/gtest.h>
+struct Fixture : testing::Test { Costly costly; std::vector<std::string> texts{20, std::string(50, 'x')}; void SetUp() override { work(100000); } };
+struct Param : testing::TestWithParam<std::string> {};
+// More tests.
+TEST_F(Fixture, Small) { small(); }
+TEST_F(Fixture, Heap) { for (size_t i = 1; i < 20; ++i) texts[i] += std::string(i * 9, 'y'); texts = {}; }
+TEST(Plain, Large) { work(500000); }
+TEST(Plain, DISABLED_Never) { FAIL(); }
+TEST(PlainDeathTest, Child) { EXPECT_EXIT({ work(100000); _exit(3); }, testing::ExitedWithCode(3), ""); }
+TEST_P(Param, Size) { work(GetParam().size()); }
+INSTANTIATE_TEST_SUITE_P(Two, Param, testing::Values("a", "b  # c"));
+template <class T> struct Typed : testing::Test {};
+TYPED_TEST_SUITE(Typed, int);
+TYPED_TEST(Typed, Size) { work(sizeof(TypeParam)); }
+)",
+            "-lgtest_main -lgtest");
+  auto counts = tell_story(
+      "Fixture.Small",
+      R"(s|// More tests.|INSTANTIATE_TEST_SUITE_P(AnotherNameOfSomeLength, Param, testing::Values(std::string(333, 97)));|)");
+  using testing::Key;
+  EXPECT_THAT(counts, ElementsAre(Key("Fixture.Heap"), Key("Fixture.Small"), Key("Plain.Large"),
+                                  Key("PlainDeathTest.Child"), Key("Two/Param.Size/0"),
+                                  Key("Two/Param.Size/1"), Key("Typed/0.Size")));
+  EXPECT_THAT(counts["PlainDeathTest.Child"], AllOf(testing::Gt(400'000), testing::Lt(1'000'000)));
+  EXPECT_LT(counts["Typed/0.Size"], 100);
+}
+
+TEST_F(Harnesses, GoogleBenchmark) { benchmark_story(""); }
+
+TEST_F(Harnesses, GoogleBenchmarkThatCountsIterations) {
+  if (newer_harnesses().empty()) GTEST_SKIP() << "scripts/test installs it with micromamba";
+  benchmark_story(newer_harnesses());
+}
+
+TEST_F(Harnesses, Catch2) {
+  catch_story(is_file("/usr/include/catch2/catch.hpp") ? "-lCatch2WithMain"
+                                                       : "-lCatch2Main -lCatch2");
+}
+
+TEST_F(Harnesses, Catch2OfVersion3) {
+  if (newer_harnesses().empty()) GTEST_SKIP() << "scripts/test installs it with micromamba";
+  catch_story(newer_harnesses() + "-lCatch2Main -lCatch2");
+}
+
+TEST_F(Harnesses, Doctest) {
+  must(
+      "echo '#include <doctest/doctest.h>' | g++ -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -xc++ -c - "
+      "-o main.o");
+  build_cpp(R"(#include <doctest/doctest.h>
+// More tests.
+TEST_CASE_FIXTURE(Costly, "small, with * in it") { small(); }
+TEST_CASE("large") { SUBCASE("a") { work(250000); } SUBCASE("b") { work(250000); } }
+TEST_SUITE("other") { TEST_CASE("large") { work(10); } }
+TEST_CASE("skipped" * doctest::skip()) { FAIL("no"); }
+TEST_CASE_TEMPLATE("typed", T, int) { work(sizeof(T)); }
+)",
+            "main.o");
+  auto counts =
+      tell_story("small, with * in it", R"(s|// More tests.|TEST_CASE("new") { work(1); }|)");
+  EXPECT_EQ(counts.size(), 4);
+  EXPECT_GT(counts["large"], 2'000'000);
+  EXPECT_LT(counts["large (2)"], 100);
+  EXPECT_LT(counts["typed<int>"], 100);
+}
+
+TEST_F(Harnesses, Libtest) {
+  source = "prog.rs";
+  write(source, std::string(rust_workload) + R"(// More tests.
+#[test] fn case() { small() }
+#[test] fn case_large() { work(200000) }
+#[test] #[ignore] fn ignored() { panic!() }
+#[test] #[should_panic] fn panics() { panic!() }
+)");
+  build = "rustc -g --test prog.rs";
+  must(build);
+  EXPECT_EQ(tell_story("case", "s|// More tests.|#[test] fn added() {}|").size(), 3);
+  suite("", "cases: libtest");
+  must("sed -i 's|./prog|./prog, case, --skip, large, --test-threads, 1|' samegrind.yaml");
+  EXPECT_THAT(counts_in(run("--repeats 1")), ElementsAre(testing::Key("case")));
+}
+
+TEST_F(Harnesses, Criterion) {
+  write(".cargo/config.toml",
+        "[source.crates-io]\nreplace-with = 'system'\n[source.system]\ndirectory = "
+        "'/usr/share/cargo/registry'\n");
+  write("Cargo.toml", R"([package]
+name = "prog"
+version = "0.1.0"
+edition = "2021"
+[dependencies]
+criterion = { version = "*", default-features = false }
+[profile.dev.package."*"]
+debug = false
+)");
+  source = "src/main.rs";
+  write(source, std::string(rust_workload) + R"rs(fn all(c: &mut criterion::Criterion) {
+    c.bench_function("small (x)", |b| b.iter_batched(|| work(200000), |_| small(), criterion::BatchSize::SmallInput));
+    c.benchmark_group("group").bench_function("large", |b| { work(1000); b.iter(|| work(100000)) });
+}
+criterion::criterion_group!(benches, all);
+criterion::criterion_main!(benches);
+)rs");
+  build =
+      "CARGO_HOME=$PWD/home PATH=/usr/bin:/bin cargo build --offline --quiet; cp target/debug/prog "
+      ".";
+  must(build);
+  EXPECT_THAT(tell_story("small (x)"),
+              ElementsAre(testing::Key("group/large"), testing::Key("small (x)")));
+}
+
+}  // namespace
+
+}  // namespace samegrind
