@@ -78,7 +78,7 @@ std::string suggestion(std::string_view word, const Strings& choices) {
     }
   }
   if (best != nullptr) return fmt::format("; did you mean {}?", in_quotes(*best));
-  return "; expected " + list_of(choices, 16, "or");
+  return "; expected " + list_of(choices, 24, "or");
 }
 
 std::string system_message() { return system_message(errno); }

@@ -31,6 +31,7 @@ bool are_same(const Measurement& a, const Measurement& b, Scope scope) {
 std::string_view excuse_for_libraries(const Measurement& a, const Measurement& b) {
   if (a.loader_cache != b.loader_cache)
     return "the loader's cache changed, as it does when a package is installed";
+  if (a.has_death_test && &a != &b) return "GoogleTest drew another name for its death test's file";
   return a.pid_lengths != b.pid_lengths ? "the process ids gained a digit" : "";
 }
 

@@ -149,7 +149,7 @@ class BreakdownBuilder {
   /// From the project's root if it lies there; empty for a system header.
   const std::string& users_path(const std::string& file) {
     const auto [known, is_new] = paths_.try_emplace(file);
-    if (!is_new || is_system_header(normal_path(file))) return known->second;
+    if (!is_new || is_others_source(normal_path(file))) return known->second;
     std::string path = normal_path(file);
     if (is_file(path)) path = real_path(path);
     if (path.starts_with(in_.root + "/")) path.erase(0, in_.root.size() + 1);

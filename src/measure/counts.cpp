@@ -30,8 +30,11 @@ void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files,
   const ObjectFilter is_own = filter_of(measurement.own);
   files.tally = tally_of(files.profiles, first_event(files.profiles), is_own);
   files.own_tally = restricted_to(files.tally, is_own);
-  for (const auto& [key, function] : files.tally.functions)
+  for (const auto& [key, function] : files.tally.functions) {
     measurement.instructions += function.self[0];
+    if (program.unit.is_case() && contains(key.name, "DeathTest::AssumeRole"))
+      measurement.has_death_test = true;
+  }
   for (const auto& [key, function] : files.own_tally.functions)
     measurement.own_instructions += function.self[0];
   measurement.digests.own_costs = digest_of_own(files.own_tally, true);

@@ -114,6 +114,17 @@ void drop_calls_from_outside(Profile& profile, std::string_view region) {
   }
 }
 
+/// A call that began before the part did says only how the program got there, and must not be
+/// taken for what its line costs.
+void drop_calls_in_progress(Part& part) {
+  for (size_t i = 0; i < part.records.size(); ++i) {
+    if (part.records[i].kind == Record::Kind::call &&
+        part.targets[part.records[i].target].count == 0)
+      std::fill_n(part.costs.begin() + static_cast<ptrdiff_t>(i * part.events.size()),
+                  part.events.size(), 0);
+  }
+}
+
 /// Empty unless the program asked for the dump under a name. CodSpeed's harnesses add one that only
 /// names their version.
 std::string dump_name(const Part& part) {
@@ -130,11 +141,13 @@ void drop_inherited_parts(Profile& profile) {
 }
 
 bool narrow_to(const Unit& unit, const std::vector<Profile*>& profiles) {
-  if (const Harness* harness = harness_named(unit.source))
-    return narrow_to_case(*harness, profiles);
+  if (unit.source.empty()) return true;
+  const Harness* harness = harness_named(unit.source);
+  if (harness != nullptr && !narrow_to_case(*harness, profiles)) return false;
   for (Profile* profile : profiles) {
     if (unit.is_region() && !profile->parts.empty() && profile->parts[0].has_column("instr"))
       drop_calls_from_outside(*profile, unit.name);
+    std::for_each(profile->parts.begin(), profile->parts.end(), drop_calls_in_progress);
   }
   return true;
 }
@@ -158,7 +171,7 @@ void each_measurement(
     for (const auto& [profile, parts] : dumps[name]) {
       Profile& copy =
           dumped.emplace_back(Profile{.creator = profile->creator, .names = profile->names});
-      for (const Part* part : parts) copy.parts.push_back(*part);
+      for (const Part* part : parts) drop_calls_in_progress(copy.parts.emplace_back(*part));
     }
     visit(name, dumped);
   }

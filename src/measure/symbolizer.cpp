@@ -77,7 +77,7 @@ std::vector<const SymbolTable::Function*> symbols_of(const Binary& binary, const
 
 const StackFrame* users_frame(const std::vector<StackFrame>& stack) {
   const auto it = std::find_if(stack.begin(), stack.end(), [](const StackFrame& frame) {
-    return frame.source.line != 0 && !is_system_header(frame.source.file);
+    return frame.source.line != 0 && !is_others_source(frame.source.file);
   });
   return it != stack.end() ? &*it : nullptr;
 }

@@ -99,6 +99,12 @@ bool is_system_header(std::string_view path) {
          std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(path, part); });
 }
 
+bool is_others_source(std::string_view path) {
+  return is_system_header(path) || path.starts_with("/usr/src/rustc-") ||
+         contains(path, "cargo/registry/") || contains(path, "cargo/git/checkouts/") ||
+         contains(path, "/go/pkg/mod/");
+}
+
 bool is_standard_template(std::string_view name, std::string_view file) {
   // The file alone would not do: the user's function may begin with an inlined one.
   if (!is_system_header(file) && file != "???") return false;

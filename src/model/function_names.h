@@ -30,6 +30,9 @@ bool is_executable_name(std::string_view object);
 /// Whether a source file belongs to the compiler or a standard library.
 bool is_system_header(std::string_view path);
 
+/// The same, or to a package that the project depends on. Golden files go by the narrower rule.
+bool is_others_source(std::string_view path);
+
 /// Whether a function, whose first instruction is in that file, is a template of a standard
 /// library.
 bool is_standard_template(std::string_view name, std::string_view file);

@@ -101,6 +101,8 @@ struct Measurement {
   std::string pid_lengths;
   /// Stands for the state of the loader's cache during the run, which the loader's costs follow.
   std::string loader_cache;
+  /// Its case is a death test, for which GoogleTest names a file at random.
+  bool has_death_test = false;
   /// Own code asks what the processor can do. It is only looked for in a cell's first repeat.
   bool asks_cpu = false;
 

@@ -120,7 +120,7 @@ inline void fields(Members m, Measurement& v) {
     in("own_objects", v.own.objects)("pid_lengths", v.pid_lengths)("static", v.static_executable)
       ("content", d.content)("layout", d.layout)("own_costs", d.own_costs)("own_calls", d.own_calls)
       ("output", d.output)("errors", d.errors)("loader_cache", v.loader_cache)("asks_cpu", v.asks_cpu)
-      ("uncounted", v.uncounted)("repeats_parent", v.repeats_parent)("has_exec", v.has_exec)
+      ("uncounted", v.uncounted)("repeats_parent", v.repeats_parent)("has_exec", v.has_exec)("has_death_test", v.has_death_test)
       ("newer_source", v.newer_source);
   });
 }

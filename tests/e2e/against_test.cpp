@@ -72,6 +72,23 @@ TEST_F(Against, AnUnchangedProgramDiffersByNothingAndItsBaseIsProfiledOnce) {
   EXPECT_EQ(against().err, "");
 }
 
+TEST_F(Against, MakeRebuildsTheCheckoutForOtherFlags) {
+  in_repo(
+      R"(printf 'CFLAGS = -g -O2\napp: app.c\n' >Makefile; sed -i '1s/.*/build: make/' samegrind.yaml; commit; make; sed -i s/O2/O0/ Makefile)");
+  const Result slower = against();
+  EXPECT_THAT(slower.found("regression", "details"),
+              ElementsAre(HasSubstr("the compiler's flags, now without -O2, and now with -O0")))
+      << slower;
+  in_repo("git checkout -q Makefile");
+  EXPECT_EQ(against().status, 0);
+}
+
+TEST_F(Against, AProgramThatTheBasesBuildDoesNotMakeIsNotNew) {
+  in_repo("sed -i '1s/.*/build: []/' samegrind.yaml; commit; gcc -g app.c -o app");
+  EXPECT_THAT(against().found("regression", "details"),
+              ElementsAre(HasSubstr("`build` did not make app")));
+}
+
 TEST_F(Against, AQuadraticLibraryCallFailsOnItsLineAndItsReversePasses) {
   slow_down();
   in_repo("echo staged >other; git add other");

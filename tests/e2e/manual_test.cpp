@@ -190,7 +190,8 @@ TEST(ManualLinks, LeadToAFileAndAHeadingAndTheReadmeHasEveryPage) {
     EXPECT_TRUE(page == "README.md" || contains(text_of_page("README.md"), "(" + page)) << page;
     for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 2)) {
       const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
-      const size_t mark = link.find('#');
+      if (link.starts_with("https://")) continue;
+const size_t mark = link.find('#');
       const std::string target =
           mark == 0 ? page : join_path(parent_folder(page), link.substr(0, mark));
       ASSERT_TRUE(path_exists(join_path(SAMEGRIND_SOURCE_DIR, target))) << page << ": " << link;

@@ -94,7 +94,7 @@ int main(void) {
 
 TEST_F(Regions, ThatCannotBeMeasuredAreErrorsThatSayWhy) {
   build(R"(INLINE void folded(void) { spin(1); }
-OUTLINE void unused(void) { spin(2); }
+void unused(void) { spin(2); }
 OUTLINE void parse(void) { spin(3); }
 int main(void) { folded(); parse(); })");
   suite("repeats: 1", "region: [parse, folded, unused, prase]");

@@ -83,7 +83,8 @@ TEST_F(Schema, HasEveryKeyOfTheLoader) {
   for (const auto& [text, pointer] :
        {std::pair("zzzzzzzz: 1", "/properties/"),
         {"programs: {p: {zzzzzzzz: 1}}", "/definitions/program/properties/"},
-        {"settings: {s: {zzzzzzzz: 1}}", "/definitions/setting/properties/"}}) {
+        {"discover: {zzzzzzzz: 1}", "/properties/discover/properties/"},
+{"settings: {s: {zzzzzzzz: 1}}", "/definitions/setting/properties/"}}) {
     const std::string message = replace_all(load(text).err, " or ", " ");
     const Strings keys = split(message.substr(message.find("expected ") + 9), ", \n");
     EXPECT_EQ(document.count(std::string(pointer, std::string_view(pointer).size() - 1)),

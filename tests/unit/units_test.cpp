@@ -1,0 +1,136 @@
+#include <gmock/gmock.h>
+#include <units/ctest_tests.h>
+
+#include <csignal>
+#include <set>
+
+#include "harness/harness.h"
+#include "measure/parts.h"
+#include "model/function_names.h"
+#include "support/sandbox.h"
+#include "valgrind/patterns.h"
+
+// The logic behind cases and CTest's tests, on what harnesses and CTest print.
+namespace samegrind {
+
+namespace {
+
+/// Each case as "name: arguments".
+Strings listed_by(const char* harness, const Strings& arguments, const Ask& ask) {
+  Strings lines;
+  const Listing listing = harness_named(harness)->list(arguments, ask);
+for (const ListedCase& listed : listing.value())
+    lines.push_back(listed.name + ": " + join(listed.arguments, " "));
+  return lines;
+}
+
+TEST(Listings, GoogleTestsDisabledOnesCountOnlyIfTheyAreAskedFor) {
+  const Ask ask = [](const Strings&) {
+    return Printed{.output =
+                       "Running main() from x.cc\n  noise\nA/std::string.  # TypeParam = x\r\n  "
+                       "Size\n  DISABLED_No\nI/DISABLED_B.\n  It/0  # GetParam() = 1\n"};
+  };
+  EXPECT_THAT(listed_by("googletest", {}, ask),
+              ElementsAre(HasSubstr("A/std::string.Size: --gtest_filter=A/std?\?string.Size ")));
+  EXPECT_EQ(listed_by("googletest", {"--gtest_also_run_disabled_tests"}, ask).size(), 3);
+}
+
+TEST(Listings, WhatABenchmarksMainPrintsIsNoCase) {
+  const Ask ask = [](const Strings& words) {
+    return Printed{.output =
+                       contains(words.back(), "no_such") ? "seed 1\n" : "seed 1\nf<int*>/(1+1)\n"};
+  };
+  EXPECT_THAT(listed_by("google-benchmark", {}, ask),
+              ElementsAre(testing::EndsWith(R"(--benchmark_filter=^f<int\*>/\(1\+1\)$)")));
+}
+
+TEST(Listings, TheUsersFiltersChooseCasesButDoNotWidenTheirRuns) {
+  const Ask ask = [](const Strings& words) {
+    return Printed{.output = is_among("--ignored", words) ? "b: test\n" : "a: test\nb: test\n"};
+  };
+  EXPECT_THAT(listed_by("libtest", {"a", "--skip", "c", "--exact", "--test-threads=4"}, ask),
+              ElementsAre("a: --skip c --test-threads=2 --exact a"));
+}
+
+TEST(Patterns, EveryHarnessGivesCallgrindPatternsThatBeginDifferently) {
+  for (const Harness& harness : harnesses()) {
+    std::set<std::string> beginnings;
+    for (const std::string& option :
+         with_distinct_patterns(harness.profiler_args([](const std::string&) { return true; }))) {
+      const std::string pattern = option.substr(option.find('=') + 1);
+      EXPECT_TRUE(beginnings.insert(pattern.substr(0, pattern.find_first_not_of("*?") + 1)).second)
+          << option;
+      EXPECT_GE(pattern.size(), 8) << option;
+    }
+  }
+}
+
+/// The numbers, from 1, of the parts that count. Each is "THREAD TRIGGER".
+std::vector<uint64_t> counted(const char* harness, const Strings& parts) {
+  Profile profile;
+  for (const std::string& part : parts)
+    profile.parts.push_back({.number = profile.parts.size() + 1,
+                             .thread = parse_number(part.substr(0, 1)).value(),
+                             .trigger = part.substr(2)});
+  EXPECT_TRUE(narrow_to({"case", harness}, {&profile}));
+  std::vector<uint64_t> numbers;
+  for (const Part& part : profile.parts) numbers.push_back(part.number);
+  return numbers;
+}
+
+TEST(Parts, ABodyCountsWithWhatIsNestedInItAndWithTheThreadsThatWorkForIt) {
+  EXPECT_THAT(counted("googletest", {"1 --dump-before=A::TestBody()",
+                                     "1 --dump-before=B::TestBody()", "1 Client Request: x",
+                                     "1 --dump-after=B::TestBody()", "1 --dump-after=A::TestBody()",
+                                     "1 Program termination", "2 Program termination"}),
+              ElementsAre(2, 3, 4, 5, 7));
+}
+
+TEST(Parts, OnlyABenchmarksFirstRoundCountsAndNotItsPauses) {
+  const auto before = [](const char* name) {
+    return std::string("1 --dump-before=benchmark::State::") + name + "()";
+  };
+  const auto after = [](const char* name) {
+    return std::string("1 --dump-after=benchmark::State::") + name + "()";
+  };
+  EXPECT_THAT(
+      counted("google-benchmark",
+              {after("ResumeTiming"), after("StartKeepRunning"), before("PauseTiming"),
+               after("ResumeTiming"), before("FinishKeepRunning"), before("PauseTiming"),
+               after("StartKeepRunning"), before("FinishKeepRunning"), "1 Program termination"}),
+      ElementsAre(3, 5));
+}
+
+TEST(LastingNames, DropTheNumberThatAMacroGave) {
+  EXPECT_EQ(lasting_name("DOCTEST_ANON_SUITE_25::DOCTEST_ANON_FUNC_26() [clone .cold]"),
+            "DOCTEST_ANON_SUITE::DOCTEST_ANON_FUNC()");
+  EXPECT_EQ(lasting_name("CATCH2_INTERNAL_TEST_6::test()"), "CATCH2_INTERNAL_TEST::test()");
+  EXPECT_EQ(lasting_name("crc_32"), "crc_32");
+}
+
+TEST(CtestTests, AreJudgedAsCTestWould) {
+  const auto passes = [](std::map<std::string, Strings> properties, int status,
+                         Ending::Kind kind = Ending::Kind::exited) {
+    return CtestTest{.properties = std::move(properties)}
+        .why_failed({{kind, status}, "all ok\n", "warning\n"})
+        .empty();
+  };
+  EXPECT_TRUE(passes({{"PASS_REGULAR_EXPRESSION", {"none", "(all|some) ok"}}}, 1));
+  EXPECT_FALSE(passes({{"PASS_REGULAR_EXPRESSION", {"none"}}}, 0));
+  EXPECT_FALSE(passes({{"FAIL_REGULAR_EXPRESSION", {"warn"}}}, 0));
+  EXPECT_TRUE(passes({{"FAIL_REGULAR_EXPRESSION", {"warn"}}, {"WILL_FAIL", {"true"}}}, 0));
+  EXPECT_FALSE(passes({{"WILL_FAIL", {"true"}}}, SIGSEGV, Ending::Kind::signalled));
+}
+
+TEST(CtestTests, HaveTheirEnvironmentModifiedInOrder) {
+  const CtestTest test{.properties = {{"ENVIRONMENT", {"A=1", "B=x=y", "C=3"}},
+                                      {"ENVIRONMENT_MODIFICATION",
+                                       {"A=path_list_prepend:/a", "B=set:", "B=reset:", "C=unset:",
+                                        "D=cmake_list_append:d", "PATH=path_list_append:/p"}}}};
+  EXPECT_EQ(test.environment(),
+            (Variables{{"A", "/a:1"}, {"B", "x=y"}, {"D", "d"}, {"PATH", "/usr/bin:/bin:/p"}}));
+}
+
+}  // namespace
+
+}  // namespace samegrind
