@@ -191,7 +191,7 @@ TEST(ManualLinks, LeadToAFileAndAHeadingAndTheReadmeHasEveryPage) {
     for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 2)) {
       const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
       if (link.starts_with("https://")) continue;
-const size_t mark = link.find('#');
+      const size_t mark = link.find('#');
       const std::string target =
           mark == 0 ? page : join_path(parent_folder(page), link.substr(0, mark));
       ASSERT_TRUE(path_exists(join_path(SAMEGRIND_SOURCE_DIR, target))) << page << ": " << link;

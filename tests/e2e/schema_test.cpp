@@ -84,7 +84,7 @@ TEST_F(Schema, HasEveryKeyOfTheLoader) {
        {std::pair("zzzzzzzz: 1", "/properties/"),
         {"programs: {p: {zzzzzzzz: 1}}", "/definitions/program/properties/"},
         {"discover: {zzzzzzzz: 1}", "/properties/discover/properties/"},
-{"settings: {s: {zzzzzzzz: 1}}", "/definitions/setting/properties/"}}) {
+        {"settings: {s: {zzzzzzzz: 1}}", "/definitions/setting/properties/"}}) {
     const std::string message = replace_all(load(text).err, " or ", " ");
     const Strings keys = split(message.substr(message.find("expected ") + 9), ", \n");
     EXPECT_EQ(document.count(std::string(pointer, std::string_view(pointer).size() - 1)),

@@ -54,7 +54,9 @@ int main() { std::sort(values, values + 500, [](int a, int b) { for (int i = 0; 
   must("samegrind run --out before");
   compile("prog", source, "g++ -O2 -DROUNDS=100");
   const Result result = run("--baseline before --check profiler=off");
-  const auto after = [&](const std::string& party) { return parse_number(result.at("/findings/0/growth/" + party + "/after")).value_or(0); };
+  const auto after = [&](const std::string& party) {
+    return parse_number(result.at("/findings/0/growth/" + party + "/after")).value_or(0);
+  };
   EXPECT_GT(after("own_code"), 10 * after("libraries")) << result;
   EXPECT_THAT(result.errors(), ElementsAre("regression"));
 }

@@ -19,7 +19,7 @@ namespace {
 Strings listed_by(const char* harness, const Strings& arguments, const Ask& ask) {
   Strings lines;
   const Listing listing = harness_named(harness)->list(arguments, ask);
-for (const ListedCase& listed : listing.value())
+  for (const ListedCase& listed : listing.value())
     lines.push_back(listed.name + ": " + join(listed.arguments, " "));
   return lines;
 }
