@@ -20,6 +20,7 @@
 #include "checks/agreement.h"
 #include "checks/format.h"
 #include "model/function_names.h"
+#include "valgrind/helpers.h"
 
 namespace samegrind {
 namespace {
@@ -276,6 +277,8 @@ Findings check_attribution(const Profile& profile, std::optional<int64_t> writte
   bool has_inlined_code = false;
   Findings findings;
   for (const auto& [path, object] : objects) {
+    // Valgrind calls a wrapper by the name of what it wraps, which is not its symbol.
+    if (is_samegrinds_library(path)) continue;
     std::vector<uint64_t> addresses;
     for (const Claim& claim : object.claims) addresses.push_back(claim.place->position.address);
     addresses.insert(addresses.end(), object.entries.begin(), object.entries.end());

@@ -191,6 +191,11 @@ class RegressionJudge {
       // Mending a test is no reason to fail.
       finding.advisory =
           in_.program.unit.is_case() && in_.baseline.programs.contains(in_.program.id());
+      if (finding.advisory) {
+        finding.message = fmt::format("The case failed in {}, so its totals were not compared.",
+                                      in_.baseline.name);
+        finding.advice = "It is judged once the baseline has it mended.";
+      }
     } else {
       add(fmt::format("{} has no total under {}.", in_.baseline.name,
                       list_of(in_.settings, 3, "or")),

@@ -44,11 +44,11 @@ void tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
     return;
   }
   const std::vector<Total>& totals = report.matrix.value().totals;
-  const std::string recorded = report.updated.size() > 1
-                                   ? count_of(report.updated.size(), "golden file")
-                                   : join(report.updated, "");
+  // An earlier trial may have recorded some of many.
+  const std::string recorded =
+      starter.ctest.empty() && report.updated.size() == 1 ? report.updated[0] : "golden/";
   page.line(fmt::format(
-      "Wrote {}{}{}: {} may grow by 2%.", default_suite, recorded.empty() ? "" : " and ", recorded,
+      "Wrote {} and {}: {} may grow by 2%.", default_suite, recorded,
       totals.at(0).name.empty() && !starter.has_many()
           ? with_commas(totals[0].metrics.at(instructions_metric)) + " instructions, which"
           : count_of(totals.size() / report.matrix->settings.size(), "measurement") +

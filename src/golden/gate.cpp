@@ -153,6 +153,8 @@ Baseline GoldenGate::baseline(const Program& unit, const Toolchain& toolchain) c
   Baseline baseline{Baseline::Kind::golden, goldens_.empty()
                                                 ? usual_golden_path(files_, program_.golden_name())
                                                 : goldens_[0].path};
+  // Whoever adds a test to CTest has not touched the suite, so it is new like a case.
+  if (goldens_.empty() && program_.discovered) return baseline;
   baseline.programs[program_.name] = {
       .failure = goldens_.empty()
                      ? fmt::format("The golden file {} is missing.", baseline.name)

@@ -97,7 +97,8 @@ const std::vector<Harness>& harnesses() {
                             "*C_A_T_C_H_T_E_S_T_?\?\?()", "void *C_A_T_C_H_T_E_M_P_L_A_T_E_*>()"}),
                   calls_of({"Catch::*TestInvokerAs*::invoke() const"}),
                   calls_of({"Catch::RunContext::invokeActiveTestCase()"})},
-       .skipped = "| 1 skipped"},
+       // It also calls a case skipped of which only one section is.
+       .skipped = "| 1 skipped\nassertions: - none -"},
       {.name = "doctest",
        .title = "doctest",
        .symbols = {"_ZN7doctest6detail7regTest"},

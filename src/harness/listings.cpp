@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 namespace samegrind {
@@ -138,6 +139,8 @@ Listing list_google_benchmark(const Strings& arguments, const Ask& ask) {
 Listing list_catch2(const Strings& arguments, const Ask& ask) {
   const Strings ours =
       split("-o --out -r --reporter -v --verbosity --order --use-colour --colour-mode", " ");
+  // Without it, version 3 ends with a status of its own once a case has skipped anything.
+  const std::string may_skip = "--allow-running-no-tests";
   const Strings choosing = split("-f --input-file --shard-count --shard-index", " ");
   const Strings valued =
       ours + choosing +
@@ -146,13 +149,15 @@ Listing list_catch2(const Strings& arguments, const Ask& ask) {
           "--generator-index -p --path-filter --rng-seed --wait-for-keypress --benchmark-samples "
           "--benchmark-resamples --benchmark-confidence-interval --benchmark-warmup-time",
           " ");
-  const FilteredArguments given(arguments, valued, ours);
+  const FilteredArguments given(arguments, valued, ours + Strings{may_skip});
   Strings options = FilteredArguments(given.options, valued, choosing).options;
 
   // Only version 2 knows the first way, and its status is the number of its tests.
   Strings how = {"--list-test-names-only"};
-  if (contains(ask(how).errors, "Unrecognised token"))
+  if (contains(ask(how).errors, "Unrecognised token")) {
     how = {"--list-tests", "--verbosity", "quiet", "--order", "decl"};
+    options.push_back(may_skip);
+  }
   const Printed answer = ask(given.filters + given.options + how);
   if (answer.ending.kind != Ending::Kind::exited || contains(answer.errors, "Error(s) in input"))
     return std::nullopt;
@@ -163,12 +168,20 @@ Listing list_catch2(const Strings& arguments, const Ask& ask) {
   Strings names;
   for (std::string name : news_in(answer, ask(options + how + Strings{no_such_case}))) {
     if (name.starts_with("\"#") && name.ends_with('"')) name = name.substr(1, name.size() - 2);
-    // One filter runs all tests of one name.
     if (!is_among(name, names)) names.push_back(std::move(name));
   }
   std::vector<ListedCase> cases;
-  for (const std::string& name : names)
-    cases.push_back({name, catch2_filter(name, names) + options});
+  // One filter runs all tests of one name, whatever the case of its letters.
+  std::map<std::string, size_t> positions;
+  for (const std::string& name : names) {
+    std::string lower = name;
+    for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    if (const auto [known, is_new] = positions.try_emplace(lower, cases.size()); is_new) {
+      cases.push_back({name, catch2_filter(name, names) + options});
+    } else {
+      cases[known->second].name += " + " + name;
+    }
+  }
   return cases;
 }
 

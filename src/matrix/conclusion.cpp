@@ -96,6 +96,17 @@ void note_skipped(Report& report) {
   }
 }
 
+void add_inlined_regions(const Plan& plan, Findings findings, Report& report) {
+  for (const PlannedProgram& planned : plan.programs()) {
+    const auto others =
+        std::stable_partition(findings.begin(), findings.end(),
+                              [&](const Finding& f) { return f.program != planned.program->name; });
+    if (!planned.limits.empty())
+      append(report.findings, with_levels({others, findings.end()}, planned.policy));
+    findings.erase(others, findings.end());
+  }
+}
+
 /// A mistyped name would leave its measurement to the looser limit.
 void check_measurement_patterns(const Plan& plan, const Selection& selection, Report& report) {
   if (!report.complete || selection.shard || !selection.measurements.empty()) return;
@@ -134,8 +145,14 @@ void add_notices(const Plan& plan, const PlanRecord& record, Report& report) {
   if (plan.settings().size() == 1)
     report.notices.push_back({"", "with one setting, cpu-invariance is not checked"});
   report.notices.insert(report.notices.end(), record.gone.begin(), record.gone.end());
-  for (const std::string& path : record.orphans)
-    report.notices.push_back({"", path + " is orphaned: no program of this suite uses it"});
+  // Each test of CTest has a file, so a narrower `discover` leaves many.
+  constexpr size_t most_orphans = 5;
+  for (size_t i = 0; i < std::min(record.orphans.size(), most_orphans); ++i)
+    report.notices.push_back(
+        {"", record.orphans[i] + " is orphaned: no program of this suite uses it"});
+  if (record.orphans.size() > most_orphans)
+    report.notices.push_back({"", fmt::format("golden files that are orphaned besides those: {}",
+                                              record.orphans.size() - most_orphans)});
   // The units of a program mostly have the same to say.
   std::set<std::pair<std::string, std::string>> said;
   std::erase_if(report.notices, [&](const Notice& notice) {
@@ -274,6 +291,7 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
   for (size_t i = 0; i < plan.programs().size(); ++i) add_program(plan, i, judged, results);
   report.complete = matrix.runs.size() == plan.runs_of_shard();
   add_notices(plan, record, report);
+  add_inlined_regions(plan, record.inlined_away, report);
   if (report.complete && matrix.shard.empty()) require_comparison(plan, report);
   check_measurement_patterns(plan, selection, report);
   if (adjust) adjust(results);

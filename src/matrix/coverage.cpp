@@ -55,6 +55,10 @@ Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measu
   if (program.unit.is_case())
     notices.push_back(
         fmt::format("only the bodies of its cases were judged, and not their set-up{}", output));
+  if (program.unit.is_case() && any_threaded(runs))
+    notices.emplace_back(
+        "a thread that is alive during a case's body counts in full, even if the set-up started "
+        "it");
   if (program.unit.is_region())
     notices.push_back(
         fmt::format("only its regions were judged, and not the rest of it{}", output));

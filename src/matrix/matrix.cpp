@@ -11,10 +11,10 @@
 #include "base/error.h"
 #include "base/phrases.h"
 #include "checks/levels.h"
-#include "checks/regression.h"
 #include "checks/setting.h"
 #include "golden/folder.h"
 #include "matrix/cost_recorder.h"
+#include "matrix/gone.h"
 #include "matrix/identity.h"
 #include "matrix/progress.h"
 #include "matrix/provenance.h"
@@ -42,21 +42,6 @@ GoldenGates read_goldens(const Suite& suite, const Selection& selection, Strings
   orphans = folder.orphans(suite.programs);
   return golden_gates(suite, programs, selection.update,
                       [&](size_t i) { return folder.read(programs[i].program->golden_name()); });
-}
-
-/// The units of a program are only known if it was selected.
-std::vector<Notice> gone_from(const Suite& suite, const Baseline& baseline) {
-  const std::map<std::string, Strings> present = units_in(suite);
-  std::vector<Notice> gone;
-  for (const auto& [program, units] : baseline.listed) {
-    if (!present.contains(program)) {
-      gone.push_back({program, "the baseline has this program, but the suite no longer does"});
-    } else if (std::string notice = on_gone_measurements(baseline.name, units, present.at(program));
-               !notice.empty()) {
-      gone.push_back({program, std::move(notice)});
-    }
-  }
-  return gone;
 }
 
 /// Costs in a golden file depend on the processor that the profiler presents.
@@ -148,11 +133,10 @@ class MatrixRun {
     if (std::any_of(programs.begin(), programs.end(), records_costs) && plan_->runs_of_shard() > 0)
       prepared.cpu = verifier.baseline();
     if (options_.baseline) prepared.baseline = options_.baseline(*plan_, prepared.profiler);
-    record_.gone = gone_from(suite, prepared.baseline);
+    record_gone(prepared.baseline, record_);
     for (size_t i = 0; i < gates_.size() && !options_.baseline; ++i) {
       if (!gates_[i] || gates_[i]->updates() || (i > 0 && gates_[i] == gates_[i - 1])) continue;
-      for (Notice& notice : gone_from(suite, gates_[i]->listing()))
-        record_.gone.push_back(std::move(notice));
+      record_gone(gates_[i]->listing(), record_);
     }
   }
 

@@ -20,6 +20,7 @@
 #include "measure/own_code.h"
 #include "measure/symbolizer.h"
 #include "model/function_names.h"
+#include "valgrind/helpers.h"
 
 namespace samegrind {
 namespace {
@@ -202,7 +203,8 @@ class BreakdownBuilder {
         requests += asked;
         if (allocations_ && users_.contains(key)) own[*allocations_] += asked;
       }
-      if (is_loader_work(key)) continue;
+      // A pin makes up a random device with millions of instructions, behind which much could hide.
+      if (is_loader_work(key) || is_samegrinds_library(key.object)) continue;
       for (size_t i = 0; i < all.size(); ++i) all[i] += value_in(function.self, i);
       if (users_.contains(key)) {
         own += prices_of(function.self);

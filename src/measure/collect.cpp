@@ -275,9 +275,8 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
   files.error_output = read_file_end(run.path_of(run_file::errors), 4096);
   if (const Harness* harness = harness_named(measurement.unit.source)) {
     files.output = read_file_end(run.path_of(run_file::output), 4096);
-    // Catch2 has a status for a run in which it skipped all.
     measurement.skipped = !harness->skipped.empty() && contains(files.output, harness->skipped) &&
-                          (ending.exited_with(0) || ending.exited_with(4));
+                          ending.exited_with(0);
     if (measurement.skipped) measurement.usable = false;
   }
   // How far a program had come at its time-out is a matter of luck.

@@ -23,32 +23,87 @@ bool meets(const Profile& profile, const Body& body) {
                      [&](const Part& part) { return is_any(body.begins, part); });
 }
 
-/// A part holds what one thread did up to the moment that triggered it. A thread that never
-/// enters the body works for it, unless it is the harness's own.
-void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
-  struct Thread {
-    unsigned depth = 0;
-    bool paused = false;
-    bool done = false;
+/// A preloaded wrapper of the same name only passes a call on.
+uint64_t calls_of(std::string_view function, const Part& part, const Profile& profile) {
+  const auto is_it = [&](const FunctionId& id) {
+    const std::string_view name = without_context(profile.names[id.name]);
+    return name.substr(0, name.find('@')) == function;
   };
-  std::map<uint64_t, Thread> threads;
+  uint64_t count = 0;
+  for (const Block& block : part.blocks) {
+    if (is_it(block.function)) continue;
+    for (size_t i = block.first_record; i < block.end_record; ++i) {
+      const Record& record = part.records[i];
+      if (record.kind == Record::Kind::call && is_it(part.targets[record.target].function))
+        count += part.targets[record.target].count;
+    }
+  }
+  return count;
+}
+
+/// Follows a thread through its parts, each of which holds what it did up to the moment that
+/// triggered it.
+struct ThreadInCase {
+  unsigned depth = 0;
+  bool paused = false;
+  bool has_ended = false;
+
+  [[nodiscard]] bool is_before_body() const { return depth == 0 && !has_ended; }
+  [[nodiscard]] bool is_counted(const Body& body) const {
+    return depth > 0 && !paused && !(has_ended && body.only_first);
+  }
+
+  void pass(const Part& part, const Body& body) {
+    if (is_any(body.begins, part)) {
+      ++depth;
+    } else if (depth > 0 && is_any(body.ends, part)) {
+      has_ended = --depth == 0 || has_ended;
+    } else if (depth > 0 && body.pauses && body.pauses->is(part.trigger)) {
+      paused = true;
+    } else if (body.resumes && body.resumes->is(part.trigger)) {
+      paused = false;
+    }
+  }
+};
+
+/// Whether a thread without a body of its own may have run during one. A profile does not say when
+/// a thread ran, but it does say when threads were started and joined.
+bool may_have_helpers(const Profile& profile, const Body& body,
+                      std::map<uint64_t, ThreadInCase> threads) {
+  uint64_t started = 0;
+  uint64_t started_before = 0;
+  uint64_t joined_before = 0;
+  for (const Part& part : profile.parts) {
+    const auto thread = threads.find(part.thread);
+    const uint64_t starts = calls_of("pthread_create", part, profile);
+    started += starts;
+    if (thread == threads.end() || thread->second.is_before_body()) {
+      started_before += starts;
+      joined_before += calls_of("pthread_join", part, profile);
+    } else if (thread->second.depth > 0 && starts > 0) {
+      return true;
+    }
+    if (thread != threads.end()) thread->second.pass(part, body);
+  }
+  // Without a start that was seen, nothing is known.
+  return started == 0 || started_before > joined_before;
+}
+
+/// A thread that never enters the body works for it, unless it is the harness's own, or began and
+/// ended outside it.
+void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
+  std::map<uint64_t, ThreadInCase> threads;
   for (const Part& part : profile.parts) {
     if (is_any(body.begins, part) || (is_harness && part.thread <= 1)) threads[part.thread] = {};
   }
+  // A child that was forked inside the body finds itself there already.
+  const ThreadInCase other{.depth =
+                               !is_harness || may_have_helpers(profile, body, threads) ? 1U : 0U};
   std::vector<Part> kept;
   for (Part& part : profile.parts) {
-    // A child that was forked inside the body finds itself there already.
-    Thread& thread = threads.try_emplace(part.thread, Thread{1}).first->second;
-    const bool counts = thread.depth > 0 && !thread.paused && !thread.done;
-    if (is_any(body.begins, part)) {
-      ++thread.depth;
-    } else if (thread.depth > 0 && is_any(body.ends, part)) {
-      if (--thread.depth == 0 && body.only_first) thread.done = true;
-    } else if (thread.depth > 0 && body.pauses && body.pauses->is(part.trigger)) {
-      thread.paused = true;
-    } else if (body.resumes && body.resumes->is(part.trigger)) {
-      thread.paused = false;
-    }
+    ThreadInCase& thread = threads.try_emplace(part.thread, other).first->second;
+    const bool counts = thread.is_counted(body);
+    thread.pass(part, body);
     if (counts) kept.push_back(std::move(part));
   }
   profile.parts = std::move(kept);

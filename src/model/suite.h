@@ -103,6 +103,8 @@ struct Program {
   bool skipped = false;
   /// What came to light as it was discovered or divided.
   Strings notices;
+  /// Functions that `region` matches, and that ran inlined outside every region.
+  Strings inlined_away;
 
   [[nodiscard]] std::string id() const { return unit_id(name, unit.name); }
   [[nodiscard]] std::string label() const { return unit_label(name, unit.name); }

@@ -34,8 +34,12 @@ int spawn(const Command& command, pid_t& pid) {
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, command.stdin_path.c_str(), O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, command.stdout_path.c_str(), create,
                                    0666);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, command.stderr_path.c_str(), create,
-                                   0666);
+  if (command.stderr_path == command.stdout_path) {
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, command.stderr_path.c_str(), create,
+                                     0666);
+  }
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
   if (const auto& extra = command.extra_input) {
     posix_spawn_file_actions_addopen(&files, extra->first, extra->second.c_str(), O_RDONLY, 0);

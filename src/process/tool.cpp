@@ -8,13 +8,13 @@
 
 namespace samegrind {
 
-Printed run_and_read(Command command, CommandRunner& runner) {
+Printed run_and_read(Command command, CommandRunner& runner, Streams streams) {
   const TemporaryFolder scratch;
   command.stdout_path = scratch.path() + "/output";
-  command.stderr_path = scratch.path() + "/errors";
+  const std::string errors = scratch.path() + "/errors";
+  command.stderr_path = streams == Streams::joined ? command.stdout_path : errors;
   const auto text_in = [](const std::string& file) { return is_file(file) ? read_file(file) : ""; };
-  return {runner.run_all({command}).front(), text_in(command.stdout_path),
-          text_in(command.stderr_path)};
+  return {runner.run_all({command}).front(), text_in(command.stdout_path), text_in(errors)};
 }
 
 Strings callers_variables() {

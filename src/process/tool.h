@@ -5,8 +5,11 @@
 // Helper commands whose output is wanted.
 namespace samegrind {
 
+/// Joined, all that a command prints is its `output`, in the order of printing.
+enum class Streams { apart, joined };
+
 /// The command's own paths for its output do not count.
-Printed run_and_read(Command command, CommandRunner& runner);
+Printed run_and_read(Command command, CommandRunner& runner, Streams streams = Streams::apart);
 
 /// As `NAME=value`.
 Strings callers_variables();

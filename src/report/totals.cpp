@@ -105,7 +105,7 @@ void write_totals(const Matrix& matrix, Page& page) {
   page.table(table);
   if (rows.size() > most)
     page.line(fmt::format("  and {} more{}", with_commas(rows.size() - most),
-                          compares ? ", which changed less" : ""));
+                          compares ? ", which changed no more than these" : ""));
 }
 
 std::string totals_markdown(const Matrix& matrix) {

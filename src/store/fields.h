@@ -170,7 +170,7 @@ inline void fields(Members m, Heading& v) {
 }
 inline void fields(Members m, PlanRecord& v) {
   m("suite", v.suite)("selection", v.selection)("invocation", v.invocation)("orphans", v.orphans)
-   ("gone", v.gone);
+   ("gone", v.gone)("inlined_away", v.inlined_away);
 }
 inline void fields(Members m, SettingsRecord& v) { m("settings", v.settings)("findings", v.findings); }
 inline void fields(Members m, Seal& v) {

@@ -32,6 +32,8 @@ struct PlanRecord {
   Strings orphans;
   /// Of the programs, cases and regions that only the baseline has.
   std::vector<Notice> gone;
+  /// Of the regions among those that still run, but inlined. They lack their levels.
+  Findings inlined_away;
 };
 
 /// Of the settings that the shard uses.

@@ -28,7 +28,7 @@ void each_member(Program& program, Visit visit) {
   auto& [name, command, executable, cwd, stdin_path, env, exit_code, children_may_crash, timeout,
          profiler_args, threads, pins, own, markers_required, compare_stdout, compare_stderr,
          golden, limits, for_totals, checks, unusable, region, cases, measurements, discovered,
-         unit, whole, problem, skipped, notices] = program;
+         unit, whole, problem, skipped, notices, inlined_away] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -61,6 +61,7 @@ void each_member(Program& program, Visit visit) {
   visit("problem", problem, MemberUse::storing);
   visit("skipped", skipped, MemberUse::storing);
   visit("notices", notices, MemberUse::storing);
+  visit("inlined_away", inlined_away, MemberUse::nothing);
 }
 
 template <typename Visit>

@@ -25,10 +25,12 @@ bool any_matches(const Strings& patterns, const Strings& texts) {
   });
 }
 
-/// A fixture's tests are no workload, and a test that our CMake function made would run us again.
+/// A fixture's tests are no workload, nor are CMake's own tools for files, and a test that our
+/// CMake function made would run us again.
 bool is_chosen(const Discovery& discovery, const CtestTest& test) {
   const Strings labels = test.list("LABELS");
   return !test.is("DISABLED") && !is_among("samegrind", labels) &&
+         is_among(test.cmake_tool(), {"", "env", "chdir", "time"}) &&
          test.list("FIXTURES_SETUP").empty() && test.list("FIXTURES_CLEANUP").empty() &&
          (discovery.names.empty() || any_matches(discovery.names, {test.name})) &&
          (discovery.labels.empty() || any_matches(discovery.labels, labels)) &&
@@ -60,7 +62,8 @@ Program program_for(const Suite& suite, const Discovery& discovery, const CtestT
   program.name = test.name;
   program.command = test.command;
   const Strings folder = test.list("WORKING_DIRECTORY");
-  program.cwd = real_path(folder.empty() ? discovery.folder : folder[0]);
+  program.cwd =
+      real_path(folder.empty() ? discovery.folder : join_path(discovery.folder, folder[0]));
   program.env.merge(test.environment());
   if (program.command.empty()) {
     program.unusable = fmt::format(
@@ -107,9 +110,17 @@ class TestPreparer {
       program.problem = failure;
       return;
     }
+    if (!is_folder(program.cwd)) {
+      program.problem = failure(
+          fmt::format("Its working folder {} does not exist.", shown_path(program.cwd)), {});
+      return;
+    }
     add_own_libraries(program);
+    if (is_system_program(program.executable))
+      program.notices.push_back(
+          fmt::format("its total includes the work of {} itself", file_name(program.executable)));
     if (!test.has_expectations()) return;
-    const Printed answer = run_natively(suite_, program, program.command, runner_);
+    const Printed answer = run_natively(suite_, program, program.command, runner_, Streams::joined);
     if (test.was_skipped(answer)) {
       program.skipped = true;
     } else if (const std::string why = test.why_failed(answer); !why.empty()) {
@@ -138,7 +149,8 @@ class TestPreparer {
       if (is_new && !known->second) {
         const Program program = program_for(suite_, discovery_, other);
         if (!program.unusable.empty()) throw input_error(program.unusable);
-        const Printed answer = run_natively(suite_, program, program.command, runner_);
+        const Printed answer =
+            run_natively(suite_, program, program.command, runner_, Streams::joined);
         if (const std::string why = other.why_failed(answer); !why.empty())
           known->second =
               failure(fmt::format("Its set-up {} failed: {}.", other.name, why), answer);
@@ -150,10 +162,10 @@ class TestPreparer {
 
   /// Each test links other libraries of the project, so no one list in the suite would do.
   void add_own_libraries(Program& program) {
-    const auto [known, is_new] = libraries_.try_emplace(program.executable);
+    // Behind a wrapper, the executable is one of the arguments.
+    const auto [known, is_new] = libraries_.try_emplace(files_named_by(program));
     for (const std::string& library :
-         is_new ? linked_libraries({.executable = program.executable, .cwd = program.cwd},
-                                   first_environment(suite_, program.env), runner_)
+         is_new ? linked_libraries(program, first_environment(suite_, program.env), runner_)
                 : Strings()) {
       if (is_in_project(real_path(library), suite_.folder, program.executable))
         known->second.push_back(real_path(library));
@@ -166,7 +178,7 @@ class TestPreparer {
   const std::vector<CtestTest>& tests_;
   CommandRunner& runner_;
   std::map<const CtestTest*, std::optional<Finding>> set_ups_;
-  std::map<std::string, Strings> libraries_;
+  std::map<Strings, Strings> libraries_;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ namespace {
 
 /// The first of the expressions that the output matches; empty if none does.
 std::string first_match(const Strings& expressions, const Printed& answer) {
-  const std::string printed = replace_all(answer.output + answer.errors, {"\0", 1}, "");
+  const std::string printed = replace_all(answer.output, {"\0", 1}, "");
   for (const std::string& expression : expressions) {
     regex_t compiled;
     if (regcomp(&compiled, expression.c_str(), REG_EXTENDED | REG_NOSUB) != 0) continue;
@@ -60,7 +60,39 @@ Strings texts_in(const nlohmann::json& value) {
   return texts;
 }
 
+/// CMake names an instance of a GoogleTest case after its parameter, and if that holds a pointer,
+/// the name changes with every link. The harness's own name, with the instance's number, lasts.
+void steady_name(CtestTest& test) {
+  constexpr std::string_view option = "--gtest_filter=";
+  if (!contains(test.name, "-byte object <") && !contains(test.name, "0x")) return;
+  for (const std::string& word : test.command) {
+    const size_t number = word.rfind('/');
+    if (!word.starts_with(option) || number == std::string::npos) continue;
+    const std::string stem = word.substr(option.size(), number + 1 - option.size());
+    if (const size_t at = test.name.find(stem); at != std::string::npos)
+      test.name = test.name.substr(0, at) + word.substr(option.size());
+  }
+}
+
+/// `cmake -E env A=b COMMAND` would put all of CMake's start-up into the total.
+void unwrap_environment(CtestTest& test) {
+  if (test.cmake_tool() != "env") return;
+  Strings changes = test.list("ENVIRONMENT_MODIFICATION");
+  auto word = test.command.begin() + 3;
+  for (; word != test.command.end() && contains(*word, "=") && !word->starts_with('-'); ++word)
+    changes.push_back(std::string(*word).insert(word->find('=') + 1, "set:"));
+  if (word != test.command.end() && *word == "--") ++word;
+  if (word == test.command.end() || !word->starts_with('/')) return;
+  test.command.erase(test.command.begin(), word);
+  test.properties["ENVIRONMENT_MODIFICATION"] = changes;
+}
+
 }  // namespace
+
+std::string CtestTest::cmake_tool() const {
+  return command.size() > 2 && file_name(command[0]) == "cmake" && command[1] == "-E" ? command[2]
+                                                                                      : "";
+}
 
 Strings CtestTest::list(const std::string& property) const {
   return value_or_empty(properties, property);
@@ -131,6 +163,8 @@ std::vector<CtestTest> ctest_tests(const Discovery& discovery, CommandRunner& ru
         CtestTest{entry.value("name", ""), texts_in(entry.value("command", none))});
     for (const nlohmann::json& property : entry.value("properties", none))
       test.properties[property.value("name", "")] = texts_in(property.value("value", none));
+    steady_name(test);
+    unwrap_environment(test);
   }
   return tests;
 }

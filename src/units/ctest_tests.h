@@ -23,9 +23,12 @@ struct CtestTest {
     return list(property) == Strings{"true"};
   }
   [[nodiscard]] Variables environment() const;
+  /// What follows `cmake -E`; empty for any other command.
+  [[nodiscard]] std::string cmake_tool() const;
 
   /// Whether status 0 is not all that CTest asks of it.
   [[nodiscard]] bool has_expectations() const;
+  /// These two take an answer with its streams joined.
   [[nodiscard]] bool was_skipped(const Printed& answer) const;
   /// As the end of a sentence; empty if it passed.
   [[nodiscard]] std::string why_failed(const Printed& answer) const;

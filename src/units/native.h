@@ -11,7 +11,7 @@ Strings first_environment(const Suite& suite, const Variables& variables);
 
 /// Runs these words in the program's own surroundings.
 Printed run_natively(const Suite& suite, const Program& program, const Strings& words,
-                     CommandRunner& runner);
+                     CommandRunner& runner, Streams streams = Streams::apart);
 
 /// Its last lines, as a finding's details.
 Strings last_words_of(const Printed& answer);

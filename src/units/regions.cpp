@@ -109,10 +109,11 @@ class RegionFinder {
       Strings outside;
       std::copy_if(hosts.begin(), hosts.end(), std::back_inserter(outside),
                    [&](const std::string& host) { return !pieces_.contains(host); });
-      if (names_inlined(pattern, function) && !outside.empty())
-        notices_.push_back(
-            fmt::format("{} is inlined into {}, and not counted there; mark it noinline", function,
-                        list_of(outside, 3)));
+      if (!names_inlined(pattern, function) || outside.empty()) continue;
+      notices_.push_back(
+          fmt::format("{} is inlined into {}, and not counted there; mark it noinline", function,
+                      list_of(outside, 3)));
+      programs_.at(0).inlined_away.push_back(function);
     }
   }
 

@@ -26,10 +26,12 @@ std::string helper_path(const std::string& name) {
       folder, name));
 }
 
+bool is_samegrinds_library(std::string_view object) {
+  return is_among(file_name(object), {preload_name, fork_library_name, heap_library_name});
+}
+
 bool is_preloaded_helper(std::string_view object) {
-  const std::string_view name = file_name(object);
-  return name.starts_with("vgpreload_") ||
-         is_among(name, {preload_name, fork_library_name, heap_library_name});
+  return file_name(object).starts_with("vgpreload_") || is_samegrinds_library(object);
 }
 
 std::string padded_path(const std::string& path) {

@@ -170,6 +170,33 @@ void steady(benchmark::State\& s) { luck(); for (auto _ : s) sink = 1; } BENCHMA
 
 class GoogleTests : public Sandbox {};
 
+TEST_F(GoogleTests, CountNeitherAThreadThatEndedInSetUpNorAPinsOwnWork) {
+  write("prog.cpp", R"(#include <gtest/gtest.h>
+#include <semaphore.h>
+static void* spin(void* gate) {
+  if (gate) sem_wait((sem_t*)gate);
+  for (volatile int i = 0; i < 100000;) i = i + 1;
+  return gate;
+}
+static void spin_aside() { pthread_t t; pthread_create(&t, 0, spin, 0); pthread_join(t, 0); }
+struct Joined : testing::Test { Joined() { spin_aside(); } ~Joined() { spin_aside(); } };
+struct Pool : testing::Test { sem_t gate; pthread_t t; Pool() { sem_init(&gate, 0, 0); pthread_create(&t, 0, spin, &gate); } };
+TEST_F(Joined, Random) { fclose(fopen("/dev/urandom", "r")); }
+TEST_F(Pool, Works) { sem_post(&gate); pthread_join(t, 0); }
+TEST(Body, Starts) { spin_aside(); }
+)");
+  must("g++ -gdwarf-4 prog.cpp -o prog -lgtest_main -lgtest");
+  suite("repeats: 1\nchecks: {profiler: off}", "cases: googletest\npin: getrandom");
+  const Result result = run();
+  const auto count = [&](int i) {
+    return parse_number(result.at(fmt::format("/measurements/{}/metrics/instructions", i)))
+        .value_or(0);
+  };
+  EXPECT_THAT(count(0), AllOf(testing::Gt(100), testing::Lt(20'000))) << result;
+  EXPECT_GT(count(1), 400'000);
+  EXPECT_GT(count(2), 400'000);
+}
+
 TEST_F(GoogleTests, SkippedOnesAreReportedAndAloneNoPassAndOldLevelsPointToTotal) {
   write("prog.cpp", R"(#include <gtest/gtest.h>
 #include <map>

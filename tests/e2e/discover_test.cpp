@@ -18,6 +18,9 @@ int main(int count, char** words) {
   if (strcmp(words[1], "needs") == 0) return !fopen("made", "r") || strcmp(getenv("MODE"), "a-b") != 0;
   work(10000);
   puts("done");
+  fflush(stdout);
+  fputs("aside\n", stderr);
+  puts("end");
   return atoi(words[1]);
 })");
     write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
@@ -37,7 +40,7 @@ function(test name argument)
 endfunction()
 test(plain 0 LABELS quick)
 test(expected 3 WILL_FAIL ON)
-test(by-output 4 PASS_REGULAR_EXPRESSION "do+ne")
+test(by-output 4 PASS_REGULAR_EXPRESSION "do+ne.aside.end")
 test(skips 77 SKIP_RETURN_CODE 77)
 test(disabled 1 DISABLED ON)
 test(broken 0 WILL_FAIL ON)
@@ -46,6 +49,11 @@ add_test(NAME prepare COMMAND touch sub/made)
 set_tests_properties(prepare PROPERTIES FIXTURES_SETUP files)
 test(surroundings needs FIXTURES_REQUIRED files WORKING_DIRECTORY ${CMAKE_BINARY_DIR}/sub
   ENVIRONMENT MODE=a ENVIRONMENT_MODIFICATION MODE=string_append:-b)
+add_test(NAME compares COMMAND ${CMAKE_COMMAND} -E compare_files sub/made sub/made)
+if(MORE)
+  add_test(NAME "I/A.B/8-byte object <18-C7>" COMMAND tool 0 --gtest_filter=I/A.B/0)
+  add_test(NAME wrapped COMMAND ${CMAKE_COMMAND} -E env MODE=a-b $<TARGET_FILE:tool> needs WORKING_DIRECTORY sub)
+endif()
 )");
     must("cmake -B build -DWITH_TESTS=ON; cmake --build build");
   }
@@ -89,6 +97,14 @@ TEST_F(Discover, InitGatesABuildFolderAgainstABaseWithOtherTests) {
   must(
       "samegrind run --repeats 1; git init -q; git add *.c *.txt samegrind.yaml; git -c "
       "user.name=t -c user.email=t@example.invalid commit -qm base");
+  must("cmake -B build -DMORE=ON");
+  const Result more = run("--repeats 1");
+  EXPECT_EQ(more.status, 0) << more;
+  EXPECT_THAT(more.found("regression", "program"), ElementsAre("I/A.B/0", "wrapped"));
+  EXPECT_LT(parse_number(more.at("/measurements/5/metrics/instructions")).value_or(UINT64_MAX),
+            50'000);
+  must("cmake -B build -DMORE=OFF");
+
   must("sed -i 's/test(expected/test(renamed/' CMakeLists.txt; sed -i 's/i < n/i < 2 * n/' lib.c");
   const Result result = run("--repeats 1 --against HEAD");
   EXPECT_THAT(result.found("regression", "program"), ElementsAre("plain", "renamed", "by-output"))

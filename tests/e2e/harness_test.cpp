@@ -52,6 +52,7 @@ constexpr const char* catch_tests = R"(#if __has_include(<catch2/catch_test_macr
 TEST_CASE_METHOD(Costly, "small, with [a] fixture") { small(); }
 TEST_CASE("large*") { SECTION("a") { work(250000); } SECTION("b") { work(250000); } }
 TEST_CASE("large* or not", "[tag]") { work(10); }
+TEST_CASE("LARGE* or not") { work(1); }
 TEST_CASE("hidden", "[.]") { FAIL(); }
 TEMPLATE_TEST_CASE("typed", "", int) { work(sizeof(TestType)); }
 )";
@@ -128,7 +129,7 @@ class Harnesses : public Sandbox {
         tell_story("small, with [a] fixture", R"(s|// More tests.|TEST_CASE("new") { work(1); }|)");
     EXPECT_EQ(counts.size(), 4);
     EXPECT_GT(counts["large*"], 2'000'000);
-    EXPECT_LT(counts["large* or not"], 100);
+    EXPECT_THAT(counts["large* or not + LARGE* or not"], AllOf(testing::Gt(50), testing::Lt(150)));
     EXPECT_LT(counts["typed - int"], 100);
     suite("", "cases: catch2");
     must("sed -i 's|./prog|./prog, \"[tag]\", --durations, \"yes\"|' samegrind.yaml");
@@ -182,6 +183,17 @@ TEST_F(Harnesses, Catch2) {
 TEST_F(Harnesses, Catch2OfVersion3) {
   if (newer_harnesses().empty()) GTEST_SKIP() << "scripts/test installs it with micromamba";
   catch_story(newer_harnesses() + "-lCatch2Main -lCatch2");
+
+  write("skips.cpp", R"(#include <catch2/catch_test_macros.hpp>
+TEST_CASE("part") { SECTION("a") { CHECK(true); } SECTION("b") { SKIP(); } }
+TEST_CASE("all") { SKIP(); }
+)");
+  must("g++ skips.cpp -o prog -gdwarf-4 " + newer_harnesses() + "-lCatch2Main -lCatch2");
+  suite("checks: {profiler: off}", "cases: catch2");
+  const Result skips = run("--repeats 1");
+  EXPECT_THAT(counts_in(skips), ElementsAre(testing::Key("part"))) << skips;
+  EXPECT_THAT(skips.at("/notices"), HasSubstr("skipped, and so not judged: all"));
+  EXPECT_EQ(skips.status, 0);
 }
 
 TEST_F(Harnesses, Doctest) {

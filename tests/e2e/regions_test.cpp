@@ -109,6 +109,21 @@ int main(void) { folded(); parse(); })");
   EXPECT_EQ(shell("samegrind hunt --measurement folded").status, 1);
 }
 
+TEST_F(Regions, ThatAPatternOnceMatchedFailWhenTheyAreInlinedAway) {
+  const std::string source = R"(OUTLINE void parse_a(void) { spin(1); }
+KIND void parse_b(void) { spin(2); }
+INLINE void parse_never(void) { spin(3); }
+int main(void) { parse_a(); parse_b(); parse_never(); })";
+  build(replace_all(source, "KIND", "OUTLINE"));
+  suite("repeats: 1\ngolden_dir: golden", "region: ['parse_*']");
+  must("samegrind run --update");
+  build(replace_all(source, "KIND", "INLINE"));
+  const Result result = run();
+  EXPECT_THAT(result.errors(), ElementsAre("regression")) << result;
+  EXPECT_THAT(result.found("regression", "message"),
+              ElementsAre(HasSubstr("\"parse_b\" was inlined away since golden/prog.golden")));
+}
+
 class Dumps : public Regions {};
 
 TEST_F(Dumps, AreMeasurementsOfTheirOwnWhileOlderLevelsKeepTheirSums) {

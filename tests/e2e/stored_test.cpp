@@ -88,6 +88,15 @@ TEST_F(StoredVersion2, GoldenFilesPassAndStillGate) {
               testing::Contains("(static initialisers)"));
 }
 
+TEST_F(StoredVersion2, TotalsOfSeveralMeasurementsOpen) {
+  must("cp -r '" SAMEGRIND_SOURCE_DIR
+       "'/tests/{stored/v2,examples}/* .; gcc -g -O0 parser.c -o parser");
+  const Result result = run("regions.yaml");
+  EXPECT_THAT(result.found("regression", "measurement"), ElementsAre("main", "parse_words"))
+      << result;
+  EXPECT_THAT(result.errors(), ElementsAre("regression", "regression"));
+}
+
 TEST_F(StoredVersion2, TotalsAndTheirHistoryOpen) {
   must("cp -r '" SAMEGRIND_SOURCE_DIR
        "'/tests/{stored/v2,examples}/* .; gcc -g -O0 parser.c -o parser");

@@ -22,6 +22,14 @@ int main(void) {
               ElementsAre(HasSubstr("1 of the program's processes left no profile")));
 }
 
+TEST_F(WholeTotals, TheWrapperOfForkIsNotTakenForARebuiltLibrary) {
+  compile("prog", "#include <sys/wait.h>\nint main(void) { return fork() > 0 && wait(0) < 0; }");
+  suite("repeats: 1\nlimits: {instructions: {max: 9999999}}");
+  const Result result = run();
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.at("/findings"), Not(HasSubstr("libsamegrind-fork.so")));
+}
+
 TEST_F(WholeTotals, AnExecAndAnEditedSourceGetANote) {
   compile("prog",
           "int main(int count, char** words) { return count > 1 && execl(\"/bin/true\", \"true\", "

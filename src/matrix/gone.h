@@ -1,0 +1,13 @@
+// What the baseline has, and the present suite or build no longer does.
+#pragma once
+
+#include "model/baseline.h"
+#include "store/journal.h"
+
+namespace samegrind {
+
+/// Adds it to the record, whose suite is expanded. The units of a program are only known if it was
+/// selected.
+void record_gone(const Baseline& baseline, PlanRecord& record);
+
+}  // namespace samegrind
