@@ -1,4 +1,6 @@
 
+#include <fmt/format.h>
+
 #include "against/base_cache.h"
 #include "against/base_commit.h"
 #include "against/earlier_results.h"

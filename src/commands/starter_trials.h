@@ -4,6 +4,7 @@
 #include <string>
 
 #include "measure/executor.h"
+#include "model/report.h"
 #include "suite/starter.h"
 
 namespace samegrind {

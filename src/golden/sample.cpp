@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "golden/golden.h"
 #include "golden/snapshot.h"
 #include "measure/own_code.h"
 #include "model/function_names.h"

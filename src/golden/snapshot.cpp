@@ -8,6 +8,7 @@
 
 #include "base/escape.h"
 #include "base/keys.h"
+#include "golden/golden.h"
 #include "model/function_names.h"
 #include "model/toolchain.h"
 

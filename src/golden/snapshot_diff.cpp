@@ -7,6 +7,7 @@
 
 #include "base/keys.h"
 #include "base/phrases.h"
+#include "golden/golden.h"
 
 namespace samegrind {
 namespace {

@@ -102,8 +102,8 @@ Listing list_googletest(const Strings& arguments, const Ask& ask) {
       suite = word.ends_with('.') ? word : "";
       continue;
     }
-    const bool is_disabled =
-        word.starts_with("DISABLED_") || contains("/" + suite + word, "/DISABLED_");
+    const bool is_disabled = word.starts_with("DISABLED_") || suite.starts_with("DISABLED_") ||
+                             contains(suite + word, "/DISABLED_");
     if (suite.empty() || (is_disabled && !runs_disabled)) continue;
     std::string filter = suite + word;
     std::replace_if(

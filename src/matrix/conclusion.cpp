@@ -1,5 +1,8 @@
 #include "matrix/conclusion.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <map>
 #include <set>
 #include <span>

@@ -5,6 +5,7 @@
 
 #include "matrix/plan.h"
 #include "measure/collect.h"
+#include "model/toolchain.h"
 
 namespace samegrind {
 

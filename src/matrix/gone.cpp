@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/keys.h"
 #include "base/phrases.h"
 #include "checks/regression.h"
 #include "symbols/demangle.h"

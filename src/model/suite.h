@@ -74,12 +74,14 @@ struct Program {
   bool markers_required = false;
   bool compare_stdout = true;
   bool compare_stderr = true;
-  std::optional<GoldenOptions> golden;
-  /// As the suite names them, or the usual ones for a golden file of totals.
-  Limits limits;
   /// Its runs are set up for exact totals, in ways that would move what a golden file of another
   /// level has recorded.
   bool for_totals = false;
+  /// CTest lists it, and the suite does not.
+  bool discovered = false;
+  std::optional<GoldenOptions> golden;
+  /// As the suite names them, or the usual ones for a golden file of totals.
+  Limits limits;
   Levels checks;
   /// The error for a file that it needs and this machine lacks. It only counts if the program is
   /// selected, so that one can be run without building the others.
@@ -91,8 +93,6 @@ struct Program {
   std::string cases;
   /// Patterns for the names of measurements, and the limits that those have besides.
   std::vector<std::pair<std::string, Limits>> measurements;
-  /// CTest lists it, and the suite does not.
-  bool discovered = false;
 
   /// src/units puts one program for each of its units in the place of one with `region` or `cases`.
   /// Those keep its name, and have these two.

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/keys.h"
 #include "base/phrases.h"
+#include "measure/run.h"
 #include "store/results_folder.h"
 #include "store/summary.h"
 

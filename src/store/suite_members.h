@@ -27,7 +27,7 @@ template <typename Visit>
 void each_member(Program& program, Visit visit) {
   auto& [name, command, executable, cwd, stdin_path, env, exit_code, children_may_crash, timeout,
          profiler_args, threads, pins, own, markers_required, compare_stdout, compare_stderr,
-         golden, limits, for_totals, checks, unusable, region, cases, measurements, discovered,
+         for_totals, discovered, golden, limits, checks, unusable, region, cases, measurements,
          unit, whole, problem, skipped, notices, inlined_away] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "measure/libraries.h"
+#include "measure/own_code.h"
 #include "suite/programs.h"
 #include "suite/selection.h"
 

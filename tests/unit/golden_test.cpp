@@ -1,6 +1,7 @@
 #include "golden/check.h"
 #include "golden/file.h"
 #include "golden/snapshot.h"
+#include "model/function_names.h"
 #include "support/sandbox.h"
 
 namespace samegrind {

@@ -112,7 +112,7 @@ TEST(CtestTests, AreJudgedAsCTestWould) {
   const auto passes = [](std::map<std::string, Strings> properties, int status,
                          Ending::Kind kind = Ending::Kind::exited) {
     return CtestTest{.properties = std::move(properties)}
-        .why_failed({{kind, status}, "all ok\n", "warning\n"})
+        .why_failed({{kind, status}, "all ok\nwarning\n"})
         .empty();
   };
   EXPECT_TRUE(passes({{"PASS_REGULAR_EXPRESSION", {"none", "(all|some) ok"}}}, 1));
