@@ -132,7 +132,7 @@ class Harnesses : public Sandbox {
     EXPECT_THAT(counts["large* or not + LARGE* or not"], AllOf(testing::Gt(50), testing::Lt(150)));
     EXPECT_LT(counts["typed - int"], 100);
     suite("", "cases: catch2");
-    must("sed -i 's|./prog|./prog, \"[tag]\", --durations, \"yes\"|' samegrind.yaml");
+    must(R"(sed -i 's|./prog|./prog, "[tag]", --durations, "yes"|' samegrind.yaml)");
     EXPECT_THAT(counts_in(run("--repeats 1")), ElementsAre(testing::Key("large* or not")));
   }
 
