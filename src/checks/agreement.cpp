@@ -11,7 +11,7 @@ namespace {
 /// Callgrind stays in a function when it jumps into the middle of its own cold piece, or back.
 /// Demanglers differ in their blanks, and some keep the hash at the end of a Rust name.
 std::string core_of(std::string_view name) {
-  name = name.substr(0, name.find('@'));
+  name = without_version(name);
   if (is_cold_piece(name))
     name = name.substr(0, std::min(name.rfind(" [clone .cold"), name.rfind(".cold")));
   constexpr size_t hash_size = std::string_view("::h0123456789abcdef").size();

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 namespace samegrind {
@@ -174,9 +173,8 @@ Listing list_catch2(const Strings& arguments, const Ask& ask) {
   // One filter runs all tests of one name, whatever the case of its letters.
   std::map<std::string, size_t> positions;
   for (const std::string& name : names) {
-    std::string lower = name;
-    for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    if (const auto [known, is_new] = positions.try_emplace(lower, cases.size()); is_new) {
+    if (const auto [known, is_new] = positions.try_emplace(lower_case(name), cases.size());
+        is_new) {
       cases.push_back({name, catch2_filter(name, names) + options});
     } else {
       cases[known->second].name += " + " + name;

@@ -99,14 +99,13 @@ void note_skipped(Report& report) {
   }
 }
 
-void add_inlined_regions(const Plan& plan, Findings findings, Report& report) {
-  for (const PlannedProgram& planned : plan.programs()) {
-    const auto others =
-        std::stable_partition(findings.begin(), findings.end(),
-                              [&](const Finding& f) { return f.program != planned.program->name; });
-    if (!planned.limits.empty())
-      append(report.findings, with_levels({others, findings.end()}, planned.policy));
-    findings.erase(others, findings.end());
+void add_inlined_regions(const Plan& plan, const Findings& findings, Report& report) {
+  for (const Finding& finding : findings) {
+    const auto planned =
+        std::find_if(plan.programs().begin(), plan.programs().end(),
+                     [&](const PlannedProgram& p) { return p.program->name == finding.program; });
+    if (planned != plan.programs().end() && !planned->limits.empty())
+      append(report.findings, with_levels({finding}, planned->policy));
   }
 }
 

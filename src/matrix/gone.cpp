@@ -8,7 +8,6 @@
 #include "base/phrases.h"
 #include "checks/regression.h"
 #include "symbols/demangle.h"
-#include "units/expansion.h"
 
 namespace samegrind {
 namespace {
@@ -36,8 +35,8 @@ Findings inlined_since(const Baseline& baseline, const Program& program, const S
 
 }  // namespace
 
-void record_gone(const Baseline& baseline, PlanRecord& record) {
-  const std::map<std::string, Strings> present = units_in(record.suite);
+void record_gone(const Baseline& baseline, const std::map<std::string, Strings>& present,
+                 PlanRecord& record) {
   for (const auto& [program, units] : baseline.listed) {
     if (!present.contains(program)) {
       record.gone.push_back(

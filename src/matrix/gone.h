@@ -6,8 +6,9 @@
 
 namespace samegrind {
 
-/// Adds it to the record, whose suite is expanded. The units of a program are only known if it was
-/// selected.
-void record_gone(const Baseline& baseline, PlanRecord& record);
+/// Adds it to the record, whose suite is expanded and has the units `present`. The units of a
+/// program are only known if it was selected.
+void record_gone(const Baseline& baseline, const std::map<std::string, Strings>& present,
+                 PlanRecord& record);
 
 }  // namespace samegrind

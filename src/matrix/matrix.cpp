@@ -133,10 +133,11 @@ class MatrixRun {
     if (std::any_of(programs.begin(), programs.end(), records_costs) && plan_->runs_of_shard() > 0)
       prepared.cpu = verifier.baseline();
     if (options_.baseline) prepared.baseline = options_.baseline(*plan_, prepared.profiler);
-    record_gone(prepared.baseline, record_);
+    const std::map<std::string, Strings> present = units_in(suite);
+    record_gone(prepared.baseline, present, record_);
     for (size_t i = 0; i < gates_.size() && !options_.baseline; ++i) {
       if (!gates_[i] || gates_[i]->updates() || (i > 0 && gates_[i] == gates_[i - 1])) continue;
-      record_gone(gates_[i]->listing(), record_);
+      record_gone(gates_[i]->listing(), present, record_);
     }
   }
 

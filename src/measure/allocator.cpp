@@ -26,7 +26,7 @@ bool has_any(std::string_view text, std::initializer_list<std::string_view> part
 
 /// Without a symbol's version, and without what each allocator puts before the standard names.
 std::string_view plain_heap_name(std::string_view name) {
-  name = without_clone_suffix(name.substr(0, name.find('@')));
+  name = without_clone_suffix(without_version(name));
   for (const std::string_view prefix :
        {"__rustc::", "__GI_", "__libc_", "_rjem_", "je_", "tc_", "__wrap_"}) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());

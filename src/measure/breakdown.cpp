@@ -31,7 +31,7 @@ using Prices = std::valarray<double>;
 /// glibc has a variant of some functions for each kind of processor: `__strlen_avx2` is `strlen`.
 std::string name_as_called(const FunctionKey& function) {
   if (is_unnamed(function.name)) return "a function of " + std::string(file_name(function.object));
-  std::string_view name = without_clone_suffix(function.name.substr(0, function.name.find('@')));
+  std::string_view name = without_clone_suffix(without_version(function.name));
   for (const char* mark : {"_sse", "_ssse3", "_avx", "_evex", "_erms", "_fma", "_generic"}) {
     if (name.starts_with("__") && contains(name, mark))
       return std::string(name.substr(2, name.find(mark) - 2));

@@ -26,8 +26,7 @@ bool meets(const Profile& profile, const Body& body) {
 /// A preloaded wrapper of the same name only passes a call on.
 uint64_t calls_of(std::string_view function, const Part& part, const Profile& profile) {
   const auto is_it = [&](const FunctionId& id) {
-    const std::string_view name = without_context(profile.names[id.name]);
-    return name.substr(0, name.find('@')) == function;
+    return without_version(without_context(profile.names[id.name])) == function;
   };
   uint64_t count = 0;
   for (const Block& block : part.blocks) {
@@ -96,9 +95,12 @@ void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
   for (const Part& part : profile.parts) {
     if (is_any(body.begins, part) || (is_harness && part.thread <= 1)) threads[part.thread] = {};
   }
+  const bool has_others =
+      std::any_of(profile.parts.begin(), profile.parts.end(),
+                  [&](const Part& part) { return !threads.contains(part.thread); });
   // A child that was forked inside the body finds itself there already.
-  const ThreadInCase other{.depth =
-                               !is_harness || may_have_helpers(profile, body, threads) ? 1U : 0U};
+  const bool others_count = !is_harness || (has_others && may_have_helpers(profile, body, threads));
+  const ThreadInCase other{.depth = others_count ? 1U : 0U};
   std::vector<Part> kept;
   for (Part& part : profile.parts) {
     ThreadInCase& thread = threads.try_emplace(part.thread, other).first->second;
@@ -116,8 +118,7 @@ void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
 bool starts_processes(const Profile& profile) {
   return std::any_of(profile.parts.begin(), profile.parts.end(), [&](const Part& part) {
     return std::any_of(part.blocks.begin(), part.blocks.end(), [&](const Block& block) {
-      const std::string& name = profile.names[block.function.name];
-      return is_among(name.substr(0, name.find('@')),
+      return is_among(without_version(profile.names[block.function.name]),
                       {"fork", "vfork", "_Fork", "posix_spawn", "posix_spawnp"});
     });
   });

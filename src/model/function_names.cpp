@@ -31,6 +31,8 @@ std::string_view without_return_type(std::string_view name) {
 
 }  // namespace
 
+std::string_view without_version(std::string_view name) { return name.substr(0, name.find('@')); }
+
 std::string_view without_context(std::string_view name) {
   for (size_t at = name.find('\''); at != std::string_view::npos; at = name.find('\'', at + 1)) {
     // A quote inside brackets belongs to the name: Rust writes lifetimes so.

@@ -9,6 +9,9 @@ namespace samegrind {
 /// Without Callgrind's recursion depth and callers: `parse'2'main` gives `parse`.
 std::string_view without_context(std::string_view name);
 
+/// Without a symbol's version: `fork@@GLIBC_2.2.5` gives `fork`.
+std::string_view without_version(std::string_view name);
+
 /// Without the marks of a compiler's copies and pieces, mangled or not: `parse.part.0.cold` and
 /// `parse [clone .isra.0]` give `parse`.
 std::string_view without_clone_suffix(std::string_view name);

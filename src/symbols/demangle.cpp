@@ -8,12 +8,13 @@
 #include <memory>
 
 #include "base/text.h"
+#include "model/function_names.h"
 
 namespace samegrind {
 
 std::string demangle(std::string_view name) {
   if (!name.starts_with("_Z") && !name.starts_with("_R")) return std::string(name);
-  const std::string mangled(name.substr(0, name.find('@')));
+  const std::string mangled(without_version(name));
   const std::unique_ptr<char, void (*)(void*)> plain(
       cplus_demangle(mangled.c_str(), DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI), std::free);
   return std::string(plain ? plain.get() : mangled).append(name.substr(mangled.size()));

@@ -27,7 +27,7 @@ namespace {
 
 /// Without a symbol's version and the marks of a compiler's copies.
 std::string region_name(std::string_view function) {
-  return std::string(without_clone_suffix(function.substr(0, function.find('@'))));
+  return std::string(without_clone_suffix(without_version(function)));
 }
 
 class RegionFinder {
