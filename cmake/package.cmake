@@ -4,6 +4,9 @@
 install(TARGETS samegrind DESTINATION bin)
 install(TARGETS samegrind-probe samegrind-pins samegrind-fork samegrind-heap
   DESTINATION libexec/samegrind)
+if(TARGET samegrind-tracer)
+  install(TARGETS samegrind-tracer DESTINATION libexec/samegrind)
+endif()
 install(PROGRAMS scripts/slurm DESTINATION bin RENAME samegrind-slurm)
 install(FILES cmake/samegrind-config.cmake DESTINATION share/cmake/samegrind)
 install(FILES schemas/suite.schema.json DESTINATION share/samegrind)

@@ -83,6 +83,21 @@ set_target_properties(samegrind-pins PROPERTIES UNITY_BUILD OFF
 samegrind_warnings(samegrind-pins)
 add_dependencies(samegrind samegrind-pins)
 
+# Starts the profiler under ptrace. It gets the program's environment, in which LD_LIBRARY_PATH may
+# lead to another C++ library, so it brings its own.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  file(GLOB tracer_sources CONFIGURE_DEPENDS tracer/*.cpp)
+  add_executable(samegrind-tracer ${tracer_sources})
+  target_include_directories(samegrind-tracer PRIVATE .)
+  target_compile_options(samegrind-tracer PRIVATE -fno-sanitize=all)
+  target_link_options(samegrind-tracer PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc)
+  set_target_properties(samegrind-tracer PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
+  samegrind_optimisation(samegrind-tracer WARM)
+  samegrind_warnings(samegrind-tracer)
+  add_dependencies(samegrind samegrind-tracer)
+endif()
+
 # Preloaded too: the first where totals are judged, and the second into the cases of a harness.
 foreach(name fork heap)
   add_library(samegrind-${name} MODULE valgrind/${name}/${name}.c)

@@ -74,8 +74,11 @@ std::vector<Strings> checkout_build_of(const Suite& suite) {
 /// The base only has to run.
 MatrixOptions base_options(const Plan& plan, const std::string& out, const BaseOptions& asked) {
   MatrixOptions options{.out = out, .remark = asked.remark};
-  for (const Setting& setting : plan.settings_of_shard())
-    options.selection.settings.push_back(setting.name);
+  // To name a model would make it run for every program.
+  if (plan.settings_of_shard().size() < plan.suite().settings.size()) {
+    for (const Setting& setting : plan.settings_of_shard())
+      options.selection.settings.push_back(setting.name);
+  }
   options.selection.checks = {
       {"program", Level::off}, {"profiler", Level::off}, {"run", Level::error}};
   options.progress = [&asked](std::string_view text) {
@@ -154,7 +157,7 @@ Digest BaseCommit::key_of(const Plan& plan, const Profiler& profiler) const {
   Hasher hasher;
   const auto add_all = [&](const Strings& texts) { hasher.add(join(texts, {"\0", 1})); };
   add_all({id_, real_path(plan.suite().path), profiler.path, profiler.version,
-           std::to_string(plan.repeats()), machine_identity()});
+           profiler.why_no_tracer, std::to_string(plan.repeats()), machine_identity()});
   add_all(build_variables());
   for (const Strings& words : plan.suite().build.value_or(std::vector<Strings>())) add_all(words);
   for (const auto& [name, value] : options_.defines) add_all({name, value});

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "difference/cpu_paths.h"
 #include "difference/functions.h"
 #include "difference/runs.h"
 
@@ -162,6 +163,67 @@ bool is_flaky(const std::vector<Measurements>& settings, Aspect aspect) {
   });
 }
 
+/// Points the finding at the code that only `run`'s processor or setting led to.
+void blame_path(const Measurement& reference, const Measurement& run, const Locator& locate,
+                Finding& finding) {
+  const auto show = [&](const StackFrame& frame, const std::string& setting) {
+    finding.details.push_back(fmt::format(
+        "only under {}: {}{}", setting, frame.function,
+        frame.source.line == 0 ? ""
+                               : fmt::format(" ({}:{})", frame.source.file, frame.source.line)));
+  };
+  const std::optional<StackFrame> usual = function_only_in(reference, run, locate);
+  std::optional<StackFrame> other = function_only_in(run, reference, locate);
+  if (usual) show(*usual, reference.setting);
+  if (other) {
+    show(*other, run.setting);
+    finding.message.back() = ',';
+    finding.message += fmt::format(" which does not run {}.", other->function);
+  } else if (!run.static_executable) {
+    Finding parting;
+    parting.explain(difference_between(reference, run, Scope::own_costs, locate));
+    if (!parting.function.empty()) {
+      other = StackFrame{parting.function, parting.source};
+      finding.message.back() = ';';
+      finding.message += fmt::format(" the two paths part in {}.", parting.function);
+    }
+  }
+  if (!other && !usual) return;
+  finding.function = other ? other->function : usual->function;
+  finding.source = other ? other->source : usual->source;
+  finding.advice =
+      "The program takes another path here, and one of the two is wrong. If they may differ, as "
+      "in rounding or in naming the processor, set `compare_output: false`.";
+}
+
+/// Holds one setting's repeats against the first of `runs`, which include them.
+Findings compare_own_code(const Program& program, const Measurements& runs,
+                          const Measurements& repeats, const Findings* between_repeats,
+                          const Locator& locate) {
+  const Measurement& first = *runs[0];
+  if (first.setting == repeats[0]->setting) return {};
+  SamenessRule rule = sameness_rule(program, Across::settings, runs);
+  FlakyFunctions flaky;
+  if (between_repeats != nullptr && is_flaky(by_setting(runs), rule.scope)) {
+    flaky = FlakyFunctions(*between_repeats);
+    // A schedule can move any function, also one that it has left alone so far.
+    if (rule.advisory || flaky.empty()) rule.scope = Scope::nothing;
+  }
+  Findings findings;
+  NewOrigins origins(flaky);
+  for (const Measurement* run : differing_from(first, repeats, rule.scope)) {
+    origins.add(between(Check::cpu_invariance, first, *run,
+                        fmt::format("Own code runs differently than under {}.", first.setting),
+                        rule.advisory ? schedule_advice
+                                      : "The program's path depends on the setting. If that is "
+                                        "meant, give it `dispatches: true`."),
+                difference_between(first, *run, rule.scope, locate), rule.advisory, findings);
+    // In all that is not flaky, the other repeats equal this one.
+    if (!flaky.empty()) break;
+  }
+  return findings;
+}
+
 }  // namespace
 
 Findings check_determinism(const Program& program, const Measurements& repeats,
@@ -197,35 +259,45 @@ Findings check_cpu_invariance(const Program& program, const Measurements& runs,
   Findings findings;
   const std::vector<Measurements> settings = by_setting(runs);
   if (settings.size() < 2) return findings;
+  // Own code is only held against a setting with the same processor.
+  std::map<std::string, Measurements> by_processor;
+  for (const Measurement* run : runs) by_processor[run->cpu].push_back(run);
   const Measurement& first = *runs[0];
-  SamenessRule rule = sameness_rule(program, Across::settings, runs);
-  FlakyFunctions flaky;
-  if (between_repeats != nullptr && is_flaky(settings, rule.scope)) {
-    flaky = FlakyFunctions(*between_repeats);
-    // A schedule can move any function, also one that it has left alone so far.
-    if (rule.advisory || flaky.empty()) rule.scope = Scope::nothing;
-  }
   for (const Measurements& repeats : std::span(settings).subspan(1)) {
-    NewOrigins origins(flaky);
-    for (const Measurement* run : differing_from(first, repeats, rule.scope)) {
-      origins.add(between(Check::cpu_invariance, first, *run,
-                          fmt::format("Own code runs differently than under {}.", first.setting),
-                          rule.advisory ? schedule_advice
-                                        : "The program's path depends on the setting. If that is "
-                                          "meant, give it `checks: {cpu-invariance: off}`."),
-                  difference_between(first, *run, rule.scope, locate), rule.advisory, findings);
-      // In all that is not flaky, the other repeats equal this one.
-      if (!flaky.empty()) break;
-    }
+    append(findings, compare_own_code(program, by_processor[repeats[0]->cpu], repeats,
+                                      between_repeats, locate));
     for (const Stream stream : all_streams) {
       if (between_repeats != nullptr && is_flaky(settings, stream)) continue;
+      const size_t known = findings.size();
       compare_printed(Check::cpu_invariance, first, repeats, stream,
                       fmt::format("The program prints different {} than under {}.", name_of(stream),
                                   first.setting),
                       findings);
+      if (findings.size() > known && (program.dispatches || repeats[0]->cpu != first.cpu))
+        blame_path(first, *repeats[0], locate, findings.back());
     }
   }
   return findings;
+}
+
+Findings check_ending(const Program& program, const Measurement& reference,
+                      std::span<const Measurement> repeats, const Locator& locate) {
+  const Measurement& run = repeats[0];
+  const auto has_failed = [](const Measurement& repeat) {
+    return !repeat.usable && !repeat.findings.empty();
+  };
+  // An illegal instruction has its line already.
+  if ((!program.dispatches && run.cpu == reference.cpu) ||
+      !std::all_of(repeats.begin(), repeats.end(), has_failed) ||
+      !run.findings[0].function.empty() || run.findings[0].fault != Fault::program ||
+      run.files.empty() || run.profiles.empty())
+    return {};
+  Finding finding =
+      between(Check::cpu_invariance, reference, run,
+              fmt::format("The program ends otherwise than under {}.", reference.setting), "");
+  blame_path(reference, run, locate, finding);
+  finding.advice = "The program takes another path here, and fails on it.";
+  return finding.function.empty() ? Findings() : Findings{finding};
 }
 
 }  // namespace samegrind

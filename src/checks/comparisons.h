@@ -23,4 +23,8 @@ Findings check_dump_order(const Measurements& repeats);
 Findings check_cpu_invariance(const Program& program, const Measurements& runs,
                               const Findings* between_repeats, const Locator& locate);
 
+/// For the repeats of one setting that all fail, although `reference` passes on another path.
+Findings check_ending(const Program& program, const Measurement& reference,
+                      std::span<const Measurement> repeats, const Locator& locate);
+
 }  // namespace samegrind

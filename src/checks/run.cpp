@@ -7,6 +7,7 @@
 
 #include "checks/format.h"
 #include "harness/harness.h"
+#include "model/function_names.h"
 
 namespace samegrind {
 namespace {
@@ -50,7 +51,8 @@ Strings last_words(const RunFiles& files) {
 std::optional<Finding> profiler_failure(const Program& program, const RunFiles& files) {
   const std::string& log = files.profiler_log;
   for (const Crash& crash : files.crashes) {
-    if (!crash.unknown_instruction || (crash.in_child && program.children_may_crash)) continue;
+    if (crash.unknown_instruction.empty() || (crash.in_child && program.children_may_crash))
+      continue;
     return Finding{
         .fault = Fault::profiler,
         .message = fmt::format("The profiler does not know an instruction in {}, and ended {}.",
@@ -98,11 +100,32 @@ std::optional<Finding> sanitizer_failure(const RunFiles& files) {
       .advice = "Profile a build without -fsanitize=address, thread or memory."};
 }
 
-Finding crash_finding(const Crash& crash) {
-  const StackFrame& frame = crash.frame;
+/// " in parse (parser.c:12)", or as much of that as is known.
+std::string place_of(const StackFrame& frame) {
   std::string place = frame.function.empty() ? "" : " in " + frame.function;
   if (frame.source.line != 0)
     place += fmt::format(" ({}:{})", frame.source.file, frame.source.line);
+  return place;
+}
+
+std::optional<Finding> too_old_model(const Program& program, const Measurement& run,
+                                     const RunFiles& files) {
+  const std::string need = need_of_newer_cpu(program, run, files);
+  if (need.empty()) return std::nullopt;
+  const StackFrame frame = files.illegal ? files.illegal->frame : StackFrame{};
+  return Finding{
+      .message = fmt::format("The program would {} on this processor: {}.",
+                             files.illegal ? "die of an illegal instruction" : "not start", need),
+      .advice =
+          "Build for that processor, as with -march=x86-64, and choose newer code at run time; or "
+          "take the model out of the settings.",
+      .function = frame.function,
+      .source = frame.source};
+}
+
+Finding crash_finding(const Crash& crash) {
+  const StackFrame& frame = crash.frame;
+  const std::string place = place_of(frame);
   return {
       .message =
           fmt::format("A child process, {}, died of {}{}.", crash.process, crash.signal, place),
@@ -221,12 +244,30 @@ std::optional<Finding> lost_child(const Ending& ending, const RunFiles& files) {
 
 }  // namespace
 
+std::string need_of_newer_cpu(const Program& program, const Measurement& run,
+                              const RunFiles& files) {
+  if (const std::optional<IllegalInstruction>& illegal = files.illegal) {
+    const bool is_named = !illegal->frame.function.empty() && !is_unnamed(illegal->frame.function);
+    return fmt::format("it runs {} code{}", illegal->extension,
+                       is_named || illegal->object.empty() ? place_of(illegal->frame)
+                                                           : " in " + shown_path(illegal->object));
+  }
+  if (run.cpu.empty() || run.ending.exited_with(program.exit_code)) return "";
+  if (contains(files.error_output, "CPU ISA level is lower than required"))
+    return "the loader refuses it, for the level that it was built for";
+  return contains(files.error_output, "can only be run on AMD64 processors with")
+             ? "Go's runtime refuses it, for the GOAMD64 that it was built with"
+             : "";
+}
+
 Findings check_run(const Program& program, const Measurement& run, const RunFiles& files) {
   Findings findings;
   if (run.skipped) return findings;
-  std::optional<Finding> finding = run.ending.exited_with(program.exit_code)
-                                       ? profiler_failure(program, files)
-                                       : wrong_ending(program, run.ending, files);
+  std::optional<Finding> finding = too_old_model(program, run, files);
+  const bool is_plain = finding.has_value();
+  if (!finding)
+    finding = run.ending.exited_with(program.exit_code) ? profiler_failure(program, files)
+                                                        : wrong_ending(program, run.ending, files);
   // A pipeline hides its status.
   if (!finding && files.profiles.size() > 1) finding = sanitizer_failure(files);
   if (!finding) finding = missing_profile(program.unit, files);
@@ -234,9 +275,9 @@ Findings check_run(const Program& program, const Measurement& run, const RunFile
   if (!finding) finding = lost_child(run.ending, files);
   if (finding) {
     finding->check = Check::run;
-    finding->details = last_words(files);
+    if (!is_plain) finding->details = last_words(files);
     finding->profile = run.profiles.empty() ? "" : run.profiles[0];
-    if (!program.pins.empty())
+    if (!program.pins.empty() && !is_plain)
       finding->advice += " It ran with pins, which not every program bears: try without `pin`.";
     findings.push_back(std::move(*finding));
   }

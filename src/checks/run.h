@@ -9,4 +9,9 @@ namespace samegrind {
 /// did not end as expected or in time, a child of it crashed, or it left no usable profile.
 Findings check_run(const Program& program, const Measurement& run, const RunFiles& files);
 
+/// Why the run shows that the program needs a newer processor than its model, as the end of a
+/// sentence; empty if it does not.
+std::string need_of_newer_cpu(const Program& program, const Measurement& run,
+                              const RunFiles& files);
+
 }  // namespace samegrind

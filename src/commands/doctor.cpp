@@ -23,11 +23,13 @@ Diagnosis diagnose(const std::string& valgrind, Executor& executor) {
                       .profiler = profiler.version,
                       .architecture = ElfFile("/proc/self/exe").architecture(),
                       .libc = std::string("glibc ") + gnu_get_libc_version(),
-                      .jobs = executor.jobs()};
+                      .jobs = executor.jobs(),
+                      .why_no_tracer = profiler.why_no_tracer};
   for (const Setting& setting : verifier.automatic()) diagnosis.automatic.push_back(setting.name);
   std::vector<Setting> settings = candidate_settings();
   settings.insert(settings.begin(), {diagnosis.automatic.front()});
   diagnosis.settings = verifier.verify(settings);
+  diagnosis.models = verifier.verify(model_settings());
   for (const auto& [function, variant] : verifier.baseline().selection) {
     const Binary* library = executor.symbolizer().binary(variant.object);
     if (library != nullptr && library->info().image() != nullptr) diagnosis.libc_symbols = true;

@@ -199,28 +199,32 @@ class StarterSearch {
       remarks_.emplace_back("It prints something else each time, so its output is not compared.");
   }
 
-  /// A setting matters if its total is further than the limit from those of all that were chosen.
+  /// A setting matters if its total is further than the limit from those of all that were chosen. A
+  /// CPU model that `auto` ran always does, since it may give another result at the same cost.
   void choose_settings() {
     Starter trial = starter_;
     trial.settings.clear();
     const Report report = run(trial, 1);
     const Matrix& matrix = report.matrix.value();
-    if (starter_.stays_flaky || has_error_in(report, Check::run) ||
-        matrix.totals.size() != matrix.settings.size())
-      return;
-    std::vector<uint64_t> chosen = {matrix.totals.at(0).metrics.at(instructions_metric)};
+    std::map<std::string, uint64_t> totals;
+    for (const Total& total : matrix.totals) {
+      if (!totals.emplace(total.setting, total.metrics.at(instructions_metric)).second) return;
+    }
+    if (starter_.stays_flaky || !totals.contains(matrix.settings.at(0).setting.name)) return;
+    std::vector<uint64_t> chosen = {totals[matrix.settings[0].setting.name]};
     // glibc's start-up alone differs by a few hundred instructions.
     constexpr Tolerance slight{1000, usual_growth.percent};
     Strings unlike;
     for (size_t i = 1; i < matrix.settings.size(); ++i) {
       const Setting& setting = matrix.settings[i].setting;
-      const uint64_t total = matrix.totals[i].metrics.at(instructions_metric);
+      const uint64_t total = totals[setting.name];
       const auto fails = [&](const Finding& f) {
         return f.level == Level::error && f.setting == setting.name;
       };
       if (std::any_of(report.findings.begin(), report.findings.end(), fails)) {
         unlike.push_back(setting.name);
-      } else if (std::none_of(chosen.begin(), chosen.end(), [&](uint64_t known) {
+      } else if (!setting.cpu.empty() ||
+                 std::none_of(chosen.begin(), chosen.end(), [&](uint64_t known) {
                    return slight.allows({known, total});
                  })) {
         chosen.push_back(total);

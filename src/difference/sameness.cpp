@@ -6,6 +6,10 @@ SamenessRule sameness_rule(const Program& program, Across across, const Measurem
   // Another setting is meant to change libc, and a static executable's own code contains it.
   if (across == Across::settings && !runs.empty() && runs[0]->static_executable)
     return {Scope::nothing};
+  const auto has_other_cpu = [&](const Measurement* run) { return run->cpu != runs[0]->cpu; };
+  if (across == Across::settings &&
+      (program.dispatches || std::any_of(runs.begin(), runs.end(), has_other_cpu)))
+    return {Scope::nothing};
   if (!any_threaded(runs)) return {across == Across::settings ? Scope::own_costs : Scope::process};
   // Another profiler has another schedule, whatever the program promises.
   if (across == Across::profilers) return {Scope::own_calls};

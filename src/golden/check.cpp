@@ -47,11 +47,18 @@ bool same_text(const Findings& a, const Findings& b) {
   });
 }
 
+bool has_never_seen(const Golden& golden, const ProgramSnapshots& measured,
+                    const std::string& setting) {
+  return is_among(setting, measured.optional_settings) &&
+         !golden.settings.contains(section_name(setting));
+}
+
 /// A mismatch that is the same under every setting is reported once, without a setting.
 Findings mismatches(const Golden& golden, const ProgramSnapshots& measured,
                     const SnapshotRules& rules) {
   std::vector<Findings> by_setting;
   for (const auto& [setting, snapshots] : measured.settings) {
+    if (has_never_seen(golden, measured, setting)) continue;
     Findings& findings = by_setting.emplace_back();
     // A flaky program has several snapshots, and each may show another function.
     std::map<std::string, size_t> by_function;
@@ -195,6 +202,14 @@ Strings unjudged_in(const GoldenOptions& options, const ProgramSnapshots& measur
         golden.path, name_of(golden.level), name_of(options.level),
         options.level == GoldenLevel::shape ? "costs" : "library costs", name_of(golden.level)));
   }
+  Strings unseen;
+  for (const ProgramSnapshots::UnderSetting& under : measured.settings) {
+    if (has_never_seen(golden, measured, under.setting)) unseen.push_back(under.setting);
+  }
+  if (!unseen.empty())
+    notices.push_back(
+        fmt::format("{} was not held against {}, which it has never seen; --update records that",
+                    golden.path, list_of(unseen)));
   const auto says_more = [&](const ProgramSnapshots::UnderSetting& under) {
     return as_in_version_1(*under.snapshots[0], golden.under(under.setting)) != *under.snapshots[0];
   };
@@ -224,8 +239,15 @@ Golden make_golden(GoldenLevel level, const ProgramSnapshots& measured, const St
                    const Golden* previous) {
   if (previous != nullptr && previous->level != level) previous = nullptr;
   // The settings that did not run would lack what version 2 adds.
+  const auto has_run = [&](const std::string& setting) {
+    return is_among(setting, measured.optional_settings) ||
+           std::any_of(measured.settings.begin(), measured.settings.end(),
+                       [&](const ProgramSnapshots::UnderSetting& under) {
+                         return under.setting == setting;
+                       });
+  };
   const bool stays_version_1 = previous != nullptr && previous->version == 1 &&
-                               measured.settings.size() < all_settings.size();
+                               !std::all_of(all_settings.begin(), all_settings.end(), has_run);
   const auto recorded = [&](const ProgramSnapshots::UnderSetting& under) {
     const Snapshot& snapshot = *under.snapshots[0];
     return stays_version_1 ? as_in_version_1(snapshot, previous->under(under.setting)) : snapshot;
@@ -241,7 +263,9 @@ Golden make_golden(GoldenLevel level, const ProgramSnapshots& measured, const St
   }
   for (const ProgramSnapshots::UnderSetting& under : measured.settings)
     golden.settings[section_name(under.setting)] = recorded(under);
-  std::erase_if(golden.settings, [&](const auto& entry) { return entry.second == golden.common; });
+  std::erase_if(golden.settings, [&](const auto& entry) {
+    return entry.second == golden.common && !is_among(entry.first, measured.optional_settings);
+  });
   return golden;
 }
 

@@ -24,6 +24,9 @@ struct ProgramSnapshots {
   bool has_debug_information = false;
   /// Where the functions are declared.
   std::map<std::string, SourceLine> declarations;
+  /// The CPU models that `auto` adds, whether they ran or not. A file that has seen one has a
+  /// section for it, if only an empty one.
+  Strings optional_settings;
 };
 
 /// Findings if the options select nothing, which would make any golden file pass.

@@ -89,6 +89,9 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
   const GoldenOptions options = program_.golden.value_or(GoldenOptions{});
   ProgramSnapshots measured = snapshots_of(program_, input.runs);
   measured.toolchain = input.toolchain;
+  for (const Setting& setting : suite_.settings) {
+    if (setting.is_optional) measured.optional_settings.push_back(setting.name);
+  }
   if (const auto notice = on_long_names(measured)) verdict.notices.push_back(*notice);
   Findings& findings = verdict.findings;
   if (!input.runs.empty()) findings = check_selection(options, measured);
@@ -127,6 +130,11 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
   }
   record(proposal, reason, verdict);
   return verdict;
+}
+
+bool GoldenGate::is_version_1() const {
+  return !goldens_.empty() && std::all_of(goldens_.begin(), goldens_.end(),
+                                          [](const Golden& golden) { return golden.version == 1; });
 }
 
 Baseline GoldenGate::listing() const {

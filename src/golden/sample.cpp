@@ -13,15 +13,6 @@
 namespace samegrind {
 namespace {
 
-/// Whether a `cpuid` instruction stands at the address.
-bool is_cpuid(const ElfFile& file, uint64_t address) {
-  return std::any_of(file.sections().begin(), file.sections().end(), [&](const Section& section) {
-    const uint64_t offset = address - section.addresses.start;
-    return section.addresses.contains(address) && offset < section.bytes.size() &&
-           section.bytes.substr(offset, 2) == "\x0f\xa2";
-  });
-}
-
 /// An initialiser has no declaration of its own, so this is its dearest line.
 SourceLine place_of_initialisers(const Tally& own) {
   SourceLine place;
@@ -37,22 +28,25 @@ SourceLine place_of_initialisers(const Tally& own) {
   return place;
 }
 
-}  // namespace
-
-bool asks_cpu(const Tally& tally, const OwnCode& own, Symbolizer& symbolizer) {
+/// Own costs then follow the processor that the profiler presents.
+bool own_code_asks_cpu(const Tally& tally, const OwnCode& own, Symbolizer& symbolizer) {
   for (const auto& [key, function] : tally.functions) {
     const ElfFile* file = own.has(key.object) ? symbolizer.file(key.object) : nullptr;
     if (file == nullptr) continue;
     const auto asks_glibc = [](const auto& call) {
       return contains(call.first.name, "__x86_get_cpu");
     };
-    const auto asks_itself = [&](const auto& site) { return is_cpuid(*file, site.first.address); };
+    const auto asks_itself = [&](const auto& site) {
+      return file->code_at(site.first.address).starts_with("\x0f\xa2");
+    };
     if (std::any_of(function.calls.begin(), function.calls.end(), asks_glibc) ||
         std::any_of(function.sites.begin(), function.sites.end(), asks_itself))
       return true;
   }
   return false;
 }
+
+}  // namespace
 
 GoldenSample golden_sample_of(const Program& program, const Measurement& run, const RunFiles& files,
                               Symbolizer& symbolizer) {
@@ -65,7 +59,7 @@ GoldenSample golden_sample_of(const Program& program, const Measurement& run, co
       {},
       compilers_of(sources),
       unrecorded_code(files.own_tally, sources, files.profiles.size()),
-      options.level != GoldenLevel::shape && asks_cpu(files.tally, run.own, symbolizer)};
+      options.level != GoldenLevel::shape && own_code_asks_cpu(files.tally, run.own, symbolizer)};
   // The command may be only a wrapper.
   for (const std::string& object : run.own.objects) {
     const Binary* binary = is_system_program(object) ? nullptr : symbolizer.binary(object);

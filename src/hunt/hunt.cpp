@@ -1,5 +1,6 @@
 #include "hunt/hunt.h"
 
+#include <fmt/format.h>
 #include <units/expansion.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include "base/phrases.h"
 #include "checks/levels.h"
 #include "hunt/layouts.h"
+#include "measure/settings.h"
 #include "valgrind/helpers.h"
 
 namespace samegrind {
@@ -31,15 +33,24 @@ void report_failure(const TrialRunner& runner, HuntReport& report) {
          any_usable ? with_levels(std::move(findings), runner.hunted.policy) : std::move(findings));
 }
 
-void add_notices(const HuntedProgram& hunted, const Trial& first, ProgramHunt& hunt) {
+void add_notices(const TrialRunner& runner, const Trial& first, ProgramHunt& hunt) {
+  const HuntedProgram& hunted = runner.hunted;
   const Program& program = hunted.program;
+  if (hunted.traced.empty())
+    hunt.notices.push_back(fmt::format(
+        "{}: {}",
+        hunted.is_static
+            ? "no pin reaches a static executable here"
+            : "the pins reach only calls of libc's functions here, and not Go or raw system calls",
+        runner.context.profiler.why_no_tracer));
   if (hunted.is_static) {
     hunt.notices.push_back(
-        std::string("a static executable is out of the reach of the preloaded pins") +
+        std::string("in a static executable, the heap and the stack are not varied") +
         (hunted.has_debug_information
              ? "; its code without debug information, such as libc, is not judged"
-             : ", and without debug information nothing is varied for it"));
-  } else if (!program.pins.empty()) {
+             : ", and without debug information nor are the environment and the CPU's features"));
+  }
+  if (!program.pins.empty()) {
     hunt.notices.push_back("the suite pins " + list_of(program.pins.names()) +
                            ", so that is not varied");
   }
@@ -64,7 +75,7 @@ void hunt_program(TrialRunner& runner, const HuntPlan& plan, HuntReport& report)
                                      [](const Trial* run) { return run->measured.usable; });
     if (as_is[0]->measured.skipped) hunt.notices.emplace_back(skipped_notice);
     if (usable != as_is.end()) {
-      add_notices(runner.hunted, **usable, hunt);
+      add_notices(runner, **usable, hunt);
       const bool layouts = plan.focus.sources.has(Source::profiler_layout);
       const bool program =
           plan.function.empty() && plan.focus.sources != Sources{Source::profiler_layout};
@@ -102,6 +113,7 @@ HuntReport hunt_suite(Suite suite, const HuntPlan& plan, Executor& executor) {
   const Plan selected(suite, plan.selection);
   helper_path(preload_name);
   const Profiler profiler = find_profiler(suite.profiler, executor);
+  SettingVerifier(profiler, executor).require_models({selected.settings().front()});
   const ResultsFolder results(plan.out);
   const HuntContext context{profiler, executor, results, plan.whole_process, plan.progress};
   HuntReport report{profiler.version, plan.whole_process, plan.function};
@@ -115,7 +127,9 @@ HuntReport hunt_suite(Suite suite, const HuntPlan& plan, Executor& executor) {
     Budget budget{plan.runs};
     const auto now = std::chrono::steady_clock::now();
     if (plan.time) budget.deadline = now + (start + *plan.time - now) / left--;
-    TrialRunner runner(context, HuntedProgram(planned, selected.settings(), executor.symbolizer()),
+    TrialRunner runner(context,
+                       HuntedProgram(planned, selected.settings(), !profiler.tracer.empty(),
+                                     executor.symbolizer()),
                        budget);
     hunt_program(runner, plan, report);
   }

@@ -19,6 +19,10 @@ uint64_t scrambled(unsigned variant, unsigned index) {
 
 /// The suite's settings, and each usual candidate on top of the first.
 std::vector<Setting> settings_to_try(std::vector<Setting> settings) {
+  // Another path on another processor is no flake.
+  std::erase_if(settings, [cpu = settings.front().cpu](const Setting& setting) {
+    return setting.cpu != cpu;
+  });
   for (const Setting& candidate : candidate_settings()) {
     Setting setting = settings.front();
     setting.name = candidate.name;
@@ -35,14 +39,15 @@ std::vector<Setting> settings_to_try(std::vector<Setting> settings) {
 }  // namespace
 
 HuntedProgram::HuntedProgram(const PlannedProgram& planned, const std::vector<Setting>& settings,
-                             Symbolizer& symbolizer)
+                             bool has_tracer, Symbolizer& symbolizer)
     : program(*planned.program),
       policy(planned.policy),
+      traced(has_tracer ? traceable_sources : Sources{}),
 
       settings_(settings_to_try(settings)),
       variables_(variables_for(program)) {
   variable = variable - program.pins;
-  if (policy.level_of(Check::cpu_invariance) == Level::off)
+  if (policy.level_of(Check::cpu_invariance) == Level::off || program.dispatches)
     variable = variable - Sources{Source::cpu_features};
   const ElfFile* file = symbolizer.file(program.executable);
   if (file == nullptr) return;
@@ -52,7 +57,7 @@ HuntedProgram::HuntedProgram(const PlannedProgram& planned, const std::vector<Se
   if (is_static) {
     // These reach libc's own code too, which only debug information tells from the program's.
     const Sources reach = {Source::environment, Source::cpu_features};
-    unpin(pinned - (has_debug_information ? reach : Sources{}));
+    unpin(pinned - traced - (has_debug_information ? reach : Sources{}));
   } else if (const Section* interpreter = file->section(".interp");
              interpreter != nullptr && file->is_position_independent() &&
              !is_system_program(program.executable)) {
@@ -81,6 +86,8 @@ RunDescription HuntedProgram::describe(const Conditions& conditions,
   }
   if (conditions.through_loader()) run.command.insert(run.command.begin(), loader);
   run.environment = environment_of(conditions);
+  run.cpu = settings_.front().cpu;
+  run.traced_pins = (conditions.as_is ? program.pins : pinned) & traced;
   if (!conditions.as_is) run.variation = {conditions.varied, conditions.variant};
   return run;
 }
@@ -105,7 +112,7 @@ Strings HuntedProgram::environment_of(const Conditions& conditions) const {
       if (std::find(kept.begin(), kept.end(), entry) == kept.end()) entry = lower_case(entry);
     }
   }
-  const Sources pins = is_static ? Sources{} : conditions.as_is ? program.pins : pinned;
+  const Sources pins = is_static ? Sources{} : (conditions.as_is ? program.pins : pinned) - traced;
   Strings environment = environments(with_pins(variables_, pins), settings)[chosen];
   for (unsigned i = 0;
        conditions.varied.has(Source::environment) && i <= (conditions.variant - 1) % 7; ++i) {

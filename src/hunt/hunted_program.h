@@ -15,7 +15,7 @@ class HuntedProgram {
  public:
   /// `settings` are the suite's, of which the first is the baseline.
   HuntedProgram(const PlannedProgram& planned, const std::vector<Setting>& settings,
-                Symbolizer& symbolizer);
+                bool has_tracer, Symbolizer& symbolizer);
 
   /// Without its folder and its layout.
   [[nodiscard]] RunDescription describe(const Conditions& conditions,
@@ -36,6 +36,8 @@ class HuntedProgram {
   /// What a pinned run holds still, and what a trial may vary.
   Sources pinned = pinnable_sources | Sources{Source::thread_schedule};
   Sources variable = pinnable_sources;
+  /// Those that go through the tracer, if they are pinned.
+  Sources traced;
   bool is_static = false;
   bool has_debug_information = false;
   /// The loader, if it can place the executable anywhere.

@@ -46,7 +46,11 @@ NoiseSuspects suspects_from_system_calls(TrialRunner& runner) {
     const std::string_view line = take_line(rest);
     if (is_key_of_malloc(line) && ++keys <= traced.measured.profiles.size()) continue;
     for (const Telltale& telltale : telltales) {
-      if (contains(line, telltale.text)) suspects.emplace(telltale.source, telltale.name);
+      // The tracer answers such a call, unless it sets a timer.
+      const bool is_held = (runner.hunted.traced & runner.hunted.pinned).has(telltale.source) &&
+                           !contains(telltale.name, "timer");
+      if (!is_held && contains(line, telltale.text))
+        suspects.emplace(telltale.source, telltale.name);
     }
   }
   return suspects;
@@ -74,15 +78,14 @@ Cause explain_noise(TrialRunner& runner, const Trial& a, const Trial& b,
   } else {
     if (suspects && suspects->size() == 1) cause.source = suspects->begin()->first;
     cause.evidence.emplace_back(
-        runner.hunted.is_static
+        runner.hunted.is_static && runner.hunted.traced.empty()
             ? "Runs differ, and a static executable is out of the reach of the preloaded pins."
             : "Runs differ although all that can be pinned is.");
   }
   Strings calls;
   for (const auto& [source, name] : suspects.value_or(NoiseSuspects{})) calls.push_back(name);
   if (!calls.empty())
-    cause.evidence.push_back("These system calls get past the pins: " + list_of(calls) +
-                             ". libc makes some for itself, as in mkstemp.");
+    cause.evidence.push_back("These system calls get past the pins: " + list_of(calls) + ".");
   for (std::string& line : other_differences(a, b, {})) cause.evidence.push_back(std::move(line));
   cause.culprit = find_culprit(runner, a, b, cause.source, {});
   for (const Trial* run : {&a, &b}) {

@@ -12,6 +12,7 @@
 #include "checks/attribution.h"
 #include "checks/levels.h"
 #include "checks/waivers.h"
+#include "matrix/cpu_notices.h"
 #include "matrix/judge.h"
 #include "matrix/provenance.h"
 #include "measure/settings.h"
@@ -51,7 +52,11 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
     if (run.files.empty()) run.profiles.clear();
     kept.insert(run.profiles.begin(), run.profiles.end());
     run.findings = Findings();
-    if (!run.program.empty()) report.matrix->runs.push_back(std::exchange(run, {}));
+    if (run.left_out) {
+      ++report.matrix->left_out[run.program][run.setting];
+    } else if (!run.program.empty()) {
+      report.matrix->runs.push_back(std::exchange(run, {}));
+    }
   }
   for (Finding& finding : findings) {
     program.sign(finding);
@@ -83,6 +88,21 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
     summary.levels[std::string(name_of(check))] =
         applies ? planned.policy.level_of(check) : summary.level_of(check);
   }
+}
+
+/// Returns how many runs were left out. A model that no program ran under is no setting of the
+/// report.
+size_t drop_unused_settings(Matrix& matrix) {
+  std::set<std::string> used = {matrix.settings.at(0).setting.name};
+  for (const Measurement& run : matrix.runs) used.insert(run.setting);
+  std::erase_if(matrix.settings, [&](const SettingSummary& summary) {
+    return summary.setting.is_optional && !used.contains(summary.setting.name);
+  });
+  size_t count = 0;
+  for (const auto& [program, settings] : matrix.left_out) {
+    for (const auto& [setting, runs] : settings) count += runs;
+  }
+  return count;
 }
 
 void note_skipped(Report& report) {
@@ -144,7 +164,7 @@ void add_notices(const Plan& plan, const PlanRecord& record, Report& report) {
   note_skipped(report);
   if (plan.repeats() == 1)
     report.notices.push_back({"", "with one repeat, determinism is not checked"});
-  if (plan.settings().size() == 1)
+  if (report.matrix->settings.size() == 1)
     report.notices.push_back({"", "with one setting, cpu-invariance is not checked"});
   report.notices.insert(report.notices.end(), record.gone.begin(), record.gone.end());
   // Each test of CTest has a file, so a narrower `discover` leaves many.
@@ -170,6 +190,7 @@ void require_usable_runs(const Plan& plan, Report& report) {
     settled[run.program] |= run.usable;
     if (!run.skipped) failed.insert(run.program);
   }
+  for (const auto& [program, settings] : report.matrix->left_out) settled.try_emplace(program);
   const bool any_usable = !usable_among(report.matrix->runs).empty();
   for (size_t i = 0; i < plan.programs().size(); ++i) {
     const Program& program = *plan.programs()[i].program;
@@ -290,8 +311,14 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
   matrix.shard = selection.shard ? selection.shard->name() : "";
 
   add_settings(plan, std::move(judged.settings), report);
-  for (size_t i = 0; i < plan.programs().size(); ++i) add_program(plan, i, judged, results);
-  report.complete = matrix.runs.size() == plan.runs_of_shard();
+  std::vector<CpuPath> paths;
+  for (size_t i = 0; i < plan.programs().size(); ++i) {
+    add_program(plan, i, judged, results);
+    paths.insert(paths.end(), judged.programs[i].cpu_paths.begin(),
+                 judged.programs[i].cpu_paths.end());
+  }
+  report.complete = matrix.runs.size() + drop_unused_settings(matrix) == plan.runs_of_shard();
+  add_cpu_paths(paths, report);
   add_notices(plan, record, report);
   add_inlined_regions(plan, record.inlined_away, report);
   if (report.complete && matrix.shard.empty()) require_comparison(plan, report);

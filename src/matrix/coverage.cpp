@@ -47,6 +47,22 @@ std::string on_costs(const Plan& plan, const PlannedProgram& planned, const Meas
 
 }  // namespace
 
+Strings notices_of_runs(std::span<const Measurement> runs) {
+  Strings notices;
+  std::map<std::string, Strings> left_out;
+  for (const Measurement& run : runs) {
+    for (const std::string& notice : run.notices) {
+      if (!run.left_out && !is_among(notice, notices)) notices.push_back(notice);
+    }
+    if (run.left_out && !run.notices.empty() &&
+        !is_among(run.setting, left_out[run.notices.back()]))
+      left_out[run.notices.back()].push_back(run.setting);
+  }
+  for (const auto& [reason, models] : left_out)
+    notices.push_back(fmt::format("`auto` left out {}: {}", list_of(models), reason));
+  return notices;
+}
+
 Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measurements& runs) {
   const Program& program = *planned.program;
   Strings notices;
@@ -70,11 +86,15 @@ Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measu
     if (runs[0]->static_executable)
       notices.emplace_back(
           "a static executable contains libc, so its costs are not compared across settings");
-    if (std::any_of(runs.begin(), runs.end(), std::mem_fn(&Measurement::asks_cpu))) {
-      notices.emplace_back(
-          "own code asks the processor what it can do; `hwcaps` only steers glibc, so force any "
-          "other path of its own with a setting's `env`");
-    }
+  }
+  const std::vector<Setting>& settings = plan.suite().settings;
+  if (std::any_of(runs.begin(), runs.end(), std::mem_fn(&Measurement::asks_cpu)) &&
+      std::all_of(settings.begin(), settings.end(),
+                  [](const Setting& setting) { return setting.cpu.empty(); })) {
+    notices.emplace_back(
+        "it asks the processor what it can do, but only one of its paths ran, as `hwcaps` steers "
+        "only glibc; "
+        "add settings such as `old: {cpu: x86-64}`");
   }
   if (any_threaded(runs) && program.threads != ThreadPolicy::cost && !planned.limits.empty()) {
     notices.emplace_back(

@@ -12,4 +12,7 @@ Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measu
 /// The same for the project's libraries and helper programs. It needs this machine's paths.
 Strings unjudged_objects_of(const Suite& suite, const Program& program, const Measurements& runs);
 
+/// What the runs of one program have to say, usable or not.
+Strings notices_of_runs(std::span<const Measurement> runs);
+
 }  // namespace samegrind

@@ -58,7 +58,8 @@ std::vector<Strings> loader_environments(const PlannedProgram& planned) {
 
 RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler, CommandRunner& runner)
     : plan_(plan), profiler_(profiler), keys_(plan.programs().size()), named_(keys_.size()) {
-  const Strings machine = {machine_identity(), profiler.path, profiler.version};
+  const Strings machine = {machine_identity(), profiler.path, profiler.version,
+                           profiler.why_no_tracer};
   // The units of one program load the same.
   std::map<std::string, Strings> libraries;
   for (size_t i = 0; i < keys_.size(); ++i) {

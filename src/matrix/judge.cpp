@@ -13,6 +13,7 @@
 #include "checks/comparisons.h"
 #include "checks/levels.h"
 #include "checks/waivers.h"
+#include "difference/cpu_paths.h"
 #include "difference/sameness.h"
 #include "matrix/coverage.h"
 #include "matrix/provenance.h"
@@ -61,7 +62,8 @@ Finding toolchains_differ(const PortionGroup& a, const PortionGroup& b) {
 }
 
 Findings compare_settings(const PlannedProgram& planned, const std::vector<Portion>& portions,
-                          std::vector<PortionGroup> groups, const ProgramVerdict& verdict) {
+                          std::vector<PortionGroup> groups, std::span<const Measurement> all,
+                          const ProgramVerdict& verdict) {
   const Program& program = *planned.program;
   if (groups.empty() || !planned.policy.is_on(Check::cpu_invariance)) return {};
   Findings findings;
@@ -81,6 +83,10 @@ Findings compare_settings(const PlannedProgram& planned, const std::vector<Porti
                          planned.policy.is_on(Check::determinism) ? &between_repeats : nullptr,
                          group.locator()));
   }
+  const size_t repeats = all.size() / verdict.cells.size();
+  for (size_t first = 0; first < all.size(); first += repeats)
+    append(findings, check_ending(program, *groups[0].runs[0], all.subspan(first, repeats),
+                                  groups[0].locator()));
   return with_levels(std::move(findings), planned.policy);
 }
 
@@ -104,9 +110,9 @@ void judge_golden(const Plan& plan, const GoldenGate& gate, const ProgramRuns& r
   const Findings earlier =
       waived_findings_of(plan, runs.program, runs.portions[0].machine.profiler, runs.all, verdict);
   for (const PortionGroup& group : groups) {
-    GoldenVerdict golden =
-        gate.judge({group.runs, group.toolchain, earlier, group.runs.size() == runs.all.size(),
-                    plan.spans_shards(runs.program)});
+    GoldenVerdict golden = gate.judge({group.runs, group.toolchain, earlier,
+                                       groups.size() == 1 && are_all_usable(runs.all),
+                                       plan.spans_shards(runs.program)});
     // What groups say alike stands once.
     std::erase_if(golden.findings, [&](const Finding& finding) {
       return std::any_of(verdict.golden.begin(), verdict.golden.end(), [&](const Finding& known) {
@@ -144,7 +150,9 @@ void judge_program(const Plan& plan, const GoldenGates& gates, const ProgramRuns
       if (!is_among(notice, verdict.facts.notices)) verdict.facts.notices.push_back(notice);
     }
   }
-  verdict.notices = unjudged_of(plan, planned, usable_among(runs.all));
+  verdict.notices = notices_of_runs(runs.all);
+  for (const std::string& notice : unjudged_of(plan, planned, usable_among(runs.all)))
+    verdict.notices.push_back(notice);
   const auto has_difference = [](const Findings& cell) {
     return std::any_of(cell.begin(), cell.end(),
                        [](const Finding& f) { return f.difference && !f.advisory; });
@@ -155,11 +163,16 @@ void judge_program(const Plan& plan, const GoldenGates& gates, const ProgramRuns
         "functions that differ between repeats are not compared across settings; a `pin` can "
         "steady them");
   const std::vector<PortionGroup> systems = group_portions(runs.portions, system_toolchain_of);
-  verdict.comparison = runs.known_comparison != nullptr
-                           ? *runs.known_comparison
-                           : compare_settings(planned, runs.portions, systems, verdict);
-  const bool is_skipped =
-      std::all_of(runs.all.begin(), runs.all.end(), std::mem_fn(&Measurement::skipped));
+  if (const ProgramVerdict* known = runs.known_comparison) {
+    std::tie(verdict.comparison, verdict.cpu_paths) = std::tie(known->comparison, known->cpu_paths);
+  } else {
+    verdict.comparison = compare_settings(planned, runs.portions, systems, runs.all, verdict);
+    if (!plan.spans_shards(runs.program))
+      verdict.cpu_paths = cpu_paths_of(usable_among(runs.all), verdict.facts.variants);
+  }
+  const bool is_skipped = std::all_of(runs.all.begin(), runs.all.end(), [](const Measurement& run) {
+    return run.skipped || run.left_out;
+  });
   // matrix/total_files.h has the other level.
   if (gates[runs.program] && planned.program->golden_level() != GoldenLevel::total && !is_skipped)
     judge_golden(plan, *gates[runs.program], runs, systems.size() == 1, verdict);

@@ -22,7 +22,7 @@ struct ProgramRuns {
   std::span<const Measurement> all;
   std::vector<Portion> portions;
   /// Its settings were compared before, and the files that would explain a difference may be gone.
-  const Findings* known_comparison = nullptr;
+  const ProgramVerdict* known_comparison = nullptr;
 };
 
 /// Completes a verdict that has its cells.

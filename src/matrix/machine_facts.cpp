@@ -10,13 +10,53 @@
 #include "base/phrases.h"
 #include "golden/toolchain.h"
 #include "measure/collect.h"
+#include "measure/instructions.h"
 #include "measure/own_code.h"
+#include "model/function_names.h"
+#include "symbols/binary.h"
+#include "symbols/demangle.h"
 
 namespace samegrind {
 namespace {
 
+/// Of the pins that do not hold, or only in part; empty if all do.
+std::string on_pins(const PlannedProgram& planned, bool is_static, const Profiler& profiler) {
+  const Program& program = *planned.program;
+  const Sources untraced = (program.pins & traceable_sources) - planned.traced_pins;
+  const std::string why = program.keeps_preloaded_pins
+                              ? "its golden file is of version 1; --update changes that"
+                              : profiler.why_no_tracer;
+  if (!untraced.empty() && is_static)
+    return "`pin` has no effect on a static executable here: " + why;
+  if (!untraced.empty())
+    return "`pin` reaches only calls of libc's functions here, and not Go or raw system calls: " +
+           why;
+  if (!is_static || (program.pins & memory_sources).empty()) return "";
+  return fmt::format("in a static executable, {} cannot be pinned",
+                     list_of((program.pins & memory_sources).names()));
+}
+
+std::vector<CpuVariant> variants_in(const OwnCode& own, Symbolizer& symbolizer) {
+  std::vector<CpuVariant> variants;
+  std::set<std::string> families;
+  for (const std::string& object : own.objects) {
+    const Binary* binary = symbolizer.binary(object);
+    if (binary == nullptr) continue;
+    for (const SymbolTable::Function& function : binary->symbols().functions()) {
+      const std::string name = demangle(function.names.front().name);
+      if (is_runtime_code(object, name, "???") || is_cold_piece(name)) continue;
+      variants.push_back(
+          {name, std::string(file_name(object)), function.range.start, family_of(name)});
+      if (names_processor(name, false)) families.insert(variants.back().family);
+    }
+  }
+  std::erase_if(variants,
+                [&](const CpuVariant& variant) { return !families.contains(variant.family); });
+  return variants;
+}
+
 Strings notices_on(const PlannedProgram& planned, const Measurements& runs,
-                   Symbolizer& symbolizer) {
+                   const Profiler& profiler, Symbolizer& symbolizer) {
   const Program& program = *planned.program;
   const Measurement& first = *runs[0];
   Strings notices;
@@ -38,8 +78,8 @@ Strings notices_on(const PlannedProgram& planned, const Measurements& runs,
     notices.emplace_back(
         "its harness is in its total, with all its cases and their set-up; `cases: auto` gates "
         "each case alone");
-  if (first.static_executable && !program.pins.empty())
-    notices.emplace_back("`pin` has no effect on a static executable");
+  if (std::string pins = on_pins(planned, first.static_executable, profiler); !pins.empty())
+    notices.push_back(std::move(pins));
   for (const std::string& object : planned.golden ? own_code_of(runs).objects : Strings()) {
     for (const std::string& problem : symbolizer.problems(object))
       notices.push_back(fmt::format("{}: {}", shown_path(object), problem));
@@ -61,20 +101,29 @@ Digest code_of(const Strings& objects, Symbolizer& symbolizer) {
 
 }  // namespace
 
-ProgramFacts facts_of(const PlannedProgram& planned, const Measurements& runs,
+ProgramFacts facts_of(const Suite& suite, const PlannedProgram& planned, const Measurements& runs,
                       const Profiler& profiler, const Probe* cpu, Symbolizer& symbolizer) {
   const Program& program = *planned.program;
   ProgramFacts facts;
   if (runs.empty()) return facts;
+  // A model that `auto` adds must not make a golden file from before look like another toolchain's.
+  Measurements usual = runs;
+  if (!runs[0]->is_optional) std::erase_if(usual, std::mem_fn(&Measurement::is_optional));
   if (planned.golden)
-    facts.toolchain =
-        golden_toolchain_of(program, runs, planned.environments.front(), profiler, cpu, symbolizer);
+    facts.toolchain = golden_toolchain_of(program, usual, planned.environments.front(), profiler,
+                                          cpu, symbolizer);
+  const auto is_named_model = [](const Setting& setting) {
+    return !setting.cpu.empty() && !setting.is_optional;
+  };
+  if (usual.size() < runs.size() ||
+      std::any_of(suite.settings.begin(), suite.settings.end(), is_named_model))
+    facts.variants = variants_in(own_code_of(runs), symbolizer);
   facts.compiler = compilers_text(compilers_named_by(own_code_of(runs), symbolizer));
   // A library that only some settings load is not to make this differ.
   const OwnCode& own = runs[0]->own;
   facts.code =
       code_of(own.has(program.executable) ? Strings{program.executable} : own.objects, symbolizer);
-  facts.notices = notices_on(planned, runs, symbolizer);
+  facts.notices = notices_on(planned, runs, profiler, symbolizer);
   return facts;
 }
 

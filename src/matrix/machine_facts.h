@@ -9,7 +9,7 @@
 namespace samegrind {
 
 /// `runs` are the usable ones. `cpu` is the baseline's probe, if a golden file needs it.
-ProgramFacts facts_of(const PlannedProgram& planned, const Measurements& runs,
+ProgramFacts facts_of(const Suite& suite, const PlannedProgram& planned, const Measurements& runs,
                       const Profiler& profiler, const Probe* cpu, Symbolizer& symbolizer);
 
 /// All that `merge` could ask DWARF to explain a difference between these runs and others.

@@ -1,8 +1,6 @@
 #include "matrix/matrix.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
-#include <units/expansion.h>
 
 #include <algorithm>
 #include <memory>
@@ -16,13 +14,15 @@
 #include "matrix/cost_recorder.h"
 #include "matrix/gone.h"
 #include "matrix/identity.h"
+#include "matrix/profiling.h"
 #include "matrix/progress.h"
 #include "matrix/provenance.h"
 #include "matrix/resume.h"
-#include "matrix/run_checks.h"
 #include "matrix/total_files.h"
 #include "measure/settings.h"
 #include "process/interrupt.h"
+#include "suite/cpu_features.h"
+#include "units/expansion.h"
 
 namespace samegrind {
 namespace {
@@ -61,7 +61,10 @@ SettingsRecord judge_settings(const Plan& plan, SettingVerifier& verifier) {
   SettingsRecord record;
   const Policy& policy = setting_policy(plan);
   if (policy.level_of(Check::setting) == Level::off) return record;
-  record.settings = verifier.verify(plan.settings_of_shard());
+  // The optional ones are only probed if a program needs them.
+  std::vector<Setting> settings = plan.settings_of_shard();
+  std::erase_if(settings, std::mem_fn(&Setting::is_optional));
+  record.settings = verifier.verify(settings);
   for (const SettingSummary& summary : record.settings)
     append(record.findings, with_levels(check_setting(summary), policy));
   return record;
@@ -73,8 +76,8 @@ Error shard_needs_settings(const std::vector<Setting>& settings) {
       "means:\nsettings:";
   for (const Setting& setting : settings) {
     message +=
-        fmt::format("\n  {}: {{{}}}", setting.name,
-                    setting.hwcaps.empty() ? "" : "hwcaps: [" + join(setting.hwcaps, ", ") + "]");
+        fmt::format("\n  {}: {{{}}}{}", setting.name, keys_of(setting),
+                    setting.is_optional ? "  # only where a program asks the processor" : "");
   }
   return input_error(message);
 }
@@ -117,14 +120,17 @@ class MatrixRun {
     gates_ = read_goldens(suite, options_.selection, record_.orphans);
     if (!suite.settings.empty()) plan_.emplace(suite, options_.selection);
     prepared.profiler = find_profiler(suite.profiler, executor_);
-    SettingVerifier verifier(prepared.profiler, executor_);
+    SettingVerifier& verifier = verifier_.emplace(prepared.profiler, executor_);
     options_.progress("probing CPU settings");
     if (!plan_) {
       suite.settings = verifier.automatic();
+      for (const Setting& model : model_settings()) suite.settings.push_back(model);
       suite.settings_were_chosen = true;
       if (options_.selection.shard) throw shard_needs_settings(suite.settings);
-      plan_.emplace(suite, options_.selection);
     }
+    keep_pins_of_old_goldens();
+    plan_.emplace(suite, options_.selection, !prepared.profiler.tracer.empty());
+    verifier.require_models(plan_->settings_of_shard());
     prepared.heading.shard = options_.selection.shard;
     prepared.heading.provenance = provenance_of(suite.folder, prepared.profiler, executor_);
     prepared.heading.plan = identity_of(*plan_, options_.selection, gates_);
@@ -138,6 +144,18 @@ class MatrixRun {
     for (size_t i = 0; i < gates_.size() && !options_.baseline; ++i) {
       if (!gates_[i] || gates_[i]->updates() || (i > 0 && gates_[i] == gates_[i - 1])) continue;
       record_gone(gates_[i]->listing(), present, record_);
+    }
+  }
+
+  /// Under the tracer libc runs other code, and what got past the pins has other values.
+  void keep_pins_of_old_goldens() {
+    if (options_.selection.update && options_.selection.settings.empty()) return;
+    const std::vector<PlannedProgram> selected = select_programs(record_.suite, options_.selection);
+    std::vector<Program>& programs = record_.suite.programs;
+    for (size_t i = 0; i < selected.size(); ++i) {
+      if (gates_[i] && gates_[i]->is_version_1())
+        programs[static_cast<size_t>(selected[i].program - programs.data())].keeps_preloaded_pins =
+            true;
     }
   }
 
@@ -161,8 +179,9 @@ class MatrixRun {
           (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), is_it)))
         matrix.programs.push_back(program.name);
     }
-    for (const Setting& setting : plan_ ? plan_->settings() : record_.suite.settings)
-      matrix.settings.push_back(unprobed(setting));
+    for (const Setting& setting : plan_ ? plan_->settings() : record_.suite.settings) {
+      if (!setting.is_optional) matrix.settings.push_back(unprobed(setting));
+    }
     open_results().write_report(options_.json_of(report));
     return report;
   }
@@ -178,8 +197,16 @@ class MatrixRun {
     JournalContent kept = take_over(plan, identity, results, std::move(stored));
     for (const std::string& name : failing_programs(kept)) lost.erase(name);
     const size_t planned = plan.runs_of_shard();
+    OptionalRuns optional(plan, options_.selection);
+    size_t made = 0;
+    for (size_t position = 0; position < planned; ++position) {
+      const Measurement* run =
+          find_value(kept.runs, plan.folder_of(plan.run(plan.first_run() + position)));
+      if (run != nullptr) optional.decide_by(position, *run);
+      if (run != nullptr && (!run->left_out || !run->notices.empty())) ++made;
+    }
     options_.remark(fmt::format(
-        "resuming: {} of {} kept{}", with_commas(kept.runs.size()), count_of(planned, "run"),
+        "resuming: {} of {} kept{}", with_commas(made), count_of(optional.runs_to_make(), "run"),
         lost.empty() ? ""
                      : "; what had failed in " + list_of({lost.begin(), lost.end()}, 5) +
                            " is judged anew"));
@@ -198,10 +225,11 @@ class MatrixRun {
     Journal journal(results.path_of(results_file::journal), prepared.heading, record_,
                     prepared.settings, earlier);
 
-    options_.progress(fmt::format("[0/{}] profiling", plan.runs_of_shard()));
+    OptionalRuns optional(plan, options_.selection);
+    options_.progress(fmt::format("[0/{}] profiling", optional.runs_to_make()));
     const auto observe = [&](size_t finished, const Measurement& run) {
-      options_.progress(
-          fmt::format("[{}/{}] {}, {}", finished, plan.runs_of_shard(), run.label(), run.setting));
+      options_.progress(fmt::format("[{}/{}] {}, {}", finished, optional.runs_to_make(),
+                                    run.label(), run.setting));
     };
     JudgedMatrix judged(plan);
     judged.settings = std::move(prepared.settings);
@@ -210,40 +238,12 @@ class MatrixRun {
         {plan, gates_, prepared.profiler, prepared.cpu ? &*prepared.cpu : nullptr,
          executor_.symbolizer(), results, journal, earlier.programs, observe, prepared.baseline},
         judged);
-    const auto planned_at = [&](size_t position) { return plan.run(plan.first_run() + position); };
-
-    const auto can_run = [&](size_t position) {
-      return plan.programs()[planned_at(position).program].program->can_run();
-    };
-    tbb::parallel_for(size_t{0}, plan.runs_of_shard(), [&](size_t position) {
-      if (!can_run(position)) {
-        Measurement run = plan.stand_in(planned_at(position), results);
-        journal.add(run);
-        progress.add(position, std::move(run));
-      }
-      const auto kept = earlier.runs.find(plan.folder_of(planned_at(position)));
-      if (kept != earlier.runs.end()) progress.add(position, std::move(kept->second));
-    });
-    const auto describe = [&](size_t position) -> std::optional<RunDescription> {
-      if (!can_run(position) || earlier.runs.contains(plan.folder_of(planned_at(position))))
-        return std::nullopt;
-      return plan.describe(planned_at(position), prepared.profiler, results);
-    };
     CostRecorder costs(record_.suite, provenance.machine, executor_.symbolizer());
-    const auto use = [&](size_t position, Measurement run, const RunFiles& files) {
-      const PlannedRun planned = planned_at(position);
-      run.key = identity.key_of(planned);
-      run.inputs =
-          std::make_shared<const RunInputs>(identity.inputs_of(planned.program, files.objects));
-      check_single_run(plan.programs()[planned.program], files, executor_.symbolizer(), run);
-      if (run.usable) costs.record(*plan.programs()[planned.program].program, files, run);
-      // A scheduler signals every process of a job, so a failure may be the interrupt's own work.
-      if (interrupt_signal() != 0 && !run.usable) return;
-      list_files(run);
-      journal.add(run);
-      progress.add(position, std::move(run));
-    };
-    executor_.measure({plan.runs_of_shard(), describe, use});
+    const std::vector<SettingSummary> models =
+        make_runs({plan, prepared.profiler, verifier_.value(), executor_, results, identity,
+                   journal, optional, costs, progress},
+                  std::move(earlier.runs));
+    judged.settings.settings.insert(judged.settings.settings.end(), models.begin(), models.end());
     judge_total_files(plan, gates_, judged);
     return conclude(plan, record_, std::move(judged), results, options_.json_of).report;
   }
@@ -253,6 +253,7 @@ class MatrixRun {
   PlanRecord record_;
   GoldenGates gates_;
   std::optional<Plan> plan_;
+  std::optional<SettingVerifier> verifier_;
 };
 
 }  // namespace

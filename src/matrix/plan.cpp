@@ -94,7 +94,7 @@ std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection&
   return programs;
 }
 
-Plan::Plan(const Suite& suite, const Selection& selection)
+Plan::Plan(const Suite& suite, const Selection& selection, bool has_tracer)
     : suite_(suite),
       programs_(select_programs(suite, selection)),
       setting_indexes_(chosen_settings(suite, selection.settings)),
@@ -107,9 +107,12 @@ Plan::Plan(const Suite& suite, const Selection& selection)
   std::tie(first_cell_, end_cell_) = cells_in(selection.shard.value_or(Shard{}));
   for (size_t i = 0; i < programs_.size(); ++i) {
     const Program& program = *programs_[i].program;
+    programs_[i].traced_pins = traced_pins_of(program, has_tracer);
     if (cells_of(i) > 0)
-      programs_[i].environments = environments(
-          with_pins(variables_for(program), program.pins, program.for_totals), suite.settings);
+      programs_[i].environments =
+          environments(with_pins(variables_for(program), program.pins - programs_[i].traced_pins,
+                                 program.for_totals),
+                       suite.settings);
   }
 }
 
@@ -167,6 +170,9 @@ RunDescription Plan::describe(const PlannedRun& run, const Profiler& profiler,
                               const ResultsFolder& results) const {
   RunDescription described(*programs_[run.program].program, profiler);
   described.setting = settings_[run.setting].name;
+  described.cpu = settings_[run.setting].cpu;
+  described.is_optional = settings_[run.setting].is_optional;
+  described.traced_pins = programs_[run.program].traced_pins;
   described.repeat = run.repeat;
   described.environment = environment_of(run);
   described.root = results.path();
@@ -183,9 +189,12 @@ Measurement Plan::stand_in(const PlannedRun& run, const ResultsFolder& results) 
   Measurement measured{program.name, settings_[run.setting].name, run.repeat, results.path(),
                        folder_of(run)};
   measured.unit = program.unit;
+  measured.cpu = settings_[run.setting].cpu;
+  measured.is_optional = settings_[run.setting].is_optional;
+  measured.left_out = measured.is_optional && (program.can_run() || run.setting != 0);
   measured.skipped = program.skipped;
   measured.inputs = std::make_shared<const RunInputs>();
-  if (program.problem && run.repeat == 0)
+  if (program.problem && run.repeat == 0 && !measured.left_out)
     measured.findings = with_levels({*program.problem}, planned.policy);
   for (Finding& finding : measured.findings) finding.setting = measured.setting;
   return measured;

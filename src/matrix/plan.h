@@ -27,6 +27,8 @@ struct PlannedProgram {
   Limits limits;
   /// What holds where `measurements` says nothing.
   Limits usual_limits;
+  /// Those of its pins that the tracer holds.
+  Sources traced_pins;
 
   /// Those of one measurement that are on.
   [[nodiscard]] Limits limits_of(const std::string& measurement) const;
@@ -44,7 +46,7 @@ struct PlannedRun {
 class Plan {
  public:
   /// The suite's settings must no longer be `auto`. Throws if a pattern selects nothing.
-  Plan(const Suite& suite, const Selection& selection);
+  Plan(const Suite& suite, const Selection& selection, bool has_tracer = false);
 
   [[nodiscard]] const Suite& suite() const { return suite_; }
   [[nodiscard]] const std::vector<PlannedProgram>& programs() const { return programs_; }
@@ -79,7 +81,7 @@ class Plan {
   [[nodiscard]] RunDescription describe(const PlannedRun& run, const Profiler& profiler,
                                         const ResultsFolder& results) const;
 
-  /// What stands for the run of a program that cannot run.
+  /// What stands for the run of a program that cannot run, or for one that is left out.
   [[nodiscard]] Measurement stand_in(const PlannedRun& run, const ResultsFolder& results) const;
 
  private:

@@ -47,7 +47,7 @@ bool MatrixProgress::record(size_t position, Measurement run) {
     if (const std::optional<unsigned> repeat = cells_[cell].duplicates.add(added, policy))
       drop_files(judged_.runs[cell * plan.repeats() + *repeat], in_.results);
   }
-  in_.observe(++finished_, added);
+  if (!added.left_out || !added.notices.empty()) in_.observe(++finished_, added);
   return ++cells_[cell].finished == plan.repeats();
 }
 
@@ -57,17 +57,16 @@ void MatrixProgress::judge_whole(size_t program, const ProgramRecord* earlier) {
   const std::span<Measurement> runs = judged_.runs_of(plan, program);
   const Measurements usable = usable_among(runs);
   ProgramVerdict& verdict = judged_.programs[program];
-  Portion here{.machine = {.profiler = in_.profiler.version},
-               .facts = facts_of(planned, usable, in_.profiler, in_.cpu, in_.symbolizer),
-               .runs = usable,
-               .locate = in_.symbolizer.locator()};
+  Portion here{
+      .machine = {.profiler = in_.profiler.version},
+      .facts = facts_of(plan.suite(), planned, usable, in_.profiler, in_.cpu, in_.symbolizer),
+      .runs = usable,
+      .locate = in_.symbolizer.locator()};
   for (const std::string& notice : unjudged_objects_of(plan.suite(), *planned.program, usable))
     here.facts.notices.push_back(notice);
   verdict.regression = judge_totals(program, here);
-  judge_program(
-      plan, in_.gates,
-      {program, runs, {here}, earlier != nullptr ? &earlier->verdict.comparison : nullptr},
-      verdict);
+  judge_program(plan, in_.gates,
+                {program, runs, {here}, earlier != nullptr ? &earlier->verdict : nullptr}, verdict);
 
   Measurements all;
   for (const Measurement& run : runs) all.push_back(&run);

@@ -35,7 +35,7 @@ void require_evidence(Measurements& runs, const Policy& policy) {
   std::erase_if(runs, [&](const Measurement* run) {
     Duplicates& cell = cells[run->setting];
     if (!run->files.empty()) cell.add(*run, policy);
-    return run->files.empty() && !Duplicates(cell).add(*run, policy);
+    return run->files.empty() && !run->left_out && !Duplicates(cell).add(*run, policy);
   });
 }
 
@@ -51,7 +51,8 @@ JournalContent take_over(const Plan& plan, RunIdentity& identity, const ResultsF
     const ProgramRecord* verdict = find_value(earlier.programs, planned.program->id());
     const auto is_judged = [&] { return verdict != nullptr && verdict->key == key_of_runs(runs); };
     if (plan.suite().keep == Keep::all) {
-      std::erase_if(runs, [](const Measurement* run) { return run->files.empty(); });
+      std::erase_if(runs,
+                    [](const Measurement* run) { return run->files.empty() && !run->left_out; });
     } else if (!is_judged() || runs.size() < plan.runs_of(program) || plan.spans_shards(program)) {
       require_evidence(runs, planned.policy);
     }

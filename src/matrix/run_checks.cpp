@@ -14,6 +14,13 @@ namespace samegrind {
 void check_single_run(const PlannedProgram& planned, const RunFiles& files, Symbolizer& symbolizer,
                       Measurement& run) {
   const Program& program = *planned.program;
+  if (const std::string need = run.is_optional ? need_of_newer_cpu(program, run, files) : "";
+      !need.empty()) {
+    run.usable = false;
+    run.left_out = true;
+    run.notices.push_back("it needs a newer processor, since " + need);
+    return;
+  }
   Findings findings = with_levels(check_run(program, run, files), planned.policy);
   if (has_error(findings)) run.usable = false;
   Findings attribution;
@@ -39,8 +46,6 @@ void check_single_run(const PlannedProgram& planned, const RunFiles& files, Symb
   if (!attribution.empty())
     run.attribution =
         std::make_shared<const Findings>(with_levels(std::move(attribution), planned.policy));
-  if (run.usable && run.repeat == 0)
-    run.asks_cpu = !run.static_executable && asks_cpu(files.tally, run.own, symbolizer);
   if (run.usable && planned.golden)
     run.golden =
         std::make_shared<const GoldenSample>(golden_sample_of(program, run, files, symbolizer));

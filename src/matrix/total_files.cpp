@@ -37,7 +37,7 @@ void judge_total_file(const Plan& plan, const GoldenGate& gate, size_t first, si
     if (runs[0].skipped || (!runs[0].unit.name.empty() && good.empty() &&
                             std::none_of(found.begin(), found.end(), is_failed_run)))
       continue;
-    all_usable = all_usable && good.size() == runs.size();
+    all_usable = all_usable && are_all_usable(runs);
     usable.insert(usable.end(), good.begin(), good.end());
     append(earlier, std::move(found));
     const Toolchain& own = judged.programs[i].facts.toolchain;

@@ -19,6 +19,7 @@
 #include "measure/libraries.h"
 #include "measure/own_code.h"
 #include "measure/parts.h"
+#include "model/tracer_log.h"
 #include "process/subreaper.h"
 #include "profile/canonical.h"
 #include "profile/stubs.h"
@@ -179,10 +180,15 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
   RunFiles files{.defect = defect_of(raws),
                  .lost_profiles = processes.size() - processes_with_profile.size()};
   gather_logs(folder, names, raws, first_process, files);
+  std::vector<const Profile*> whole;
   for (const RawProfile& raw : raws) {
+    whole.push_back(&raw.reading.profile);
     for (std::string& object : objects_of(raw.reading.profile))
       files.objects.insert(std::move(object));
   }
+  measurement.asks_cpu = run.repeat == 0 && (run.program->asks_cpu || asks_processor(whole));
+  if (const CpuModel* model = cpu_model_named(run.cpu))
+    files.illegal = illegal_under(*model, whole, files.crashes);
   if (!measurement.unit.source.empty() && files.defect == RunFiles::Defect::none) {
     if (!narrow(measurement.unit, raws)) files.defect = RunFiles::Defect::no_body;
     std::sort(raws.begin(), raws.end(), in_order);
@@ -218,6 +224,19 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
   }
   measurement.digests = {.content = content.finish(), .layout = layout.finish()};
   return files;
+}
+
+/// Throws if it gave up, which is never the program's fault.
+Strings notices_of_tracer(const RunDescription& run) {
+  const std::string path = run.path_of(run_file::tracer_log);
+  const std::string log = is_file(path) ? read_file(path) : "";
+  if (const std::string error = tracer_error_in(log); !error.empty())
+    throw machine_error(fmt::format("{}: the tracer failed: {}", run.program->label(), error));
+  Strings notices;
+  for (const std::string& line : split(log, "\n")) {
+    if (line.starts_with(tracer_log::note)) notices.push_back(line.substr(tracer_log::note.size()));
+  }
+  return notices;
 }
 
 /// Gigabytes of output would fill the disk. Returns how much there was.
@@ -263,6 +282,7 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
   if (ending.kind == Ending::Kind::not_started)
     throw machine_error(fmt::format("{} {}", run.profiler->path, describe(ending)));
   ending.left_processes |= end_daemons(folder, ending.pid);
+  measurement.notices = notices_of_tracer(run);
   measurement.was_killed = ending.kind == Ending::Kind::timed_out ||
                            (ending.kind == Ending::Kind::signalled &&
                             (ending.code == SIGKILL || ending.code == SIGTERM ||

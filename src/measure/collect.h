@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "measure/crashes.h"
+#include "measure/instructions.h"
 #include "measure/run.h"
 #include "model/measurement.h"
 #include "profile/reader.h"
@@ -32,6 +33,8 @@ struct RunFiles {
   std::string profiler_log;
   /// The processes that died of a fault or of `abort`, the first process first.
   std::vector<Crash> crashes;
+  /// Only under a CPU model.
+  std::optional<IllegalInstruction> illegal;
   /// The last of what the program wrote to standard error.
   std::string error_output;
   /// The same of standard output, where a harness tells how its case went; only for a case.

@@ -24,6 +24,11 @@ void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files,
     const ElfFile* file = symbolizer.file(object);
     if (file != nullptr && file->is_static()) measurement.static_executable = true;
   }
+  // The profiler's own line would lie in the header of an intrinsic.
+  if (files.illegal && !files.illegal->object.empty()) {
+    if (const auto place = symbolizer.locate(files.illegal->object, files.illegal->address))
+      files.illegal->frame.source = place->source;
+  }
   measurement.threaded =
       std::any_of(files.profiles.begin(), files.profiles.end(), std::mem_fn(&Profile::has_threads));
 

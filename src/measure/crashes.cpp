@@ -74,7 +74,13 @@ std::optional<Crash> crash_of(std::string_view log, const std::vector<const Prof
   if (death == std::string_view::npos) return std::nullopt;
   Crash crash{.signal = std::string(between(log.substr(death), "(", ")")),
               .frame = place_of_death(log.substr(death))};
-  crash.unknown_instruction = crash.signal == "SIGILL" && contains(log, "unhandled instruction");
+  if (crash.signal == "SIGILL") {
+    const std::string_view last =
+        log.substr(std::min(log.rfind("unhandled instruction bytes:"), log.size()));
+    for (const std::string& byte : split(between(last, "bytes:", "\n"), " "))
+      crash.unknown_instruction += static_cast<char>(parse_decimal_or_hex(byte).value_or(0));
+    crash.address = parse_number(between(last, "at address 0x", "."), 16).value_or(0);
+  }
   if (!is_among(crash.signal,
                 {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "SIGSYS", "SIGABRT"}) ||
       has_name(profiles,

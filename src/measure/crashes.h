@@ -19,8 +19,10 @@ struct Crash {
   std::string process;
   /// Where it happened; empty if that is not known.
   StackFrame frame;
-  /// The instruction is one that the profiler does not know, and the processor well may.
-  bool unknown_instruction = false;
+  /// The bytes of an instruction that the profiler does not know, and the processor well may, and
+  /// where they lay in memory.
+  std::string unknown_instruction;
+  uint64_t address = 0;
 };
 
 /// Of one process, from its log and its profiles. A signal such as SIGTERM or SIGPIPE is no crash;

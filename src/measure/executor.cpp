@@ -138,6 +138,8 @@ bool Executor::measure(const RunBatch& batch) {
     const RunDescription& run = *task.run;
     task.command = command_of(run);
     task.measurement = {run.program->name, run.setting, run.repeat, run.root, run.folder};
+    task.measurement.cpu = run.cpu;
+    task.measurement.is_optional = run.is_optional;
     task.measurement.unit = run.program->unit;
     task.measurement.loader_cache = loader_cache_stamp();
     if (run.variation) {

@@ -10,6 +10,7 @@ bool run_file::is_ours(const std::string& name) {
   return plain == profile ||
          (plain.starts_with(further) && parse_number(plain.substr(further.size()))) ||
          name == output || name == errors || name == log || name == variation ||
+         name == tracer_log ||
          (!contains(name, "/") && (name.starts_with(raw_profile) || name.starts_with(raw_log)));
 }
 
@@ -17,16 +18,23 @@ std::string RunDescription::path_of(const std::string& name) const {
   return join_path(folder.empty() ? root : join_path(root, folder), name);
 }
 
+Sources traced_pins_of(const Program& program, bool has_tracer) {
+  return has_tracer && !program.keeps_preloaded_pins ? program.pins & traceable_sources : Sources{};
+}
+
 Command command_of(const RunDescription& run, const char* profile, const char* log) {
   const ProfilerOutput output{run.path_of(profile), run.path_of(log), run.layout,
                               run.shortest_path};
-  Command command{.words = profiler_command(*run.profiler, run.profiler_args, output, run.command),
-                  .environment = run.environment,
-                  .cwd = run.program->cwd,
-                  .stdin_path = run.program->stdin_path,
-                  .stdout_path = run.path_of(run_file::output),
-                  .stderr_path = run.path_of(run_file::errors),
-                  .timeout = run.timeout};
+  const Tracing tracing{run.cpu, run.traced_pins, run.variation, run.path_of(run_file::tracer_log)};
+  Command command{
+      .words = traced(*run.profiler, tracing,
+                      profiler_command(*run.profiler, run.profiler_args, output, run.command)),
+      .environment = run.environment,
+      .cwd = run.program->cwd,
+      .stdin_path = run.program->stdin_path,
+      .stdout_path = run.path_of(run_file::output),
+      .stderr_path = run.path_of(run_file::errors),
+      .timeout = run.timeout};
   if (run.variation) command.extra_input = {VARY_DESCRIPTOR, run.path_of(run_file::variation)};
   return command;
 }

@@ -18,6 +18,8 @@ constexpr const char* compressed = ".gz";
 constexpr const char* output = "stdout";
 constexpr const char* errors = "stderr";
 constexpr const char* log = "profiler.log";
+/// Only if the tracer has something to say.
+constexpr const char* tracer_log = "tracer.log";
 /// In a hunt, what the preloaded library is to vary.
 constexpr const char* variation = "variation";
 /// What the profiler writes, with a process id after each, until it is collected.
@@ -46,9 +48,14 @@ struct RunDescription {
   Strings profiler_args;
   std::chrono::milliseconds timeout;
   std::string setting;
+  /// Those of that setting.
+  std::string cpu;
+  bool is_optional = false;
   unsigned repeat = 0;
   /// As `NAME=value`.
   Strings environment;
+  /// The pins that the tracer holds. Those of the preloaded library are in the environment.
+  Sources traced_pins;
   /// Only in a hunt.
   std::optional<Variation> variation;
 
@@ -63,6 +70,9 @@ struct RunDescription {
 
   [[nodiscard]] std::string path_of(const std::string& name) const;
 };
+
+/// Those of a program's pins that the tracer is to hold.
+Sources traced_pins_of(const Program& program, bool has_tracer);
 
 /// The command that makes the run. The profiler adds a process id to the names of its two files.
 Command command_of(const RunDescription& run, const char* profile = run_file::raw_profile,

@@ -11,13 +11,18 @@
 
 namespace samegrind {
 
-/// Probes settings under one profiler, each distinct list of hwcaps once.
+/// Probes settings under one profiler, each distinct model and list of hwcaps once.
 class SettingVerifier {
  public:
   SettingVerifier(const Profiler& profiler, Executor& executor)
       : profiler_(profiler), executor_(executor) {}
 
   std::vector<SettingSummary> verify(const std::vector<Setting>& settings);
+
+  /// For each of the settings that has a CPU model which cannot be had here, the reason.
+  std::map<std::string, std::string> unavailable(std::vector<Setting> settings);
+  /// Throws a machine error for the first of those that is not optional.
+  void require_models(std::vector<Setting> settings);
 
   /// The baseline, and each candidate that selects what none before it does.
   std::vector<Setting> automatic();
@@ -27,11 +32,14 @@ class SettingVerifier {
 
  private:
   void probe(const std::vector<Setting>& settings);
+  [[nodiscard]] const Probe& probe_of(const Setting& setting) const {
+    return probes_.at({setting.cpu, setting.hwcaps});
+  }
   std::string name_of(const Variant& variant);
 
   const Profiler& profiler_;
   Executor& executor_;
-  std::map<Strings, Probe> probes_;
+  std::map<std::pair<std::string, Strings>, Probe> probes_;
 };
 
 /// All that can be said of a setting without a probe.

@@ -20,6 +20,11 @@ Measurements usable_among(std::span<const Measurement> runs) {
   return usable;
 }
 
+bool are_all_usable(std::span<const Measurement> runs) {
+  return std::all_of(runs.begin(), runs.end(),
+                     [](const Measurement& run) { return run.usable || run.left_out; });
+}
+
 bool any_threaded(const Measurements& runs) {
   return std::any_of(runs.begin(), runs.end(), std::mem_fn(&Measurement::threaded));
 }

@@ -78,6 +78,9 @@ struct Measurement {
   std::string folder;
   Strings profiles;
   Unit unit;
+  /// Those of its setting.
+  std::string cpu;
+  bool is_optional = false;
 
   /// It is not stored either; `was_killed` and the findings say what matters of it.
   Ending ending;
@@ -85,6 +88,10 @@ struct Measurement {
   bool was_killed = false;
   /// The harness skipped its case, so it is neither usable nor at fault.
   bool skipped = false;
+  /// Its setting is optional, and not for this program. It is no run of the report.
+  bool left_out = false;
+  /// Why, if that is worth knowing; and what the tracer could not do.
+  Strings notices;
 
   /// Whether it can be compared with other runs. If not, the rest of this paragraph says nothing.
   bool usable = false;
@@ -103,7 +110,8 @@ struct Measurement {
   std::string loader_cache;
   /// Its case is a death test, for which GoogleTest names a file at random.
   bool has_death_test = false;
-  /// Own code asks what the processor can do. It is only looked for in a cell's first repeat.
+  /// Something other than glibc asks what the processor can do. It is only looked for in a cell's
+  /// first repeat.
   bool asks_cpu = false;
 
   /// Why its allocations cannot be counted, as the end of a sentence.
@@ -140,6 +148,8 @@ using Measurements = std::vector<const Measurement*>;
 
 /// Those that can be compared.
 Measurements usable_among(std::span<const Measurement> runs);
+/// Whether all can be, but those that are left out.
+bool are_all_usable(std::span<const Measurement> runs);
 bool any_threaded(const Measurements& runs);
 /// All that is own code in any of them.
 OwnCode own_code_of(const Measurements& runs);

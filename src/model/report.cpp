@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/keys.h"
+
 namespace samegrind {
 
 Verdict Report::verdict() const {
@@ -38,8 +40,11 @@ Strings Matrix::units_of(const std::string& program) const {
   return units.contains(program) ? units.at(program) : Strings{""};
 }
 
-size_t Matrix::runs_in_cell(const std::string& program) const {
-  return repeats * (units.contains(program) ? units.at(program).size() : 1);
+size_t Matrix::runs_in_cell(const std::string& program, const std::string& setting) const {
+  const Strings* names = find_value(units, program);
+  const auto* missing = find_value(left_out, program);
+  return repeats * (names != nullptr ? names->size() : 1) -
+         (missing != nullptr ? value_or_empty(*missing, setting) : 0);
 }
 
 }  // namespace samegrind

@@ -30,7 +30,7 @@ struct SettingSummary {
   Setting setting;
   SettingEffect effect = SettingEffect::baseline;
   std::vector<VariantChange> changes;
-  /// Why its hwcaps could not be probed; empty if they were, or if it has none.
+  /// Why it could not be probed; empty if it was, or if there is nothing to probe.
   std::string failure;
 };
 
@@ -45,6 +45,17 @@ struct ProfileSummary {
 struct Notice {
   std::string program;
   std::string message;
+};
+
+/// A function that ran on some of the processors that a program was given, or on none.
+struct CpuPath {
+  std::string program;
+  std::string function;
+  /// Its file's name.
+  std::string object;
+  bool own = false;
+  /// Those under which it ran, in the order of the plan.
+  Strings settings;
 };
 
 /// What `regression` makes of some cells of one program.
@@ -67,11 +78,14 @@ struct Matrix {
   std::vector<Total> totals;
   /// The names of the selected cases or regions, for each program that has any.
   std::map<std::string, Strings> units;
+  /// How many runs were left out, by program and then by setting.
+  std::map<std::string, std::map<std::string, size_t>> left_out;
+  std::vector<CpuPath> cpu_paths;
 
   /// Those names, or one empty name for a program that is measured whole.
   [[nodiscard]] Strings units_of(const std::string& program) const;
   /// How many runs the program has under one setting.
-  [[nodiscard]] size_t runs_in_cell(const std::string& program) const;
+  [[nodiscard]] size_t runs_in_cell(const std::string& program, const std::string& setting) const;
 };
 
 struct Report {
@@ -100,7 +114,10 @@ struct Diagnosis {
   std::string libc;
   bool libc_symbols = false;
   unsigned jobs = 0;
+  /// Why the tracer cannot be used; empty if it can.
+  std::string why_no_tracer;
   std::vector<SettingSummary> settings;
+  std::vector<SettingSummary> models;
   /// The names of the settings that `settings: auto` picks.
   Strings automatic;
 };

@@ -28,6 +28,10 @@ struct Setting {
   /// Entries of glibc's `glibc.cpu.hwcaps` tunable, such as `-AVX2`.
   Strings hwcaps;
   Variables env;
+  /// One of model/cpu_model.h; empty for the processor that the profiler presents by itself.
+  std::string cpu;
+  /// `auto` has added this model, for those programs that ask the processor and can run on it.
+  bool is_optional = false;
 };
 
 /// What is binding for a program that turns out to have threads.
@@ -66,8 +70,12 @@ struct Program {
   /// The suite's, and then its own.
   Strings profiler_args;
   ThreadPolicy threads = ThreadPolicy::warn;
-  /// The sources of variation that the preloaded library holds still.
+  /// The sources of variation that are held still.
   Sources pins;
+  /// Its golden file is of version 1, when the preloaded library was all that pinned them.
+  bool keeps_preloaded_pins = false;
+  /// Own code may take another path under any setting.
+  bool dispatches = false;
   /// More own code: absolute paths, or patterns for file names.
   Strings own;
   /// A profile without any `cfni=` marker is at fault.
@@ -105,6 +113,8 @@ struct Program {
   Strings notices;
   /// Functions that `region` matches, and that ran inlined outside every region.
   Strings inlined_away;
+  /// It asked the processor in the run that found its regions. Their own runs may not show that.
+  bool asks_cpu = false;
 
   [[nodiscard]] std::string id() const { return unit_id(name, unit.name); }
   [[nodiscard]] std::string label() const { return unit_label(name, unit.name); }

@@ -37,16 +37,14 @@ constexpr auto known_sources = std::to_array<SourceInfo>({
     {"cpu-count", "the number of processors", "Give the pool a fixed size in tests.",
      "get_nprocs get_nprocs_conf sched_getaffinity pthread_getaffinity_np sysconf"},
     {"cpu-features", "the processor's features",
-     "Fix the choice of code in tests, or keep one golden file a setting and turn `cpu-invariance` "
-     "off."},
+     "Fix the choice of code in tests, or give the program `dispatches: true`."},
     {"thread-schedule", "the order in which threads run",
      "Divide the work among threads by index, and wait without spinning; or measure one thread."},
     {"profiler-layout", "the layout of the profiler's own heap",
      "This is a fault of the profiler, not of the program. `samegrind normalize` repairs a "
      "profile."},
     {"unknown", "a source that the hunt could not name",
-     "Look for files that a run changes or shares, timers, the network, or instructions such as "
-     "rdtsc and rdrand."},
+     "Look for files that a run changes or shares, timers or the network."},
 });
 
 static_assert(known_sources.size() == static_cast<size_t>(Source::unknown) + 1, "a row for each");

@@ -60,7 +60,15 @@ struct Sources {
 /// Those that can be held still. The rest are the schedule and the profiler's heap.
 constexpr Sources pinnable_sources = Sources::before(Source::thread_schedule);
 
-/// What the library of pins is to change in one run of a hunt.
+/// Those that the tracer holds, below libc. Without it, the preloaded library stands in.
+constexpr Sources traceable_sources = {
+    Source::getrandom, Source::at_random,       Source::time,
+    Source::pid,       Source::directory_order, Source::cpu_count};
+/// Those that only the preloaded library holds.
+constexpr Sources memory_sources = {Source::heap_layout, Source::heap_contents,
+                                    Source::stack_alignment};
+
+/// What the pins are to change in one run of a hunt.
 struct Variation {
   Sources sources;
   /// Chooses the values. The same number always gives the same ones.

@@ -49,6 +49,8 @@ std::string variants_of(const Matrix& matrix) {
   std::string html = "<h2>What each setting selects</h2>\n<div class=\"settings\">\n";
   for (const SettingSummary& summary : matrix.settings) {
     Strings switches = summary.setting.hwcaps;
+    if (!summary.setting.cpu.empty())
+      switches.insert(switches.begin(), "cpu: " + summary.setting.cpu);
     for (const auto& [name, value] : summary.setting.env) switches.push_back("$" + name);
     const std::string head =
         fmt::format("<b>{}</b> <code>{}</code>", markup_text(summary.setting.name),
@@ -56,7 +58,9 @@ std::string variants_of(const Matrix& matrix) {
     if (summary.changes.empty()) {
       const char* effect = summary.effect == SettingEffect::baseline ? "what glibc picks by itself"
                            : summary.effect == SettingEffect::no_effect ? "no effect"
-                                                                        : "not verified";
+                           : summary.effect == SettingEffect::effective
+                               ? "glibc picks what it does by itself"
+                               : "not verified";
       html += fmt::format("<p>{} <span class=\"hint\">{}</span></p>\n", head, effect);
       continue;
     }

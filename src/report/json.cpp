@@ -167,6 +167,8 @@ Json encode(const ProfileSummary& profile) {
 
 Json encode(const SettingSummary& summary) {
   Json object = {{"name", summary.setting.name}, {"effect", name_of(summary.effect)}};
+  put_if_any(object, "cpu", summary.setting.cpu);
+  put_if_any(object, "failure", summary.failure);
   put_if_any(object, "hwcaps", summary.setting.hwcaps);
   for (const auto& [name, value] : summary.setting.env) object["env"].push_back(name);
   for (const VariantChange& change : summary.changes) {
@@ -268,6 +270,13 @@ std::string json_of(const Report& report, const Trends* trends) {
     put_if_any(json, "shard", report.matrix->shard);
     json["settings"] = encode(report.matrix->settings);
     json["measurements"] = encode(report.matrix->totals);
+    for (const CpuPath& path : report.matrix->cpu_paths) {
+      json["cpu_paths"].push_back({{"program", path.program},
+                                   {"function", path.function},
+                                   {"object", path.object},
+                                   {"own", path.own},
+                                   {"settings", path.settings}});
+    }
     json["runs"] = encode(report.matrix->runs);
   } else {
     json["profiles"] = encode(report.profiles);
@@ -342,6 +351,9 @@ std::string json_of(const Diagnosis& diagnosis) {
                       {"libc", diagnosis.libc},
                       {"libc_symbols", diagnosis.libc_symbols},
                       {"jobs", diagnosis.jobs},
+                      {"tracer", diagnosis.why_no_tracer.empty()},
+                      {"why_no_tracer", diagnosis.why_no_tracer},
+                      {"models", encode(diagnosis.models)},
                       {"settings", encode(diagnosis.settings)},
                       {"auto", diagnosis.automatic}});
 }

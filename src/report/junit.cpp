@@ -52,6 +52,7 @@ CasesByCell cases_by_cell(const Matrix& matrix, const Findings& findings, bool i
   // Otherwise what has not run belongs to another shard.
   for (const std::string& program : is_complete ? Strings() : matrix.programs) {
     for (const SettingSummary& summary : matrix.settings) {
+      if (matrix.runs_in_cell(program, summary.setting.name) == 0) continue;
       CellCases& cell = cells[{program, summary.setting.name}];
       for (const std::string& unit : matrix.units_of(program)) {
         if (cell.runs[unit] < matrix.repeats) cell.of(unit).finished = false;

@@ -20,13 +20,14 @@ std::string scope_of(const Report& report) {
   if (!report.matrix) return count_of(report.profiles.size(), "profile");
   const Matrix& matrix = *report.matrix;
   size_t planned = 0;
-  for (const std::string& program : matrix.programs)
-    planned += matrix.runs_in_cell(program) * matrix.settings.size();
+  size_t measurements = 0;
+  for (const std::string& program : matrix.programs) {
+    measurements += matrix.units_of(program).size();
+    for (const SettingSummary& summary : matrix.settings)
+      planned += matrix.runs_in_cell(program, summary.setting.name);
+  }
   std::string programs = count_of(matrix.programs.size(), "program");
-  if (!matrix.units.empty())
-    programs = count_of(planned / std::max<size_t>(matrix.settings.size() * matrix.repeats, 1),
-                        "measurement") +
-               " of " + programs;
+  if (!matrix.units.empty()) programs = count_of(measurements, "measurement") + " of " + programs;
   return fmt::format(
       "{}{}{} x {} x {} on {}", matrix.shard.empty() ? "" : "shard " + matrix.shard + ", ",
       matrix.runs.size() == planned ? ""
@@ -55,7 +56,7 @@ Cells cells_of(const Matrix& matrix, const Findings& findings) {
     Cell& cell = cells[{run.program, run.setting}];
     cell.splits += run.splits;
 
-    cell.is_finished = ++runs[&cell] == matrix.runs_in_cell(run.program);
+    cell.is_finished = ++runs[&cell] == matrix.runs_in_cell(run.program, run.setting);
   }
   for (const Finding& finding : findings) {
     const auto add = [&](Cell& cell) {

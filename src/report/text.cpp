@@ -75,6 +75,12 @@ std::string text_of(const Diagnosis& diagnosis, const TextOptions& options) {
       {{{"profiler"}, {fmt::format("{} ({})", diagnosis.profiler, diagnosis.profiler_path)}},
        {{"machine"},
         {fmt::format("{}, {} at a time", diagnosis.architecture, count_of(diagnosis.jobs, "run"))}},
+       {{"tracer"},
+        diagnosis.why_no_tracer.empty()
+            ? Piece{"works, so CPU models can be had and pins reach every program"}
+            : Piece{diagnosis.why_no_tracer +
+                        "; so there are no CPU models, and pins reach only calls of libc",
+                    Colour::yellow}},
        {{"C library"},
         {diagnosis.libc + (diagnosis.libc_symbols
                                ? ", with debug symbols"
@@ -89,8 +95,21 @@ std::string text_of(const Diagnosis& diagnosis, const TextOptions& options) {
   }
   page.table(rows);
   page.gap();
-  page.line(fmt::format("Ready. `settings: auto` runs the baseline and {} here.",
-                        count_of(diagnosis.automatic.size() - 1, "more setting")));
+  rows = {{{"CPU model"}, {"under the profiler"}}};
+  size_t models = 0;
+  for (const SettingSummary& summary : diagnosis.models) {
+    if (summary.failure.empty()) ++models;
+    rows.push_back({{summary.setting.name},
+                    summary.failure.empty() ? Piece{"verified", Colour::green}
+                                            : Piece{summary.failure, Colour::yellow}});
+  }
+  if (diagnosis.why_no_tracer.empty()) page.table(rows);
+  page.gap();
+  page.line(fmt::format("Ready. `settings: auto` runs the baseline and {} here{}.",
+                        count_of(diagnosis.automatic.size() - 1, "more setting"),
+                        models == 0 ? ""
+                                    : fmt::format(", and {} where a program asks the processor",
+                                                  count_of(models, "model"))));
   return page.text();
 }
 

@@ -115,7 +115,8 @@ inline void fields(Members m, ReportedRun& reported) {
 inline void fields(Members m, Measurement& v) {
   ReportedRun reported{v};
   RunDigests& d = v.digests;
-  m("summary", reported)("findings", v.findings)("key", v.key)("files", v.files)("was_killed", v.was_killed);
+  m("summary", reported)("findings", v.findings)("key", v.key)("files", v.files)("was_killed", v.was_killed)
+   ("cpu", v.cpu)("is_optional", v.is_optional)("left_out", v.left_out)("notices", v.notices);
   m.group("observation", v.usable, [&](Members in) {
     in("own_objects", v.own.objects)("pid_lengths", v.pid_lengths)("static", v.static_executable)
       ("content", d.content)("layout", d.layout)("own_costs", d.own_costs)("own_calls", d.own_calls)
@@ -124,13 +125,17 @@ inline void fields(Members m, Measurement& v) {
       ("newer_source", v.newer_source);
   });
 }
+inline void fields(Members m, CpuVariant& v) { m("name", v.name)("object", v.object)("address", v.address)("family", v.family); }
+inline void fields(Members m, CpuPath& v) {
+  m("program", v.program)("function", v.function)("object", v.object)("own", v.own)("settings", v.settings);
+}
 inline void fields(Members m, ProgramFacts& v) {
-  m("toolchain", v.toolchain)("compiler", v.compiler)("code", v.code)("notices", v.notices);
+  m("toolchain", v.toolchain)("compiler", v.compiler)("code", v.code)("notices", v.notices)("variants", v.variants);
 }
 inline void fields(Members m, TotalsVerdict& v) { m("totals", v.totals)("findings", v.findings)("notices", v.notices); }
 inline void fields(Members m, ProgramVerdict& v) {
   m("cells", v.cells)("comparison", v.comparison)("golden", v.golden)("notices", v.notices)
-   ("patch", v.patch)("facts", v.facts)("regression", v.regression);
+   ("patch", v.patch)("facts", v.facts)("regression", v.regression)("cpu_paths", v.cpu_paths);
 }
 inline void fields(Members m, GoldenFiles::File& v) {
   m("path_in_repository", v.path_in_repository)("text", v.text);
@@ -150,7 +155,7 @@ inline void fields(Members m, SettingSummary& v) {
 inline void fields(Members m, Notice& v) { m("program", v.program)("message", v.message); }
 inline void fields(Members m, Matrix& v) {
   m("profiler", v.profiler)("programs", v.programs)("settings", v.settings)("repeats", v.repeats)
-   ("shard", v.shard)("totals", v.totals)("units", v.units);
+   ("shard", v.shard)("totals", v.totals)("units", v.units)("left_out", v.left_out)("cpu_paths", v.cpu_paths);
 }
 inline void fields(Members m, Report& v) {
   m("matrix", v.matrix)("notices", v.notices)("updated", v.updated)("patch", v.patch)

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "model/cpu_variant.h"
 #include "model/measurement.h"
 #include "model/results.h"
 #include "suite/selection.h"
@@ -51,6 +52,8 @@ struct ProgramFacts {
   /// Stands for their code and data, which are the same whichever folder they were built in.
   Digest code;
   Strings notices;
+  /// Only if the suite has a CPU model.
+  std::vector<CpuVariant> variants;
 };
 
 /// What was found of one program beyond its single runs. The findings have their levels.
@@ -59,6 +62,7 @@ struct ProgramVerdict {
   std::vector<Findings> cells;
   /// Between the settings.
   Findings comparison;
+  std::vector<CpuPath> cpu_paths;
   Findings golden;
   /// Of the file of totals that it shares with the program's other units. They are not stored.
   Findings shared;

@@ -26,9 +26,10 @@ enum class MemberUse {
 template <typename Visit>
 void each_member(Program& program, Visit visit) {
   auto& [name, command, executable, cwd, stdin_path, env, exit_code, children_may_crash, timeout,
-         profiler_args, threads, pins, own, markers_required, compare_stdout, compare_stderr,
-         for_totals, discovered, golden, limits, checks, unusable, region, cases, measurements,
-         unit, whole, problem, skipped, notices, inlined_away] = program;
+         profiler_args, threads, pins, keeps_preloaded_pins, dispatches, own, markers_required,
+         compare_stdout, compare_stderr, for_totals, discovered, golden, limits, checks, unusable,
+         region, cases, measurements, unit, whole, problem, skipped, notices, inlined_away,
+         asks_cpu] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -42,6 +43,8 @@ void each_member(Program& program, Visit visit) {
   visit("profiler_args", profiler_args, MemberUse::running);
   visit("threads", threads, MemberUse::judging);
   visit("pin", pins.mask, MemberUse::running);
+  visit("keeps_preloaded_pins", keeps_preloaded_pins, MemberUse::running);
+  visit("dispatches", dispatches, MemberUse::judging);
   visit("own", own, MemberUse::judging);
   visit("inline_markers", markers_required, MemberUse::running);
   visit("compare_stdout", compare_stdout, MemberUse::judging);
@@ -62,13 +65,16 @@ void each_member(Program& program, Visit visit) {
   visit("skipped", skipped, MemberUse::storing);
   visit("notices", notices, MemberUse::storing);
   visit("inlined_away", inlined_away, MemberUse::nothing);
+  visit("asks_cpu", asks_cpu, MemberUse::running);
 }
 
 template <typename Visit>
 void each_member(Setting& setting, Visit visit) {
-  auto& [name, hwcaps, env] = setting;
+  auto& [name, hwcaps, env, cpu, is_optional] = setting;
   visit("name", name, MemberUse::judging);
   visit("hwcaps", hwcaps, MemberUse::judging);
+  visit("cpu", cpu, MemberUse::judging);
+  visit("is_optional", is_optional, MemberUse::judging);
   visit("env", env, MemberUse::running);
 }
 

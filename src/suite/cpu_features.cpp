@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/phrases.h"
+#include "model/cpu_model.h"
 
 namespace samegrind {
 namespace {
@@ -55,6 +56,22 @@ std::vector<Setting> candidate_settings() {
       {"no-vzeroupper", {"Prefer_No_VZEROUPPER"}},
       {"no-avx512", {"-AVX512F", "-AVX512VL"}},
   };
+}
+
+std::vector<Setting> model_settings() {
+  std::vector<Setting> settings;
+  settings.reserve(cpu_models.size());
+  for (const CpuModel& model : cpu_models)
+    settings.push_back(
+        {.name = std::string(model.name), .cpu = std::string(model.name), .is_optional = true});
+  return settings;
+}
+
+std::string keys_of(const Setting& setting) {
+  Strings keys;
+  if (!setting.cpu.empty()) keys.push_back("cpu: " + setting.cpu);
+  if (!setting.hwcaps.empty()) keys.push_back("hwcaps: [" + join(setting.hwcaps, ", ") + "]");
+  return join(keys, ", ");
 }
 
 std::optional<std::string> hwcap_problem(const std::string& entry) {

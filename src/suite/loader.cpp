@@ -15,8 +15,18 @@ namespace {
 
 Setting read_setting(const Yaml::Entry& entry, Expander& expander) {
   if (entry.key.text.empty()) throw entry.key.error("a setting needs a name");
-  entry.value.allow_only("a setting", {"hwcaps", "env"});
+  entry.value.allow_only("a setting", {"cpu", "hwcaps", "env"});
   Setting setting{entry.key.text};
+  if (const Yaml* cpu = entry.value.find("cpu")) {
+    Strings names;
+    for (const Setting& model : model_settings()) names.push_back(model.cpu);
+    setting.cpu = expander.text(*cpu);
+    if (setting.cpu == "x86-64-v4")
+      throw cpu->error("x86-64-v4 cannot be a model, since Valgrind has no AVX-512");
+    if (!is_among(setting.cpu, names))
+      throw cpu->error("unknown CPU model " + in_quotes(setting.cpu) +
+                       suggestion(setting.cpu, names));
+  }
   if (const Yaml* hwcaps = entry.value.find("hwcaps")) {
     for (const Yaml& item : read_list(*hwcaps, "hwcaps")) {
       for (std::string& feature : split(expander.text(item), ", \t\n")) {

@@ -147,7 +147,9 @@ constexpr auto program_keys = std::to_array<ProgramKey>({
      p.exit_code = static_cast<int>(read_number(v, "exit_code", 0, 255)); }},
   {"children_may_crash", [](const Yaml& v, Expander&, Program& p) {
      p.children_may_crash = read_choice(v, "children_may_crash", {"false", "true"}) == 1; }},
-  {"timeout", [](const Yaml& v, Expander&, Program& p) { p.timeout = read_duration(v); }},
+  {"dispatches", [](const Yaml& v, Expander&, Program& p) {
+       p.dispatches = read_choice(v, "dispatches", {"false", "true"}) == 1; }},
+    {"timeout", [](const Yaml& v, Expander&, Program& p) { p.timeout = read_duration(v); }},
   {"profiler_args", [](const Yaml& v, Expander& e, Program& p) {
      for (const std::string& arg : read_profiler_args(v, e)) p.profiler_args.push_back(arg); }},
   {"threads", [](const Yaml& v, Expander&, Program& p) {

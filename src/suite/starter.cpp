@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/phrases.h"
+#include "suite/cpu_features.h"
 
 namespace samegrind {
 namespace {
@@ -58,8 +59,7 @@ std::string settings_lines(const std::vector<Setting>& settings) {
       "settings:  # those that move this program's total; `auto` runs all that `samegrind doctor` "
       "lists\n";
   for (const Setting& setting : settings)
-    text += fmt::format("  {}: {{{}}}\n", setting.name,
-                        setting.hwcaps.empty() ? "" : "hwcaps: " + yaml_list(setting.hwcaps));
+    text += fmt::format("  {}: {{{}}}\n", setting.name, keys_of(setting));
   return text;
 }
 

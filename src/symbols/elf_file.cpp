@@ -79,6 +79,15 @@ std::string ElfFile::architecture() const {
   return name != nullptr ? lower_case(name) : fmt::format("machine {}", machine_);
 }
 
+std::string_view ElfFile::code_at(uint64_t address) const {
+  for (const Section& section : sections_) {
+    if ((section.flags & SHF_EXECINSTR) != 0 && section.addresses.contains(address))
+      return section.bytes.substr(
+          std::min<size_t>(address - section.addresses.start, section.bytes.size()));
+  }
+  return {};
+}
+
 const Section* ElfFile::section(std::string_view name) const {
   for (const Section& section : sections_) {
     if (section.name == name && !section.bytes.empty()) return &section;

@@ -63,6 +63,8 @@ class ElfFile {
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   /// Null unless the section exists and has content.
   [[nodiscard]] const Section* section(std::string_view name) const;
+  /// The machine code from this address to the end of its section; empty if there is none.
+  [[nodiscard]] std::string_view code_at(uint64_t address) const;
   /// In hexadecimal; empty if there is none.
   [[nodiscard]] const std::string& build_id() const { return build_id_; }
   /// From `.symtab` and `.dynsym`.

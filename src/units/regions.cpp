@@ -241,13 +241,15 @@ std::vector<Program> regions_of(const Suite& suite, const Program& program, Exec
   run.root = real_path(folder.path());
   run.folder = "run";
   make_folders(join_path(run.root, run.folder));
-  run.environment =
-      first_environment(suite, with_pins(variables_for(program), program.pins, program.for_totals));
+  run.traced_pins = traced_pins_of(program, !profiler.tracer.empty());
+  run.environment = first_environment(
+      suite, with_pins(variables_for(program), program.pins - run.traced_pins, program.for_totals));
 
   std::vector<Program> regions;
   const auto use = [&](size_t /*index*/, const Measurement& measured, const RunFiles& files) {
     if (measured.usable)
       regions = RegionFinder(program, measured, files, executor.symbolizer()).find();
+    for (Program& region : regions) region.asks_cpu = measured.asks_cpu;
     const Findings failures = check_run(program, measured, files);
     // A run that broke off says nothing of the functions that it did not come to.
     const auto has_problem = [](const Program& region) { return region.problem.has_value(); };

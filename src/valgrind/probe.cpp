@@ -26,9 +26,11 @@ class Batch {
            const Strings& args = {}) {
     const std::string stem = fmt::format("{}/{}.", folder_.path(), commands_.size());
     Command& command = commands_.emplace_back();
-    command.words = profiler != nullptr
-                        ? profiler_command(*profiler, args, {stem + "out", stem + "log"}, words)
-                        : words;
+    command.words =
+        profiler != nullptr
+            ? traced(*profiler, {setting.cpu},
+                     profiler_command(*profiler, args, {stem + "out", stem + "log"}, words))
+            : words;
     command.environment = environments({}, {{setting.name, setting.hwcaps}}).front();
     command.stdout_path = stem + "stdout";
     command.stderr_path = stem + "stderr";
@@ -45,6 +47,7 @@ class Batch {
     const std::string& path = commands_[i].stderr_path;
     const Strings words = split(is_file(path) ? read_file(path, 4096) : "", "\r\n");
     if (endings_[i].exited_with(0)) return "the probe printed nothing";
+    if (std::string error = tracer_error_in(join(words, "\n")); !error.empty()) return error;
     return fmt::format("the probe {}{}", describe(endings_[i]),
                        words.empty() ? "" : ": " + words.front());
   }
@@ -90,7 +93,8 @@ std::vector<CpuFeatures> ask_loader(const Profiler* profiler, const std::vector<
 
 /// Without XSAVE, glibc drops all that needs it unless there is XSAVEC, which Valgrind hides.
 bool is_predictable(const Setting& setting, size_t flipped_bits) {
-  return flipped_bits == setting.hwcaps.size() && !contains(join(setting.hwcaps, ","), "XSAVE");
+  return setting.cpu.empty() && flipped_bits == setting.hwcaps.size() &&
+         !contains(join(setting.hwcaps, ","), "XSAVE");
 }
 
 /// The settings begin with the baseline, and `native` has their features without the profiler.

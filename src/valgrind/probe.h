@@ -27,7 +27,8 @@ struct Probe {
   std::string failure;
 };
 
-/// One probe for each setting, of which only the hwcaps count. They run in parallel.
+/// One probe for each setting, of which only the hwcaps and the CPU model count. They run in
+/// parallel.
 std::vector<Probe> probe_settings(const Profiler& profiler, const std::vector<Setting>& settings,
                                   CommandRunner& runner);
 

@@ -11,7 +11,10 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "model/cpu_model.h"
+#include "model/tracer_log.h"
 #include "valgrind/environment.h"
+#include "valgrind/helpers.h"
 
 namespace samegrind {
 namespace {
@@ -35,6 +38,15 @@ std::string padded_pattern(const std::string& path, size_t layout, size_t shorte
   return pattern.insert(pattern.rfind('/'), length - pattern.size(), '/');
 }
 
+/// Sets one of the profiler's last two members.
+void find_tracer(Profiler& profiler) {
+  try {
+    profiler.tracer = helper_path("samegrind-tracer");
+  } catch (const Error&) {
+    profiler.why_no_tracer = "samegrind-tracer is missing; it is only built for x86-64";
+  }
+}
+
 Error no_profiler(const std::string& cause) {
   return machine_error(
       fmt::format("{}\nInstall Valgrind with `sudo apt-get install valgrind`, or name one with "
@@ -56,7 +68,16 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
                     .environment = environments({}, {Setting{}}).front(),
                     .stdout_path = folder.path() + "/stdout",
                     .stderr_path = folder.path() + "/stderr"};
-  const Ending ending = runner.run_all({ask}).front();
+  // The same under the tracer shows whether that is allowed here, and knows this profiler.
+  Profiler profiler{*path};
+  find_tracer(profiler);
+  const Command try_tracer{
+      .words =
+          traced(profiler, {std::string(cpu_models.back().name), traceable_sources}, ask.words),
+      .environment = ask.environment,
+      .stderr_path = folder.path() + "/tracer"};
+  const std::vector<Ending> endings = runner.run_all({ask, try_tracer});
+  const Ending& ending = endings[0];
   const auto first_line = [](const std::string& file) {
     const Strings lines = split(is_file(file) ? read_file(file, 4096) : "", "\r\n");
     return lines.empty() ? std::string() : lines.front();
@@ -67,7 +88,14 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
                                   shown_path(*path), describe(ending),
                                   first_line(ask.stderr_path)));
   }
-  return {*path, version};
+  profiler.version = version;
+  if (!profiler.tracer.empty() && !endings[1].exited_with(0)) {
+    profiler.tracer.clear();
+    profiler.why_no_tracer = tracer_error_in(first_line(try_tracer.stderr_path));
+    if (profiler.why_no_tracer.empty())
+      profiler.why_no_tracer = "under the tracer, the profiler " + describe(endings[1]);
+  }
+  return profiler;
 }
 
 size_t shortest_path_for(const std::string& path) {
@@ -97,6 +125,31 @@ Strings profiler_command(const Profiler& profiler, const Strings& args,
                   padded_pattern(output.profile, output.layout, output.shortest_path));
   words.insert(words.end(), command.begin(), command.end());
   return words;
+}
+
+Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& words) {
+  if (profiler.tracer.empty() || (tracing.cpu.empty() && tracing.pins.empty())) return words;
+  Strings all = {profiler.tracer};
+  if (!tracing.cpu.empty()) all.push_back("--cpu=" + tracing.cpu);
+  if (!tracing.pins.empty()) all.push_back(fmt::format("--pin={}", tracing.pins.mask));
+  if (tracing.variation && !(tracing.variation->sources & tracing.pins).empty()) {
+    all.push_back(fmt::format("--vary={}", (tracing.variation->sources & tracing.pins).mask));
+    all.push_back(fmt::format("--variant={}", tracing.variation->variant));
+  }
+  if (!tracing.log.empty()) all.push_back("--log=" + tracing.log);
+  all.emplace_back("--");
+  all.insert(all.end(), words.begin(), words.end());
+  return all;
+}
+
+std::string tracer_error_in(std::string_view text) {
+  while (!text.empty()) {
+    std::string_view line = take_line(text);
+    if (line.starts_with(tracer_log::speaker)) line.remove_prefix(tracer_log::speaker.size());
+    if (line.starts_with(tracer_log::error))
+      return std::string(line.substr(tracer_log::error.size()));
+  }
+  return "";
 }
 
 std::string news_in_log(std::string_view log) {

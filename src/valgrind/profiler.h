@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "base/text.h"
+#include "model/variation.h"
 #include "process/command.h"
 
 namespace samegrind {
@@ -12,6 +14,9 @@ struct Profiler {
   std::string path;
   /// As it names itself: "valgrind-3.19.0".
   std::string version;
+  /// The path of samegrind's tracer if that can steer it here, or else the reason.
+  std::string tracer;
+  std::string why_no_tracer;
 };
 
 /// Looks for a command on PATH or at its path. Throws a machine error that says how to install
@@ -39,6 +44,22 @@ constexpr size_t layout_count = 211;
 /// The words that profile `command`. The user's `args` may override the defaults.
 Strings profiler_command(const Profiler& profiler, const Strings& args,
                          const ProfilerOutput& output, const Strings& command);
+
+/// What the tracer is to do in one run.
+struct Tracing {
+  /// A CPU model, or empty.
+  std::string cpu;
+  Sources pins;
+  std::optional<Variation> variation;
+  /// Where it reports; empty for standard error.
+  std::string log;
+};
+
+/// The words of a profiler's command, after those of the tracer if that has anything to do.
+Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& words);
+
+/// Why the tracer gave up, from its log or its standard error; empty if it did not.
+std::string tracer_error_in(std::string_view text);
 
 /// One process's log without the greeting, which has the command, and without the closing counts.
 /// `-q` would leave those out too, but with them the report of most deaths by a signal.

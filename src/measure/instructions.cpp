@@ -1,0 +1,154 @@
+#include "measure/instructions.h"
+
+#include <map>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "measure/extensions.h"
+#include "measure/own_code.h"
+#include "model/function_names.h"
+#include "symbols/elf_file.h"
+#include "valgrind/helpers.h"
+
+namespace samegrind {
+namespace {
+
+class ObjectFiles {
+ public:
+  /// Null unless it is a readable file of 64-bit code.
+  const ElfFile* file(const std::string& path) {
+    const auto [known, is_new] = files_.try_emplace(path);
+    try {
+      if (is_new && path.starts_with('/')) known->second.emplace(path);
+    } catch (const Error& error) {
+      rethrow_if_machine(error);
+    }
+    return known->second && known->second->architecture() == "x86-64" ? &*known->second : nullptr;
+  }
+
+ private:
+  std::map<std::string, std::optional<ElfFile>> files_;
+};
+
+struct RanFunction {
+  const Profile& profile;
+  const Part& part;
+  const Block& block;
+
+  [[nodiscard]] const std::string& object() const { return profile.names[block.function.object]; }
+  [[nodiscard]] std::string_view name() const {
+    return without_context(profile.names[block.function.name]);
+  }
+  [[nodiscard]] std::span<const Record> records() const {
+    return std::span(part.records)
+        .subspan(block.first_record, block.end_record - block.first_record);
+  }
+};
+
+std::vector<RanFunction> functions_that_ran(const std::vector<const Profile*>& profiles) {
+  std::vector<RanFunction> functions;
+  for (const Profile* profile : profiles) {
+    for (const Part& part : profile->parts) {
+      for (const Block& block : part.blocks) functions.push_back({*profile, part, block});
+    }
+  }
+  return functions;
+}
+
+/// The profiler gives the bytes, and an address that is right within its page.
+IllegalInstruction death_by(const Crash& crash, const std::vector<RanFunction>& functions,
+                            ObjectFiles& files) {
+  IllegalInstruction illegal{std::string(extension_of(crash.unknown_instruction).name),
+                             crash.frame};
+  std::set<std::string> objects;
+  for (const RanFunction& function : functions) objects.insert(function.object());
+  for (const std::string& object : objects) {
+    const ElfFile* file = files.file(object);
+    const Section* text = file != nullptr ? file->section(".text") : nullptr;
+    if (text == nullptr) continue;
+    constexpr uint64_t page = 4096;
+    for (uint64_t address = text->addresses.start / page * page + crash.address % page;
+         address < text->addresses.end; address += page) {
+      if (!file->code_at(address).starts_with(crash.unknown_instruction)) continue;
+      std::tie(illegal.object, illegal.address) = std::tie(object, address);
+      return illegal;
+    }
+  }
+  return illegal;
+}
+
+}  // namespace
+
+bool is_runtime_code(std::string_view object, std::string_view function, std::string_view file) {
+  const std::string_view name = file_name(object);
+  for (const char* start : {"ld-linux", "ld-2.", "libc.so", "libc-2.", "libm.so", "libm-2.",
+                            "libmvec", "libgcc_s.", "libstdc++."}) {
+    if (name.starts_with(start)) return true;
+  }
+  if (is_preloaded_helper(object) || !object.starts_with('/')) return true;
+  if (file != "???" && !contains(file, "/sysdeps/") && !contains(file, "/csu/")) return false;
+  // libgcc's routine is linked only into a program that asks.
+  if (function.starts_with("__cpu_indicator_init")) return false;
+  for (const char* start : {"__", "_dl_", "_IO_", "(below main)", "init_cpu_features",
+                            "init_cacheinfo", "intel_check_word", "handle_intel", "handle_amd",
+                            "get_common_", "update_active", "std::random_device::"}) {
+    if (function.starts_with(start)) return true;
+  }
+  return false;
+}
+
+bool asks_processor(const std::vector<const Profile*>& profiles) {
+  ObjectFiles files;
+  for (const RanFunction& function : functions_that_ran(profiles)) {
+    if (is_runtime_code(function.object(), function.name(),
+                        function.profile.names[function.block.function.file]))
+      continue;
+    const ElfFile* file = files.file(function.object());
+    for (const Record& record : function.records()) {
+      const bool asks =
+          record.kind == Record::Kind::call
+              ? contains(function.profile.names[function.part.targets[record.target].function.name],
+                         "__x86_get_cpu")
+              : file != nullptr &&
+                    file->code_at(record.place.position.address).starts_with("\x0f\xa2");
+      if (asks) return true;
+    }
+  }
+  return false;
+}
+
+std::optional<IllegalInstruction> illegal_under(const CpuModel& model,
+                                                const std::vector<const Profile*>& profiles,
+                                                const std::vector<Crash>& crashes) {
+  ObjectFiles files;
+  const std::vector<RanFunction> functions = functions_that_ran(profiles);
+  for (const Crash& crash : crashes) {
+    if (extension_of(crash.unknown_instruction).generation > model.generation)
+      return death_by(crash, functions, files);
+  }
+  // The least by its place, so that the order of the blocks does not matter.
+  std::optional<IllegalInstruction> least;
+  const auto order = [](const std::string& object, uint64_t address) {
+    return std::tuple(is_system_program(object), std::string_view(object), address);
+  };
+  for (const RanFunction& function : functions) {
+    const ElfFile* file =
+        is_preloaded_helper(function.object()) ? nullptr : files.file(function.object());
+    for (const Record& record : file != nullptr ? function.records() : std::span<const Record>()) {
+      const uint64_t address = record.place.position.address;
+      const Extension extension = extension_of(file->code_at(address));
+      if (extension.generation <= model.generation ||
+          (least && order(least->object, least->address) <= order(function.object(), address)))
+        continue;
+      least = {
+          std::string(extension.name),
+          {std::string(function.name()),
+           {shown_path(function.profile.names[record.place.file]), record.place.position.line}},
+          function.object(),
+          address};
+    }
+  }
+  return least;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,53 @@
+#include "tracer/filter.h"
+
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <system_error>
+
+namespace samegrind::tracer {
+namespace {
+
+std::vector<sock_filter> filter_for(const std::set<long>& numbers) {
+  std::vector<sock_filter> program = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
+      // A 32-bit process numbers its calls otherwise.
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+  for (const long number : numbers) {
+    program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<uint32_t>(number), 0, 1));
+    program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE));
+  }
+  program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+  return program;
+}
+
+}  // namespace
+
+void install_filter(const std::set<long>& numbers) {
+  std::vector<sock_filter> program = filter_for(numbers);
+  const sock_fprog filter{static_cast<uint16_t>(program.size()), program.data()};
+  // The first is what lets an ordinary user do the second.
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
+    throw std::system_error(errno, std::generic_category(), "seccomp filters are forbidden here");
+}
+
+void widen_filter(Call& call, const std::set<long>& numbers) {
+  const std::vector<sock_filter> program = filter_for(numbers);
+  const uint64_t there = call.place(
+      {reinterpret_cast<const char*>(program.data()), program.size() * sizeof(sock_filter)});
+  const sock_fprog filter{static_cast<uint16_t>(program.size()),
+                          reinterpret_cast<sock_filter*>(there)};
+  call.replace(SYS_seccomp,
+               {SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, call.place(bytes_of(filter))});
+  call.task.call->again = true;
+}
+
+}  // namespace samegrind::tracer

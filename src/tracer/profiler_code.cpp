@@ -1,0 +1,102 @@
+#include "tracer/profiler_code.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <span>
+#include <stdexcept>
+
+namespace samegrind::tracer {
+
+using namespace std::string_view_literals;
+
+ProfilerCode::ProfilerCode(const std::string& path) : path_(path) {
+  // The kernel has just loaded this file, so its headers are sound.
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const void* image =
+      mmap(nullptr, static_cast<size_t>(lseek(fd, 0, SEEK_END)), PROT_READ, MAP_PRIVATE, fd, 0);
+  close(fd);
+  if (image == MAP_FAILED) throw std::runtime_error("cannot read " + path);
+  const auto* bytes = static_cast<const char*>(image);
+  const auto* header = static_cast<const Elf64_Ehdr*>(image);
+  for (const Elf64_Phdr& segment :
+       std::span(reinterpret_cast<const Elf64_Phdr*>(bytes + header->e_phoff), header->e_phnum)) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 || header->e_type != ET_EXEC)
+      continue;
+    start_ = segment.p_vaddr;
+    text_ = {bytes + segment.p_offset, segment.p_filesz};
+  }
+  // mov %esi,%ecx; mov %rdx,%rsi; cpuid. The last two bytes alone occur in many places.
+  for (const uint64_t address : find("\x89\xf1\x48\x89\xd6\x0f\xa2"sv))
+    cpuids_.push_back(address + 5);
+  // Each is followed by setc %r12b, in Valgrind's own inline assembly.
+  for (const std::string_view code :
+       {"\x41\x0f\xc7\xf3\x41\x0f\x92\xc4"sv, "\x41\x0f\xc7\xfb\x41\x0f\x92\xc4"sv}) {
+    for (const uint64_t address : find(code)) random_.push_back(address);
+  }
+}
+
+ProfilerCode* ProfilerCode::started_by(const Task& task) {
+  static std::map<std::string, ProfilerCode> known;
+  const std::string path = link_target(task.path_of("exe"));
+  if (!path.ends_with("/callgrind-amd64-linux")) return nullptr;
+  if (!known.contains(path)) known.emplace(path, ProfilerCode(path));
+  return &known.at(path);
+}
+
+bool ProfilerCode::is_32_bit(const Task& task) {
+  return link_target(task.path_of("exe")).ends_with("/callgrind-x86-linux");
+}
+
+std::vector<uint64_t> ProfilerCode::find(std::string_view bytes) const {
+  std::vector<uint64_t> addresses;
+  const char* const end = text_.data() + text_.size();
+  for (const char* at = text_.data(); at != nullptr && at < end; ++at) {
+    at = static_cast<const char*>(
+        memmem(at, static_cast<size_t>(end - at), bytes.data(), bytes.size()));
+    if (at == nullptr) break;
+    addresses.push_back(start_ + static_cast<uint64_t>(at - text_.data()));
+  }
+  return addresses;
+}
+
+uint64_t ProfilerCode::cpuid() const {
+  if (cpuids_.size() == 1) return cpuids_[0];
+  throw std::runtime_error("the routine that asks the processor was found " +
+                           std::to_string(cpuids_.size()) + " times in " + path_ + ", not once");
+}
+
+/// Whether `mov $NUMBER,%edi` is among the instructions that prepare the call.
+bool ProfilerCode::names_number(uint64_t return_address, long number) const {
+  constexpr uint64_t reach = 48;
+  const uint64_t offset = return_address - start_;
+  if (offset < reach || offset > text_.size()) return false;
+  const std::string move = "\xbf" + std::string(bytes_of(static_cast<uint32_t>(number)));
+  return text_.substr(offset - reach, reach).find(move) != std::string_view::npos;
+}
+
+// Both kinds of call come through one routine. Its caller names the number as a constant if the
+// call is the profiler's own, and takes it from the program's registers otherwise. Where that
+// routine keeps its return address shows at the first `getpid`, which is made before the program
+// starts.
+bool ProfilerCode::is_its_own(const Call& call) {
+  const user_regs_struct& registers = call.registers();
+  const auto is_named_at = [&](uint64_t offset) {
+    return names_number(call.task.get<uint64_t>(registers.rsp + offset).value_or(0), call.number());
+  };
+  if (call_instruction_ != 0)
+    return registers.rip == call_instruction_ && is_named_at(caller_offset_);
+  if (!can_tell_calls_apart())
+    return call.number() == SYS_getpid || call.number() == SYS_getppid ||
+           call.number() == SYS_gettid;
+  if (call.number() != SYS_getpid) return true;
+  while (can_tell_calls_apart() && !is_named_at(caller_offset_)) caller_offset_ += sizeof(uint64_t);
+  if (can_tell_calls_apart()) call_instruction_ = registers.rip;
+  return true;
+}
+
+}  // namespace samegrind::tracer

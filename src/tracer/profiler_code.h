@@ -1,0 +1,46 @@
+// What the tracer knows of the machine code of Callgrind, a static executable at a fixed address.
+#pragma once
+
+#include <map>
+
+#include "tracer/call.h"
+
+namespace samegrind::tracer {
+
+class ProfilerCode {
+ public:
+  /// Null unless the task has just started Callgrind for x86-64. It lasts as long as the tracer.
+  static ProfilerCode* started_by(const Task& task);
+  /// Whether it has started Callgrind for 32-bit programs.
+  static bool is_32_bit(const Task& task);
+
+  /// The address of the instruction through which the profiler asks the host what it can do. Throws
+  /// unless there is exactly one.
+  [[nodiscard]] uint64_t cpuid() const;
+  /// Of the `rdrand` and the `rdseed` that it executes for the program. Both write to r11d.
+  [[nodiscard]] const std::vector<uint64_t>& random_instructions() const { return random_; }
+
+  /// Whether the profiler makes this call for itself, rather than for the program.
+  bool is_its_own(const Call& call);
+  /// If not, every call for an id is left to be the profiler's.
+  [[nodiscard]] bool can_tell_calls_apart() const { return caller_offset_ <= deepest_caller; }
+
+ private:
+  static constexpr uint64_t deepest_caller = 128;
+
+  explicit ProfilerCode(const std::string& path);
+  [[nodiscard]] std::vector<uint64_t> find(std::string_view bytes) const;
+  [[nodiscard]] bool names_number(uint64_t return_address, long number) const;
+
+  std::string path_;
+  uint64_t start_ = 0;
+  std::string_view text_;
+  std::vector<uint64_t> cpuids_;
+  std::vector<uint64_t> random_;
+  /// The instruction that makes the calls which cannot block, and how far above the stack pointer
+  /// the address lies to which that routine returns.
+  uint64_t call_instruction_ = 0;
+  uint64_t caller_offset_ = 0;
+};
+
+}  // namespace samegrind::tracer

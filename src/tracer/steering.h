@@ -1,0 +1,44 @@
+// What the command line asks of the tracer. docs/tracer.md says why all this works.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "model/cpu_model.h"
+#include "model/variation_bits.h"
+
+namespace samegrind::tracer {
+
+/// The mask of some of the sources in model/variation_bits.h.
+template <typename... Source>
+constexpr uint32_t mask_of(Source... sources) {
+  return ((1U << static_cast<unsigned>(sources)) | ...);
+}
+
+struct Steering {
+  /// Null leaves the processor to the profiler.
+  const CpuModel* cpu = nullptr;
+  /// Masks of sources.
+  uint32_t pinned = 0;
+  uint32_t varied = 0;
+  uint32_t variant = 0;
+  /// The file for what the tracer has to say; empty for standard error.
+  std::string log;
+
+  [[nodiscard]] bool pins(int source) const { return (pinned & mask_of(source)) != 0; }
+  /// 0 stands for the pinned value, and any other number for another that is just as repeatable.
+  [[nodiscard]] uint32_t variant_of(int source) const {
+    return (varied & mask_of(source)) != 0 ? variant : 0;
+  }
+  /// The `index`th number of a stream that depends on the source and its variant alone. It is the
+  /// stream of the preloaded library, so a program gets the same values where that stands in.
+  [[nodiscard]] uint64_t draw(int source, uint64_t index) const;
+
+  /// Adds a line to the log, unless it is there. `kind` is one of model/tracer_log.h.
+  void say(std::string_view kind, const std::string& text) const;
+};
+
+uint64_t mix(uint64_t value);
+
+}  // namespace samegrind::tracer

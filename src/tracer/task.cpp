@@ -1,0 +1,74 @@
+#include "tracer/task.h"
+
+#include <fcntl.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+namespace samegrind::tracer {
+
+user_regs_struct Task::registers() const {
+  user_regs_struct values{};
+  ptrace(PTRACE_GETREGS, tid, 0, &values);
+  return values;
+}
+
+void Task::set_registers(const user_regs_struct& registers) const {
+  ptrace(PTRACE_SETREGS, tid, 0, &registers);
+}
+
+std::string Task::read(uint64_t address, size_t size) const {
+  std::string bytes(size, '\0');
+  const iovec here{bytes.data(), size};
+  const iovec there{reinterpret_cast<void*>(address), size};
+  const ssize_t count = process_vm_readv(tid, &here, 1, &there, 1, 0);
+  bytes.resize(count < 0 ? 0 : static_cast<size_t>(count));
+  return bytes;
+}
+
+std::string Task::read_path(uint64_t address) const {
+  const std::string bytes = read(address, PATH_MAX);
+  return bytes.substr(0, bytes.find('\0'));
+}
+
+bool Task::write(uint64_t address, std::string_view bytes) const {
+  const iovec here{const_cast<char*>(bytes.data()), bytes.size()};
+  const iovec there{reinterpret_cast<void*>(address), bytes.size()};
+  return process_vm_writev(tid, &here, 1, &there, 1, 0) == static_cast<ssize_t>(bytes.size());
+}
+
+std::string Task::path_of(const std::string& name) const {
+  // The file `stat` directly under a thread's id would sum up all threads, which takes longer.
+  return "/proc/" + std::to_string(tid) + "/task/" + std::to_string(tid) + "/" + name;
+}
+
+std::string Task::file(const std::string& name) const { return content_of(path_of(name)); }
+
+uint64_t Task::field(const std::string& name, const std::string& key, int base) const {
+  const std::string text = file(name);
+  const size_t at = text.find(key);
+  return at == std::string::npos ? 0 : std::strtoull(&text[at + key.size()], nullptr, base);
+}
+
+std::string content_of(const std::string& path) {
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  std::string text;
+  std::array<char, 16384> piece;
+  for (ssize_t count = 0; (count = ::read(fd, piece.data(), piece.size())) > 0;)
+    text.append(piece.data(), static_cast<size_t>(count));
+  if (fd >= 0) close(fd);
+  return text;
+}
+
+std::string link_target(const std::string& path) {
+  std::string target(PATH_MAX, '\0');
+  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
+  target.resize(size < 0 ? 0 : static_cast<size_t>(size));
+  return target;
+}
+
+}  // namespace samegrind::tracer

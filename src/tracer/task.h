@@ -1,0 +1,97 @@
+// The threads and processes of a run, as the tracer holds them.
+#pragma once
+
+#include <sys/types.h>
+#include <sys/user.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace samegrind::tracer {
+
+class ProfilerCode;
+
+/// The made-up time of a process. It starts at 0, and counts nanoseconds.
+struct Elapsed {
+  int64_t time = 0;
+  uint64_t readings = 0;
+  /// What readings of the cycle counter have added to that counter alone.
+  int64_t counter_time = 0;
+  uint64_t counter_readings = 0;
+};
+
+/// What the threads of a process share. It lasts across `exec`.
+struct Process {
+  pid_t pid = 0;
+  /// It follows from the process's place in the family, and not from the order of events.
+  uint64_t number = 0;
+  uint64_t forks = 0;
+  uint64_t threads = 0;
+  /// Null unless it runs under Callgrind. The launcher and any script around it do not.
+  ProfilerCode* profiler = nullptr;
+  std::shared_ptr<Elapsed> elapsed = std::make_shared<Elapsed>();
+  uint64_t random_words = 0;
+  uint64_t random_keys = 0;
+  /// Whether its filter also stops `read`.
+  bool has_random_device = false;
+};
+
+/// A system call that a task has entered.
+struct PendingCall {
+  /// As the task made it.
+  user_regs_struct registers{};
+  /// Each may change the result.
+  std::vector<std::function<void(int64_t& result)>> on_return;
+  bool is_changed = false;
+  /// It is to be made once more.
+  bool again = false;
+};
+
+/// One thread. All but `file` need it to be stopped; they do nothing once it has been killed.
+struct Task {
+  pid_t tid = 0;
+  std::shared_ptr<Process> process;
+  std::optional<PendingCall> call;
+  /// When its timed wait ends, in made-up time. It is kept while the kernel restarts the wait.
+  std::optional<int64_t> deadline;
+
+  [[nodiscard]] user_regs_struct registers() const;
+  void set_registers(const user_regs_struct& registers) const;
+
+  /// As many of the bytes as are mapped.
+  [[nodiscard]] std::string read(uint64_t address, size_t size) const;
+  [[nodiscard]] std::string read_path(uint64_t address) const;
+  /// Returns false for a bad address.
+  bool write(uint64_t address, std::string_view bytes) const;
+
+  template <typename T>
+  [[nodiscard]] std::optional<T> get(uint64_t address) const {
+    const std::string bytes = read(address, sizeof(T));
+    if (bytes.size() != sizeof(T)) return std::nullopt;
+    T value;
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
+    return value;
+  }
+
+  /// The path of one of its entries in /proc, and what that holds.
+  [[nodiscard]] std::string path_of(const std::string& name) const;
+  [[nodiscard]] std::string file(const std::string& name) const;
+  /// The number after a key in such a file.
+  [[nodiscard]] uint64_t field(const std::string& name, const std::string& key, int base) const;
+};
+
+template <typename T>
+std::string_view bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+/// Empty if it cannot be read.
+std::string content_of(const std::string& path);
+std::string link_target(const std::string& path);
+
+}  // namespace samegrind::tracer

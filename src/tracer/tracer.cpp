@@ -1,0 +1,154 @@
+#include "tracer/tracer.h"
+
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "model/tracer_log.h"
+#include "tracer/clock.h"
+#include "tracer/directories.h"
+#include "tracer/instructions.h"
+#include "tracer/processors.h"
+#include "tracer/profiler_code.h"
+#include "tracer/random.h"
+#include "tracer/temporary_names.h"
+#include "tracer/waits.h"
+
+namespace samegrind::tracer {
+namespace {
+
+pid_t event_message(const Task& task) {
+  unsigned long message = 0;
+  ptrace(PTRACE_GETEVENTMSG, task.tid, 0, &message);
+  return static_cast<pid_t>(message);
+}
+
+std::shared_ptr<Process> child_of(Process& parent, pid_t pid) {
+  const uint64_t birth = ++parent.forks;
+  return std::make_shared<Process>(
+      Process{.pid = pid,
+              .number = parent.number == 0 ? birth : mix(mix(parent.number) + birth),
+              .profiler = parent.profiler,
+              .elapsed = std::make_shared<Elapsed>(*parent.elapsed),
+              .has_random_device = parent.has_random_device});
+}
+
+}  // namespace
+
+Tracer::Tracer(const Steering& steering, pid_t first_process, pid_t its_parent)
+    : steering_(steering), ids_(steering, first_process, its_parent) {
+  tasks_[first_process] = {first_process, std::make_shared<Process>(Process{first_process})};
+  Rules rules;
+  for (const auto add_rules : {add_clock_rules, add_wait_rules, add_random_rules,
+                               add_processor_rules, add_directory_rules, add_temporary_name_rules})
+    add_rules(steering, rules);
+  ids_.add_rules(rules);
+  // `ProfilerCode::is_its_own` learns from this call.
+  if (!rules.empty()) rules.push_back({SYS_getpid, [](Call&) {}});
+  for (Rule& rule : rules) rules_.emplace(rule.number, std::move(rule));
+}
+
+std::set<long> Tracer::needed_calls() const {
+  std::set<long> numbers;
+  for (const auto& [number, rule] : rules_) {
+    if (!rule.on_demand) numbers.insert(number);
+  }
+  return numbers;
+}
+
+int Tracer::attach() const {
+  constexpr long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP |
+                           PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+                           PTRACE_O_TRACEVFORK;
+  return ptrace(PTRACE_SEIZE, tasks_.begin()->first, 0, options) == 0 ? 0 : errno;
+}
+
+void Tracer::follow() {
+  int status = 0;
+  for (pid_t tid = 0; (tid = waitpid(-1, &status, __WALL)) > 0;) on_change(tid, status);
+}
+
+void Tracer::on_change(pid_t tid, int status) {
+  const auto known = tasks_.find(tid);
+  if (known == tasks_.end()) return void(early_[tid] = status);
+  if (!WIFSTOPPED(status)) return void(tasks_.erase(known));
+  Task& task = known->second;
+  const int signal = WSTOPSIG(status);
+  switch (const int event = status >> 16) {
+    case PTRACE_EVENT_SECCOMP:
+      on_call(task);
+      break;
+    case PTRACE_EVENT_CLONE:
+    case PTRACE_EVENT_FORK:
+    case PTRACE_EVENT_VFORK:
+      on_new_task(task, event);
+      break;
+    case PTRACE_EVENT_EXEC:
+      on_exec(task);
+      break;
+    case PTRACE_EVENT_STOP:
+      // A process that was told to stop stays so until SIGCONT.
+      if (signal != SIGTRAP) return void(ptrace(PTRACE_LISTEN, tid, 0, 0));
+      break;
+    default:
+      if (signal != (SIGTRAP | 0x80)) return resume(task, on_signal(task, signal));
+      if (task.call) finish_call(task);
+  }
+  resume(task);
+}
+
+void Tracer::on_call(Task& task) {
+  Call call(task);
+  ProfilerCode* profiler = task.process->profiler;
+  const bool is_programs = profiler != nullptr && !profiler->is_its_own(call);
+  if (is_programs && !profiler->can_tell_calls_apart() && steering_.pins(VARY_PID))
+    steering_.say(tracer_log::note, "the pin `pid` does not hold under this build of the profiler");
+  const auto [first, end] = rules_.equal_range(call.number());
+  for (auto it = first; it != end && profiler != nullptr && !call.is_taken(); ++it) {
+    if (is_programs || it->second.also_for_profiler) it->second.apply(call);
+  }
+  call.commit();
+}
+
+void Tracer::on_new_task(Task& parent, int event) {
+  const pid_t tid = event_message(parent);
+  if (tid == 0) return;
+  Process& process = *parent.process;
+  const bool is_thread =
+      event == PTRACE_EVENT_CLONE &&
+      access(("/proc/" + std::to_string(process.pid) + "/task/" + std::to_string(tid)).c_str(),
+             F_OK) == 0;
+  const Task& task = tasks_[tid] = {tid, is_thread ? parent.process : child_of(process, tid)};
+  ids_.add(tid, is_thread ? mix(mix(process.number) - ++process.threads) : task.process->number);
+  if (const auto early = early_.extract(tid)) on_change(tid, early.mapped());
+}
+
+void Tracer::on_exec(Task& task) {
+  // The thread that called `exec` takes over the first thread's id.
+  if (const pid_t caller = event_message(task); caller != task.tid) tasks_.erase(caller);
+  task = {task.tid, task.process};
+  task.process->profiler = ProfilerCode::started_by(task);
+  if (task.process->profiler != nullptr) {
+    set_breakpoints(steering_, task);
+    pin_at_random(steering_, task);
+  } else if (ProfilerCode::is_32_bit(task)) {
+    steering_.say(tracer_log::note,
+                  "a 32-bit process is out of the reach of `cpu` and of most pins");
+  }
+}
+
+int Tracer::on_signal(Task& task, int signal) {
+  if (execute_trapped(steering_, task, signal)) return 0;
+  keep_wait_through(task, signal);
+  ids_.translate_signal(task);
+  return signal;
+}
+
+void Tracer::resume(Task& task, int signal) {
+  ptrace(task.call ? PTRACE_SYSCALL : PTRACE_CONT, task.tid, 0, signal);
+}
+
+}  // namespace samegrind::tracer

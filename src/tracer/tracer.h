@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "tracer/call.h"
+#include "tracer/ids.h"
+#include "tracer/steering.h"
+
+namespace samegrind::tracer {
+
+/// Follows one process and all its descendants, and answers each of their stops.
+class Tracer {
+ public:
+  Tracer(const Steering& steering, pid_t first_process, pid_t its_parent);
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+
+  /// Those that the filter must stop.
+  [[nodiscard]] std::set<long> needed_calls() const;
+  /// Returns 0, or an `errno`.
+  [[nodiscard]] int attach() const;
+  /// Until the last task has ended.
+  void follow();
+
+ private:
+  void on_change(pid_t tid, int status);
+  void on_call(Task& task);
+  void on_new_task(Task& parent, int event);
+  void on_exec(Task& task);
+  /// Returns the signal that the task is to get, or 0.
+  int on_signal(Task& task, int signal);
+  void resume(Task& task, int signal = 0);
+
+  const Steering& steering_;
+  Ids ids_;
+  std::multimap<long, Rule> rules_;
+  std::map<pid_t, Task> tasks_;
+  /// The first change of each new task that came before its parent's word of it.
+  std::map<pid_t, int> early_;
+};
+
+}  // namespace samegrind::tracer
