@@ -98,10 +98,12 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_dependencies(samegrind samegrind-tracer)
 endif()
 
-# Preloaded too: the first where totals are judged, and the second into the cases of a harness.
-foreach(name fork heap)
+# Preloaded too: the first where totals are judged, the second into the cases of a harness, and the
+# third in a hunt.
+foreach(name fork heap blocks)
   add_library(samegrind-${name} MODULE valgrind/${name}/${name}.c)
   target_compile_definitions(samegrind-${name} PRIVATE _GNU_SOURCE)
+  target_include_directories(samegrind-${name} PRIVATE .)
   target_compile_options(samegrind-${name} PRIVATE -O2 -g0 -fno-sanitize=all)
   # So that no code of theirs runs as a program starts and ends.
   target_link_options(samegrind-${name} PRIVATE -nostartfiles -fno-sanitize=all)

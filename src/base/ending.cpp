@@ -21,6 +21,8 @@ std::string describe(const Ending& ending) {
       return "did not finish in time";
     case Ending::Kind::not_started:
       return "could not be started: " + system_message(ending.code);
+    case Ending::Kind::deadlocked:
+      return "ended in a deadlock";
     case Ending::Kind::cancelled:
       break;
   }

@@ -9,7 +9,7 @@ namespace samegrind {
 
 /// How a child ended.
 struct Ending {
-  enum class Kind { exited, signalled, timed_out, not_started, cancelled };
+  enum class Kind { exited, signalled, timed_out, not_started, cancelled, deadlocked };
 
   Kind kind = Kind::exited;
   /// The exit status, the signal, or the `errno` that kept it from starting.

@@ -16,7 +16,8 @@ namespace samegrind {
 namespace {
 
 constexpr const char* schedule_advice =
-    "The thread schedule can cause this. If it cannot here, `threads: calls` makes it an error.";
+    "The thread schedule can cause this, and `pin: [thread-schedule]` holds that still. If it "
+    "cannot here, `threads: calls` makes it an error.";
 constexpr const char* flaky_advice =
     "This is a fault of the program. `samegrind hunt` finds the cause. If runs share files, try -j "
     "1, since they overlap.";
@@ -240,7 +241,7 @@ Findings check_determinism(const Program& program, const Measurements& repeats,
 
 Findings check_dump_order(const Measurements& repeats) {
   // With threads, the schedule decides the order in which the profiler meets the functions.
-  if (any_threaded(repeats)) return {};
+  if (any_free_threads(repeats)) return {};
   std::map<Digest, const Measurement*> firsts;
   for (const Measurement* run : repeats) {
     const Measurement& first = *firsts.try_emplace(run->digests.content, run).first->second;
@@ -259,12 +260,18 @@ Findings check_cpu_invariance(const Program& program, const Measurements& runs,
   Findings findings;
   const std::vector<Measurements> settings = by_setting(runs);
   if (settings.size() < 2) return findings;
-  // Own code is only held against a setting with the same processor.
+  // Own code is only held against a setting with the same processor, and under a pinned schedule
+  // with the same code in libc.
   std::map<std::string, Measurements> by_processor;
-  for (const Measurement* run : runs) by_processor[run->cpu].push_back(run);
+  const bool needs_same_libc =
+      any_threaded(runs) && !any_free_threads(runs) && program.threads == ThreadPolicy::warn;
+  const auto processor_of = [&](const Measurement& run) {
+    return run.cpu + " " + (needs_same_libc ? join(run.hwcaps, ",") : "");
+  };
+  for (const Measurement* run : runs) by_processor[processor_of(*run)].push_back(run);
   const Measurement& first = *runs[0];
   for (const Measurements& repeats : std::span(settings).subspan(1)) {
-    append(findings, compare_own_code(program, by_processor[repeats[0]->cpu], repeats,
+    append(findings, compare_own_code(program, by_processor[processor_of(*repeats[0])], repeats,
                                       between_repeats, locate));
     for (const Stream stream : all_streams) {
       if (between_repeats != nullptr && is_flaky(settings, stream)) continue;

@@ -148,6 +148,28 @@ std::optional<Finding> crashed_child(const Program& program, const RunFiles& fil
   return child != files.crashes.end() ? std::optional(crash_finding(*child)) : std::nullopt;
 }
 
+Finding deadlock_finding(const std::vector<WaitingThread>& threads) {
+  Finding finding{
+      .message = "The program is in a deadlock: all its threads wait, and nothing can wake any.",
+      .advice = "This is a fault of the program, and under this schedule it happens every time."};
+  for (const WaitingThread& thread : threads) {
+    std::string line =
+        fmt::format("{}thread {} waits{}",
+                    threads.back().process > 1 ? fmt::format("process {}, ", thread.process) : "",
+                    thread.number, thread.call.empty() ? "" : " in " + thread.call);
+    for (size_t i = 0; i < std::min<size_t>(thread.stack.size(), 3); ++i)
+      line += (i == 0 && thread.call.empty() ? "" : ",") + place_of(thread.stack[i]);
+    finding.details.push_back(std::move(line));
+    // One that only waits for another's end is not where it began.
+    if (thread.stack.empty() || (!finding.function.empty() && (contains(thread.call, "join") ||
+                                                               thread.call.starts_with("wait"))))
+      continue;
+    std::tie(finding.function, finding.source) =
+        std::tie(thread.stack[0].function, thread.stack[0].source);
+  }
+  return finding;
+}
+
 Finding failed_case() {
   return {.message = "The case failed.",
           .advice =
@@ -264,6 +286,7 @@ Findings check_run(const Program& program, const Measurement& run, const RunFile
   Findings findings;
   if (run.skipped) return findings;
   std::optional<Finding> finding = too_old_model(program, run, files);
+  if (run.ending.kind == Ending::Kind::deadlocked) finding = deadlock_finding(files.waiting);
   const bool is_plain = finding.has_value();
   if (!finding)
     finding = run.ending.exited_with(program.exit_code) ? profiler_failure(program, files)

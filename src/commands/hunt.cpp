@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "commands/commands.h"
+#include "measure/own_code.h"
 #include "process/interrupt.h"
 #include "report/hunt_text.h"
 #include "report/json.h"
@@ -36,6 +37,19 @@ Focus focus_of(const std::string& text) {
                       in_quotes(text.substr(equals + 1)));
   focus.variant = static_cast<unsigned>(variant);
   return focus;
+}
+
+/// Of the program that a command such as `env A=1 sh -c './prog | wc'` is there to start.
+std::string name_behind_wrappers(const Program& program) {
+  static const Strings wrappers =
+      split("env sh bash dash zsh exec timeout nice stdbuf setarch", " ");
+  for (const std::string& word : split(join(program.command, " "), " \t\n;&|()'\"")) {
+    std::string name(file_name(word));
+    const bool is_command = contains(word, "/") ? is_executable(join_path(program.cwd, word))
+                                                : find_on_path(word).has_value();
+    if (is_command && !is_among(name, wrappers)) return name;
+  }
+  return program.name;
 }
 
 std::string reproducer(const HuntOptions& options, const ProgramHunt& hunt, const Cause& cause,
@@ -81,6 +95,9 @@ ExitStatus hunt_command(const HuntOptions& options) {
     return json_of(report);
   };
   Suite suite = suite_of(input, "hunt");
+  if (suite.path.empty() && input.programs.empty() &&
+      is_system_program(suite.programs.at(0).executable))
+    suite.programs[0].name = name_behind_wrappers(suite.programs[0]);
   catch_interrupts();
   HuntReport report;
   with_executor(input.common, [&](Executor& executor) {

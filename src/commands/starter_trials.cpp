@@ -17,7 +17,7 @@ namespace samegrind {
 
 namespace {
 
-constexpr Sources usual_pins = {Source::getrandom, Source::at_random, Source::time, Source::pid};
+constexpr Sources usual_pins = changing_sources;
 
 bool has_error_in(const Report& report, Check check) {
   return std::any_of(report.findings.begin(), report.findings.end(),

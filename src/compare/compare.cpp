@@ -226,8 +226,11 @@ void fill_comparison(Suite& suite, const ComparePlan& plan, Executor& executor,
                                 find_profiler(plan.profilers[1], executor)};
   plan.progress("probing");
   if (suite.settings.empty()) suite.settings = SettingVerifier(profilers[0], executor).automatic();
-  for (const Profiler& profiler : profilers)
-    SettingVerifier(profiler, executor).require_models(Plan(suite, selection).settings());
+  for (const Profiler& profiler : profilers) {
+    const Plan selected(suite, selection);
+    SettingVerifier(profiler, executor).require_models(selected.settings());
+    require_tracer_for_pins(selected, profiler);
+  }
   ProfilerSwitch both(profilers, executor);
   for (Program& program : suite.programs) program.env["VALGRIND_LIB"] = both.library_folder();
   const Plan matrix(suite, selection, !profilers[0].tracer.empty() && !profilers[1].tracer.empty());

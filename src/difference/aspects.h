@@ -16,6 +16,8 @@ namespace samegrind {
 using Aspect = uint64_t;
 using Aspects = std::set<Aspect>;
 constexpr Aspect ending_aspect = 0;
+/// For all that libraries cost.
+constexpr Aspect libraries_aspect = 3;
 Aspect aspect_of(Stream stream);
 Aspect aspect_of(const FunctionKey& function);
 

@@ -10,7 +10,18 @@ SamenessRule sameness_rule(const Program& program, Across across, const Measurem
   if (across == Across::settings &&
       (program.dispatches || std::any_of(runs.begin(), runs.end(), has_other_cpu)))
     return {Scope::nothing};
-  if (!any_threaded(runs)) return {across == Across::settings ? Scope::own_costs : Scope::process};
+  // A time slice counts libc's blocks too, so even a pinned schedule moves with libc's code, and
+  // with the profiler.
+  const auto has_other_libc = [&](const Measurement* run) {
+    return run->hwcaps != runs[0]->hwcaps;
+  };
+  const bool is_steady =
+      !any_threaded(runs) || (!any_free_threads(runs) && across != Across::profilers &&
+                              std::none_of(runs.begin(), runs.end(), has_other_libc));
+  if (is_steady) return {across == Across::settings ? Scope::own_costs : Scope::process};
+  if (across == Across::settings && !any_free_threads(runs) &&
+      program.threads == ThreadPolicy::warn)
+    return {Scope::nothing};
   // Another profiler has another schedule, whatever the program promises.
   if (across == Across::profilers) return {Scope::own_calls};
   return {program.threads == ThreadPolicy::cost ? Scope::own_costs : Scope::own_calls,

@@ -54,8 +54,8 @@ GoldenSample golden_sample_of(const Program& program, const Measurement& run, co
   const FunctionSources sources = symbolizer.sources_of(files.own_tally);
   if (options.level == GoldenLevel::total) return {.compilers = compilers_of(sources)};
   GoldenSample sample{
-      take_snapshot(
-          {files.tally, filter_of(run.own), sources, options, run.threaded, program.threads}),
+      take_snapshot({files.tally, filter_of(run.own), sources, options, run.has_free_threads(),
+                     program.threads}),
       {},
       compilers_of(sources),
       unrecorded_code(files.own_tally, sources, files.profiles.size()),

@@ -33,7 +33,7 @@ bool repeats_vary(const Measurements& repeats, const std::string& name, const st
     return cost != nullptr ? value_or_empty(cost->metrics, metric) : 0;
   };
   return std::any_of(repeats.begin(), repeats.end(), [&](const Measurement* run) {
-    return run->threaded || value(run) != value(repeats[0]);
+    return run->has_free_threads() || value(run) != value(repeats[0]);
   });
 }
 

@@ -16,8 +16,14 @@ bool Control::ends_well(const Trial* run) const {
 }
 
 bool Control::plain_runs_agree() const {
-  return std::all_of(as_is_.begin(), as_is_.end(),
-                     [&](const Trial* run) { return run->aspects == as_is_[0]->aspects; });
+  return std::all_of(as_is_.begin() + 1, as_is_.end(),
+                     [&](const Trial* run) { return differing(plain(), *run).empty(); });
+}
+
+bool Control::may_be_noisy() const {
+  return noisy_pair_[0] != nullptr ||
+         !(changing_sources - (hunted_.pinned & hunted_.traced)).empty() ||
+         pinned()->measured.has_free_threads() || !pinned()->measured.notices.empty();
 }
 
 bool Control::calibrate() {
@@ -30,9 +36,10 @@ bool Control::calibrate() {
     if (!drop_pin([&](const Trial& run) { return ends_well(&run); }, "fails")) return false;
     pinned = runner_.run({{}, {}}, "pinning every source");
   }
-  baselines_[0] = pinned[0];
+  baselines_[{}] = pinned[0];
+  hunted_.instructions = pinned[0]->measured.instructions;
   note_noise(*pinned[0], *pinned[1]);
-  if (pinned[0]->measured.threaded) {
+  if (pinned[0]->measured.has_free_threads()) {
     std::vector<Conditions> shaken;
     for (unsigned variant = 1; variant <= schedule_trials; ++variant)
       shaken.push_back({.varied = {Source::thread_schedule}, .variant = variant});
@@ -50,9 +57,10 @@ bool Control::calibrate() {
 
 /// If it is only the pinned values that the program fails with, that is a flake like any other.
 bool Control::fails_with_other_values() {
+  const Sources varied =
+      hunted_.variable | (hunted_.is_scheduled() ? Sources{Source::thread_schedule} : Sources{});
   const Trials others = runner_.run(
-      {{.varied = hunted_.variable, .variant = 1}, {.varied = hunted_.variable, .variant = 2}},
-      "checking the pins");
+      {{.varied = varied, .variant = 1}, {.varied = varied, .variant = 2}}, "checking the pins");
   return !ends_well(others[0]) && !ends_well(others[1]);
 }
 
@@ -60,17 +68,24 @@ bool Control::drop_pin(const std::function<bool(const Trial&)>& is_right,
                        const std::string& symptom) {
   const Sources pinned = hunted_.pinned;
   std::vector<Sources> choices;
+  if (hunted_.is_scheduled()) choices.push_back({Source::thread_schedule});
   for (const Source source : {Source::pid, Source::time, Source::getrandom, Source::cpu_count,
                               Source::directory_order, Source::heap_contents})
-    choices.push_back({source});
+    // The scheduler needs the made-up clock.
+    choices.push_back(source == Source::time ? Sources{source} | (pinned & hunted_.traced &
+                                                                  Sources{Source::thread_schedule})
+                                             : Sources{source});
   choices.push_back(pinned - Sources{Source::environment, Source::cpu_features});
   for (const Sources choice : choices) {
     hunted_.pinned = pinned - choice;
     if (!is_right(runner_.run_one({}, "checking the pins"))) continue;
     runner_.set_pinned_aside();
     hunted_.unpin(choice);
-    notices_.push_back("the program " + symptom + " when " + list_of(choice.names()) +
-                       " is pinned, so that is neither pinned nor varied");
+    notices_.push_back(
+        "the program " + symptom + " when " +
+        list_of((choice.has(Source::time) ? choice - Sources{Source::thread_schedule} : choice)
+                    .names()) +
+        " is pinned, so that is neither pinned nor varied");
     return true;
   }
   hunted_.pinned = pinned;
@@ -81,13 +96,13 @@ bool Control::try_one_at_a_time() {
   runner_.one_at_a_time = true;
   const Trials alone = runner_.run(std::vector<Conditions>(5), "running one at a time");
   runner_.one_at_a_time = std::all_of(alone.begin(), alone.end(), [&](const Trial* run) {
-    return run->aspects == alone[0]->aspects;
+    return differing(*alone[0], *run).empty();
   });
   if (!runner_.one_at_a_time) return false;
   notices_.emplace_back(
       "runs that overlap seem to disturb each other, as through a shared file, so the rest ran "
       "one at a time");
-  baselines_[0] = alone[0];
+  baselines_[{}] = alone[0];
   noise_.clear();
   noisy_pair_ = {};
   return true;
@@ -101,14 +116,14 @@ void Control::note_noise(const Trial& a, const Trial& b, const Aspects& except) 
 }
 
 const Trial& Control::baseline_of(const Conditions& conditions) {
-  const Trial*& baseline = baselines_.at(conditions.through_loader() ? 1 : 0);
+  const Trial*& baseline = baselines_[{conditions.through_loader(), conditions.schedule}];
   if (baseline == nullptr) baseline = &runner_.run_one(conditions.with({}), "pinning every source");
   return *baseline;
 }
 
 bool Control::differs(const Trial& run) {
   // Most programs do not notice the loader, which saves its own baseline.
-  return !differing(*baselines_[0], run, noise_).empty() &&
+  return !differing(*pinned(), run, noise_).empty() &&
          !differing(baseline_of(run.conditions), run, noise_).empty();
 }
 
@@ -118,6 +133,7 @@ Cause Control::cause_of(Source source, const Trial& baseline, const Trial& run) 
               .evidence = other_differences(baseline, run, noise_),
               .variation = fmt::format("{}={}", join(run.conditions.varied.names(), ","),
                                        run.conditions.variant)};
+  cause.changes_result = differs_in_result(baseline, run, noise_);
   if (source == Source::cpu_features)
     cause.evidence.push_back("The setting is " + hunted_.setting_of(run.conditions.variant) + ".");
   if (run.conditions.through_loader())

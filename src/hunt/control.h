@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "base/keys.h"
 #include "hunt/noise.h"
 #include "hunt/trials.h"
 
@@ -25,15 +26,22 @@ class Control {
   /// Gives up the first pin without which a run is right.
   bool drop_pin(const std::function<bool(const Trial&)>& is_right, const std::string& symptom);
 
-  [[nodiscard]] const Trial& plain() const { return *as_is_[0]; }
+  [[nodiscard]] const Trial& plain() const {
+    return *as_is_[hunted_.program.pins.has(Source::file_state) ? 1 : 0];
+  }
   [[nodiscard]] bool plain_runs_agree() const;
   /// Null before `calibrate`.
-  [[nodiscard]] const Trial* pinned() const { return baselines_[0]; }
+  [[nodiscard]] const Trial* pinned() const { return value_or_empty(baselines_, {false, 0}); }
   const Trial& baseline_of(const Conditions& conditions);
 
   /// From its baseline, by more than noise.
   bool differs(const Trial& run);
+  /// What is ignored: noise, and what is known to follow the schedule.
   [[nodiscard]] const Aspects& noise() const { return noise_; }
+  /// Whether any has been seen, or a source is loose that could make some.
+  [[nodiscard]] bool may_be_noisy() const;
+  /// Any other source can shift a schedule, and would be blamed for what follows from that.
+  void ignore(Aspects aspects) { noise_.merge(aspects); }
   /// Takes the differences of two runs that should have been equal for noise.
   void note_noise(const Trial& a, const Trial& b, const Aspects& except = {});
 
@@ -50,8 +58,8 @@ class Control {
   HuntedProgram& hunted_;
   const Trials& as_is_;
   Strings& notices_;
-  /// Started directly, and through the loader.
-  std::array<const Trial*, 2> baselines_{};
+  /// By whether they were started through the loader, and by the seed of their schedule.
+  std::map<std::pair<bool, unsigned>, const Trial*> baselines_;
   Aspects noise_;
   std::array<const Trial*, 2> noisy_pair_{};
   std::optional<NoiseSuspects> suspects_;

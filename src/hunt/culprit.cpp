@@ -88,7 +88,8 @@ class CulpritFinder {
     }
     if (!suspects.empty()) {
       blame(suspects);
-    } else if (!culprit_.read_at || trials_[0]->instructions != trials_[1]->instructions) {
+    } else if (!culprit_.read_at || changed == Aspects{libraries_aspect} ||
+               trials_[0]->instructions != trials_[1]->instructions) {
       blame_library();
     }
     if (culprit_.function.empty() && culprit_.read_at) {
@@ -225,8 +226,8 @@ class CulpritFinder {
 
   [[nodiscard]] std::optional<StackFrame> entry_of(Source source) const {
     // libc has uses of its own for what our library stands in for.
-    const bool only_ours =
-        !runner_.hunted.is_static && source != Source::at_random && source != Source::environment;
+    const bool only_ours = !runner_.hunted.is_static && source != Source::paths &&
+                           source != Source::at_random && source != Source::environment;
     for (const std::string& name : entry_points_of(source)) {
       for (const auto& [function, tally] : tallies_[1].functions) {
         if (function.name != name || is_own_(function) ||
@@ -251,8 +252,19 @@ class CulpritFinder {
 
 Culprit find_culprit(TrialRunner& runner, const Trial& before, const Trial& after, Source source,
                      const Aspects& noise) {
-  if (!before.measured.usable || !after.measured.usable) return {};
+  for (const Trial* trial : {&after, &before}) {
+    if (trial->measured.usable) continue;
+    // A deadlock leaves no profile, but has a place.
+    const Findings& findings = trial->measured.findings;
+    return findings.empty() ? Culprit{} : Culprit{findings[0].function, findings[0].source};
+  }
   return CulpritFinder(runner, before, after).find(source, noise);
+}
+
+bool differs_in_result(const Trial& before, const Trial& after, const Aspects& noise) {
+  const Aspects changed = differing(before, after, noise);
+  return changed.contains(ending_aspect) || changed.contains(aspect_of(Stream::output)) ||
+         changed.contains(aspect_of(Stream::errors));
 }
 
 Strings other_differences(const Trial& before, const Trial& after, const Aspects& noise) {
@@ -261,6 +273,10 @@ Strings other_differences(const Trial& before, const Trial& after, const Aspects
   if (changed.contains(ending_aspect)) {
     lines.push_back(fmt::format("In one run the program {}, and in the other it {}.",
                                 describe(before.measured.ending), describe(after.measured.ending)));
+    for (const Trial* trial : {&before, &after}) {
+      if (trial->measured.ending.kind != Ending::Kind::deadlocked) continue;
+      for (const std::string& line : trial->measured.findings.at(0).details) lines.push_back(line);
+    }
   }
   for (const Stream stream : all_streams) {
     if (!changed.contains(aspect_of(stream)) || !before.measured.usable || !after.measured.usable)

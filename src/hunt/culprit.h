@@ -9,6 +9,9 @@ namespace samegrind {
 Culprit find_culprit(TrialRunner& runner, const Trial& before, const Trial& after, Source source,
                      const Aspects& noise);
 
+/// Whether they print or end differently.
+bool differs_in_result(const Trial& before, const Trial& after, const Aspects& noise);
+
 /// What differs besides the functions: the ending, and the first line that is printed otherwise.
 Strings other_differences(const Trial& before, const Trial& after, const Aspects& noise);
 

@@ -39,9 +39,9 @@ void add_notices(const TrialRunner& runner, const Trial& first, ProgramHunt& hun
   if (hunted.traced.empty())
     hunt.notices.push_back(fmt::format(
         "{}: {}",
-        hunted.is_static
-            ? "no pin reaches a static executable here"
-            : "the pins reach only calls of libc's functions here, and not Go or raw system calls",
+        hunted.is_static ? "no pin reaches a static executable here"
+                         : "the pins reach only calls of libc's functions here, the schedule is "
+                           "only shaken, and paths and file-state are not varied",
         runner.context.profiler.why_no_tracer));
   if (hunted.is_static) {
     hunt.notices.push_back(
@@ -63,14 +63,23 @@ void add_notices(const TrialRunner& runner, const Trial& first, ProgramHunt& hun
   }
 }
 
+/// The first runs alone, so that all the others find what it leaves behind.
+Trials plain_runs(TrialRunner& runner, size_t count) {
+  std::vector<Conditions> conditions(count - 1, {.as_is = true});
+  conditions[0].watches_files = true;
+  if (!runner.can_afford(count)) throw BudgetSpent();
+  Trials runs = runner.run({conditions[0]}, "repeating");
+  for (const Trial* run : runner.run(conditions, "repeating")) runs.push_back(run);
+  return runs;
+}
+
 void hunt_program(TrialRunner& runner, const HuntPlan& plan, HuntReport& report) {
   ProgramHunt& hunt = report.programs.emplace_back(ProgramHunt{runner.hunted.program.name});
   hunt.measurement = runner.hunted.program.unit.name;
   try {
     // A small budget is better spent on trials.
     const bool brief = plan.focus.variant || plan.runs.value_or(SIZE_MAX) < 24;
-    const Trials as_is =
-        runner.run(std::vector<Conditions>(brief ? 2 : 4, {.as_is = true}), "repeating");
+    const Trials as_is = plain_runs(runner, brief ? 2 : 4);
     const auto usable = std::find_if(as_is.begin(), as_is.end(),
                                      [](const Trial* run) { return run->measured.usable; });
     if (as_is[0]->measured.skipped) hunt.notices.emplace_back(skipped_notice);
@@ -114,6 +123,7 @@ HuntReport hunt_suite(Suite suite, const HuntPlan& plan, Executor& executor) {
   helper_path(preload_name);
   const Profiler profiler = find_profiler(suite.profiler, executor);
   SettingVerifier(profiler, executor).require_models({selected.settings().front()});
+  require_tracer_for_pins(selected, profiler);
   const ResultsFolder results(plan.out);
   const HuntContext context{profiler, executor, results, plan.whole_process, plan.progress};
   HuntReport report{profiler.version, plan.whole_process, plan.function};

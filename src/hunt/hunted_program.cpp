@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "measure/libraries.h"
 #include "measure/own_code.h"
@@ -15,6 +16,18 @@ namespace {
 
 uint64_t scrambled(unsigned variant, unsigned index) {
   return digest_of(fmt::format("{} {}", variant, index)).low;
+}
+
+/// In basic blocks; nothing for the profiler's own length. A race between two neighbouring lines
+/// needs a slice that ends between them.
+std::optional<uint64_t> time_slice(unsigned schedule, uint64_t instructions) {
+  if (schedule == 0 || schedule % 3 == 1) return std::nullopt;
+  constexpr uint64_t instructions_a_block = 5;
+  constexpr uint64_t most_slices = 5000;
+  // A power of two, so that a few instructions more do not change what a variant stands for.
+  const uint64_t shortest =
+      std::max<uint64_t>(std::bit_floor(instructions / instructions_a_block / most_slices), 128);
+  return shortest * (schedule % 3 == 2 ? 1 : 8) + scrambled(schedule, 0) % shortest;
 }
 
 /// The suite's settings, and each usual candidate on top of the first.
@@ -42,11 +55,11 @@ HuntedProgram::HuntedProgram(const PlannedProgram& planned, const std::vector<Se
                              bool has_tracer, Symbolizer& symbolizer)
     : program(*planned.program),
       policy(planned.policy),
-      traced(has_tracer ? traceable_sources : Sources{}),
+      traced(has_tracer ? traceable_sources | Sources{Source::paths} : Sources{}),
 
       settings_(settings_to_try(settings)),
       variables_(variables_for(program)) {
-  variable = variable - program.pins;
+  variable = variable - program.pins - (Sources{Source::paths} - traced);
   if (policy.level_of(Check::cpu_invariance) == Level::off || program.dispatches)
     variable = variable - Sources{Source::cpu_features};
   const ElfFile* file = symbolizer.file(program.executable);
@@ -87,8 +100,19 @@ RunDescription HuntedProgram::describe(const Conditions& conditions,
   if (conditions.through_loader()) run.command.insert(run.command.begin(), loader);
   run.environment = environment_of(conditions);
   run.cpu = settings_.front().cpu;
-  run.traced_pins = (conditions.as_is ? program.pins : pinned) & traced;
-  if (!conditions.as_is) run.variation = {conditions.varied, conditions.variant};
+  run.traced_pins = conditions.as_is ? traced_pins_of(program, !traced.empty()) : pinned & traced;
+  run.watches_files = conditions.watches_files;
+  run.hidden_paths = conditions.hidden_paths;
+  // A relative one is the same in every checkout.
+  if (conditions.varied.has(Source::paths) && run.command[0].starts_with('/') &&
+      !is_system_program(program.executable))
+    run.command[0].insert(0, "/proc/self/root");
+  const unsigned schedule =
+      conditions.varied.has(Source::thread_schedule) ? conditions.variant : conditions.schedule;
+  if (const auto slice = time_slice(schedule, instructions);
+      slice && is_scheduled() && can_set_time_slice(profiler))
+    args.push_back(fmt::format("--scheduling-quantum={}", *slice));
+  if (!conditions.as_is) run.variation = {conditions.varied, conditions.variant, schedule};
   return run;
 }
 
@@ -113,7 +137,10 @@ Strings HuntedProgram::environment_of(const Conditions& conditions) const {
     }
   }
   const Sources pins = is_static ? Sources{} : (conditions.as_is ? program.pins : pinned) - traced;
-  Strings environment = environments(with_pins(variables_, pins), settings)[chosen];
+  Variables variables = variables_;
+  if (!conditions.as_is && pins.has(Source::heap_layout))
+    preload(variables, blocks_library_name, false);
+  Strings environment = environments(with_pins(variables, pins), settings)[chosen];
   for (unsigned i = 0;
        conditions.varied.has(Source::environment) && i <= (conditions.variant - 1) % 7; ++i) {
     const uint64_t drawn = scrambled(conditions.variant, i + 1);

@@ -17,6 +17,9 @@ class HuntedProgram {
   HuntedProgram(const PlannedProgram& planned, const std::vector<Setting>& settings,
                 bool has_tracer, Symbolizer& symbolizer);
 
+  /// Whether its schedule is pinned, so that a variant of it is the same every time.
+  [[nodiscard]] bool is_scheduled() const { return (pinned & traced).has(Source::thread_schedule); }
+
   /// Without its folder and its layout.
   [[nodiscard]] RunDescription describe(const Conditions& conditions,
                                         const Profiler& profiler) const;
@@ -34,8 +37,11 @@ class HuntedProgram {
   const Program& program;
   Policy policy;
   /// What a pinned run holds still, and what a trial may vary.
-  Sources pinned = pinnable_sources | Sources{Source::thread_schedule};
-  Sources variable = pinnable_sources;
+  Sources pinned = value_sources | Sources{Source::thread_schedule};
+  Sources variable = value_sources;
+  /// How many instructions a run takes, once that is known. Short time slices would slow a long one
+  /// down too much.
+  uint64_t instructions = 0;
   /// Those that go through the tracer, if they are pinned.
   Sources traced;
   bool is_static = false;

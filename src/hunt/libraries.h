@@ -4,8 +4,8 @@
 
 namespace samegrind {
 
-/// After the trials, looks for what moves costs inside libraries while own code runs alike. `open`
-/// are the sources that are no causes.
-void find_library_effects(TrialRunner& runner, Control& control, Sources open, ProgramHunt& hunt);
+/// After the trials: a cost that follows the CPU only inside libc is no flake, but it does move the
+/// total.
+void explain_cpu_variants(TrialRunner& runner, Control& control, ProgramHunt& hunt);
 
 }  // namespace samegrind

@@ -46,9 +46,10 @@ NoiseSuspects suspects_from_system_calls(TrialRunner& runner) {
     const std::string_view line = take_line(rest);
     if (is_key_of_malloc(line) && ++keys <= traced.measured.profiles.size()) continue;
     for (const Telltale& telltale : telltales) {
-      // The tracer answers such a call, unless it sets a timer.
-      const bool is_held = (runner.hunted.traced & runner.hunted.pinned).has(telltale.source) &&
-                           !contains(telltale.name, "timer");
+      // The tracer answers such a call. For one that sets a timer, that takes the scheduler.
+      const bool is_held =
+          (runner.hunted.traced & runner.hunted.pinned)
+              .has(contains(telltale.name, "timer") ? Source::thread_schedule : telltale.source);
       if (!is_held && contains(line, telltale.text))
         suspects.emplace(telltale.source, telltale.name);
     }
@@ -65,13 +66,14 @@ Cause explain_noise(TrialRunner& runner, const Trial& a, const Trial& b,
     // The rest of the evidence still stands.
   }
   Cause cause;
-  if (a.measured.threaded || b.measured.threaded) {
+  cause.changes_result = differs_in_result(a, b, {});
+  if (a.measured.has_free_threads() || b.measured.has_free_threads()) {
     cause.source = Source::thread_schedule;
     cause.evidence.emplace_back(
-        shaken ? "With all else pinned, holding back a thread changed the result. A schedule "
-                 "cannot be pinned, so it cannot be changed back."
-               : "The program has threads, and runs differ with all else pinned. A schedule cannot "
-                 "be pinned.");
+        shaken ? "With all else pinned, holding back a thread changed the result. The schedule "
+                 "is not pinned here, so it cannot be changed back."
+               : "The program has threads, and runs differ with all else pinned. The schedule is "
+                 "not pinned here.");
     if (shaken)
       cause.variation =
           fmt::format("{}={}", name_of(Source::thread_schedule), b.conditions.variant);
@@ -82,6 +84,8 @@ Cause explain_noise(TrialRunner& runner, const Trial& a, const Trial& b,
             ? "Runs differ, and a static executable is out of the reach of the preloaded pins."
             : "Runs differ although all that can be pinned is.");
   }
+  for (const std::string& notice : b.measured.notices)
+    cause.evidence.push_back("The tracer says that " + notice + ".");
   Strings calls;
   for (const auto& [source, name] : suspects.value_or(NoiseSuspects{})) calls.push_back(name);
   if (!calls.empty())

@@ -53,11 +53,12 @@ struct Cause {
   Strings profiles;
   /// It is unproved only because the hunt had to end.
   bool out_of_budget = false;
+  /// The program prints or ends otherwise, and does not only cost otherwise.
+  bool changes_result = false;
+  /// For `file-state`.
+  Strings files;
 
-  [[nodiscard]] std::string advice() const {
-    return out_of_budget ? "Raise --runs or --time, or leave them out."
-                         : advice_for(source, proved);
-  }
+  [[nodiscard]] std::string advice() const;
 };
 
 /// One distinct result, and how often each kind of run gave it.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "difference/aspects.h"
+#include "measure/tracer_report.h"
 #include "model/variation.h"
 
 namespace samegrind {
@@ -25,10 +26,18 @@ struct Conditions {
   bool placebo = false;
   /// With any, the run only serves to explain others.
   Strings profiler_args;
+  /// The seed of the schedule, if that is another than the usual one although it is not `varied`.
+  unsigned schedule = 0;
+  /// For `file-state`.
+  bool watches_files = false;
+  Strings hidden_paths;
 
   [[nodiscard]] bool through_loader() const { return variant >= first_loader_variant; }
   [[nodiscard]] Conditions with(Sources sources) const {
-    return {.varied = sources, .variant = variant};
+    return {.varied = sources,
+            .variant = variant,
+            .schedule = schedule,
+            .hidden_paths = sources.has(Source::file_state) ? hidden_paths : Strings()};
   }
 };
 
@@ -39,6 +48,9 @@ struct Trial {
   /// It ran under pins that were given up since, or only served to test them.
   bool set_aside = false;
   AspectDigests aspects;
+  /// Stands for what each function of a library cost; nothing if `run` would not judge that.
+  std::optional<Digest> libraries;
+  FileUse files;
   /// In the code that the hunt judges.
   uint64_t instructions = 0;
   /// In libraries, without the loader and our own; and of that, in what may be a CPU's variant.
@@ -50,8 +62,8 @@ struct Trial {
 
 using Trials = std::vector<const Trial*>;
 
-inline Aspects differing(const Trial& a, const Trial& b, const Aspects& ignored = {}) {
-  return differing_aspects(a.aspects, b.aspects, ignored);
-}
+/// Costs inside libraries only count where nothing but what changes by itself was varied: any other
+/// heap, environment or CPU is meant to move them.
+Aspects differing(const Trial& a, const Trial& b, const Aspects& ignored = {});
 
 }  // namespace samegrind

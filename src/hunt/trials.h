@@ -54,6 +54,9 @@ class TrialRunner {
   /// How many trials to hand over at once: all the cores' worth, or what the budget has left.
   [[nodiscard]] size_t batch_size() const;
 
+  /// Whether the budget surely has so many runs left.
+  [[nodiscard]] bool can_afford(size_t runs) const;
+
   /// The program's own functions, and those that the hunt judges. Both refer to `own`.
   [[nodiscard]] FunctionFilter own_functions(const OwnCode& own) const;
   [[nodiscard]] FunctionFilter judged_functions(const OwnCode& own) const;
@@ -62,6 +65,8 @@ class TrialRunner {
 
   [[nodiscard]] const std::deque<Trial>& trials() const { return trials_; }
   [[nodiscard]] std::vector<OutcomeCount> counts() const;
+  /// Its result says nothing of the program.
+  void set_aside(const Trial& run);
   /// Of all trials so far but the plain ones.
   void set_pinned_aside();
   /// Removes the files of all trials but those with these profiles and the first of each result.

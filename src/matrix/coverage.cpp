@@ -32,17 +32,42 @@ std::string on_costs(const Plan& plan, const PlannedProgram& planned, const Meas
   if (!planned.golden) return "";
   if (level == GoldenLevel::shape)
     return "the level `shape` does not judge costs; `golden: total` does";
-  if (any_threaded(runs) && program.threads != ThreadPolicy::cost) {
+  if (any_free_threads(runs) && program.threads != ThreadPolicy::cost) {
     return fmt::format(
-        "with threads, no costs were recorded or judged, despite `golden: {}`; `threads: cost` "
-        "judges them",
+        "with threads, no costs were recorded or judged, despite `golden: {}`; "
+        "`pin: [thread-schedule]` judges them",
         name_of(level));
   }
-  if (any_threaded(runs) && level == GoldenLevel::process)
+  if (any_free_threads(runs) && level == GoldenLevel::process)
     return "with threads, library costs stay out of the golden file";
   return level == GoldenLevel::cost ? "the level `cost` does not judge what calls into libraries "
                                       "cost; `golden: total` does"
                                     : "";
+}
+
+std::string on_threads(const PlannedProgram& planned, const Measurements& runs) {
+  const Program& program = *planned.program;
+  if (!any_threaded(runs) || program.threads == ThreadPolicy::cost) return "";
+  if (!any_free_threads(runs)) {
+    const auto differs = [&](const Measurement* run) {
+      return run->cpu == runs[0]->cpu && run->hwcaps != runs[0]->hwcaps &&
+             run->digests.own_costs != runs[0]->digests.own_costs;
+    };
+    return planned.policy.is_on(Check::cpu_invariance) && !program.dispatches &&
+                   std::any_of(runs.begin(), runs.end(), differs)
+               ? "other code in libc shifts the pinned schedule, so own costs differ between "
+                 "settings and were not "
+                 "compared; `threads: cost` compares them"
+               : "";
+  }
+  const char* judged =
+      !planned.limits.empty() ? "the median of the totals is judged, but not whether costs repeat"
+      : program.threads == ThreadPolicy::warn ? "costs are not judged and calls only warn"
+                                              : "calls are judged but costs are not";
+  return fmt::format("with threads, {}{}", judged,
+                     program.pins.has(Source::thread_schedule)
+                         ? ""
+                         : "; `pin: [thread-schedule]` makes the counts exact");
 }
 
 }  // namespace
@@ -96,15 +121,8 @@ Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measu
         "only glibc; "
         "add settings such as `old: {cpu: x86-64}`");
   }
-  if (any_threaded(runs) && program.threads != ThreadPolicy::cost && !planned.limits.empty()) {
-    notices.emplace_back(
-        "with threads, the median of the totals is judged, but not whether costs repeat");
-  } else if (any_threaded(runs) && program.threads == ThreadPolicy::warn) {
-    notices.emplace_back(
-        "with threads, costs are not judged and calls only warn; see the `threads` key");
-  } else if (any_threaded(runs) && program.threads == ThreadPolicy::calls) {
-    notices.emplace_back("with threads, calls are judged but costs are not");
-  }
+  if (std::string threads = on_threads(planned, runs); !threads.empty())
+    notices.push_back(std::move(threads));
   if (std::string costs = on_costs(plan, planned, runs); !costs.empty())
     notices.push_back(std::move(costs));
   return notices;

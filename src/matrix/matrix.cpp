@@ -131,6 +131,7 @@ class MatrixRun {
     keep_pins_of_old_goldens();
     plan_.emplace(suite, options_.selection, !prepared.profiler.tracer.empty());
     verifier.require_models(plan_->settings_of_shard());
+    require_tracer_for_pins(*plan_, prepared.profiler);
     prepared.heading.shard = options_.selection.shard;
     prepared.heading.provenance = provenance_of(suite.folder, prepared.profiler, executor_);
     prepared.heading.plan = identity_of(*plan_, options_.selection, gates_);
@@ -153,7 +154,7 @@ class MatrixRun {
     const std::vector<PlannedProgram> selected = select_programs(record_.suite, options_.selection);
     std::vector<Program>& programs = record_.suite.programs;
     for (size_t i = 0; i < selected.size(); ++i) {
-      if (gates_[i] && gates_[i]->is_version_1())
+      if (gates_[i] && gates_[i]->is_version_1() && !selected[i].program->needs_schedule())
         programs[static_cast<size_t>(selected[i].program - programs.data())].keeps_preloaded_pins =
             true;
     }

@@ -94,6 +94,16 @@ std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection&
   return programs;
 }
 
+void require_tracer_for_pins(const Plan& plan, const Profiler& profiler) {
+  for (const PlannedProgram& planned : plan.programs()) {
+    if (profiler.tracer.empty() && planned.program->needs_schedule())
+      throw machine_error(
+          fmt::format("{} needs `pin: [thread-schedule]`, which cannot be had: {}\n`samegrind "
+                      "doctor` shows what works here.",
+                      planned.program->name, profiler.why_no_tracer));
+  }
+}
+
 Plan::Plan(const Suite& suite, const Selection& selection, bool has_tracer)
     : suite_(suite),
       programs_(select_programs(suite, selection)),
@@ -109,10 +119,11 @@ Plan::Plan(const Suite& suite, const Selection& selection, bool has_tracer)
     const Program& program = *programs_[i].program;
     programs_[i].traced_pins = traced_pins_of(program, has_tracer);
     if (cells_of(i) > 0)
-      programs_[i].environments =
-          environments(with_pins(variables_for(program), program.pins - programs_[i].traced_pins,
-                                 program.for_totals),
-                       suite.settings);
+      programs_[i].environments = environments(
+          with_pins(variables_for(program),
+                    program.pins - programs_[i].traced_pins - Sources{Source::thread_schedule},
+                    program.for_totals),
+          suite.settings);
   }
 }
 
@@ -171,6 +182,7 @@ RunDescription Plan::describe(const PlannedRun& run, const Profiler& profiler,
   RunDescription described(*programs_[run.program].program, profiler);
   described.setting = settings_[run.setting].name;
   described.cpu = settings_[run.setting].cpu;
+  described.hwcaps = settings_[run.setting].hwcaps;
   described.is_optional = settings_[run.setting].is_optional;
   described.traced_pins = programs_[run.program].traced_pins;
   described.repeat = run.repeat;

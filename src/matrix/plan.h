@@ -94,6 +94,9 @@ class Plan {
   size_t end_cell_ = 0;
 };
 
+/// Throws a machine error if a program names a pin that only the tracer has, and there is none.
+void require_tracer_for_pins(const Plan& plan, const Profiler& profiler);
+
 /// Throws for a pattern that selects nothing, and for a selected program that cannot run.
 std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection& selection);
 

@@ -77,6 +77,7 @@ class RunMaker {
       in_.journal.add(run);
       add(position, std::move(run));
     });
+    if (!warm_up(positions)) return false;
     const auto describe = [&](size_t i) {
       return plan_.describe(planned_at(positions[i]), in_.profiler, in_.results);
     };
@@ -84,6 +85,25 @@ class RunMaker {
       check(positions[i], std::move(run), files);
     };
     return in_.executor.measure({positions.size(), describe, use}) && interrupt_signal() == 0;
+  }
+
+  /// The pin `file-state`: a run that does not count comes first, so that each that does finds what
+  /// a run leaves behind.
+  bool warm_up(const std::vector<size_t>& positions) {
+    std::vector<PlannedRun> firsts;
+    for (const size_t position : positions) {
+      const PlannedRun run = planned_at(position);
+      if (plan_.programs()[run.program].program->pins.has(Source::file_state) &&
+          (firsts.empty() || firsts.back().program != run.program))
+        firsts.push_back(run);
+    }
+    const auto describe = [&](size_t i) {
+      return plan_.describe(firsts[i], in_.profiler, in_.results);
+    };
+    const auto discard = [&](size_t /*index*/, const Measurement& run, const RunFiles& /*files*/) {
+      in_.results.remove_run(run.folder);
+    };
+    return in_.executor.measure({firsts.size(), describe, discard});
   }
 
   void check(size_t position, Measurement run, const RunFiles& files) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <set>
 #include <tuple>
 
@@ -19,7 +20,6 @@
 #include "measure/libraries.h"
 #include "measure/own_code.h"
 #include "measure/parts.h"
-#include "model/tracer_log.h"
 #include "process/subreaper.h"
 #include "profile/canonical.h"
 #include "profile/stubs.h"
@@ -227,16 +227,12 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
 }
 
 /// Throws if it gave up, which is never the program's fault.
-Strings notices_of_tracer(const RunDescription& run) {
+TracerReport report_of_tracer(const RunDescription& run) {
   const std::string path = run.path_of(run_file::tracer_log);
   const std::string log = is_file(path) ? read_file(path) : "";
   if (const std::string error = tracer_error_in(log); !error.empty())
     throw machine_error(fmt::format("{}: the tracer failed: {}", run.program->label(), error));
-  Strings notices;
-  for (const std::string& line : split(log, "\n")) {
-    if (line.starts_with(tracer_log::note)) notices.push_back(line.substr(tracer_log::note.size()));
-  }
-  return notices;
+  return read_tracer_log(log);
 }
 
 /// Gigabytes of output would fill the disk. Returns how much there was.
@@ -282,7 +278,12 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
   if (ending.kind == Ending::Kind::not_started)
     throw machine_error(fmt::format("{} {}", run.profiler->path, describe(ending)));
   ending.left_processes |= end_daemons(folder, ending.pid);
-  measurement.notices = notices_of_tracer(run);
+  std::error_code ignored;
+  if (!run.hidden_paths.empty())
+    std::filesystem::remove_all(run.path_of(run_file::stand_ins), ignored);
+  TracerReport traced = report_of_tracer(run);
+  measurement.notices = traced.notices;
+  if (traced.has_deadlock) ending = {Ending::Kind::deadlocked, 0, ending.pid};
   measurement.was_killed = ending.kind == Ending::Kind::timed_out ||
                            (ending.kind == Ending::Kind::signalled &&
                             (ending.code == SIGKILL || ending.code == SIGTERM ||
@@ -292,6 +293,8 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
     measurement.loader_cache += now;
 
   RunFiles files = read_profiles(run, folder, measurement);
+  files.used = std::move(traced.files);
+  if (traced.has_deadlock) files.waiting = waiting_threads_in(files.profiler_log);
   files.error_output = read_file_end(run.path_of(run_file::errors), 4096);
   if (const Harness* harness = harness_named(measurement.unit.source)) {
     files.output = read_file_end(run.path_of(run_file::output), 4096);
@@ -300,7 +303,8 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
     if (measurement.skipped) measurement.usable = false;
   }
   // How far a program had come at its time-out is a matter of luck.
-  if (ending.kind == Ending::Kind::timed_out || ending.left_processes) measurement.usable = false;
+  if (ending.kind == Ending::Kind::timed_out || ending.left_processes || traced.has_deadlock)
+    measurement.usable = false;
   const bool well_formed =
       std::all_of(files.readings.begin(), files.readings.end(),
                   [](const Reading& reading) { return reading.problems.empty(); });

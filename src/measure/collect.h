@@ -9,6 +9,7 @@
 #include "measure/crashes.h"
 #include "measure/instructions.h"
 #include "measure/run.h"
+#include "measure/tracer_report.h"
 #include "model/measurement.h"
 #include "profile/reader.h"
 #include "profile/tally.h"
@@ -33,6 +34,10 @@ struct RunFiles {
   std::string profiler_log;
   /// The processes that died of a fault or of `abort`, the first process first.
   std::vector<Crash> crashes;
+  /// Only after a deadlock.
+  std::vector<WaitingThread> waiting;
+  /// Only if the run was to watch them.
+  FileUse used;
   /// Only under a CPU model.
   std::optional<IllegalInstruction> illegal;
   /// The last of what the program wrote to standard error.

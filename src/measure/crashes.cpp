@@ -56,6 +56,26 @@ StackFrame place_of_death(std::string_view log) {
   return stack.empty() ? StackFrame{} : stack.front();
 }
 
+/// The log does not say which object a frame is in, so this goes by the names.
+bool is_way_of_waiting(const StackFrame& frame) {
+  static const Strings beginnings = split(
+      "_ std:: pthread_ futex lll_ sem_ do_futex do_sigwait mtx_ cnd_ thrd_ epoll_ start_thread "
+      "clone (below",
+      " ");
+  static const Strings names = split(
+      "read write readv writev recv send poll ppoll select pselect pause sigsuspend sigwait "
+      "sigwaitinfo sigtimedwait wait "
+      "wait4 waitid waitpid syscall fgets fread getline getdelim getc getchar system do_system "
+      "pclose new_do_write",
+      " ");
+  const std::string_view name = without_version(frame.function);
+  return name.empty() || is_among(name, names) || contains(name, " std::") ||
+         is_among(frame.source.file, {"std_mutex.h", "unique_lock.h", "gthr-default.h",
+                                      "atomic_wait.h", "atomic_futex.h", "invoke.h"}) ||
+         std::any_of(beginnings.begin(), beginnings.end(),
+                     [&](const std::string& start) { return name.starts_with(start); });
+}
+
 /// The log has only a file's name, and the profile its path.
 void complete_path(SourceLine& source, const std::vector<const Profile*>& profiles) {
   has_name(profiles, [&](const std::string& name) {
@@ -68,6 +88,27 @@ void complete_path(SourceLine& source, const std::vector<const Profile*>& profil
 }
 
 }  // namespace
+
+std::vector<WaitingThread> waiting_threads_in(std::string_view log) {
+  std::vector<WaitingThread> threads;
+  size_t process = 0;
+  bool is_in_thread = false;
+  while (!log.empty()) {
+    const std::string_view line = take_line(log);
+    if (line.starts_with("sched status:")) ++process;
+    if (line.starts_with("Thread ") && contains(line, ": status = ")) {
+      threads.push_back({process, parse_number(between(line, "Thread ", ":")).value_or(0)});
+      is_in_thread = true;
+    } else if (!contains(line, "    at 0x") && !contains(line, "    by 0x")) {
+      is_in_thread = false;
+    } else if (StackFrame frame = frame_in(line); is_in_thread && !is_way_of_waiting(frame)) {
+      threads.back().stack.push_back(std::move(frame));
+    } else if (is_in_thread && threads.back().stack.empty() && !frame.function.empty()) {
+      threads.back().call = without_version(frame.function);
+    }
+  }
+  return threads;
+}
 
 std::optional<Crash> crash_of(std::string_view log, const std::vector<const Profile*>& profiles) {
   const size_t death = log.find("Process terminating with default action of signal");

@@ -29,4 +29,17 @@ struct Crash {
 /// nor is the intended death of a child of GoogleTest.
 std::optional<Crash> crash_of(std::string_view log, const std::vector<const Profile*>& profiles);
 
+struct WaitingThread {
+  /// Each counts from 1.
+  size_t process = 0;
+  size_t number = 0;
+  /// The library's function that it waits in, and the program's that lead there, the innermost
+  /// first.
+  std::string call;
+  std::vector<StackFrame> stack;
+};
+
+/// From the log of a run that the tracer has ended in a deadlock.
+std::vector<WaitingThread> waiting_threads_in(std::string_view log);
+
 }  // namespace samegrind

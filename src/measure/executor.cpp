@@ -139,6 +139,9 @@ bool Executor::measure(const RunBatch& batch) {
     task.command = command_of(run);
     task.measurement = {run.program->name, run.setting, run.repeat, run.root, run.folder};
     task.measurement.cpu = run.cpu;
+    task.measurement.hwcaps = run.hwcaps;
+    task.measurement.is_scheduled = run.traced_pins.has(Source::thread_schedule);
+    if (!run.hidden_paths.empty()) make_folders(run.path_of(run_file::stand_ins));
     task.measurement.is_optional = run.is_optional;
     task.measurement.unit = run.program->unit;
     task.measurement.loader_cache = loader_cache_stamp();

@@ -98,6 +98,10 @@ bool is_go_program(const ElfFile& file) {
   return file.section(".go.buildinfo") != nullptr || file.section(".note.go.buildid") != nullptr;
 }
 
+bool names_go_program(const Program& program) {
+  return !executables_named_by(program, is_go_program).empty();
+}
+
 Variables variables_for(const Program& program) {
   Variables variables = program.env;
   const auto follows_addresses = [](const auto& entry) {
@@ -111,7 +115,7 @@ Variables variables_for(const Program& program) {
   if (program.for_totals) preload(variables, fork_library_name, true);
   if (program.for_totals && program.unit.is_case()) preload(variables, heap_library_name, true);
   // Go interrupts its goroutines with signals, on which Callgrind fails an assertion.
-  if (!executables_named_by(program, is_go_program).empty()) {
+  if (names_go_program(program)) {
     std::string& debug = variables["GODEBUG"];
     if (!contains(debug, "asyncpreemptoff"))
       debug = debug.empty() ? "asyncpreemptoff=1" : "asyncpreemptoff=1," + debug;

@@ -32,4 +32,7 @@ bool is_go_program(const ElfFile& file);
 /// The program's `env`, with what its language needs under Callgrind, and what its totals need.
 Variables variables_for(const Program& program);
 
+/// Whether its command names an executable that is written in Go.
+bool names_go_program(const Program& program);
+
 }  // namespace samegrind

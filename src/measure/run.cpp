@@ -1,6 +1,7 @@
 #include "measure/run.h"
 
 #include "base/files.h"
+#include "measure/libraries.h"
 
 namespace samegrind {
 
@@ -19,13 +20,22 @@ std::string RunDescription::path_of(const std::string& name) const {
 }
 
 Sources traced_pins_of(const Program& program, bool has_tracer) {
-  return has_tracer && !program.keeps_preloaded_pins ? program.pins & traceable_sources : Sources{};
+  if (!has_tracer || program.keeps_preloaded_pins) return {};
+  // Go seeds its own scheduler from there.
+  const bool is_go_scheduled =
+      program.pins.has(Source::thread_schedule) && names_go_program(program);
+  return (program.pins & traceable_sources) |
+         (is_go_scheduled ? Sources{Source::at_random} : Sources{});
 }
 
 Command command_of(const RunDescription& run, const char* profile, const char* log) {
   const ProfilerOutput output{run.path_of(profile), run.path_of(log), run.layout,
                               run.shortest_path};
-  const Tracing tracing{run.cpu, run.traced_pins, run.variation, run.path_of(run_file::tracer_log)};
+  const Tracing tracing{run.cpu,
+                        run.traced_pins,
+                        run.variation,
+                        run.path_of(run_file::tracer_log),
+                        {run.watches_files, run.hidden_paths, run.path_of(run_file::stand_ins)}};
   Command command{
       .words = traced(*run.profiler, tracing,
                       profiler_command(*run.profiler, run.profiler_args, output, run.command)),

@@ -20,6 +20,8 @@ constexpr const char* errors = "stderr";
 constexpr const char* log = "profiler.log";
 /// Only if the tracer has something to say.
 constexpr const char* tracer_log = "tracer.log";
+/// In a hunt, the folder for what the run writes to paths that are hidden from it.
+constexpr const char* stand_ins = "stand-ins";
 /// In a hunt, what the preloaded library is to vary.
 constexpr const char* variation = "variation";
 /// What the profiler writes, with a process id after each, until it is collected.
@@ -50,6 +52,7 @@ struct RunDescription {
   std::string setting;
   /// Those of that setting.
   std::string cpu;
+  Strings hwcaps;
   bool is_optional = false;
   unsigned repeat = 0;
   /// As `NAME=value`.
@@ -58,6 +61,8 @@ struct RunDescription {
   Sources traced_pins;
   /// Only in a hunt.
   std::optional<Variation> variation;
+  bool watches_files = false;
+  Strings hidden_paths;
 
   /// The absolute path of a results folder, and the run's own folder in that, which must exist.
   std::string root;

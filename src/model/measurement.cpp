@@ -29,6 +29,10 @@ bool any_threaded(const Measurements& runs) {
   return std::any_of(runs.begin(), runs.end(), std::mem_fn(&Measurement::threaded));
 }
 
+bool any_free_threads(const Measurements& runs) {
+  return std::any_of(runs.begin(), runs.end(), std::mem_fn(&Measurement::has_free_threads));
+}
+
 OwnCode own_code_of(const Measurements& runs) {
   OwnCode own;
   for (const Measurement* run : runs) own = own.joined_with(run->own);

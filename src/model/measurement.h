@@ -80,6 +80,7 @@ struct Measurement {
   Unit unit;
   /// Those of its setting.
   std::string cpu;
+  Strings hwcaps;
   bool is_optional = false;
 
   /// It is not stored either; `was_killed` and the findings say what matters of it.
@@ -102,6 +103,8 @@ struct Measurement {
   uint64_t own_instructions = 0;
   OwnCode own;
   bool threaded = false;
+  /// It ran under the pin `thread-schedule`.
+  bool is_scheduled = false;
   /// Own code then contains libc.
   bool static_executable = false;
   /// A shell formats its parent's process id, so libc's costs follow the lengths of the ids.
@@ -140,6 +143,8 @@ struct Measurement {
 
   /// Null if it has none of that name.
   [[nodiscard]] const UnitCost* cost_of(std::string_view name) const;
+  /// Whether chance has a hand in its costs.
+  [[nodiscard]] bool has_free_threads() const { return threaded && !is_scheduled; }
   [[nodiscard]] std::string id() const { return unit_id(program, unit.name); }
   [[nodiscard]] std::string label() const { return unit_label(program, unit.name); }
 };
@@ -151,6 +156,7 @@ Measurements usable_among(std::span<const Measurement> runs);
 /// Whether all can be, but those that are left out.
 bool are_all_usable(std::span<const Measurement> runs);
 bool any_threaded(const Measurements& runs);
+bool any_free_threads(const Measurements& runs);
 /// All that is own code in any of them.
 OwnCode own_code_of(const Measurements& runs);
 /// Runs that are in the plan's order, divided where the setting changes.

@@ -119,6 +119,10 @@ struct Program {
   [[nodiscard]] std::string id() const { return unit_id(name, unit.name); }
   [[nodiscard]] std::string label() const { return unit_label(name, unit.name); }
   [[nodiscard]] bool can_run() const { return !problem && !skipped; }
+  /// `pin: all` does without that pin where it cannot be had, as it did before there was one.
+  [[nodiscard]] bool needs_schedule() const {
+    return pins.has(Source::thread_schedule) && !(all_pins - pins).empty();
+  }
   [[nodiscard]] bool has_units() const { return !region.empty() || !cases.empty(); }
   /// What its golden files are called. All its units share a file of totals.
   [[nodiscard]] std::string golden_name() const {

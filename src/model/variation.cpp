@@ -39,12 +39,17 @@ constexpr auto known_sources = std::to_array<SourceInfo>({
     {"cpu-features", "the processor's features",
      "Fix the choice of code in tests, or give the program `dispatches: true`."},
     {"thread-schedule", "the order in which threads run",
-     "Divide the work among threads by index, and wait without spinning; or measure one thread."},
+     "Divide the work among threads by index, and wait without spinning."},
     {"profiler-layout", "the layout of the profiler's own heap",
      "This is a fault of the profiler, not of the program. `samegrind normalize` repairs a "
      "profile."},
+    {"paths", "the paths of its folder and its executable",
+     "Keep absolute paths out of the measured work: another checkout has others.",
+     "getcwd readlink"},
+    {"file-state", "what an earlier run has left behind",
+     "Have each run use a fresh folder, or remove what it made."},
     {"unknown", "a source that the hunt could not name",
-     "Look for files that a run changes or shares, timers or the network."},
+     "Look for files that overlapping runs share, or the network."},
 });
 
 static_assert(known_sources.size() == static_cast<size_t>(Source::unknown) + 1, "a row for each");
@@ -78,12 +83,15 @@ std::optional<Source> parse_source(std::string_view name) {
 
 std::string_view description_of(Source source) { return info_of(source).description; }
 
+bool is_worth_pinning(Source source) {
+  return (pinnable_sources - Sources{Source::heap_layout, Source::heap_contents,
+                                     Source::environment, Source::cpu_features})
+      .has(source);
+}
+
 std::string advice_for(Source source, bool proved) {
-  constexpr Sources worth_pinning =
-      pinnable_sources - Sources{Source::heap_layout, Source::heap_contents, Source::environment,
-                                 Source::cpu_features};
   std::string advice(info_of(source).advice);
-  if (proved && worth_pinning.has(source))
+  if (proved && is_worth_pinning(source))
     advice += " Or add `pin: [" + std::string(name_of(source)) + "]` to the suite.";
   return advice;
 }

@@ -26,6 +26,8 @@ enum class Source {
   cpu_features = VARY_CPU_FEATURES,
   thread_schedule = VARY_THREAD_SCHEDULE,
   profiler_layout = VARY_PROFILER_LAYOUT,
+  paths = VARY_PATHS,
+  file_state = VARY_FILE_STATE,
   unknown = VARY_UNKNOWN,
 };
 
@@ -57,13 +59,20 @@ struct Sources {
   }
 };
 
-/// Those that can be held still. The rest are the schedule and the profiler's heap.
-constexpr Sources pinnable_sources = Sources::before(Source::thread_schedule);
+/// Those that give the program a value, or an address. A hunt varies them all at once.
+constexpr Sources value_sources = Sources::before(Source::thread_schedule) | Sources{Source::paths};
+/// What a suite's `pin` takes, and what `all` stands for there.
+constexpr Sources pinnable_sources =
+    Sources::before(Source::profiler_layout) | Sources{Source::file_state};
+constexpr Sources all_pins = pinnable_sources - Sources{Source::cpu_features, Source::file_state};
+/// Those whose values differ between two runs of one command.
+constexpr Sources changing_sources = {Source::getrandom, Source::at_random, Source::time,
+                                      Source::pid};
 
 /// Those that the tracer holds, below libc. Without it, the preloaded library stands in.
 constexpr Sources traceable_sources = {
-    Source::getrandom, Source::at_random,       Source::time,
-    Source::pid,       Source::directory_order, Source::cpu_count};
+    Source::getrandom,       Source::at_random, Source::time,           Source::pid,
+    Source::directory_order, Source::cpu_count, Source::thread_schedule};
 /// Those that only the preloaded library holds.
 constexpr Sources memory_sources = {Source::heap_layout, Source::heap_contents,
                                     Source::stack_alignment};
@@ -73,6 +82,8 @@ struct Variation {
   Sources sources;
   /// Chooses the values. The same number always gives the same ones.
   unsigned variant = 0;
+  /// The seed of a pinned schedule; 0 for the usual one.
+  unsigned schedule = 0;
 };
 
 std::string_view name_of(Source source);
@@ -82,6 +93,8 @@ std::optional<Source> parse_source(std::string_view name);
 std::string_view description_of(Source source);
 std::string advice_for(Source source, bool proved);
 
+/// Whether a program should be advised to pin it.
+bool is_worth_pinning(Source source);
 /// The functions through which a program gets at it.
 Strings entry_points_of(Source source);
 

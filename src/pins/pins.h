@@ -2,6 +2,9 @@
 // them on purpose. Each source has a variant: 0 is the pinned value, and any other number stands
 // for another that is just as repeatable.
 //
+// The tracer does most of this where it can. A golden file of the level `process` names this
+// library's build id and counts its instructions, so any change to its code outdates those files.
+//
 // Its own instructions are never judged. It calls libc as little as it can, and as far as possible
 // alike in every variant, because `hunt --whole-process` does judge libc.
 #pragma once

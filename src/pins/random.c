@@ -119,10 +119,6 @@ OPEN(openat64, (int fd, const char* file, int oflag, ...), fd, file, oflag)
 // What `_FORTIFY_SOURCE` calls instead.
 EXPORTED int fortified_open(const char* file, int flags) __asm__("__open_2");
 EXPORTED int fortified_open64(const char* file, int flags) __asm__("__open64_2");
-EXPORTED int fortified_openat(int fd, const char* file, int flags) __asm__("__openat_2");
-EXPORTED int fortified_openat64(int fd, const char* file, int flags) __asm__("__openat64_2");
-int fortified_openat(int fd, const char* file, int flags) { return openat(fd, file, flags, 0); }
-int fortified_openat64(int fd, const char* file, int flags) { return openat64(fd, file, flags, 0); }
 int fortified_open(const char* file, int flags) { return open(file, flags, 0); }
 int fortified_open64(const char* file, int flags) { return open64(file, flags, 0); }
 

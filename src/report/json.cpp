@@ -186,6 +186,9 @@ Json encode(const Cause& cause, const ProgramHunt& hunt) {
                  {"proved", cause.proved},
                  {"level", name_of(cause.level)},
                  {"program", hunt.program}};
+  if (cause.source != Source::profiler_layout)
+    object["affects"] = cause.changes_result ? "result" : "cost";
+  put_if_any(object, "files", cause.files);
   put_if_any(object, "measurement", hunt.measurement);
   if (!culprit.function.empty())
     object.update(encode(StackFrame{culprit.function, culprit.source}));

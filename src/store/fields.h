@@ -116,7 +116,7 @@ inline void fields(Members m, Measurement& v) {
   ReportedRun reported{v};
   RunDigests& d = v.digests;
   m("summary", reported)("findings", v.findings)("key", v.key)("files", v.files)("was_killed", v.was_killed)
-   ("cpu", v.cpu)("is_optional", v.is_optional)("left_out", v.left_out)("notices", v.notices);
+   ("cpu", v.cpu)("hwcaps", v.hwcaps)("is_scheduled", v.is_scheduled)("is_optional", v.is_optional)("left_out", v.left_out)("notices", v.notices);
   m.group("observation", v.usable, [&](Members in) {
     in("own_objects", v.own.objects)("pid_lengths", v.pid_lengths)("static", v.static_executable)
       ("content", d.content)("layout", d.layout)("own_costs", d.own_costs)("own_calls", d.own_calls)

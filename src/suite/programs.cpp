@@ -228,9 +228,11 @@ Sources read_pins(const Yaml& value) {
       if (!source && name != "all")
         throw item.error("unknown source " + in_quotes(name) +
                          suggestion(name, pinnable_sources.names()));
-      pins = pins | (source ? Sources{*source} : pinnable_sources - Sources{Source::cpu_features});
+      pins = pins | (source ? Sources{*source} : all_pins);
     }
   }
+  // Time-outs are a part of the schedule.
+  if (pins.has(Source::thread_schedule)) pins = pins | Sources{Source::time};
   return pins;
 }
 

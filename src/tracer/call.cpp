@@ -1,7 +1,10 @@
 #include "tracer/call.h"
 
+#include <fcntl.h>
+
 #include <array>
 #include <cerrno>
+#include <filesystem>
 
 namespace samegrind::tracer {
 namespace {
@@ -36,6 +39,16 @@ uint64_t Call::place(std::string_view bytes) {
   free_stack_ = (free_stack_ - bytes.size()) / 16 * 16;
   task.write(free_stack_, bytes);
   return free_stack_;
+}
+
+std::string Call::absolute_path(size_t index, bool after_folder) const {
+  std::filesystem::path path = task.read_path(argument(index));
+  const int folder = after_folder ? int_argument(index - 1) : AT_FDCWD;
+  if (path.empty()) return "";
+  if (path.is_relative())
+    path = link_target(task.path_of(folder == AT_FDCWD ? "cwd" : "fd/" + std::to_string(folder))) /
+           path;
+  return path.lexically_normal();
 }
 
 void Call::answer(int64_t result) {

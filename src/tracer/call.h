@@ -27,6 +27,13 @@ class Call {
   /// profiler's stack, which the program never sees.
   uint64_t place(std::string_view bytes);
 
+  /// The path in this argument, made absolute. For a call such as `openat`, the argument before it
+  /// names the folder.
+  [[nodiscard]] std::string absolute_path(size_t index, bool after_folder) const;
+  void set_path(size_t index, const std::string& path) {
+    set_argument(index, place({path.c_str(), path.size() + 1}));
+  }
+
   /// Gives this result, without the kernel.
   void answer(int64_t result);
   /// The same, after a value has been stored for the caller.

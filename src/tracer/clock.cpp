@@ -20,8 +20,10 @@ int64_t step(const Steering& steering, uint64_t& readings) {
   // From a fast machine with a fine clock to a slow one with a coarse clock.
   constexpr std::array<uint64_t, 5> longest = {200 * microsecond, 8 * millisecond, 20 * microsecond,
                                                40 * millisecond, 2 * millisecond};
-  return 1 + static_cast<int64_t>(steering.draw(VARY_TIME, 2 + readings++) %
-                                  longest.at(variant % longest.size()));
+  const uint64_t drawn = steering.draw(VARY_TIME, 2 + readings++);
+  // Some give the same reading many times.
+  if (variant % 4 == 2 && mix(drawn) % 16 != 0) return 0;
+  return 1 + static_cast<int64_t>(drawn % longest.at(variant % longest.size()));
 }
 
 int64_t start_of(const Steering& steering, bool calendar) {
@@ -33,7 +35,9 @@ int64_t start_of(const Steering& steering, bool calendar) {
 
 int64_t read_clock(const Steering& steering, Call& call, clockid_t clock) {
   Elapsed& elapsed = *call.process.elapsed;
-  const int64_t now = elapsed.time += step(steering, elapsed.readings);
+  // A program that often reads it must not set off its own watchdog.
+  const int64_t now = elapsed.time +=
+      step(steering, elapsed.readings) / (elapsed.is_awaited ? 100 : 1);
   if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID || clock < 0)
     return now;
   return now + start_of(steering, clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||

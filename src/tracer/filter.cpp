@@ -13,34 +13,36 @@
 namespace samegrind::tracer {
 namespace {
 
-std::vector<sock_filter> filter_for(const std::set<long>& numbers) {
+std::vector<sock_filter> program_for(const Filter& filter) {
+  const auto verdict = [](bool stops) -> sock_filter {
+    return BPF_STMT(BPF_RET | BPF_K, stops ? SECCOMP_RET_TRACE : SECCOMP_RET_ALLOW);
+  };
   std::vector<sock_filter> program = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
       // A 32-bit process numbers its calls otherwise.
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0), verdict(false),
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
-  for (const long number : numbers) {
+  for (const long number : filter.numbers) {
     program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<uint32_t>(number), 0, 1));
-    program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE));
+    program.push_back(verdict(!filter.stops_others));
   }
-  program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+  program.push_back(verdict(filter.stops_others));
   return program;
 }
 
 }  // namespace
 
-void install_filter(const std::set<long>& numbers) {
-  std::vector<sock_filter> program = filter_for(numbers);
-  const sock_fprog filter{static_cast<uint16_t>(program.size()), program.data()};
+void install_filter(const Filter& filter) {
+  std::vector<sock_filter> program = program_for(filter);
+  const sock_fprog code{static_cast<uint16_t>(program.size()), program.data()};
   // The first is what lets an ordinary user do the second.
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &code) != 0)
     throw std::system_error(errno, std::generic_category(), "seccomp filters are forbidden here");
 }
 
 void widen_filter(Call& call, const std::set<long>& numbers) {
-  const std::vector<sock_filter> program = filter_for(numbers);
+  const std::vector<sock_filter> program = program_for({numbers});
   const uint64_t there = call.place(
       {reinterpret_cast<const char*>(program.data()), program.size() * sizeof(sock_filter)});
   const sock_fprog filter{static_cast<uint16_t>(program.size()),

@@ -7,9 +7,14 @@
 
 namespace samegrind::tracer {
 
-/// Makes these calls of this process and all its descendants stop for the tracer. Throws if the
-/// kernel refuses.
-void install_filter(const std::set<long>& numbers);
+struct Filter {
+  /// The calls that stop, or with `stops_others` the only ones that do not.
+  std::set<long> numbers;
+  bool stops_others = false;
+};
+
+/// For this process and all its descendants. Throws if the kernel refuses.
+void install_filter(const Filter& filter);
 
 /// Has a traced process add these calls to its own filter, and then make its call anew.
 void widen_filter(Call& call, const std::set<long>& numbers);

@@ -8,6 +8,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "tracer/files.h"
+
 namespace samegrind::tracer {
 namespace {
 
@@ -31,10 +33,6 @@ constexpr auto id_arguments = std::to_array<CallArgument>({
     {SYS_sched_getattr, 0}, {SYS_sched_setattr, 0}, {SYS_sched_rr_get_interval, 0},
     {SYS_pidfd_open, 0}, {SYS_process_vm_readv, 0}, {SYS_process_vm_writev, 0}});
 
-constexpr auto path_arguments = std::to_array<CallArgument>({
-    {SYS_open, 0}, {SYS_openat, 1}, {SYS_stat, 0}, {SYS_lstat, 0}, {SYS_newfstatat, 1}, {SYS_statx, 1},
-    {SYS_access, 0}, {SYS_faccessat, 1}, {SYS_faccessat2, 1}, {SYS_readlink, 0}, {SYS_readlinkat, 1},
-    {SYS_chdir, 0}});
 
 constexpr std::array id_results = {
     SYS_getpid, SYS_getppid, SYS_gettid, SYS_getpgrp, SYS_getpgid, SYS_getsid, SYS_setsid, SYS_wait4};
@@ -93,7 +91,7 @@ void Ids::translate_path(Call& call, size_t argument) const {
     if (real_.contains(id))
       path.replace(at, static_cast<size_t>(end - &path[at]), std::to_string(real(id)));
   }
-  if (path != given) call.set_argument(argument, call.place({path.c_str(), path.size() + 1}));
+  if (path != given) call.set_path(argument, path);
 }
 
 void Ids::add_rules(Rules& rules) const {
@@ -113,7 +111,7 @@ void Ids::add_rules(Rules& rules) const {
   };
   for (const CallArgument id : id_arguments)
     rules.push_back({id.number, [=](Call& call) { to_real(call, id.index); }, true});
-  for (const CallArgument path : path_arguments)
+  for (const PathArgument path : path_arguments)
     rules.push_back({path.number, [=, this](Call& call) { translate_path(call, path.index); }});
   for (const long number : id_results) rules.push_back({number, translate_result});
   // The profiler forks in the program's place, and only passes the result on. A thread's id stays

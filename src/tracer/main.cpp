@@ -1,5 +1,4 @@
-// samegrind-tracer [--cpu=MODEL] [--pin=MASK] [--vary=MASK --variant=N] [--log=FILE] -- PROFILER
-// ARGUMENTS
+// samegrind-tracer OPTIONS -- PROFILER ARGUMENTS, with the options of `read_options` below.
 //
 // This process becomes the profiler, so its id, its parent, its signals and its ending are the
 // profiler's own. The tracing is done by a grandchild, which the program cannot wait for.
@@ -42,12 +41,22 @@ char** read_options(char** words, Steering& steering) {
       steering.varied = number;
     } else if (word.starts_with("--variant=")) {
       steering.variant = number;
+    } else if (word.starts_with("--schedule=")) {
+      steering.schedule = number;
+    } else if (word == "--watch-files") {
+      steering.watches_files = true;
+    } else if (word.starts_with("--hide=")) {
+      steering.hidden.push_back(value);
+    } else if (word.starts_with("--stand-ins=")) {
+      steering.stand_ins = value;
     } else if (word.starts_with("--log=")) {
       steering.log = value;
     } else {
       throw std::runtime_error("unknown option " + word);
     }
   }
+  // Time-outs are part of a schedule.
+  if (steering.pins(VARY_THREAD_SCHEDULE)) steering.pinned |= mask_of(VARY_TIME);
   if (*words == nullptr || words[1] == nullptr) throw std::runtime_error("no command after --");
   return words + 1;
 }
@@ -95,7 +104,8 @@ void become_traced(const Steering& steering) {
   prctl(PR_SET_PTRACER, grandchild);
   if (const int error = exchange(ends[0], 0); error != 0) fail("tracing is forbidden here", error);
   if (steering.pins(VARY_TIME)) trap_cycle_counter();
-  if (const std::set<long> calls = tracer.needed_calls(); !calls.empty()) install_filter(calls);
+  if (const Filter filter = tracer.filter(); filter.stops_others || !filter.numbers.empty())
+    install_filter(filter);
 }
 
 }  // namespace

@@ -35,12 +35,20 @@ void open_list(Call& call, size_t argument, unsigned count) {
        !path.ends_with("cpu/present")))
     return;
   static const std::string list = make_list(count);
-  call.set_argument(argument, call.place({list.c_str(), list.size() + 1}));
+  call.set_path(argument, list);
 }
 
 }  // namespace
 
 void add_processor_rules(const Steering& steering, Rules& rules) {
+  // Which processor a thread is on is also a part of the schedule.
+  if (steering.pins(VARY_CPU_COUNT) || steering.pins(VARY_THREAD_SCHEDULE)) {
+    rules.push_back({SYS_getcpu, [](Call& call) {
+                       for (const size_t index : {0U, 1U})
+                         call.task.write(call.argument(index), bytes_of(0U));
+                       call.answer(0);
+                     }});
+  }
   if (!steering.pins(VARY_CPU_COUNT)) return;
   const unsigned count = processor_count(steering);
   rules.push_back({SYS_sched_getaffinity, [=](Call& call) {
@@ -50,11 +58,6 @@ void add_processor_rules(const Steering& steering, Rules& rules) {
                    }});
   // The processors that it asks for may not exist.
   rules.push_back({SYS_sched_setaffinity, [](Call& call) { call.answer(0); }});
-  rules.push_back({SYS_getcpu, [](Call& call) {
-                     for (const size_t index : {0U, 1U})
-                       call.task.write(call.argument(index), bytes_of(0U));
-                     call.answer(0);
-                   }});
   rules.push_back({SYS_open, [=](Call& call) { open_list(call, 0, count); }});
   rules.push_back({SYS_openat, [=](Call& call) { open_list(call, 1, count); }});
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/cpu_model.h"
 #include "model/variation_bits.h"
@@ -23,6 +24,12 @@ struct Steering {
   uint32_t pinned = 0;
   uint32_t varied = 0;
   uint32_t variant = 0;
+  /// Under the pin `thread-schedule`: 0 takes the tasks in turn, and any other number is a seed.
+  uint32_t schedule = 0;
+  bool watches_files = false;
+  /// Absolute paths that the run is to find free, and the folder that takes what it puts there.
+  std::vector<std::string> hidden;
+  std::string stand_ins;
   /// The file for what the tracer has to say; empty for standard error.
   std::string log;
 

@@ -48,6 +48,13 @@ std::string Task::path_of(const std::string& name) const {
 
 std::string Task::file(const std::string& name) const { return content_of(path_of(name)); }
 
+char Task::state() const {
+  // "id (name) state ...", where the name may hold anything.
+  const std::string text = file("stat");
+  const size_t name_end = text.rfind(") ");
+  return name_end == std::string::npos || text[name_end + 2] == 'X' ? 'Z' : text[name_end + 2];
+}
+
 uint64_t Task::field(const std::string& name, const std::string& key, int base) const {
   const std::string text = file(name);
   const size_t at = text.find(key);

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +24,8 @@ struct Elapsed {
   /// What readings of the cycle counter have added to that counter alone.
   int64_t counter_time = 0;
   uint64_t counter_readings = 0;
+  /// Whether a task or a timer waits for it. Only the scheduler knows that.
+  bool is_awaited = false;
 };
 
 /// What the threads of a process share. It lasts across `exec`.
@@ -39,6 +42,8 @@ struct Process {
   uint64_t random_keys = 0;
   /// Whether its filter also stops `read`.
   bool has_random_device = false;
+  /// The scheduler lets it run beside the others, since it might never stop for its turn.
+  bool runs_freely = false;
 };
 
 /// A system call that a task has entered.
@@ -50,15 +55,28 @@ struct PendingCall {
   bool is_changed = false;
   /// It is to be made once more.
   bool again = false;
+  /// Its time-out is 0, so if it sleeps at all, that is only for a moment.
+  bool is_brief = false;
+  /// It sleeps until its new child has called `exec`.
+  bool is_vfork = false;
+  /// The program makes it, and not the profiler for itself.
+  bool is_programs = false;
+
+  [[nodiscard]] long number() const { return static_cast<long>(registers.orig_rax); }
 };
 
-/// One thread. All but `file` need it to be stopped; they do nothing once it has been killed.
+/// One thread. Its registers need it to be stopped, and these functions do nothing once it has been
+/// killed.
 struct Task {
   pid_t tid = 0;
   std::shared_ptr<Process> process;
   std::optional<PendingCall> call;
   /// When its timed wait ends, in made-up time. It is kept while the kernel restarts the wait.
   std::optional<int64_t> deadline;
+  /// The scheduler has interrupted that wait, because its time has come.
+  bool is_due = false;
+  /// It has been stopped by a signal such as SIGSTOP.
+  bool is_suspended = false;
 
   [[nodiscard]] user_regs_struct registers() const;
   void set_registers(const user_regs_struct& registers) const;
@@ -81,9 +99,13 @@ struct Task {
   /// The path of one of its entries in /proc, and what that holds.
   [[nodiscard]] std::string path_of(const std::string& name) const;
   [[nodiscard]] std::string file(const std::string& name) const;
+  /// Its letter there: R, S, D, t or Z; and Z if it is gone.
+  [[nodiscard]] char state() const;
   /// The number after a key in such a file.
   [[nodiscard]] uint64_t field(const std::string& name, const std::string& key, int base) const;
 };
+
+using Tasks = std::map<pid_t, Task>;
 
 template <typename T>
 std::string_view bytes_of(const T& value) {

@@ -48,13 +48,9 @@ bool wait_for(const Claims& claims, const std::string& path) {
   return lstat(path.c_str(), &status) != 0;
 }
 
-void create(Call& call, int folder, size_t argument) {
+void create(Call& call, size_t argument) {
   static Claims claims;
-  std::string path = call.task.read_path(call.argument(argument));
-  if (!path.starts_with('/'))
-    path = link_target(
-               call.task.path_of(folder == AT_FDCWD ? "cwd" : "fd/" + std::to_string(folder))) +
-           "/" + path;
+  const std::string path = call.absolute_path(argument, argument == 1);
   if (claims.made.contains(path) && !claims.is_anothers(path)) return;
   claims.claim(path);
   call.on_return([&task = call.task, path](int64_t& result) {
@@ -69,18 +65,17 @@ void create(Call& call, int folder, size_t argument) {
 void add_temporary_name_rules(const Steering& steering, Rules& rules) {
   if ((steering.pinned & mask_of(VARY_GETRANDOM, VARY_AT_RANDOM, VARY_TIME, VARY_PID)) == 0) return;
   rules.push_back({SYS_open, [](Call& call) {
-                     if ((call.int_argument(1) & O_EXCL) != 0) create(call, AT_FDCWD, 0);
+                     if ((call.int_argument(1) & O_EXCL) != 0) create(call, 0);
                    }});
   rules.push_back({SYS_openat, [](Call& call) {
-                     if ((call.int_argument(2) & O_EXCL) != 0)
-                       create(call, call.int_argument(0), 1);
+                     if ((call.int_argument(2) & O_EXCL) != 0) create(call, 1);
                    }});
   // A temporary folder is private.
   rules.push_back({SYS_mkdir, [](Call& call) {
-                     if (call.int_argument(1) == S_IRWXU) create(call, AT_FDCWD, 0);
+                     if (call.int_argument(1) == S_IRWXU) create(call, 0);
                    }});
   rules.push_back({SYS_mkdirat, [](Call& call) {
-                     if (call.int_argument(2) == S_IRWXU) create(call, call.int_argument(0), 1);
+                     if (call.int_argument(2) == S_IRWXU) create(call, 1);
                    }});
 }
 

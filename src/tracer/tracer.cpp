@@ -1,5 +1,6 @@
 #include "tracer/tracer.h"
 
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -10,6 +11,7 @@
 #include "model/tracer_log.h"
 #include "tracer/clock.h"
 #include "tracer/directories.h"
+#include "tracer/files.h"
 #include "tracer/instructions.h"
 #include "tracer/processors.h"
 #include "tracer/profiler_code.h"
@@ -33,7 +35,8 @@ std::shared_ptr<Process> child_of(Process& parent, pid_t pid) {
               .number = parent.number == 0 ? birth : mix(mix(parent.number) + birth),
               .profiler = parent.profiler,
               .elapsed = std::make_shared<Elapsed>(*parent.elapsed),
-              .has_random_device = parent.has_random_device});
+              .has_random_device = parent.has_random_device,
+              .runs_freely = parent.runs_freely});
 }
 
 }  // namespace
@@ -41,22 +44,31 @@ std::shared_ptr<Process> child_of(Process& parent, pid_t pid) {
 Tracer::Tracer(const Steering& steering, pid_t first_process, pid_t its_parent)
     : steering_(steering), ids_(steering, first_process, its_parent) {
   tasks_[first_process] = {first_process, std::make_shared<Process>(Process{first_process})};
+  elapsed_ = tasks_[first_process].process->elapsed;
   Rules rules;
-  for (const auto add_rules : {add_clock_rules, add_wait_rules, add_random_rules,
-                               add_processor_rules, add_directory_rules, add_temporary_name_rules})
-    add_rules(steering, rules);
   ids_.add_rules(rules);
+  for (const auto add_rules :
+       {add_clock_rules, add_wait_rules, add_random_rules, add_processor_rules, add_directory_rules,
+        add_file_rules, add_temporary_name_rules})
+    add_rules(steering, rules);
+  if (steering.pins(VARY_THREAD_SCHEDULE))
+    scheduler_.emplace(steering, tasks_, *elapsed_).add_rules(rules);
   // `ProfilerCode::is_its_own` learns from this call.
   if (!rules.empty()) rules.push_back({SYS_getpid, [](Call&) {}});
   for (Rule& rule : rules) rules_.emplace(rule.number, std::move(rule));
 }
 
-std::set<long> Tracer::needed_calls() const {
-  std::set<long> numbers;
+Filter Tracer::filter() const {
+  Filter filter = scheduler_ ? Filter{Scheduler::harmless_calls(), true} : Filter{};
   for (const auto& [number, rule] : rules_) {
-    if (!rule.on_demand) numbers.insert(number);
+    if (rule.on_demand) continue;
+    if (filter.stops_others) {
+      filter.numbers.erase(number);
+    } else {
+      filter.numbers.insert(number);
+    }
   }
-  return numbers;
+  return filter;
 }
 
 int Tracer::attach() const {
@@ -67,6 +79,13 @@ int Tracer::attach() const {
 }
 
 void Tracer::follow() {
+  if (scheduler_) {
+    // Its pauses are shorter than the usual slack.
+    prctl(PR_SET_TIMERSLACK, 1000);
+    while (const std::optional<TaskChange> change = scheduler_->next())
+      on_change(change->tid, change->status);
+    return;
+  }
   int status = 0;
   for (pid_t tid = 0; (tid = waitpid(-1, &status, __WALL)) > 0;) on_change(tid, status);
 }
@@ -74,8 +93,9 @@ void Tracer::follow() {
 void Tracer::on_change(pid_t tid, int status) {
   const auto known = tasks_.find(tid);
   if (known == tasks_.end()) return void(early_[tid] = status);
-  if (!WIFSTOPPED(status)) return void(tasks_.erase(known));
+  if (!WIFSTOPPED(status)) return on_end(tid);
   Task& task = known->second;
+  task.is_suspended = false;
   const int signal = WSTOPSIG(status);
   switch (const int event = status >> 16) {
     case PTRACE_EVENT_SECCOMP:
@@ -91,7 +111,8 @@ void Tracer::on_change(pid_t tid, int status) {
       break;
     case PTRACE_EVENT_STOP:
       // A process that was told to stop stays so until SIGCONT.
-      if (signal != SIGTRAP) return void(ptrace(PTRACE_LISTEN, tid, 0, 0));
+      task.is_suspended = signal != SIGTRAP;
+      if (task.is_suspended) return void(ptrace(PTRACE_LISTEN, tid, 0, 0));
       break;
     default:
       if (signal != (SIGTRAP | 0x80)) return resume(task, on_signal(task, signal));
@@ -110,6 +131,10 @@ void Tracer::on_call(Task& task) {
   for (auto it = first; it != end && profiler != nullptr && !call.is_taken(); ++it) {
     if (is_programs || it->second.also_for_profiler) it->second.apply(call);
   }
+  task.call->is_programs = is_programs;
+  // The scheduler must see the return of each call that may sleep, or wake another.
+  if (scheduler_ && !call.is_taken() && !Scheduler::harmless_calls().contains(call.number()))
+    call.on_return([](int64_t& /*result*/) {});
   call.commit();
 }
 
@@ -123,12 +148,25 @@ void Tracer::on_new_task(Task& parent, int event) {
              F_OK) == 0;
   const Task& task = tasks_[tid] = {tid, is_thread ? parent.process : child_of(process, tid)};
   ids_.add(tid, is_thread ? mix(mix(process.number) - ++process.threads) : task.process->number);
+  if (parent.call) parent.call->is_vfork = event == PTRACE_EVENT_VFORK;
+  if (scheduler_) {
+    task.process->elapsed = elapsed_;
+    // Only the profiler's time slices end a thread that spins.
+    if (is_thread && process.profiler == nullptr) {
+      process.runs_freely = true;
+      steering_.say(tracer_log::note,
+                    "`thread-schedule` cannot hold the threads of a process that is not profiled");
+    }
+    scheduler_->on_new_task(tid);
+  }
   if (const auto early = early_.extract(tid)) on_change(tid, early.mapped());
 }
 
 void Tracer::on_exec(Task& task) {
   // The thread that called `exec` takes over the first thread's id.
-  if (const pid_t caller = event_message(task); caller != task.tid) tasks_.erase(caller);
+  if (const pid_t caller = event_message(task); caller != task.tid && tasks_.contains(caller))
+    on_end(caller);
+  if (scheduler_) scheduler_->on_exec(task);
   task = {task.tid, task.process};
   task.process->profiler = ProfilerCode::started_by(task);
   if (task.process->profiler != nullptr) {
@@ -137,7 +175,13 @@ void Tracer::on_exec(Task& task) {
   } else if (ProfilerCode::is_32_bit(task)) {
     steering_.say(tracer_log::note,
                   "a 32-bit process is out of the reach of `cpu` and of most pins");
+    task.process->runs_freely = true;
   }
+}
+
+void Tracer::on_end(pid_t tid) {
+  if (scheduler_) scheduler_->on_end(tasks_.at(tid));
+  tasks_.erase(tid);
 }
 
 int Tracer::on_signal(Task& task, int signal) {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "tracer/call.h"
+#include "tracer/filter.h"
 #include "tracer/ids.h"
+#include "tracer/scheduler.h"
 #include "tracer/steering.h"
 
 namespace samegrind::tracer {
@@ -16,8 +17,7 @@ class Tracer {
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
 
-  /// Those that the filter must stop.
-  [[nodiscard]] std::set<long> needed_calls() const;
+  [[nodiscard]] Filter filter() const;
   /// Returns 0, or an `errno`.
   [[nodiscard]] int attach() const;
   /// Until the last task has ended.
@@ -28,6 +28,7 @@ class Tracer {
   void on_call(Task& task);
   void on_new_task(Task& parent, int event);
   void on_exec(Task& task);
+  void on_end(pid_t tid);
   /// Returns the signal that the task is to get, or 0.
   int on_signal(Task& task, int signal);
   void resume(Task& task, int signal = 0);
@@ -35,7 +36,10 @@ class Tracer {
   const Steering& steering_;
   Ids ids_;
   std::multimap<long, Rule> rules_;
-  std::map<pid_t, Task> tasks_;
+  Tasks tasks_;
+  /// That of the first process, and under the scheduler of all.
+  std::shared_ptr<Elapsed> elapsed_;
+  std::optional<Scheduler> scheduler_;
   /// The first change of each new task that came before its parent's word of it.
   std::map<pid_t, int> early_;
 };

@@ -1,5 +1,6 @@
 // A wait lasts as long in real time as the made-up clock has to run. If it times out, it moves that
-// clock to its deadline.
+// clock to its deadline. Under the scheduler it has no end in real time: the scheduler interrupts
+// it, and it is made again with no time left, so that the kernel itself fills in the result.
 #include "tracer/waits.h"
 
 #include <linux/futex.h>
@@ -9,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <utility>
 
 #include "tracer/clock.h"
 
@@ -106,16 +108,23 @@ void begin_wait(const Steering& steering, Call& call, const TimedCall& timed) {
   const std::optional<timespec> timeout = timeout_of(call, timed);
   Task& task = call.task;
   const bool is_point = clock_of_deadline(call).has_value();
-  if (!timeout || (!is_point && !task.deadline && nanoseconds_of(*timeout) == 0)) return;
+  if (!timeout) return;
+  task.call->is_brief = !is_point && !task.deadline && nanoseconds_of(*timeout) == 0;
+  if (task.call->is_brief) return;
   if (!task.deadline)
     task.deadline = is_point ? elapsed_at(steering, *timeout)
                              : call.process.elapsed->time + nanoseconds_of(*timeout);
   const uint64_t rest = timed.rest && !is_point ? call.argument(*timed.rest) : 0;
-  set_timeout(call, timed, time_left(task));
+  task.call->is_brief = time_left(task) == 0;
+  constexpr int64_t no_end = 1'000'000 * second;
+  set_timeout(
+      call, timed,
+      steering.pins(VARY_THREAD_SCHEDULE) && !task.call->is_brief ? no_end : time_left(task));
   call.on_return([&task, &timed, rest](int64_t& result) {
     if (result == timed.timed_out) task.process->elapsed->time += time_left(task);
     const bool is_interrupted =
         result == -EINTR || (result <= restart_first && result >= restart_last);
+    task.call->again = std::exchange(task.is_due, false) && is_interrupted;
     if (rest != 0 && (is_interrupted || timed.rest == timed.argument))
       task.write(rest, stored_as(timed.form, time_left(task)));
     // The kernel's own way to go on with a sleep would not pass the filter.
@@ -141,6 +150,8 @@ void add_wait_rules(const Steering& steering, Rules& rules) {
   if (!steering.pins(VARY_TIME)) return;
   for (const TimedCall& timed : timed_calls)
     rules.push_back({timed.number, [&](Call& call) { begin_wait(steering, call, timed); }});
+  // The scheduler keeps timers itself.
+  if (steering.pins(VARY_THREAD_SCHEDULE)) return;
   for (const long number : {SYS_timerfd_settime, SYS_timer_settime})
     rules.push_back({number, [&](Call& call) { set_timer(steering, call); }});
 }

@@ -27,7 +27,8 @@ std::string helper_path(const std::string& name) {
 }
 
 bool is_samegrinds_library(std::string_view object) {
-  return is_among(file_name(object), {preload_name, fork_library_name, heap_library_name});
+  return is_among(file_name(object),
+                  {preload_name, fork_library_name, heap_library_name, blocks_library_name});
 }
 
 bool is_preloaded_helper(std::string_view object) {
@@ -53,7 +54,9 @@ void preload(Variables& env, const char* name, bool padded) {
 }
 
 Variables with_pins(Variables env, Sources pinned, bool padded) {
-  if (pinned.empty()) return env;
+  // The library only shakes a schedule, and files are no business of a run's own.
+  pinned = pinned - Sources{Source::file_state, Source::paths};
+  if ((pinned - Sources{Source::thread_schedule}).empty()) return env;
   preload(env, preload_name, padded);
   env[VARY_PINS_VARIABLE] = fmt::format("{:05}", pinned.mask);
   return env;

@@ -17,9 +17,12 @@ constexpr const char* fork_library_name = "libsamegrind-fork.so";
 /// Gives a case the same heap whatever other cases its program has.
 constexpr const char* heap_library_name = "libsamegrind-heap.so";
 
-/// Whether an object is one of those three, or the one that Valgrind preloads.
+/// Varies how large blocks are placed and resized.
+constexpr const char* blocks_library_name = "libsamegrind-blocks.so";
+
+/// Whether an object is one of those, or the one that Valgrind preloads.
 bool is_preloaded_helper(std::string_view object);
-/// One of the three above.
+/// One of the four above.
 bool is_samegrinds_library(std::string_view object);
 
 /// The same absolute path at a length that does not tell where it lies. The environment's size

@@ -71,11 +71,12 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
   // The same under the tracer shows whether that is allowed here, and knows this profiler.
   Profiler profiler{*path};
   find_tracer(profiler);
-  const Command try_tracer{
-      .words =
-          traced(profiler, {std::string(cpu_models.back().name), traceable_sources}, ask.words),
-      .environment = ask.environment,
-      .stderr_path = folder.path() + "/tracer"};
+  const Command try_tracer{.words = traced(profiler,
+                                           {std::string(cpu_models.back().name),
+                                            traceable_sources - Sources{Source::thread_schedule}},
+                                           ask.words),
+                           .environment = ask.environment,
+                           .stderr_path = folder.path() + "/tracer"};
   const std::vector<Ending> endings = runner.run_all({ask, try_tracer});
   const Ending& ending = endings[0];
   const auto first_line = [](const std::string& file) {
@@ -96,6 +97,14 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
       profiler.why_no_tracer = "under the tracer, the profiler " + describe(endings[1]);
   }
   return profiler;
+}
+
+bool can_set_time_slice(const Profiler& profiler) {
+  // As in "valgrind-3.27.1".
+  const Strings parts = split(profiler.version, "-.");
+  return parts.size() >= 3 &&
+         std::pair(parse_number(parts[1]).value_or(0), parse_number(parts[2]).value_or(0)) >=
+             std::pair<uint64_t, uint64_t>(3, 21);
 }
 
 size_t shortest_path_for(const std::string& path) {
@@ -128,7 +137,9 @@ Strings profiler_command(const Profiler& profiler, const Strings& args,
 }
 
 Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& words) {
-  if (profiler.tracer.empty() || (tracing.cpu.empty() && tracing.pins.empty())) return words;
+  if (profiler.tracer.empty() || (tracing.cpu.empty() && tracing.pins.empty() &&
+                                  !tracing.files.is_on && tracing.files.hidden.empty()))
+    return words;
   Strings all = {profiler.tracer};
   if (!tracing.cpu.empty()) all.push_back("--cpu=" + tracing.cpu);
   if (!tracing.pins.empty()) all.push_back(fmt::format("--pin={}", tracing.pins.mask));
@@ -136,6 +147,11 @@ Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& 
     all.push_back(fmt::format("--vary={}", (tracing.variation->sources & tracing.pins).mask));
     all.push_back(fmt::format("--variant={}", tracing.variation->variant));
   }
+  if (tracing.variation && tracing.variation->schedule != 0)
+    all.push_back(fmt::format("--schedule={}", tracing.variation->schedule));
+  if (tracing.files.is_on) all.emplace_back("--watch-files");
+  for (const std::string& path : tracing.files.hidden) all.push_back("--hide=" + path);
+  if (!tracing.files.hidden.empty()) all.push_back("--stand-ins=" + tracing.files.stand_ins);
   if (!tracing.log.empty()) all.push_back("--log=" + tracing.log);
   all.emplace_back("--");
   all.insert(all.end(), words.begin(), words.end());

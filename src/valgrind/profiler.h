@@ -23,6 +23,9 @@ struct Profiler {
 /// Valgrind if it is not there or cannot run Callgrind.
 Profiler find_profiler(const std::string& command, CommandRunner& runner);
 
+/// Whether it has --scheduling-quantum, as Valgrind does from 3.21.
+bool can_set_time_slice(const Profiler& profiler);
+
 /// Where the profiler writes. It appends a dot and the process id to each path.
 struct ProfilerOutput {
   std::string profile;
@@ -45,6 +48,15 @@ constexpr size_t layout_count = 211;
 Strings profiler_command(const Profiler& profiler, const Strings& args,
                          const ProfilerOutput& output, const Strings& command);
 
+/// For a hunt's source `file-state`.
+struct FileWatch {
+  /// Whether the tracer logs the files that the run reads and writes.
+  bool is_on = false;
+  /// Paths that the run finds free. What it puts there goes into the folder `stand_ins`.
+  Strings hidden;
+  std::string stand_ins;
+};
+
 /// What the tracer is to do in one run.
 struct Tracing {
   /// A CPU model, or empty.
@@ -53,6 +65,7 @@ struct Tracing {
   std::optional<Variation> variation;
   /// Where it reports; empty for standard error.
   std::string log;
+  FileWatch files;
 };
 
 /// The words of a profiler's command, after those of the tracer if that has anything to do.

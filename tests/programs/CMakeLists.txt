@@ -21,7 +21,7 @@ add_custom_target(programs DEPENDS inline-crossfile inline-samefile strings thre
 # The planted flakes of configs/flaky.yaml.
 file(GLOB flaky_sources CONFIGURE_DEPENDS flaky/*.c)
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|i.86")
-  list(FILTER flaky_sources EXCLUDE REGEX "dispatch.c$")
+  list(FILTER flaky_sources EXCLUDE REGEX "(dispatch|counter_seed).c$")
 endif()
 foreach(source ${flaky_sources})
   get_filename_component(name ${source} NAME_WE)

@@ -14,6 +14,7 @@ class World {
   World(const RunDescription& run, uint64_t number) : run_(run), number_(number) {}
 
   [[nodiscard]] bool is_pinned(Source source) const {
+    if (run_.traced_pins.has(source)) return true;
     for (const std::string& entry : run_.environment) {
       if (entry.starts_with(VARY_PINS_VARIABLE))
         return (parse_number(entry.substr(entry.find('=') + 1)).value_or(0) &
@@ -69,13 +70,13 @@ class Searching : public Scripted {
 TEST_F(Searching, ACleanProgramIsClearedOfEverySource) {
   EXPECT_THAT(causes_in([](const World&) { return ScriptedRun{}; }), IsEmpty());
   EXPECT_EQ(report.verdict(), Verdict::pass);
-  EXPECT_EQ(hunt.cleared, pinnable_sources);
+  EXPECT_EQ(hunt.cleared, value_sources);
   EXPECT_EQ(hunt.clean_trials, 20);
   EXPECT_THAT(kept(), ElementsAre("p/hunt/0"));
 }
 
 TEST_F(Searching, ProvesEachSourceAloneAndNamesTheOriginRatherThanItsCallee) {
-  for (const Source source : (pinnable_sources - Sources{Source::cpu_features}).list()) {
+  for (const Source source : (value_sources - Sources{Source::cpu_features}).list()) {
     EXPECT_THAT(causes_in([&](const World& world) {
                   const uint64_t n = 1 + world.varied(source);
                   return calling({{"decide", n, {{"pay", 1000, {}, n}}}});

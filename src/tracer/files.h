@@ -1,0 +1,44 @@
+// For a hunt's sources `file-state` and `paths`: which files a run uses, and where it seems to be.
+#pragma once
+
+#include <sys/syscall.h>
+
+#include <array>
+
+#include "tracer/call.h"
+#include "tracer/steering.h"
+
+namespace samegrind::tracer {
+
+struct PathArgument {
+  enum class Use { looks, opens, makes, other };
+
+  long number;
+  size_t index;
+  /// Whether the argument before it is the descriptor of a folder.
+  bool after_folder;
+  Use use;
+};
+
+// clang-format off
+inline constexpr auto path_arguments = [] {
+  using enum PathArgument::Use;
+  return std::to_array<PathArgument>({
+      {SYS_open, 0, false, opens}, {SYS_openat, 1, true, opens}, {SYS_creat, 0, false, makes},
+      {SYS_stat, 0, false, looks}, {SYS_lstat, 0, false, looks}, {SYS_newfstatat, 1, true, looks},
+      {SYS_statx, 1, true, looks}, {SYS_access, 0, false, looks}, {SYS_faccessat, 1, true, looks},
+      {SYS_faccessat2, 1, true, looks}, {SYS_readlink, 0, false, other}, {SYS_readlinkat, 1, true, other},
+      {SYS_mkdir, 0, false, makes}, {SYS_mkdirat, 1, true, makes}, {SYS_rename, 0, false, other},
+      {SYS_rename, 1, false, makes}, {SYS_renameat, 1, true, other}, {SYS_renameat, 3, true, makes},
+      {SYS_renameat2, 1, true, other}, {SYS_renameat2, 3, true, makes}, {SYS_link, 0, false, other},
+      {SYS_link, 1, false, makes}, {SYS_linkat, 1, true, other}, {SYS_linkat, 3, true, makes},
+      {SYS_symlink, 1, false, makes}, {SYS_symlinkat, 2, true, makes}, {SYS_unlink, 0, false, other},
+      {SYS_unlinkat, 1, true, other}, {SYS_rmdir, 0, false, other}, {SYS_chdir, 0, false, other},
+      {SYS_chmod, 0, false, other}, {SYS_fchmodat, 1, true, other}, {SYS_truncate, 0, false, other},
+      {SYS_utimensat, 1, true, other}});
+}();
+// clang-format on
+
+void add_file_rules(const Steering& steering, Rules& rules);
+
+}  // namespace samegrind::tracer
