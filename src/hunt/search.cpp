@@ -16,6 +16,7 @@
 #include "hunt/leftovers.h"
 #include "hunt/libraries.h"
 #include "hunt/proof.h"
+#include "hunt/races.h"
 #include "process/interrupt.h"
 
 namespace samegrind {
@@ -338,6 +339,9 @@ class Search {
       if (std::any_of(hunt_.causes.begin(), hunt_.causes.end(), known)) continue;
       Cause cause = control_.cause_of(source, baseline, run);
       cause.proved = true;
+      if (source == Source::thread_schedule && cause.changes_result && run.measured.usable &&
+          run.measured.threaded)
+        add_race(find_race(runner_, run), cause);
       const Sources partners = blamed - Sources{source};
       const std::string how = is_schedules ? "by way of " + list_of(run.conditions.varied.names())
                               : partners.empty()
@@ -351,6 +355,14 @@ class Search {
     }
     if (is_schedules) control_.ignore(differing(baseline, run));
     return true;
+  }
+
+  static void add_race(const std::optional<StackFrame>& race, Cause& cause) {
+    if (!race) return;
+    cause.evidence.push_back(fmt::format("Helgrind sees a possible data race in {}, at {}:{}.",
+                                         race->function, race->source.file, race->source.line));
+    // A call that only waits for longer is not where it happens.
+    if (!cause.culprit.own_path) cause.culprit = {race->function, race->source};
   }
 
   /// A CPU setting comes in a variable, which a program that reads them all notices too.

@@ -19,20 +19,6 @@ std::string_view between(std::string_view text, std::string_view from, std::stri
   return text.substr(0, text.find(to));
 }
 
-/// From "at 0x1091F1: main (k.c:5)".
-StackFrame frame_in(std::string_view line) {
-  const std::string_view place = between(line, ": ", "\n");
-  const size_t open = place.rfind(" (");
-  StackFrame frame{std::string(place.substr(0, open))};
-  const size_t colon = place.rfind(':');
-  if (open != std::string_view::npos && colon != std::string_view::npos && colon > open) {
-    frame.source = {std::string(place.substr(open + 2, colon - open - 2)),
-                    parse_number(place.substr(colon + 1, place.size() - colon - 2)).value_or(0)};
-  }
-  if (is_unnamed(frame.function)) frame.function.clear();
-  return frame;
-}
-
 bool has_name(const std::vector<const Profile*>& profiles,
               const std::function<bool(const std::string&)>& test) {
   return std::any_of(profiles.begin(), profiles.end(), [&](const Profile* profile) {
@@ -88,6 +74,19 @@ void complete_path(SourceLine& source, const std::vector<const Profile*>& profil
 }
 
 }  // namespace
+
+StackFrame frame_in(std::string_view line) {
+  const std::string_view place = between(line, ": ", "\n");
+  const size_t open = place.rfind(" (");
+  StackFrame frame{std::string(place.substr(0, open))};
+  const size_t colon = place.rfind(':');
+  if (open != std::string_view::npos && colon != std::string_view::npos && colon > open) {
+    frame.source = {std::string(place.substr(open + 2, colon - open - 2)),
+                    parse_number(place.substr(colon + 1, place.size() - colon - 2)).value_or(0)};
+  }
+  if (is_unnamed(frame.function)) frame.function.clear();
+  return frame;
+}
 
 std::vector<WaitingThread> waiting_threads_in(std::string_view log) {
   std::vector<WaitingThread> threads;

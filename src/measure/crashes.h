@@ -29,6 +29,9 @@ struct Crash {
 /// nor is the intended death of a child of GoogleTest.
 std::optional<Crash> crash_of(std::string_view log, const std::vector<const Profile*>& profiles);
 
+/// From a line of Valgrind's such as "at 0x1091F1: main (k.c:5)".
+StackFrame frame_in(std::string_view line);
+
 struct WaitingThread {
   /// Each counts from 1.
   size_t process = 0;

@@ -24,7 +24,7 @@ def is_named_rightly(source: Path, report: dict) -> bool:
     found = errors + report.get("library_effects", []) if kind == "Clean" else errors
     named = [(cause["source"], cause["proved"], cause.get("function"), cause.get("line")) for cause in found]
     passed = report["verdict"] == "pass"
-    return named == [(factor, factor != "thread-schedule", function, line)] and passed == (kind == "Clean")
+    return named == [(factor, True, function, line)] and passed == (kind == "Clean")
 
 
 def main() -> bool:

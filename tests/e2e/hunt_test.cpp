@@ -41,22 +41,36 @@ TEST_P(Planted, IsNamedAndReproduced) {
   const std::string source = read_file(SAMEGRIND_SOURCE_DIR "/tests/programs/flaky/" + GetParam());
   const Strings words = split(source.substr(0, source.find('\n')), " ");
   const std::string above = source.substr(0, source.find("// decides"));
-  const Strings expected = {fmt::format("{}{} {}:{}", words.at(2),
-                                        words[2] == "thread-schedule" ? "?" : "", words.at(4),
+  const Strings expected = {fmt::format("{} {}:{}", words.at(2), words.at(4),
                                         std::count(above.begin(), above.end(), '\n') + 1)};
   use_planted(GetParam().substr(0, GetParam().find('.')));
   const bool clean = words[1] == "Clean:";
   const std::string list = clean ? "/library_effects" : "/causes";
   // Most show in the first trials, which saves the test the rest.
-  const bool late = clean || GetParam() == "address_seed.c" || GetParam() == "thread_pool.c";
-  const Result result = hunt(late ? "-- ./prog" : "--runs 22 -- ./prog");
+  const bool late =
+      clean || is_among(GetParam(), {"address_seed.c", "thread_pool.c", "equal_stamps.c",
+                                     "large_block.c", "moved_block.c"});
+  const std::string focus = late && !clean ? "--vary " + words[2] : "";
+  const Result result = hunt((late ? focus : "--runs 26") + " -- ./prog");
   EXPECT_EQ(result.status, clean ? 0 : 1);
   ASSERT_EQ(causes_of(result, list), expected) << result;
-  if (words[2] == "thread-schedule") return;
+
   const Result again =
-      shell(replace_all(result.at(list + "/0/reproduce"), " -- ", " --format json -- "));
+      shell(replace_all(result.at(list + "/0/reproduce"), " -- ", " --runs 16 --format json -- "));
   EXPECT_EQ(again.status, 1);
   EXPECT_EQ(causes_of(again), expected) << again;
+
+  // Whatever can fail `run` has a pin that cures it.
+  if (words[2] == "thread-schedule") {
+    EXPECT_EQ(result.at("/causes/0/affects"), "cost");
+  }
+  if (!is_among(words[2],
+                {"getrandom", "at-random", "time", "pid", "thread-schedule", "file-state"}))
+    return;
+  EXPECT_THAT(result.at("/causes/0/advice"), HasSubstr("`pin: [" + words[2] + "]`"));
+  must("rm -f warm_cache.index");
+  suite("checks: {profiler: off}\npin: " + words[2]);
+  EXPECT_EQ(run("--strict").status, 0);
 }
 
 Strings planted_sources() {
@@ -122,30 +136,41 @@ TEST_F(Hunt, OutputAndEndingsCountToo) {
   EXPECT_THAT(result.errors(), ElementsAre("run"));
 }
 
-TEST_F(Hunt, WhatCannotBePinnedIsUnprovedWithItsEvidence) {
-  // Equal counts in five runs would take a coincidence of 64 bits.
-  const std::string loops =
-      "OUTLINE void use(unsigned char* r) { for (int i = 0; i < 16; ++i) for (int n = r[i]; n; "
-      "--n) sink++; }\n";
-  const std::string printing = "use(r); fwrite(r, 1, 16, stdout);";
+TEST_F(Hunt, ReachesAStaticProgramUnderAShellAndCallsItByItsName) {
+  compile("prog", "int main(void) { unsigned char n; getrandom(&n, 1, 0); while (n--) sink++; }",
+          "gcc -O1 -static");
+  const Result result = hunt("--runs 14 --vary getrandom=1 -- env A=1 sh -c 'exec ./prog'");
+  EXPECT_THAT(causes_of(result), ElementsAre("getrandom main:1"));
+  EXPECT_EQ(result.at("/causes/0/program"), "prog");
+}
+
+TEST_F(Hunt, NamesLeftoverFilesAndLeavesThemAlone) {
+  use_planted("warm_cache");
+  must("touch -d yesterday prog; echo mine >warm_cache.index");
+  const Result old = hunt("--runs 14 --vary file-state -- ./prog");
+  EXPECT_EQ(old.at("/causes/0/files"), R"(["warm_cache.index"])") << old;
+  EXPECT_EQ(read("warm_cache.index"), "mine\n");
+
   compile(
-      "fixed",
-      loops +
-          "#include <sys/random.h>\nint main(void) { unsigned char r[16]; getrandom(r, 16, 0); " +
-          printing + " }",
-      "gcc -O1 -static");
-  const Result fixed = hunt("--runs 10 -- ./fixed");
-  EXPECT_EQ(fixed.at("/causes/0/source"), "getrandom");
-  EXPECT_EQ(fixed.at("/causes/0/proved"), "false");
-  EXPECT_THAT(fixed.at("/causes/0/evidence"), HasSubstr("static executable"));
-  compile("raw", loops +
-                     R"(OUTLINE void pool(void) { if (sysconf(_SC_NPROCESSORS_ONLN) > 2) sink++; }
-int main(void) { unsigned char r[16]; long n = 318; pool();
-  __asm__ volatile("syscall" : "+a"(n) : "D"(r), "S"(16L), "d"(0L) : "rcx", "r11", "memory"); )" +
-                     printing + " }");
-  const Result raw = hunt("--vary cpu-count=1 -- ./raw");
-  EXPECT_THAT(causes_of(raw), ElementsAre("cpu-count pool:2", testing::StartsWith("getrandom? ")));
-  EXPECT_THAT(raw.at("/causes/1/evidence"), HasSubstr("get past the pins: getrandom"));
+      "prog",
+      R"(int main(void) { FILE* log = fopen("log", "a+"); while (fgetc(log) != EOF) sink++; fputc('x', log); })");
+  const Result growing =
+      shell("samegrind hunt -j1 --format json --check profiler=off --vary file-state -- ./prog");
+  EXPECT_THAT(causes_of(growing), ElementsAre("file-state? main:1"));
+  EXPECT_EQ(growing.at("/causes/0/files"), R"(["log"])");
+}
+
+TEST_F(Hunt, AResultThatFollowsTheScheduleIsABugWithItsRace) {
+  compile("prog", R"(int winner;
+void* claim(void* p) {
+  winner = 1; return p; }
+int main(void) { pthread_t t; pthread_create(&t, 0, claim, 0); winner = 2; pthread_join(t, 0); printf("%d\n", winner); })");
+  const Result race = hunt("--vary thread-schedule -- ./prog");
+  EXPECT_THAT(causes_of(race),
+              ElementsAre(testing::AnyOf("thread-schedule claim:3", "thread-schedule main:4")))
+      << race;
+  EXPECT_EQ(race.at("/causes/0/affects"), "result");
+  EXPECT_THAT(race.at("/causes/0/evidence"), HasSubstr("possible data race"));
 }
 
 TEST_F(Hunt, AProgramThatReadsItsWholeEnvironmentBlamesOnlyThat) {
@@ -159,7 +184,7 @@ TEST_F(Hunt, AProgramThatReadsItsWholeEnvironmentBlamesOnlyThat) {
 TEST_F(Hunt, DropsAPinThatTheProgramCannotBear) {
   compile(
       "prog",
-      R"(int main(void) { char path[32]; sprintf(path, "/proc/%d", getpid()); return access(path, F_OK); })");
+      R"(int main(void) { int id = 0; fscanf(fopen("/proc/self/stat", "r"), "%d", &id); return id != getpid(); })");
   const Result result = hunt("--vary time=1 -- ./prog");
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.at("/notices"), HasSubstr("fails when pid is pinned"));
@@ -197,16 +222,6 @@ int main(void) { dlopen("libabsent.so", RTLD_NOW); fclose(fopen("prog.c", "r"));
   const Result result = run("--repeats 1");
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_THAT(must("cat samegrind-out/runs/*/*/0/stdout"), HasSubstr("libabsent.so: cannot open"));
-}
-
-TEST_F(Hunt, ExplainsAFlakeThatLiesOnlyInALibrary) {
-  compile("prog",
-          "#include <sys/random.h>\nchar b[1 << 22];\nint main(void) { unsigned r; getrandom(&r, "
-          "4, 0); memset(b, 1, r % sizeof b); }");
-  const Result result = hunt("--vary getrandom,time -- ./prog");
-  EXPECT_EQ(result.status, 0);
-  EXPECT_THAT(causes_of(result, "/library_effects"), ElementsAre("getrandom main:3"));
-  EXPECT_THAT(result.at("/notices"), HasSubstr("--whole-process"));
 }
 
 TEST_F(Hunt, SaysSoIfItsOptionsLeaveNothingToTell) {
@@ -274,8 +289,8 @@ int main(void) { if (fork() != 0) wait(0); show(); })");
   EXPECT_EQ(
       must("for f in 1 4; do cut -d' ' -f$f samegrind-out/runs/*/s/0/stdout | uniq | wc -l; done"),
       "2\n2\n");
-  suite("pin: [thread-schedule]");
-  EXPECT_THAT(run().err, HasSubstr("samegrind.yaml:2:7: thread-schedule cannot be pinned"));
+  suite("pin: [profiler-layout]");
+  EXPECT_THAT(run().err, HasSubstr("samegrind.yaml:2:7: profiler-layout cannot be pinned"));
 }
 
 TEST_F(Pins, LeaveSleepsDeadlinesAndSignalsWorkingFromAnyFolder) {

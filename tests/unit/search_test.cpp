@@ -70,7 +70,7 @@ class Searching : public Scripted {
 TEST_F(Searching, ACleanProgramIsClearedOfEverySource) {
   EXPECT_THAT(causes_in([](const World&) { return ScriptedRun{}; }), IsEmpty());
   EXPECT_EQ(report.verdict(), Verdict::pass);
-  EXPECT_EQ(hunt.cleared, value_sources);
+  EXPECT_EQ(hunt.cleared, value_sources | Sources{Source::file_state});
   EXPECT_EQ(hunt.clean_trials, 20);
   EXPECT_THAT(kept(), ElementsAre("p/hunt/0"));
 }
@@ -104,6 +104,37 @@ TEST_F(Searching, NoiseInOneFunctionIsUnprovedAndHidesNoCauseInAnother) {
         return calling({{"noisy", world.noise()}, {"seeded", 1 + world.read(Source::getrandom)}});
       }),
       ElementsAre("getrandom seeded", "unknown? noisy"));
+}
+
+TEST_F(Searching, ACostThatMovesOnlyInALibraryIsACauseIfRunWouldSeeIt) {
+  EXPECT_THAT(causes_in([](const World& world) {
+                return calling(
+                    {{"pays", 1, {library("fill", 1 + world.read(Source::time))}},
+                     {"allocates", 1, {library("malloc", 1 + world.varied(Source::heap_layout))}}});
+              }),
+              ElementsAre("time pays"));
+}
+
+// Noise with two values is the worst case, since a run that differs is then repeated by luck.
+TEST_F(Searching, NoiseIsNeverProvedToBeASource) {
+  constexpr uint64_t seeds = 2000;
+  uint64_t unproved = 0;
+  for (uint64_t seed = 0; seed < seeds; ++seed) {
+    HuntPlan plan;
+    plan.selection.checks = {{"profiler", Level::off}};
+    plan.focus = seed % 2 == 0 ? Focus{changing_sources, 1} : Focus{{Source::time}, 1};
+    const uint64_t percent = 10 + seed % 5 * 10;
+    const Strings causes = causes_in(
+        [&](const World& world) {
+          return ScriptedRun{
+              {"main",
+               digest_of(fmt::format("{} {}", seed, world.noise())).low % 100 < percent ? 2U : 1U}};
+        },
+        plan);
+    ASSERT_THAT(causes, testing::Each("unknown? main")) << seed;
+    unproved += causes.size();
+  }
+  EXPECT_GT(unproved, seeds / 4);
 }
 
 TEST_F(Searching, OutputAndEndingsCountToo) {

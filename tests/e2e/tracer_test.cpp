@@ -1,0 +1,211 @@
+// The pins below libc, and the pinned schedule.
+#include "support/sandbox.h"
+
+namespace samegrind {
+namespace {
+
+class Traced : public Sandbox {
+ protected:
+  /// What the program prints, after its repeats have passed as equal in all.
+  std::string printed_under(const std::string& pins, const std::string& keys = "") {
+    suite("checks: {profiler: off}\ntimeout: 100s\npin: " + pins, keys);
+    result = run();
+    EXPECT_EQ(result.status, 0) << result;
+    return read("samegrind-out/runs/prog/baseline/0/stdout");
+  }
+
+  static constexpr const char* tracer = SAMEGRIND_BUILD_DIR "/libexec/samegrind/samegrind-tracer";
+  Result result;
+};
+
+TEST_F(Traced, WithNothingToSteerAProfileAndAnEndingAreTheSame) {
+  // A signal that is ignored must not end a wait.
+  compile("prog", R"(#include <sys/epoll.h>
+int main(void) {
+  int ends[2]; pipe(ends);
+  if (fork() == 0) { kill(getppid(), SIGWINCH); usleep(99000); kill(getppid(), SIGWINCH); write(ends[1], "", 1); _exit(0); }
+  struct epoll_event event = {EPOLLIN}; int set = epoll_create1(0); epoll_ctl(set, EPOLL_CTL_ADD, ends[0], &event);
+  printf("%d", epoll_wait(set, &event, 1, -1)); printf(" %d\n", wait(0) > 0 && wait(0) < 0); fflush(stdout); raise(SIGUSR2);
+})");
+  const std::string with_path =
+      R"(/usr/bin/env -i "PATH=$PATH" valgrind -q --tool=callgrind --callgrind-out-file=out ./prog
+echo $?; grep -v ^pid: out | cksum)";
+  const std::string plain = must(with_path);
+  EXPECT_THAT(plain, testing::StartsWith("1 1\n140\n"));
+  EXPECT_EQ(must(shell_words({tracer, "--"}) + " " + with_path), plain);
+}
+
+TEST_F(Traced, PinsHoldInAStaticProgramAndInAChildWithoutAnEnvironment) {
+  must("mkdir listed; touch listed/{m,z,a,k}");
+  compile("prog", R"(#include <cpuid.h>
+#include <dirent.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <x86intrin.h>
+int main(int argc, char** argv) {
+  if (argc > 1) return printf("child %d %ld\n", getpid() - getppid(), time(0)) < 0;
+  struct dirent** names; char temporary[] = "tXXXXXX", path[40];
+  for (int i = 0, n = scandir("listed", &names, 0, 0); i < n; ++i) printf("%s ", names[i]->d_name);
+  sprintf(path, "/proc/%d/stat", getpid());
+  printf("%ld %d %d %d\n", sysconf(_SC_NPROCESSORS_ONLN), getpid() > 4194304, syscall(SYS_getpid, 0, 0, 0, 0, 0, 0) == getpid(), access(path, R_OK));
+  fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) execle("./prog", "./prog", "child", NULL, (char*[]){0});
+  if (waitpid(child, 0, 0) != child) return 1;
+  static long drawn[300000]; unsigned long long instruction = 0; unsigned a, b, c, d;
+  if (fread(drawn, sizeof drawn, 1, fopen("/dev/urandom", "r")) != 1) return 2;
+  getrandom(drawn, 8, 0); __get_cpuid(1, &a, &b, &c, &d);
+  if (c & bit_RDRND) _rdrand64_step(&instruction);
+  close(mkstemp(temporary)); usleep(200000); unlink(temporary);
+  printf("%ld %ld %llu %llu %ld %s\n", drawn[0], drawn[299999], instruction, __rdtsc(), *(long*)getauxval(AT_RANDOM), temporary);
+})",
+          "gcc -O1 -static -mrdrnd");
+  EXPECT_THAT(printed_under("[time, getrandom, at-random, pid, cpu-count, directory-order]"),
+              testing::StartsWith(". .. a k m z 2 1 1 0\nchild 1 1700000000\n"));
+}
+
+TEST_F(Traced, AGoProgramWithGoroutinesAndAMapCostsTheSameEveryTime) {
+  write("prog.go", R"(package main
+import ("fmt"; "os"; "time")
+func main() {
+  m := map[int]int{}; done := make(chan int)
+  for i := 0; i < 99; i++ { m[i] = i }
+  for i := 0; i < 3; i++ { go func() { time.Sleep(time.Minute); for k := range m { done <- k; return } }() }
+  fmt.Println(time.Now().Year(), os.Getpid() > 4194304, <-done, <-done, <-done, time.Now().UnixNano())
+})");
+  must("GOCACHE=$PWD/cache go build -o prog prog.go");
+  EXPECT_THAT(printed_under("[thread-schedule, pid]"), testing::StartsWith("2023 true "));
+}
+
+TEST_F(Traced, ThreadsThatSpinAndShareWorkAreJudgedAndRecordedLikeOne) {
+  const auto with_items = [&](const std::string& count) {
+    compile(
+        "prog",
+        R"(pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; pthread_barrier_t all; volatile int go; int next; long done[3];
+OUTLINE void item(void) { for (int i = 0; i < 3000; ++i) sink++; }
+void* worker(void* mine) {
+  pthread_barrier_wait(&all);
+  while (!go) {}
+  for (;; item(), ++*(long*)mine) { pthread_mutex_lock(&lock); int n = next++; pthread_mutex_unlock(&lock); if (n >= )" +
+            count + R"() return 0; }
+}
+int main(void) {
+  pthread_t t[3]; pthread_barrier_init(&all, 0, 4);
+  for (int i = 0; i < 3; ++i) pthread_create(&t[i], 0, worker, &done[i]);
+  pthread_barrier_wait(&all); sched_yield(); go = 1;
+  for (int i = 0; i < 3; ++i) pthread_join(t[i], 0), printf("%d ", done[i] > 0);
+})");
+  };
+  with_items("300");
+  suite("checks: {profiler: off}\nrepeats: 1", "compare_output: false");
+  EXPECT_THAT(run().at("/notices"), HasSubstr("`pin: [thread-schedule]` makes the counts exact"));
+  suite("checks: {contiguity: off, dump-order: off, attribution: off}\nrepeats: 4\ngolden_dir: g",
+        "pin: [thread-schedule]\ngolden: cost");
+  const Result recorded = run("--update --strict");
+  EXPECT_EQ(recorded.status, 0) << recorded;
+  EXPECT_EQ(recorded.at("/runs/3/instructions"), recorded.at("/runs/0/instructions"));
+  EXPECT_EQ(read("samegrind-out/runs/prog/baseline/0/stdout"), "1 1 1 ");
+  with_items("301");
+  EXPECT_THAT(run("--repeats 1").found("golden", "function"), testing::Contains("item"));
+}
+
+TEST_F(Traced, EveryKindOfWaitEndsOnTheMadeUpClock) {
+  compile("prog", R"(#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/time.h>
+#include <sys/timerfd.h>
+#include <semaphore.h>
+volatile int calls; pthread_t first; time_t start;
+void caught(int s) { ++calls; }
+void on_timer(union sigval v) { calls += v.sival_int; }
+void* interrupt(void* p) { sleep(60); pthread_kill(first, SIGUSR1); return p; }
+void at(const char* what, long result) { printf("%s=%ld@%ld ", what, result, time(0) - start); fflush(stdout); }
+int main(void) {
+  start = time(0); first = pthread_self(); signal(SIGALRM, caught); signal(SIGUSR1, caught);
+  alarm(100); at("pause", pause());
+  setitimer(ITIMER_REAL, &(struct itimerval){{0}, {0, 500}}, 0); while (calls < 2) {}
+  at("poll", poll(0, 0, 100000)); at("select", select(0, 0, 0, 0, &(struct timeval){100}));
+  int timer = timerfd_create(CLOCK_MONOTONIC, 0), set = epoll_create1(0); struct epoll_event event = {EPOLLIN}; long count;
+  timerfd_settime(timer, 0, &(struct itimerspec){{40}, {100}}, 0); epoll_ctl(set, EPOLL_CTL_ADD, timer, &event);
+  at("epoll", epoll_wait(set, &event, 1, -1)); sleep(100); read(timer, &count, 8); at("timerfd", count); close(timer);
+  timer_t id; timer_create(CLOCK_REALTIME, &(struct sigevent){.sigev_notify = SIGEV_THREAD, .sigev_notify_function = on_timer, .sigev_value = {10}}, &id);
+  timer_settime(id, 0, &(struct itimerspec){{0}, {5}}, 0);
+  sem_t never; sem_init(&never, 0, 0); sem_timedwait(&never, &(struct timespec){start + 600, 500000000}); at("timer", errno == ETIMEDOUT ? calls : 0);
+  pthread_t other; pthread_create(&other, 0, interrupt, 0); at("left", sleep(1000) > 900); pthread_join(other, 0);
+  int ends[2]; pipe(ends); static char bytes[200000]; long sum = 0;
+  if (fork() == 0) _exit(write(ends[1], bytes, sizeof bytes) < 0);
+  close(ends[1]); while ((count = read(ends[0], bytes, 5000)) > 0) sum += count; wait(0); at("pipe", sum);
+  if (vfork() == 0) execl("/bin/sleep", "sleep", "340", NULL);
+  at("vfork", wait(0) > 0);
+})");
+  EXPECT_EQ(printed_under("[thread-schedule]"),
+            "pause=-1@100 poll=0@200 select=0@300 epoll=1@400 timerfd=3@500 timer=12@600 "
+            "left=1@660 pipe=200000@660 vfork=1@1000 ");
+  EXPECT_THAT(result.at("/notices"), Not(HasSubstr("may vary")));
+}
+
+TEST_F(Traced, ADeadlockIsReportedWithWhereEachThreadWaits) {
+  compile("prog", R"(pthread_mutex_t a = PTHREAD_MUTEX_INITIALIZER, b = PTHREAD_MUTEX_INITIALIZER;
+void* backward(void* p) { pthread_mutex_lock(&b); sleep(1);
+  pthread_mutex_lock(&a); return p; }
+int main(void) { pthread_t t; pthread_mutex_lock(&a); pthread_create(&t, 0, backward, 0); sleep(1);
+  pthread_mutex_lock(&b); })");
+  suite("repeats: 1\ntimeout: 1h\npin: [thread-schedule]");
+  EXPECT_THAT(run().found("run", "details"),
+              ElementsAre(AllOf(
+                  HasSubstr("thread 1 waits in pthread_mutex_lock, in main (prog.c:5)"),
+                  HasSubstr("thread 2 waits in pthread_mutex_lock, in backward (prog.c:3)"))));
+  EXPECT_THAT(survivors(), IsEmpty());
+}
+
+TEST_F(Traced, AWaitForTheOutsideGoesOnInRealTime) {
+  // The answer only comes once the program has asked, and its time-out would pass at once
+  // otherwise.
+  compile("prog", R"(#include <fcntl.h>
+#include <poll.h>
+int main(void) {
+  struct pollfd answer = {open("answer", O_RDWR), POLLIN};
+  write(open("question", O_WRONLY), "\n", 1);
+  printf("%d", poll(&answer, 1, 200000));
+})");
+  suite("repeats: 1\npin: [thread-schedule]");
+  result = shell(
+      "mkfifo question answer; (read <question; sleep 0.5; echo >answer) & samegrind run --format "
+      "json");
+  EXPECT_EQ(read("samegrind-out/runs/prog/baseline/0/stdout"), "1");
+  EXPECT_THAT(result.at("/notices"), HasSubstr("the counts may vary"));
+}
+
+TEST_F(Traced, ATimeOutAndADaemonAreEndedAsWithoutIt) {
+  compile("prog", R"(int main(int argc, char** argv) {
+  if (argc > 1 && fork() != 0) return 0;
+  if (argc > 1) setsid();
+  for (;;) sink++;
+})");
+  write("samegrind.yaml", R"(settings: {s: {}}
+repeats: 1
+pin: all
+programs: {spins: {command: ./prog, timeout: 1s}, daemon: {command: ./prog d}})");
+  EXPECT_THAT(run().found("run", "message"), ElementsAre(HasSubstr("did not finish within 1s"),
+                                                         HasSubstr("left processes running")));
+  EXPECT_THAT(survivors(), IsEmpty());
+}
+
+TEST_F(Traced, AGoldenFileOfVersion1KeepsThePinsThatItWasRecordedWith) {
+  compile("prog", "int main(void) { if (getpid() > 4194304) sink++; }", "gcc -O1 -static");
+  const std::string top = "repeats: 1\nchecks: {profiler: off}\ngolden_dir: g\n";
+  // No pin reached a static executable then.
+  suite(top, "golden: cost");
+  ASSERT_EQ(run("--update").status, 0);
+  must("sed -i 's/^version: 2/version: 1/' g/*");
+  suite(top + "pin: all", "golden: cost");
+  const Result old = run("--strict");
+  EXPECT_EQ(old.status, 0) << old;
+  EXPECT_THAT(old.at("/notices"), HasSubstr("its golden file is of version 1"));
+  EXPECT_EQ(run("--update").count("/updated"), 1);
+  EXPECT_THAT(run().at("/notices"), Not(HasSubstr("version 1")));
+}
+
+}  // namespace
+}  // namespace samegrind
