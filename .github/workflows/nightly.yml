@@ -37,6 +37,7 @@ jobs:
           suite: configs/nightly.yaml
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
           artifact: shard
+          reuse: false
       # Only a job that failed can be run again by itself.
       - if: steps.run.outputs.verdict != 'pass' && steps.run.outputs.verdict != 'fail'
         run: exit 1

@@ -15,6 +15,7 @@
 #include "matrix/identity.h"
 #include "measure/libraries.h"
 #include "measure/own_code.h"
+#include "process/tool.h"
 #include "store/breakdowns.h"
 #include "store/suite_members.h"
 #include "store/summary.h"
@@ -71,6 +72,40 @@ std::vector<Strings> checkout_build_of(const Suite& suite) {
   return commands;
 }
 
+/// What the runs needed outside the tree that they were built in.
+FileDigests dependencies_of(const Matrix& matrix, const std::string& tree) {
+  FileDigests dependencies;
+  for (const Measurement* run : usable_among(matrix.runs)) {
+    for (const FileDigests* files :
+         {&run->inputs->objects, &run->inputs->others, &run->inputs->opened}) {
+      for (const auto& [path, digest] : *files) {
+        if (path != tree && !path.starts_with(tree + "/") && path != loader_cache_path)
+          dependencies[path] = digest;
+      }
+    }
+  }
+  return dependencies;
+}
+
+/// Whether the repository's files are those of its commit, with no others, ignored or not.
+bool is_pristine(CommandRunner& runner, const std::string& repository, const Strings& own_folders) {
+  const Printed status =
+      run_tool(runner,
+               {"git", "--no-optional-locks", "status", "--porcelain", "-z", "--ignored",
+                "--untracked-files=normal", "--ignore-submodules=none"},
+               repository);
+  const Strings lines = split(status.output, {"\0", 1});
+  return status.succeeded() &&
+         std::all_of(lines.begin(), lines.end(), [&](const std::string& line) {
+           const std::string path =
+               real_path(join_path(repository, line.substr(std::min<size_t>(3, line.size()))));
+           return std::any_of(own_folders.begin(), own_folders.end(),
+                              [&](const std::string& folder) {
+                                return join_path(real_path(folder), "") == join_path(path, "");
+                              });
+         });
+}
+
 /// The base only has to run.
 MatrixOptions base_options(const Plan& plan, const std::string& out, const BaseOptions& asked) {
   MatrixOptions options{.out = out, .remark = asked.remark};
@@ -110,7 +145,11 @@ BaseCommit::BaseCommit(const Suite& suite, BaseOptions options, Executor& execut
                                         : fmt::format("{} ({:.10})", options_.ref, id_);
 }
 
-void BaseCommit::build_checkout(const Suite& suite) const {
+void BaseCommit::build_checkout(const Suite& suite) {
+  if (executor_.cache().is_on() && is_pristine(executor_, repository_, options_.own_folders))
+    pristine_ =
+        trim(run_tool(executor_, {"git", "rev-parse", "--verify", "--quiet", "HEAD"}, repository_)
+                 .output);
   options_.progress("building the checkout");
   if (const auto failure = run_build(executor_, checkout_build_of(suite), suite.folder))
     throw input_error(fmt::format("the checkout does not build: {}\n{}", failure->what,
@@ -123,12 +162,22 @@ Baseline BaseCommit::profile(const Plan& plan, const Profiler& profiler) {
   if (plan.runs_of_shard() == 0 || std::none_of(programs.begin(), programs.end(), is_judged))
     return {Baseline::Kind::commit, name_};
   require_programs_inside(plan);
-  const Digest key = key_of(plan, profiler);
+  if (!pristine_.empty()) checkout_key_ = key_of(pristine_, plan, profiler);
+  const Digest key = key_of(id_, plan, profiler);
   std::optional<Baseline> known = from_cache(key);
   if (known)
     options_.remark(
         fmt::format("the base {} was profiled before, and comes from the cache", name_));
   return known ? std::move(*known) : build_and_profile(plan, profiler, key);
+}
+
+void BaseCommit::remember_checkout(const Report& report) const {
+  const auto is_broken = [](const Finding& finding) { return finding.check <= Check::format; };
+  if (!checkout_key_ || !report.complete ||
+      std::any_of(report.findings.begin(), report.findings.end(), is_broken))
+    return;
+  cache_base(executor_.cache(), *checkout_key_, {Report{report.matrix}},
+             dependencies_of(report.matrix.value(), repository_));
 }
 
 /// Otherwise the base would run the checkout's program, and always agree with it.
@@ -153,11 +202,12 @@ void BaseCommit::require_programs_inside(const Plan& plan) const {
   }
 }
 
-Digest BaseCommit::key_of(const Plan& plan, const Profiler& profiler) const {
+Digest BaseCommit::key_of(const std::string& commit, const Plan& plan,
+                          const Profiler& profiler) const {
   Hasher hasher;
   const auto add_all = [&](const Strings& texts) { hasher.add(join(texts, {"\0", 1})); };
-  add_all({id_, real_path(plan.suite().path), profiler.path, profiler.version,
-           profiler.why_no_tracer, std::to_string(plan.repeats()), machine_identity()});
+  add_all({"a base", commit, real_path(plan.suite().path), profiler.path, profiler.version,
+           profiler.why_no_tracer, std::to_string(plan.repeats()), own_build()});
   add_all(build_variables());
   for (const Strings& words : plan.suite().build.value_or(std::vector<Strings>())) add_all(words);
   for (const auto& [name, value] : options_.defines) add_all({name, value});
@@ -169,6 +219,8 @@ Digest BaseCommit::key_of(const Plan& plan, const Profiler& profiler) const {
     const Program& program = *plan.programs()[i].program;
     if (plan.cells_of(i) == 0 || plan.programs()[i].limits.empty()) continue;
     hasher.add(identity_of(program, IdentityOn::this_machine));
+    for (const Setting& setting : plan.settings_of_shard())
+      hasher.add(processor_identity(program, setting));
     // The compiler that has just built the checkout would also build the base.
     hasher.add(
         compilers_text(compilers_named_by({files_named_by(program)}, executor_.symbolizer())));
@@ -178,18 +230,9 @@ Digest BaseCommit::key_of(const Plan& plan, const Profiler& profiler) const {
 
 std::optional<Baseline> BaseCommit::from_cache(const Digest& key) const {
   try {
-    const std::optional<std::string> folder = BaseCache(options_.cache).find(key);
-    if (!folder) return std::nullopt;
-    Results results = results_in(*folder);
-    for (Measurement& run : results.report.matrix.value().runs) {
-      // Another process may remove the entry.
-      bring_breakdowns(run, results_.path());
-      run.root = results_.path();
-      for (const UnitCost& unit : run.costs) {
-        if (!stored_breakdown(run.root, unit.breakdown)) return std::nullopt;
-      }
-    }
-    return baseline_of(std::move(results), Baseline::Kind::commit, name_);
+    const std::string folder = join_path(results_.path(), "cached");
+    if (!restore_base(executor_.cache(), key, folder)) return std::nullopt;
+    return baseline_of(results_in(folder), Baseline::Kind::commit, name_);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -235,14 +278,8 @@ Baseline BaseCommit::build_and_profile(const Plan& plan, const Profiler& profile
   if (!results.report.complete) throw machine_error("the base was interrupted");
   Matrix& matrix = results.report.matrix.value();
 
-  FileDigests dependencies;
+  FileDigests dependencies = dependencies_of(matrix, tree.path());
   for (const Measurement* run : usable_among(matrix.runs)) {
-    for (const FileDigests* files : {&run->inputs->objects, &run->inputs->others}) {
-      for (const auto& [path, digest] : *files) {
-        if (!path.starts_with(tree.path() + "/") && path != loader_cache_path && is_file(path))
-          dependencies[path] = digest;
-      }
-    }
     for (const auto& [object, digest] : run->inputs->objects) {
       if (!is_in_project(object, repository_)) continue;
       return failed(
@@ -254,20 +291,14 @@ Baseline BaseCommit::build_and_profile(const Plan& plan, const Profiler& profile
                      "as well."});
     }
   }
-  for (const std::string& path : base.borrowed)
-    dependencies[path] = is_file(path) ? digest_of_file(path) : Digest{};
+  for (const std::string& path : base.borrowed) dependencies[path] = InputFiles().state_of(path);
   for (const auto& [program, units] : base.listed) {
     if (!is_among(program, matrix.programs)) matrix.programs.push_back(program);
     if (!units.empty()) matrix.units[program] = units;
   }
-  try {
-    if (!has_error(results.report.findings)) {
-      write_summary(join_path(out, results_file::summary), {true}, results);
-      BaseCache(options_.cache).add(key, out, dependencies);
-    }
-  } catch (const Error& error) {
-    options_.remark(std::string("the base is not cached: ") + error.what());
-  }
+  if (!has_error(results.report.findings) && executor_.cache().is_on() &&
+      !cache_base(executor_.cache(), key, results, dependencies))
+    options_.remark("the base is not cached, since the cache's folder cannot be written");
   return baseline_of(std::move(results), Baseline::Kind::commit, name_);
 }
 

@@ -48,6 +48,13 @@ Baseline baseline_of(Results results, Baseline::Kind kind, std::string name) {
   for (Measurement& run : matrix.runs) {
     if (!run.skipped) baseline.programs[run.id()].runs.push_back(std::move(run));
   }
+  for (const NeedlessCell& cell : matrix.needless) {
+    std::vector<Measurement>& runs = baseline.programs[unit_id(cell.program, cell.unit)].runs;
+    for (size_t i = 0, count = runs.size(); i < count; ++i) {
+      if (runs[i].setting == cell.same_as)
+        runs.emplace_back(Measurement(runs[i])).setting = cell.setting;
+    }
+  }
   for (const Finding& finding : results.report.findings) {
     const std::string id = unit_id(finding.program, finding.measurement);
     if (finding.check > Check::format || !baseline.programs.contains(id)) continue;

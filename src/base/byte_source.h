@@ -4,11 +4,14 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace samegrind {
 
 /// Fills some of a buffer and returns how many bytes that were; 0 only at the end.
 using ByteSource = std::function<size_t(char* buffer, size_t size)>;
+
+using ByteSink = std::function<void(std::string_view piece)>;
 
 inline std::string all_of(const ByteSource& source) {
   constexpr size_t piece = 65536;

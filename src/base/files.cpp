@@ -54,14 +54,13 @@ std::string read_all(int fd, const std::string& name, size_t most) {
   return content;
 }
 
-bool write_all(int fd, std::string_view content) {
-  while (!content.empty()) {
-    const ssize_t count = ::write(fd, content.data(), content.size());
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return false;
-    content.remove_prefix(static_cast<size_t>(count));
-  }
-  return true;
+/// Returns false if the file is not open or a write fails.
+bool write_pieces(const Fd& file, const std::function<void(const ByteSink&)>& produce) {
+  bool is_written = static_cast<bool>(file);
+  if (is_written)
+    produce(
+        [&](std::string_view piece) { is_written = is_written && write_all(file.get(), piece); });
+  return is_written;
 }
 
 void write_in_place(const std::string& path, int flags, std::string_view content) {
@@ -104,17 +103,34 @@ Digest digest_of_file(const std::string& path) {
   return hasher.finish();
 }
 
+bool write_all(int fd, std::string_view content) {
+  while (!content.empty()) {
+    const ssize_t count = ::write(fd, content.data(), content.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return false;
+    content.remove_prefix(static_cast<size_t>(count));
+  }
+  return true;
+}
+
 void write_file(const std::string& path, std::string_view content) {
+  write_file(path, [content](const ByteSink& write) { write(content); });
+}
+
+void write_file(const std::string& path, const std::function<void(const ByteSink&)>& produce) {
   struct stat old {};
   const bool exists = ::stat(path.c_str(), &old) == 0;
   // A device or a pipe must stay what it is, and a link must lead where it did.
-  if (exists && !S_ISREG(old.st_mode)) return write_in_place(path, 0, content);
+  if (exists && !S_ISREG(old.st_mode)) {
+    if (write_pieces(Fd(::open(path.c_str(), O_WRONLY | O_CLOEXEC)), produce)) return;
+    throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), system_message()));
+  }
   const std::string target = exists ? real_path(path) : path;
   const std::string draft = fmt::format("{}.{}.tmp", target, ::getpid());
   const auto fill = [&](const Fd& file) {
     // Not every file system has modes.
     if (file && exists) ::fchmod(file.get(), old.st_mode & 0777U);
-    return file && write_all(file.get(), content) && ::fdatasync(file.get()) == 0;
+    return write_pieces(file, produce) && ::fdatasync(file.get()) == 0;
   };
   // A file without a name leaves no litter if this process is killed. Not every file system has
   // those.

@@ -23,10 +23,14 @@ Digest digest_of_file(const std::string& path);
 /// Replaces the file in one step: a reader, or a crash, sees the old content or the new. It
 /// keeps its mode and the links to it; a device or a pipe is simply written to.
 void write_file(const std::string& path, std::string_view content);
+/// The same for content that comes piece by piece. `produce` may be called a second time.
+void write_file(const std::string& path, const std::function<void(const ByteSink&)>& produce);
 /// Without that care, and so without waiting for the disk.
 void write_scratch_file(const std::string& path, std::string_view content);
 void append_to_file(const std::string& path, std::string_view content);
 void write_standard_output(std::string_view content);
+/// Returns false, with `errno` set, if not all could be written.
+bool write_all(int fd, std::string_view content);
 void make_folders(const std::string& path);
 /// Throws a machine error if the folder's disk is full, or nearly.
 void require_room(const std::string& folder);

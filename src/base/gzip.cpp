@@ -12,14 +12,15 @@ namespace samegrind {
 namespace {
 
 /// Real profiles shrink 3 to 30 times; deflate can reach 1,000.
-constexpr uint64_t always_allowed = uint64_t{256} << 20U;
+
 constexpr uint64_t highest_ratio = 200;
 
 constexpr int gzip_only = 16 + MAX_WBITS;
 
 class Inflater {
  public:
-  explicit Inflater(ByteSource source) : source_(std::move(source)) {
+  Inflater(ByteSource source, uint64_t always_allowed)
+      : source_(std::move(source)), always_allowed_(always_allowed) {
     if (inflateInit2(&stream_, gzip_only) != Z_OK) throw std::bad_alloc();
   }
   Inflater(const Inflater&) = delete;
@@ -68,9 +69,9 @@ class Inflater {
       step();
     }
     written_ += room - stream_.avail_out;
-    if (written_ > always_allowed && written_ / highest_ratio > read_) {
+    if (written_ > always_allowed_ && written_ / highest_ratio > read_) {
       throw LimitError(fmt::format("the gzip data expands past {} MiB and past {} times its size",
-                                   always_allowed >> 20U, highest_ratio));
+                                   always_allowed_ >> 20U, highest_ratio));
     }
     return room - stream_.avail_out;
   }
@@ -99,6 +100,7 @@ class Inflater {
   }
 
   ByteSource source_;
+  uint64_t always_allowed_;
   z_stream stream_{};
   State state_ = State::unknown;
   std::string damage_;
@@ -109,32 +111,42 @@ class Inflater {
 
 }  // namespace
 
-ByteSource inflated(ByteSource source) {
-  return [inflater = std::make_shared<Inflater>(std::move(source))](char* buffer, size_t size) {
-    return inflater->read(buffer, size);
-  };
+ByteSource inflated(ByteSource source, uint64_t always_allowed) {
+  return [inflater = std::make_shared<Inflater>(std::move(source), always_allowed)](
+             char* buffer, size_t size) { return inflater->read(buffer, size); };
 }
 
 std::string gzipped(std::string_view bytes) {
+  std::string result;
+  write_gzipped([&](const ByteSink& write) { write(bytes); },
+                [&](std::string_view piece) { result += piece; });
+  return result;
+}
+
+void write_gzipped(const std::function<void(const ByteSink&)>& produce, const ByteSink& write) {
   z_stream stream{};
   constexpr int memory_level = 8;
   if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_only, memory_level,
                    Z_DEFAULT_STRATEGY) != Z_OK)
     throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> end(&stream, deflateEnd);
-  std::string result;
   std::array<char, 65536> piece{};
-  for (int status = Z_OK; status != Z_STREAM_END;) {
+  const auto step = [&](std::string_view& bytes, int flush) {
     const size_t offered = std::min(bytes.size(), piece.size());
     stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
     stream.avail_in = static_cast<uInt>(offered);
     stream.next_out = reinterpret_cast<Bytef*>(piece.data());
     stream.avail_out = piece.size();
-    status = deflate(&stream, offered == bytes.size() ? Z_FINISH : Z_NO_FLUSH);
+    const int status = deflate(&stream, flush);
     bytes.remove_prefix(offered - stream.avail_in);
-    result.append(piece.data(), piece.size() - stream.avail_out);
+    write({piece.data(), piece.size() - stream.avail_out});
+    return status;
+  };
+  produce([&](std::string_view bytes) {
+    while (!bytes.empty()) step(bytes, Z_NO_FLUSH);
+  });
+  for (std::string_view none; step(none, Z_FINISH) != Z_STREAM_END;) {
   }
-  return result;
 }
 
 }  // namespace samegrind

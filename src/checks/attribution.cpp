@@ -29,8 +29,8 @@ enum class Kind { function, merged_line, source, marker };
 
 /// An address with self costs, and what the profile says of it.
 struct Claim {
+  Place place;
   NameId function;
-  const Place* place;
   bool has_line_column;
 };
 
@@ -56,14 +56,13 @@ std::map<std::string, ObjectClaims> claims_of(const Profile& profile) {
     const bool has_lines = part.has_column("line");
     for (const Block& block : part.blocks) {
       ObjectClaims& object = objects[profile.names[block.function.object]];
-      for (size_t i = block.first_record; i < block.end_record; ++i) {
-        const Record& record = part.records[i];
+      for (const Record& record : part.records_of(block)) {
         if (record.kind == Record::Kind::self) {
-          object.claims.push_back({block.function.name, &record.place, has_lines});
+          object.claims.push_back({record.place, block.function.name, has_lines});
           object.has_markers = object.has_markers || record.place.inlined != 0;
           object.has_files = object.has_files || profile.names[record.place.file] != "???";
         } else if (record.kind == Record::Kind::call) {
-          const Target& target = part.targets[record.target];
+          const Target& target = record.target;
           if (is_unnamed(profile.names[target.function.name])) continue;
           objects[profile.names[target.function.object]].entries.insert(target.position.address);
         }
@@ -100,7 +99,7 @@ class ObjectJudge {
       const Claim& claim = object_.claims[i];
       const AddressFacts& facts = *opinion_.facts[i];
       if (object_.has_files) compare_source(claim, facts);
-      if (judge_markers && facts.compiled && !names_inlined(name(claim.place->inlined), facts))
+      if (judge_markers && facts.compiled && !names_inlined(name(claim.place.inlined), facts))
         add(Kind::marker, claim, facts);
     }
     const auto has_line = [](const AddressFacts* facts) { return facts->line != 0; };
@@ -129,7 +128,7 @@ class ObjectJudge {
   void add(Kind kind, const Claim& claim, const AddressFacts& facts) {
     if (kind != Kind::function && opinion_.is_folded) {
       const auto [it, is_new] = folded_.try_emplace(facts.symbol);
-      if (is_new) it->second = opinion_.is_folded(claim.place->position.address);
+      if (is_new) it->second = opinion_.is_folded(claim.place.position.address);
       if (it->second) return;
     }
     mismatches_[{without_context(name(claim.function)), kind}].push_back({&claim, &facts});
@@ -155,7 +154,7 @@ class ObjectJudge {
         it->second = names_owner(without_context(function), facts);
         if (it->second) confirmed.insert(without_context(function));
       }
-      if (facts.is_entry && object_.entries.contains(claim.place->position.address)) {
+      if (facts.is_entry && object_.entries.contains(claim.place.position.address)) {
         (it->second ? entered : usurped).insert(facts.symbol);
       }
       if (!it->second || !facts.is_code) doubtful.push_back(i);
@@ -171,7 +170,7 @@ class ObjectJudge {
 
   void compare_source(const Claim& claim, const AddressFacts& facts) {
     if (facts.line == 0) return;
-    const Place& place = *claim.place;
+    const Place& place = claim.place;
     if (last_files_ == same_files_.end() || last_files_->first.first != place.file ||
         last_files_->first.second.data() != facts.file.data()) {
       bool is_new = false;
@@ -195,7 +194,7 @@ class ObjectJudge {
   }
 
   [[nodiscard]] std::string evidence(Kind kind, const Mismatch& mismatch) const {
-    const Place& place = *mismatch.claim->place;
+    const Place& place = mismatch.claim->place;
     const AddressFacts& facts = *mismatch.facts;
     const auto inlined = [](std::string_view function) {
       return function.empty() ? std::string("not inlined") : fmt::format("inlined {}", function);
@@ -215,7 +214,7 @@ class ObjectJudge {
 
   [[nodiscard]] Finding describe(std::string_view function, Kind kind,
                                  std::vector<Mismatch>& mismatches) const {
-    const auto address = [](const Mismatch& m) { return m.claim->place->position.address; };
+    const auto address = [](const Mismatch& m) { return m.claim->place.position.address; };
     std::stable_sort(mismatches.begin(), mismatches.end(),
                      [&](auto& a, auto& b) { return address(a) < address(b); });
     mismatches.erase(std::unique(mismatches.begin(), mismatches.end(),
@@ -280,7 +279,7 @@ Findings check_attribution(const Profile& profile, std::optional<int64_t> writte
     // Valgrind calls a wrapper by the name of what it wraps, which is not its symbol.
     if (is_samegrinds_library(path)) continue;
     std::vector<uint64_t> addresses;
-    for (const Claim& claim : object.claims) addresses.push_back(claim.place->position.address);
+    for (const Claim& claim : object.claims) addresses.push_back(claim.place.position.address);
     addresses.insert(addresses.end(), object.entries.begin(), object.entries.end());
     const ObjectOpinion opinion = symbolizer.opinion_on(path, addresses);
     if (opinion.facts.empty()) {

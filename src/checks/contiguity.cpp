@@ -81,7 +81,8 @@ Findings check_contiguity(const Profile& profile, const ObjectFilter& is_own,
   for (const Part& part : profile.parts) {
     for (const Blocks& blocks : split_functions(part)) {
       const bool own = is_own && is_own(profile.names[blocks[0]->function.object]);
-      findings.push_back(describe_split(profile, part, blocks, own ? locate : Locator()));
+      findings.push_back(describe_split(
+          profile, part, blocks, own || blocks[0]->first.position.line == 0 ? locate : Locator()));
       findings.back().own = own;
     }
   }

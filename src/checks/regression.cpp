@@ -233,9 +233,10 @@ class RegressionJudge {
       const Spread spread = spread_of(repeats, name, metric, value);
       total.varies = total.varies || spread.low != spread.high;
     }
-    if (compares_ && sides.before.empty() && repeats[0]->is_optional) {
-      note(fmt::format("{} has no totals under some CPU models, so those were not compared{}",
-                       in_.baseline.name, is_golden() ? "; --update adds them" : ""));
+    if (compares_ && sides.before.empty() && in_.settings_were_chosen) {
+      note(fmt::format("{} has no totals under some {}, so those were not compared{}",
+                       in_.baseline.name, repeats[0]->is_optional ? "CPU models" : "settings",
+                       is_golden() ? "; --update adds them" : ""));
     } else if (compares_ && sides.before.empty()) {
       Finding& finding =
           add(fmt::format("{} has no total under this setting, so it was not compared.",

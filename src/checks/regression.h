@@ -21,6 +21,8 @@ struct RegressionInput {
   const Toolchain& toolchain;
   /// The names of all the plan's settings, also those of other shards.
   Strings settings;
+  /// `auto` chose those, and so may have left some out of the baseline.
+  bool settings_were_chosen = false;
   /// `--update` is about to replace the baseline, so only the caps hold.
   bool replaces_baseline = false;
   /// The folder from which breakdowns name source files.

@@ -20,6 +20,11 @@ void add_jobs_option(Options& o, CommonOptions& common) {
           "How much to do at a time (default: one for each core, within the CPU quota)");
 }
 
+void add_cache_option(Options& o, CommonOptions& common) {
+  o.text("--cache", "DIR", common.cache,
+         "Keep what can be derived again here (default: samegrind in your cache folder)");
+}
+
 void add_output_options(Options& o, CommonOptions& common,
                         const Strings& formats = {"text", "json"}) {
   add_jobs_option(o, common);
@@ -57,6 +62,7 @@ void add_suite_options(Options& o, SuiteOptions& input, const std::string& self,
   o.list("--measurement", "GLOB", input.measurements, "Only these cases or regions");
   o.list("--setting", "GLOB", input.settings, "Only these settings");
   o.list("--define", "NAME=VALUE", input.defines, "Set a variable of the suite");
+  add_cache_option(o, input.common);
   o.footer("For one command without a suite: samegrind " + verb + " [OPTIONS] -- CMD...");
 }
 
@@ -82,8 +88,7 @@ Action declare_run(Options& o, const std::string& self) {
   o.each(
       "--baseline", "DIR", [run](const std::string& text) { run->baseline = text; },
       "Hold the totals against these earlier results");
-  o.text("--cache", "DIR", run->cache,
-         "Keep profiled bases here (default: samegrind in your cache folder)");
+
   o.flag("--update", run->update, "Write the golden files");
   o.each(
       "--shard", "I/N", [run](const std::string& text) { run->shard = text; },
@@ -163,6 +168,7 @@ Action declare_check(Options& o, const std::string& /*self*/) {
   o.arguments("PROFILE", check->paths, "Files, folders, or - for standard input");
   add_report_options(o, check->common);
   add_check_options(o, check->common);
+  add_cache_option(o, check->common);
   o.flag("--attribution", check->attribution,
          "Also hold each address against the ELF and DWARF of its binary");
   return [check](const Strings& rest) {
@@ -214,8 +220,9 @@ Action declare_symbolize(Options& o, const std::string& /*self*/) {
          "Keep nothing, so that memory stays flat; for ascending addresses");
   o.flag("--stats", symbolize->stats,
          "Say on standard error what was loaded, and how the caches did");
-  o.list("--no-cache", "NAME", symbolize->caches_off, "Turn off span, file, inline-skip or stack");
-  o.offer({"span", "file", "inline-skip", "stack"});
+  o.list("--no-cache", "NAME", symbolize->caches_off, "Turn off one cache: span, stack or disk");
+  o.offer({"span", "stack", "disk"});
+  add_cache_option(o, symbolize->common);
   o.flag("-a,-f,-i", *ignored, "Always on; accepted as addr2line takes them");
   return [symbolize, ignored](const Strings& rest) {
     if (symbolize->binary.empty()) throw input_error("--exe is required\nSee --help.");
@@ -231,6 +238,7 @@ Action declare_init(Options& o, const std::string& /*self*/) {
   o.text("DIR", "", *folder, "A CMake build folder, whose tests are to be gated");
   const auto common = std::make_shared<CommonOptions>();
   add_jobs_option(o, *common);
+  add_cache_option(o, *common);
   return [level, folder, common](const Strings& rest) {
     if (!folder->empty() && (!rest.empty() || !is_folder(*folder)))
       throw input_error(fmt::format(

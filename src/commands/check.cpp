@@ -102,7 +102,7 @@ ExitStatus check_command(const CheckOptions& options) {
   require_writable_reports(options.common, found.paths);
   const bool attribution = (options.attribution || policy.layers[0].contains("attribution")) &&
                            policy.level_of(Check::attribution) != Level::off;
-  Symbolizer symbolizer;
+  Symbolizer symbolizer(cache_of(options.common));
   std::vector<Checked> files(found.paths.size());
   with_threads(jobs_of(options.common), [&] {
     tbb::parallel_for(size_t{0}, files.size(), [&](size_t i) {

@@ -19,8 +19,6 @@ struct RunOptions {
   bool compress = false;
   std::optional<std::string> against;
   std::optional<std::string> baseline;
-  /// Empty for the user's.
-  std::string cache;
 };
 
 struct MergeOptions {

@@ -28,6 +28,10 @@ unsigned jobs_of(const CommonOptions& options) {
   return options.jobs != 0 ? options.jobs : core_count();
 }
 
+Cache cache_of(const CommonOptions& options) {
+  return Cache(options.cache.empty() ? usual_cache_folder() : options.cache);
+}
+
 Levels levels_of(const CommonOptions& options) {
   Levels levels;
   for (const std::string& text : options.checks) {
@@ -55,7 +59,7 @@ void with_threads(unsigned jobs, const std::function<void()>& work) {
 
 void with_executor(const CommonOptions& options, const std::function<void(Executor&)>& work) {
   with_threads(jobs_of(options), [&] {
-    ProcessExecutor executor(jobs_of(options));
+    ProcessExecutor executor(jobs_of(options), cache_of(options));
     work(executor);
   });
 }

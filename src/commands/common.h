@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/cache.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "model/report.h"
@@ -22,9 +23,12 @@ struct CommonOptions {
   /// As `NAME=LEVEL`.
   Strings checks;
   bool strict = false;
+  /// A folder; empty for the user's.
+  std::string cache;
 };
 
 unsigned jobs_of(const CommonOptions& options);
+Cache cache_of(const CommonOptions& options);
 Levels levels_of(const CommonOptions& options);
 
 /// Splits the value of an option at its first `=`. `shape` shows in the error what it should be.

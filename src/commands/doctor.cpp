@@ -42,8 +42,11 @@ Diagnosis diagnose(const std::string& valgrind, Executor& executor) {
 ExitStatus doctor_command(const DoctorOptions& options) {
   catch_interrupts();
   Diagnosis diagnosis;
-  with_executor(options.common,
-                [&](Executor& executor) { diagnosis = diagnose(options.valgrind, executor); });
+  // Without the cache, so that all is really tried.
+  with_threads(jobs_of(options.common), [&] {
+    ProcessExecutor executor(jobs_of(options.common));
+    diagnosis = diagnose(options.valgrind, executor);
+  });
   write_standard_output(options.common.format == "json"
                             ? json_of(diagnosis)
                             : text_of(diagnosis, {wants_colour(STDOUT_FILENO)}));

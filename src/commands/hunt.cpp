@@ -57,6 +57,10 @@ std::string reproducer(const HuntOptions& options, const ProgramHunt& hunt, cons
   Invocation rerun =
       invocation_of(options.input, "hunt").for_program(hunt.program, hunt.measurement);
   for (const std::string& setting : options.input.settings) rerun.add("--setting", setting);
+  if (cause.source == Source::profiler_layout) {
+    rerun.add("--function", cause.culprit.function);
+    return rerun.text();
+  }
   if (whole_process) rerun.words.emplace_back("--whole-process");
   rerun.add("--vary", cause.variation.empty() ? options.vary : cause.variation);
   if (cause.variation.empty() && !cause.out_of_budget) {

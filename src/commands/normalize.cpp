@@ -24,11 +24,13 @@ ExitStatus normalize_command(const NormalizeOptions& options) {
     throw Error(ExitStatus::failed,
                 name + ": costs or counts overflow 64 bits when they are summed");
   }
+  const auto plain = [&](const ByteSink& write) { write_profile(profile, write); };
   if (options.output.empty() || options.output == "-") {
-    write_profile(profile, write_standard_output);
+    plain(write_standard_output);
+  } else if (options.output.ends_with(".gz")) {
+    write_file(options.output, [&](const ByteSink& write) { write_gzipped(plain, write); });
   } else {
-    write_file(options.output,
-               options.output.ends_with(".gz") ? gzipped(text_of(profile)) : text_of(profile));
+    write_file(options.output, plain);
   }
   return ExitStatus::passed;
 }

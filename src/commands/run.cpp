@@ -1,7 +1,6 @@
 
 #include <fmt/format.h>
 
-#include "against/base_cache.h"
 #include "against/base_commit.h"
 #include "against/earlier_results.h"
 #include "base/phrases.h"
@@ -71,9 +70,12 @@ Suite suite_to_run(const RunOptions& options) {
 
 Report run_against(const Suite& suite, const RunOptions& options, MatrixOptions matrix,
                    Executor& executor) {
-  const std::string cache = options.cache.empty() ? usual_cache_folder() : options.cache;
+  const SuiteOptions& input = options.input;
   BaseCommit base(suite,
-                  {options.against.value_or(""), cache, defines_of(options.input), matrix.progress,
+                  {options.against.value_or(""),
+                   {input.out, input.common.cache},
+                   defines_of(input),
+                   matrix.progress,
                    matrix.remark},
                   executor);
   base.build_checkout(suite);
@@ -83,7 +85,10 @@ Report run_against(const Suite& suite, const RunOptions& options, MatrixOptions 
     return base.profile(plan, profiler);
   };
   // Its programs may not have existed before the build.
-  return run_matrix(suite_to_run(options), matrix, executor);
+  Report report = run_matrix(suite_to_run(options), matrix, executor);
+  if (input.programs.empty() && input.measurements.empty() && !options.shard)
+    base.remember_checkout(report);
+  return report;
 }
 
 Report run_with_baseline(Suite suite, const std::string& folder, MatrixOptions matrix,

@@ -17,15 +17,15 @@ namespace {
 
 CacheOptions cache_options(const SymbolizeOptions& options) {
   CacheOptions caches{.one_pass = options.one_pass};
-  const Strings names = {"span", "file", "inline-skip", "stack"};
+  // The last two no longer exist, so there is nothing to turn off.
+  const Strings names = {"span", "stack", "disk", "file", "inline-skip"};
   for (const std::string& name : options.caches_off) {
     if (std::find(names.begin(), names.end(), name) == names.end()) {
       throw input_error(
           fmt::format("--no-cache: unknown cache {}{}", in_quotes(name), suggestion(name, names)));
     }
     if (name == "span") caches.last_span = false;
-    if (name == "file") caches.last_file = false;
-    if (name == "inline-skip") caches.skip_inlines = false;
+
     if (name == "stack") caches.stacks = 0;
   }
   return caches;
@@ -33,6 +33,7 @@ CacheOptions cache_options(const SymbolizeOptions& options) {
 
 DebugSearch debug_search(const SymbolizeOptions& options) {
   DebugSearch search;
+  if (!is_among("disk", options.caches_off)) search.cache = cache_of(options.common);
   for (const std::string& folder : options.debug_dirs) {
     if (!is_folder(folder))
       throw input_error(fmt::format("--debug-dir: {} is not a folder", folder));

@@ -51,7 +51,7 @@ class Comparer {
     const auto describe = [&](size_t i) {
       options_.progress(
           fmt::format("[{}/{}] profiling under {}", first + i, plan_.size(), side_names.at(side)));
-      return plan_.describe(plan_.run(first + i), profilers_.profiler(side), results);
+      return describe_run(first + i, side, results);
     };
     const auto use = [&](size_t i, Measurement run, const RunFiles& files) {
       check_single_run(plan_.programs()[plan_.run(first + i).program], files,
@@ -176,11 +176,17 @@ class Comparer {
     const ResultsFolder scratch(folder.path());
     std::vector<Command> commands;
     for (size_t cell = first; cell < end; ++cell)
-      commands.push_back(command_of(
-          plan_.describe(plan_.run(cell * plan_.repeats()), profilers_.profiler(side), scratch)));
+      commands.push_back(command_of(describe_run(cell * plan_.repeats(), side, scratch)));
     double seconds = 0;
     for (const Ending& ending : executor_.run_all(commands)) seconds += ending.duration.count();
     return seconds;
+  }
+
+  RunDescription describe_run(size_t index, size_t side, const ResultsFolder& results) {
+    RunDescription run = plan_.describe(plan_.run(index), profilers_.profiler(side), results);
+    run.library_debug = LibraryDebug::everything;
+    run.served = executor_.served_for(run);
+    return run;
   }
 
   TimeRatio time_rounds() {

@@ -45,7 +45,7 @@ std::map<PathKey, Entered> functions_entered_by(const Measurement& run) {
     Entered& entered = functions[{std::string(file_name(key.object)), std::string(key.name)}];
     entered = {std::string(key.object), own, entered.cost + function.self[0]};
     if (function.sites.empty()) continue;
-    const Site& first = function.sites.begin()->first;
+    const Site first = function.sites.begin()->first;
     entered.address = first.address;
     if (first.line != 0) entered.source = {shown_path(normal_path(first.file)), first.line};
   }

@@ -13,21 +13,17 @@
 namespace samegrind {
 namespace {
 
-Change cost_change(const Tally& before, const Costs* a, const Tally& after, const Costs* b,
-                   size_t event) {
-  const auto cost = [event](const Costs* costs, const Tally& tally) {
-    return costs != nullptr && event < costs->size()
-               ? amount_of((*costs)[event], tally.signed_costs)
-               : 0;
+Change cost_change(const Tally& before, CostRow a, const Tally& after, CostRow b, size_t event) {
+  const auto cost = [event](CostRow costs, const Tally& tally) {
+    return event < costs.size() ? amount_of(costs[event], tally.signed_costs) : 0;
   };
   return {cost(a, before), cost(b, after)};
 }
 
 /// How one instruction ran.
 struct Passage {
-  Passage(const FunctionTally& function, const Site& site)
-      : jump(value_or_empty(function.jumps, site)) {
-    if (const Costs* costs = find_value(function.sites, site)) executed = (*costs)[0];
+  Passage(const FunctionTally& function, const Site& site, CostRow costs)
+      : jump(value_or_empty(function.jumps, site)), executed(costs.empty() ? 0 : costs[0]) {
     for (const auto& [target, count] : jump.taken) taken += count;
   }
   JumpTally jump;
@@ -90,17 +86,16 @@ class FunctionComparer {
   /// Finds the first event that differs, and fills in its costs; the first event's if none does.
   void compare_costs(const FunctionTally& a, const FunctionTally& b,
                      FunctionDifference& found) const {
-    found.self = cost_change(before_, &a.self, after_, &b.self, 0);
+    found.self = cost_change(before_, a.self, after_, b.self, 0);
     if (a.self == b.self && a.sites == b.sites) return;
-    const std::set<Site> sites = keys_of_both(a.sites, b.sites);
+
     for (size_t event = 0; event < before_.events.size(); ++event) {
-      const Change self = cost_change(before_, &a.self, after_, &b.self, event);
+      const Change self = cost_change(before_, a.self, after_, b.self, event);
       if (rules_.tolerance && rules_.tolerance->allows(self)) continue;
-      for (const Site& site : sites) {
-        const Change change = cost_change(before_, find_value(a.sites, site), after_,
-                                          find_value(b.sites, site), event);
+      for_sites_of_both(a.sites, b.sites, [&](const Site& site, CostRow in_a, CostRow in_b) {
+        const Change change = cost_change(before_, in_a, after_, in_b, event);
         if (change.changed()) found.lines.push_back(line_at(site, change));
-      }
+      });
       if (!self.changed() && found.lines.empty()) continue;
       found.self = self;
       found.event = before_.events[event];
@@ -109,12 +104,14 @@ class FunctionComparer {
   }
 
   static bool has_only_moved(const FunctionTally& a, const FunctionTally& b) {
-    const auto alike = [](const auto& x, const auto& y) {
-      return x.second == y.second && x.first.address == y.first.address &&
-             x.first.file == y.first.file && x.first.inlined == y.first.inlined;
-    };
-    return !a.sites.empty() &&
-           std::equal(a.sites.begin(), a.sites.end(), b.sites.begin(), b.sites.end(), alike);
+    SiteCosts::Iterator other = b.sites.begin();
+    for (const auto& [site, costs] : a.sites) {
+      if (other == SiteCosts::end() || !std::ranges::equal(costs, other->second) ||
+          site != Site{other->first.address, other->first.file, site.line, other->first.inlined})
+        return false;
+      ++other;
+    }
+    return !a.sites.empty() && other == SiteCosts::end();
   }
 
   [[nodiscard]] std::optional<FirstDivergence> divergence_of(const FunctionTally& a,
@@ -128,10 +125,10 @@ class FunctionComparer {
       return std::nullopt;
     }
     std::optional<FirstDivergence> best;
-    for (const Site& site : keys_of_both(a.sites, b.sites)) {
-      const auto certainty = certainty_of({a, site}, {b, site});
+    for_sites_of_both(a.sites, b.sites, [&](const Site& site, CostRow in_a, CostRow in_b) {
+      const auto certainty = certainty_of({a, site, in_a}, {b, site, in_b});
       if (certainty && (!best || *certainty > best->certainty)) best = {line_at(site), *certainty};
-    }
+    });
     return best;
   }
 

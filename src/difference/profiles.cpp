@@ -50,35 +50,25 @@ Digest order_of_blocks(const Profile& profile) {
 
 bool has_jumps(const Profile& profile) {
   return std::any_of(profile.parts.begin(), profile.parts.end(), [](const Part& part) {
-    return std::any_of(part.records.begin(), part.records.end(),
-                       [](const Record& record) { return record.kind >= Record::Kind::jump; });
+    const std::vector<Destination>& all = part.records.destinations;
+    return std::any_of(all.begin(), all.end(), std::mem_fn(&Destination::is_of_jumps));
   });
 }
 
-/// Turns inclusive costs and jumps into self costs of events of their own, and drops the rest.
+/// Turns inclusive costs and jumps into self costs of events of their own, in the place of the
+/// rest.
 void count_flow_instead(Part& part) {
-  const size_t events = part.events.size();
+  std::vector<uint64_t> costs;
+  const auto convert = [&](Record& record) {
+    const bool is_jump = record.kind >= Record::Kind::jump;
+    costs.assign(record.costs.begin(), record.costs.end());
+    costs.insert(costs.end(), {is_jump ? record.target.count : 0, record.target.executed});
+    record.costs = record.kind == Record::Kind::self ? CostRow() : costs;
+    record.kind = Record::Kind::self;
+  };
+  for (Block& block : part.blocks) part.rewrite(block, convert);
   for (std::string& event : part.events) event += inclusive;
   part.events.insert(part.events.end(), {jumps_taken, jumps_executed});
-  std::vector<Record> records;
-  std::vector<uint64_t> costs;
-  for (Block& block : part.blocks) {
-    const size_t first = records.size();
-    for (size_t i = block.first_record; i < block.end_record; ++i) {
-      const Record& record = part.records[i];
-      if (record.kind == Record::Kind::self) continue;
-      const Target jump =
-          record.kind == Record::Kind::call ? Target{} : part.targets[record.target];
-      const std::span row = std::span(part.costs).subspan(i * events, events);
-      records.push_back({record.place});
-      costs.insert(costs.end(), row.begin(), row.end());
-      costs.insert(costs.end(), {jump.count, jump.executed});
-    }
-    block.first_record = first;
-    block.end_record = records.size();
-  }
-  part.records = std::move(records);
-  part.costs = std::move(costs);
 }
 
 }  // namespace
@@ -94,7 +84,7 @@ ProfileDiff::ProfileDiff(std::array<Profile, 2> profiles, std::array<std::string
   choose_events(rules.event);
   compare_as_written();
   for (Profile& profile : profiles_) bypass_stubs(profile);
-  align(profiles_[0], profiles_[1]);
+  sites_ = align(profiles_[0], profiles_[1]);
   // By their names, since the files may have been on another machine.
   for (const Profile& profile : profiles_) {
     own_ = own_.joined_with(
@@ -163,9 +153,10 @@ void ProfileDiff::compare_as_written() {
 std::array<Tally, 2> ProfileDiff::tally(const Strings& which, const DiffRules& rules) const {
   std::array<Tally, 2> tallies;
   for_both([&](size_t side) {
-    Tally& result = tallies.at(side) =
-        tally_of({&profiles_.at(side), 1}, which,
-                 [&](std::string_view object) { return !rules.own_only || own_.has(object); });
+    Tally& result = tallies.at(side) = tally_of(
+        {&profiles_.at(side), 1}, which,
+        [&](std::string_view object) { return !rules.own_only || own_.has(object); },
+        TallyDetail::sites, sites_);
     if (rules.own_only) result = restricted_to(result, filter_of(own_));
   });
   return tallies;

@@ -9,6 +9,7 @@
 
 #include "difference/functions.h"
 #include "model/measurement.h"
+#include "profile/sites.h"
 
 namespace samegrind {
 
@@ -57,6 +58,7 @@ class ProfileDiff {
   [[nodiscard]] std::array<Tally, 2> tally(const Strings& which, const DiffRules& rules) const;
 
   std::array<Profile, 2> profiles_;
+  SiteRule sites_;
   OwnCode own_;
 };
 

@@ -41,7 +41,8 @@ void use_paths_of(const std::vector<Profile>& a, std::vector<Profile>& b) {
 void use_source_lines(FunctionDifference& found, const Locator& locate) {
   const auto place = [&](LineDifference& line) {
     std::optional<CodePlace> located;
-    if (found.own && locate && line.address != 0)
+    // A library may have been profiled with its symbols alone.
+    if ((found.own || line.place.source.line == 0) && locate && line.address != 0)
       located = locate(found.function.object, line.address);
     line.address = 0;
     if (located) line.place = *located;

@@ -76,6 +76,14 @@ std::optional<std::string> on_long_names(const ProgramSnapshots& measured) {
 
 }  // namespace
 
+std::set<std::pair<std::string, std::string>> needless_among(std::span<const Measurement> runs) {
+  std::set<std::pair<std::string, std::string>> cells;
+  for (const Measurement& run : runs) {
+    if (run.is_needless()) cells.emplace(run.unit.name, run.setting);
+  }
+  return cells;
+}
+
 GoldenGate::GoldenGate(const Suite& suite, const Program& program, GoldenFiles files, bool update)
     : suite_(suite),
       program_(program),
@@ -105,7 +113,10 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
   }
   const auto proposal = [&] {
     Strings all_settings;
-    for (const Setting& setting : suite_.settings) all_settings.push_back(setting.name);
+    for (const Setting& setting : suite_.settings) {
+      if (!input.needless.contains({program_.unit.name, setting.name}))
+        all_settings.push_back(setting.name);
+    }
     const Golden* previous = golden_to_replace(options.level, measured.toolchain, goldens_);
     Golden golden = make_golden(options.level, measured, all_settings, previous);
     golden.path = previous != nullptr
@@ -179,6 +190,12 @@ GoldenVerdict GoldenGate::judge_totals(const GoldenInput& input) const {
   const auto proposal = [&] {
     const Golden* previous = totals_to_replace(goldens_, input.toolchain);
     Golden golden = make_totals(suite_, program_, input.runs, input.toolchain, previous);
+    for (auto& [name, lines] : golden.totals) {
+      for (const auto& [unit, setting] : input.needless) {
+        // The named dumps of a whole program have names of their own.
+        if (unit == name || unit.empty()) lines.erase(section_name(setting));
+      }
+    }
     // Another toolchain that gives the same totals is no news.
     const Golden* closest = closest_totals(goldens_, input.toolchain);
     if (closest != nullptr && closest->totals == golden.totals) return *closest;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,13 @@ struct GoldenInput {
   bool all_usable = true;
   /// A part of the settings cannot tell whether one file holds under all.
   bool other_shards_have_more = false;
+  /// Each unit and setting that was not profiled, since it would have run like another. What a file
+  /// has of it would grow stale.
+  std::set<std::pair<std::string, std::string>> needless;
 };
+
+/// For `GoldenInput::needless`.
+std::set<std::pair<std::string, std::string>> needless_among(std::span<const Measurement> runs);
 
 struct GoldenVerdict {
   /// Without their levels.

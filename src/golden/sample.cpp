@@ -36,12 +36,10 @@ bool own_code_asks_cpu(const Tally& tally, const OwnCode& own, Symbolizer& symbo
     const auto asks_glibc = [](const auto& call) {
       return contains(call.first.name, "__x86_get_cpu");
     };
-    const auto asks_itself = [&](const auto& site) {
-      return file->code_at(site.first.address).starts_with("\x0f\xa2");
-    };
-    if (std::any_of(function.calls.begin(), function.calls.end(), asks_glibc) ||
-        std::any_of(function.sites.begin(), function.sites.end(), asks_itself))
-      return true;
+    if (std::any_of(function.calls.begin(), function.calls.end(), asks_glibc)) return true;
+    for (const auto& [site, costs] : function.sites) {
+      if (file->code_at(site.address).starts_with("\x0f\xa2")) return true;
+    }
   }
   return false;
 }

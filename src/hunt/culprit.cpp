@@ -33,9 +33,9 @@ std::map<std::pair<std::string_view, uint64_t>, uint64_t> own_counts(const Profi
   for (const Block& block : part.blocks) {
     const FunctionKey function = key_of(profile, block.function);
     if (!is_own(function)) continue;
-    for (size_t i = block.first_record; i < block.end_record; ++i) {
-      if (part.records[i].kind == Record::Kind::self)
-        counts[{function.object, part.records[i].place.position.address}] += part.costs_of(i)[0];
+    for (const Record& record : part.records_of(block)) {
+      if (record.kind == Record::Kind::self)
+        counts[{function.object, record.place.position.address}] += record.costs[0];
     }
   }
   return counts;

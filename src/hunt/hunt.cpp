@@ -125,7 +125,12 @@ HuntReport hunt_suite(Suite suite, const HuntPlan& plan, Executor& executor) {
   SettingVerifier(profiler, executor).require_models({selected.settings().front()});
   require_tracer_for_pins(selected, profiler);
   const ResultsFolder results(plan.out);
-  const HuntContext context{profiler, executor, results, plan.whole_process, plan.progress};
+  LibraryDebug library_debug =
+      plan.whole_process ? LibraryDebug::everything : LibraryDebug::symbols;
+  if (!plan.function.empty() || plan.focus.sources == Sources{Source::profiler_layout})
+    library_debug = LibraryDebug::untouched;
+  const HuntContext context{profiler,      executor,           results,
+                            library_debug, plan.whole_process, plan.progress};
   HuntReport report{profiler.version, plan.whole_process, plan.function};
   auto left = static_cast<int64_t>(selected.programs().size());
   for (const PlannedProgram& planned : selected.programs()) {

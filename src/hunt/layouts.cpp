@@ -117,9 +117,9 @@ class LayoutSearch {
   }
 
   void report() {
-    Cause cause{.source = Source::profiler_layout,
-                .level = level_,
-                .reproduce = runner_.command_line_of(*faulty_)};
+    Cause cause{.source = Source::profiler_layout, .level = level_};
+    if (runner_.describe(faulty_->conditions).library_debug == LibraryDebug::untouched)
+      cause.reproduce = runner_.command_line_of(*faulty_);
     if (sound_ != nullptr) cause.profiles.push_back(sound_->measured.profiles[0]);
     cause.profiles.push_back(faulty_->measured.profiles[0]);
     const auto hits = std::count_if(seen_.begin(), seen_.end(),

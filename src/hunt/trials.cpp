@@ -118,6 +118,9 @@ RunDescription TrialRunner::describe(const Conditions& conditions) const {
   run.root = context.results.path();
   run.layout = conditions.layout.value_or(0);
   run.shortest_path = shortest_path_;
+  // The command that shows a split has to do so by itself.
+  if (library_debug_for(hunted.policy) == LibraryDebug::symbols)
+    run.library_debug = context.library_debug;
   return run;
 }
 

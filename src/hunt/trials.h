@@ -33,6 +33,7 @@ struct HuntContext {
   const Profiler& profiler;
   Executor& executor;
   const ResultsFolder& results;
+  LibraryDebug library_debug;
   bool whole_process = false;
   std::function<void(std::string_view)> progress;
 };
@@ -53,6 +54,7 @@ class TrialRunner {
   }
   /// How many trials to hand over at once: all the cores' worth, or what the budget has left.
   [[nodiscard]] size_t batch_size() const;
+  [[nodiscard]] RunDescription describe(const Conditions& conditions) const;
 
   /// Whether the budget surely has so many runs left.
   [[nodiscard]] bool can_afford(size_t runs) const;
@@ -79,7 +81,6 @@ class TrialRunner {
   bool one_at_a_time = false;
 
  private:
-  [[nodiscard]] RunDescription describe(const Conditions& conditions) const;
   void inspect(const RunFiles& files, Trial& trial) const;
 
   std::deque<Trial> trials_;

@@ -54,6 +54,8 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
     run.findings = Findings();
     if (run.left_out) {
       ++report.matrix->left_out[run.program][run.setting];
+      if (run.is_needless() && run.repeat == 0)
+        report.matrix->needless.push_back({run.program, run.unit.name, run.setting, run.same_as});
     } else if (!run.program.empty()) {
       report.matrix->runs.push_back(std::exchange(run, {}));
     }

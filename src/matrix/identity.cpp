@@ -13,6 +13,7 @@
 #include "measure/own_code.h"
 #include "store/suite_members.h"
 #include "symbols/elf_file.h"
+#include "valgrind/features.h"
 
 namespace samegrind {
 namespace {
@@ -30,16 +31,9 @@ void add_levels(Hasher& hasher, const PlannedProgram& planned) {
   hasher.add(uint64_t{planned.golden});
 }
 
-/// Repeats on processors with other features would run other code of libc.
-std::string processor_features() {
-  const std::string info = is_file("/proc/cpuinfo") ? read_file("/proc/cpuinfo", 8192) : "";
-  std::string features;
-  for (const std::string& line : split(info.substr(0, info.find("\n\n")), "\n")) {
-    for (const char* key : {"model name", "cache size", "flags", "Features"}) {
-      if (line.starts_with(key)) features += line;
-    }
-  }
-  return features;
+/// The loader's own work follows its cache, and is in no total.
+bool records_loader(const PlannedProgram& planned) {
+  return planned.golden && planned.program->golden_level() == GoldenLevel::process;
 }
 
 /// The environments in which the loader may find other libraries than in those before.
@@ -56,10 +50,9 @@ std::vector<Strings> loader_environments(const PlannedProgram& planned) {
 
 }  // namespace
 
-RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler, CommandRunner& runner)
+RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler, Executor& executor)
     : plan_(plan), profiler_(profiler), keys_(plan.programs().size()), named_(keys_.size()) {
-  const Strings machine = {machine_identity(), profiler.path, profiler.version,
-                           profiler.why_no_tracer};
+  const Strings machine = {own_build(), profiler.path, profiler.version, profiler.why_no_tracer};
   // The units of one program load the same.
   std::map<std::string, Strings> libraries;
   for (size_t i = 0; i < keys_.size(); ++i) {
@@ -74,14 +67,18 @@ RunIdentity::RunIdentity(const Plan& plan, const Profiler& profiler, CommandRunn
     const auto [linked, is_new] = libraries.try_emplace(program.name);
     for (const Strings& environment :
          is_new ? loader_environments(planned) : std::vector<Strings>()) {
-      for (const std::string& library : linked_libraries(program, environment, runner))
+      for (const std::string& library : linked_libraries(program, environment, executor))
         linked->second.push_back(real_path(library));
     }
     add_all(hasher, linked->second);
+    RunDescription run(program, profiler);
+    run.library_debug = library_debug_for(planned.policy);
+    for (const ServedFile& file : executor.served_for(run)) hasher.add(file.path);
     keys_[i] = hasher.finish();
 
     Strings paths = files_named_by(program);
-    paths.insert(paths.end(), {program.stdin_path, profiler.path, loader_cache_path});
+    paths.insert(paths.end(), {program.stdin_path, profiler.path});
+    if (records_loader(planned)) paths.emplace_back(loader_cache_path);
     for (const std::string& path : paths) {
       if (is_file(path)) named_[i][path] = files_.digest(path);
     }
@@ -99,6 +96,8 @@ Digest RunIdentity::key_of(const PlannedRun& run) const {
   Hasher hasher;
   hasher.add(keys_[run.program]);
   hasher.add(identity_of(plan_.settings()[run.setting], IdentityOn::this_machine));
+  hasher.add(
+      processor_identity(*plan_.programs()[run.program].program, plan_.settings()[run.setting]));
   // The layout moves when the suite grows, which matters only where it can fail a run.
   const Policy& policy = plan_.programs()[run.program].policy;
   if (std::max(policy.level_of(Check::contiguity), policy.level_of(Check::dump_order)) ==
@@ -108,15 +107,16 @@ Digest RunIdentity::key_of(const PlannedRun& run) const {
   return hasher.finish();
 }
 
-RunInputs RunIdentity::inputs_of(size_t program, const std::set<std::string>& objects) {
+RunInputs RunIdentity::inputs_of(size_t program, const RunFiles& files,
+                                 const std::string& results) {
   files_.require_unchanged(profiler_.path);
   files_.require_unchanged(plan_.programs()[program].program->executable);
-  const PlannedProgram& planned = plan_.programs()[program];
-  if (planned.golden && planned.program->golden &&
-      planned.program->golden->level == GoldenLevel::process)
-    files_.require_unchanged(loader_cache_path);
-  RunInputs inputs{.others = named_[program]};
-  for (const std::string& object : objects) {
+  if (records_loader(plan_.programs()[program])) files_.require_unchanged(loader_cache_path);
+  RunInputs inputs{.others = named_[program], .opened = files_.opened_in(files.used)};
+  std::erase_if(inputs.opened, [&](const auto& file) {
+    return file.first == loader_cache_path || file.first.starts_with(results + "/");
+  });
+  for (const std::string& object : files.objects) {
     files_.require_unchanged(object);
     inputs.objects[object] = files_.digest(object);
     for (const std::string& link : links_to(object)) inputs.others[link] = files_.digest(link);
@@ -157,7 +157,11 @@ bool RunIdentity::are_unchanged(const RunInputs& inputs) {
     const bool is_lost_tool = is_profiler_tool(file.first) && file.second == Digest{};
     return !is_lost_tool && files_.digest(file.first) == file.second;
   };
-  return std::all_of(inputs.objects.begin(), inputs.objects.end(), same) &&
+  const auto is_as_found = [&](const auto& file) {
+    return files_.state_of(file.first) == file.second;
+  };
+  return std::all_of(inputs.opened.begin(), inputs.opened.end(), is_as_found) &&
+         std::all_of(inputs.objects.begin(), inputs.objects.end(), same) &&
          std::all_of(inputs.others.begin(), inputs.others.end(), same);
 }
 
@@ -199,10 +203,23 @@ std::map<std::string, std::string> identity_of(const Plan& plan, const Selection
   return identity;
 }
 
-std::string machine_identity() {
+std::string own_build() {
   const std::string self = "/proc/self/exe";
   const std::string id = ElfFile(self).build_id();
-  return (id.empty() ? to_hex(digest_of_file(self), 32) : id) + processor_features();
+  return id.empty() ? to_hex(digest_of_file(self), 32) : id;
+}
+
+std::string processor_identity(const Program& program, const Setting& setting) {
+  static const std::string whole = processor_features();
+  static const std::string presented = features_that_valgrind_reads();
+  const auto has = [&](const char* option) {
+    return std::any_of(program.profiler_args.begin(), program.profiler_args.end(),
+                       [&](const std::string& arg) { return arg.starts_with(option); });
+  };
+  // The simulation takes the sizes that it is not told from the host.
+  if ((has("--cache") || has("--simulate")) && !(has("--I1=") && has("--D1=") && has("--LL=")))
+    return whole;
+  return setting.cpu.empty() ? presented : "";
 }
 
 }  // namespace samegrind

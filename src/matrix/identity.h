@@ -11,21 +11,24 @@
 #include "golden/gate.h"
 #include "matrix/input_files.h"
 #include "matrix/plan.h"
+#include "measure/executor.h"
 #include "model/measurement.h"
 
 namespace samegrind {
 
-/// Tells whether a stored run would be done the same way now, on this machine.
+/// Tells whether a stored run would be done the same way now, on this machine, wherever it was
+/// made.
 class RunIdentity {
  public:
   /// Reads the files that the programs name, so it must come before any run.
-  RunIdentity(const Plan& plan, const Profiler& profiler, CommandRunner& runner);
+  RunIdentity(const Plan& plan, const Profiler& profiler, Executor& executor);
 
   /// Stands for the command, its environment, the checks, the processor and samegrind itself.
   [[nodiscard]] Digest key_of(const PlannedRun& run) const;
 
   /// Throws if the profiler or any of the objects has changed since the matrix began.
-  RunInputs inputs_of(size_t program, const std::set<std::string>& objects);
+  /// What the run found in the folder `results` is no input.
+  RunInputs inputs_of(size_t program, const RunFiles& files, const std::string& results);
 
   bool are_unchanged(const RunInputs& inputs);
 
@@ -39,6 +42,7 @@ class RunIdentity {
   /// By planned program; empty for those of other shards.
   std::vector<Digest> keys_;
   std::vector<FileDigests> named_;
+
   std::mutex mutex_;
   std::map<std::string, Strings> links_;
 };
@@ -53,7 +57,9 @@ Digest key_of_runs(const Measurements& runs);
 std::map<std::string, std::string> identity_of(const Plan& plan, const Selection& selection,
                                                const GoldenGates& gates);
 
-/// Stands for this build of samegrind and for the processor.
-std::string machine_identity();
+/// Stands for this build of samegrind.
+std::string own_build();
+/// Stands for as much of this machine's processor as shows in such a run.
+std::string processor_identity(const Program& program, const Setting& setting);
 
 }  // namespace samegrind

@@ -1,11 +1,15 @@
 #include "matrix/input_files.h"
 
+#include <sched.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "model/tracer_log.h"
+#include "valgrind/features.h"
 
 namespace samegrind {
 namespace {
@@ -35,6 +39,8 @@ struct InputFiles::File {
   std::mutex mutex;
   std::optional<Digest> content;
   Stamp stamp{};
+  /// For `state_of`, which follows changes.
+  std::optional<std::pair<Stamp, Digest>> latest;
 };
 
 InputFiles::InputFiles() = default;
@@ -62,6 +68,38 @@ void InputFiles::require_unchanged(const std::string& path) {
                         "with --resume, which keeps the runs that did not need it.");
   }
   known.stamp = now;
+}
+
+FileDigests InputFiles::opened_in(const FileUse& use) {
+  FileDigests opened;
+  const auto add = [&](const std::string& path, const char* mark) {
+    for (std::string above = path; above.size() > 1; above = parent_folder(above)) {
+      if (use.made.contains(above) || (above == path && use.written.contains(path))) return;
+    }
+    opened[path + mark] = state_of(path + mark);
+  };
+  for (const std::string& path : use.read) add(path, "");
+  for (const std::string& path : use.sought) add(path, "");
+  for (const std::string& path : use.listed) add(path, "/");
+  if (const std::string key(tracer_log::processors); use.asks_about_processors)
+    opened[key] = state_of(key);
+  return opened;
+}
+
+Digest InputFiles::state_of(const std::string& key) {
+  if (key == tracer_log::processors) {
+    cpu_set_t allowed{};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    return digest_of(std::to_string(CPU_COUNT(&allowed)) + processor_features());
+  }
+  if (key.ends_with('/') && is_folder(key) && access(key.c_str(), R_OK) == 0)
+    return digest_of(join(list_folder(key), "/"));
+  if (!is_file(key)) return path_exists(key) ? digest_of("no regular file") : Digest{};
+  File& known = file(key);
+  const std::lock_guard lock(known.mutex);
+  if (const Stamp now = stamp_of(key); !known.latest || known.latest->first != now)
+    known.latest = {now, content_of(key)};
+  return known.latest->second;
 }
 
 InputFiles::File& InputFiles::file(const std::string& path) {

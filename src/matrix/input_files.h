@@ -6,6 +6,8 @@
 #include <string>
 
 #include "base/digest.h"
+#include "measure/tracer_report.h"
+#include "model/measurement.h"
 
 namespace samegrind {
 
@@ -24,6 +26,12 @@ class InputFiles {
   /// Throws a machine error if it has other content now: runs before and after would differ by no
   /// fault of the program.
   void require_unchanged(const std::string& path);
+
+  /// What a run has found in the files that it did not write itself, as `RunInputs::opened`.
+  FileDigests opened_in(const FileUse& use);
+  /// The same for one of its keys, as that is now. A key is a path; with a slash at its end, the
+  /// names in a folder; or the word for the machine's processors.
+  Digest state_of(const std::string& key);
 
  private:
   struct File;

@@ -112,7 +112,7 @@ void judge_golden(const Plan& plan, const GoldenGate& gate, const ProgramRuns& r
   for (const PortionGroup& group : groups) {
     GoldenVerdict golden = gate.judge({group.runs, group.toolchain, earlier,
                                        groups.size() == 1 && are_all_usable(runs.all),
-                                       plan.spans_shards(runs.program)});
+                                       plan.spans_shards(runs.program), needless_among(runs.all)});
     // What groups say alike stands once.
     std::erase_if(golden.findings, [&](const Finding& finding) {
       return std::any_of(verdict.golden.begin(), verdict.golden.end(), [&](const Finding& known) {

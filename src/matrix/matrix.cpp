@@ -198,13 +198,16 @@ class MatrixRun {
     JournalContent kept = take_over(plan, identity, results, std::move(stored));
     for (const std::string& name : failing_programs(kept)) lost.erase(name);
     const size_t planned = plan.runs_of_shard();
-    OptionalRuns optional(plan, options_.selection);
+    OptionalRuns optional(plan, options_.selection, verifier_.value());
     size_t made = 0;
-    for (size_t position = 0; position < planned; ++position) {
-      const Measurement* run =
-          find_value(kept.runs, plan.folder_of(plan.run(plan.first_run() + position)));
-      if (run != nullptr) optional.decide_by(position, *run);
-      if (run != nullptr && (!run->left_out || !run->notices.empty())) ++made;
+    for (OptionalRuns::Wave wave; !(wave = optional.next_wave()).runs.empty();) {
+      for (const size_t position : wave.runs) {
+        const Measurement* run =
+            find_value(kept.runs, plan.folder_of(plan.run(plan.first_run() + position)));
+        if (run == nullptr || (run->left_out && run->notices.empty())) continue;
+        optional.note(position, *run);
+        ++made;
+      }
     }
     options_.remark(fmt::format(
         "resuming: {} of {} kept{}", with_commas(made), count_of(optional.runs_to_make(), "run"),
@@ -226,7 +229,7 @@ class MatrixRun {
     Journal journal(results.path_of(results_file::journal), prepared.heading, record_,
                     prepared.settings, earlier);
 
-    OptionalRuns optional(plan, options_.selection);
+    OptionalRuns optional(plan, options_.selection, verifier_.value());
     options_.progress(fmt::format("[0/{}] profiling", optional.runs_to_make()));
     const auto observe = [&](size_t finished, const Measurement& run) {
       options_.progress(fmt::format("[{}/{}] {}, {}", finished, optional.runs_to_make(),

@@ -1,47 +1,142 @@
 #include "matrix/optional_runs.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "base/keys.h"
+
 namespace samegrind {
+namespace {
 
-OptionalRuns::OptionalRuns(const Plan& plan, const Selection& selection) : plan_(plan) {
-  for (size_t position = 0; position < plan.runs_of_shard(); ++position) {
-    const Setting& setting = plan.settings()[plan.run(plan.first_run() + position).setting];
-    // They come last, so with one in the first place there is no run to decide by.
-    if (!setting.is_optional) {
-      ++others_;
-    } else if (is_among(setting.name, selection.settings) || plan.settings()[0].is_optional) {
-      wanted_.insert(position);
-    }
+bool needs_all_hwcaps(const PlannedProgram& planned) {
+  // A golden file of that level has what the loader spends on each setting.
+  return planned.program->dispatches ||
+         (planned.golden && planned.program->golden_level() == GoldenLevel::process);
+}
+
+}  // namespace
+
+OptionalRuns::OptionalRuns(const Plan& plan, const Selection& selection,
+                           const SettingVerifier& verifier)
+    : plan_(plan), programs_(plan.programs().size()) {
+  const std::vector<Setting>& settings = plan.settings();
+  for (const Setting& setting : settings)
+    probes_.push_back(plan.suite().settings_were_chosen && !setting.is_optional
+                          ? &verifier.probe_of(setting)
+                          : nullptr);
+  for (size_t first = 0; first < plan.runs_of_shard(); first += plan.repeats()) {
+    const PlannedRun cell = plan.run(plan.first_run() + first);
+    // The models come last, so with one in the first place there is no run to decide by.
+    const bool is_certain =
+        !plan.suite().settings_were_chosen || cell.setting == 0 || settings[0].is_optional ||
+        is_among(settings[cell.setting].name, selection.settings) ||
+        (!settings[cell.setting].is_optional && needs_all_hwcaps(plan.programs()[cell.program]));
+    is_certain ? want(cell.program, cell.setting, first_)
+               : programs_[cell.program].undecided.push_back(cell.setting);
   }
 }
 
-bool OptionalRuns::has(size_t position) const {
-  return plan_.settings()[plan_.run(plan_.first_run() + position).setting].is_optional;
+void OptionalRuns::want(size_t program, size_t setting, Wave& wave) {
+  for (unsigned repeat = 0; repeat < plan_.repeats(); ++repeat)
+    wave.runs.push_back(plan_.position_of({program, setting, repeat}));
+  programs_[program].awaited += plan_.repeats();
+  wanted_ += plan_.repeats();
 }
 
-std::vector<size_t> OptionalRuns::decide_by(size_t position, const Measurement& run) {
-  const PlannedRun planned = plan_.run(plan_.first_run() + position);
-  if (planned.setting != 0 || planned.repeat != 0) return {};
+OptionalRuns::Wave OptionalRuns::next_wave() {
   const std::lock_guard lock(mutex_);
-  std::vector<size_t> needless;
-  for (size_t other = position; other < position + plan_.runs_of(planned.program); ++other) {
-    if (!has(other) || wanted_.contains(other)) continue;
-    if (run.usable && run.asks_cpu) {
-      wanted_.insert(other);
+  Wave wave = std::exchange(first_, {});
+  for (size_t program = 0; program < programs_.size(); ++program) {
+    if (programs_[program].awaited == 0) decide(program, wave);
+  }
+  return wave;
+}
+
+void OptionalRuns::decide(size_t program, Wave& wave) {
+  ProgramState& state = programs_[program];
+  const auto leave_out = [&](size_t setting, const std::string& same_as) {
+    for (unsigned repeat = 0; repeat < plan_.repeats(); ++repeat)
+      wave.needless.push_back(
+          {plan_.position_of({program, setting, repeat}), same_as, state.made.at(0).inputs});
+  };
+  std::vector<size_t> chosen;
+  for (const size_t setting : std::exchange(state.undecided, {})) {
+    if (plan_.settings()[setting].is_optional) {
+      state.asks_cpu ? want(program, setting, wave) : leave_out(setting, "");
+      continue;
+    }
+    const auto twin = std::find_if(state.made.begin(), state.made.end(), [&](const auto& made) {
+      return choose_alike(made.first, setting, made.second);
+    });
+    const auto may_be_twin = [&](size_t other) {
+      return choose_alike(other, setting, state.made.at(0));
+    };
+    if (twin != state.made.end()) {
+      leave_out(setting, plan_.settings()[twin->first].name);
+    } else if (chosen.empty() && is_covered(state, setting, {})) {
+      leave_out(setting, "");
+    } else if (std::any_of(chosen.begin(), chosen.end(), may_be_twin) ||
+               is_covered(state, setting, chosen)) {
+      // Other code may call other functions or give other results, which only its runs can show.
+      state.undecided.push_back(setting);
     } else {
-      needless.push_back(other);
+      chosen.push_back(setting);
+      want(program, setting, wave);
     }
   }
-  return needless;
 }
 
-std::vector<size_t> OptionalRuns::wanted() const {
-  const std::lock_guard lock(mutex_);
-  return {wanted_.begin(), wanted_.end()};
+bool OptionalRuns::choose_alike(size_t a, size_t b, const Cell& judging_by) const {
+  if (probes_[a] == nullptr || !judging_by.selected) return false;
+  return std::all_of(judging_by.selected->begin(), judging_by.selected->end(),
+                     [&](const std::string& choice) {
+                       return value_or_empty(probes_[a]->choices, choice) ==
+                              value_or_empty(probes_[b]->choices, choice);
+                     });
 }
+
+bool OptionalRuns::is_covered(const ProgramState& state, size_t setting,
+                              const std::vector<size_t>& planned) const {
+  if (state.outcomes.size() != 1) return false;
+  std::vector<size_t> others = planned;
+  std::set<std::string> used;
+  for (const auto& [other, cell] : state.made) {
+    if (probes_[other] == nullptr) continue;
+    if (!cell.selected) return false;
+    others.push_back(other);
+    used.insert(cell.selected->begin(), cell.selected->end());
+  }
+  return std::all_of(used.begin(), used.end(), [&](const std::string& choice) {
+    return std::any_of(others.begin(), others.end(), [&](size_t other) {
+      return value_or_empty(probes_[other]->choices, choice) ==
+             value_or_empty(probes_[setting]->choices, choice);
+    });
+  });
+}
+
+void OptionalRuns::note(size_t position, const Measurement& run) {
+  const PlannedRun planned = plan_.run(plan_.first_run() + position);
+  const std::lock_guard lock(mutex_);
+  ProgramState& state = programs_[planned.program];
+  --state.awaited;
+  if (state.undecided.empty()) return void(state.made.clear());
+  Cell& cell = state.made[planned.setting];
+  if (planned.repeat == 0) cell.inputs = run.inputs;
+  if (planned.setting == 0 && planned.repeat == 0) state.asks_cpu = run.usable && run.asks_cpu;
+  if (probes_[planned.setting] != nullptr)
+    state.outcomes.insert({run.has_free_threads() ? run.digests.own_calls : run.digests.own_costs,
+                           run.digests.output, run.digests.errors});
+  // A static executable has a glibc of its own.
+  if (!run.usable || !run.selected || run.static_executable) cell.selected.reset();
+  if (cell.selected && run.selected)
+    cell.selected->insert(run.selected->begin(), run.selected->end());
+}
+
+const Probe* OptionalRuns::probe_for(const PlannedRun& run) const { return probes_[run.setting]; }
 
 size_t OptionalRuns::runs_to_make() const {
   const std::lock_guard lock(mutex_);
-  return others_ + wanted_.size();
+  return wanted_;
 }
 
 }  // namespace samegrind

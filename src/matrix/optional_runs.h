@@ -1,34 +1,85 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "matrix/plan.h"
+#include "measure/settings.h"
 
 namespace samegrind {
 
-/// The runs under the CPU models that `auto` adds. They are only made for a program that asks the
-/// processor, which its first run shows, so they come after all the others. Positions count from
-/// the shard's first run. Any thread may call this.
+/// Decides which runs to make, a wave at a time. What a suite or the command line names is in the
+/// first wave. A setting that `auto` has added waits for the baseline, whose runs show whether it
+/// can make a difference:
+///
+///  - A CPU model can if the program asks the processor.
+///  - Hwcaps can if, for a function that the program uses, glibc would choose code that has not run
+///    under any setting yet. Once two settings disagree, any new mixture of such code can.
+///
+/// Positions count from the shard's first run. Any thread may call this.
 class OptionalRuns {
  public:
-  /// A model that `selection` names runs for every program.
-  OptionalRuns(const Plan& plan, const Selection& selection);
+  /// `verifier` has probed the settings of `auto`.
+  OptionalRuns(const Plan& plan, const Selection& selection, const SettingVerifier& verifier);
 
-  [[nodiscard]] bool has(size_t position) const;
-  /// Takes any run. If that decides its program's optional runs, returns those that are needless.
-  std::vector<size_t> decide_by(size_t position, const Measurement& run);
-  /// So far, in the order of the plan.
-  [[nodiscard]] std::vector<size_t> wanted() const;
+  struct Needless {
+    size_t position = 0;
+    /// A setting that has all the same code, if there is one.
+    std::string same_as;
+    /// Those of the run that decided it, so that `--resume` keeps or drops both.
+    std::shared_ptr<const RunInputs> inputs;
+  };
+  struct Wave {
+    std::vector<size_t> runs;
+    std::vector<Needless> needless;
+  };
+
+  /// A program whose earlier runs have not all been noted has nothing in it.
+  Wave next_wave();
+  /// Takes each run of a wave, also one that could not be made.
+  void note(size_t position, const Measurement& run);
+
+  /// What that run is to be held against, for `Measurement::selected`; or null.
+  [[nodiscard]] const Probe* probe_for(const PlannedRun& run) const;
   /// Of the whole shard, as far as that is known by now.
   [[nodiscard]] size_t runs_to_make() const;
 
  private:
+  struct Cell {
+    /// In any repeat. It is lost with the first that cannot tell.
+    std::optional<std::set<std::string>> selected = std::set<std::string>();
+    std::shared_ptr<const RunInputs> inputs;
+  };
+  struct ProgramState {
+    std::vector<size_t> undecided;
+    /// By setting.
+    std::map<size_t, Cell> made;
+    size_t awaited = 0;
+    bool asks_cpu = false;
+    /// What own code did and printed, in all runs so far.
+    std::set<std::array<Digest, 3>> outcomes;
+  };
+
+  void decide(size_t program, Wave& wave);
+  void want(size_t program, size_t setting, Wave& wave);
+  [[nodiscard]] bool choose_alike(size_t a, size_t b, const Cell& judging_by) const;
+
+  /// Whether all the code that the setting would choose has run, or will under the `planned` ones.
+  [[nodiscard]] bool is_covered(const ProgramState& state, size_t setting,
+                                const std::vector<size_t>& planned) const;
+
   const Plan& plan_;
-  size_t others_ = 0;
+  /// By setting; null for a model, and for all unless `auto` chose them.
+  std::vector<const Probe*> probes_;
   mutable std::mutex mutex_;
-  std::set<size_t> wanted_;
+  std::vector<ProgramState> programs_;
+  Wave first_;
+  size_t wanted_ = 0;
 };
 
 }  // namespace samegrind

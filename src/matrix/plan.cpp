@@ -185,6 +185,7 @@ RunDescription Plan::describe(const PlannedRun& run, const Profiler& profiler,
   described.hwcaps = settings_[run.setting].hwcaps;
   described.is_optional = settings_[run.setting].is_optional;
   described.traced_pins = programs_[run.program].traced_pins;
+  described.library_debug = library_debug_for(programs_[run.program].policy);
   described.repeat = run.repeat;
   described.environment = environment_of(run);
   described.root = results.path();

@@ -55,6 +55,10 @@ class Plan {
   [[nodiscard]] size_t cell_count() const { return programs_.size() * settings_.size(); }
   [[nodiscard]] size_t size() const { return cell_count() * repeats(); }
   [[nodiscard]] PlannedRun run(size_t index) const;
+  /// Counted from the shard's first run.
+  [[nodiscard]] size_t position_of(const PlannedRun& run) const {
+    return (run.program * settings_.size() + run.setting) * repeats() + run.repeat - first_run();
+  }
 
   /// A shard is a stretch of cells, so that most programs have all their settings in one.
   [[nodiscard]] std::pair<size_t, size_t> cells_in(const Shard& shard) const;

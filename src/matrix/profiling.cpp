@@ -3,6 +3,7 @@
 #include <tbb/parallel_for.h>
 
 #include "base/error.h"
+#include "matrix/durations.h"
 #include "matrix/retention.h"
 #include "matrix/run_checks.h"
 #include "process/interrupt.h"
@@ -13,39 +14,53 @@ namespace {
 class RunMaker {
  public:
   RunMaker(const Profiling& profiling, std::map<std::string, Measurement> kept)
-      : in_(profiling), plan_(profiling.plan), kept_(std::move(kept)) {}
+      : in_(profiling),
+        plan_(profiling.plan),
+        kept_(std::move(kept)),
+        durations_(plan_, profiling.executor.cache()) {}
 
   std::vector<SettingSummary> make_all() {
-    std::vector<size_t> usual;
-    for (size_t position = 0; position < plan_.runs_of_shard(); ++position) {
-      if (!in_.optional.has(position)) usual.push_back(position);
+    for (OptionalRuns::Wave wave = in_.optional.next_wave();
+         !wave.runs.empty() || !wave.needless.empty(); wave = in_.optional.next_wave()) {
+      tbb::parallel_for(size_t{0}, wave.needless.size(),
+                        [&](size_t i) { leave_out(wave.needless[i], {}); });
+      if (!drop_unavailable_models(wave.runs) || !make(wave.runs)) return {};
     }
-    if (!make(usual)) return {};
-
-    std::vector<size_t> wanted = in_.optional.wanted();
-    std::set<size_t> indexes;
-    for (const size_t position : wanted) indexes.insert(planned_at(position).setting);
+    durations_.store();
     std::vector<Setting> models;
-    models.reserve(indexes.size());
-    for (const size_t index : indexes) models.push_back(plan_.settings()[index]);
+    models.reserve(models_.size());
+    for (const size_t index : models_) models.push_back(plan_.settings()[index]);
+    return in_.verifier.verify(models);
+  }
+
+ private:
+  /// Returns false after an interrupt.
+  bool drop_unavailable_models(std::vector<size_t>& positions) {
+    std::vector<Setting> models;
+    std::set<size_t> seen;
+    for (const size_t position : positions) {
+      const size_t index = planned_at(position).setting;
+      if (plan_.settings()[index].is_optional && seen.insert(index).second)
+        models.push_back(plan_.settings()[index]);
+    }
+    models_.merge(seen);
     std::map<std::string, std::string> unavailable;
     try {
       unavailable = in_.verifier.unavailable(models);
     } catch (const Error&) {
       if (interrupt_signal() == 0) throw;
-      return {};
+      return false;
     }
-    std::erase_if(wanted, [&](size_t position) {
+    std::erase_if(positions, [&](size_t position) {
       const std::string* reason =
           find_value(unavailable, plan_.settings()[planned_at(position).setting].name);
-      if (reason != nullptr) leave_out(position, std::make_shared<const RunInputs>(), {*reason});
-      return reason != nullptr;
+      if (reason == nullptr) return false;
+      leave_out({position, "", std::make_shared<const RunInputs>()}, {*reason});
+      in_.optional.note(position, {});
+      return true;
     });
-    make(wanted);
-    return in_.verifier.verify(models);
+    return true;
   }
-
- private:
   [[nodiscard]] PlannedRun planned_at(size_t position) const {
     return plan_.run(plan_.first_run() + position);
   }
@@ -77,9 +92,15 @@ class RunMaker {
       in_.journal.add(run);
       add(position, std::move(run));
     });
+    // One at a time, the order gains nothing, and programs may rely on it.
+    if (in_.executor.jobs() > 1) durations_.put_longest_first(positions);
     if (!warm_up(positions)) return false;
     const auto describe = [&](size_t i) {
-      return plan_.describe(planned_at(positions[i]), in_.profiler, in_.results);
+      const PlannedRun planned = planned_at(positions[i]);
+      RunDescription run = plan_.describe(planned, in_.profiler, in_.results);
+      run.watches_files = !run.skips_children();
+      run.probe = in_.optional.probe_for(planned);
+      return run;
     };
     const auto use = [&](size_t i, Measurement run, const RunFiles& files) {
       check(positions[i], std::move(run), files);
@@ -94,7 +115,7 @@ class RunMaker {
     for (const size_t position : positions) {
       const PlannedRun run = planned_at(position);
       if (plan_.programs()[run.program].program->pins.has(Source::file_state) &&
-          (firsts.empty() || firsts.back().program != run.program))
+          warmed_up_.insert(run.program).second)
         firsts.push_back(run);
     }
     const auto describe = [&](size_t i) {
@@ -111,7 +132,8 @@ class RunMaker {
     const PlannedProgram& program = plan_.programs()[planned.program];
     run.key = in_.identity.key_of(planned);
     run.inputs =
-        std::make_shared<const RunInputs>(in_.identity.inputs_of(planned.program, files.objects));
+        std::make_shared<const RunInputs>(in_.identity.inputs_of(planned.program, files, run.root));
+    durations_.note(planned.program, run.ending);
     check_single_run(program, files, in_.executor.symbolizer(), run);
     if (run.usable) in_.costs.record(*program.program, files, run);
     // A scheduler signals every process of a job, so a failure may be the interrupt's own work.
@@ -122,24 +144,31 @@ class RunMaker {
   }
 
   void add(size_t position, Measurement run) {
-    for (const size_t needless : in_.optional.decide_by(position, run))
-      leave_out(needless, run.inputs, {});
+    in_.optional.note(position, run);
     in_.progress.add(position, std::move(run));
   }
 
-  /// `inputs` are those of the run that decided it, so that `--resume` keeps or drops both.
-  void leave_out(size_t position, std::shared_ptr<const RunInputs> inputs, Strings notices) {
+  void leave_out(const OptionalRuns::Needless& needless, Strings notices) {
+    const size_t position = needless.position;
     Measurement run = plan_.stand_in(planned_at(position), in_.results);
+    run.left_out = true;
+    run.same_as = needless.same_as;
     run.key = in_.identity.key_of(planned_at(position));
-    run.inputs = std::move(inputs);
+    run.inputs = needless.inputs;
     run.notices = std::move(notices);
-    if (!kept_.contains(run.folder)) in_.journal.add(run);
+    const Measurement* kept = find_value(kept_, run.folder);
+    if (kept == nullptr || !kept->left_out) in_.journal.add(run);
+    if (kept != nullptr && !kept->files.empty()) in_.results.remove_run(run.folder);
     in_.progress.add(position, std::move(run));
   }
 
   const Profiling& in_;
   const Plan& plan_;
   std::map<std::string, Measurement> kept_;
+  Durations durations_;
+  /// Indexes of the optional settings that were wanted, and of programs.
+  std::set<size_t> models_;
+  std::set<size_t> warmed_up_;
 };
 
 }  // namespace

@@ -98,6 +98,7 @@ TotalsVerdict MatrixProgress::judge_totals(size_t program, const Portion& here) 
       {*planned.program, planned.limits,
        [&](const std::string& name) { return planned.limits_of(name); }, here.runs,
        uses_golden ? golden : in_.baseline, here.facts.toolchain, settings,
+       in_.plan.suite().settings_were_chosen,
        in_.baseline.kind == Baseline::Kind::none && gate != nullptr && gate->updates(),
        project_root(in_.plan.suite()),
        [](const Measurement& run, const UnitCost& unit) {

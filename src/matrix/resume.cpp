@@ -5,6 +5,7 @@
 
 #include "base/keys.h"
 #include "matrix/retention.h"
+#include "measure/libraries.h"
 #include "store/breakdowns.h"
 
 namespace samegrind {
@@ -15,17 +16,29 @@ Measurements valid_runs(const Plan& plan, RunIdentity& identity, size_t program,
                         JournalContent& earlier) {
   Measurements runs;
   if (!plan.programs()[program].program->can_run()) return runs;
+  std::set<std::string> outdated;
   const size_t first = plan.first_run_of(program);
   for (size_t index = first; index < first + plan.runs_of(program); ++index) {
     const auto it = earlier.runs.find(plan.folder_of(plan.run(index)));
     if (it == earlier.runs.end()) continue;
     Measurement& run = it->second;
+    if (run.inputs && !identity.are_unchanged(*run.inputs)) outdated.insert(run.setting);
     if (run.was_killed || run.key != identity.key_of(plan.run(index)) || !run.inputs ||
-        !identity.are_unchanged(*run.inputs) || (run.usable && !has_breakdowns(run)))
+        (run.usable && !has_breakdowns(run)))
       continue;
     if (!has_its_files(run)) run.files.clear();
+    run.is_reused = true;
     runs.push_back(&run);
   }
+  // One repeat may have made the file that another found, so they go together. So do those that
+  // would meet new repeats with another cache of the loader.
+  std::map<std::string, size_t> sizes;
+  for (const Measurement* run : runs) ++sizes[run->setting];
+  std::erase_if(runs, [&](const Measurement* run) {
+    return outdated.contains(run->setting) ||
+           (sizes[run->setting] < plan.repeats() && run->usable &&
+            run->loader_cache != loader_cache_stamp());
+  });
   return runs;
 }
 

@@ -8,6 +8,7 @@
 #include "checks/run.h"
 #include "golden/sample.h"
 #include "measure/own_code.h"
+#include "model/report.h"
 
 namespace samegrind {
 
@@ -38,6 +39,8 @@ void check_single_run(const PlannedProgram& planned, const RunFiles& files, Symb
       attribution.push_back(std::move(wrong));
     }
   }
+  if (run.usable && files.lacks_library_lines && planned.policy.is_on(Check::attribution))
+    run.notices.emplace_back(unchecked_library_lines);
   for (Finding& finding : findings) {
     finding.setting = run.setting;
     finding.repeat = run.repeat;

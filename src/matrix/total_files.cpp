@@ -18,6 +18,7 @@ void judge_total_file(const Plan& plan, const GoldenGate& gate, size_t first, si
   bool all_usable = true;
   bool is_partial = false;
   std::optional<size_t> speaker;
+  std::set<std::pair<std::string, std::string>> needless;
   for (size_t i = first; i < end; ++i) {
     is_partial = is_partial || plan.cells_of(i) < plan.settings().size();
     if (plan.cells_of(i) == 0) continue;
@@ -38,6 +39,7 @@ void judge_total_file(const Plan& plan, const GoldenGate& gate, size_t first, si
                             std::none_of(found.begin(), found.end(), is_failed_run)))
       continue;
     all_usable = all_usable && are_all_usable(runs);
+    needless.merge(needless_among(runs));
     usable.insert(usable.end(), good.begin(), good.end());
     append(earlier, std::move(found));
     const Toolchain& own = judged.programs[i].facts.toolchain;
@@ -46,7 +48,7 @@ void judge_total_file(const Plan& plan, const GoldenGate& gate, size_t first, si
   }
   if (!speaker || (usable.empty() && all_usable)) return;
 
-  GoldenVerdict golden = gate.judge({usable, toolchain, earlier, all_usable, is_partial});
+  GoldenVerdict golden = gate.judge({usable, toolchain, earlier, all_usable, is_partial, needless});
   ProgramVerdict& verdict = judged.programs[*speaker];
   verdict.shared = with_levels(std::move(golden.findings), plan.programs()[*speaker].policy);
   verdict.notices.insert(verdict.notices.end(), golden.notices.begin(), golden.notices.end());

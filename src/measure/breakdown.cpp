@@ -109,13 +109,13 @@ class BreakdownBuilder {
     }
   }
 
-  [[nodiscard]] uint64_t value_in(const Costs& costs, size_t metric) const {
+  [[nodiscard]] uint64_t value_in(CostRow costs, size_t metric) const {
     uint64_t sum = 0;
-    for (const auto& [column, factor] : terms_[metric]) sum += factor * costs.at(column);
+    for (const auto& [column, factor] : terms_[metric]) sum += factor * costs[column];
     return sum;
   }
 
-  [[nodiscard]] Prices prices_of(const Costs& costs) const {
+  [[nodiscard]] Prices prices_of(CostRow costs) const {
     Prices prices(terms_.size());
     for (size_t i = 0; i < terms_.size(); ++i) prices[i] = static_cast<double>(value_in(costs, i));
     return prices;
@@ -223,7 +223,7 @@ class BreakdownBuilder {
   }
 
   /// For the user's lines inside a template, which `add_up` took for a library's.
-  void count_as_own(const Costs& costs) {
+  void count_as_own(CostRow costs) {
     auto& [of_own, of_allocator, of_libraries] = result_.breakdown.parties;
     for (size_t i = 0; i < terms_.size(); ++i) {
       const uint64_t moved = std::min(value_in(costs, i), of_libraries[i]);

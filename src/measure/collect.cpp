@@ -187,22 +187,21 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
       files.objects.insert(std::move(object));
   }
   measurement.asks_cpu = run.repeat == 0 && (run.program->asks_cpu || asks_processor(whole));
+  if (run.probe != nullptr && !run.skips_children())
+    measurement.selected = choices_used(*run.probe, whole);
   if (const CpuModel* model = cpu_model_named(run.cpu))
     files.illegal = illegal_under(*model, whole, files.crashes);
   if (!measurement.unit.source.empty() && files.defect == RunFiles::Defect::none) {
     if (!narrow(measurement.unit, raws)) files.defect = RunFiles::Defect::no_body;
     std::sort(raws.begin(), raws.end(), in_order);
   }
-  const bool skips_children =
-      std::any_of(run.profiler_args.begin(), run.profiler_args.end(), [](const std::string& arg) {
-        return arg == "--trace-children=no" || arg.starts_with("--trace-children-skip");
-      });
+
   std::string& pid_lengths = measurement.pid_lengths;
   for (const std::string& name : names) {
     // Each process opens its log as it starts, but its profile perhaps only as it ends.
     const std::string pid = name.substr(name.rfind('.') + 1);
     if (name != fmt::format("{}.{}", run_file::raw_log, pid)) continue;
-    if (!processes.contains(pid) && !skips_children) ++files.lost_profiles;
+    if (!processes.contains(pid) && !run.skips_children()) ++files.lost_profiles;
     pid_lengths += std::to_string(pid.size());
   }
   std::sort(pid_lengths.begin(), pid_lengths.end());
@@ -232,7 +231,9 @@ TracerReport report_of_tracer(const RunDescription& run) {
   const std::string log = is_file(path) ? read_file(path) : "";
   if (const std::string error = tracer_error_in(log); !error.empty())
     throw machine_error(fmt::format("{}: the tracer failed: {}", run.program->label(), error));
-  return read_tracer_log(log);
+  TracerReport report = read_tracer_log(log);
+  if (report.notices.empty() && !report.has_deadlock) remove_file(path);
+  return report;
 }
 
 /// Gigabytes of output would fill the disk. Returns how much there was.
@@ -271,6 +272,15 @@ void require_room_after(const Program& program, const std::string& folder) {
 
 }  // namespace
 
+bool clear_if_tracer_was_in_the_way(const RunDescription& run) {
+  const std::string log = run.path_of(run_file::tracer_log);
+  if (!is_file(log) || !read_tracer_log(read_file(log)).was_in_the_way) return false;
+  for (const std::string& name : list_folder(parent_folder(log))) {
+    if (run_file::is_ours(name) && name != run_file::variation) remove_file(run.path_of(name));
+  }
+  return true;
+}
+
 RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
   const Program& program = *run.program;
   const std::string folder = join_path(run.root, run.folder);
@@ -294,6 +304,10 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
 
   RunFiles files = read_profiles(run, folder, measurement);
   files.used = std::move(traced.files);
+  for (const ServedFile& file : run.served) {
+    if (run.library_debug == LibraryDebug::symbols && files.objects.contains(file.library))
+      files.lacks_library_lines = true;
+  }
   if (traced.has_deadlock) files.waiting = waiting_threads_in(files.profiler_log);
   files.error_output = read_file_end(run.path_of(run_file::errors), 4096);
   if (const Harness* harness = harness_named(measurement.unit.source)) {

@@ -38,6 +38,8 @@ struct RunFiles {
   std::vector<WaitingThread> waiting;
   /// Only if the run was to watch them.
   FileUse used;
+  /// The profiler was given only the symbols of some libraries.
+  bool lacks_library_lines = false;
   /// Only under a CPU model.
   std::optional<IllegalInstruction> illegal;
   /// The last of what the program wrote to standard error.
@@ -52,6 +54,10 @@ struct RunFiles {
   Tally tally;
   Tally own_tally;
 };
+
+/// If the tracer has ended the run so that it can be made without, removes its files and returns
+/// true.
+bool clear_if_tracer_was_in_the_way(const RunDescription& run);
 
 /// Reads what an ended run left, gives the files their lasting names, and fills in all of the
 /// measurement that needs no symbols. `measurement.ending` must be set. Throws a machine error if

@@ -35,6 +35,8 @@ struct Executor::Task {
   std::optional<RunDescription> run;
   Measurement measurement;
   RunFiles files;
+  /// Another task has taken its place.
+  bool is_replaced = false;
 };
 
 class Executor::Graph {
@@ -64,7 +66,7 @@ class Executor::Graph {
   std::function<Message(const Message&)> guarded(void (Graph::*step)(Task*)) {
     return [this, step](const Message& task) {
       try {
-        if (!failed_) (this->*step)(task.get());
+        if (!failed_ && !(task && task->is_replaced)) (this->*step)(task.get());
       } catch (...) {
         if (!failed_.exchange(true)) failure_ = std::current_exception();
         executor_.cancel();
@@ -97,9 +99,19 @@ class Executor::Graph {
     executor_.start(task->command, task->run ? &*task->run : nullptr, done);
   }
 
-  // NOLINTNEXTLINE(readability-make-member-function-const): all steps have one type.
   void parse(Task* task) {
-    if (task->run) task->files = collect_run(*task->run, task->measurement);
+    if (!task->run) return;
+    if (!clear_if_tracer_was_in_the_way(*task->run)) {
+      task->files = collect_run(*task->run, task->measurement);
+      return;
+    }
+    const auto again = std::make_shared<Task>(*task);
+    RunDescription& run = again->run.value();
+    run.served.clear();
+    run.watches_files = false;
+    again->command = command_of(run);
+    task->is_replaced = true;
+    start_node_.try_put(again);
   }
 
   void symbolize(Task* task) {
@@ -131,11 +143,18 @@ class Executor::Graph {
   Node use_node_{graph_, tbb::flow::unlimited, guarded(&Graph::use)};
 };
 
+std::vector<ServedFile> Executor::served_for(const RunDescription& run) {
+  // A process that is not profiled may need a privilege, which none gains under the tracer.
+  if (run.profiler->tracer.empty() || run.skips_children()) return {};
+  return debug_files_.served_for(*run.program, run.library_debug);
+}
+
 bool Executor::measure(const RunBatch& batch) {
   const auto prepare = [&](Task& task) {
     task.run = batch.describe(task.index);
     if (!task.run) return false;
-    const RunDescription& run = *task.run;
+    RunDescription& run = *task.run;
+    run.served = served_for(run);
     task.command = command_of(run);
     task.measurement = {run.program->name, run.setting, run.repeat, run.root, run.folder};
     task.measurement.cpu = run.cpu;

@@ -25,7 +25,8 @@ struct RunBatch {
 /// test overrides `start`, and so needs neither Valgrind nor a program.
 class Executor : public CommandRunner {
  public:
-  explicit Executor(unsigned jobs) : jobs_(jobs) {}
+  explicit Executor(unsigned jobs, const Cache& cache = {})
+      : jobs_(jobs), cache_(cache), symbolizer_(cache), debug_files_(cache) {}
 
   /// Returns false if an interrupt kept runs from finishing. The first exception of a callback ends
   /// all runs, and is thrown again here.
@@ -35,6 +36,9 @@ class Executor : public CommandRunner {
   [[nodiscard]] unsigned jobs() const { return jobs_; }
   /// One for the whole command, so that a binary is indexed once.
   Symbolizer& symbolizer() { return symbolizer_; }
+  [[nodiscard]] const Cache& cache() const { return cache_; }
+  /// The debug files that the profiler is given for such a run.
+  std::vector<ServedFile> served_for(const RunDescription& run);
 
  protected:
   /// Calls `done` exactly once, on any thread. `run` is null for a helper command.
@@ -47,13 +51,16 @@ class Executor : public CommandRunner {
   class Graph;
 
   unsigned jobs_;
+  Cache cache_;
   Symbolizer symbolizer_;
+  LibraryDebugFiles debug_files_;
 };
 
 /// The executor of real processes. A process has one at a time.
 class ProcessExecutor final : public Executor {
  public:
-  explicit ProcessExecutor(unsigned jobs) : Executor(jobs), supervisor_(jobs) {}
+  explicit ProcessExecutor(unsigned jobs, const Cache& cache = {})
+      : Executor(jobs, cache), supervisor_(jobs) {}
 
  private:
   void start(const Command& command, const RunDescription* /*run*/,

@@ -39,10 +39,7 @@ struct RanFunction {
   [[nodiscard]] std::string_view name() const {
     return without_context(profile.names[block.function.name]);
   }
-  [[nodiscard]] std::span<const Record> records() const {
-    return std::span(part.records)
-        .subspan(block.first_record, block.end_record - block.first_record);
-  }
+  [[nodiscard]] Records::Reader records() const { return part.records_of(block); }
 };
 
 std::vector<RanFunction> functions_that_ran(const std::vector<const Profile*>& profiles) {
@@ -91,7 +88,8 @@ bool is_runtime_code(std::string_view object, std::string_view function, std::st
   if (function.starts_with("__cpu_indicator_init")) return false;
   for (const char* start : {"__", "_dl_", "_IO_", "(below main)", "init_cpu_features",
                             "init_cacheinfo", "intel_check_word", "handle_intel", "handle_amd",
-                            "get_common_", "update_active", "std::random_device::"}) {
+                            "get_common_", "get_extended_indices", "handle_zhaoxin", "handle_hygon",
+                            "handle_cpuid4", "update_active", "std::random_device::"}) {
     if (function.starts_with(start)) return true;
   }
   return false;
@@ -107,14 +105,48 @@ bool asks_processor(const std::vector<const Profile*>& profiles) {
     for (const Record& record : function.records()) {
       const bool asks =
           record.kind == Record::Kind::call
-              ? contains(function.profile.names[function.part.targets[record.target].function.name],
-                         "__x86_get_cpu")
+              ? contains(function.profile.names[record.target.function.name], "__x86_get_cpu")
               : file != nullptr &&
                     file->code_at(record.place.position.address).starts_with("\x0f\xa2");
       if (asks) return true;
     }
   }
   return false;
+}
+
+std::optional<std::set<std::string>> choices_used(const Probe& probe,
+                                                  const std::vector<const Profile*>& profiles) {
+  std::map<std::string, std::vector<uint64_t>> addresses;
+  for (const auto& [resolver, variant] : probe.choices) addresses[variant.object];
+  for (const RanFunction& function : functions_that_ran(profiles)) {
+    // The loader also chooses among whole libraries by the features.
+    if (contains(function.object(), "/glibc-hwcaps/") || contains(function.object(), "/haswell/") ||
+        function.name().starts_with("__x86_get_cpu"))
+      return std::nullopt;
+    const auto known = addresses.find(function.object());
+    const std::string_view name = file_name(function.object());
+    if (known == addresses.end()) {
+      // It is another glibc than was probed.
+      if (name.starts_with("libc.so") || name.starts_with("libm.so") || name.starts_with("libmvec"))
+        return std::nullopt;
+      continue;
+    }
+    for (const Record& record : function.records()) {
+      if (record.kind == Record::Kind::self) known->second.push_back(record.place.position.address);
+    }
+  }
+  for (auto& [object, all] : addresses) std::sort(all.begin(), all.end());
+  const auto has_run = [&](const std::string& object, uint64_t address) {
+    return std::binary_search(addresses.at(object).begin(), addresses.at(object).end(), address);
+  };
+  std::set<std::string> used;
+  bool has_seen_start = false;
+  for (const auto& [name, choice] : probe.choices) {
+    if (has_run(choice.object, choice.address)) used.insert(name);
+    // The resolvers run before `main`, so a profile without any is of only a part of its run.
+    has_seen_start = has_seen_start || has_run(choice.object, resolver_of(name));
+  }
+  return has_seen_start ? std::optional(used) : std::nullopt;
 }
 
 std::optional<IllegalInstruction> illegal_under(const CpuModel& model,
@@ -134,7 +166,8 @@ std::optional<IllegalInstruction> illegal_under(const CpuModel& model,
   for (const RanFunction& function : functions) {
     const ElfFile* file =
         is_preloaded_helper(function.object()) ? nullptr : files.file(function.object());
-    for (const Record& record : file != nullptr ? function.records() : std::span<const Record>()) {
+    if (file == nullptr) continue;
+    for (const Record& record : function.records()) {
       const uint64_t address = record.place.position.address;
       const Extension extension = extension_of(file->code_at(address));
       if (extension.generation <= model.generation ||

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "measure/crashes.h"
 #include "model/cpu_model.h"
 #include "profile/profile.h"
+#include "valgrind/probe.h"
 
 namespace samegrind {
 
@@ -27,6 +29,11 @@ bool is_runtime_code(std::string_view object, std::string_view function, std::st
 
 /// Whether any other code asked what the processor can do.
 bool asks_processor(const std::vector<const Profile*>& profiles);
+
+/// Those of the probe's choices whose code ran. Nothing if the profiles cannot tell, or if
+/// something else may follow glibc's features too.
+std::optional<std::set<std::string>> choices_used(const Probe& probe,
+                                                  const std::vector<const Profile*>& profiles);
 
 /// The one that the run died of, or else one that the profiler executed all the same.
 std::optional<IllegalInstruction> illegal_under(const CpuModel& model,

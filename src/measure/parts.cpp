@@ -31,10 +31,9 @@ uint64_t calls_of(std::string_view function, const Part& part, const Profile& pr
   uint64_t count = 0;
   for (const Block& block : part.blocks) {
     if (is_it(block.function)) continue;
-    for (size_t i = block.first_record; i < block.end_record; ++i) {
-      const Record& record = part.records[i];
-      if (record.kind == Record::Kind::call && is_it(part.targets[record.target].function))
-        count += part.targets[record.target].count;
+    for (const Record& record : part.records_of(block)) {
+      if (record.kind == Record::Kind::call && is_it(record.target.function))
+        count += record.target.count;
     }
   }
   return count;
@@ -153,19 +152,18 @@ bool narrow_to_case(const Harness& harness, const std::vector<Profile*>& profile
 /// them inside the region than it was executed there.
 void drop_calls_from_outside(Profile& profile, std::string_view region) {
   for (Part& part : profile.parts) {
-    for (const Block& block : part.blocks) {
+    for (Block& block : part.blocks) {
       std::map<Position, uint64_t> executed;
-      for (size_t i = block.first_record; i < block.end_record; ++i) {
-        const Record& record = part.records[i];
+      part.rewrite(block, [&](Record& record) {
         // A second cost at one place is that of a linker's stub.
         if (record.kind == Record::Kind::self)
-          executed.try_emplace(record.place.position, part.costs_of(i)[0]);
-        if (record.kind != Record::Kind::call) continue;
-        Target& target = part.targets[record.target];
-        if (without_clone_suffix(without_context(profile.names[target.function.name])) !=
-            without_clone_suffix(region))
+          executed.try_emplace(record.place.position, record.costs[0]);
+        Target& target = record.target;
+        if (record.kind == Record::Kind::call &&
+            without_clone_suffix(without_context(profile.names[target.function.name])) !=
+                without_clone_suffix(region))
           target.count = std::min(target.count, executed[record.place.position]);
-      }
+      });
     }
   }
 }
@@ -173,11 +171,10 @@ void drop_calls_from_outside(Profile& profile, std::string_view region) {
 /// A call that began before the part did says only how the program got there, and must not be
 /// taken for what its line costs.
 void drop_calls_in_progress(Part& part) {
-  for (size_t i = 0; i < part.records.size(); ++i) {
-    if (part.records[i].kind == Record::Kind::call &&
-        part.targets[part.records[i].target].count == 0)
-      std::fill_n(part.costs.begin() + static_cast<ptrdiff_t>(i * part.events.size()),
-                  part.events.size(), 0);
+  for (Block& block : part.blocks) {
+    part.rewrite(block, [](Record& record) {
+      if (record.kind == Record::Kind::call && record.target.count == 0) record.costs = {};
+    });
   }
 }
 

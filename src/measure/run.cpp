@@ -1,5 +1,7 @@
 #include "measure/run.h"
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "measure/libraries.h"
 
@@ -19,6 +21,12 @@ std::string RunDescription::path_of(const std::string& name) const {
   return join_path(folder.empty() ? root : join_path(root, folder), name);
 }
 
+bool RunDescription::skips_children() const {
+  return std::any_of(profiler_args.begin(), profiler_args.end(), [](const std::string& arg) {
+    return arg == "--trace-children=no" || arg.starts_with("--trace-children-skip");
+  });
+}
+
 Sources traced_pins_of(const Program& program, bool has_tracer) {
   if (!has_tracer || program.keeps_preloaded_pins) return {};
   // Go seeds its own scheduler from there.
@@ -35,7 +43,8 @@ Command command_of(const RunDescription& run, const char* profile, const char* l
                         run.traced_pins,
                         run.variation,
                         run.path_of(run_file::tracer_log),
-                        {run.watches_files, run.hidden_paths, run.path_of(run_file::stand_ins)}};
+                        {run.watches_files, run.hidden_paths, run.path_of(run_file::stand_ins)},
+                        run.served};
   Command command{
       .words = traced(*run.profiler, tracing,
                       profiler_command(*run.profiler, run.profiler_args, output, run.command)),

@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "measure/library_debug.h"
 #include "model/suite.h"
+#include "valgrind/probe.h"
 #include "valgrind/profiler.h"
 
 namespace samegrind {
@@ -59,10 +61,15 @@ struct RunDescription {
   Strings environment;
   /// The pins that the tracer holds. Those of the preloaded library are in the environment.
   Sources traced_pins;
+  LibraryDebug library_debug = LibraryDebug::untouched;
+  /// The executor fills this in to match.
+  std::vector<ServedFile> served;
+  bool watches_files = false;
   /// Only in a hunt.
   std::optional<Variation> variation;
-  bool watches_files = false;
   Strings hidden_paths;
+  /// What glibc selects under the setting, if the run is to tell which of that it used.
+  const Probe* probe = nullptr;
 
   /// The absolute path of a results folder, and the run's own folder in that, which must exist.
   std::string root;
@@ -74,6 +81,8 @@ struct RunDescription {
   bool compress = false;
 
   [[nodiscard]] std::string path_of(const std::string& name) const;
+  /// Whether some of its processes may run without the profiler.
+  [[nodiscard]] bool skips_children() const;
 };
 
 /// Those of a program's pins that the tracer is to hold.

@@ -117,7 +117,7 @@ void SettingVerifier::probe(const std::vector<Setting>& settings) {
     want(setting);
   }
   if (missing.empty()) return;
-  std::vector<Probe> found = probe_settings(profiler_, missing, executor_);
+  std::vector<Probe> found = probe_settings(profiler_, missing, executor_, executor_.cache());
   for (size_t i = 0; i < missing.size(); ++i) {
     const CpuModel* model = cpu_model_named(missing[i].cpu);
     if (model != nullptr && found[i].failure.empty() && !presents(found[i], *model))

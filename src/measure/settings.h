@@ -29,12 +29,14 @@ class SettingVerifier {
 
   /// What glibc selects on the CPU that the profiler presents. Throws if that cannot be probed.
   const Probe& baseline();
-
- private:
-  void probe(const std::vector<Setting>& settings);
+  /// Of a setting that has been probed.
   [[nodiscard]] const Probe& probe_of(const Setting& setting) const {
     return probes_.at({setting.cpu, setting.hwcaps});
   }
+
+ private:
+  void probe(const std::vector<Setting>& settings);
+
   std::string name_of(const Variant& variant);
 
   const Profiler& profiler_;

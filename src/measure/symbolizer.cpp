@@ -19,8 +19,8 @@ namespace samegrind {
 
 /// The reader of one binary.
 struct Symbolizer::Reader {
-  explicit Reader(const std::string& path)
-      : binary(path), sources(binary.symbols().functions().size()) {}
+  Reader(const std::string& path, DebugSearch search)
+      : binary(path, std::move(search)), sources(binary.symbols().functions().size()) {}
 
   const FunctionSource* source_of(const SymbolTable::Function& function) {
     const auto index = static_cast<size_t>(&function - binary.symbols().functions().data());
@@ -50,6 +50,7 @@ struct Symbolizer::Object {
 };
 
 struct Symbolizer::State {
+  Cache cache;
   std::mutex mutex;
   std::map<std::string, Object, std::less<>> objects;
 };
@@ -60,11 +61,13 @@ namespace {
 std::vector<const SymbolTable::Function*> symbols_of(const Binary& binary, const FunctionKey& key,
                                                      const FunctionTally& tally) {
   std::vector<const SymbolTable::Function*> symbols;
+  uint64_t highest = 0;
   for (const auto& [site, costs] : tally.sites) {
+    highest = site.address;
     if (!symbols.empty() && symbols.back()->range.contains(site.address)) continue;
     if (const auto* symbol = binary.symbols().find(site.address)) symbols.push_back(symbol);
   }
-  if (tally.sites.empty() || tally.sites.rbegin()->first.address != 0) return symbols;
+  if (tally.sites.empty() || highest != 0) return symbols;
   // The suite has turned addresses off, which leaves the name.
   for (const SymbolTable::Function& symbol : binary.symbols().functions()) {
     const auto is_it = [&](const ElfSymbol& alias) { return demangle(alias.name) == key.name; };
@@ -82,7 +85,9 @@ const StackFrame* users_frame(const std::vector<StackFrame>& stack) {
   return it != stack.end() ? &*it : nullptr;
 }
 
-Symbolizer::Symbolizer() : state_(std::make_unique<State>()) {}
+Symbolizer::Symbolizer(Cache cache) : state_(std::make_unique<State>()) {
+  state_->cache = std::move(cache);
+}
 
 Symbolizer::~Symbolizer() = default;
 
@@ -186,7 +191,8 @@ Symbolizer::Reader* Symbolizer::reader_of(std::string_view path) {
   Object& object = object_of(path);
   std::call_once(object.opened, [&] {
     try {
-      object.reader = std::make_unique<Reader>(std::string(path));
+      object.reader =
+          std::make_unique<Reader>(std::string(path), DebugSearch{.cache = state_->cache});
     } catch (const Error& error) {
       rethrow_if_machine(error);
       object.failure =

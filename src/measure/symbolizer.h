@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cache.h"
 #include "model/source.h"
 #include "profile/tally.h"
 #include "symbols/binary.h"
@@ -37,7 +38,7 @@ const StackFrame* users_frame(const std::vector<StackFrame>& stack);
 /// each worker one session a binary. Any thread may call it.
 class Symbolizer {
  public:
-  Symbolizer();
+  explicit Symbolizer(Cache cache = {});
   Symbolizer(const Symbolizer&) = delete;
   Symbolizer& operator=(const Symbolizer&) = delete;
   ~Symbolizer();

@@ -14,6 +14,11 @@ TracerReport read_tracer_log(std::string_view log) {
     if (line.starts_with(tracer_log::read)) report.files.read.insert(text);
     if (line.starts_with(tracer_log::made)) report.files.made.insert(text);
     if (line.starts_with(tracer_log::changed)) report.files.changed.insert(text);
+    if (line.starts_with(tracer_log::written)) report.files.written.insert(text);
+    if (line.starts_with(tracer_log::listed)) report.files.listed.insert(text);
+    if (line.starts_with(tracer_log::sought)) report.files.sought.insert(text);
+    if (line == tracer_log::processors) report.files.asks_about_processors = true;
+    if (line == tracer_log::in_the_way) report.was_in_the_way = true;
   }
   return report;
 }

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -66,6 +68,8 @@ struct RunInputs {
   FileDigests objects;
   /// Those that the command names, and the profiler's.
   FileDigests others;
+  /// All else that the tracer saw it read or look for; see matrix/input_files.h.
+  FileDigests opened;
 };
 
 struct Measurement {
@@ -89,8 +93,12 @@ struct Measurement {
   bool was_killed = false;
   /// The harness skipped its case, so it is neither usable nor at fault.
   bool skipped = false;
-  /// Its setting is optional, and not for this program. It is no run of the report.
+  /// `auto` has added its setting, which is not for this program. It is no run of the report.
   bool left_out = false;
+  /// For hwcaps, the setting that runs all the same code, if there is one.
+  std::string same_as;
+  /// It was taken over from an earlier command.
+  bool is_reused = false;
   /// Why, if that is worth knowing; and what the tracer could not do.
   Strings notices;
 
@@ -117,6 +125,8 @@ struct Measurement {
   /// first repeat.
   bool asks_cpu = false;
 
+  /// Under `auto`: those of `Probe::choices` whose code ran, if that is known.
+  std::optional<std::set<std::string>> selected;
   /// Why its allocations cannot be counted, as the end of a sentence.
   std::string uncounted;
   /// A child began with its parent's counts, so that those are in the totals twice.
@@ -145,6 +155,8 @@ struct Measurement {
   [[nodiscard]] const UnitCost* cost_of(std::string_view name) const;
   /// Whether chance has a hand in its costs.
   [[nodiscard]] bool has_free_threads() const { return threaded && !is_scheduled; }
+  /// It was left out since other settings have run all the code that its hwcaps would choose.
+  [[nodiscard]] bool is_needless() const { return left_out && !is_optional; }
   [[nodiscard]] std::string id() const { return unit_id(program, unit.name); }
   [[nodiscard]] std::string label() const { return unit_label(program, unit.name); }
 };

@@ -47,6 +47,9 @@ struct Notice {
   std::string message;
 };
 
+constexpr const char* unchecked_library_lines =
+    "`attribution` did not check the lines of system libraries; --strict does";
+
 /// A function that ran on some of the processors that a program was given, or on none.
 struct CpuPath {
   std::string program;
@@ -56,6 +59,16 @@ struct CpuPath {
   bool own = false;
   /// Those under which it ran, in the order of the plan.
   Strings settings;
+};
+
+/// It was not profiled, since glibc would have given the program no code that did not run under
+/// another setting.
+struct NeedlessCell {
+  std::string program;
+  std::string unit;
+  std::string setting;
+  /// Empty unless one setting has all of it.
+  std::string same_as;
 };
 
 /// What `regression` makes of some cells of one program.
@@ -80,6 +93,7 @@ struct Matrix {
   std::map<std::string, Strings> units;
   /// How many runs were left out, by program and then by setting.
   std::map<std::string, std::map<std::string, size_t>> left_out;
+  std::vector<NeedlessCell> needless;
   std::vector<CpuPath> cpu_paths;
 
   /// Those names, or one empty name for a program that is measured whole.

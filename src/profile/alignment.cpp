@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/files.h"
@@ -38,7 +39,7 @@ template <typename Visit>
 void for_each_function(Profile& profile, Visit visit) {
   for (Part& part : profile.parts) {
     for (Block& block : part.blocks) visit(block.function);
-    for (Target& target : part.targets) visit(target.function);
+    for (Destination& destination : part.records.destinations) visit(destination.function);
   }
 }
 
@@ -56,12 +57,20 @@ Roles roles_of(Profile& profile) {
   Strings copies = {""};
   std::array<std::vector<NameId>, 3> copy_of;
   for (auto& ids : copy_of) ids.resize(profile.names.size());
+  // The contexts of one function, of which there may be thousands, get one name.
+  std::unordered_map<std::string_view, NameId> functions;
+  std::array<std::vector<NameId>, 3> made;
   const auto use = [&](size_t role, NameId& id) {
     NameId& copy = copy_of.at(role)[id];
     if (id != 0 && copy == 0) {
+      const std::string_view name =
+          role == 2 ? without_context(profile.names[id]) : profile.names[id];
       copy = static_cast<NameId>(copies.size());
-      const std::string& name = profile.names[id];
-      copies.push_back(role == 2 ? std::string(without_context(name)) : normal_path(name));
+      if (role == 2) copy = functions.try_emplace(name, copy).first->second;
+      if (copy == copies.size()) {
+        copies.push_back(role == 2 ? std::string(name) : normal_path(name));
+        made.at(role).push_back(copy);
+      }
     }
     id = copy;
   };
@@ -71,17 +80,15 @@ Roles roles_of(Profile& profile) {
     use(2, function.name);
   });
   for (Part& part : profile.parts) {
-    for (Record& record : part.records) {
-      use(1, record.place.file);
-      use(2, record.place.inlined);
+    for (Records::SourceIds& source : part.records.sources) {
+      use(1, source.file);
+      use(2, source.inlined);
     }
   }
   profile.names = std::move(copies);
   const auto names = [&](size_t role) {
     Names used;
-    for (const NameId id : copy_of.at(role)) {
-      if (id != 0) used.push_back(&profile.names[id]);
-    }
+    for (const NameId id : made.at(role)) used.push_back(&profile.names[id]);
     return used;
   };
   return {names(0), names(1), names(2)};
@@ -174,7 +181,8 @@ void fold_unnamed(Profile& profile) {
   const auto unnamed = static_cast<NameId>(profile.names.size());
   profile.names.emplace_back("???");
   for_each_function(profile, [&](FunctionId& id) {
-    if (profile.names[id.object] == "???" && is_unnamed(profile.names[id.name])) id.name = unnamed;
+    if (std::string_view(profile.names[id.object]) == "???" && is_unnamed(profile.names[id.name]))
+      id.name = unnamed;
   });
 }
 
@@ -183,9 +191,11 @@ using FunctionFiles = std::map<std::pair<std::string, std::string>, std::optiona
 
 FunctionFiles files_of(const Profile& profile) {
   FunctionFiles files;
+  std::vector<FunctionId> last_of_name(profile.names.size(), {.name = UINT32_MAX});
   for (const Part& part : profile.parts) {
     for (const Block& block : part.blocks) {
       const FunctionId& id = block.function;
+      if (std::exchange(last_of_name[id.name], id) == id) continue;
       const std::string& file = profile.names[id.file];
       auto& known =
           files.try_emplace({profile.names[id.object], profile.names[id.name]}, file).first->second;
@@ -198,48 +208,30 @@ FunctionFiles files_of(const Profile& profile) {
 /// A function's file is that of its first instruction, which an optimiser may take from a header,
 /// and some producers give a callee no file. So a name that needs none to be unique goes by itself.
 void unify_files(Profile& profile, const FunctionFiles& in_a, const FunctionFiles& in_b) {
-  std::map<FunctionId, NameId> chosen;
+  // By name: the function that had it last, and the file that that got.
+  std::vector<std::pair<FunctionId, NameId>> chosen(profile.names.size(),
+                                                    {{.name = UINT32_MAX}, 0});
   for_each_function(profile, [&](FunctionId& id) {
-    const auto [it, is_new] = chosen.try_emplace(id, id.file);
-    if (is_new) {
+    auto& [last, its_file] = chosen[id.name];
+    if (last != id) {
+      last = id;
+      its_file = id.file;
       const std::pair key(profile.names[id.object], profile.names[id.name]);
       const auto* a = find_value(in_a, key);
       const auto* b = find_value(in_b, key);
       const std::optional<std::string>* file = b != nullptr ? b : a;
       if (file != nullptr && *file && (a == nullptr || *a) && **file != profile.names[id.file]) {
-        it->second = static_cast<NameId>(profile.names.size());
+        its_file = static_cast<NameId>(profile.names.size());
         profile.names.push_back(**file);
       }
     }
-    id.file = it->second;
+    id.file = its_file;
   });
 }
 
 bool has_column(const Profile& profile, std::string_view column) {
   return std::all_of(profile.parts.begin(), profile.parts.end(),
                      [&](const Part& part) { return part.has_column(column); });
-}
-
-void reduce_positions(Profile& profile, bool keep_lines, bool keep_addresses) {
-  std::map<std::pair<NameId, std::string_view>, uint64_t> starts;
-  const auto for_each_position = [&](auto visit) {
-    for (Part& part : profile.parts) {
-      for (const Block& block : part.blocks) {
-        const std::pair<NameId, std::string_view> key(block.function.object,
-                                                      profile.names[block.function.name]);
-        uint64_t& start = starts.try_emplace(key, UINT64_MAX).first->second;
-        for (size_t i = block.first_record; i < block.end_record; ++i) {
-          visit(part.records[i].place.position, start, key.second == "???");
-        }
-      }
-    }
-  };
-  for_each_position(
-      [](const Position& at, uint64_t& start, bool) { start = std::min(start, at.address); });
-  for_each_position([&](Position& at, uint64_t start, bool folded) {
-    if (!keep_lines) at.line = 0;
-    at.address = keep_addresses && at.line == 0 && !folded ? at.address - start : 0;
-  });
 }
 
 }  // namespace
@@ -264,7 +256,7 @@ std::string without_build_marks(std::string_view name) {
   return result;
 }
 
-void align(Profile& a, Profile& b) {
+SiteRule align(Profile& a, Profile& b) {
   // Cachegrind names no objects.
   if (objects_of(a) == Strings{""} || objects_of(b) == Strings{""}) {
     for (Profile* profile : {&a, &b})
@@ -275,12 +267,10 @@ void align(Profile& a, Profile& b) {
   fold_unnamed(b);
   const FunctionFiles in_a = files_of(a);
   const FunctionFiles in_b = files_of(b);
-  const bool lines = has_column(a, "line") && has_column(b, "line");
+  for (Profile* profile : {&a, &b}) unify_files(*profile, in_a, in_b);
   const bool addresses = has_column(a, "instr") && has_column(b, "instr");
-  for (Profile* profile : {&a, &b}) {
-    unify_files(*profile, in_a, in_b);
-    reduce_positions(*profile, lines, addresses);
-  }
+  return {has_column(a, "line") && has_column(b, "line"),
+          addresses ? SiteRule::Addresses::offsets : SiteRule::Addresses::none};
 }
 
 }  // namespace samegrind

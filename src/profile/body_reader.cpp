@@ -56,20 +56,24 @@ BodyReader::BodyReader(Part& part, NameTable& names, Options options)
 [[gnu::always_inline]] inline void BodyReader::add_record(Position position, Fields costs) {
   if (!block_open_) open_block({position, file_, inlined_});
   // A call's inclusive costs go nowhere but into its record.
-  uint64_t* const sums = kind_ == Record::Kind::self ? part_.totals.data() : nullptr;
-  uint64_t* const row = options_.keep_records ? keep_record(position) : nullptr;
+  uint64_t* const sums = next_.kind == Record::Kind::self ? part_.totals.data() : nullptr;
+  std::array<uint64_t, limit::events> row;
   const bool is_signed = options_.signed_costs;
   const size_t events = part_.totals.size();
-  for (size_t column = 0; !costs.empty(); ++column) {
+  size_t column = 0;
+  for (; !costs.empty(); ++column) {
     if (column == events) throw SyntaxError("more costs than events: declares");
     const uint64_t cost = costs.cost(is_signed);
     if (sums != nullptr && !add_cost(sums[column], cost, is_signed)) [[unlikely]] {
       throw SyntaxError(fmt::format("the costs of {} overflow 64 bits", part_.events[column]));
     }
-    if (row != nullptr) row[column] = cost;
+    row[column] = cost;
   }
-  part_.blocks.back().last = {position, file_, inlined_};
-  kind_ = Record::Kind::self;
+  Block& block = part_.blocks.back();
+  block.last = next_.place = {position, file_, inlined_};
+  next_.costs = {row.data(), column};
+  if (options_.keep_records) part_.records.add(block.records, next_);
+  next_.kind = Record::Kind::self;
   file_just_entered_ = false;
 }
 
@@ -77,8 +81,9 @@ void BodyReader::read_cost_line(std::string_view line) {
   Fields fields(line);
   const Position position = read_position(fields);
   // Callgrind counts from its last self cost; other producers, like the specification, from any.
-  if (kind_ == Record::Kind::self || !options_.from_callgrind) base_ = position;
-  const bool jump = kind_ == Record::Kind::jump || kind_ == Record::Kind::conditional_jump;
+  if (next_.kind == Record::Kind::self || !options_.from_callgrind) base_ = position;
+  const bool jump =
+      next_.kind == Record::Kind::jump || next_.kind == Record::Kind::conditional_jump;
   if (jump && !fields.empty()) {
     // The jump had no line of its own, so these are self costs.
     finish();
@@ -88,8 +93,7 @@ void BodyReader::read_cost_line(std::string_view line) {
 }
 
 BodyReader::Stretch BodyReader::read_plain_lines(const char* text) {
-  if (options_.keep_records || options_.signed_costs || !block_open_ || has_basic_block_ ||
-      kind_ != Record::Kind::self)
+  if (options_.signed_costs || !block_open_ || has_basic_block_ || next_.kind != Record::Kind::self)
     return {};
   uint64_t* const sums = part_.totals.data();
   const size_t events = part_.totals.size();
@@ -97,6 +101,9 @@ BodyReader::Stretch BodyReader::read_plain_lines(const char* text) {
   uint64_t first = has_address_ ? base_.address : base_.line;
   uint64_t second = base_.line;
   const char* done = text;
+  const auto position = [&] {
+    return Position{has_address_ ? first : 0, 0, both ? second : has_line_ ? first : 0};
+  };
   size_t lines = 0;
   for (std::array<uint64_t, limit::events> row;; ++lines) {
     const char* at = done;
@@ -118,9 +125,13 @@ BodyReader::Stretch BodyReader::read_plain_lines(const char* text) {
     first = next_first;
     second = next_second;
     done = at + 1;
+    if (!options_.keep_records) continue;
+    next_.place = {position(), file_, inlined_};
+    next_.costs = {row.data(), column};
+    part_.records.add(part_.blocks.back().records, next_);
   }
   if (lines == 0) return {};
-  base_ = {has_address_ ? first : 0, 0, both ? second : has_line_ ? first : 0};
+  base_ = position();
   part_.blocks.back().last = {base_, file_, inlined_};
   file_just_entered_ = false;
   return {static_cast<size_t>(done - text), lines};
@@ -166,8 +177,8 @@ void BodyReader::read_specification(std::string_view key, std::string_view value
 }
 
 void BodyReader::finish() {
-  if (kind_ == Record::Kind::call) throw SyntaxError("calls= must be followed by a cost line");
-  if (kind_ != Record::Kind::self) add_record(base_, Fields(""));
+  if (next_.kind == Record::Kind::call) throw SyntaxError("calls= must be followed by a cost line");
+  if (next_.kind != Record::Kind::self) add_record(base_, Fields(""));
 }
 
 void BodyReader::start_function(std::string_view value, uint64_t line_number) {
@@ -193,26 +204,29 @@ void BodyReader::enter_file(std::string_view value) {
 
 void BodyReader::read_call(Fields fields) {
   if (!callee_name_) throw SyntaxError("calls= has no cfn= before it");
-  kind_ = Record::Kind::call;
-  target_ = {.function = {std::exchange(callee_object_, std::nullopt).value_or(object_),
-                          std::exchange(callee_file_, std::nullopt).value_or(file_), *callee_name_},
-             .count = fields.number("a call count")};
-  target_.position = read_target_position(fields);
+  next_.kind = Record::Kind::call;
+  next_.target = {};
+  next_.target.function = {std::exchange(callee_object_, std::nullopt).value_or(object_),
+                           std::exchange(callee_file_, std::nullopt).value_or(file_),
+                           *callee_name_};
+  next_.target.count = fields.number("a call count");
+  next_.target.position = read_target_position(fields);
 }
 
 void BodyReader::read_jump(Record::Kind kind, Fields fields) {
-  kind_ = kind;
+  next_.kind = kind;
   const NameId here = function_ ? function_->function.name : 0;
-  target_ = {.function = {object_, std::exchange(jump_file_, std::nullopt).value_or(file_),
-                          std::exchange(jump_name_, std::nullopt).value_or(here)},
-             .count = fields.number("a jump count", kind == Record::Kind::jump ? ' ' : '/')};
+  next_.target = {};
+  next_.target.function = {object_, std::exchange(jump_file_, std::nullopt).value_or(file_),
+                           std::exchange(jump_name_, std::nullopt).value_or(here)};
+  next_.target.count = fields.number("a jump count", kind == Record::Kind::jump ? ' ' : '/');
   if (kind == Record::Kind::conditional_jump) {
     // Callgrind writes "taken/executed", the specification "executed taken".
     const bool taken_first = fields.accept('/');
-    target_.executed = fields.number("a jump count");
-    if (!taken_first) std::swap(target_.count, target_.executed);
+    next_.target.executed = fields.number("a jump count");
+    if (!taken_first) std::swap(next_.target.count, next_.target.executed);
   }
-  target_.position = read_target_position(fields);
+  next_.target.position = read_target_position(fields);
 }
 
 Position BodyReader::read_target_position(Fields fields) const {
@@ -222,22 +236,10 @@ Position BodyReader::read_target_position(Fields fields) const {
   return position;
 }
 
-uint64_t* BodyReader::keep_record(Position position) {
-  Record& record = part_.records.emplace_back();
-  record.place = {position, file_, inlined_};
-  record.kind = kind_;
-  record.target = static_cast<uint32_t>(part_.targets.size());
-  if (kind_ != Record::Kind::self) part_.targets.push_back(target_);
-  part_.blocks.back().end_record = part_.records.size();
-  const size_t start = part_.costs.size();
-  for (size_t e = 0; e < part_.totals.size(); ++e) part_.costs.push_back(0);
-  return &part_.costs[start];
-}
-
 void BodyReader::open_block(const Place& place) {
   if (!function_) throw SyntaxError("a cost line comes before any fn= line");
   function_->first = place;
-  function_->first_record = function_->end_record = part_.records.size();
+
   // Xdebug writes a block for each call, and an outline has no use for those.
   if (!options_.keep_records && !options_.from_callgrind) part_.blocks.clear();
   part_.blocks.push_back(*function_);

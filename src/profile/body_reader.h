@@ -27,7 +27,7 @@ class BodyReader {
     size_t bytes = 0;
     size_t lines = 0;
   };
-  /// For an outline, reads as many self costs in their usual form as the text begins with: most of
+  /// Reads as many self costs in their usual form as the text begins with: most of
   /// a file, and without looking for each line's end first. The text must end with a zero.
   Stretch read_plain_lines(const char* text);
 
@@ -44,8 +44,7 @@ class BodyReader {
   Position read_position(Fields& fields) const;
   Position read_target_position(Fields fields) const;
   void add_record(Position position, Fields costs);
-  /// Returns its row of costs.
-  uint64_t* keep_record(Position position);
+
   void open_block(const Place& place);
 
   Part& part_;
@@ -76,8 +75,7 @@ class BodyReader {
   std::optional<NameId> jump_file_;
   std::optional<NameId> jump_name_;
   /// What the next cost line belongs to.
-  Record::Kind kind_ = Record::Kind::self;
-  Target target_;
+  Record next_;
 };
 
 }  // namespace samegrind

@@ -35,93 +35,133 @@ class Ranks {
   Strings sorted_;
 };
 
-/// A record with ranked names, and where it came from.
-struct Entry {
-  Place place;
-  Record::Kind kind;
-  Target target;
-  size_t record;
-  bool foreign;
+/// Sorts the records of one function after another, and sums those of one place.
+class RecordMerger {
+ public:
+  RecordMerger(const Part& part, const Ranks& ranks, bool is_signed)
+      : part_(part), ranks_(ranks), is_signed_(is_signed), sums_(part.events.size()) {}
 
-  /// Without addresses, the function's own file comes first, and each other file's lines together.
-  [[nodiscard]] auto key() const {
-    return std::tie(place.position.address, place.position.basic_block, foreign, place.file,
-                    place.position.line, place.inlined, kind, target.function, target.position);
-  }
-};
-
-/// `entries` is given, so that one buffer serves all functions.
-void sort_entries(const Part& part, const std::vector<const Block*>& blocks, const Ranks& ranks,
-                  std::vector<Entry>& entries) {
-  entries.clear();
-  for (const Block* block : blocks) {
-    for (size_t i = block->first_record; i < block->end_record; ++i) {
-      const Record& record = part.records[i];
-      Target target;
-      if (record.kind != Record::Kind::self) {
-        target = part.targets[record.target];
-        target.function = ranks.of(target.function);
-      }
-      entries.push_back({ranks.of(record.place), record.kind, target, i,
-                         record.place.file != block->function.file});
+  /// `visit` gets each merged record, with ranked names. Its costs may stop short.
+  template <typename Visit>
+  void merge(std::span<const Block* const> blocks, Visit visit) {
+    gather(blocks);
+    const auto before = [this](const Entry& a, const Entry& b) { return compare(a, b) < 0; };
+    if (!std::is_sorted(entries_.begin(), entries_.end(), before))
+      std::sort(entries_.begin(), entries_.end(), before);
+    Record record;
+    for (auto entry = entries_.begin(); entry != entries_.end();) {
+      const Entry& first = *entry++;
+      record.place = first.place;
+      record.kind = first.kind;
+      record.costs = costs_of(first);
+      if (first.kind != Record::Kind::self) record.target = targets_[first.target];
+      for (; entry != entries_.end() && compare(first, *entry) == 0; ++entry) add(*entry, record);
+      visit(record);
     }
   }
-  const auto before = [](const Entry& a, const Entry& b) { return a.key() < b.key(); };
-  if (!std::is_sorted(entries.begin(), entries.end(), before))
-    std::sort(entries.begin(), entries.end(), before);
-}
 
-/// Returns false if a sum overflows.
-bool append_merged(const std::vector<Entry>& entries, const Part& from, Part& to, bool is_signed) {
-  const size_t events = from.events.size();
+  /// Whether no sum has overflowed.
   bool fits = true;
-  for (size_t i = 0; i < entries.size(); ++i) {
-    const Entry& entry = entries[i];
-    const bool has_target = entry.kind != Record::Kind::self;
-    if (i == 0 || entry.key() != entries[i - 1].key()) {
-      to.records.push_back({entry.place, entry.kind, static_cast<uint32_t>(to.targets.size())});
-      for (size_t e = 0; e < events; ++e) to.costs.push_back(0);
-      if (has_target) to.targets.push_back(entry.target);
-    } else if (has_target) {
-      fits &= add_cost(to.targets.back().count, entry.target.count, false);
-      fits &= add_cost(to.targets.back().executed, entry.target.executed, false);
-    }
-    const std::span<const uint64_t> costs = from.costs_of(entry.record);
-    for (size_t e = 0; e < events; ++e) {
-      fits &= add_cost(to.costs[to.costs.size() - events + e], costs[e], is_signed);
+
+ private:
+  struct Entry {
+    Place place;
+    Record::Kind kind;
+    /// Without addresses, the function's own file comes first, and each other file's lines
+    /// together.
+    bool foreign;
+    uint16_t cost_count;
+    uint32_t target;
+    size_t first_cost;
+  };
+
+  void gather(std::span<const Block* const> blocks) {
+    entries_.clear();
+    targets_.clear();
+    costs_.clear();
+    for (const Block* block : blocks) {
+      for (const Record& record : part_.records_of(*block)) {
+        size_t count = record.costs.size();
+        while (count > 0 && record.costs[count - 1] == 0) --count;
+        entries_.push_back({ranks_.of(record.place), record.kind,
+                            record.place.file != block->function.file, static_cast<uint16_t>(count),
+                            static_cast<uint32_t>(targets_.size()), costs_.size()});
+        for (size_t e = 0; e < count; ++e) costs_.push_back(record.costs[e]);
+        if (record.kind != Record::Kind::self)
+          targets_.emplace_back(record.target).function = ranks_.of(record.target.function);
+      }
     }
   }
-  return fits;
-}
+
+  [[nodiscard]] std::strong_ordering compare(const Entry& a, const Entry& b) const {
+    if (a.place.position.address != b.place.position.address)
+      return a.place.position.address <=> b.place.position.address;
+    const auto key = [](const Entry& e) {
+      return std::tie(e.place.position.basic_block, e.foreign, e.place.file, e.place.position.line,
+                      e.place.inlined, e.kind);
+    };
+    const std::strong_ordering order = key(a) <=> key(b);
+    if (order != 0 || a.kind == Record::Kind::self) return order;
+    return std::tie(targets_[a.target].function, targets_[a.target].position) <=>
+           std::tie(targets_[b.target].function, targets_[b.target].position);
+  }
+
+  [[nodiscard]] CostRow costs_of(const Entry& entry) const {
+    return {costs_.data() + entry.first_cost, entry.cost_count};
+  }
+
+  void add(const Entry& entry, Record& sum) {
+    if (sum.costs.data() != sums_.data()) {
+      std::fill(std::copy(sum.costs.begin(), sum.costs.end(), sums_.begin()), sums_.end(), 0);
+      sum.costs = sums_;
+    }
+    for (size_t e = 0; e < entry.cost_count; ++e)
+      fits &= add_cost(sums_[e], costs_of(entry)[e], is_signed_);
+    if (entry.kind == Record::Kind::self) return;
+    fits &= add_cost(sum.target.count, targets_[entry.target].count, false);
+    fits &= add_cost(sum.target.executed, targets_[entry.target].executed, false);
+  }
+
+  const Part& part_;
+  const Ranks& ranks_;
+  bool is_signed_;
+  std::vector<Entry> entries_;
+  std::vector<Target> targets_;
+  std::vector<uint64_t> costs_;
+  std::vector<uint64_t> sums_;
+};
 
 /// In their canonical order.
 std::map<FunctionId, std::vector<const Block*>> functions_of(const Part& part, const Ranks& ranks) {
   std::map<FunctionId, std::vector<const Block*>> functions;
   for (const Block& block : part.blocks) {
-    if (block.end_record > block.first_record)
-      functions[ranks.of(block.function)].push_back(&block);
+    if (!block.records.empty()) functions[ranks.of(block.function)].push_back(&block);
   }
   return functions;
 }
 
 Part canonical_part(const Part& part, const Ranks& ranks, bool is_signed, bool& fits) {
+  const auto functions = functions_of(part, ranks);
   Part result{part.events, part.positions, part.number,
-              part.thread, part.trigger,   part.has_markers && !part.records.empty(),
+              part.thread, part.trigger,   part.has_markers && !functions.empty(),
               part.totals};
-  result.records.reserve(part.records.size());
-  result.costs.reserve(part.costs.size());
-  std::vector<Entry> entries;
-  for (const auto& [function, blocks] : functions_of(part, ranks)) {
-    sort_entries(part, blocks, ranks, entries);
-    const size_t first_record = result.records.size();
-    fits &= append_merged(entries, part, result, is_signed);
-    result.blocks.push_back({.function = function,
-                             .identity = result.blocks.size(),
-                             .first = entries.front().place,
-                             .last = entries.back().place,
-                             .first_record = first_record,
-                             .end_record = result.records.size()});
+  result.blocks.reserve(functions.size());
+  RecordMerger merger(part, ranks, is_signed);
+  // With negative costs, whether a running sum fits depends on the order.
+  std::vector<uint64_t> sums(part.events.size());
+  for (const auto& [function, blocks] : functions) {
+    Block block{.function = function, .identity = result.blocks.size()};
+    merger.merge(blocks, [&](const Record& record) {
+      if (block.records.empty()) block.first = record.place;
+      block.last = record.place;
+      result.records.add(block.records, record);
+      for (size_t e = 0; is_signed && record.kind == Record::Kind::self && e < record.costs.size();
+           ++e)
+        fits &= add_cost(sums[e], record.costs[e], true);
+    });
+    result.blocks.push_back(block);
   }
+  fits &= merger.fits;
   return result;
 }
 
@@ -141,20 +181,17 @@ class ContentHasher {
     }
     const auto functions = functions_of(part, ranks);
     hasher_.add(functions.size());
-    std::vector<Entry> entries;
-    Part merged;
+    RecordMerger merger(part, ranks, false);
     for (const auto& [function, blocks] : functions) {
-      merged.records.clear();
-      merged.targets.clear();
-      merged.costs.clear();
-      sort_entries(part, blocks, ranks, entries);
-      append_merged(entries, part, merged, false);
       push(function);
-      words_.push_back(merged.records.size());
-      for (size_t i = 0; i < merged.records.size(); ++i) {
-        push(merged, merged.records[i]);
-        for (const size_t e : columns) words_.push_back(merged.costs[i * part.events.size() + e]);
-      }
+      const size_t count = words_.size();
+      words_.push_back(0);
+      merger.merge(blocks, [&](const Record& record) {
+        ++words_[count];
+        push(record);
+        for (const size_t e : columns)
+          words_.push_back(e < record.costs.size() ? record.costs[e] : 0);
+      });
       hasher_.append({reinterpret_cast<const char*>(words_.data()), words_.size() * 8});
       words_.clear();
     }
@@ -169,12 +206,12 @@ class ContentHasher {
   void push(const Position& at) {
     words_.insert(words_.end(), {at.address, at.basic_block, at.line});
   }
-  void push(const Part& part, const Record& record) {
+  void push(const Record& record) {
     push(record.place.position);
     words_.insert(words_.end(), {names_[record.place.file], names_[record.place.inlined],
                                  static_cast<uint64_t>(record.kind)});
     if (record.kind == Record::Kind::self) return;
-    const Target& target = part.targets[record.target];
+    const Target& target = record.target;
     push(target.function);
     push(target.position);
     words_.insert(words_.end(), {target.count, target.executed});
@@ -192,17 +229,8 @@ Profile canonical(const Profile& profile, bool* overflow) {
   Profile result{profile.creator,     profile.command,      profile.descriptions,
                  profile.definitions, profile.signed_costs, ranks.sorted()};
   bool fits = true;
-  for (const Part& part : profile.parts) {
+  for (const Part& part : profile.parts)
     result.parts.push_back(canonical_part(part, ranks, profile.signed_costs, fits));
-    // With negative costs, whether a running sum fits depends on the order.
-    const Part& sorted = result.parts.back();
-    std::vector<uint64_t> sums(part.events.size());
-    for (size_t i = 0; profile.signed_costs && i < sorted.records.size(); ++i) {
-      if (sorted.records[i].kind != Record::Kind::self) continue;
-      for (size_t e = 0; e < sums.size(); ++e)
-        fits &= add_cost(sums[e], sorted.costs_of(i)[e], true);
-    }
-  }
   if (overflow != nullptr) *overflow = !fits;
   return result;
 }
@@ -214,8 +242,12 @@ void drop_basic_blocks(Profile& profile) {
     const auto drop = [&](Position& at) {
       at = {has_addresses ? at.address : at.basic_block, 0, at.line};
     };
-    for (Record& record : part.records) drop(record.place.position);
-    for (Target& target : part.targets) drop(target.position);
+    for (Block& block : part.blocks) {
+      part.rewrite(block, [&](Record& record) {
+        drop(record.place.position);
+        drop(record.target.position);
+      });
+    }
     part.positions = part.has_column("line") ? Strings{"instr", "line"} : Strings{"instr"};
   }
 }
@@ -227,18 +259,12 @@ bool merge_parts(Profile& profile) {
   };
   if (std::any_of(profile.parts.begin(), profile.parts.end(), differs)) return false;
   if (profile.parts.size() == 1) return true;
-  for (const Part& part : std::span(profile.parts).subspan(1)) {
-    for (Block block : part.blocks) {
-      block.first_record += all.records.size();
-      block.end_record += all.records.size();
-      all.blocks.push_back(block);
+  for (Part& part : std::span(profile.parts).subspan(1)) {
+    for (const Block& block : part.blocks) {
+      RecordRange& range = all.blocks.emplace_back(block).records = {};
+      for (const Record& record : part.records_of(block)) all.records.add(range, record);
     }
-    for (Record record : part.records) {
-      record.target += static_cast<uint32_t>(all.targets.size());
-      all.records.push_back(record);
-    }
-    all.targets.insert(all.targets.end(), part.targets.begin(), part.targets.end());
-    all.costs.insert(all.costs.end(), part.costs.begin(), part.costs.end());
+    part.records = {};
     for (size_t e = 0; e < all.totals.size(); ++e) all.totals[e] += part.totals[e];
     all.has_markers = all.has_markers || part.has_markers;
     all.trigger = part.trigger;

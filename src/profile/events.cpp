@@ -138,24 +138,25 @@ void derive_event(Profile& profile, const std::string& event, const std::string&
     }
     std::vector<uint64_t> costs;
     uint64_t total = 0;
-    for (size_t i = 0; i < part.records.size(); ++i) {
-      const std::span<const uint64_t> row = part.costs_of(i);
+    const auto derive = [&](Record& record) {
+      const CostRow row = record.costs;
       int64_t cost = 0;
       bool overflow = false;
       for (size_t e = 0; e < row.size(); ++e) {
         overflow |= __builtin_add_overflow(cost, profile.amount(row[e]) * by_column[e], &cost);
       }
-      if (part.records[i].kind == Record::Kind::self) {
+      if (record.kind == Record::Kind::self) {
         total += static_cast<uint64_t>(cost);
         sum_of_all += magnitude(cost);
       }
       if (overflow || sum_of_all > INT64_MAX) throw weights.problem(event, "overflows 64 bits");
-      costs.insert(costs.end(), row.begin(), row.end());
+      costs.assign(row.begin(), row.end());
       costs.push_back(static_cast<uint64_t>(cost));
-    }
+      record.costs = costs;
+    };
+    for (Block& block : part.blocks) part.rewrite(block, derive);
     part.events.push_back(event);
     part.totals.push_back(total);
-    part.costs = std::move(costs);
   }
   // A formula may subtract.
   profile.signed_costs = true;

@@ -10,6 +10,8 @@ constexpr size_t line_bytes = size_t{16} << 20U;
 constexpr uint64_t name_id = INT64_MAX;
 /// Of all the names that `--compress-mangled=yes` builds from others.
 constexpr size_t nested_name_bytes = size_t{256} << 20U;
+/// What very dense gzip data may expand to where all its records are kept.
+constexpr uint64_t dense_gzip_bytes = uint64_t{16} << 20U;
 constexpr size_t events = 256;
 constexpr size_t event_name_bytes = 256;
 constexpr size_t parts = 250'000;

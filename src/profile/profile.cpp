@@ -9,6 +9,19 @@ bool Part::has_column(std::string_view position) const {
   return std::find(positions.begin(), positions.end(), position) != positions.end();
 }
 
+void Part::rewrite(Block& block, const std::function<void(Record&)>& change) {
+  Records changed;
+  RecordRange range;
+  size_t width = 0;
+  for (Record record : records_of(block)) {
+    change(record);
+    changed.add(range, record);
+    width = std::max(width, record.costs.size());
+  }
+  block.records = {};
+  for (const Record& record : changed.read(range, width)) records.add(block.records, record);
+}
+
 bool Profile::has_costs() const {
   return std::any_of(parts.begin(), parts.end(), [](const Part& part) {
     return std::any_of(part.totals.begin(), part.totals.end(), [](uint64_t n) { return n != 0; });

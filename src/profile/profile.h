@@ -2,8 +2,8 @@
 // very fault that `contiguity` looks for. canonical.h derives the merged form.
 #pragma once
 
-#include <compare>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,56 +11,9 @@
 
 #include "base/amount.h"
 #include "base/text.h"
+#include "profile/records.h"
 
 namespace samegrind {
-
-/// An index into `Profile::names`. Equal names have equal ids, and 0 is the empty name.
-using NameId = uint32_t;
-
-struct FunctionId {
-  NameId object = 0;
-  /// The file of the function's first instruction, which may be a header.
-  NameId file = 0;
-  NameId name = 0;
-  auto operator<=>(const FunctionId&) const = default;
-};
-
-/// Columns that the profile does not have are 0.
-struct Position {
-  uint64_t address = 0;
-  uint64_t basic_block = 0;
-  uint64_t line = 0;
-  auto operator<=>(const Position&) const = default;
-};
-
-/// Where a cost arose.
-struct Place {
-  Position position;
-  NameId file = 0;
-  /// The innermost inlined function, from `cfni=`.
-  NameId inlined = 0;
-  auto operator<=>(const Place&) const = default;
-};
-
-/// Where a call or a jump went, and how often.
-struct Target {
-  FunctionId function;
-  /// The profile had a call to a stub here, which stubs.h has bypassed.
-  bool through_stub = false;
-  Position position;
-  uint64_t count = 0;
-  /// For a conditional jump, how often it was executed; `count` is how often it was taken.
-  uint64_t executed = 0;
-};
-
-struct Record {
-  enum class Kind : uint8_t { self, call, jump, conditional_jump };
-
-  Place place;
-  Kind kind = Kind::self;
-  /// An index into `Part::targets`, for all kinds but `self`.
-  uint32_t target = 0;
-};
 
 /// One `fn=` line with a body.
 struct Block {
@@ -72,8 +25,7 @@ struct Block {
   uint64_t header_line = 0;
   Place first;
   Place last;
-  size_t first_record = 0;
-  size_t end_record = 0;
+  RecordRange records;
 };
 
 /// One dump of one thread, or of all.
@@ -93,18 +45,17 @@ struct Part {
   std::vector<uint64_t> totals;
 
   std::vector<Block> blocks;
-  std::vector<Record> records;
-  std::vector<Target> targets;
-  /// One row of `events.size()` for each record. A call's row is its inclusive cost.
-  std::vector<uint64_t> costs;
+  Records records;
 
   /// Whether it was dumped because the program ended.
   [[nodiscard]] bool is_final() const { return trigger == "Program termination"; }
   [[nodiscard]] bool has_column(std::string_view position) const;
 
-  [[nodiscard]] std::span<const uint64_t> costs_of(size_t record) const {
-    return {costs.data() + record * events.size(), events.size()};
+  [[nodiscard]] Records::Reader records_of(const Block& block) const {
+    return records.read(block.records, events.size());
   }
+  /// Replaces the records of a block by what `change` makes of them.
+  void rewrite(Block& block, const std::function<void(Record&)>& change);
 };
 
 inline Amount amount_of(uint64_t cost, bool is_signed) {

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/gzip.h"
+#include "profile/limits.h"
 
 namespace samegrind {
 namespace {
@@ -37,7 +38,8 @@ bool is_profile_file(const std::string& path) {
 }
 
 Reading read_profile_file(const std::string& path, Detail detail) {
-  LineReader lines(inflated(open_input(path)));
+  LineReader lines(detail == Detail::records ? inflated(open_input(path), limit::dense_gzip_bytes)
+                                             : inflated(open_input(path)));
   const std::string_view start = lines.peek(telling_bytes);
   const bool is_profile = looks_like_profile(start);
   std::string hint = hint_for(start);

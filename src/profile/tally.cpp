@@ -1,6 +1,7 @@
 #include "profile/tally.h"
 
 #include <algorithm>
+#include <deque>
 #include <span>
 
 #include "model/function_names.h"
@@ -8,65 +9,76 @@
 namespace samegrind {
 namespace {
 
+/// A part, and where it has each of the tally's events.
+struct TalliedPart {
+  const Profile& profile;
+  const Part& part;
+  std::vector<size_t> columns;
+};
+
+using TalliedBlocks = std::vector<std::pair<const TalliedPart*, const Block*>>;
+
 class Tallier {
  public:
-  Tallier(Tally& tally, const Profile& profile, const Part& part)
-      : tally_(tally), profile_(profile), part_(part) {
-    for (const std::string& event : tally.events) {
-      const auto it = std::find(part.events.begin(), part.events.end(), event);
-      columns_.push_back(static_cast<size_t>(it - part.events.begin()));
-    }
-  }
+  Tallier(size_t events, const SiteRule& rule) : events_(events), rule_(rule), sites_(events) {}
 
-  void add(const Block& block, TallyDetail detail) {
-    FunctionTally& function = tally_.functions[key_of(profile_, block.function)];
-    function.self.resize(columns_.size());
-    for (size_t i = block.first_record; i < block.end_record; ++i) {
-      const Record& record = part_.records[i];
-      if (record.kind == Record::Kind::self) {
-        add_costs(i, function.self);
-        if (detail >= TallyDetail::sites)
-          add_costs(i, function.sites[site_of(profile_, record.place)]);
-        continue;
-      }
-      const Target& target = part_.targets[record.target];
-      if (record.kind == Record::Kind::call) {
-        const FunctionKey callee = key_of(profile_, target.function);
-        add_call(i, target, function.calls[callee]);
-        if (detail == TallyDetail::flow)
-          add_call(i, target, function.call_sites[{site_of(profile_, record.place), callee}]);
-      } else if (detail == TallyDetail::flow && target.count != 0) {
-        JumpTally& jump = function.jumps[site_of(profile_, record.place)];
-        jump.conditional = record.kind == Record::Kind::conditional_jump;
-        jump.taken[target.position.address] += target.count;
+  FunctionTally tally(const FunctionKey& key, const TalliedBlocks& blocks, TallyDetail detail) {
+    FunctionTally function{Costs(events_)};
+    uint64_t start = UINT64_MAX;
+    for (const auto& [in, block] : blocks) {
+      for (const Record& record : in->part.records_of(*block)) {
+        start = std::min(start, record.place.position.address);
+        if (record.kind != Record::Kind::self) {
+          add_target(*in, record, detail, function);
+        } else {
+          add_costs(*in, record.costs,
+                    detail == TallyDetail::sums ? function.self.data()
+                                                : sites_.sums_at(in->profile, record.place));
+        }
       }
     }
+    // This name stands for code at unrelated addresses.
+    const bool is_folded = key.name == "???" && rule_.addresses == SiteRule::Addresses::offsets;
+    function.sites =
+        sites_.take(is_folded ? SiteRule{rule_.lines, SiteRule::Addresses::none} : rule_, start);
+    for (const auto& [site, costs] : function.sites) {
+      for (size_t e = 0; e < events_; ++e) function.self[e] += costs[e];
+    }
+    return function;
   }
 
  private:
-  void add_call(size_t record, const Target& target, CallTally& sum) const {
-    const std::span<const uint64_t> costs = part_.costs_of(record);
-    sum.count += target.count;
-    if (target.through_stub) sum.through_stubs += target.count;
-    if (columns_[0] < costs.size()) sum.cost += costs[columns_[0]];
-    sum.further_costs.resize(columns_.size() - 1);
-    for (size_t e = 1; e < columns_.size(); ++e) {
-      if (columns_[e] < costs.size()) sum.further_costs[e - 1] += costs[columns_[e]];
+  void add_target(const TalliedPart& in, const Record& record, TallyDetail detail,
+                  FunctionTally& function) const {
+    if (record.kind == Record::Kind::call) {
+      const FunctionKey callee = key_of(in.profile, record.target.function);
+      add_call(in, record, function.calls[callee]);
+      if (detail == TallyDetail::flow)
+        add_call(in, record, function.call_sites[{site_of(in.profile, record.place), callee}]);
+    } else if (detail == TallyDetail::flow && record.target.count != 0) {
+      JumpTally& jump = function.jumps[site_of(in.profile, record.place)];
+      jump.conditional = record.kind == Record::Kind::conditional_jump;
+      jump.taken[record.target.position.address] += record.target.count;
     }
   }
 
-  void add_costs(size_t record, Costs& sum) const {
-    const std::span<const uint64_t> costs = part_.costs_of(record);
-    sum.resize(columns_.size());
-    for (size_t e = 0; e < columns_.size(); ++e) {
-      if (columns_[e] < costs.size()) sum[e] += costs[columns_[e]];
+  void add_call(const TalliedPart& in, const Record& record, CallTally& sum) const {
+    sum.count += record.target.count;
+    if (record.target.through_stub) sum.through_stubs += record.target.count;
+    sum.further_costs.resize(events_ - 1);
+    for (size_t e = 0; e < events_; ++e) {
+      if (in.columns[e] < record.costs.size())
+        (e == 0 ? sum.cost : sum.further_costs[e - 1]) += record.costs[in.columns[e]];
     }
   }
 
-  Tally& tally_;
-  const Profile& profile_;
-  const Part& part_;
-  std::vector<size_t> columns_;
+  static void add_costs(const TalliedPart& in, CostRow costs, uint64_t* sums) {
+    for (const size_t column : in.columns) *sums++ += column < costs.size() ? costs[column] : 0;
+  }
+
+  size_t events_;
+  SiteRule rule_;
+  SiteSummer sites_;
 };
 
 void count_incoming_calls(Tally& tally) {
@@ -107,17 +119,27 @@ Strings counted_events(std::span<const Profile> profiles) {
 Strings first_event(std::span<const Profile> profiles) { return {counted_events(profiles)[0]}; }
 
 Tally tally_of(std::span<const Profile> profiles, const Strings& events,
-               const ObjectFilter& in_detail, TallyDetail detail) {
+               const ObjectFilter& in_detail, TallyDetail detail, const SiteRule& rule) {
   Tally tally{events};
+  std::deque<TalliedPart> parts;
+  std::map<FunctionKey, TalliedBlocks> functions;
   for (const Profile& profile : profiles) {
     tally.signed_costs = tally.signed_costs || profile.signed_costs;
     for (const Part& part : profile.parts) {
-      Tallier tallier(tally, profile, part);
-      for (const Block& block : part.blocks) {
-        tallier.add(block,
-                    in_detail(profile.names[block.function.object]) ? detail : TallyDetail::sums);
+      TalliedPart& in = parts.emplace_back(TalliedPart{profile, part});
+      for (const std::string& event : events) {
+        const auto it = std::find(part.events.begin(), part.events.end(), event);
+        in.columns.push_back(static_cast<size_t>(it - part.events.begin()));
       }
+      for (const Block& block : part.blocks)
+        functions[key_of(profile, block.function)].emplace_back(&in, &block);
     }
+  }
+  Tallier tallier(events.size(), rule);
+  for (const auto& [key, blocks] : functions) {
+    tally.functions.emplace_hint(
+        tally.functions.end(), key,
+        tallier.tally(key, blocks, in_detail(key.object) ? detail : TallyDetail::sums));
   }
   count_incoming_calls(tally);
   return tally;

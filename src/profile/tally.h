@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "profile/profile.h"
+#include "profile/sites.h"
 
 namespace samegrind {
 
@@ -17,14 +18,6 @@ struct FunctionKey {
   std::string_view object;
   std::string_view file;
   auto operator<=>(const FunctionKey&) const = default;
-};
-
-struct Site {
-  uint64_t address = 0;
-  std::string_view file;
-  uint64_t line = 0;
-  std::string_view inlined;
-  auto operator<=>(const Site&) const = default;
 };
 
 FunctionKey key_of(const Profile& profile, const FunctionId& id);
@@ -51,7 +44,7 @@ struct JumpTally {
 
 struct FunctionTally {
   Costs self;
-  std::map<Site, Costs> sites;
+  SiteCosts sites;
   std::map<FunctionKey, CallTally> calls;
   /// How often the tallied functions called this one.
   uint64_t called = 0;
@@ -90,7 +83,8 @@ Strings first_event(std::span<const Profile> profiles);
 
 /// Functions in objects that pass `in_detail` get that detail, and the others only their sums.
 Tally tally_of(std::span<const Profile> profiles, const Strings& events,
-               const ObjectFilter& in_detail, TallyDetail detail = TallyDetail::sites);
+               const ObjectFilter& in_detail, TallyDetail detail = TallyDetail::sites,
+               const SiteRule& rule = {});
 
 /// Of every function, with its flow.
 Tally whole_tally_of(std::span<const Profile> profiles, const Strings& events);

@@ -56,8 +56,8 @@ class ProfileWriter {
     name("fl=", file_ = function_.file);
     name("fn=", function_.name);
     inlined_ = 0;
-    for (size_t i = block.first_record; i < block.end_record; ++i) {
-      write_record(part_->records[i], part_->costs_of(i));
+    for (const Record& record : part_->records_of(block)) {
+      write_record(record);
       constexpr size_t piece = size_t{256} << 10U;
       if (out_.size() < piece) continue;
       write_(out_);
@@ -67,7 +67,7 @@ class ProfileWriter {
     if (inlined_ != 0) out_ += "cfni=???\n";
   }
 
-  void write_record(const Record& record, std::span<const uint64_t> costs) {
+  void write_record(const Record& record) {
     const Place& place = record.place;
     change(place.file == function_.file ? "fe=" : "fi=", file_, place.file);
     if (std::exchange(owes_marker_, false) || place.inlined != inlined_) {
@@ -75,13 +75,14 @@ class ProfileWriter {
       if (inlined_ == 0) out_ += "cfni=???\n";
       if (inlined_ != 0) name("cfni=", inlined_);
     }
-    if (record.kind != Record::Kind::self) write_target(record.kind, part_->targets[record.target]);
-    position(place.position);
+    if (record.kind != Record::Kind::self) write_target(record.kind, record.target);
+    char* at = position(line_.data(), place.position);
     if (record.kind == Record::Kind::self || record.kind == Record::Kind::call) {
+      CostRow costs = record.costs;
       while (costs.size() > 1 && costs.back() == 0) costs = costs.first(costs.size() - 1);
-      for (const uint64_t cost : costs) amount(cost);
+      for (const uint64_t cost : costs) at = amount(at, cost);
     }
-    out_ += '\n';
+    end_line(at);
   }
 
   void write_target(Record::Kind kind, const Target& target) {
@@ -97,14 +98,13 @@ class ProfileWriter {
       if (to.name != function_.name) name("jfn=", to.name);
       out_ += kind == Record::Kind::jump ? "jump=" : "jcnd=";
     }
-    number(target.count);
+    char* at = number(line_.data(), target.count);
     if (kind == Record::Kind::conditional_jump) {
-      out_ += '/';
-      number(target.executed);
+      *at++ = '/';
+      at = number(at, target.executed);
     }
-    out_ += ' ';
-    position(target.position);
-    out_ += '\n';
+    *at++ = ' ';
+    end_line(position(at, target.position));
   }
 
   void header(std::string_view key, std::string_view value) {
@@ -113,8 +113,9 @@ class ProfileWriter {
 
   void totals(std::string_view key) {
     out_ += key;
-    for (const uint64_t total : part_->totals) amount(total);
-    out_ += '\n';
+    char* at = line_.data();
+    for (const uint64_t total : part_->totals) at = amount(at, total);
+    end_line(at);
   }
 
   void change(std::string_view key, NameId& current, NameId next) {
@@ -132,30 +133,42 @@ class ProfileWriter {
     out_ += '\n';
   }
 
-  void position(const Position& at) {
+  /// These write into `line_`, and return where they have come to.
+  char* position(char* at, const Position& position) const {
     for (const std::string& column : part_->positions) {
-      if (&column != part_->positions.data()) out_ += ' ';
+      if (&column != part_->positions.data()) *at++ = ' ';
       if (column[0] == 'l') {
-        number(at.line);
-      } else {
-        fmt::format_to(std::back_inserter(out_), "{:#x}",
-                       column[0] == 'i' ? at.address : at.basic_block);
+        at = number(at, position.line);
+        continue;
       }
+      *at++ = '0';
+      *at++ = 'x';
+      const uint64_t address = column[0] == 'i' ? position.address : position.basic_block;
+      at = std::to_chars(at, at + longest_number, address, 16).ptr;
     }
+    return at;
   }
 
-  void amount(uint64_t cost) {
-    const bool negative = profile_.amount(cost) < 0;
-    out_ += negative ? " -" : " ";
-    number(negative ? 0 - cost : cost);
+  char* amount(char* at, uint64_t cost) const {
+    *at++ = ' ';
+    if (!profile_.signed_costs || profile_.amount(cost) >= 0) return number(at, cost);
+    *at++ = '-';
+    return number(at, 0 - cost);
   }
 
-  void number(uint64_t value) {
-    std::array<char, 20> digits{};
-    const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
-    out_.append(digits.data(), static_cast<size_t>(end - digits.data()));
+  static char* number(char* at, uint64_t value) {
+    if (value >= 10) return std::to_chars(at, at + longest_number, value).ptr;
+    *at = static_cast<char>('0' + value);
+    return at + 1;
   }
 
+  void end_line(char* at) {
+    *at++ = '\n';
+    out_.append(line_.data(), static_cast<size_t>(at - line_.data()));
+  }
+
+  static constexpr size_t longest_number = 20;
+  std::array<char, (limit::events + 8) * (longest_number + 2)> line_{};
   const Profile& profile_;
   const std::function<void(std::string_view)>& write_;
   std::string out_;

@@ -35,7 +35,7 @@ std::string grid_of(const Matrix& matrix, const Findings& findings) {
       const Cell& cell = cells[{program, summary.setting.name}];
       html += fmt::format(
           "<td class=\"{}\">{}{}</td>", class_of(cell),
-          Cell{cell.worst, 0, cell.is_finished}.words(),
+          Cell{cell.worst, 0, cell.is_finished, cell.is_needless, cell.is_reused}.words(),
           cell.splits == 0
               ? ""
               : fmt::format(" <small title=\"split functions\">{}</small>", cell.splits));

@@ -149,10 +149,18 @@ Json encode(const Measurement& run) {
                  {"profiles", run.profiles}, {"split_functions", run.splits}};
   put_if_any(object, "measurement", run.unit.name);
   put_if_any(object, "skipped", run.skipped);
+  put_if_any(object, "reused", run.is_reused);
   if (!run.usable) return object;
   object["own_instructions"] = run.own_instructions;
   object["instructions"] = run.instructions;
   put_if_any(object, "threaded", run.threaded);
+  return object;
+}
+
+Json encode(const NeedlessCell& cell) {
+  Json object = {{"program", cell.program}, {"setting", cell.setting}};
+  put_if_any(object, "same_as", cell.same_as);
+  put_if_any(object, "measurement", cell.unit);
   return object;
 }
 
@@ -273,6 +281,8 @@ std::string json_of(const Report& report, const Trends* trends) {
     put_if_any(json, "shard", report.matrix->shard);
     json["settings"] = encode(report.matrix->settings);
     json["measurements"] = encode(report.matrix->totals);
+    for (const NeedlessCell& cell : report.matrix->needless)
+      json["not_profiled"].push_back(encode(cell));
     for (const CpuPath& path : report.matrix->cpu_paths) {
       json["cpu_paths"].push_back({{"program", path.program},
                                    {"function", path.function},

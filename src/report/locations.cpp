@@ -89,8 +89,7 @@ std::string text_of(const SymbolStatistics& statistics) {
       statistics.inlined_calls, statistics.symbols, statistics.sessions);
   const CacheCounts& caches = statistics.caches;
   for (const auto& [name, count] : {std::pair("span", caches.span),
-                                    {"file", caches.file},
-                                    {"inline-skip", caches.inline_skip},
+
                                     {"stack", caches.stack}}) {
     text += fmt::format("{} cache: {} hits, {} misses\n", name, count.hits, count.misses);
   }

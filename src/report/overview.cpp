@@ -28,12 +28,21 @@ std::string scope_of(const Report& report) {
   }
   std::string programs = count_of(matrix.programs.size(), "program");
   if (!matrix.units.empty()) programs = count_of(measurements, "measurement") + " of " + programs;
+  Strings savings;
+  const auto reused = static_cast<size_t>(
+      std::count_if(matrix.runs.begin(), matrix.runs.end(), std::mem_fn(&Measurement::is_reused)));
+  if (reused > 0)
+    savings.push_back(
+        fmt::format("{} of {} reused", with_commas(reused), count_of(matrix.runs.size(), "run")));
+  if (!matrix.needless.empty())
+    savings.push_back(count_of(matrix.needless.size() * matrix.repeats, "run") +
+                      " left out that could not differ");
   return fmt::format(
-      "{}{}{} x {} x {} on {}", matrix.shard.empty() ? "" : "shard " + matrix.shard + ", ",
+      "{}{}{} x {} x {} on {}{}", matrix.shard.empty() ? "" : "shard " + matrix.shard + ", ",
       matrix.runs.size() == planned ? ""
                                     : fmt::format("{} of {} runs of ", matrix.runs.size(), planned),
       programs, count_of(matrix.settings.size(), "setting"), count_of(matrix.repeats, "repeat"),
-      matrix.profiler);
+      matrix.profiler, savings.empty() ? "" : " (" + join(savings, "; ") + ")");
 }
 
 }  // namespace
@@ -45,7 +54,9 @@ std::string Cell::words() const {
                        : worst == Level::warning ? "warn"
                                                  : "waived");
   if (splits > 0) parts.push_back(fmt::format("{} split", splits));
+  if (is_reused) parts.emplace_back("reused");
   if (!parts.empty()) return join(parts, ", ");
+  if (is_needless) return "same";
   return is_finished ? "ok" : "-";
 }
 
@@ -55,8 +66,14 @@ Cells cells_of(const Matrix& matrix, const Findings& findings) {
   for (const Measurement& run : matrix.runs) {
     Cell& cell = cells[{run.program, run.setting}];
     cell.splits += run.splits;
+    cell.is_reused = run.is_reused && (runs[&cell] == 0 || cell.is_reused);
 
     cell.is_finished = ++runs[&cell] == matrix.runs_in_cell(run.program, run.setting);
+  }
+  for (const NeedlessCell& needless : matrix.needless) {
+    Cell& cell = cells[{needless.program, needless.setting}];
+    if (matrix.runs_in_cell(needless.program, needless.setting) == 0)
+      cell.is_finished = cell.is_needless = true;
   }
   for (const Finding& finding : findings) {
     const auto add = [&](Cell& cell) {

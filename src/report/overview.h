@@ -15,9 +15,13 @@ struct Cell {
   Level worst = Level::off;
   uint64_t splits = 0;
   bool is_finished = false;
+  /// Nothing was profiled, since it would have run like another setting.
+  bool is_needless = false;
+  /// All its runs are those of an earlier command.
+  bool is_reused = false;
   std::vector<const Finding*> findings;
 
-  /// "ok", "FAIL, 2 split", or "-" if it did not run to its end.
+  /// "ok", "same", "reused", "FAIL, 2 split", or "-" if it did not run to its end.
   [[nodiscard]] std::string words() const;
 };
 

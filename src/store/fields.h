@@ -93,7 +93,7 @@ inline void fields(Members m, GoldenSample& v) {
   m("snapshot", v.snapshot)("declarations", v.declarations)("compilers", v.compilers)
    ("unrecorded", v.unrecorded)("asks_cpu", v.asks_cpu)("has_debug_information", v.has_debug_information);
 }
-inline void fields(Members m, RunInputs& v) { m("objects", v.objects)("others", v.others); }
+inline void fields(Members m, RunInputs& v) { m("objects", v.objects)("others", v.others)("opened", v.opened); }
 inline void fields(Members m, UnitCost& v) { m("name", v.name)("metrics", v.metrics)("breakdown", v.breakdown); }
 /// What reports show of a run.
 struct ReportedRun { Measurement& run; };
@@ -104,7 +104,7 @@ inline void fields(Members m, ReportedRun& reported) {
   if (v.usable) std::tie(own, total) = std::pair(v.own_instructions, v.instructions);
   m("program", v.program)("setting", v.setting)("repeat", v.repeat)("profiles", v.profiles)
    ("own_cost", own)("total_cost", total)("threaded", v.threaded)("splits", v.splits)
-   ("folder", v.folder)("unit", v.unit)("skipped", v.skipped)("costs", v.costs);
+   ("folder", v.folder)("unit", v.unit)("skipped", v.skipped)("costs", v.costs)("reused", v.is_reused);
   if (!m.is_reading() || !total) return;
   v.usable = true;
   v.own_instructions = own.value_or(0);
@@ -116,13 +116,14 @@ inline void fields(Members m, Measurement& v) {
   ReportedRun reported{v};
   RunDigests& d = v.digests;
   m("summary", reported)("findings", v.findings)("key", v.key)("files", v.files)("was_killed", v.was_killed)
-   ("cpu", v.cpu)("hwcaps", v.hwcaps)("is_scheduled", v.is_scheduled)("is_optional", v.is_optional)("left_out", v.left_out)("notices", v.notices);
+   ("cpu", v.cpu)("hwcaps", v.hwcaps)("is_scheduled", v.is_scheduled)("is_optional", v.is_optional)("left_out", v.left_out)("notices", v.notices)
+   ("same_as", v.same_as);
   m.group("observation", v.usable, [&](Members in) {
     in("own_objects", v.own.objects)("pid_lengths", v.pid_lengths)("static", v.static_executable)
       ("content", d.content)("layout", d.layout)("own_costs", d.own_costs)("own_calls", d.own_calls)
       ("output", d.output)("errors", d.errors)("loader_cache", v.loader_cache)("asks_cpu", v.asks_cpu)
       ("uncounted", v.uncounted)("repeats_parent", v.repeats_parent)("has_exec", v.has_exec)("has_death_test", v.has_death_test)
-      ("newer_source", v.newer_source);
+      ("newer_source", v.newer_source)("selected", v.selected);
   });
 }
 inline void fields(Members m, CpuVariant& v) { m("name", v.name)("object", v.object)("address", v.address)("family", v.family); }
@@ -152,10 +153,13 @@ inline void fields(Members m, VariantChange& v) { m("function", v.function)("fro
 inline void fields(Members m, SettingSummary& v) {
   m("setting", v.setting)("effect", v.effect)("changes", v.changes);
 }
+inline void fields(Members m, NeedlessCell& v) {
+  m("program", v.program)("unit", v.unit)("setting", v.setting)("same_as", v.same_as);
+}
 inline void fields(Members m, Notice& v) { m("program", v.program)("message", v.message); }
 inline void fields(Members m, Matrix& v) {
   m("profiler", v.profiler)("programs", v.programs)("settings", v.settings)("repeats", v.repeats)
-   ("shard", v.shard)("totals", v.totals)("units", v.units)("left_out", v.left_out)("cpu_paths", v.cpu_paths);
+   ("shard", v.shard)("totals", v.totals)("units", v.units)("left_out", v.left_out)("cpu_paths", v.cpu_paths)("needless", v.needless);
 }
 inline void fields(Members m, Report& v) {
   m("matrix", v.matrix)("notices", v.notices)("updated", v.updated)("patch", v.patch)

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "base/cache.h"
 #include "base/text.h"
 #include "symbols/elf_file.h"
 
@@ -12,6 +13,8 @@ namespace samegrind {
 struct DebugSearch {
   /// Folders laid out like /usr/lib/debug.
   Strings roots = {"/usr/lib/debug"};
+  /// For their sections, once those are decompressed.
+  Cache cache;
   /// Gains a line for each file that was named but not found, or found but not used.
   Strings problems;
 };

@@ -21,7 +21,8 @@ constexpr auto needed_sections =
 
 }  // namespace
 
-DebugImage::DebugImage(const ElfFile& file) : file_(file) {
+DebugImage::DebugImage(const ElfFile& file, Cache cache)
+    : file_(file), cache_(std::move(cache)), bytes_(file.bytes()) {
   for (const std::string_view name : needed_sections) {
     const Section* section = file.section(fmt::format(".debug_{}", name));
     if (section == nullptr) section = file.section(fmt::format(".zdebug_{}", name));
@@ -31,15 +32,30 @@ DebugImage::DebugImage(const ElfFile& file) : file_(file) {
       std::none_of(file.sections().begin(), file.sections().end(), is_compressed))
     return;
   const std::string start = lay_out();
+  if (cache_.is_on()) {
+    // Not by the build id, which stays as dwz or `strip` rewrites the sections.
+    Hasher hasher;
+    hasher.add(start);
+    for (const Piece& piece : pieces_) {
+      hasher.add(piece.stored.bytes);
+      Mapping::release_file_pages(piece.stored.bytes);
+    }
+    cached_ = cache_.find(key_ = hasher.finish());
+  }
+  if (cached_) {
+    bytes_ = cached_->content;
+    return;
+  }
   copy_ = Mapping(pieces_.back().offset + pieces_.back().stored.size + 1);
   if (copy_.data() == nullptr) {
     throw machine_error(fmt::format("{}: cannot decompress: {}", file.path(), system_message()));
   }
   std::memcpy(copy_.data(), start.data(), start.size());
+  bytes_ = copy_.bytes();
 }
 
 void DebugImage::fill(const std::function<void()>& meanwhile) {
-  if (is_file()) return;
+  if (is_file() || cached_) return;
   // Pieces go out in order, so `.debug_info` is under way before anything waits for it.
   std::atomic<size_t> next = 0;
   std::atomic<size_t> others_left = pieces_.size() - 1;
@@ -61,6 +77,9 @@ void DebugImage::fill(const std::function<void()>& meanwhile) {
   for (const Piece& piece : pieces_) {
     if (!piece.sound) throw file_.damaged(fmt::format(".debug_{} does not decompress", piece.name));
   }
+  // A file that is being written to may have given other bytes than were hashed.
+  file_.require_unchanged();
+  cache_.add(key_, bytes_);
 }
 
 bool DebugImage::await_info(uint64_t size) const {
@@ -78,7 +97,7 @@ bool DebugImage::suits_libdw() const {
 std::string_view DebugImage::section(std::string_view name) const {
   for (const Piece& piece : pieces_) {
     if (piece.name != name) continue;
-    return is_file() ? piece.stored.bytes : copy_.bytes().substr(piece.offset, piece.stored.size);
+    return is_file() ? piece.stored.bytes : bytes_.substr(piece.offset, piece.stored.size);
   }
   return {};
 }

@@ -2,12 +2,14 @@
 
 #include <atomic>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "base/cache.h"
+#include "base/mapping.h"
 #include "symbols/compression.h"
 #include "symbols/elf_file.h"
-#include "symbols/mapping.h"
 
 namespace samegrind {
 
@@ -18,8 +20,8 @@ namespace samegrind {
 /// decompressed here, once and in parallel, and every worker opens its handle on this image.
 class DebugImage {
  public:
-  /// Lays the image out; `fill` must follow.
-  explicit DebugImage(const ElfFile& file);
+  /// Lays the image out, or finds it in the cache; `fill` must follow.
+  DebugImage(const ElfFile& file, Cache cache);
 
   /// Decompresses. A thread that has nothing left to do calls `meanwhile`, which may use every
   /// section but `.debug_info`, and that as far as `await_info` allows.
@@ -31,8 +33,8 @@ class DebugImage {
 
   [[nodiscard]] const ElfFile& file() const { return file_; }
   /// Whether nothing was compressed, so that the file is its own image.
-  [[nodiscard]] bool is_file() const { return copy_.data() == nullptr; }
-  [[nodiscard]] std::string_view bytes() const { return is_file() ? file_.bytes() : copy_.bytes(); }
+  [[nodiscard]] bool is_file() const { return bytes_.data() == file_.bytes().data(); }
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
   /// Whether libdw could also open the file by itself.
   [[nodiscard]] bool suits_libdw() const;
   /// By its name without ".debug_"; empty if there is none.
@@ -54,6 +56,11 @@ class DebugImage {
 
   const ElfFile& file_;
   std::vector<Piece> pieces_;
+  Cache cache_;
+  Digest key_;
+  /// Of the file, of the cache's entry or of the copy.
+  std::string_view bytes_;
+  std::optional<Cached> cached_;
   Mapping copy_;
   std::atomic<uint64_t> info_ready_ = 0;
 };

@@ -25,8 +25,8 @@ DebugInfo::DebugInfo(const std::string& path, DebugSearch search,
   const ElfFile& file = separate_ ? *separate_ : binary_;
   if (has_dwarf(file)) {
     dwz_ = find_dwz_file(file, search);
-    if (dwz_) dwz_image_.emplace(*dwz_).fill();
-    image_.emplace(file).fill([&] { meanwhile(*this); });
+    if (dwz_) dwz_image_.emplace(*dwz_, search.cache).fill();
+    image_.emplace(file, search.cache).fill([&] { meanwhile(*this); });
   }
   if (binary_.sections().empty())
     add_problem("it has no section table, so its symbols cannot be read");

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "symbols/mapping.h"
+#include "base/mapping.h"
 #include "symbols/span_map.h"
 
 struct Elf;

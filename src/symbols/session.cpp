@@ -169,7 +169,6 @@ void Session::resolve(uint64_t address, Location& location) {
 }
 
 void Session::add_inlined_frames(const InlineTree& tree, uint64_t address, Location& location) {
-  if (options_.skip_inlines && counts_.inline_skip.count(tree.calls.empty())) return;
   const Span* span = tree.spans.find(address);
   if (span == nullptr) return;
   for (uint32_t i = span->index; i != InlinedCall::no_parent; i = tree.calls[i].parent) {
@@ -179,11 +178,7 @@ void Session::add_inlined_frames(const InlineTree& tree, uint64_t address, Locat
 }
 
 Frame Session::frame_at(const LineRow& row) {
-  if (!options_.last_file || !counts_.file.count(row.file == cursor_.file_index)) {
-    cursor_.file = lines().files().at(row.file);
-    cursor_.file_index = row.file;
-  }
-  return {{}, cursor_.file, row.line, row.column, row.discriminator};
+  return {{}, lines().files().at(row.file), row.line, row.column, row.discriminator};
 }
 
 const CompileUnit* Session::enter_unit(uint64_t address, bool keep) {

@@ -18,9 +18,7 @@ class DwarfHandle;
 struct CacheOptions {
   /// Try the last line span, and its successor, before searching.
   bool last_span = true;
-  bool last_file = true;
-  /// Skip the inline look-up in a function that has no inlined calls.
-  bool skip_inlines = true;
+
   /// How many whole answers to keep, for addresses that repeat.
   size_t stacks = 256;
   /// Keep nothing, not even the units that were read, so that memory stays flat. For addresses in
@@ -40,8 +38,7 @@ struct CacheCount {
 
 struct CacheCounts {
   CacheCount span;
-  CacheCount file;
-  CacheCount inline_skip;
+
   CacheCount stack;
 };
 
@@ -90,8 +87,6 @@ class Session {
     const Span* line = nullptr;
     const Span* top_function = nullptr;
     const Span* symbol = nullptr;
-    uint32_t file_index = UINT32_MAX;
-    std::string_view file;
   };
 
   struct Remembered {

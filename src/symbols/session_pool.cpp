@@ -76,8 +76,7 @@ SymbolStatistics SessionPool::statistics() const {
                               .sessions = sessions_->size()};
   for (const CompileUnit& unit : binary_.units().units) count_loaded(unit, statistics);
   for (const std::unique_ptr<Session>& session : *sessions_) {
-    for (const auto cache :
-         {&CacheCounts::span, &CacheCounts::file, &CacheCounts::inline_skip, &CacheCounts::stack}) {
+    for (const auto cache : {&CacheCounts::span, &CacheCounts::stack}) {
       add(statistics.caches.*cache, session->counts().*cache);
     }
   }

@@ -1,4 +1,4 @@
-// For a hunt's sources `file-state` and `paths`: which files a run uses, and where it seems to be.
+// Which files a run uses, and which it is given in the place of others.
 #pragma once
 
 #include <sys/syscall.h>

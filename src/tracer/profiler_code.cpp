@@ -30,14 +30,17 @@ ProfilerCode::ProfilerCode(const std::string& path) : path_(path) {
     start_ = segment.p_vaddr;
     text_ = {bytes + segment.p_offset, segment.p_filesz};
   }
-  // mov %esi,%ecx; mov %rdx,%rsi; cpuid. The last two bytes alone occur in many places.
-  for (const uint64_t address : find("\x89\xf1\x48\x89\xd6\x0f\xa2"sv))
-    cpuids_.push_back(address + 5);
+}
+
+const std::vector<uint64_t>& ProfilerCode::random_instructions() const {
+  if (random_) return *random_;
+  random_.emplace();
   // Each is followed by setc %r12b, in Valgrind's own inline assembly.
   for (const std::string_view code :
        {"\x41\x0f\xc7\xf3\x41\x0f\x92\xc4"sv, "\x41\x0f\xc7\xfb\x41\x0f\x92\xc4"sv}) {
-    for (const uint64_t address : find(code)) random_.push_back(address);
+    for (const uint64_t address : find(code)) random_->push_back(address);
   }
+  return *random_;
 }
 
 ProfilerCode* ProfilerCode::started_by(const Task& task) {
@@ -65,7 +68,9 @@ std::vector<uint64_t> ProfilerCode::find(std::string_view bytes) const {
 }
 
 uint64_t ProfilerCode::cpuid() const {
-  if (cpuids_.size() == 1) return cpuids_[0];
+  // mov %esi,%ecx; mov %rdx,%rsi; cpuid. The last two bytes alone occur in many places.
+  if (cpuids_.empty()) cpuids_ = find("\x89\xf1\x48\x89\xd6\x0f\xa2"sv);
+  if (cpuids_.size() == 1) return cpuids_[0] + 5;
   throw std::runtime_error("the routine that asks the processor was found " +
                            std::to_string(cpuids_.size()) + " times in " + path_ + ", not once");
 }

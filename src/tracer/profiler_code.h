@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "tracer/call.h"
 
@@ -18,7 +19,7 @@ class ProfilerCode {
   /// unless there is exactly one.
   [[nodiscard]] uint64_t cpuid() const;
   /// Of the `rdrand` and the `rdseed` that it executes for the program. Both write to r11d.
-  [[nodiscard]] const std::vector<uint64_t>& random_instructions() const { return random_; }
+  [[nodiscard]] const std::vector<uint64_t>& random_instructions() const;
 
   /// Whether the profiler makes this call for itself, rather than for the program.
   bool is_its_own(const Call& call);
@@ -35,8 +36,9 @@ class ProfilerCode {
   std::string path_;
   uint64_t start_ = 0;
   std::string_view text_;
-  std::vector<uint64_t> cpuids_;
-  std::vector<uint64_t> random_;
+  /// Most runs need neither, so each is looked for when it is first asked for.
+  mutable std::vector<uint64_t> cpuids_;
+  mutable std::optional<std::vector<uint64_t>> random_;
   /// The instruction that makes the calls which cannot block, and how far above the stack pointer
   /// the address lies to which that routine returns.
   uint64_t call_instruction_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,10 +31,14 @@ struct Steering {
   /// Absolute paths that the run is to find free, and the folder that takes what it puts there.
   std::vector<std::string> hidden;
   std::string stand_ins;
+  /// For some paths that the profiler opens for itself, what it gets instead.
+  std::map<std::string, std::string> served;
   /// The file for what the tracer has to say; empty for standard error.
   std::string log;
 
   [[nodiscard]] bool pins(int source) const { return (pinned & mask_of(source)) != 0; }
+  /// Whether the program is to find anything otherwise than without the tracer.
+  [[nodiscard]] bool steers() const { return cpu != nullptr || pinned != 0 || !hidden.empty(); }
   /// 0 stands for the pinned value, and any other number for another that is just as repeatable.
   [[nodiscard]] uint32_t variant_of(int source) const {
     return (varied & mask_of(source)) != 0 ? variant : 0;

@@ -54,7 +54,7 @@ Tracer::Tracer(const Steering& steering, pid_t first_process, pid_t its_parent)
   if (steering.pins(VARY_THREAD_SCHEDULE))
     scheduler_.emplace(steering, tasks_, *elapsed_).add_rules(rules);
   // `ProfilerCode::is_its_own` learns from this call.
-  if (!rules.empty()) rules.push_back({SYS_getpid, [](Call&) {}});
+  rules.push_back({SYS_getpid, [](Call&) {}});
   for (Rule& rule : rules) rules_.emplace(rule.number, std::move(rule));
 }
 
@@ -127,11 +127,12 @@ void Tracer::on_call(Task& task) {
   const bool is_programs = profiler != nullptr && !profiler->is_its_own(call);
   if (is_programs && !profiler->can_tell_calls_apart() && steering_.pins(VARY_PID))
     steering_.say(tracer_log::note, "the pin `pid` does not hold under this build of the profiler");
+  task.call->is_programs = is_programs;
   const auto [first, end] = rules_.equal_range(call.number());
   for (auto it = first; it != end && profiler != nullptr && !call.is_taken(); ++it) {
     if (is_programs || it->second.also_for_profiler) it->second.apply(call);
   }
-  task.call->is_programs = is_programs;
+
   // The scheduler must see the return of each call that may sleep, or wake another.
   if (scheduler_ && !call.is_taken() && !Scheduler::harmless_calls().contains(call.number()))
     call.on_return([](int64_t& /*result*/) {});
@@ -169,9 +170,14 @@ void Tracer::on_exec(Task& task) {
   if (scheduler_) scheduler_->on_exec(task);
   task = {task.tid, task.process};
   task.process->profiler = ProfilerCode::started_by(task);
+  if (steering_.watches_files) steering_.say(tracer_log::started, link_target(task.path_of("exe")));
   if (task.process->profiler != nullptr) {
     set_breakpoints(steering_, task);
     pin_at_random(steering_, task);
+  } else if (ProfilerCode::is_32_bit(task) && !steering_.steers()) {
+    // It could not be watched.
+    steering_.say(tracer_log::in_the_way, "");
+    _exit(0);
   } else if (ProfilerCode::is_32_bit(task)) {
     steering_.say(tracer_log::note,
                   "a 32-bit process is out of the reach of `cpu` and of most pins");

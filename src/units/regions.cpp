@@ -240,6 +240,7 @@ std::vector<Program> regions_of(const Suite& suite, const Program& program, Exec
   RunDescription run(program, profiler);
   run.root = real_path(folder.path());
   run.folder = "run";
+  run.library_debug = LibraryDebug::symbols;
   make_folders(join_path(run.root, run.folder));
   run.traced_pins = traced_pins_of(program, !profiler.tracer.empty());
   run.environment = first_environment(

@@ -6,6 +6,7 @@
 
 #include <bit>
 
+#include "base/files.h"
 #include "base/text.h"
 
 namespace samegrind {
@@ -31,6 +32,28 @@ size_t CpuFeatures::bits_unlike(const CpuFeatures& other) const {
   for (size_t i = 0; i < words.size(); ++i)
     count += static_cast<size_t>(std::popcount(words[i] ^ other.words.at(i)));
   return count;
+}
+
+std::string processor_features() {
+  const std::string info = is_file("/proc/cpuinfo") ? read_file("/proc/cpuinfo", 8192) : "";
+  std::string features;
+  for (const std::string& line : split(info.substr(0, info.find("\n\n")), "\n")) {
+    for (const char* key : {"model name", "cache size", "flags", "Features"}) {
+      if (line.starts_with(key)) features += line + "\n";
+    }
+  }
+  return features;
+}
+
+std::string features_that_valgrind_reads() {
+  std::string all = processor_features();
+  const Strings words = split(all, " \t\n");
+  // It is no x86 processor.
+  if (!is_among("sse2", words)) return all;
+  Strings read = {"pni", "ssse3", "cx16", "xsave", "avx",    "avx2",   "bmi1",
+                  "abm", "fma",   "fma4", "f16c",  "rdtscp", "rdrand", "rdseed"};
+  std::erase_if(read, [&](const std::string& flag) { return !is_among(flag, words); });
+  return join(read, " ");
 }
 
 std::string loader_path() {

@@ -22,6 +22,12 @@ struct CpuFeatures {
   [[nodiscard]] size_t bits_unlike(const CpuFeatures& other) const;
 };
 
+/// The model, the cache and the features of this machine's processor, as the kernel gives them.
+std::string processor_features();
+/// Only what decides which processor Valgrind presents. Machines that differ in all else agree
+/// here.
+std::string features_that_valgrind_reads();
+
 /// The path of the loader that runs samegrind.
 std::string loader_path();
 

@@ -9,6 +9,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "valgrind/environment.h"
 #include "valgrind/features.h"
@@ -62,17 +64,56 @@ class Batch {
 std::vector<Probe> read_probes(const std::string& text) {
   std::vector<Probe> probes;
   std::string object;
+  std::map<std::string, std::string> real_paths;
   for (const std::string& line : split(text, "\n")) {
     const size_t space = line.find(' ');
     if (line.starts_with("cpuid ")) probes.emplace_back().cpuid = line.substr(space + 1);
     if (space == std::string::npos || probes.empty() || line.starts_with("cpuid ")) continue;
     if (line.starts_with("object ")) {
-      object = real_path(line.substr(space + 1));
+      const auto [known, is_new] = real_paths.try_emplace(line);
+      if (is_new) known->second = real_path(line.substr(space + 1));
+      object = known->second;
     } else if (const std::optional<uint64_t> address = parse_number(line.substr(space + 1), 16)) {
-      probes.back().selection[line.substr(0, space)] = {object, *address};
+      const std::string name = line.substr(0, space);
+      (name.starts_with('@') ? probes.back().choices[std::string(file_name(object)) + name]
+                             : probes.back().selection[name]) = {object, *address};
     }
   }
   return probes;
+}
+
+/// As the probe prints them.
+std::string text_of(const std::vector<Probe>& probes) {
+  std::string text;
+  for (const Probe& probe : probes) {
+    text += fmt::format("cpuid {}\n", probe.cpuid);
+    std::string object;
+    for (const auto* variants : {&probe.selection, &probe.choices}) {
+      for (const auto& [name, variant] : *variants) {
+        if (std::exchange(object, variant.object) != variant.object)
+          text += fmt::format("object {}\n", object);
+        text += fmt::format("{} {:x}\n", name.substr(contains(name, "@") ? name.rfind('@') : 0),
+                            variant.address);
+      }
+    }
+  }
+  return text;
+}
+
+Digest key_of(const Digest& profiler, const std::vector<Setting>& settings) {
+  Hasher hasher;
+  hasher.add("probes");
+  hasher.add(profiler);
+  hasher.add(processor_features());
+  const std::string loader = real_path(loader_path());
+  for (const std::string& path :
+       {helper_path(probe_name), loader, join_path(parent_folder(loader), "libc.so.6"),
+        join_path(parent_folder(loader), "libm.so.6")}) {
+    hasher.add(real_path(path));
+    hasher.add(is_file(path) ? digest_of_file(path) : Digest{});
+  }
+  for (const Setting& setting : settings) hasher.add(setting.cpu + " " + join(setting.hwcaps, ","));
+  return hasher.finish();
 }
 
 /// Nothing unless the loader answers for all. Without a profiler, it is the real processor's.
@@ -165,10 +206,22 @@ std::vector<Probe> probe_under_profiler(const Profiler& profiler,
   return probes;
 }
 
+uint64_t resolver_of(const std::string& choice) {
+  return parse_number(choice.substr(choice.rfind('@') + 1), 16).value_or(0);
+}
+
 std::vector<Probe> probe_settings(const Profiler& profiler, const std::vector<Setting>& settings,
-                                  CommandRunner& runner) {
+                                  CommandRunner& runner, const Cache& cache) {
+  const bool may_cache = profiler.build && cache.is_on();
+  const Digest key = may_cache ? key_of(*profiler.build, settings) : Digest{};
+  if (const std::optional<Cached> known = may_cache ? cache.find(key) : std::nullopt)
+    return read_probes(std::string(known->content));
   std::vector<Probe> probes = probe_through_loader(profiler, settings, runner);
-  return probes.empty() ? probe_under_profiler(profiler, settings, runner) : probes;
+  if (probes.empty()) probes = probe_under_profiler(profiler, settings, runner);
+  if (may_cache && std::all_of(probes.begin(), probes.end(),
+                               [](const Probe& probe) { return probe.failure.empty(); }))
+    cache.add(key, text_of(probes));
+  return probes;
 }
 
 }  // namespace samegrind

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cache.h"
 #include "model/suite.h"
 #include "valgrind/profiler.h"
 
@@ -21,16 +22,21 @@ struct Variant {
 struct Probe {
   /// By the function's name.
   std::map<std::string, Variant> selection;
+  /// The same for every resolver, also of functions without a public name. Only on x86-64.
+  std::map<std::string, Variant> choices;
   /// The features that the processor itself names, under the profiler.
   std::string cpuid;
   /// Why there is no answer; empty if there is one.
   std::string failure;
 };
 
+/// The address of the resolver that a key of `Probe::choices` stands for.
+uint64_t resolver_of(const std::string& choice);
+
 /// One probe for each setting, of which only the hwcaps and the CPU model count. They run in
 /// parallel.
 std::vector<Probe> probe_settings(const Profiler& profiler, const std::vector<Setting>& settings,
-                                  CommandRunner& runner);
+                                  CommandRunner& runner, const Cache& cache = {});
 
 /// Its two ways, which agree. The first is quick, and gives nothing where it cannot be used.
 std::vector<Probe> probe_through_loader(const Profiler& profiler,

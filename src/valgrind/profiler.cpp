@@ -6,6 +6,7 @@
 #include "valgrind/profiler.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -47,6 +48,19 @@ void find_tracer(Profiler& profiler) {
   }
 }
 
+/// From the log of a run under the tracer.
+Digest build_in(std::string_view log, const Profiler& profiler) {
+  const std::string lead = fmt::format("{}{}", tracer_log::speaker, tracer_log::started);
+  Strings paths = {profiler.path, profiler.tracer};
+  for (const std::string& line : split(log, "\n")) {
+    if (line.starts_with(lead)) paths.push_back(line.substr(lead.size()));
+  }
+  Hasher hasher;
+  for (const std::string& path : paths)
+    hasher.add(access(path.c_str(), R_OK) == 0 ? digest_of_file(path) : Digest{});
+  return hasher.finish();
+}
+
 Error no_profiler(const std::string& cause) {
   return machine_error(
       fmt::format("{}\nInstall Valgrind with `sudo apt-get install valgrind`, or name one with "
@@ -71,12 +85,14 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
   // The same under the tracer shows whether that is allowed here, and knows this profiler.
   Profiler profiler{*path};
   find_tracer(profiler);
-  const Command try_tracer{.words = traced(profiler,
-                                           {std::string(cpu_models.back().name),
-                                            traceable_sources - Sources{Source::thread_schedule}},
-                                           ask.words),
-                           .environment = ask.environment,
-                           .stderr_path = folder.path() + "/tracer"};
+  const Command try_tracer{
+      .words = traced(profiler,
+                      {.cpu = std::string(cpu_models.back().name),
+                       .pins = traceable_sources - Sources{Source::thread_schedule},
+                       .files = {true}},
+                      ask.words),
+      .environment = ask.environment,
+      .stderr_path = folder.path() + "/tracer"};
   const std::vector<Ending> endings = runner.run_all({ask, try_tracer});
   const Ending& ending = endings[0];
   const auto first_line = [](const std::string& file) {
@@ -90,12 +106,14 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
                                   first_line(ask.stderr_path)));
   }
   profiler.version = version;
+  const std::string log = is_file(try_tracer.stderr_path) ? read_file(try_tracer.stderr_path) : "";
   if (!profiler.tracer.empty() && !endings[1].exited_with(0)) {
     profiler.tracer.clear();
-    profiler.why_no_tracer = tracer_error_in(first_line(try_tracer.stderr_path));
+    profiler.why_no_tracer = tracer_error_in(log);
     if (profiler.why_no_tracer.empty())
       profiler.why_no_tracer = "under the tracer, the profiler " + describe(endings[1]);
   }
+  if (!profiler.tracer.empty()) profiler.build = build_in(log, profiler);
   return profiler;
 }
 
@@ -137,8 +155,9 @@ Strings profiler_command(const Profiler& profiler, const Strings& args,
 }
 
 Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& words) {
-  if (profiler.tracer.empty() || (tracing.cpu.empty() && tracing.pins.empty() &&
-                                  !tracing.files.is_on && tracing.files.hidden.empty()))
+  if (profiler.tracer.empty() ||
+      (tracing.cpu.empty() && tracing.pins.empty() && !tracing.files.is_on &&
+       tracing.files.hidden.empty() && tracing.served.empty()))
     return words;
   Strings all = {profiler.tracer};
   if (!tracing.cpu.empty()) all.push_back("--cpu=" + tracing.cpu);
@@ -152,6 +171,8 @@ Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& 
   if (tracing.files.is_on) all.emplace_back("--watch-files");
   for (const std::string& path : tracing.files.hidden) all.push_back("--hide=" + path);
   if (!tracing.files.hidden.empty()) all.push_back("--stand-ins=" + tracing.files.stand_ins);
+  for (const ServedFile& file : tracing.served)
+    all.push_back(fmt::format("--serve={}={}", file.copy, file.path));
   if (!tracing.log.empty()) all.push_back("--log=" + tracing.log);
   all.emplace_back("--");
   all.insert(all.end(), words.begin(), words.end());

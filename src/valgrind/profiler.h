@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "model/variation.h"
 #include "process/command.h"
@@ -17,6 +19,8 @@ struct Profiler {
   /// The path of samegrind's tracer if that can steer it here, or else the reason.
   std::string tracer;
   std::string why_no_tracer;
+  /// Stands for the executables that it consists of. Only the tracer sees those.
+  std::optional<Digest> build;
 };
 
 /// Looks for a command on PATH or at its path. Throws a machine error that says how to install
@@ -48,7 +52,14 @@ constexpr size_t layout_count = 211;
 Strings profiler_command(const Profiler& profiler, const Strings& args,
                          const ProfilerOutput& output, const Strings& command);
 
-/// For a hunt's source `file-state`.
+/// A library's debug file, and the copy that the profiler is to open in its place.
+struct ServedFile {
+  std::string library;
+  std::string path;
+  std::string copy;
+};
+
+/// For `--resume`, and for a hunt's source `file-state`.
 struct FileWatch {
   /// Whether the tracer logs the files that the run reads and writes.
   bool is_on = false;
@@ -66,6 +77,7 @@ struct Tracing {
   /// Where it reports; empty for standard error.
   std::string log;
   FileWatch files;
+  std::vector<ServedFile> served;
 };
 
 /// The words of a profiler's command, after those of the tracer if that has anything to do.

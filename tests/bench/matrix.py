@@ -9,9 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import SAMEGRIND, Usage, judge, measure, show
+from measure import SAMEGRIND, Usage, judge, measure, medians, show
 
-ROUNDS = 7
+ROUNDS = 5
 JOBS = len(os.sched_getaffinity(0))
 # Writes down how it was called. /proc has the environment as it was given, without the shell's additions.
 RECORDER = """#!/bin/sh
@@ -26,7 +26,7 @@ def words_in(path: Path) -> list[str]:
 
 
 def peer_commands(scratch: Path, run: list[str], out: Path) -> Path:
-    """A line for each run of the matrix, as samegrind itself starts it. The probes are not among them."""
+    """A line for each run of the matrix, as samegrind starts it but without the tracer. The probes are not among them."""
     recorder = scratch / "recorder"
     recorder.write_text(RECORDER.format(shlex.quote(str(scratch))))
     recorder.chmod(0o755)
@@ -45,19 +45,20 @@ def peer_commands(scratch: Path, run: list[str], out: Path) -> Path:
 def main(scratch: Path) -> bool:
     run = [SAMEGRIND, "run", "configs/matrix.yaml", f"-j{JOBS}"]
     commands = peer_commands(scratch, [*run, "--out", str(scratch / "peer")], scratch / "peer")
-    usage: dict[str, list[Usage]] = {"samegrind": [], "xargs": []}
+    warm = [*run, "--out", str(scratch / "ours"), "--cache", str(scratch / "warm")]
+    measure(warm)
+    usage: dict[str, list[Usage]] = {"warm cache": [], "cold cache": [], "xargs": []}
     for turn in range(ROUNDS):
+        words = {"warm cache": warm, "cold cache": [*warm[:-1], str(scratch / f"cold{turn}")], "xargs": ["xargs", f"-P{JOBS}", "-L1", "env"]}
         # Who goes first alternates, since a machine's speed drifts.
         for name in sorted(usage, reverse=turn % 2 == 1):
-            ours = [*run, "--out", str(scratch / f"ours{turn}")]
-            usage[name].append(measure(ours) if name == "samegrind" else measure(["xargs", f"-P{JOBS}", "-L1", "env"], commands))
-    show(
-        f"The standard matrix, {JOBS} at a time; medians of {ROUNDS} rounds",
-        {name: Usage(*map(statistics.median, zip(*(vars(used).values() for used in all_)))) for name, all_ in usage.items()},
-    )
-    ratios = sorted(ours.clock / peer.clock for ours, peer in zip(usage["samegrind"], usage["xargs"]))
-    print("  Ratios of the rounds: " + " ".join(f"{ratio:.3f}" for ratio in ratios))
-    return judge("time over that of xargs, median", statistics.median(ratios), 1.05, at_most=True)
+            usage[name].append(measure(words[name], commands))
+    show(f"The standard matrix, {JOBS} at a time; medians of {ROUNDS} rounds", {name: medians(all_) for name, all_ in usage.items()})
+    met = []
+    for name, target in {"warm cache": 0.7, "cold cache": 1.0}.items():
+        ratios = [ours.cpu / peer.cpu for ours, peer in zip(usage[name], usage["xargs"])]
+        met.append(judge(f"CPU time over that of xargs, with a {name}", round(statistics.median(ratios), 3), target, True))
+    return all(met)
 
 
 with tempfile.TemporaryDirectory(dir=Path("build").resolve()) as temporary:

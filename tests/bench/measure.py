@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SAMEGRIND = "build/samegrind"
+RELEASE = "bfa7b66"
 NOTHING = Path(os.devnull)
 
 
@@ -17,6 +18,22 @@ class Usage:
     cpu: float
     clock: float
     megabytes: float
+
+
+def released() -> str:
+    """The first release, built from this repository's history, as a peer."""
+    folder = Path("build/bench/released").resolve()
+    if not (folder / "build/samegrind").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        sources = subprocess.check_output(["git", "archive", RELEASE])
+        subprocess.run(["tar", "-x", "-C", folder], input=sources, check=True)
+        for step in (["--preset", "default", "-DSAMEGRIND_TESTS=OFF"], ["--build", "build", "--target", "samegrind"]):
+            subprocess.run(["cmake", *step], cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    return str(folder / "build/samegrind")
+
+
+def medians(rounds: list[Usage]) -> Usage:
+    return Usage(*map(statistics.median, zip(*(vars(used).values() for used in rounds))))
 
 
 def measure(command: list[str], stdin: Path = NOTHING, statuses: tuple[int, ...] = (0,)) -> Usage:
@@ -37,10 +54,7 @@ def race(
 ) -> dict[str, Usage]:
     """Medians of interleaved rounds, since a machine's speed drifts."""
     runs = [{name: measure(words, stdin, statuses) for name, words in commands.items()} for _ in range(rounds)]
-    return {
-        name: Usage(*map(statistics.median, zip(*(vars(run[name]).values() for run in runs))))
-        for name in commands
-    }
+    return {name: medians([run[name] for run in runs]) for name in commands}
 
 
 def show(title: str, usage: dict[str, Usage]) -> None:

@@ -1,39 +1,45 @@
 """Times `samegrind symbolize` beside its peers. Exits with 1 if a target is missed."""
 
+import shutil
 import sys
 from pathlib import Path
 
 from compare_symbolizers import LLVM, compare
-from measure import SAMEGRIND, judge, race, show
+from measure import SAMEGRIND, judge, measure, medians, race, show
 from workloads import Workload, prepare
 
 ROUNDS = 5
-CACHES = ["span", "file", "inline-skip", "stack"]
+CACHES = ["span", "stack"]
+CACHE = Path("build/bench/cache")
 
 
 def ours(workload: Workload, *options: str) -> list[str]:
-    return [SAMEGRIND, "symbolize", "-e", str(workload.debug_file), *options]
+    return [SAMEGRIND, "symbolize", "-e", str(workload.debug_file), "--cache", str(CACHE), *options]
 
 
 def against_peers(workload: Workload) -> bool:
     binary = str(workload.debug_file)
     addresses = [int(line, 16) for line in workload.addresses.read_text().split()]
     count, _, _, different = compare(SAMEGRIND, binary, binary, addresses)  # It also warms the page cache.
-    usage = race(
-        {
-            "llvm-symbolizer-19": [*LLVM, "--obj", binary],
-            "samegrind -j 1": ours(workload, "-j1"),
-            "samegrind -j 2": ours(workload, "-j2"),
-        },
-        workload.addresses,
-        ROUNDS,
-    )
-    llvm, one, two = usage.values()
+    commands = {
+        "llvm-symbolizer-19": [*LLVM, "--obj", binary],
+        "samegrind -j 1, cold": ours(workload, "-j1"),
+        "samegrind -j 1, warm": ours(workload, "-j1"),
+        "samegrind -j 2, no cache": ours(workload, "-j2", "--no-cache", "disk"),
+        "samegrind -j 1, no cache": ours(workload, "-j1", "--no-cache", "disk"),
+    }
+    rounds = []
+    for _ in range(ROUNDS):
+        shutil.rmtree(CACHE, ignore_errors=True)
+        rounds.append({name: measure(words, workload.addresses) for name, words in commands.items()})
+    usage = {name: medians([times[name] for times in rounds]) for name in commands}
+    llvm, cold, warm, two, one = usage.values()
     usage |= race({"GNU addr2line": ["addr2line", "-afi", "-e", binary]}, workload.addresses, 1)
     show(f"{workload.name}, {count:,} addresses", usage)
     results = [
         judge("percent of addresses on which LLVM agrees", 100 - 100 * different / count, 99.99, False),
-        judge("one thread's share of LLVM's CPU time", round(one.cpu / llvm.cpu, 3), 0.25, True),
+        judge("one thread's share of LLVM's CPU time, warm", round(warm.cpu / llvm.cpu, 3), 0.1, True),
+        judge("the same, cold", round(cold.cpu / llvm.cpu, 3), 0.25, True),
         judge("one thread's share of LLVM's memory", round(one.megabytes / llvm.megabytes, 3), 0.4, True),
     ]
     if workload.large:

@@ -182,9 +182,7 @@ TEST_F(Hunt, AProgramThatReadsItsWholeEnvironmentBlamesOnlyThat) {
 }
 
 TEST_F(Hunt, DropsAPinThatTheProgramCannotBear) {
-  compile(
-      "prog",
-      R"(int main(void) { int id = 0; fscanf(fopen("/proc/self/stat", "r"), "%d", &id); return id != getpid(); })");
+  compile("prog", "int main(void) { return getpid() > 4194304; }");
   const Result result = hunt("--vary time=1 -- ./prog");
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.at("/notices"), HasSubstr("fails when pid is pinned"));

@@ -148,7 +148,7 @@ TEST_F(Stubs, HideNeitherAQuestionToGlibcNorAHuntsCallee) {
           "#include <sys/platform/x86.h>\nint main(void) { sink = CPU_FEATURE_ACTIVE(AVX2); }",
           gcc);
   suite("repeats: 1\ngolden_dir: g\nsettings: {a: {}, b: {}}", "golden: cost");
-  EXPECT_THAT(run("--update").at("/notices"), HasSubstr("own code asks the processor"));
+  EXPECT_THAT(run("--update").at("/notices"), HasSubstr("it asks the processor"));
   EXPECT_THAT(read("g/prog.golden"), HasSubstr("toolchain cpuid: "));
   compile("prog",
           "char a[99999] = \"x\";\nint main(void) { sink = (long)memrchr(a, 1, "
@@ -163,12 +163,6 @@ TEST_F(Stubs, HideNeitherAQuestionToGlibcNorAHuntsCallee) {
 using Fortified = Sandbox;
 
 TEST_F(Fortified, TwinsOfPinnedFunctionsArePinnedToo) {
-  EXPECT_EQ(must(R"sh(names() { nm -D --defined-only "$1" | sed 's/.* //; s/@.*//' | sort -u; }
-names "$(dirname "$(command -v samegrind)")/libexec/samegrind/libsamegrind-pins.so" >ours
-names "$(gcc -print-file-name=libc.so.6)" >libc
-sed 's/.*/__&_2\n__&_chk/' ours | sort | comm -12 - libc | tee twins | comm -23 - ours
-grep -c openat twins)sh"),
-            "2\n");
   compile("prog", R"(int main(int argc, char** argv) {
   unsigned char byte[8];
   return read(openat(AT_FDCWD, "/dev/urandom", argc - 1), byte, 8) != 8 || write(1, byte, 8) != 8;

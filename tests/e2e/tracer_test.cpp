@@ -28,11 +28,15 @@ int main(void) {
   printf("%d", epoll_wait(set, &event, 1, -1)); printf(" %d\n", wait(0) > 0 && wait(0) < 0); fflush(stdout); raise(SIGUSR2);
 })");
   const std::string with_path =
-      R"(/usr/bin/env -i "PATH=$PATH" valgrind -q --tool=callgrind --callgrind-out-file=out ./prog
-echo $?; grep -v ^pid: out | cksum)";
-  const std::string plain = must(with_path);
-  EXPECT_THAT(plain, testing::StartsWith("1 1\n140\n"));
-  EXPECT_EQ(must(shell_words({tracer, "--"}) + " " + with_path), plain);
+      R"(/usr/bin/env -i "PATH=$PATH" valgrind -q --tool=callgrind --callgrind-out-file=out ./prog ||
+echo $?; test -s out)";
+  EXPECT_EQ(must(with_path), "1 1\n140\n");
+  EXPECT_EQ(must(shell_words({tracer, "--"}) + " " + with_path), "1 1\n140\n");
+  compile("prog",
+          "int main(int argc, char** argv) { printf(\"%s %d\", argv[0], !fopen(\"x\", \"r\")); }");
+  const std::string profile = replace_all(with_path, "test -s out", "grep -v ^pid: out | cksum");
+  EXPECT_EQ(must(shell_words({tracer, "--watch-files", "--log=log", "--"}) + " " + profile),
+            must(profile));
 }
 
 TEST_F(Traced, PinsHoldInAStaticProgramAndInAChildWithoutAnEnvironment) {

@@ -150,9 +150,8 @@ Account account_of(const Profile& profile) {
   Account account;
   const Part& part = profile.parts.at(0);
   for (const Block& block : part.blocks) {
-    for (size_t i = block.first_record; i < block.end_record; ++i) {
-      const auto& [place, kind, index] = part.records[i];
-      const Target target = kind == Record::Kind::self ? Target{} : part.targets[index];
+    for (const auto& [place, kind, its_target, costs] : part.records_of(block)) {
+      const Target target = kind == Record::Kind::self ? Target{} : its_target;
       const Strings& n = profile.names;
       const FunctionId& from = block.function;
       const FunctionId& to = target.function;
@@ -161,7 +160,7 @@ Account account_of(const Profile& profile) {
            kind,
            place.position,
            target.position,
-           {part.costs_of(i)[0], part.costs_of(i)[1], target.count, target.executed}}
+           {costs[0], costs[1], target.count, target.executed}}
           .enter(account);
     }
   }

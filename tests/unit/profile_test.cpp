@@ -28,10 +28,20 @@ std::string problem_of(const std::string& text) {
   return fmt::format("{}: {}", reading.problems[0].line, reading.problems[0].message);
 }
 
+/// Of the first part, without their costs.
+std::vector<Record> records_in(const Profile& profile) {
+  std::vector<Record> records;
+  for (const Block& block : profile.parts.at(0).blocks) {
+    for (const Record& record : profile.parts[0].records_of(block))
+      records.push_back({record.place, record.kind, record.target});
+  }
+  return records;
+}
+
 /// "file:address:line" of each record.
 Strings places_of(const Profile& profile) {
   Strings places;
-  for (const Record& record : profile.parts.at(0).records) {
+  for (const Record& record : records_in(profile)) {
     places.push_back(fmt::format("{}:{:x}:{}", profile.names[record.place.file],
                                  record.place.position.address, record.place.position.line));
   }
@@ -55,7 +65,7 @@ TEST(Reader, ACallTargetsTheCurrentFileAndObjectUnlessTold) {
       sound(callgrind("ob=x\nfl=a.c\nfn=f\n1 1\ncob=y\ncfi=b.c\ncfn=g\ncalls=1 1\n1 "
                       "5\nfi=a.h\ncfn=h\ncalls=0 1\n2 5\n"));
   Strings targets;
-  for (const Target& target : profile.parts[0].targets) {
+  for (const Destination& target : profile.parts[0].records.destinations) {
     targets.push_back(profile.names[target.function.object] + " " +
                       profile.names[target.function.file]);
   }
@@ -67,7 +77,7 @@ TEST(Reader, ACallTargetsTheCurrentFileAndObjectUnlessTold) {
 TEST(Reader, ReadsBothSpellingsOfAConditionalJump) {
   for (const char* jump : {"jcnd=2/7 9\n1\n", "jcnd=7 2 9\n1\n"}) {
     const Target target =
-        sound(callgrind(std::string("fn=f\n1 1\n") + jump)).parts[0].targets.at(0);
+        records_in(sound(callgrind(std::string("fn=f\n1 1\n") + jump))).at(1).target;
     EXPECT_EQ(target.count, 2) << jump;
     EXPECT_EQ(target.executed, 7) << jump;
   }
@@ -77,7 +87,7 @@ TEST(Reader, InlineMarkersAreFlatAndEndWithTheirBlock) {
   const Profile profile =
       sound(callgrind("fn=f\n1 1\ncfni=(7) mix\n2 1\ncfni=???\n3 1\ncfni=(7)\n4 1\nfn=g\n5 1\n"));
   Strings inlined;
-  for (const Record& record : profile.parts[0].records)
+  for (const Record& record : records_in(profile))
     inlined.push_back(profile.names[record.place.inlined]);
   EXPECT_THAT(inlined, ElementsAre("", "mix", "", "mix", ""));
 }

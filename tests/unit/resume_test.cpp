@@ -68,6 +68,7 @@ TEST_F(Resuming, RedoesTheRunsOfAProgramWithAnotherValueOfAnyKey) {
       {"timeout", "7s"},
       {"profiler_args", "-v"},
       {"threads", "cost"},
+      {"dispatches", "true"},
       {"own", "x"},
       {"compare_output", "false"},
       {"inline_markers", "required"},

@@ -32,6 +32,9 @@ inputs:
   artifact:
     description: The name of the uploaded artifact, which must be unique in the workflow. A shard is added to it. Empty for none.
     default: samegrind
+  reuse:
+    description: With true, runs and bases that an earlier job has profiled are taken from the cache if nothing that they depend on has changed. By default that is so for pull requests and pushes, and not for scheduled or manual runs.
+    default: ${{ github.event_name == 'pull_request' || github.event_name == 'push' }}
 
 outputs:
   verdict:
@@ -48,6 +51,8 @@ runs:
     - id: prepare
       shell: bash
       run: '"$GITHUB_ACTION_PATH/prepare"'
+      env:
+        SAMEGRIND_JOB: ${{ toJSON(inputs.suite) }} ${{ toJSON(inputs.working-directory) }} ${{ toJSON(inputs.shard) }} ${{ toJSON(inputs.artifact) }}
     - id: cache
       uses: actions/cache/restore@v5
       with:
@@ -64,6 +69,13 @@ runs:
       with:
         key: ${{ steps.prepare.outputs.key }}
         path: ${{ steps.prepare.outputs.prefix }}
+    - if: inputs.reuse == 'true'
+      uses: actions/cache/restore@v5
+      with:
+        key: ${{ steps.prepare.outputs.results-key }}${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: |
+          ${{ steps.prepare.outputs.results-key }}
+        path: ${{ runner.temp }}/samegrind-cache
     - id: gate
       shell: bash
       run: exec "$GITHUB_ACTION_PATH/gate"
@@ -79,6 +91,12 @@ runs:
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_OUT: ${{ inputs.out }}
         INPUT_ARTIFACT: ${{ inputs.artifact }}
+        INPUT_REUSE: ${{ inputs.reuse }}
+    - if: ${{ !cancelled() && steps.gate.outputs.reusable == 'true' }}
+      uses: actions/cache/save@v5
+      with:
+        key: ${{ steps.prepare.outputs.results-key }}${{ github.run_id }}-${{ github.run_attempt }}
+        path: ${{ runner.temp }}/samegrind-cache
     - if: ${{ !cancelled() && steps.gate.outputs.upload != '' }}
       uses: actions/upload-artifact@v7
       with:

@@ -13,7 +13,15 @@ static enum { as_usual, always_moves, stays_in_place } resizing;
 static void* (*next_malloc)(size_t);
 static void* (*next_realloc)(void*, size_t);
 
+// Both at once and early: `dlsym` frees the message that `dlerror` may just be building.
+static void find_next(void) {
+  if (next_realloc != 0) return;
+  *(void**)&next_malloc = dlsym(RTLD_NEXT, "malloc");
+  *(void**)&next_realloc = dlsym(RTLD_NEXT, "realloc");
+}
+
 __attribute__((constructor)) static void start(void) {
+  find_next();
   char text[64] = {0};
   const char prefix[] = "samegrind";
   if (pread(VARY_DESCRIPTOR, text, sizeof text - 1, 0) <= 0 ||
@@ -36,14 +44,14 @@ __attribute__((constructor)) static void start(void) {
 }
 
 void* malloc(size_t size) {
-  if (next_malloc == 0) *(void**)&next_malloc = dlsym(RTLD_NEXT, "malloc");
+  find_next();
   enum { largest_with_room = 64 << 10 };
   return next_malloc(resizing == stays_in_place && size <= largest_with_room ? 4 * size + 256
                                                                              : size);
 }
 
 void* realloc(void* ptr, size_t size) {
-  if (next_realloc == 0) *(void**)&next_realloc = dlsym(RTLD_NEXT, "realloc");
+  find_next();
   if (resizing == as_usual || size == 0) return next_realloc(ptr, size);
   const size_t had = ptr != 0 ? malloc_usable_size(ptr) : 0;
   if (resizing == stays_in_place && size <= had) return ptr;

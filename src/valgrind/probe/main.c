@@ -2,6 +2,7 @@
 //   cpuid WORDS
 //   object PATH
 //   NAME OFFSET
+//   @RESOLVER OFFSET    the same by the resolver's offset, also for what has no public name
 // Without arguments, that is for the processor as it is, which under the profiler is the
 // profiler's. Arguments are states of glibc's features, as valgrind/features.h has them: first this
 // process's own, and then each one to print a selection for.
@@ -44,6 +45,26 @@ static uint32_t symbol_count(const uint32_t* gnu_hash) {
   return last + 1;
 }
 
+#if defined(__x86_64__)
+static void print_choice(const struct link_map* library, ElfW(Addr) resolver) {
+  const ElfW(Addr) code = ((ElfW(Addr)(*)(void))(library->l_addr + resolver))();
+  if (code >= library->l_addr && code < (ElfW(Addr))library->l_ld)
+    printf("@%lx %lx\n", (unsigned long)resolver, (unsigned long)(code - library->l_addr));
+}
+
+// Those through which the library calls its own functions.
+static void print_inner_choices(const struct link_map* library, ElfW(Sxword) table,
+                                ElfW(Sxword) size) {
+  const ElfW(Rela)* relocations = table_of(library, table);
+  for (const ElfW(Dyn)* entry = library->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    for (size_t i = 0; entry->d_tag == size && i < entry->d_un.d_val / sizeof *relocations; ++i) {
+      if (ELF64_R_TYPE(relocations[i].r_info) == R_X86_64_IRELATIVE)
+        print_choice(library, (ElfW(Addr))relocations[i].r_addend);
+    }
+  }
+}
+#endif
+
 static int print_selection(const char* soname) {
   void* handle = dlopen(soname, RTLD_NOW);
   struct link_map* library = NULL;
@@ -55,6 +76,15 @@ static int print_selection(const char* soname) {
 
   printf("object %s\n", library->l_name);
   const uint32_t count = symbol_count(gnu_hash);
+#if defined(__x86_64__)
+  print_inner_choices(library, DT_RELA, DT_RELASZ);
+  print_inner_choices(library, DT_JMPREL, DT_PLTRELSZ);
+  for (uint32_t i = 0; i < count; ++i) {
+    if (ELF64_ST_TYPE(symbols[i].st_info) == STT_GNU_IFUNC && symbols[i].st_shndx != SHN_UNDEF &&
+        strstr(names + symbols[i].st_name, "time") == NULL)
+      print_choice(library, symbols[i].st_value);
+  }
+#endif
   for (uint32_t i = 0; i < count; ++i) {
     const char* name = names + symbols[i].st_name;
     if (ELF64_ST_TYPE(symbols[i].st_info) != STT_GNU_IFUNC || name[0] == '_') continue;

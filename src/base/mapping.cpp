@@ -1,4 +1,4 @@
-#include "symbols/mapping.h"
+#include "base/mapping.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
