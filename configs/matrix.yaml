@@ -3,6 +3,8 @@ version: 1
 repeats: 2
 golden_dir: ../golden
 vars: {build: ../build}
+# This is the default level. Naming it makes the report show the profiler's faults in full.
+checks: {profiler: warn}
 
 settings:
   baseline: {}

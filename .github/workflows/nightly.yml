@@ -63,7 +63,10 @@ jobs:
           path: shards
       # The next step annotates, writes the summary, and fails if the night does.
       - name: Merge
-        run: GITHUB_ACTIONS=false samegrind merge shards/* --out samegrind-out || [[ $? == 1 ]]
+        run: |
+          # A single artifact is unpacked without a folder of its own.
+          if [[ -f shards/samegrind-results ]]; then folders=(shards); else folders=(shards/*); fi
+          GITHUB_ACTIONS=false samegrind merge "${folders[@]}" --out samegrind-out || [[ $? == 1 ]]
       - name: Record the night and publish the report
         run: scripts/record-night samegrind-out nightly
         env:

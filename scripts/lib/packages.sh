@@ -35,3 +35,10 @@ install_missing() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
+
+# The name under which a release has the package for this system, such as
+# samegrind-ubuntu-24.04-x86_64.deb. It is linked with the system's libraries, and fits no other.
+release_package() {
+  # shellcheck source=/dev/null
+  (source /etc/os-release && echo "samegrind-$ID-${VERSION_ID:-rolling}-$(uname -m).deb")
+}

@@ -48,6 +48,8 @@ void change_levels(const Levels& asked, bool strict, Results& results) {
     }
   }
   if (asked.empty() && !strict) return;
+  if (results.report.matrix && (strict || names_profiler_check(asked)))
+    results.report.matrix->shows_profiler = true;
   for (Finding& finding : results.report.findings) {
     const bool was_strict = finding.advisory && finding.level == Level::error;
     decide_level(finding, changed(finding.check, finding.level), strict || was_strict);

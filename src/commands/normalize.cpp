@@ -18,13 +18,12 @@ ExitStatus normalize_command(const NormalizeOptions& options) {
     throw input_error(name +
                       ": the parts cannot be merged, since their events or positions differ");
   }
-  bool overflow = false;
-  profile = canonical(profile, &overflow);
-  if (overflow) {
+  const CanonicalOrder order(profile);
+  if (order.overflows()) {
     throw Error(ExitStatus::failed,
                 name + ": costs or counts overflow 64 bits when they are summed");
   }
-  const auto plain = [&](const ByteSink& write) { write_profile(profile, write); };
+  const auto plain = [&](const ByteSink& write) { write_profile(profile, order, write); };
   if (options.output.empty() || options.output == "-") {
     plain(write_standard_output);
   } else if (options.output.ends_with(".gz")) {

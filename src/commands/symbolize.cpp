@@ -56,7 +56,7 @@ bool is_scattered(Chunk addresses) {
 /// Takes the next chunk off the addresses. Scattered ones need a longer one to have neighbours.
 Chunk take_chunk(Chunk& addresses) {
   Chunk chunk = addresses.first(std::min<size_t>(512, addresses.size()));
-  if (is_scattered(chunk)) chunk = addresses.first(std::min<size_t>(8192, addresses.size()));
+  if (is_scattered(chunk)) chunk = addresses.first(std::min<size_t>(32768, addresses.size()));
   addresses = addresses.subspan(chunk.size());
   return chunk;
 }

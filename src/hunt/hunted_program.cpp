@@ -60,7 +60,8 @@ HuntedProgram::HuntedProgram(const PlannedProgram& planned, const std::vector<Se
       settings_(settings_to_try(settings)),
       variables_(variables_for(program)) {
   variable = variable - program.pins - (Sources{Source::paths} - traced);
-  if (policy.level_of(Check::cpu_invariance) == Level::off || program.dispatches)
+  if (policy.level_of(Check::cpu_invariance) == Level::off || program.dispatches ||
+      settings_.size() == 1)
     variable = variable - Sources{Source::cpu_features};
   const ElfFile* file = symbolizer.file(program.executable);
   if (file == nullptr) return;
@@ -117,7 +118,8 @@ RunDescription HuntedProgram::describe(const Conditions& conditions,
 }
 
 size_t HuntedProgram::setting_index(unsigned variant) const {
-  return 1 + (variant - 1) % (settings_.size() - 1);
+  // Only x86 has candidates.
+  return settings_.size() == 1 ? 0 : 1 + (variant - 1) % (settings_.size() - 1);
 }
 
 std::string HuntedProgram::setting_of(unsigned variant) const {

@@ -82,6 +82,10 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
   }
   if (!verdict.updated.empty()) report.updated.push_back(verdict.updated);
 
+  const std::vector<Levels>& layers = planned.policy.layers;
+  report.matrix->shows_profiler |=
+      planned.policy.strict || std::any_of(layers.begin(), layers.end(), names_profiler_check);
+
   ProgramSummary& summary = results.programs[program.name];
   if (summary.compiler.empty()) summary.compiler = verdict.facts.compiler;
   for (const Check check : all_checks()) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/phrases.h"
@@ -66,6 +67,14 @@ bool is_named_by(Check check, std::string_view name) {
 }
 
 bool judges_profiler(Check check) { return info(check).group == "profiler"; }
+
+bool names_profiler_check(const Levels& levels) {
+  return std::any_of(known_checks.begin(), known_checks.end(), [&](const CheckInfo& check) {
+    return check.group == "profiler" &&
+           (levels.contains(check.name) || levels.contains(check.group)) &&
+           chosen_level({levels}, check) != Level::off;
+  });
+}
 
 Strings check_and_group_names() {
   Strings names;

@@ -44,6 +44,9 @@ bool judges_profiler(Check check);
 /// Levels as a user wrote them, by the name of a check or of a group.
 using Levels = std::map<std::string, Level, std::less<>>;
 
+/// Whether these turn on a check of the `profiler` group, or the group.
+bool names_profiler_check(const Levels& levels);
+
 /// What is wrong with a name or level that a user wrote; nothing if it is right.
 std::optional<std::string> check_name_problem(std::string_view name);
 std::optional<std::string> level_problem(std::string_view text);

@@ -26,6 +26,11 @@ uint64_t Report::split_functions() const {
   return count;
 }
 
+bool Report::only_counts(const Finding& finding) const {
+  return matrix && !matrix->shows_profiler && judges_profiler(finding.check) &&
+         finding.level == Level::warning && finding.fault == Fault::profiler;
+}
+
 std::string_view name_of(Verdict verdict) {
   constexpr std::array<std::string_view, 3> names = {"pass", "fail", "incomplete"};
   return names.at(static_cast<size_t>(verdict));

@@ -94,6 +94,9 @@ struct Matrix {
   /// How many runs were left out, by program and then by setting.
   std::map<std::string, std::map<std::string, size_t>> left_out;
   std::vector<NeedlessCell> needless;
+  /// The suite or the command line names a check of the profiler. Otherwise its warnings are only
+  /// counted, since few users can do anything about them.
+  bool shows_profiler = false;
   std::vector<CpuPath> cpu_paths;
 
   /// Those names, or one empty name for a program that is measured whole.
@@ -118,6 +121,8 @@ struct Report {
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] size_t count(Level level) const;
   [[nodiscard]] uint64_t split_functions() const;
+  /// Whether it is such a warning; see `Matrix::shows_profiler`.
+  [[nodiscard]] bool only_counts(const Finding& finding) const;
 };
 
 /// What `doctor` found.

@@ -58,6 +58,7 @@ struct AddressFacts {
   uint32_t line = 0;
   /// The innermost inlined function, as in the source, as the linker has it, and demangled.
   std::array<std::string_view, 3> inlined;
+  bool operator==(const AddressFacts&) const = default;
 };
 
 struct InlinedFunction {

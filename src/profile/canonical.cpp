@@ -1,50 +1,25 @@
 #include "profile/canonical.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
+#include <set>
 #include <span>
 #include <tuple>
 
 namespace samegrind {
-namespace {
-
-/// Maps each name id to its rank among the sorted names.
-class Ranks {
- public:
-  explicit Ranks(const Strings& names) : ranks_(names.size()) {
-    std::vector<NameId> order(names.size());
-    std::iota(order.begin(), order.end(), NameId{0});
-    std::sort(order.begin(), order.end(), [&](NameId a, NameId b) { return names[a] < names[b]; });
-    for (const NameId id : order) {
-      ranks_[id] = static_cast<NameId>(sorted_.size());
-      sorted_.push_back(names[id]);
-    }
-  }
-
-  [[nodiscard]] const Strings& sorted() const { return sorted_; }
-  [[nodiscard]] FunctionId of(const FunctionId& id) const {
-    return {ranks_[id.object], ranks_[id.file], ranks_[id.name]};
-  }
-  [[nodiscard]] Place of(const Place& place) const {
-    return {place.position, ranks_[place.file], ranks_[place.inlined]};
-  }
-
- private:
-  std::vector<NameId> ranks_;
-  Strings sorted_;
-};
 
 /// Sorts the records of one function after another, and sums those of one place.
-class RecordMerger {
+class CanonicalOrder::RecordMerger {
  public:
-  RecordMerger(const Part& part, const Ranks& ranks, bool is_signed)
-      : part_(part), ranks_(ranks), is_signed_(is_signed), sums_(part.events.size()) {}
+  RecordMerger(const Part& part, const CanonicalOrder& order)
+      : part_(part),
+        order_(order),
+        is_signed_(order.profile_.signed_costs),
+        sums_(part.events.size()) {}
 
   /// `visit` gets each merged record, with ranked names. Its costs may stop short.
   template <typename Visit>
-  void merge(std::span<const Block* const> blocks, Visit visit) {
-    gather(blocks);
+  void merge(Visit visit) {
     const auto before = [this](const Entry& a, const Entry& b) { return compare(a, b) < 0; };
     if (!std::is_sorted(entries_.begin(), entries_.end(), before))
       std::sort(entries_.begin(), entries_.end(), before);
@@ -57,6 +32,27 @@ class RecordMerger {
       if (first.kind != Record::Kind::self) record.target = targets_[first.target];
       for (; entry != entries_.end() && compare(first, *entry) == 0; ++entry) add(*entry, record);
       visit(record);
+    }
+    entries_.clear();
+    targets_.clear();
+    costs_.clear();
+  }
+
+  /// Adds a block to the function that `merge` will end.
+  void gather(const Block& block) {
+    for (const Record& record : part_.records_of(block)) {
+      const Place& place = record.place;
+      size_t count = record.costs.size();
+      while (count > 0 && record.costs[count - 1] == 0) --count;
+      entries_.push_back({{place.position, order_.ranks_[place.file], order_.ranks_[place.inlined]},
+                          record.kind,
+                          place.file != block.function.file,
+                          static_cast<uint16_t>(count),
+                          static_cast<uint32_t>(targets_.size()),
+                          costs_.size()});
+      for (size_t e = 0; e < count; ++e) costs_.push_back(record.costs[e]);
+      if (record.kind != Record::Kind::self)
+        targets_.emplace_back(record.target).function = order_.ranked(record.target.function);
     }
   }
 
@@ -74,24 +70,6 @@ class RecordMerger {
     uint32_t target;
     size_t first_cost;
   };
-
-  void gather(std::span<const Block* const> blocks) {
-    entries_.clear();
-    targets_.clear();
-    costs_.clear();
-    for (const Block* block : blocks) {
-      for (const Record& record : part_.records_of(*block)) {
-        size_t count = record.costs.size();
-        while (count > 0 && record.costs[count - 1] == 0) --count;
-        entries_.push_back({ranks_.of(record.place), record.kind,
-                            record.place.file != block->function.file, static_cast<uint16_t>(count),
-                            static_cast<uint32_t>(targets_.size()), costs_.size()});
-        for (size_t e = 0; e < count; ++e) costs_.push_back(record.costs[e]);
-        if (record.kind != Record::Kind::self)
-          targets_.emplace_back(record.target).function = ranks_.of(record.target.function);
-      }
-    }
-  }
 
   [[nodiscard]] std::strong_ordering compare(const Entry& a, const Entry& b) const {
     if (a.place.position.address != b.place.position.address)
@@ -123,7 +101,7 @@ class RecordMerger {
   }
 
   const Part& part_;
-  const Ranks& ranks_;
+  const CanonicalOrder& order_;
   bool is_signed_;
   std::vector<Entry> entries_;
   std::vector<Target> targets_;
@@ -131,75 +109,95 @@ class RecordMerger {
   std::vector<uint64_t> sums_;
 };
 
-/// In their canonical order.
-std::map<FunctionId, std::vector<const Block*>> functions_of(const Part& part, const Ranks& ranks) {
-  std::map<FunctionId, std::vector<const Block*>> functions;
-  for (const Block& block : part.blocks) {
-    if (!block.records.empty()) functions[ranks.of(block.function)].push_back(&block);
+CanonicalOrder::CanonicalOrder(const Profile& profile)
+    : profile_(profile), ranks_(profile.names.size()) {
+  std::vector<std::pair<std::string_view, NameId>> order;
+  order.reserve(profile.names.size());
+  for (const std::string& name : profile.names) order.emplace_back(name, order.size());
+  std::sort(order.begin(), order.end());
+  for (const auto& [name, id] : order) {
+    ranks_[id] = static_cast<NameId>(sorted_.size());
+    sorted_.push_back(name);
   }
-  return functions;
 }
 
-Part canonical_part(const Part& part, const Ranks& ranks, bool is_signed, bool& fits) {
-  const auto functions = functions_of(part, ranks);
-  Part result{part.events, part.positions, part.number,
-              part.thread, part.trigger,   part.has_markers && !functions.empty(),
-              part.totals};
-  result.blocks.reserve(functions.size());
-  RecordMerger merger(part, ranks, is_signed);
-  // With negative costs, whether a running sum fits depends on the order.
-  std::vector<uint64_t> sums(part.events.size());
-  for (const auto& [function, blocks] : functions) {
-    Block block{.function = function, .identity = result.blocks.size()};
-    merger.merge(blocks, [&](const Record& record) {
-      if (block.records.empty()) block.first = record.place;
-      block.last = record.place;
-      result.records.add(block.records, record);
-      for (size_t e = 0; is_signed && record.kind == Record::Kind::self && e < record.costs.size();
+bool CanonicalOrder::walk(const Part& part,
+                          const std::function<void(const FunctionId&)>& begin_function,
+                          const std::function<void(const Record&)>& visit) const {
+  std::vector<std::pair<FunctionId, const Block*>> blocks;
+  for (const Block& block : part.blocks) {
+    if (!block.records.empty()) blocks.emplace_back(ranked(block.function), &block);
+  }
+  std::sort(blocks.begin(), blocks.end());
+  RecordMerger merger(part, *this);
+  for (auto it = blocks.begin(); it != blocks.end();) {
+    const FunctionId function = it->first;
+    for (; it != blocks.end() && it->first == function; ++it) merger.gather(*it->second);
+    begin_function(function);
+    merger.merge(visit);
+  }
+  return merger.fits;
+}
+
+bool CanonicalOrder::overflows() const {
+  return std::any_of(profile_.parts.begin(), profile_.parts.end(), [&](const Part& part) {
+    // With negative costs, whether a running sum fits depends on the order.
+    std::vector<uint64_t> sums(part.events.size());
+    bool fits = true;
+    const auto add = [&](const Record& record) {
+      for (size_t e = 0;
+           profile_.signed_costs && record.kind == Record::Kind::self && e < record.costs.size();
            ++e)
         fits &= add_cost(sums[e], record.costs[e], true);
-    });
-    result.blocks.push_back(block);
-  }
-  fits &= merger.fits;
-  return result;
+    };
+    return part.records.sums_may_overflow() && (!walk(
+                                                    part, [](const FunctionId&) {}, add) ||
+                                                !fits);
+  });
 }
+
+namespace {
 
 /// Hashes names by content: a name that is defined but never used must not shift the others.
 class ContentHasher {
  public:
-  explicit ContentHasher(const Strings& names) {
-    for (const std::string& name : names) names_.push_back(digest_of(name).low);
+  explicit ContentHasher(const Profile& profile) : order_(profile) {
+    for (const std::string_view name : order_.names()) names_.push_back(digest_of(name).low);
   }
 
-  /// One function at a time, so that the canonical form is never in memory as a whole.
-  void add(const Part& part, const Ranks& ranks) {
+  void add(const Part& part) {
     std::vector<size_t> columns;
     for (size_t e = 0; e < part.events.size(); ++e) {
       hasher_.add(part.events[e]);
       if (!is_time_event(part.events[e])) columns.push_back(e);
     }
-    const auto functions = functions_of(part, ranks);
-    hasher_.add(functions.size());
-    RecordMerger merger(part, ranks, false);
-    for (const auto& [function, blocks] : functions) {
+    const auto begin_function = [&](const FunctionId& function) {
+      flush();
       push(function);
-      const size_t count = words_.size();
       words_.push_back(0);
-      merger.merge(blocks, [&](const Record& record) {
-        ++words_[count];
-        push(record);
-        for (const size_t e : columns)
-          words_.push_back(e < record.costs.size() ? record.costs[e] : 0);
-      });
-      hasher_.append({reinterpret_cast<const char*>(words_.data()), words_.size() * 8});
-      words_.clear();
+    };
+    std::set<FunctionId> functions;
+    for (const Block& block : part.blocks) {
+      if (!block.records.empty()) functions.insert(block.function);
     }
+    hasher_.add(functions.size());
+    order_.walk(part, begin_function, [&](const Record& record) {
+      // The number of records follows the function's three names.
+      ++words_[3];
+      push(record);
+      for (const size_t e : columns)
+        words_.push_back(e < record.costs.size() ? record.costs[e] : 0);
+    });
+    flush();
   }
 
   [[nodiscard]] Digest finish() const { return hasher_.finish(); }
 
  private:
+  void flush() {
+    hasher_.append({reinterpret_cast<const char*>(words_.data()), words_.size() * 8});
+    words_.clear();
+  }
   void push(const FunctionId& id) {
     words_.insert(words_.end(), {names_[id.object], names_[id.file], names_[id.name]});
   }
@@ -217,23 +215,13 @@ class ContentHasher {
     words_.insert(words_.end(), {target.count, target.executed});
   }
 
+  CanonicalOrder order_;
   std::vector<uint64_t> names_;
   std::vector<uint64_t> words_;
   Hasher hasher_;
 };
 
 }  // namespace
-
-Profile canonical(const Profile& profile, bool* overflow) {
-  const Ranks ranks(profile.names);
-  Profile result{profile.creator,     profile.command,      profile.descriptions,
-                 profile.definitions, profile.signed_costs, ranks.sorted()};
-  bool fits = true;
-  for (const Part& part : profile.parts)
-    result.parts.push_back(canonical_part(part, ranks, profile.signed_costs, fits));
-  if (overflow != nullptr) *overflow = !fits;
-  return result;
-}
 
 void drop_basic_blocks(Profile& profile) {
   for (Part& part : profile.parts) {
@@ -275,9 +263,8 @@ bool merge_parts(Profile& profile) {
 }
 
 Digest content_digest(const Profile& profile) {
-  const Ranks ranks(profile.names);
-  ContentHasher hasher(ranks.sorted());
-  for (const Part& part : profile.parts) hasher.add(part, ranks);
+  ContentHasher hasher(profile);
+  for (const Part& part : profile.parts) hasher.add(part);
   return hasher.finish();
 }
 

@@ -1,16 +1,40 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
+#include <vector>
 
 #include "base/digest.h"
 #include "profile/profile.h"
 
 namespace samegrind {
 
-/// The same content in the one order that depends on nothing else: names sorted, one block a
-/// function, records sorted and summed by place. Parts keep their order. Sets `overflow` if a sum
-/// does not fit.
-Profile canonical(const Profile& profile, bool* overflow = nullptr);
+/// Walks a profile in the one order that depends on nothing but its content: names sorted, each
+/// function once, records sorted and summed by place. The result is never in memory as a whole.
+class CanonicalOrder {
+ public:
+  explicit CanonicalOrder(const Profile& profile);
+
+  /// The ids that a walk gives are indexes into these.
+  [[nodiscard]] const std::vector<std::string_view>& names() const { return sorted_; }
+
+  /// A record's costs may stop short. Returns false if a sum does not fit.
+  bool walk(const Part& part, const std::function<void(const FunctionId&)>& begin_function,
+            const std::function<void(const Record&)>& visit) const;
+  /// Whether that would be so in any part.
+  [[nodiscard]] bool overflows() const;
+
+ private:
+  class RecordMerger;
+
+  [[nodiscard]] FunctionId ranked(const FunctionId& id) const {
+    return {ranks_[id.object], ranks_[id.file], ranks_[id.name]};
+  }
+
+  const Profile& profile_;
+  std::vector<NameId> ranks_;
+  std::vector<std::string_view> sorted_;
+};
 
 /// No viewer reads a `bb` column. Without `instr` it takes that one's place.
 void drop_basic_blocks(Profile& profile);

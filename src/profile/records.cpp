@@ -21,12 +21,15 @@ namespace {
 
 void Records::add(RecordRange& range, const Record& record) {
   if (range.empty()) {
-    range.begin = bytes_.size();
+    range.begin = size_;
     last_ = {};
   }
   constexpr size_t longest_number = 10;
-  std::array<char, (limit::events + 20) * longest_number> buffer;
-  char* at = buffer.data() + 1;
+  if (const size_t needed = size_ + (record.costs.size() + 12) * longest_number;
+      bytes_.size() < needed)
+    bytes_.resize(needed + std::min<size_t>(size_ / 8, 65536));
+  char* const first = bytes_.data() + size_;
+  char* at = first + 1;
   const Place& place = record.place;
   const Position& position = place.position;
   auto head = static_cast<unsigned>(record.kind);
@@ -67,10 +70,14 @@ void Records::add(RecordRange& range, const Record& record) {
   size_t count = record.costs.size();
   while (count > 0 && record.costs[count - 1] == 0) --count;
   if (count >= many_costs) put_number(at, count);
-  for (size_t i = 0; i < count; ++i) put_number(at, record.costs[i]);
-  buffer[0] = static_cast<char>(head | std::min<size_t>(count, many_costs) << 4U);
-  bytes_.append(buffer.data(), static_cast<size_t>(at - buffer.data()));
-  range.end = bytes_.size();
+  uint64_t bits = record.kind == Record::Kind::self ? 0 : target.count | target.executed;
+  for (const uint64_t cost : record.costs.first(count)) {
+    put_number(at, cost);
+    bits |= cost;
+  }
+  all_bits_ |= bits;
+  *first = static_cast<char>(head | std::min<size_t>(count, many_costs) << 4U);
+  range.end = size_ += static_cast<size_t>(at - first);
 }
 
 uint64_t Records::Reader::long_number(uint8_t first) {

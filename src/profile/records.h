@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <iterator>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "profile/limits.h"
@@ -93,8 +95,13 @@ class Records {
   /// Each record's costs are `events` long. A record is valid until the next is read.
   [[nodiscard]] Reader read(RecordRange range, size_t events) const;
 
+  /// False only if no sum of costs or of counts can pass 63 bits.
+  [[nodiscard]] bool sums_may_overflow() const {
+    return std::bit_width(all_bits_) + std::bit_width(size_) > 63;
+  }
+
   bool operator==(const Records& other) const {
-    return bytes_ == other.bytes_ && sources == other.sources;
+    return bytes() == other.bytes() && sources == other.sources;
   }
 
   std::vector<SourceIds> sources;
@@ -112,7 +119,12 @@ class Records {
     many_costs = 15,
   };
 
+  [[nodiscard]] std::string_view bytes() const { return {bytes_.data(), size_}; }
+
+  /// It is longer than `size_`, so that a record can be written straight into it.
   std::string bytes_;
+  size_t size_ = 0;
+  uint64_t all_bits_ = 0;
   Place last_;
   size_t last_jump_ = SIZE_MAX;
 };

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <utility>
 
 #include "profile/events.h"
@@ -13,15 +14,15 @@ namespace {
 
 class ProfileWriter {
  public:
-  ProfileWriter(const Profile& profile, const std::function<void(std::string_view)>& write)
-      : profile_(profile), write_(write) {}
+  ProfileWriter(const Profile& profile, const CanonicalOrder& order, const ByteSink& write)
+      : profile_(profile), order_(order), write_(write) {}
 
   void write() {
-    out_ = "# callgrind format\nversion: 1\n";
+    put("# callgrind format\nversion: 1\n");
     header("creator", profile_.creator);
     header("cmd", profile_.command);
     for (const Part& part : profile_.parts) write_part(part);
-    write_(out_);
+    flush();
   }
 
  private:
@@ -44,27 +45,25 @@ class ProfileWriter {
     totals("summary:");
     object_ = 0;
     owes_marker_ = part.has_markers;
-    for (const Block& block : part.blocks) write_block(block);
-    out_ += '\n';
+    order_.walk(
+        part, [this](const FunctionId& function) { begin_function(function); },
+        [this](const Record& record) { write_record(record); });
+    end_function();
     totals("totals:");
   }
 
-  void write_block(const Block& block) {
-    out_ += '\n';
-    function_ = block.function;
+  void begin_function(const FunctionId& function) {
+    end_function();
+    function_ = function;
     change("ob=", object_, function_.object);
     name("fl=", file_ = function_.file);
     name("fn=", function_.name);
-    inlined_ = 0;
-    for (const Record& record : part_->records_of(block)) {
-      write_record(record);
-      constexpr size_t piece = size_t{256} << 10U;
-      if (out_.size() < piece) continue;
-      write_(out_);
-      out_.clear();
-    }
+  }
+
+  void end_function() {
     // For readers that do not end an inlined range at `fn=`.
-    if (inlined_ != 0) out_ += "cfni=???\n";
+    if (std::exchange(inlined_, 0) != 0) put("cfni=???\n");
+    put("\n");
   }
 
   void write_record(const Record& record) {
@@ -72,14 +71,15 @@ class ProfileWriter {
     change(place.file == function_.file ? "fe=" : "fi=", file_, place.file);
     if (std::exchange(owes_marker_, false) || place.inlined != inlined_) {
       inlined_ = place.inlined;
-      if (inlined_ == 0) out_ += "cfni=???\n";
+      if (inlined_ == 0) put("cfni=???\n");
       if (inlined_ != 0) name("cfni=", inlined_);
     }
     if (record.kind != Record::Kind::self) write_target(record.kind, record.target);
-    char* at = position(line_.data(), place.position);
+    char* at = position(begin_line(), place.position);
     if (record.kind == Record::Kind::self || record.kind == Record::Kind::call) {
       CostRow costs = record.costs;
       while (costs.size() > 1 && costs.back() == 0) costs = costs.first(costs.size() - 1);
+      if (costs.empty()) at = amount(at, 0);
       for (const uint64_t cost : costs) at = amount(at, cost);
     }
     end_line(at);
@@ -92,13 +92,13 @@ class ProfileWriter {
       // Readers disagree on the file that a call from inlined code targets by default.
       if (to.file != file_ || to.file != function_.file) name("cfi=", to.file);
       name("cfn=", to.name);
-      out_ += "calls=";
+      put("calls=");
     } else {
       if (to.file != file_) name("jfi=", to.file);
       if (to.name != function_.name) name("jfn=", to.name);
-      out_ += kind == Record::Kind::jump ? "jump=" : "jcnd=";
+      put(kind == Record::Kind::jump ? "jump=" : "jcnd=");
     }
-    char* at = number(line_.data(), target.count);
+    char* at = number(begin_line(), target.count);
     if (kind == Record::Kind::conditional_jump) {
       *at++ = '/';
       at = number(at, target.executed);
@@ -108,12 +108,12 @@ class ProfileWriter {
   }
 
   void header(std::string_view key, std::string_view value) {
-    if (!value.empty()) out_ += fmt::format("{}: {}\n", key, value);
+    if (!value.empty()) put(fmt::format("{}: {}\n", key, value));
   }
 
   void totals(std::string_view key) {
-    out_ += key;
-    char* at = line_.data();
+    put(key);
+    char* at = begin_line();
     for (const uint64_t total : part_->totals) at = amount(at, total);
     end_line(at);
   }
@@ -123,17 +123,17 @@ class ProfileWriter {
   }
 
   void name(std::string_view key, NameId id) {
-    const std::string& text = profile_.names[id];
-    out_ += key;
+    const std::string_view text = order_.names()[id];
+    put(key);
     // Such a name would be read as an id, unless it has one. A shared id would join namesakes.
     if (text.size() > 1 && text[0] == '(' && text[1] >= '0' && text[1] <= '9') {
-      out_ += fmt::format("({}) ", last_id_ += 2);
+      put(fmt::format("({}) ", last_id_ += 2));
     }
-    out_ += text;
-    out_ += '\n';
+    put(text);
+    put("\n");
   }
 
-  /// These write into `line_`, and return where they have come to.
+  /// These write into a line that has been begun, and return where they have come to.
   char* position(char* at, const Position& position) const {
     for (const std::string& column : part_->positions) {
       if (&column != part_->positions.data()) *at++ = ' ';
@@ -162,16 +162,32 @@ class ProfileWriter {
     return at + 1;
   }
 
-  void end_line(char* at) {
-    *at++ = '\n';
-    out_.append(line_.data(), static_cast<size_t>(at - line_.data()));
+  /// There is then room for a line of numbers.
+  char* begin_line() {
+    if (buffer_.size() - size_ < (limit::events + 8) * (longest_number + 2)) flush();
+    return buffer_.data() + size_;
   }
 
+  void end_line(char* at) {
+    *at++ = '\n';
+    size_ = static_cast<size_t>(at - buffer_.data());
+  }
+
+  [[gnu::always_inline]] void put(std::string_view text) {
+    if (buffer_.size() - size_ < text.size()) flush();
+    if (buffer_.size() < text.size()) return write_(text);
+    std::memcpy(buffer_.data() + size_, text.data(), text.size());
+    size_ += text.size();
+  }
+
+  void flush() { write_({buffer_.data(), std::exchange(size_, 0)}); }
+
   static constexpr size_t longest_number = 20;
-  std::array<char, (limit::events + 8) * (longest_number + 2)> line_{};
   const Profile& profile_;
-  const std::function<void(std::string_view)>& write_;
-  std::string out_;
+  const CanonicalOrder& order_;
+  const ByteSink& write_;
+  std::string buffer_ = std::string(size_t{256} << 10U, '\0');
+  size_t size_ = 0;
   uint64_t last_id_ = 0;
 
   const Part* part_ = nullptr;
@@ -186,13 +202,13 @@ class ProfileWriter {
 
 }  // namespace
 
-void write_profile(const Profile& profile, const std::function<void(std::string_view)>& write) {
-  ProfileWriter(profile, write).write();
+void write_profile(const Profile& profile, const CanonicalOrder& order, const ByteSink& write) {
+  ProfileWriter(profile, order, write).write();
 }
 
-std::string text_of(const Profile& profile) {
+std::string canonical_text(const Profile& profile) {
   std::string text;
-  write_profile(profile, [&](std::string_view piece) { text += piece; });
+  write_profile(profile, CanonicalOrder(profile), [&](std::string_view piece) { text += piece; });
   return text;
 }
 

@@ -36,7 +36,7 @@ std::string scope_of(const Report& report) {
         fmt::format("{} of {} reused", with_commas(reused), count_of(matrix.runs.size(), "run")));
   if (!matrix.needless.empty())
     savings.push_back(count_of(matrix.needless.size() * matrix.repeats, "run") +
-                      " left out that could not differ");
+                      " skipped that would run no new code");
   return fmt::format(
       "{}{}{} x {} x {} on {}{}", matrix.shard.empty() ? "" : "shard " + matrix.shard + ", ",
       matrix.runs.size() == planned ? ""
@@ -65,7 +65,7 @@ Cells cells_of(const Matrix& matrix, const Findings& findings) {
   std::map<const Cell*, size_t> runs;
   for (const Measurement& run : matrix.runs) {
     Cell& cell = cells[{run.program, run.setting}];
-    cell.splits += run.splits;
+    if (matrix.shows_profiler) cell.splits += run.splits;
     cell.is_reused = run.is_reused && (runs[&cell] == 0 || cell.is_reused);
 
     cell.is_finished = ++runs[&cell] == matrix.runs_in_cell(run.program, run.setting);
@@ -181,11 +181,16 @@ std::string_view verdict_word(const Report& report) {
 
 std::string summary_of(const Report& report) {
   const size_t waived = report.count(Level::waived);
-  return fmt::format("{}: {}, {}, {}{}", scope_of(report),
-                     count_of(report.count(Level::error), "error"),
-                     count_of(report.count(Level::warning), "warning"),
-                     waived == 0 ? "" : with_commas(waived) + " waived, ",
-                     count_of(report.split_functions(), "split function"));
+  const auto counted =
+      std::count_if(report.findings.begin(), report.findings.end(),
+                    [&](const Finding& finding) { return report.only_counts(finding); });
+  Strings counts = {
+      count_of(report.count(Level::error), "error"),
+      count_of(report.count(Level::warning) - static_cast<size_t>(counted), "warning")};
+  if (waived > 0) counts.push_back(with_commas(waived) + " waived");
+  if (!report.matrix || report.matrix->shows_profiler)
+    counts.push_back(count_of(report.split_functions(), "split function"));
+  return fmt::format("{}: {}", scope_of(report), join(counts, ", "));
 }
 
 std::string patch_command(const Report& report, const std::string& results_folder) {

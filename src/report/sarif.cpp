@@ -60,9 +60,7 @@ Json result_of(const Issue& issue, const Surroundings& surroundings) {
   lines.insert(lines.begin() + 1, issue.title());
   // SARIF reads `[text](target)` as a link.
   Json result = {{"ruleId", name_of(finding.check)},
-                 {"level", finding.level == Level::error    ? "error"
-                           : finding.level == Level::waived ? "note"
-                                                            : "warning"},
+                 {"level", finding.level == Level::error ? "error" : "warning"},
                  {"message", {{"text", replace_all(join(lines, "\n"), "](", "] (")}}}};
   // GitHub refuses a result without a place.
   std::optional<SourceLine> place = workspace.place_of(finding);
@@ -83,8 +81,7 @@ Json result_of(const Issue& issue, const Surroundings& surroundings) {
   const std::optional<std::string> golden = workspace.relative(finding.golden.file);
   if (golden && *golden != place->file)
     result["relatedLocations"].push_back(location_of({*golden, finding.golden.line}));
-  if (finding.level == Level::waived)
-    result["suppressions"].push_back({{"kind", "external"}, {"justification", finding.waiver}});
+
   result["occurrenceCount"] = issue.count;
   return result;
 }
@@ -92,16 +89,17 @@ Json result_of(const Issue& issue, const Surroundings& surroundings) {
 }  // namespace
 
 std::string sarif_of(const Report& report, const Surroundings& surroundings) {
-  const std::vector<Issue> issues = issues_of(report.findings);
+  std::vector<Issue> issues = issues_of(report.findings);
+  // Code scanning ignores SARIF's `suppressions`, and would open an alert.
+  std::erase_if(issues, [](const Issue& issue) { return issue.finding->level == Level::waived; });
   Json results = Json::array();
   std::map<std::string, size_t> seen;
   for (size_t i = 0; i < std::min(issues.size(), most_results); ++i) {
     Json result = result_of(issues[i], surroundings);
     const std::string identity = identity_of(*issues[i].finding, surroundings.workspace);
     const std::string fingerprint = fmt::format("{}:{}", identity, ++seen[identity]);
-    // The second is the only one that GitHub looks at.
-    result["partialFingerprints"] = {{"samegrind/v1", fingerprint},
-                                     {"primaryLocationLineHash", fingerprint}};
+    // Code scanning computes `primaryLocationLineHash` itself, and warns of any that it is given.
+    result["partialFingerprints"] = {{"samegrind/v1", fingerprint}};
     results.push_back(std::move(result));
   }
   Json rules = Json::array();

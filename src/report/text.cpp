@@ -31,6 +31,20 @@ void write_notices(const std::vector<Notice>& notices, Page& page) {
   }
 }
 
+/// One line for all the warnings that are only counted.
+void write_profiler_faults(const Findings& faults, Page& page) {
+  std::map<Check, size_t> counts;
+  for (const Finding& finding : faults) ++counts[finding.check];
+  Strings kinds;
+  for (const auto& [check, count] : counts)
+    kinds.push_back(fmt::format("{} of {}", with_commas(count), name_of(check)));
+  if (kinds.empty()) return;
+  page.line({{"note: ", Colour::faint},
+             {fmt::format("Valgrind made mistakes of its own, which change no total ({}); --check "
+                          "profiler=warn shows them",
+                          list_of(kinds))}});
+}
+
 Piece effect_of(const SettingSummary& summary, const Strings& automatic) {
   if (summary.effect == SettingEffect::unverified) return {"could not be verified", Colour::red};
   if (summary.effect != SettingEffect::effective) return {"no effect", Colour::faint};
@@ -51,13 +65,21 @@ Piece effect_of(const SettingSummary& summary, const Strings& automatic) {
 
 std::string text_of(const Report& report, const TextOptions& options) {
   Page page(options.colour);
-  write_findings(report.findings, options.results_folder, page);
+  Findings shown;
+  Findings counted;
+  for (const Finding& finding : report.findings)
+    (report.only_counts(finding) ? counted : shown).push_back(finding);
+  write_findings(shown, options.results_folder, page);
   if (report.matrix) {
-    write_matrix_table(*report.matrix, report.findings, page);
+    // A table of nothing but `ok` tells no more than the last line does.
+    if (!shown.empty() || !report.complete || report.matrix->shows_profiler ||
+        !report.matrix->shard.empty())
+      write_matrix_table(*report.matrix, report.findings, page);
     write_totals(*report.matrix, page);
   }
   page.gap();
   write_notices(report.notices, page);
+  write_profiler_faults(counted, page);
   if (options.trends != nullptr) write_nightly(*options.trends, page);
   for (const std::string& path : report.updated) page.line("Updated " + path);
   if (!report.patch.empty())

@@ -159,7 +159,8 @@ inline void fields(Members m, NeedlessCell& v) {
 inline void fields(Members m, Notice& v) { m("program", v.program)("message", v.message); }
 inline void fields(Members m, Matrix& v) {
   m("profiler", v.profiler)("programs", v.programs)("settings", v.settings)("repeats", v.repeats)
-   ("shard", v.shard)("totals", v.totals)("units", v.units)("left_out", v.left_out)("cpu_paths", v.cpu_paths)("needless", v.needless);
+   ("shard", v.shard)("totals", v.totals)("units", v.units)("left_out", v.left_out)("cpu_paths", v.cpu_paths)("needless", v.needless)
+   ("shows_profiler", v.shows_profiler);
 }
 inline void fields(Members m, Report& v) {
   m("matrix", v.matrix)("notices", v.notices)("updated", v.updated)("patch", v.patch)

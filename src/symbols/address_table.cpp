@@ -58,7 +58,12 @@ void AddressTable::resolve(std::vector<uint64_t> addresses) {
   ranges.reserve(addresses.size());
   for (const uint64_t address : addresses) ranges.push_back({address, address + 1});
   sessions_.load(ranges);
+  constexpr size_t slice = 16384;
+  for (size_t at = 0; at < addresses.size(); at += slice)
+    resolve_slice(std::span(addresses).subspan(at, std::min(slice, addresses.size() - at)));
+}
 
+void AddressTable::resolve_slice(std::span<const uint64_t> addresses) {
   std::vector<AddressFacts> answers(addresses.size());
   // Isolated, since this thread holds the table's lock while it waits.
   tbb::this_task_arena::isolate([&] {
@@ -69,8 +74,7 @@ void AddressTable::resolve(std::vector<uint64_t> addresses) {
   });
 
   for (size_t i = 0; i < addresses.size(); ++i) {
-    AddressFacts& facts = facts_.emplace_back(answers[i]);
-    pages_[addresses[i] / page_size][addresses[i] % page_size] = &facts;
+    AddressFacts& facts = answers[i];
     facts.inlined[2] = demangled(facts.inlined[1]);
     facts.is_code = binary_.info().code().find(addresses[i]) != nullptr;
     if (const SymbolTable::Function* symbol = binary_.symbols().find(addresses[i])) {
@@ -78,6 +82,9 @@ void AddressTable::resolve(std::vector<uint64_t> addresses) {
       facts.symbol = symbol->range.start;
       facts.is_entry = symbol->range.start == addresses[i];
     }
+    // Most instructions are on the line of the one before.
+    if (facts_.empty() || facts_.back() != facts) facts_.push_back(facts);
+    pages_[addresses[i] / page_size][addresses[i] % page_size] = &facts_.back();
   }
 }
 

@@ -26,6 +26,8 @@ class AddressTable {
  private:
   std::vector<const AddressFacts*> known(std::span<const uint64_t> addresses);
   void resolve(std::vector<uint64_t> addresses);
+  /// For some of those, sorted, whose units are loaded.
+  void resolve_slice(std::span<const uint64_t> addresses);
   const Strings& spellings_of(const SymbolTable::Function& symbol);
   std::string_view demangled(std::string_view name);
 

@@ -68,8 +68,27 @@ TEST_F(Against, AnUnchangedProgramDiffersByNothingAndItsBaseIsProfiledOnce) {
   const Result second = against();
   EXPECT_THAT(second.err, HasSubstr("comes from the cache"));
   EXPECT_EQ(second.out, first.out);
-  must("for file in ../cache/samegrind/bases/*/samegrind-costs/*; do echo damage >$file; done");
-  EXPECT_EQ(against().err, "");
+  must(
+      "for file in ../cache/samegrind/*/*; do printf x | dd of=$file bs=1 seek=40 conv=notrunc; "
+      "done");
+  const Result third = against();
+  EXPECT_EQ(third.err, "");
+  EXPECT_EQ(third.out, first.out);
+}
+
+TEST_F(Against, OnlyAPristineCheckoutBecomesTheBaseOfTheNextChange) {
+  const auto next_change_finds_its_base = [&](const std::string& before) {
+    in_repo("echo // >>app.c; commit; rm -f app; " + before);
+    EXPECT_EQ(against("HEAD^").status, 0);
+    in_repo("git checkout -q app.c");
+    slow_down();
+    const Result result = against();
+    EXPECT_THAT(result.found("regression", "function"), ElementsAre("shout"));
+    in_repo("git checkout -q app.c");
+    return contains(result.err, "comes from the cache");
+  };
+  EXPECT_TRUE(next_change_finds_its_base(":"));
+  EXPECT_FALSE(next_change_finds_its_base("touch app"));
 }
 
 TEST_F(Against, MakeRebuildsTheCheckoutForOtherFlags) {

@@ -152,10 +152,38 @@ TEST_F(Gate, ARestoredBuildIsUsedAndTheKeyIsStable) {
   EXPECT_EQ(read("path"), path("my prefix/bin\n"));
   EXPECT_EQ(step("prepare").status, 0);
   const std::string first = read("output");
-  EXPECT_THAT(first, testing::MatchesRegex(
-                         "key=samegrind-[0-9a-f]{32}\nprefix=.*/temp/samegrind-[0-9a-f]{32}\n"));
+  EXPECT_THAT(first,
+              testing::MatchesRegex("key=samegrind-[0-9a-f]{32}\nresults-key=samegrind-results-[-0-"
+                                    "9a-f]{50}\nprefix=.*/temp/samegrind-[0-9a-f]{32}\n"));
   EXPECT_EQ(step("prepare").status, 0);
   EXPECT_EQ(read("output"), first);
+}
+
+TEST_F(Gate, APackageOfTheActionsReleaseIsUsedInThePlaceOfABuild) {
+  must("source '" SAMEGRIND_SOURCE_DIR R"sh(/scripts/lib/packages.sh'; cd "$OLDPWD"
+mkdir -p deb/DEBIAN o/r/releases/download/v1; mv 'my prefix' deb/usr
+printf 'Package: samegrind\nVersion: 1\nArchitecture: all\n' >deb/DEBIAN/control
+dpkg-deb -Znone --build deb "o/r/releases/download/v1/$(release_package)")sh");
+  const Result result = step("install", {"GITHUB_SERVER_URL=file://" + path(""),
+                                         "SAMEGRIND_REPOSITORY=o/r", "SAMEGRIND_REF=v1"});
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_EQ(read("output"), "");
+  EXPECT_TRUE(exists("my prefix/libexec/samegrind/samegrind-probe"));
+}
+
+TEST_F(Gate, TheNextJobReusesTheRunsInTheCacheUnlessItIsToldNotTo) {
+  record();
+  const auto reused_by_job = [&](const std::string& reuse) {
+    must("rm -rf repo/samegrind-out");
+    EXPECT_EQ(step("gate", {"INPUT_REUSE=" + reuse}).status, 0);
+    EXPECT_EQ(output("reusable"), reuse == "true" ? "true" : "");
+    return must("jq '[.runs[] | select(.reused)] | length' repo/samegrind-out/report.json");
+  };
+  EXPECT_EQ(reused_by_job("true"), "0\n");
+  EXPECT_EQ(reused_by_job("false"), "0\n");
+  EXPECT_EQ(reused_by_job("true"), "4\n");
+  slow_down();
+  EXPECT_EQ(step("gate", {"INPUT_REUSE=true"}).status, 1);
 }
 
 TEST_F(Gate, MachineFormatsStayCleanAndSeveralComeFromOneRun) {

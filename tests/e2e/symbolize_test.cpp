@@ -157,7 +157,9 @@ TEST_F(Symbolize, PoorerAnswersAreNeverSilent) {
       {"gcc -O1", "objcopy -R .debug_str prog",
        "some names in its debug information cannot be read"},
       {"gcc -O1 -gsplit-dwarf", "rm *.dwo", "prog.dwo is missing"},
-      {"gcc -O1 -gsplit-dwarf", "dwp -e prog; rm *.dwo", "prog.dwp cannot be read"},
+      // A newer libdw reads a whole package.
+      {"gcc -O1 -gsplit-dwarf", "dwp -e prog; rm *.dwo; truncate -s 99 prog.dwp",
+       "prog.dwp cannot be read"},
       {"gcc -O1", "cp prog twin; dwz -m shared prog twin; rm shared",
        "its dwz file shared was not found"},
   };

@@ -35,12 +35,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   require(outline.problems.size() == reading.problems.size());
   require(totals_of(outline.profile).costs == totals_of(reading.profile).costs);
   if (!reading.problems.empty()) return 0;
-  bool overflow = false;
-  const std::string text = text_of(canonical(reading.profile, &overflow));
+  const bool overflow = CanonicalOrder(reading.profile).overflows();
+  const std::string text = canonical_text(reading.profile);
   if (overflow) return 0;
   const Reading again = read_profile(text);
   require(again.problems.empty());
-  require(text_of(canonical(again.profile)) == text);
+  require(canonical_text(again.profile) == text);
   require(content_digest(again.profile) == content_digest(reading.profile));
   try {
     const DiffRules rules{.event = known_events(reading.profile).back()};

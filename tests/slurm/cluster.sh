@@ -34,6 +34,7 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 SelectType=select/linear
+MaxArraySize=3
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 StateSaveLocation=$folder/state
@@ -44,10 +45,15 @@ NodeName=n1 NodeHostname=head NodeAddr=127.0.0.1 Port=7001 CPUs=1
 NodeName=n2 NodeHostname=head NodeAddr=127.0.0.1 Port=7002 CPUs=1
 PartitionName=all Nodes=n1,n2 Default=yes State=UP
 END
+  # With the plugin for cgroup v2, slurmd would ask systemd for a scope, and wait for it.
+  echo CgroupPlugin=cgroup/v1 >"$folder/cgroup.conf"
   munged --foreground --force "--key-file=$folder/key" "--socket=$folder/munge" \
     "--pid-file=$folder/munge.pid" "--seed-file=$folder/seed" >"$folder/munge.log" 2>&1 &
   until_true munge --no-input "--socket=$folder/munge"
   slurmctld -D -c >"$folder/head.log" 2>&1 &
   for node in n1 n2; do slurmd -D -N "$node" >"$folder/$node.log" 2>&1 & done
-  until_true nodes_are_idle
+  until_true nodes_are_idle && return
+  # Where it should have worked, that is a failure.
+  [[ $(stat --file-system --format=%T /sys/fs/cgroup) == cgroup2fs ]] || return 1
+  exit 77
 }

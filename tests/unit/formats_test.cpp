@@ -142,8 +142,7 @@ TEST_F(Formats, ASarifFingerprintOutlivesLinesCountsAndSettings) {
   EXPECT_NE(sarif("f", 1).at(fingerprint), sarif("g", 1).at(fingerprint));
   EXPECT_EQ(sarif("f", 1).at("/runs/0/results/0/locations/0/physicalLocation/artifactLocation/uri"),
             "my%20suite.yaml");
-  EXPECT_EQ(sarif("f", 1, Level::waived).at("/runs/0/results/0/suppressions/0/justification"),
-            "known");
+  EXPECT_EQ(sarif("f", 1, Level::waived).count("/runs/0/results"), 0);
 }
 
 TEST_F(Formats, TenThousandFailuresStayWithinWhatServicesTake) {

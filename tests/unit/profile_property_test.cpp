@@ -176,11 +176,11 @@ TEST(ProfileProperty, WhatIsWrittenIsReadAndNormalizingLosesNothing) {
     for (const Fact& fact : facts) fact.enter(expected);
     const Profile read = read_back(CarelessWriter(facts, Dice(seed)).text);
     ASSERT_EQ(account_of(read), expected) << seed;
-    const std::string normal = text_of(canonical(read));
+    const std::string normal = canonical_text(read);
     const Profile again = read_back(normal);
     ASSERT_EQ(account_of(again), expected) << seed;
     ASSERT_THAT(check_contiguity(again), IsEmpty()) << seed;
-    ASSERT_EQ(text_of(canonical(again)), normal) << seed;
+    ASSERT_EQ(canonical_text(again), normal) << seed;
   }
 }
 
@@ -222,11 +222,11 @@ TEST(ProfileProperty, ShufflingNeverChangesTheCanonicalFormAndAnyChangeDoes) {
     std::vector<Fact> facts = random_facts(Dice(seed));
     const Profile a = read_back(CarelessWriter(facts, Dice(1)).text);
     const Profile b = read_back(CarelessWriter(facts, Dice(2)).text);
-    ASSERT_EQ(text_of(canonical(a)), text_of(canonical(b))) << seed;
+    ASSERT_EQ(canonical_text(a), canonical_text(b)) << seed;
     ASSERT_EQ(content_digest(a), content_digest(b)) << seed;
     facts[0].numbers.at(facts[0].kind == Record::Kind::self ? seed % 2 : 2) += 1;
     const Profile changed = read_back(CarelessWriter(facts, Dice(1)).text);
-    ASSERT_NE(text_of(canonical(a)), text_of(canonical(changed))) << seed;
+    ASSERT_NE(canonical_text(a), canonical_text(changed)) << seed;
     ASSERT_NE(content_digest(a), content_digest(changed)) << seed;
   }
 }

@@ -63,6 +63,8 @@ runs:
       run: '"$GITHUB_ACTION_PATH/install"'
       env:
         SAMEGRIND_PREFIX: ${{ steps.prepare.outputs.prefix }}
+        SAMEGRIND_REPOSITORY: ${{ github.action_repository }}
+        SAMEGRIND_REF: ${{ github.action_ref }}
     # At once, since a cache that is saved at the job's end is lost whenever the gate fails.
     - if: steps.install.outputs.built == 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
