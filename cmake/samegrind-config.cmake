@@ -1,4 +1,4 @@
-# For `find_package(samegrind)`, or to be included from a checkout. docs/ci.md describes it.
+# For `find_package(samegrind)`, or to be included from a checkout. docs/reference/ci.md describes it.
 #
 #   samegrind_add_test(NAME <name> [SUITE <file> | COMMAND <target or program> <argument>...]
 #                      [DEFINE <name=value>...] [OPTIONS <option>...] [DEPENDS <target>...])

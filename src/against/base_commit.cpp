@@ -287,8 +287,8 @@ Baseline BaseCommit::build_and_profile(const Plan& plan, const Profiler& profile
           {.failure = fmt::format(
                "The base ran {} of the checkout, so it was not its own program that was measured.",
                shown_path(object)),
-           .advice = "Name files by paths that count from the suite, in the build and in scripts "
-                     "as well."});
+           .advice = "Use paths that are relative to the suite's folder, also in the build and in "
+                     "scripts."});
     }
   }
   for (const std::string& path : base.borrowed) dependencies[path] = InputFiles().state_of(path);

@@ -65,7 +65,7 @@ Baseline baseline_of(Results results, Baseline::Kind kind, std::string name) {
     program.details = finding.details;
     program.details.insert(program.details.begin(), finding.message);
     program.advice =
-        "Choose another baseline. If this change is what mends the program, give --check "
+        "Choose another baseline. If this change is what fixes the program, give --check "
         "regression=warn.";
     if (kind == Baseline::Kind::commit)
       program.advice +=

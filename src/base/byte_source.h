@@ -25,7 +25,7 @@ inline std::string all_of(const ByteSource& source) {
   return bytes;
 }
 
-/// The input may be sound, but it is past one of the limits in docs/limits.md.
+/// The input may be sound, but it is past one of the limits in docs/reference/limits.md.
 class LimitError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

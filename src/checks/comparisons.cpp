@@ -151,7 +151,8 @@ Findings compare_repeats(const Measurements& repeats, SamenessRule rule, const L
   }
   if (findings.empty() && excused != nullptr) {
     add(first, *excused, true,
-        fmt::format("Own code ran alike, and between these repeats {}. That can cause this.",
+        fmt::format("Own code did the same work. Between these repeats {}, which can change what "
+                    "libraries cost.",
                     excuse_for_libraries(first, *excused)));
   }
   return findings;
@@ -301,7 +302,7 @@ Findings check_ending(const Program& program, const Measurement& reference,
     return {};
   Finding finding =
       between(Check::cpu_invariance, reference, run,
-              fmt::format("The program ends otherwise than under {}.", reference.setting), "");
+              fmt::format("The program ends differently than under {}.", reference.setting), "");
   blame_path(reference, run, locate, finding);
   finding.advice = "The program takes another path here, and fails on it.";
   return finding.function.empty() ? Findings() : Findings{finding};

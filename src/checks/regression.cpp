@@ -194,7 +194,7 @@ class RegressionJudge {
       if (finding.advisory) {
         finding.message = fmt::format("The case failed in {}, so its totals were not compared.",
                                       in_.baseline.name);
-        finding.advice = "It is judged once the baseline has it mended.";
+        finding.advice = "It will be compared once it passes in the baseline.";
       }
     } else {
       add(fmt::format("{} has no total under {}.", in_.baseline.name,
@@ -210,8 +210,8 @@ class RegressionJudge {
         !sides.total.name.empty())
       return median_metrics(sides.before, sides.total.name);
     note(in_.baseline.name +
-         " is from an earlier samegrind and kept no profiles, so the loader's share of it is taken "
-         "to be the present one");
+         " is from an earlier samegrind and kept no profiles, so the dynamic loader is assumed to "
+         "have cost the same then as now");
     std::vector<uint64_t> sums;
     for (const Measurement* run : sides.before) sums.push_back(run->instructions);
     const uint64_t loader =
@@ -278,8 +278,8 @@ class RegressionJudge {
     const Change change{before != nullptr ? *before : 0, *after};
     if (is_golden() && limit.grows_too_much({change.after, change.before}))
       note(
-          fmt::format("{} fell below the golden file by more than the limit; --update keeps the "
-                      "gain, which a later change could otherwise use up unseen",
+          fmt::format("{} fell below the golden file by more than the limit; run --update, or a "
+                      "later slowdown of that size will pass unnoticed",
                       metric));
     if (is_too_noisy(sides, metric, limit, change)) return sides.total.too_noisy.push_back(metric);
     if (limit.grows_too_much(change) || limit.is_over_cap(change.after))
@@ -288,11 +288,10 @@ class RegressionJudge {
 
   void cannot_count(const Sides& sides, const std::string& metric) {
     const std::string& why = sides.after[0]->uncounted;
-    Finding& finding =
-        add(fmt::format("{} cannot be counted, because {}.", metric,
-                        metric == allocations_metric ? why : "the profiles lack the events for it"),
-            fmt::format("Mend that, or give this program `limits: {{{}: off}}`.", metric),
-            &sides.total);
+    Finding& finding = add(
+        fmt::format("{} cannot be counted, because {}.", metric,
+                    metric == allocations_metric ? why : "the profiles lack the events for it"),
+        fmt::format("Fix that, or give this program `limits: {{{}: off}}`.", metric), &sides.total);
     finding.fault = Fault::suite;
     finding.metric = metric;
     finding.golden = {};
@@ -318,7 +317,7 @@ class RegressionJudge {
         add(fmt::format(
                 "{} cannot be judged: the repeats differ by more than the limit allows, from {}{}.",
                 metric, after.text(), earlier),
-            "Steady the program (`samegrind hunt` finds the cause), or widen this limit.",
+            "Make the program repeatable (`samegrind hunt` finds the cause), or widen this limit.",
             &sides.total);
     finding.metric = metric;
     finding.advisory = true;
@@ -389,10 +388,10 @@ class RegressionJudge {
                                   ? ""
                                   : "The baseline has only totals; `samegrind run --against REF` "
                                     "builds an earlier commit and names the line that grew. ";
-    return lines +
-           (is_golden()
-                ? "If the growth is meant, run again with --update and commit the result."
-                : "If the growth is meant, accept it for this once with --check regression=warn.");
+    return lines + (is_golden()
+                        ? "If the growth is meant, run again with --update and commit the result."
+                        : "If the growth is meant, accept it by running once with --check "
+                          "regression=warn.");
   }
 
   void fail(Sides& sides, Growth growth, bool has_baseline) {

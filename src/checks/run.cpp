@@ -173,7 +173,7 @@ Finding deadlock_finding(const std::vector<WaitingThread>& threads) {
 Finding failed_case() {
   return {.message = "The case failed.",
           .advice =
-              "A failed case has no cost to judge. Mend it, filter it out in `command`, or waive "
+              "A failed case has no cost to judge. Fix it, filter it out in `command`, or waive "
               "`run` for this `measurement`."};
 }
 
@@ -230,7 +230,7 @@ std::optional<Finding> missing_profile(const Unit& unit, const RunFiles& files) 
                    .message = "The region was not entered in this run, so nothing was measured.",
                    .advice =
                        "A region must run in every repeat and under every setting. Name a function "
-                       "further up."};
+                       "that calls it."};
   }
   if (files.defect == RunFiles::Defect::no_profile) {
     return Finding{.fault = Fault::profiler,
@@ -301,7 +301,7 @@ Findings check_run(const Program& program, const Measurement& run, const RunFile
     if (!is_plain) finding->details = last_words(files);
     finding->profile = run.profiles.empty() ? "" : run.profiles[0];
     if (!program.pins.empty() && !is_plain)
-      finding->advice += " It ran with pins, which not every program bears: try without `pin`.";
+      finding->advice += " It ran with pins, which can break a program: try without `pin`.";
     findings.push_back(std::move(*finding));
   }
   // What a killed profiler leaves is no news.

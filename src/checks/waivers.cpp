@@ -204,7 +204,7 @@ void apply_waivers(const Suite& suite, const Selection& selection, const std::st
   for (const Waiver& waiver : suite.waivers) {
     if (has_expired(waiver, today)) {
       problems.push_back(stale(waiver, "expired after " + waiver.until,
-                               "It excuses nothing now. Mend the fault, or move the date."));
+                               "It no longer applies. Fix the fault, or move the date."));
       continue;
     }
     if (!apply_waiver(waiver, context, report.findings) &&

@@ -17,12 +17,12 @@ void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin()
 
 void add_jobs_option(Options& o, CommonOptions& common) {
   o.count("-j,--jobs", common.jobs, most_children,
-          "How much to do at a time (default: one for each core, within the CPU quota)");
+          "How many runs or threads at a time (default: one for each core, within the CPU quota)");
 }
 
 void add_cache_option(Options& o, CommonOptions& common) {
   o.text("--cache", "DIR", common.cache,
-         "Keep what can be derived again here (default: samegrind in your cache folder)");
+         "The cache's folder (default: samegrind in your cache folder)");
 }
 
 void add_output_options(Options& o, CommonOptions& common,
@@ -57,10 +57,10 @@ void add_suite_options(Options& o, SuiteOptions& input, const std::string& self,
   o.text("SUITE", "", input.suite, "The suite file (default: samegrind.yaml)");
   o.text("--out", "DIR", input.out,
          "Keep profiles and report.json here (default: " + input.out + ")");
-  o.text("--timeout", "TIME", input.timeout, "For each run, such as 90s or 10m");
-  o.list("--program", "GLOB", input.programs, "Only these programs");
-  o.list("--measurement", "GLOB", input.measurements, "Only these cases or regions");
-  o.list("--setting", "GLOB", input.settings, "Only these settings");
+  o.text("--timeout", "TIME", input.timeout, "The time limit of each run, such as 90s or 10m");
+  o.list("--program", "GLOB", input.programs, "Run only the programs that match");
+  o.list("--measurement", "GLOB", input.measurements, "Run only the cases or regions that match");
+  o.list("--setting", "GLOB", input.settings, "Run only the settings that match");
   o.list("--define", "NAME=VALUE", input.defines, "Set a variable of the suite");
   add_cache_option(o, input.common);
   o.footer("For one command without a suite: samegrind " + verb + " [OPTIONS] -- CMD...");
@@ -84,17 +84,19 @@ Action declare_run(Options& o, const std::string& self) {
   o.text("--valgrind", "PATH", run->input.valgrind, "Use this profiler");
   o.each(
       "--against", "REF", [run](const std::string& text) { run->against = text; },
-      "Build and profile this commit too, and hold the totals against it");
+      "Build and profile this commit too, and compare the totals with it");
   o.each(
       "--baseline", "DIR", [run](const std::string& text) { run->baseline = text; },
-      "Hold the totals against these earlier results");
+      "Compare the totals with these earlier results");
 
   o.flag("--update", run->update, "Write the golden files");
   o.each(
       "--shard", "I/N", [run](const std::string& text) { run->shard = text; },
       "Run only this one of N parts of the plan");
-  o.flag("--resume", run->resume, "Keep the runs in --out that would be done the same way now");
-  o.text("--keep", "WHICH", run->keep, "Whose profiles stay: all (the default), failing or none");
+  o.flag("--resume", run->resume,
+         "Reuse the runs in --out whose program and inputs have not changed");
+  o.text("--keep", "WHICH", run->keep,
+         "Which runs' profiles to keep: all (the default), failing or none");
   o.offer(keep_names());
   o.flag("--compress", run->compress, "Gzip the profiles");
   return with_command(run, run_command);
@@ -123,7 +125,7 @@ Action declare_report(Options& o, const std::string& /*self*/) {
   o.text("--date", "YYYY-MM-DD", report->date,
          "Record them under this day (default: when they began)");
   o.text("--commit", "ID", report->commit,
-         "And under this commit (default: the suite's at the time)");
+         "Record them under this commit (default: the suite's at the time)");
   return [report](const Strings& rest) {
     if (rest.size() > 1) throw input_error("report takes one results folder");
     if (!rest.empty()) report->folder = rest[0];
@@ -138,13 +140,14 @@ Action declare_hunt(Options& o, const std::string& self) {
   add_check_options(o, hunt->input.common);
   o.text("--valgrind", "PATH", hunt->input.valgrind, "Use this profiler");
   o.count("--runs", hunt->runs, most_runs,
-          "Spend so many runs on each program (default: 20 trials, and the proofs)");
-  o.text("--time", "TIME", hunt->time, "Spend so long on all of them, such as 90s or 10m");
+          "Make at most this many runs of each program (default: 20 trials, and the proofs)");
+  o.text("--time", "TIME", hunt->time,
+         "Take at most this long for all programs together, such as 90s or 10m");
   o.flag("--whole-process", hunt->whole_process, "Judge libraries and the loader too");
   o.text("--function", "NAME", hunt->function,
          "Only look for a layout of the profiler that splits this function");
   o.text("--vary", "SOURCE[=N]", hunt->vary,
-         "Only these sources, with commas; with N, only that trial");
+         "Vary only these sources, separated by commas; with =N, make only trial N");
   o.offer(Sources::before(Source::unknown).names());
   return with_command(hunt, hunt_command);
 }
@@ -170,7 +173,7 @@ Action declare_check(Options& o, const std::string& /*self*/) {
   add_check_options(o, check->common);
   add_cache_option(o, check->common);
   o.flag("--attribution", check->attribution,
-         "Also hold each address against the ELF and DWARF of its binary");
+         "Also check each address against the debug information of its binary");
   return [check](const Strings& rest) {
     append(check->paths, rest);
     if (check->paths.empty()) throw input_error("check needs a profile, a folder, or -");
@@ -186,7 +189,7 @@ Action declare_diff(Options& o, const std::string& /*self*/) {
   o.list("--own-object", "GLOB", diff->own_objects, "Like --own, but with these libraries");
   o.text("--event", "NAME", diff->event, "Compare only this event's costs, and no calls");
   o.list("--tolerance", "N|N%", diff->tolerances,
-         "Compare only each function's own cost, and let it stray so far");
+         "Compare only each function's own cost, and ignore changes up to this size");
   o.flag("--all", diff->all, "Show every function and line that differs");
   return [diff](const Strings& rest) {
     append(diff->paths, rest);
@@ -217,7 +220,7 @@ Action declare_symbolize(Options& o, const std::string& /*self*/) {
   o.list("--debug-dir", "DIR", symbolize->debug_dirs,
          "Look for debug files here, before /usr/lib/debug");
   o.flag("--one-pass", symbolize->one_pass,
-         "Keep nothing, so that memory stays flat; for ascending addresses");
+         "Use little memory; the addresses should be in ascending order");
   o.flag("--stats", symbolize->stats,
          "Say on standard error what was loaded, and how the caches did");
   o.list("--no-cache", "NAME", symbolize->caches_off, "Turn off one cache: span, stack or disk");
@@ -263,11 +266,12 @@ std::vector<Subcommand> subcommands() {
       {"check", "Check the format and contiguity of existing profiles", declare_check},
       {"diff", "Show what differs between two profiles, by function and line", declare_diff, false,
        "A B"},
-      {"normalize", "Print a profile in its canonical form, one block a function",
+      {"normalize", "Print a profile sorted and merged, with one block for each function",
        declare_normalize, false, "PROFILE"},
       {"symbolize", "Give the function, line and inlined calls of addresses", declare_symbolize,
        false, "-e BINARY [ADDR...]"},
-      {"hunt", "Provoke non-determinism, prove its cause and name the line", declare_hunt, true},
+      {"hunt", "Find out why a program's runs differ: prove the cause and name the line",
+       declare_hunt, true},
       {"compare", "Compare two builds of the profiler: output, splits and time", declare_compare,
        true, "--base VALGRIND --head VALGRIND [SUITE] [-- CMD...]"},
       {"merge", "Join the results of shards, and finish the checks that span them", declare_merge},

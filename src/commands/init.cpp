@@ -55,8 +55,8 @@ void tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
                 ", each of which"));
   for (const std::string& remark : trials.remarks) page.line(remark);
   page.line("Commit both. Then, with the program built with -g:");
-  page.line("  samegrind run                 holds it against the golden file");
-  page.line(std::string("  samegrind run --against REF   holds it against a commit, and names the "
+  page.line("  samegrind run                 compares it with the golden file");
+  page.line(std::string("  samegrind run --against REF   compares it with a commit, and names the "
                         "line that grew") +
             (starter.build.empty() ? "; set `build` first" : ""));
 }

@@ -101,10 +101,10 @@ class StarterSearch {
     }
     starter_.stays_flaky = !flaky.empty();
     if (starter_.stays_flaky)
-      remarks_.push_back(
-          fmt::format("`determinism` only warns, since no pin steadies these: {}. `samegrind hunt` "
-                      "looks for the cause.",
-                      list_of(flaky, 5)));
+      remarks_.push_back(fmt::format(
+          "`determinism` only warns, since no pin makes these repeatable: {}. `samegrind hunt` "
+          "looks for the cause.",
+          list_of(flaky, 5)));
   }
 
   /// The file on the disk stays that of `starter_`, in case of an interrupt.
@@ -217,7 +217,8 @@ class StarterSearch {
     Strings unlike;
     for (size_t i = 1; i < matrix.settings.size(); ++i) {
       const Setting& setting = matrix.settings[i].setting;
-      const uint64_t total = totals[setting.name];
+      // One that `auto` skipped has none.
+      const uint64_t total = totals.contains(setting.name) ? totals[setting.name] : chosen[0];
       const auto fails = [&](const Finding& f) {
         return f.level == Level::error && f.setting == setting.name;
       };
@@ -233,7 +234,7 @@ class StarterSearch {
     }
     if (!unlike.empty())
       remarks_.push_back(
-          fmt::format("It runs or prints otherwise under {}, which the suite leaves out; "
+          fmt::format("It runs or prints differently under {}, which the suite leaves out; "
                       "`settings: auto` shows where.",
                       list_of(unlike, 4)));
   }

@@ -164,7 +164,7 @@ class Comparer {
     for (const Stream stream : all_streams) {
       if (digest_in(base, stream) == digest_in(head, stream)) continue;
       Strings lines = printed_difference(base, head, stream);
-      lines[0] = "the program prints otherwise, " + lines[0];
+      lines[0] = "the program prints something else, " + lines[0];
       result.printed.insert(result.printed.end(), lines.begin(), lines.end());
     }
   }

@@ -33,7 +33,7 @@ struct CellComparison {
   /// Only for `different`.
   bool own_code_differs = false;
   std::optional<Difference> difference;
-  /// Where the program prints otherwise, as lines of a diff.
+  /// Where the program prints something else, as lines of a diff.
   Strings printed;
 };
 

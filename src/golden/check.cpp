@@ -182,7 +182,7 @@ Findings check_golden(const GoldenOptions& options, const ProgramSnapshots& meas
   if (common.comparable == GoldenLevel::shape && options.level != GoldenLevel::shape) {
     for (Finding& finding : findings) {
       finding.advice =
-          "Either the program has changed, or this compiler inlines otherwise. Run again with "
+          "Either the program has changed, or this compiler inlines differently. Run again with "
           "--update to record this toolchain.";
     }
   }
@@ -208,7 +208,7 @@ Strings unjudged_in(const GoldenOptions& options, const ProgramSnapshots& measur
   }
   if (!unseen.empty())
     notices.push_back(
-        fmt::format("{} was not held against {}, which it has never seen; --update records that",
+        fmt::format("{} has nothing recorded for {}, so that was not compared; --update records it",
                     golden.path, list_of(unseen)));
   const auto says_more = [&](const ProgramSnapshots::UnderSetting& under) {
     return as_in_version_1(*under.snapshots[0], golden.under(under.setting)) != *under.snapshots[0];

@@ -1,4 +1,4 @@
-// The text of a golden file; docs/goldens.md describes it.
+// The text of a golden file; docs/reference/goldens.md describes it.
 #pragma once
 
 #include <string>

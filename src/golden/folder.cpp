@@ -107,8 +107,8 @@ std::vector<Golden> parse_goldens(const GoldenFiles& files, const std::string& p
         goldens.back().conflicted = true;
       } catch (const Error&) {
         throw input_error(
-            fmt::format("{}\nIt may be another toolchain's file, so --update leaves it alone. Mend "
-                        "it, or delete it.",
+            fmt::format("{}\nIt may be another toolchain's file, so --update leaves it alone. "
+                        "Repair it, or delete it.",
                         replace_all(error.what(), "; resolve it, or run with --update", "")));
       }
     }

@@ -135,7 +135,7 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
     for (Finding& finding : findings) {
       if (!reason.empty() && contains(finding.advice, "--update"))
         finding.advice =
-            fmt::format("No golden file can be recorded yet, because {}. Mend that first.", reason);
+            fmt::format("No golden file can be recorded yet, because {}. Fix that first.", reason);
     }
     if (recordable && !findings.empty()) verdict.patch = golden_patch(files_, proposal());
     return verdict;
@@ -226,7 +226,7 @@ void GoldenGate::record(const std::function<Golden()>& proposal, const std::stri
     findings.push_back(
         {.check = Check::golden,
          .message = fmt::format("The golden file was not updated, because {}.", reason),
-         .advice = "Mend that first: a golden file must hold in every run."});
+         .advice = "Fix that first: a golden file must hold in every run."});
   }
   // A refusal is an error at any level: the command did not do what it was asked.
   for (Finding& finding : findings) finding.waivable = false;

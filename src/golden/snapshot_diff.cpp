@@ -101,7 +101,7 @@ std::optional<Finding> compare_function(const std::string& name, const GoldenFun
 
 std::optional<Finding> compare_libraries(const Snapshot& recorded, const Snapshot& now,
                                          const Tolerance& tolerance) {
-  Finding finding{.message = "Library functions cost otherwise than recorded."};
+  Finding finding{.message = "Library functions cost more or less than recorded."};
   for (const std::string& name : keys_of_both(recorded.library, now.library)) {
     const uint64_t* before = find_value(recorded.library, name);
     const uint64_t* after = find_value(now.library, name);

@@ -1,4 +1,4 @@
-// The history of nights, in SQLite. docs/nightly.md describes the tables.
+// The history of nights, in SQLite. docs/reference/nightly.md describes the tables.
 #pragma once
 
 #include <string>

@@ -138,8 +138,8 @@ Cause Control::cause_of(Source source, const Trial& baseline, const Trial& run) 
     cause.evidence.push_back("The setting is " + hunted_.setting_of(run.conditions.variant) + ".");
   if (run.conditions.through_loader())
     cause.evidence.emplace_back(
-        "It took moving the executable itself, so expect this to be stable for one build and to "
-        "change with the next.");
+        "This only showed when the executable was loaded at another address. Expect it to be "
+        "stable for one build, and to change with the next.");
   for (const Trial* each : {&baseline, &run}) {
     if (!each->measured.profiles.empty()) cause.profiles.push_back(each->measured.profiles[0]);
   }

@@ -282,7 +282,7 @@ Strings other_differences(const Trial& before, const Trial& after, const Aspects
     if (!changed.contains(aspect_of(stream)) || !before.measured.usable || !after.measured.usable)
       continue;
     Strings difference = printed_difference(before.measured, after.measured, stream);
-    difference[0] = fmt::format("It prints otherwise on {}, {}",
+    difference[0] = fmt::format("It prints something else on {}, {}",
                                 stream == Stream::output ? "stdout" : "stderr", difference[0]);
     lines.insert(lines.end(), difference.begin(), difference.end());
   }

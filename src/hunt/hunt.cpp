@@ -40,8 +40,8 @@ void add_notices(const TrialRunner& runner, const Trial& first, ProgramHunt& hun
     hunt.notices.push_back(fmt::format(
         "{}: {}",
         hunted.is_static ? "no pin reaches a static executable here"
-                         : "the pins reach only calls of libc's functions here, the schedule is "
-                           "only shaken, and paths and file-state are not varied",
+                         : "the pins reach only calls of libc's functions here, threads are only "
+                           "delayed at random, and paths and file-state are not varied",
         runner.context.profiler.why_no_tracer));
   if (hunted.is_static) {
     hunt.notices.push_back(

@@ -158,7 +158,7 @@ void check_measurement_patterns(const Plan& plan, const Selection& selection, Re
                    .fault = Fault::suite,
                    .message = in_quotes(entry.first) + " in `measurements` names no measurement" +
                               (nearest.ends_with('?') ? nearest : "."),
-                   .advice = "Its limits hold for nothing. Correct it, or remove it.",
+                   .advice = "Its limits apply to nothing. Correct the name, or remove it.",
                    .advisory = true,
                    .program = program.name}},
                  planned.policy));
@@ -236,7 +236,7 @@ void require_comparison(const Plan& plan, Report& report) {
         continue;
       finding.advisory = false;
       finding.advice =
-          "No program at all was compared, which is never a pass. If that is as it should be, give "
+          "No program at all was compared, which is never a pass. If that is intended, give "
           "--check regression=warn.";
       decide_level(finding, planned.policy.level_of(Check::regression), planned.policy.strict);
     }

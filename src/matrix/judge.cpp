@@ -160,8 +160,8 @@ void judge_program(const Plan& plan, const GoldenGates& gates, const ProgramRuns
   if (verdict.cells.size() > 1 && planned.policy.is_on(Check::cpu_invariance) &&
       std::any_of(verdict.cells.begin(), verdict.cells.end(), has_difference))
     verdict.notices.emplace_back(
-        "functions that differ between repeats are not compared across settings; a `pin` can "
-        "steady them");
+        "functions that differ between repeats are not compared across settings; a `pin` can make "
+        "them repeatable");
   const std::vector<PortionGroup> systems = group_portions(runs.portions, system_toolchain_of);
   if (const ProgramVerdict* known = runs.known_comparison) {
     std::tie(verdict.comparison, verdict.cpu_paths) = std::tie(known->comparison, known->cpu_paths);

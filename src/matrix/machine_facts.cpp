@@ -76,7 +76,7 @@ Strings notices_on(const PlannedProgram& planned, const Measurements& runs,
   if (!program.has_units() && !program.discovered && !planned.limits.empty() &&
       first.costs.at(0).name.empty() && !harnesses_of(program, symbolizer).empty())
     notices.emplace_back(
-        "its harness is in its total, with all its cases and their set-up; `cases: auto` gates "
+        "its total includes its test harness, all its cases and their set-up; `cases: auto` gates "
         "each case alone");
   if (std::string pins = on_pins(planned, first.static_executable, profiler); !pins.empty())
     notices.push_back(std::move(pins));

@@ -97,10 +97,10 @@ std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection&
 void require_tracer_for_pins(const Plan& plan, const Profiler& profiler) {
   for (const PlannedProgram& planned : plan.programs()) {
     if (profiler.tracer.empty() && planned.program->needs_schedule())
-      throw machine_error(
-          fmt::format("{} needs `pin: [thread-schedule]`, which cannot be had: {}\n`samegrind "
-                      "doctor` shows what works here.",
-                      planned.program->name, profiler.why_no_tracer));
+      throw machine_error(fmt::format(
+          "{} needs `pin: [thread-schedule]`, which is not available here: {}\n`samegrind "
+          "doctor` shows what works here.",
+          planned.program->name, profiler.why_no_tracer));
   }
 }
 

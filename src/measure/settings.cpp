@@ -68,11 +68,11 @@ void SettingVerifier::require_models(std::vector<Setting> settings) {
   const std::map<std::string, std::string> reasons = unavailable(settings);
   for (const Setting& setting : settings) {
     if (!reasons.contains(setting.name)) continue;
-    throw machine_error(
-        fmt::format("the setting {} needs `cpu: {}`, which cannot be had: {}\n`samegrind doctor` "
-                    "shows what works "
-                    "here, and --setting chooses among the other settings.",
-                    setting.name, setting.cpu, reasons.at(setting.name)));
+    throw machine_error(fmt::format(
+        "the setting {} needs `cpu: {}`, which is not available here: {}\n`samegrind doctor` "
+        "shows what works "
+        "here, and --setting chooses among the other settings.",
+        setting.name, setting.cpu, reasons.at(setting.name)));
   }
 }
 

@@ -20,14 +20,14 @@ struct CheckInfo {
 constexpr auto known_checks = std::to_array<CheckInfo>({
     {"run", "", Level::error, "The program ends as expected and leaves a complete profile"},
     {"format", "", Level::error, "The profile follows the grammar, and its totals add up"},
-    {"determinism", "program", Level::error, "Repeats run and print alike"},
+    {"determinism", "program", Level::error, "Repeats do the same work and print the same"},
     {"cpu-invariance", "program", Level::error,
-     "Own code runs and prints alike under every CPU setting"},
+     "Own code does the same work and prints the same under every CPU setting"},
     {"regression", "program", Level::error, "No total has grown past its limit"},
     {"golden", "program", Level::error, "The profile matches its golden file"},
     {"setting", "program", Level::warning, "Each CPU setting takes effect"},
     {"contiguity", "profiler", Level::warning, "Every function stands in one block"},
-    {"dump-order", "profiler", Level::warning, "Equal repeats are written alike"},
+    {"dump-order", "profiler", Level::warning, "Equal repeats are written in the same order"},
     {"attribution", "profiler", Level::warning, "Each address is charged where DWARF puts it"},
     {"waiver", "", Level::warning, "Each waiver is in date and matches a finding"},
 });

@@ -48,7 +48,8 @@ struct Notice {
 };
 
 constexpr const char* unchecked_library_lines =
-    "`attribution` did not check the lines of system libraries; --strict does";
+    "Valgrind's line numbers in system libraries were not checked; --check attribution=error "
+    "checks them";
 
 /// A function that ran on some of the processors that a program was given, or on none.
 struct CpuPath {

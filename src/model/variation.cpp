@@ -39,7 +39,7 @@ constexpr auto known_sources = std::to_array<SourceInfo>({
     {"cpu-features", "the processor's features",
      "Fix the choice of code in tests, or give the program `dispatches: true`."},
     {"thread-schedule", "the order in which threads run",
-     "Divide the work among threads by index, and wait without spinning."},
+     "Give each thread a fixed share of the work, and wait without spinning."},
     {"profiler-layout", "the layout of the profiler's own heap",
      "This is a fault of the profiler, not of the program. `samegrind normalize` repairs a "
      "profile."},

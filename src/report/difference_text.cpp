@@ -17,7 +17,7 @@ constexpr size_t most_lines = 3;
 std::string headline_of(const FunctionDifference& found) {
   Strings parts;
   if (found.library_call) {
-    parts.emplace_back("runs alike, but its call into a library does not");
+    parts.emplace_back("does the same work, but its call into a library does not");
   } else if (!found.event.empty()) {
     const std::string unit = found.event == "Ir" ? "instructions" : found.event;
     parts.push_back(found.self.changed() ? fmt::format("{} {}", describe(found.self), unit)

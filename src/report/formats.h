@@ -1,4 +1,5 @@
-// The reports of `run` and `check` that other programs show. docs/reports.md describes them.
+// The reports of `run` and `check` that other programs show. docs/reference/reports.md describes
+// them.
 #pragma once
 
 #include <string>

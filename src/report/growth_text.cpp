@@ -56,7 +56,7 @@ Strings details_of(const Growth& growth) {
   if (growth.waived != 0)
     lines.push_back(with_sign(growth.waived) + " is waived, but the rest is still too much");
   if (!growth.has_baseline_lines && !growth.payers.empty())
-    lines.emplace_back("the dearest lines now, which need not be those that grew:");
+    lines.emplace_back("the most expensive lines now, which need not be those that grew:");
   for (const Payer* payer : main_payers(growth)) {
     lines.push_back(fmt::format(
         "{}: {}", describe(payer->place),

@@ -43,9 +43,10 @@ class HuntWriter {
   void write_program(const ProgramHunt& hunt) {
     for (const Cause& cause : hunt.causes) write_cause(hunt, cause);
     for (const Cause& effect : hunt.library_effects) {
-      page_.line({{"NOTE", Colour::faint},
-                  {fmt::format(" {}  {}: costs move only inside libraries; own code runs alike",
-                               name_of(effect.source), hunt.label())}});
+      page_.line(
+          {{"NOTE", Colour::faint},
+           {fmt::format(" {}  {}: costs move only inside libraries; own code does the same work",
+                        name_of(effect.source), hunt.label())}});
       write_culprit(effect.culprit);
       for (const std::string& evidence : effect.evidence) line(evidence);
       line(effect.source == Source::cpu_features
@@ -92,8 +93,8 @@ class HuntWriter {
     if (culprit.own_path) {
       line("The path first changes in " + place + ".");
     } else if (culprit.callee == culprit.function) {
-      line(fmt::format("Own code runs alike. The cost moves most in {}: {} instructions.", place,
-                       describe(culprit.instructions.count)));
+      line(fmt::format("Own code does the same work. The cost moves most in {}: {} instructions.",
+                       place, describe(culprit.instructions.count)));
     } else if (!culprit.callee.empty()) {
       line("The cost moves in a library call of " + place + ".");
       line(fmt::format("  {}: {} instructions", culprit.callee,

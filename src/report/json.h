@@ -1,4 +1,5 @@
-// docs/reports.md describes the keys. They are a promise: add to them, but never rename one.
+// docs/reference/reports.md describes the keys. They are a promise: add to them, but never rename
+// one.
 #pragma once
 
 #include <string>

@@ -99,7 +99,7 @@ std::string text_of(const Diagnosis& diagnosis, const TextOptions& options) {
         {fmt::format("{}, {} at a time", diagnosis.architecture, count_of(diagnosis.jobs, "run"))}},
        {{"tracer"},
         diagnosis.why_no_tracer.empty()
-            ? Piece{"works, so CPU models can be had and pins reach every program"}
+            ? Piece{"works, so CPU models are available and pins reach every program"}
             : Piece{diagnosis.why_no_tracer +
                         "; so there are no CPU models, and pins reach only calls of libc",
                     Colour::yellow}},

@@ -122,7 +122,8 @@ std::string growth_html(const TotalRow& row, const Growth& growth, const std::st
       row.base ? row.change_text() : row.limit_text(), parties_text(growth));
   if (!growth.has_baseline_lines)
     html +=
-        "<p>The baseline has no costs by line. These are the dearest lines now, which need not be "
+        "<p>The baseline has no costs by line. These are the most expensive lines now, which need "
+        "not be "
         "those that grew.</p>\n";
   for (const Payer* payer : main_payers(growth)) {
     html += fmt::format(

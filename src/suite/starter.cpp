@@ -133,8 +133,8 @@ std::string starter_suite(const Starter& starter) {
       "120s\n"
       "golden_dir: golden  # without it there is no golden {}\n{}{}{}{}{}",
       has_totals
-          ? "`samegrind run` holds the totals against golden/, and `samegrind run --against REF` "
-            "against a commit."
+          ? "`samegrind run` compares the totals with golden/, and `samegrind run --against REF` "
+            "with a commit."
           : "Record the golden file with `samegrind run --update`, then gate with `samegrind run`.",
       starter.stays_flaky ? 3 : 2, has_totals ? "file" : "check",
       has_totals ? gate_lines(starter) : "", settings_lines(starter.settings),

@@ -37,7 +37,7 @@ Waiver read_waiver(const Yaml& value) {
   if (const auto problem = check_name_problem(waiver.check))
     throw value.find("check")->error(*problem);
   if (waiver.check == name_of(Check::waiver))
-    throw value.find("check")->error("a waiver cannot be waived; mend or remove it");
+    throw value.find("check")->error("a waiver cannot be waived; correct or remove it");
   if (waiver.reason.empty()) throw value.error("a waiver needs a reason");
   if (!waiver.until.empty() && !is_date(waiver.until)) {
     throw value.find("until")->error("until must be a date such as 2031-01-31, not " +

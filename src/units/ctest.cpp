@@ -136,7 +136,7 @@ class TestPreparer {
   static Finding failure(std::string message, const Printed& answer) {
     return {.message = std::move(message),
             .details = last_words_of(answer),
-            .advice = "Mend it, or name the test in `exclude`."};
+            .advice = "Fix it, or name the test in `exclude`."};
   }
 
   /// Each set-up runs once.

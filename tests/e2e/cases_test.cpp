@@ -109,7 +109,7 @@ TEST_F(Cases, MergeAndResumeToTheVerdictOfOneRun) {
   EXPECT_THAT(whole.found("regression", "measurement"), ElementsAre("work/b", "work/b"));
   const Result resumed = run("--resume");
   EXPECT_THAT(resumed.err, HasSubstr("6 of 6 runs kept"));
-  EXPECT_EQ(resumed.out, whole.out);
+  EXPECT_EQ(as_if_fresh(resumed.out), whole.out);
   const Result merged = shell(
       "for i in 1 2; do samegrind run --shard $i/2 --out s$i >&2; done; samegrind merge s1 s2 "
       "--format json");

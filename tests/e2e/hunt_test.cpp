@@ -127,7 +127,8 @@ TEST_F(Hunt, OutputAndEndingsCountToo) {
           "OUTLINE int id(void) { return getpid(); }\nint main(void) { printf(\"%d\\n\", id()); }");
   Result result = hunt("--vary pid=1 -- ./prog");
   EXPECT_THAT(causes_of(result), ElementsAre("pid id:1"));
-  EXPECT_THAT(result.at("/causes/0/evidence"), HasSubstr("It prints otherwise on stdout, line 1"));
+  EXPECT_THAT(result.at("/causes/0/evidence"),
+              HasSubstr("It prints something else on stdout, line 1"));
   compile("prog", "int main(void) { return sysconf(_SC_NPROCESSORS_ONLN) == 4; }");
   EXPECT_THAT(hunt("--vary cpu-count=1 -- ./prog").at("/causes/0/evidence"),
               HasSubstr("in the other it exited with status 1"));

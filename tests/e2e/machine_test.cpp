@@ -63,7 +63,7 @@ rm disk/ballast; samegrind run --resume --out disk/out --format json)",
     EXPECT_THAT(result.err, HasSubstr("No space left on device\nstatus 3")) << room;
     EXPECT_EQ(read("first"), "");
     EXPECT_EQ(result.status, 0) << result;
-    EXPECT_EQ(result.at("/runs"), whole);
+    EXPECT_EQ(as_if_fresh(result.at("/runs")), whole);
   }
 }
 
@@ -212,7 +212,8 @@ TEST_F(Machine, KillingAnUpdateAtAnyWriteLeavesEachFileWhole) {
   change_program();
   const std::string command = "samegrind run -j1 --resume --update --report html=r.html";
   const std::string reset = "rm -rf g; cp -r old g; cp old.html r.html";
-  must(reset + "; " + command + "; mv g new; cp r.html new.html; cp samegrind-out/report.json .");
+  must(command + "; " + reset + "; " + command +
+       "; mv g new; cp r.html new.html; cp samegrind-out/report.json .");
   kill_at_each_write(reset, command, [&] {
     EXPECT_THAT(read("g/prog.golden"),
                 testing::AnyOf(read("old/prog.golden"), read("new/prog.golden")));

@@ -1,5 +1,6 @@
 // The examples of the README and of docs/ are run as they stand, in a copy of tests/examples. One
-// that cannot be says why after its language: ```sh title="needs a cluster".
+// that cannot be says why after its language: ```sh title="needs a cluster". One with
+// `file="NAME"` there is written to that file first, and one with `may-fail` may find something.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -37,15 +38,17 @@ std::vector<Example> examples_in(const std::string& page) {
 
 Strings all_pages() {
   Strings pages = {"README.md"};
-  for (const std::string& name : list_folder(SAMEGRIND_SOURCE_DIR "/docs")) {
-    if (name.ends_with(".md")) pages.push_back("docs/" + name);
+  for (const std::string folder : {"docs/", "docs/recipes/", "docs/reference/"}) {
+    for (const std::string& name : list_folder(join_path(SAMEGRIND_SOURCE_DIR, folder))) {
+      if (name.ends_with(".md")) pages.push_back(folder + name);
+    }
   }
   return pages;
 }
 
 bool is_runnable(const Example& example) {
   return example.language == "sh" || example.language == "console" || example.language == "yaml" ||
-         example.language == "cmake";
+         example.language == "cmake" || contains(example.language, " file=");
 }
 
 Strings pages_with_examples() {
@@ -69,41 +72,52 @@ std::string preparation_of(const std::string& page) {
 
   const std::string project =
       R"(printf 'parser: parser.c\n\tgcc -O1 -gdwarf-4 parser.c -o parser\n' >Makefile
-git config user.name test; git config user.email test@example.invalid; git checkout -qb main
+git checkout -qb main
 git add Makefile parser.c input.txt; git commit -qm first; git tag v1.0
 )";
+  const std::string other_profiler =
+      "mkdir -p valgrind/inst/bin; ln -s \"$(command -v valgrind)\"* valgrind/inst/bin";
   const std::map<std::string, std::string> steps = {
       {"README.md", project + profiles},
-      {"docs/regressions.md", project},
-      {"docs/profiles.md", profiles},
-      {"docs/compare.md",
-       suite + "mkdir -p valgrind/inst/bin; ln -s \"$(command -v valgrind)\"* valgrind/inst/bin"},
-      {"docs/hunting.md",
+      {"docs/tutorial.md", "rm -rf .git *"},
+      {"docs/recipes/gitlab.md", project + R"(git commit -qm second --allow-empty
+echo '{build: make, settings: {a: {}}, repeats: 1, programs: {p: {command: ./parser}}}' >samegrind.yaml)"},
+      {"docs/recipes/profiler.md", other_profiler},
+      {"docs/reference/regressions.md", project},
+      {"docs/reference/profiles.md", profiles},
+      {"docs/reference/compare.md", suite + other_profiler},
+      {"docs/reference/hunting.md",
        "cp '" SAMEGRIND_SOURCE_DIR "/tests/programs/flaky/'{random_seed.c,work.h} ."},
-      {"docs/nightly.md", suite},
-      {"docs/scale.md", suite},
-      {"docs/symbolizer.md", "echo 0x1139 >addresses.txt"}};
+      {"docs/reference/nightly.md", suite},
+      {"docs/reference/scale.md", suite},
+      {"docs/reference/symbolizer.md", "echo 0x1139 >addresses.txt"}};
   return steps.contains(page) ? steps.at(page) : "";
 }
+
+constexpr const char* committer =
+    "export GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.invalid\n";
 
 class Manual : public Sandbox, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
-    must("git init -q; cp '" SAMEGRIND_SOURCE_DIR
+    must(std::string(committer) +
+         "git init -q; cp '" SAMEGRIND_SOURCE_DIR
          "'/tests/examples/* .; gcc -O1 -gdwarf-4 parser.c -o parser; " +
          preparation_of(GetParam()));
   }
 
-  /// Only a command that compares or judges the profiler may find something.
-  std::string run_commands(const std::string& commands) const {
-    return must(R"(set +e; HOME=$PWD
-trap '[[ "$? $BASH_COMMAND" =~ ^1\ samegrind\ (check|diff|hunt) ]] || exit 1' ERR
-)" + commands + "true");
+  /// Unless `may_fail`, only a command that compares or judges the profiler may find something.
+  std::string run_commands(const std::string& commands, bool may_fail = false) const {
+    return must(fmt::format(
+        R"({}set +e; export RUSTUP_HOME=${{RUSTUP_HOME:-$HOME/.rustup}} GOCACHE=$PWD/../go CARGO_HOME=$PWD/../cargo; HOME=$PWD
+trap '[[ "$? $BASH_COMMAND" =~ ^1\ samegrind\ (check|diff|hunt{}) ]] || exit 1' ERR
+{}true)",
+        committer, may_fail ? "|run" : "", commands));
   }
 
   /// Among commits of which one does not build, and one is slower.
   void bisect(const std::string& recipe) const {
-    must(R"(change() { sed -i "$1" parser.c; git commit -qam "$2"; }
+    must(std::string(committer) + R"(change() { sed -i "$1" parser.c; git commit -qam "$2"; }
 change '1i // a' harmless; change '1i ?' broken; change 1d mended
 change 's/  int words = 0;/& for (volatile int i = 0; i < 999; ++i) {}/' guilty; change '1i // b' later)");
     EXPECT_THAT(run_commands(recipe), HasSubstr(std::string(trim(must("git rev-parse HEAD^"))) +
@@ -117,11 +131,12 @@ change 's/  int words = 0;/& for (volatile int i = 0; i < 999; ++i) {}/' guilty;
     for (const std::string& line : shown) {
       if (line.starts_with("$ ")) commands += line.substr(2) + "\n";
     }
-    const std::string printed = run_commands(commands);
-    EXPECT_THAT(printed, HasSubstr(*std::find_if(shown.begin(), shown.end(), [](const auto& line) {
-                  return !line.starts_with("$ ");
-                })));
-    EXPECT_THAT(printed, HasSubstr("\n" + split(shown.back(), " ")[0] + "  "));
+    const std::string printed = run_commands(commands, shown.back().starts_with("FAIL"));
+    const std::string first = *std::find_if(
+        shown.begin(), shown.end(), [](const auto& line) { return !line.starts_with("$ "); });
+    EXPECT_THAT(printed, HasSubstr(first.substr(0, first.find_first_of("0123456789"))));
+    EXPECT_THAT(split(printed, "\n").back(),
+                testing::StartsWith(split(shown.back(), " ")[0] + " "));
   }
 
   /// A suite that loads gets as far as the missing profiler.
@@ -145,6 +160,14 @@ print(yaml.safe_load(open("workflow.yml"))["jobs"]["profile"]["steps"][-1]["uses
                 "/action.yml"));
   }
 
+  /// Its one job, as for a commit of the default branch.
+  void run_gitlab_job() const {
+    const std::string script = must(R"sh(/usr/bin/python3 -c 'import yaml
+print(*yaml.safe_load(open(".gitlab-ci.yml"))["samegrind"]["script"], sep="\n")')sh");
+    EXPECT_THAT(run_commands(script), HasSubstr("Totals against HEAD^"));
+    EXPECT_THAT(read("samegrind-out/report.xml"), HasSubstr("<testcase "));
+  }
+
   void test_with_cmake(const std::string& text) const {
     install(path("prefix"));
     must("mkdir other; cp parser.c input.txt other");
@@ -161,14 +184,19 @@ TEST_P(Manual, ExamplesWork) {
   for (const auto& [language, text] : examples_in(GetParam())) {
     SCOPED_TRACE(text);
     if (language == "sh") contains(text, "git bisect") ? bisect(text) : void(run_commands(text));
+    if (language == "sh may-fail") run_commands(text, true);
+    if (contains(language, " file=")) write(split(language, "\"").at(1), text);
+    if (contains(language, ".gitlab-ci.yml")) run_gitlab_job();
     if (language == "console") run_session(text);
     if (language == "cmake") test_with_cmake(text);
     if (language == "yaml") text.starts_with("on:") ? read_workflow(text) : load_suite(text);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Page, Manual, testing::ValuesIn(pages_with_examples()),
-                         [](const auto& page) { return split(file_name(page.param), ".")[0]; });
+INSTANTIATE_TEST_SUITE_P(
+    Page, Manual, testing::ValuesIn(pages_with_examples()), [](const auto& page) {
+      return join(split(replace_all(replace_all(page.param, ".md", ""), "docs/", ""), "/-"), "_");
+    });
 
 /// As GitHub makes them of headings.
 Strings anchors_in(const std::string& page) {

@@ -160,8 +160,9 @@ TEST_F(Models, WhereTracingIsForbiddenWhatNeedsItSaysSoAndTheRestWorks) {
   suite(old_and_new);
   const Result named = denied("run");
   EXPECT_EQ(named.status, 3);
-  EXPECT_THAT(named.err,
-              HasSubstr("needs `cpu: x86-64-v2`, which cannot be had: tracing is forbidden here"));
+  EXPECT_THAT(
+      named.err,
+      HasSubstr("needs `cpu: x86-64-v2`, which is not available here: tracing is forbidden here"));
   suite(std::string(quick) + "settings: auto");
   EXPECT_THAT(
       denied(std::string("run ") + with_models).out,

@@ -19,7 +19,8 @@ TEST_F(Paths, NoNameLeadsAWriteOutsideItsFolder) {
   write("in/samegrind.yaml",
         "repeats: 1\ngolden_dir: g\nsettings: {'../../../..': {}}\nprograms:\n" + programs);
   const std::string outside =
-      "find .. -path ../work/in/g -prune -o -path ../work/in/out -prune -o -print | sort";
+      "find .. -path ../cache -prune -o -path ../work/in/g -prune -o -path ../work/in/out -prune "
+      "-o -print | sort";
   const std::string before = must(outside);
   const Result result = shell("cd in; samegrind run --update --out out --format json");
   EXPECT_EQ(result.status, 0) << result;

@@ -127,7 +127,7 @@ TEST_F(Reading, PastALimitItRefusesWithinAMemoryCap) {
            {start + "echo 'fn=(18446744073709551616) g'", ":3: the name id"},
            {start + "cat /dev/zero", ":3: the line is longer than 16 MiB"},
            {"{ " + start + "yes \"#$(printf %9999s)\"; } | gzip -4",
-            "the gzip data expands past 256 MiB"},
+            "the gzip data expands past 16 MiB"},
            {"echo events: $(seq -f e%g 300)", ":1: there are more than 256 events"},
            {start + "yes 'part: 1'", "more than 250,000 parts"},
            {start + "echo 'fn=(0) x'; for i in $(seq 99); do echo \"fn=($i) "

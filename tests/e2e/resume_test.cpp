@@ -66,7 +66,7 @@ TEST_F(Resume, KeepsEveryFinishedRunAfterACrash) {
   // As if the crash had come in the middle of a line.
   must("printf '0123 run {\"summ' >>samegrind-out/samegrind-journal");
   EXPECT_THAT(redone(), ElementsAre("two/s/1"));
-  EXPECT_EQ(read("samegrind-out/report.json"), whole.out);
+  EXPECT_EQ(as_if_fresh(read("samegrind-out/report.json")), whole.out);
   EXPECT_THAT(run("--resume").err, HasSubstr("4 of 4 runs"));
 }
 
@@ -77,7 +77,7 @@ TEST_F(Resume, RemembersAFlakeWhoseProfilesAreGone) {
   ASSERT_THAT(first.found("determinism", "function"), ElementsAre("main"));
   EXPECT_FALSE(exists("samegrind-out/runs"));
   EXPECT_THAT(redone(), IsEmpty());
-  EXPECT_EQ(read("samegrind-out/report.json"), first.out);
+  EXPECT_EQ(as_if_fresh(read("samegrind-out/report.json")), first.out);
   EXPECT_THAT(shell("samegrind report").out,
               AllOf(Not(HasSubstr("0 profiles")), Not(HasSubstr("callgrind.out"))));
   EXPECT_THAT(run("--resume --repeats 3").err, HasSubstr("what had failed in one is judged anew"));

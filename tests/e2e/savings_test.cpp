@@ -23,13 +23,13 @@ TEST_F(Savings, SymbolsAloneGiveTheSameCountsAndTheReportSaysWhatWentUnchecked) 
   const std::string profile = "samegrind-out/runs/prog/baseline/0/callgrind.out";
   must("samegrind run --update --check attribution=error || true");
   EXPECT_THAT(read(profile), HasSubstr("strtod_l.c"));
-  EXPECT_THAT(read("samegrind-out/report.json"), Not(HasSubstr("did not check the lines")));
+  EXPECT_THAT(read("samegrind-out/report.json"), Not(HasSubstr("system libraries")));
 
   const Result result = run();
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.found("golden", "message"), IsEmpty());
   EXPECT_THAT(read(profile), AllOf(HasSubstr("strtod_l_internal"), Not(HasSubstr("strtod_l.c"))));
-  EXPECT_THAT(result.at("/notices"), HasSubstr("did not check the lines of system libraries"));
+  EXPECT_THAT(result.at("/notices"), HasSubstr("in system libraries were not checked"));
 
   suite("repeats: 1", "own: [libc.so]");
   must("samegrind run");

@@ -169,6 +169,10 @@ Strings Sandbox::survivors() const {
   return lines;
 }
 
+std::string as_if_fresh(std::string_view report) {
+  return replace_all(replace_all(report, ",\n      \"reused\": true", ""), R"("reused":true,)", "");
+}
+
 std::string error_of(const std::function<void()>& action) {
   try {
     action();

@@ -87,6 +87,9 @@ class Sandbox : public testing::Test {
   TemporaryFolder folder_;
 };
 
+/// A JSON report without the marks on the runs that `--resume` took over.
+std::string as_if_fresh(std::string_view report);
+
 /// The message of the `Error` that `action` throws, or "(no error)".
 std::string error_of(const std::function<void()>& action);
 

@@ -184,7 +184,7 @@ TEST_F(Regressions, ShardsResumingAndKeepingNothingGiveTheSameReport) {
   EXPECT_THAT(
       summary_of_findings(whole),
       ElementsAre("error regression p/a f", "error regression p/b f", "error regression p/c f"));
-  EXPECT_EQ(json_of(against_base({.resume = true})), json_of(whole));
+  EXPECT_EQ(as_if_fresh(json_of(against_base({.resume = true}))), json_of(whole));
   EXPECT_THAT(started, IsEmpty());
   for (const unsigned index : {1U, 2U})
     against_base({.selection = {.shard = Shard{index, 2}}, .out = std::to_string(index)});

@@ -46,6 +46,7 @@ TEST(TextReport, LeadsWithErrorsAndGroupsWhatRepeats) {
                                .setting = setting,
                                .reproduce = "again"});
   }
+  report.matrix.value().shows_profiler = true;
   EXPECT_EQ(text_of(report, {false, "out"}),
             R"(FAIL determinism  program1, under setting0 and setting1
   It differs.

@@ -36,7 +36,7 @@ TEST_F(Resuming, DoesOnlyWhatAnInterruptLeft) {
   const std::string whole = json_of(run_suite());
   EXPECT_EQ(run_suite({}, 3).verdict(), Verdict::incomplete);
   EXPECT_THAT(redone(), ElementsAre("q/a/1"));
-  EXPECT_EQ(json_of(report), whole);
+  EXPECT_EQ(as_if_fresh(json_of(report)), whole);
   EXPECT_THAT(redone(), IsEmpty());
 }
 
@@ -107,7 +107,7 @@ TEST_F(Resuming, RemembersAFlakeWhoseProfilesAreGone) {
   ASSERT_THAT(summary_of_findings(first), ElementsAre("error determinism p/a main"));
   EXPECT_FALSE(exists("out/runs"));
   EXPECT_THAT(redone(), IsEmpty());
-  EXPECT_EQ(json_of(report), json_of(first));
+  EXPECT_EQ(as_if_fresh(json_of(report)), json_of(first));
 }
 
 TEST_F(Resuming, ANarrowerSelectionHearsWhatWasFirstSaidOfAnotherSetting) {

@@ -145,7 +145,7 @@ TEST_F(Searching, OutputAndEndingsCountToo) {
               }),
               ElementsAre("pid ", "directory-order "));
   EXPECT_THAT(hunt.causes.at(0).evidence,
-              testing::Contains(HasSubstr("It prints otherwise on stdout")));
+              testing::Contains(HasSubstr("It prints something else on stdout")));
   EXPECT_THAT(hunt.causes.at(1).evidence, testing::Contains(HasSubstr("exited with status 1")));
 }
 

@@ -66,13 +66,13 @@ class Libc : public Sandbox {
 TEST_F(Libc, AnswersAreTheSameInAnyOrderWithAnyCachesOnAnyThreads) {
   std::vector<size_t> order(addresses_.size());
   std::iota(order.begin(), order.end(), size_t{0});
-  const Strings expected = answers(order, {false, false, false, 0}, 1);
+  const Strings expected = answers(order, {false, 0}, 1);
   EXPECT_GT(std::set(expected.begin(), expected.end()).size(), 1000);
   const tbb::global_control more_than_the_cores(tbb::global_control::max_allowed_parallelism, 8);
   for (int round = 0; round < 24; ++round) {
     const auto coin = [&] { return random_() % 4 != 0; };
-    const CacheOptions caches{coin(), coin(), coin(),
-                              std::array<size_t, 4>{0, 1, 7, 4096}[random_() % 4], round % 6 == 5};
+    const CacheOptions caches{coin(), std::array<size_t, 4>{0, 1, 7, 4096}[random_() % 4],
+                              round % 6 == 5};
     if (round % 3 == 0) std::shuffle(order.begin(), order.end(), random_);
     if (round % 3 == 1)
       std::sort(order.begin(), order.end(),
