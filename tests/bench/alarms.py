@@ -53,6 +53,15 @@ def prepare() -> dict[str, str]:
         "programs": {name: {"command": command, "golden": "process"} for name, command in PROGRAMS.items()},
     }
     (FOLDER / "suite.yaml").write_text(json.dumps(suite))
+    pinned = {
+        "golden_dir": "totals",
+        "keep": "failing",
+        "pin": "all",
+        "limits": {"instructions": 0},
+        "settings": {"new": {"cpu": "x86-64-v3"}, "old": {"cpu": "x86-64"}},
+        "programs": {name: {"command": command, "golden": "total"} for name, command in PROGRAMS.items()},
+    }
+    (FOLDER / "pinned.yaml").write_text(json.dumps(pinned))
     conda = FOLDER / "conda"
     if not conda.exists():
         if not shutil.which("micromamba"):
@@ -73,8 +82,8 @@ def load(processes: int) -> Iterator[None]:
             process.wait()
 
 
-def report_of(command: str, valgrind: str, out: str, *options: str) -> Any:
-    words = [command, str(FOLDER / "suite.yaml"), "--valgrind", valgrind, "--out", str(FOLDER / out), *options]
+def report_of(command: str, valgrind: str, out: str, *options: str, suite: str = "suite.yaml") -> Any:
+    words = [command, str(FOLDER / suite), "--valgrind", valgrind, "--out", str(FOLDER / out), *options]
     ended = subprocess.run([SAMEGRIND, *words, "--format=json"], stdout=subprocess.PIPE)
     assert ended.returncode in (0, 1), words
     return json.loads(ended.stdout)
@@ -129,9 +138,12 @@ def main() -> bool:
     for origin, valgrind in prepare().items():
         shutil.rmtree(FOLDER / "golden", ignore_errors=True)
         idle = report_of("run", valgrind, f"{origin}-idle", "--update")
+        shutil.rmtree(FOLDER / "totals", ignore_errors=True)
+        pinned = [report_of("run", valgrind, f"{origin}-pinned-idle", "--update", suite="pinned.yaml")]
         with load(len(os.sched_getaffinity(0))):
             loaded = report_of("run", valgrind, f"{origin}-load")
-        runs += len(idle["runs"]) + len(loaded["runs"])
+            pinned.append(report_of("run", valgrind, f"{origin}-pinned-load", suite="pinned.yaml"))
+        runs += sum(len(report["runs"]) for report in (idle, loaded, *pinned))
         print(f"\n{subprocess.check_output([valgrind, '--version'], text=True).strip()} of {origin}")
         for program in PROGRAMS:
             failed = [errors_in(report).get(program, set()) for report in (idle, loaded)]
@@ -141,6 +153,9 @@ def main() -> bool:
             print(f"  {program:16}idle: {shown[0]}; under load: {shown[1]}")
             for source, function in causes.items():
                 print(f"  {'':16}proved: {source} in {function}")
+        errors = [errors_in(report) for report in pinned]
+        print(f"  With every pin, two CPU models and a limit of 0: {errors if any(errors) else 'no error'}")
+        unexplained += sum(map(len, errors))
     own = failed_own_hunts()
     print()
     return all(

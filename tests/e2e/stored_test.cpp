@@ -97,6 +97,27 @@ TEST_F(StoredVersion2, TotalsOfSeveralMeasurementsOpen) {
   EXPECT_THAT(result.errors(), ElementsAre("regression", "regression"));
 }
 
+TEST_F(StoredVersion2, ResultsWithCostsSkippedSettingsAndCpuModelsOpenAndServeAsABaseline) {
+  must("cp -r '" SAMEGRIND_SOURCE_DIR "'/tests/{stored/v2,examples}/* .; gcc -g -O0 models.c -o models");
+  const Result stored = shell("samegrind report results --format json");
+  EXPECT_EQ(stored.count("/runs"), 6) << stored;
+  EXPECT_EQ(stored.count("/not_profiled"), 10);
+  EXPECT_EQ(stored.at("/cpu_paths/0/function"), "sum_wide");
+  const Result result = run("models.yaml --baseline results --setting baseline --setting no-fma");
+  EXPECT_THAT(result.found("regression", "setting"), ElementsAre("baseline", "no-fma")) << result;
+  EXPECT_THAT(result.found("regression", "function"), testing::Each("sum"));
+  EXPECT_THAT(result.errors(), ElementsAre("regression", "regression"));
+}
+
+TEST_F(StoredVersion2, AGoldenFileWithSectionsForCpuModelsPassesAndStillGates) {
+  if (!contains(read_file("/proc/cpuinfo"), " avx2 ")) GTEST_SKIP() << "the models need a host with AVX2";
+  must("cp -r '" SAMEGRIND_SOURCE_DIR "'/tests/stored/v2/* .; gcc -g -O1 models.c -o models");
+  const std::string arguments = "models.yaml --setting baseline --setting x86-64";
+  EXPECT_THAT(run(arguments).found("golden", "message"), IsEmpty());
+  must("sed -i 's/: sum(900)/: sum(450) + sum(451)/' models.c; gcc -g -O1 models.c -o models");
+  EXPECT_THAT(run(arguments).found("golden", "setting"), ElementsAre("x86-64"));
+}
+
 TEST_F(StoredVersion2, TotalsAndTheirHistoryOpen) {
   must("cp -r '" SAMEGRIND_SOURCE_DIR
        "'/tests/{stored/v2,examples}/* .; gcc -g -O0 parser.c -o parser");

@@ -1,0 +1,6 @@
+golden_dir: models-golden
+repeats: 1
+keep: none
+checks: {profiler: off}
+programs:
+  models: {command: [./models], golden: shape}
