@@ -75,12 +75,23 @@ std::vector<Strings> checkout_build_of(const Suite& suite) {
 /// What the runs needed outside the tree that they were built in.
 FileDigests dependencies_of(const Matrix& matrix, const std::string& tree) {
   FileDigests dependencies;
+  InputFiles now;
+  const auto is_outside = [&](const std::string& path) {
+    return path != tree && !path.starts_with(tree + "/") && path != loader_cache_path;
+  };
   for (const Measurement* run : usable_among(matrix.runs)) {
     for (const FileDigests* files :
          {&run->inputs->objects, &run->inputs->others, &run->inputs->opened}) {
-      for (const auto& [path, digest] : *files) {
-        if (path != tree && !path.starts_with(tree + "/") && path != loader_cache_path)
-          dependencies[path] = digest;
+      for (const auto& [path, state] : *files) {
+        // A link may lead out of the tree.
+        const std::string key =
+            is_outside(path) ? path : real_path(path) + (path.ends_with('/') ? "/" : "");
+        if (!is_outside(key)) continue;
+        if (key == path && files == &run->inputs->opened) {
+          dependencies[key] = state;
+        } else if (!dependencies.contains(key)) {
+          dependencies[key] = now.state_of(key);
+        }
       }
     }
   }
@@ -95,6 +106,11 @@ bool is_pristine(CommandRunner& runner, const std::string& repository, const Str
                 "--untracked-files=normal", "--ignore-submodules=none"},
                repository);
   const Strings lines = split(status.output, {"\0", 1});
+  // `git status` passes over a file that is marked `skip-worktree` or `assume-unchanged`.
+  for (const std::string& line :
+       split(run_tool(runner, {"git", "ls-files", "-v", "-z"}, repository).output, {"\0", 1})) {
+    if (!line.starts_with("H ")) return false;
+  }
   return status.succeeded() &&
          std::all_of(lines.begin(), lines.end(), [&](const std::string& line) {
            const std::string path =
@@ -209,6 +225,7 @@ Digest BaseCommit::key_of(const std::string& commit, const Plan& plan,
   add_all({"a base", commit, real_path(plan.suite().path), profiler.path, profiler.version,
            profiler.why_no_tracer, std::to_string(plan.repeats()), own_build()});
   add_all(build_variables());
+  add_all(development_packages());
   for (const Strings& words : plan.suite().build.value_or(std::vector<Strings>())) add_all(words);
   for (const auto& [name, value] : options_.defines) add_all({name, value});
   for (const Setting& setting : plan.suite().settings)

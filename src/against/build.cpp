@@ -40,6 +40,17 @@ std::optional<BuildFailure> run_build(CommandRunner& runner, const std::vector<S
   return std::nullopt;
 }
 
+Strings development_packages() {
+  const std::string path = "/var/lib/dpkg/status";
+  Strings packages;
+  std::string name;
+  for (const std::string& line : split(is_file(path) ? read_file(path) : "", "\n")) {
+    if (line.starts_with("Package: ")) name = line;
+    if (line.starts_with("Version: ") && name.ends_with("-dev")) packages.push_back(name + line);
+  }
+  return packages;
+}
+
 Strings build_variables() {
   Strings variables = callers_variables();
   std::erase_if(variables, [](const std::string& entry) {

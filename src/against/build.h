@@ -23,5 +23,8 @@ std::optional<BuildFailure> run_build(CommandRunner& runner, const std::vector<S
 
 /// The caller's variables that are known to change what a build makes, as `NAME=value`.
 Strings build_variables();
+/// Names and versions of Debian's packages of headers and static libraries. What a build takes from
+/// those shows in no file that its program opens.
+Strings development_packages();
 
 }  // namespace samegrind

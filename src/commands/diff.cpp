@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "commands/commands.h"
 #include "difference/profiles.h"
 #include "measure/own_code.h"
+#include "profile/limits.h"
 #include "profile/profile_file.h"
 #include "report/diff_text.h"
 #include "report/json.h"
@@ -19,6 +21,20 @@
 namespace samegrind {
 namespace {
 
+void require_dense_costs(const std::string& path, const Profile& profile) {
+  size_t costs = 0;
+  size_t bytes = 0;
+  for (const Part& part : profile.parts) {
+    costs += part.records.count() * part.events.size();
+    bytes += part.records.size();
+  }
+  if (costs > limit::sparse_costs && costs > 8 * bytes)
+    throw input_error(
+        fmt::format("{}: its lines leave out most of their {} costs, which would take too much "
+                    "memory to compare; record fewer events",
+                    input_name(path), with_commas(costs)));
+}
+
 std::array<Profile, 2> read_both(const Strings& paths, std::array<Strings, 2>& doubts) {
   std::array<Profile, 2> profiles;
   // Kept, so that the one reported does not depend on the threads.
@@ -26,6 +42,7 @@ std::array<Profile, 2> read_both(const Strings& paths, std::array<Strings, 2>& d
   tbb::parallel_for(size_t{0}, size_t{2}, [&](size_t side) {
     try {
       profiles.at(side) = read_sound_profile(paths[side], doubts.at(side));
+      require_dense_costs(paths[side], profiles.at(side));
     } catch (const Error&) {
       errors.at(side) = std::current_exception();
     }

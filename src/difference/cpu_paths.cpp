@@ -1,5 +1,7 @@
 #include "difference/cpu_paths.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -26,10 +28,24 @@ struct Entered {
 /// The file name of its object, since shards may have been built in other folders, and its own.
 using PathKey = std::pair<std::string, std::string>;
 
+/// Without symbols, the profiler does not see a jump to another function, and counts all variants
+/// under their dispatcher's address. So such a function goes by its busiest instruction.
+std::string telling_name(std::string_view name, const FunctionTally& function) {
+  if (!is_unnamed(name)) return std::string(name);
+  uint64_t address = 0;
+  uint64_t most = 0;
+  for (const auto& [site, costs] : function.sites) {
+    if (costs[0] > most) std::tie(address, most) = std::pair(site.address, costs[0]);
+  }
+  return address == 0 ? std::string(name) : fmt::format("{:#018x}", address);
+}
+
 std::map<PathKey, Entered> functions_entered_by(const Measurement& run) {
   std::map<PathKey, Entered> functions;
   const std::vector<Profile> profiles = stored_profiles(run);
-  const Tally tally = tally_of(profiles, first_event(profiles), filter_of(run.own));
+  const Tally tally = tally_of(profiles, first_event(profiles), [](std::string_view object) {
+    return !is_runtime_code(object, "", "");
+  });
   // glibc's functions in a static executable have many names, but no source.
   const bool has_sources = std::any_of(
       tally.functions.begin(), tally.functions.end(),
@@ -37,12 +53,13 @@ std::map<PathKey, Entered> functions_entered_by(const Measurement& run) {
   for (const auto& [key, function] : tally.functions) {
     const bool own = run.own.has(key.object);
     const bool is_libc = run.static_executable && has_sources && key.file == "???";
-    // The last two are libgcc's way of asking.
+    // The last three are ways of asking.
     if (function.self[0] == 0 || is_libc || is_runtime_code(key.object, key.name, key.file) ||
-        key.name.starts_with("__cpu_indicator_init") ||
+        key.name.starts_with("__cpu") || key.name.starts_with("__get_cpuid") ||
         (key.file == "???" && contains(key.name, "_features")))
       continue;
-    Entered& entered = functions[{std::string(file_name(key.object)), std::string(key.name)}];
+    Entered& entered =
+        functions[{std::string(file_name(key.object)), telling_name(key.name, function)}];
     entered = {std::string(key.object), own, entered.cost + function.self[0]};
     if (function.sites.empty()) continue;
     const Site first = function.sites.begin()->first;

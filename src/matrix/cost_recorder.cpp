@@ -31,11 +31,7 @@ void CostRecorder::record(const Program& program, const RunFiles& files, Measure
   run.costs = recorded.costs;
   run.uncounted = recorded.uncounted;
   run.newer_source = recorded.newer_source;
-  const auto runs_other_command = [&](const Profile& profile) {
-    return !profile.command.ends_with(join(program.command, " "));
-  };
-  run.has_exec = program.unit.name.empty() &&
-                 std::any_of(files.profiles.begin(), files.profiles.end(), runs_other_command);
+
   // Our library in the child prevents that, but nothing is preloaded into a static executable.
   run.repeats_parent =
       (!program.for_totals || run.static_executable) && repeats_parent(files.profiles);

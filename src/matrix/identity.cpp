@@ -114,8 +114,11 @@ RunInputs RunIdentity::inputs_of(size_t program, const RunFiles& files,
   if (records_loader(plan_.programs()[program])) files_.require_unchanged(loader_cache_path);
   RunInputs inputs{.others = named_[program], .opened = files_.opened_in(files.used)};
   std::erase_if(inputs.opened, [&](const auto& file) {
-    return file.first == loader_cache_path || file.first.starts_with(results + "/");
+    return file.first == loader_cache_path || file.first.starts_with(results + "/runs/");
   });
+  // It had to do without the tracer, so it may have read anything.
+  if (!files.used.was_watched && !profiler_.tracer.empty())
+    inputs.opened["unwatched"] = digest_of("unwatched");
   for (const std::string& object : files.objects) {
     files_.require_unchanged(object);
     inputs.objects[object] = files_.digest(object);

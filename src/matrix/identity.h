@@ -27,7 +27,7 @@ class RunIdentity {
   [[nodiscard]] Digest key_of(const PlannedRun& run) const;
 
   /// Throws if the profiler or any of the objects has changed since the matrix began.
-  /// What the run found in the folder `results` is no input.
+  /// What the run found among the runs in the folder `results` is no input.
   RunInputs inputs_of(size_t program, const RunFiles& files, const std::string& results);
 
   bool are_unchanged(const RunInputs& inputs);

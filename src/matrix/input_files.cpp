@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -43,7 +44,7 @@ struct InputFiles::File {
   std::optional<std::pair<Stamp, Digest>> latest;
 };
 
-InputFiles::InputFiles() = default;
+InputFiles::InputFiles() { clock_gettime(CLOCK_REALTIME, &start_); }
 
 InputFiles::~InputFiles() = default;
 
@@ -74,9 +75,15 @@ FileDigests InputFiles::opened_in(const FileUse& use) {
   FileDigests opened;
   const auto add = [&](const std::string& path, const char* mark) {
     for (std::string above = path; above.size() > 1; above = parent_folder(above)) {
-      if (use.made.contains(above) || (above == path && use.written.contains(path))) return;
+      if (use.made.contains(above)) return;
     }
+    if (use.written.contains(path) && !use.read.contains(path)) return;
     opened[path + mark] = state_of(path + mark);
+    // The run may have read what it held before.
+    if (const Stamp stamp = stamp_of(path);
+        is_file(path) && !use.changed.contains(path) &&
+        std::pair(stamp[2], stamp[3]) > std::pair(start_.tv_sec, start_.tv_nsec))
+      opened[path + mark] = digest_of("changed meanwhile");
   };
   for (const std::string& path : use.read) add(path, "");
   for (const std::string& path : use.sought) add(path, "");
@@ -94,12 +101,19 @@ Digest InputFiles::state_of(const std::string& key) {
   }
   if (key.ends_with('/') && is_folder(key) && access(key.c_str(), R_OK) == 0)
     return digest_of(join(list_folder(key), "/"));
-  if (!is_file(key)) return path_exists(key) ? digest_of("no regular file") : Digest{};
+  Hasher hasher;
+  std::error_code no_link;
+  hasher.add(std::filesystem::read_symlink(key, no_link).string());
+  if (no_link && !path_exists(key)) return {};
+  hasher.add(uint64_t{is_folder(key)});
+  if (!is_file(key)) return hasher.finish();
+  hasher.add(uint64_t{is_executable(key)});
   File& known = file(key);
   const std::lock_guard lock(known.mutex);
   if (const Stamp now = stamp_of(key); !known.latest || known.latest->first != now)
     known.latest = {now, content_of(key)};
-  return known.latest->second;
+  hasher.add(known.latest->second);
+  return hasher.finish();
 }
 
 InputFiles::File& InputFiles::file(const std::string& path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -28,6 +29,7 @@ class InputFiles {
   void require_unchanged(const std::string& path);
 
   /// What a run has found in the files that it did not write itself, as `RunInputs::opened`.
+  /// A file that something else has changed since this was made gets a state that none has.
   FileDigests opened_in(const FileUse& use);
   /// The same for one of its keys, as that is now. A key is a path; with a slash at its end, the
   /// names in a folder; or the word for the machine's processors.
@@ -37,6 +39,8 @@ class InputFiles {
   struct File;
   File& file(const std::string& path);
 
+  /// Of the real clock, since files bear that.
+  timespec start_{};
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<File>> files_;
 };

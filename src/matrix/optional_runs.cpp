@@ -66,17 +66,19 @@ void OptionalRuns::decide(size_t program, Wave& wave) {
       continue;
     }
     const auto twin = std::find_if(state.made.begin(), state.made.end(), [&](const auto& made) {
-      return choose_alike(made.first, setting, made.second);
+      // A setting that fails is to be named, so none hides behind another.
+      return made.second.outcomes == state.made.at(0).outcomes &&
+             choose_alike(made.first, setting, made.second);
     });
     const auto may_be_twin = [&](size_t other) {
       return choose_alike(other, setting, state.made.at(0));
     };
     if (twin != state.made.end()) {
       leave_out(setting, plan_.settings()[twin->first].name);
-    } else if (chosen.empty() && is_covered(state, setting, {})) {
+    } else if (chosen.empty() && is_covered(program, setting, {})) {
       leave_out(setting, "");
     } else if (std::any_of(chosen.begin(), chosen.end(), may_be_twin) ||
-               is_covered(state, setting, chosen)) {
+               is_covered(program, setting, chosen)) {
       // Other code may call other functions or give other results, which only its runs can show.
       state.undecided.push_back(setting);
     } else {
@@ -95,14 +97,16 @@ bool OptionalRuns::choose_alike(size_t a, size_t b, const Cell& judging_by) cons
                      });
 }
 
-bool OptionalRuns::is_covered(const ProgramState& state, size_t setting,
+bool OptionalRuns::is_covered(size_t program, size_t setting,
                               const std::vector<size_t>& planned) const {
-  if (state.outcomes.size() != 1) return false;
+  if (!plan_.programs()[program].limits.empty()) return false;
+  const ProgramState& state = programs_[program];
   std::vector<size_t> others = planned;
   std::set<std::string> used;
   for (const auto& [other, cell] : state.made) {
     if (probes_[other] == nullptr) continue;
-    if (!cell.selected) return false;
+    if (!cell.selected || cell.outcomes.size() != 1 || cell.outcomes != state.made.at(0).outcomes)
+      return false;
     others.push_back(other);
     used.insert(cell.selected->begin(), cell.selected->end());
   }
@@ -123,11 +127,13 @@ void OptionalRuns::note(size_t position, const Measurement& run) {
   Cell& cell = state.made[planned.setting];
   if (planned.repeat == 0) cell.inputs = run.inputs;
   if (planned.setting == 0 && planned.repeat == 0) state.asks_cpu = run.usable && run.asks_cpu;
-  if (probes_[planned.setting] != nullptr)
-    state.outcomes.insert({run.has_free_threads() ? run.digests.own_calls : run.digests.own_costs,
-                           run.digests.output, run.digests.errors});
+  cell.outcomes.insert({run.has_free_threads() ? run.digests.own_calls : run.digests.own_costs,
+                        run.digests.output, run.digests.errors});
   // A static executable has a glibc of its own.
-  if (!run.usable || !run.selected || run.static_executable) cell.selected.reset();
+  if (!run.usable || !run.selected || run.static_executable ||
+      std::any_of(run.findings.begin(), run.findings.end(),
+                  [](const Finding& finding) { return finding.check == Check::run; }))
+    cell.selected.reset();
   if (cell.selected && run.selected)
     cell.selected->insert(run.selected->begin(), run.selected->end());
 }

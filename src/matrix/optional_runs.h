@@ -19,7 +19,8 @@ namespace samegrind {
 ///
 ///  - A CPU model can if the program asks the processor.
 ///  - Hwcaps can if, for a function that the program uses, glibc would choose code that has not run
-///    under any setting yet. Once two settings disagree, any new mixture of such code can.
+///    under any setting yet. Once two settings disagree, any new mixture of such code can;
+///    and so it can where costs have limits, since those hold for each setting.
 ///
 /// Positions count from the shard's first run. Any thread may call this.
 class OptionalRuns {
@@ -54,6 +55,8 @@ class OptionalRuns {
     /// In any repeat. It is lost with the first that cannot tell.
     std::optional<std::set<std::string>> selected = std::set<std::string>();
     std::shared_ptr<const RunInputs> inputs;
+    /// What own code did and printed.
+    std::set<std::array<Digest, 3>> outcomes;
   };
   struct ProgramState {
     std::vector<size_t> undecided;
@@ -61,8 +64,6 @@ class OptionalRuns {
     std::map<size_t, Cell> made;
     size_t awaited = 0;
     bool asks_cpu = false;
-    /// What own code did and printed, in all runs so far.
-    std::set<std::array<Digest, 3>> outcomes;
   };
 
   void decide(size_t program, Wave& wave);
@@ -70,7 +71,7 @@ class OptionalRuns {
   [[nodiscard]] bool choose_alike(size_t a, size_t b, const Cell& judging_by) const;
 
   /// Whether all the code that the setting would choose has run, or will under the `planned` ones.
-  [[nodiscard]] bool is_covered(const ProgramState& state, size_t setting,
+  [[nodiscard]] bool is_covered(size_t program, size_t setting,
                                 const std::vector<size_t>& planned) const;
 
   const Plan& plan_;

@@ -122,7 +122,7 @@ Plan::Plan(const Suite& suite, const Selection& selection, bool has_tracer)
       programs_[i].environments = environments(
           with_pins(variables_for(program),
                     program.pins - programs_[i].traced_pins - Sources{Source::thread_schedule},
-                    program.for_totals),
+                    program.for_totals || !program.keeps_preloaded_pins),
           suite.settings);
   }
 }

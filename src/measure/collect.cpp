@@ -187,7 +187,10 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
       files.objects.insert(std::move(object));
   }
   measurement.asks_cpu = run.repeat == 0 && (run.program->asks_cpu || asks_processor(whole));
-  if (run.probe != nullptr && !run.skips_children())
+  measurement.has_exec = std::any_of(whole.begin(), whole.end(), [&](const Profile* profile) {
+    return !profile->command.ends_with(join(run.command, " "));
+  });
+  if (run.probe != nullptr && !run.skips_children() && !measurement.has_exec)
     measurement.selected = choices_used(*run.probe, whole);
   if (const CpuModel* model = cpu_model_named(run.cpu))
     files.illegal = illegal_under(*model, whole, files.crashes);
@@ -304,6 +307,12 @@ RunFiles collect_run(const RunDescription& run, Measurement& measurement) {
 
   RunFiles files = read_profiles(run, folder, measurement);
   files.used = std::move(traced.files);
+  files.used.was_watched = run.watches_files;
+  // A harness reads it for the heading of its report.
+  if (files.used.reads_cpuinfo && measurement.unit.source.empty())
+    measurement.notices.emplace_back(
+        "it reads /proc/cpuinfo, which shows the real processor under every setting, so code that "
+        "it chooses by that is not varied");
   for (const ServedFile& file : run.served) {
     if (run.library_debug == LibraryDebug::symbols && files.objects.contains(file.library))
       files.lacks_library_lines = true;

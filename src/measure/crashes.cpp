@@ -42,12 +42,15 @@ StackFrame place_of_death(std::string_view log) {
   return stack.empty() ? StackFrame{} : stack.front();
 }
 
+bool is_start_of_thread(std::string_view name) {
+  return name.starts_with("clone") || name.starts_with("__clone") || name.starts_with("(below") ||
+         is_among(name, {"start_thread", "execute_native_thread_routine"});
+}
+
 /// The log does not say which object a frame is in, so this goes by the names.
 bool is_way_of_waiting(const StackFrame& frame) {
-  static const Strings beginnings = split(
-      "_ std:: pthread_ futex lll_ sem_ do_futex do_sigwait mtx_ cnd_ thrd_ epoll_ start_thread "
-      "clone (below",
-      " ");
+  static const Strings beginnings =
+      split("_ std:: pthread_ futex lll_ sem_ do_futex do_sigwait mtx_ cnd_ thrd_ epoll_", " ");
   static const Strings names = split(
       "read write readv writev recv send poll ppoll select pselect pause sigsuspend sigwait "
       "sigwaitinfo sigtimedwait wait "
@@ -55,7 +58,10 @@ bool is_way_of_waiting(const StackFrame& frame) {
       "pclose new_do_write",
       " ");
   const std::string_view name = without_version(frame.function);
-  return name.empty() || is_among(name, names) || contains(name, " std::") ||
+  // An optimiser puts a thread's own code into the standard library's templates.
+  if (frame.source.file.ends_with(".cpp") || frame.source.file.ends_with(".cxx")) return false;
+  return name.empty() || is_start_of_thread(name) || is_among(name, names) ||
+         contains(name, " std::") ||
          is_among(frame.source.file, {"std_mutex.h", "unique_lock.h", "gthr-default.h",
                                       "atomic_wait.h", "atomic_futex.h", "invoke.h"}) ||
          std::any_of(beginnings.begin(), beginnings.end(),
@@ -102,7 +108,9 @@ std::vector<WaitingThread> waiting_threads_in(std::string_view log) {
       is_in_thread = false;
     } else if (StackFrame frame = frame_in(line); is_in_thread && !is_way_of_waiting(frame)) {
       threads.back().stack.push_back(std::move(frame));
-    } else if (is_in_thread && threads.back().stack.empty() && !frame.function.empty()) {
+    } else if (is_in_thread && threads.back().stack.empty() && !frame.function.empty() &&
+               !is_start_of_thread(frame.function) &&
+               !contains(frame.function, "std::thread::_State_impl")) {
       threads.back().call = without_version(frame.function);
     }
   }

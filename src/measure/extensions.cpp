@@ -37,6 +37,9 @@ Extension legacy_extension(const Opcode& op) {
   if (op.is(map_0f, {0x7c, 0x7d, 0xd0, 0xf0}) || (op.is(map_0f, {0x12, 0x16}) && op.prefix >= 0xf2))
     return {"SSE3", sse4};
   if (op.is(map_0f, {0xb8})) return {"POPCNT", sse4};
+  // An older processor takes it for BSR, whose result is another. TZCNT is not here, since
+  // compilers use it where BSF gives the same.
+  if (op.is(map_0f, {0xbd}) && op.prefix == 0xf3) return {"LZCNT", avx2};
   if (op.is(map_0f, {0xc7}) && op.digit() == 1 && op.is_wide) return {"CMPXCHG16B", sse4};
   if (op.is(map_0f, {0xc7}) && op.digit() >= 6 && !op.has_memory_operand())
     return {op.digit() == 6 ? "RDRAND" : "RDSEED", later};

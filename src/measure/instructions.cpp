@@ -85,7 +85,9 @@ bool is_runtime_code(std::string_view object, std::string_view function, std::st
   if (is_preloaded_helper(object) || !object.starts_with('/')) return true;
   if (file != "???" && !contains(file, "/sysdeps/") && !contains(file, "/csu/")) return false;
   // libgcc's routine is linked only into a program that asks.
-  if (function.starts_with("__cpu_indicator_init")) return false;
+  if (function.starts_with("__cpu_indicator_init") || function.starts_with("__get_cpuid") ||
+      function.starts_with("__cpuid"))
+    return false;
   for (const char* start : {"__", "_dl_", "_IO_", "(below main)", "init_cpu_features",
                             "init_cacheinfo", "intel_check_word", "handle_intel", "handle_amd",
                             "get_common_", "get_extended_indices", "handle_zhaoxin", "handle_hygon",
@@ -98,10 +100,13 @@ bool is_runtime_code(std::string_view object, std::string_view function, std::st
 bool asks_processor(const std::vector<const Profile*>& profiles) {
   ObjectFiles files;
   for (const RanFunction& function : functions_that_ran(profiles)) {
-    if (is_runtime_code(function.object(), function.name(),
+    if (is_runtime_code(function.object(), "", "")) continue;
+    const ElfFile* file = files.file(function.object());
+    // Only in a static executable must glibc's functions be told by their names.
+    if ((file == nullptr || file->is_static() || function.name().starts_with("std::")) &&
+        is_runtime_code(function.object(), function.name(),
                         function.profile.names[function.block.function.file]))
       continue;
-    const ElfFile* file = files.file(function.object());
     for (const Record& record : function.records()) {
       const bool asks =
           record.kind == Record::Kind::call

@@ -19,13 +19,15 @@ constexpr std::string_view read = "read: ";
 constexpr std::string_view made = "made: ";
 constexpr std::string_view changed = "changed: ";
 /// Also of one that it opened only to write, of a folder that it listed, of any other path that it
-/// looked for, and of each executable that was started.
+/// named, and of each executable that was started.
 constexpr std::string_view written = "written: ";
 constexpr std::string_view listed = "listed: ";
 constexpr std::string_view sought = "sought: ";
 constexpr std::string_view started = "started: ";
 /// The run asked about the machine's processors, beyond `cpuid`.
 constexpr std::string_view processors = "processors";
+/// It read their features, which no CPU model changes.
+constexpr std::string_view cpuinfo = "cpuinfo";
 /// The run wants to trace a process itself. It has been ended, since it can do without the tracer.
 constexpr std::string_view in_the_way = "in the way";
 

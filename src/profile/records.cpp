@@ -20,6 +20,7 @@ namespace {
 }  // namespace
 
 void Records::add(RecordRange& range, const Record& record) {
+  ++count_;
   if (range.empty()) {
     range.begin = size_;
     last_ = {};

@@ -95,6 +95,9 @@ class Records {
   /// Each record's costs are `events` long. A record is valid until the next is read.
   [[nodiscard]] Reader read(RecordRange range, size_t events) const;
 
+  /// The number of records, and the bytes that they take.
+  [[nodiscard]] size_t count() const { return count_; }
+  [[nodiscard]] size_t size() const { return size_; }
   /// False only if no sum of costs or of counts can pass 63 bits.
   [[nodiscard]] bool sums_may_overflow() const {
     return std::bit_width(all_bits_) + std::bit_width(size_) > 63;
@@ -124,6 +127,7 @@ class Records {
   /// It is longer than `size_`, so that a record can be written straight into it.
   std::string bytes_;
   size_t size_ = 0;
+  size_t count_ = 0;
   uint64_t all_bits_ = 0;
   Place last_;
   size_t last_jump_ = SIZE_MAX;

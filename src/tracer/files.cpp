@@ -1,9 +1,10 @@
 #include "tracer/files.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <filesystem>
 
 #include "model/tracer_log.h"
 
@@ -20,34 +21,60 @@ std::string stand_in_for(const Steering& steering, const std::string& path) {
   return path;
 }
 
+bool is_watchable(const std::string& path) {
+  return path.starts_with('/') && !path.starts_with("/proc/") && !path.starts_with("/sys/") &&
+         path.find('\n') == std::string::npos;
+}
+
+/// `real` is where the run finds the path.
+void report_use(const Steering& steering, const std::string& path, const std::string& real,
+                PathArgument::Use use, int flags) {
+  using enum PathArgument::Use;
+  struct stat status {};
+  const bool exists = stat(real.c_str(), &status) == 0;
+  const bool is_replaced = use == makes || (flags & O_TRUNC) != 0;
+  const bool is_only_written = is_replaced || (flags & O_ACCMODE) == O_WRONLY;
+  if (!exists && (use == makes || (flags & O_CREAT) != 0)) steering.say(tracer_log::made, path);
+  if (is_only_written) steering.say(tracer_log::written, path);
+  if (!exists || !S_ISREG(status.st_mode)) {
+    const bool may_list =
+        exists && S_ISDIR(status.st_mode) && use == opens && (flags & (O_PATH | O_ACCMODE)) == 0;
+    return steering.say(may_list ? tracer_log::listed : tracer_log::sought, path);
+  }
+  if (use == makes || (flags & O_ACCMODE) != O_RDONLY) steering.say(tracer_log::changed, path);
+  if (!is_replaced)
+    steering.say(use == opens && !is_only_written ? tracer_log::read : tracer_log::sought, path);
+}
+
 void use_path(const Steering& steering, Call& call, const PathArgument& argument) {
   using enum PathArgument::Use;
   const std::string path = call.absolute_path(argument.index, argument.after_folder);
+  if (steering.watches_files && path == "/proc/cpuinfo") steering.say(tracer_log::cpuinfo, "");
   if (steering.watches_files &&
       (path == "/proc/cpuinfo" || path.starts_with("/sys/devices/system/cpu/")))
     steering.say(tracer_log::processors, "");
-  if (!path.starts_with('/') || path.starts_with("/proc/") || path.starts_with("/sys/") ||
-      path.find('\n') != std::string::npos)
-    return;
+  if (!is_watchable(path)) return;
   const std::string real = stand_in_for(steering, path);
   if (real != path) call.set_path(argument.index, real);
-  if (!steering.watches_files || argument.use == other) return;
+  if (!steering.watches_files) return;
+  report_use(steering, path, real, argument.use,
+             argument.use == opens ? call.int_argument(argument.index + 1) : 0);
+  if (call.number() != SYS_symlink && call.number() != SYS_symlinkat) return;
+  // What the run reads through a link of its own is an input, although the link is not.
+  const std::string target =
+      (std::filesystem::path(path).parent_path() / call.task.read_path(call.argument(0)))
+          .lexically_normal();
+  if (is_watchable(target)) report_use(steering, target, target, looks, 0);
+}
 
-  struct stat status {};
-  const bool exists = stat(real.c_str(), &status) == 0;
-  const int flags = argument.use == opens ? call.int_argument(argument.index + 1) : 0;
-  if (!exists && (argument.use == makes || (flags & O_CREAT) != 0))
-    steering.say(tracer_log::made, path);
-  if (argument.use == makes || (flags & O_ACCMODE) == O_WRONLY)
-    steering.say(tracer_log::written, path);
-  if (!exists || !S_ISREG(status.st_mode)) {
-    const bool may_list = exists && S_ISDIR(status.st_mode) && argument.use == opens &&
-                          (flags & (O_PATH | O_ACCMODE)) == 0;
-    return steering.say(may_list ? tracer_log::listed : tracer_log::sought, path);
-  }
-  if (argument.use == makes || (flags & O_ACCMODE) != O_RDONLY)
-    steering.say(tracer_log::changed, path);
-  if (argument.use != makes && (flags & O_TRUNC) == 0) steering.say(tracer_log::read, path);
+/// The profiler opens a file before it lets the program execute it, and answers a failure itself.
+void note_missing_executable(const Steering& steering, Call& call) {
+  if (call.task.call->is_programs || call.int_argument(1) != O_RDONLY) return;
+  const std::string path = call.absolute_path(0, false);
+  // It also looks in many places for debug files.
+  if (is_watchable(path) && path.find("debug") == std::string::npos &&
+      access(path.c_str(), X_OK) != 0 && errno == ENOENT)
+    steering.say(tracer_log::sought, path);
 }
 
 void serve(const Steering& steering, Call& call, size_t argument) {
@@ -57,21 +84,6 @@ void serve(const Steering& steering, Call& call, size_t argument) {
   if (copy != steering.served.end() &&
       access((call.task.path_of("root") + copy->second).c_str(), F_OK) == 0)
     call.set_path(argument, copy->second);
-}
-
-/// Test harnesses look here for a debugger, and then stop at a failed assertion.
-void hide_tracer(Call& call, size_t argument) {
-  if (call.task.read_path(call.argument(argument)) != "/proc/self/status") return;
-  std::string status = content_of("/proc/" + std::to_string(call.process.pid) + "/status");
-  constexpr std::string_view key = "TracerPid:\t";
-  const size_t start = status.find(key);
-  if (start == std::string::npos) return;
-  status.replace(start + key.size(), status.find('\n', start) - start - key.size(), "0");
-  const int fd = memfd_create("status", MFD_CLOEXEC);
-  if (fd < 0) return;
-  if (write(fd, status.data(), status.size()) > 0)
-    call.set_path(argument, "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(fd));
-  call.on_return([fd](int64_t& /*result*/) { close(fd); });
 }
 
 /// Makes a path that the call has written longer, and yet leading to the same place.
@@ -88,6 +100,12 @@ void lengthen(const Steering& steering, Call& call, size_t buffer, bool ends_in_
   });
 }
 
+/// Once a process has named its folder itself, it may expect to be told that name.
+void change_folder(Call& call) {
+  const std::string path = call.task.read_path(call.argument(0));
+  if (path.starts_with('/')) call.process.has_named_its_folder = !path.starts_with("/proc/");
+}
+
 /// The profiler answers for /proc/self/exe by reading the link of a descriptor that it keeps.
 void read_link(const Steering& steering, Call& call, size_t argument) {
   if (call.task.read_path(call.argument(argument)).starts_with("/proc/self/fd/"))
@@ -101,23 +119,18 @@ void add_file_rules(const Steering& steering, Rules& rules) {
     if (steering.watches_files || !steering.hidden.empty())
       rules.push_back({argument.number, [&](Call& call) { use_path(steering, call, argument); }});
   }
-  if (steering.watches_files)
+  if (steering.watches_files) {
     rules.push_back(
         {SYS_sched_getaffinity, [&](Call& /*call*/) { steering.say(tracer_log::processors, ""); }});
-  for (const auto& [number, index] : {std::pair<long, size_t>(SYS_open, 0), {SYS_openat, 1}}) {
-    rules.push_back({number, [argument = index](Call& call) { hide_tracer(call, argument); }});
-    rules.push_back(
-        {number, [&, argument = index](Call& call) { serve(steering, call, argument); }, true});
+    rules.push_back({SYS_open, [&](Call& call) { note_missing_executable(steering, call); }, true});
   }
-  // A process can have only one tracer.
-  if (!steering.steers()) {
-    rules.push_back({SYS_ptrace, [&](Call& /*call*/) {
-                       steering.say(tracer_log::in_the_way, "");
-                       _exit(0);
-                     }});
-  }
+  rules.push_back({SYS_open, [&](Call& call) { serve(steering, call, 0); }, true});
+  rules.push_back({SYS_openat, [&](Call& call) { serve(steering, call, 1); }, true});
   if (steering.variant_of(VARY_PATHS) == 0) return;
-  rules.push_back({SYS_getcwd, [&](Call& call) { lengthen(steering, call, 0, true); }});
+  rules.push_back({SYS_chdir, change_folder});
+  rules.push_back({SYS_getcwd, [&](Call& call) {
+                     if (!call.process.has_named_its_folder) lengthen(steering, call, 0, true);
+                   }});
   rules.push_back({SYS_readlink, [&](Call& call) { read_link(steering, call, 0); }});
   rules.push_back({SYS_readlinkat, [&](Call& call) { read_link(steering, call, 1); }});
 }

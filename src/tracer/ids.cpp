@@ -113,6 +113,15 @@ void Ids::add_rules(Rules& rules) const {
     rules.push_back({id.number, [=](Call& call) { to_real(call, id.index); }, true});
   for (const PathArgument path : path_arguments)
     rules.push_back({path.number, [=, this](Call& call) { translate_path(call, path.index); }});
+  // The id of a process's clock holds that of the process, inverted, above three other bits.
+  for (const long number :
+       {SYS_clock_getres, SYS_clock_gettime, SYS_clock_nanosleep, SYS_timer_create})
+    rules.push_back({number, [this](Call& call) {
+                       const int64_t clock = call.int_argument(0);
+                       if (clock < 0)
+                         call.set_argument(
+                             0, static_cast<uint64_t>(~real(~(clock >> 3)) * 8 + (clock & 7)));
+                     }});
   for (const long number : id_results) rules.push_back({number, translate_result});
   // The profiler forks in the program's place, and only passes the result on. A thread's id stays
   // real there, as libc gives it to the kernel in locks.

@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -58,6 +59,14 @@ OutsideWorld::OutsideWorld() {
 }
 
 void OutsideWorld::add_rules(Rules& rules) {
+  // Such a time-out is in real time, so the socket may wake its task from outside.
+  rules.push_back(
+      {SYS_setsockopt, [this](Call& call) {
+         if (call.int_argument(1) == SOL_SOCKET &&
+             (call.int_argument(2) == SO_RCVTIMEO || call.int_argument(2) == SO_SNDTIMEO))
+           socket_pairs_.erase(
+               link_target(call.task.path_of("fd/" + std::to_string(call.int_argument(0)))));
+       }});
   rules.push_back(
       {SYS_socketpair, [this](Call& call) {
          call.on_return([this, &task = call.task, address = call.argument(3)](int64_t& result) {

@@ -24,8 +24,12 @@ void answer_with_random(const Steering& steering, Call& call, uint64_t buffer, u
 }
 
 void get_random(const Steering& steering, Call& call) {
-  if (call.argument(1) != sizeof(uint64_t) || call.int_argument(2) != GRND_NONBLOCK)
-    return answer_with_random(steering, call, call.argument(0), call.argument(1));
+  const bool is_key = call.argument(1) == sizeof(uint64_t) && call.int_argument(2) == GRND_NONBLOCK;
+  // `mkstemp` makes its name from the clock, but for a few readings turns to random bytes. The pin
+  // `time` has to hold for those readings too.
+  const bool stands_for_clock = is_key && call.task.previous_call == SYS_clock_gettime;
+  if (!steering.pins(VARY_GETRANDOM) && !stands_for_clock) return;
+  if (!is_key) return answer_with_random(steering, call, call.argument(0), call.argument(1));
   // glibc asks so for itself, as in its first `malloc`. That must not shift the program's numbers.
   const uint64_t key =
       steering.draw(VARY_GETRANDOM, ~(call.process.random_keys++ + (call.process.number << 40U)));
@@ -79,8 +83,9 @@ void pin_at_random(const Steering& steering, const Task& task) {
 }
 
 void add_random_rules(const Steering& steering, Rules& rules) {
+  if (steering.pins(VARY_GETRANDOM) || steering.pins(VARY_TIME))
+    rules.push_back({SYS_getrandom, [&](Call& call) { get_random(steering, call); }});
   if (!steering.pins(VARY_GETRANDOM)) return;
-  rules.push_back({SYS_getrandom, [&](Call& call) { get_random(steering, call); }});
   rules.push_back({SYS_open, [](Call& call) { open_file(call, 0); }});
   rules.push_back({SYS_openat, [](Call& call) { open_file(call, 1); }});
   for (const long number : {SYS_read, SYS_readv, SYS_pread64})

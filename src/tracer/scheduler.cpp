@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
 #include <utility>
 
@@ -16,8 +17,10 @@
 namespace samegrind::tracer {
 namespace {
 
-/// About what the 100,000 basic blocks of a time slice take without the profiler.
-constexpr int64_t time_of_a_slice = 100 * microsecond;
+/// Less than the 100,000 basic blocks of a time slice take under the profiler, so that no
+/// watchdog goes off that would not without the pin.
+constexpr int64_t time_of_a_slice = millisecond;
+constexpr int64_t time_of_an_idle_call = 10 * microsecond;
 
 /// Returns early if a task changes.
 void pause_for(int64_t nanoseconds) {
@@ -31,6 +34,16 @@ void pause_for(int64_t nanoseconds) {
 bool is_in(const Task& task, std::initializer_list<long> numbers) {
   return task.call &&
          std::find(numbers.begin(), numbers.end(), task.call->number()) != numbers.end();
+}
+
+/// For a task at the return of a call: whether that only found that there is nothing to do yet.
+bool was_idle(const Task& task) {
+  const auto result = static_cast<int64_t>(task.registers().rax);
+  return result == -EAGAIN || result == -ETIMEDOUT ||
+         (result == 0 &&
+          is_in(task, {SYS_sched_yield, SYS_nanosleep, SYS_clock_nanosleep, SYS_wait4, SYS_waitid,
+                       SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_wait,
+                       SYS_epoll_pwait, SYS_epoll_pwait2}));
 }
 
 bool is_asleep(const Task& task, char state) {
@@ -50,7 +63,8 @@ Scheduler::Scheduler(const Steering& steering, Tasks& tasks, Elapsed& elapsed)
       elapsed_(elapsed),
       timers_(steering, elapsed),
       order_{tasks.begin()->first},
-      current_(order_[0]) {}
+      first_(order_[0]),
+      current_(first_) {}
 
 void Scheduler::add_rules(Rules& rules) {
   timers_.add_rules(rules);
@@ -110,6 +124,21 @@ bool Scheduler::await_rest(const Task& task, bool may_be_dying) {
   }
 }
 
+/// While something waits for the clock. A loop that only polls does little work, and so the longer
+/// it lasts, the faster the clock goes.
+void Scheduler::count_time(const Task& task, bool is_slice) {
+  if (is_slice) {
+    elapsed_.time += time_of_a_slice;
+    if (idlers_.erase(task.tid) == 0) idle_calls_ = 0;
+  } else if (task.call->is_programs && held_.contains(task.tid) && was_idle(task)) {
+    constexpr int64_t calls_a_step = 500;
+    elapsed_.time += time_of_an_idle_call * (1 + idle_calls_++ / calls_a_step);
+    idlers_.insert(task.tid);
+  } else if (task.call->is_programs) {
+    idle_calls_ = 0;
+  }
+}
+
 /// Lets the task that was resumed last come to its next stop, or to sleep.
 Scheduler::Reach Scheduler::finish_step(Task& task) {
   if (task.process->runs_freely) {
@@ -133,7 +162,7 @@ Scheduler::Reach Scheduler::finish_step(Task& task) {
   // The profiler looks for signals after each time slice. How many other calls it makes for itself
   // follows the size of its files, so those must not end a turn.
   const bool is_slice = is_in(task, {SYS_rt_sigtimedwait}) && !task.call->is_programs;
-  if (is_slice && elapsed_.is_awaited) elapsed_.time += time_of_a_slice;
+  if (elapsed_.is_awaited) count_time(task, is_slice);
   is_turn_over_ = task.call->is_programs || is_slice || is_in(task, {SYS_futex, SYS_sched_yield});
   if (const std::string awaited = held_.contains(task.tid) ? "" : outside_.awaited_by(task);
       !awaited.empty())
@@ -197,9 +226,11 @@ void Scheduler::end_due_waits() {
 /// While no task can run.
 void Scheduler::pass_time() {
   const std::optional<int64_t> deadline = next_deadline(true);
-  const bool waits_outside = std::any_of(tasks_.begin(), tasks_.end(), [&](const auto& entry) {
-    return !outside_.awaited_by(entry.second).empty();
-  });
+  // What outlives the first process is left over, and is to be found so, as without the pin.
+  const bool waits_outside =
+      !tasks_.contains(first_) || std::any_of(tasks_.begin(), tasks_.end(), [&](const auto& entry) {
+        return !outside_.awaited_by(entry.second).empty();
+      });
   if (!waits_outside && !deadline) {
     // One that is being killed from outside is no deadlock.
     settle(Reach::all);

@@ -43,6 +43,7 @@ class Scheduler {
 
   bool collect(bool blocking);
   Reach finish_step(Task& task);
+  void count_time(const Task& task, bool is_slice);
   bool await_rest(const Task& task, bool may_be_dying);
   void settle(Reach reach);
   [[nodiscard]] std::optional<int64_t> next_deadline(bool while_all_sleep) const;
@@ -59,12 +60,17 @@ class Scheduler {
   std::vector<pid_t> order_;
   /// The changes that have been held back.
   std::map<pid_t, int> held_;
+  pid_t first_;
   pid_t current_ = 0;
   /// Whether the current task has come to a point at which another may go on.
   bool is_turn_over_ = false;
   bool has_current_ended_ = false;
   bool has_any_died_ = false;
   uint64_t choices_ = 0;
+  /// Since any task last did something else than to ask whether it can go on.
+  int64_t idle_calls_ = 0;
+  /// The tasks that have made one since their last time slice ended.
+  std::set<pid_t> idlers_;
 };
 
 }  // namespace samegrind::tracer

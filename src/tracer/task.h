@@ -44,6 +44,10 @@ struct Process {
   bool has_random_device = false;
   /// The scheduler lets it run beside the others, since it might never stop for its turn.
   bool runs_freely = false;
+  /// It has asked for that, and has been told that it is.
+  bool seems_undumpable = false;
+  /// It has changed to a folder by an absolute path.
+  bool has_named_its_folder = false;
 };
 
 /// A system call that a task has entered.
@@ -77,6 +81,8 @@ struct Task {
   bool is_due = false;
   /// It has been stopped by a signal such as SIGSTOP.
   bool is_suspended = false;
+  /// Of the program's calls that the filter has stopped, other than `getrandom`.
+  long previous_call = 0;
 
   [[nodiscard]] user_regs_struct registers() const;
   void set_registers(const user_regs_struct& registers) const;

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include "tracer/clock.h"
 
@@ -34,8 +35,14 @@ bool has_reader(int pipe) {
   return poll(&state, 1, 0) == 0;
 }
 
-void send_signal(pid_t process, const sigevent& event, bool is_posix) {
-  if (!is_posix) return void(kill(process, event.sigev_signo));
+bool is_pending(pid_t process, const sigevent& event) {
+  const bool is_for_thread = event.sigev_notify == SIGEV_THREAD_ID;
+  const Task receiver{is_for_thread ? event._sigev_un._tid : process};
+  const uint64_t pending = receiver.field("status", is_for_thread ? "SigPnd:" : "ShdPnd:", 16);
+  return (pending >> static_cast<unsigned>(event.sigev_signo - 1) % 64 & 1U) != 0;
+}
+
+void send_signal(pid_t process, const sigevent& event) {
   siginfo_t origin{};
   origin.si_signo = event.sigev_signo;
   origin.si_code = SI_TIMER;
@@ -143,7 +150,22 @@ void Timers::create_descriptor(Call& call) {
   call.on_return([reader = ends[0]](int64_t& /*result*/) { close(reader); });
 }
 
+/// It has at most one signal on its way.
+void Timers::signal_posix(pid_t process, Timer& timer, int64_t times) {
+  if (!is_pending(process, timer.event)) {
+    for (auto& [key, other] : timers_) {
+      if (std::get<pid_t>(key) == process && other.event.sigev_signo == timer.event.sigev_signo)
+        other.is_queued = false;
+    }
+  }
+  timer.overrun = timer.is_queued ? timer.overrun + times : times - 1;
+  if (!std::exchange(timer.is_queued, true)) send_signal(process, timer.event);
+}
+
 void Timers::add_rules(Rules& rules) {
+  rules.push_back({SYS_timer_getoverrun, [this](Call& call) {
+                     if (const Timer* timer = timer_of(call)) call.answer(timer->overrun);
+                   }});
   rules.push_back({SYS_alarm, [this](Call& call) {
                      Timer& timer = interval_timer(call, ITIMER_REAL);
                      const int64_t left = nanoseconds_of(state_of(timer).it_value);
@@ -185,8 +207,10 @@ bool Timers::set_off_due() {
       timer.period == 0 ? 1 : 1 + (elapsed_.time - timer.due.value()) / timer.period;
   timer.due =
       timer.period == 0 ? std::nullopt : std::optional(timer.due.value() + times * timer.period);
-  if (timer.pipe < 0) {
-    send_signal(std::get<pid_t>(key), timer.event, std::get<Kind>(key) == Kind::posix);
+  if (std::get<Kind>(key) == Kind::interval) {
+    kill(std::get<pid_t>(key), timer.event.sigev_signo);
+  } else if (std::get<Kind>(key) == Kind::posix) {
+    signal_posix(std::get<pid_t>(key), timer, times);
   } else if (const uint64_t count = take_count(timer.pipe) + static_cast<uint64_t>(times);
              write(timer.pipe, &count, sizeof count) < 0) {
     // The program has closed it.

@@ -35,6 +35,10 @@ class Timers {
     int64_t period = 0;
     sigevent event{};
     bool counts_work = false;
+    /// For a POSIX timer: whether its last signal may not have been taken yet, and how often it has
+    /// gone off besides.
+    bool is_queued = false;
+    int64_t overrun = 0;
     /// A descriptor is a pipe, of which this is our end.
     int pipe = -1;
     /// The order in which they were made, since ids are not the same in every run.
@@ -51,6 +55,7 @@ class Timers {
   void set_timer(Call& call);
   void create_timer(Call& call);
   void create_descriptor(Call& call);
+  void signal_posix(pid_t process, Timer& timer, int64_t times);
 
   const Steering& steering_;
   const Elapsed& elapsed_;

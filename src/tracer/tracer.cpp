@@ -13,6 +13,7 @@
 #include "tracer/directories.h"
 #include "tracer/files.h"
 #include "tracer/instructions.h"
+#include "tracer/presence.h"
 #include "tracer/processors.h"
 #include "tracer/profiler_code.h"
 #include "tracer/random.h"
@@ -36,7 +37,9 @@ std::shared_ptr<Process> child_of(Process& parent, pid_t pid) {
               .profiler = parent.profiler,
               .elapsed = std::make_shared<Elapsed>(*parent.elapsed),
               .has_random_device = parent.has_random_device,
-              .runs_freely = parent.runs_freely});
+              .runs_freely = parent.runs_freely,
+              .seems_undumpable = parent.seems_undumpable,
+              .has_named_its_folder = parent.has_named_its_folder});
 }
 
 }  // namespace
@@ -49,7 +52,7 @@ Tracer::Tracer(const Steering& steering, pid_t first_process, pid_t its_parent)
   ids_.add_rules(rules);
   for (const auto add_rules :
        {add_clock_rules, add_wait_rules, add_random_rules, add_processor_rules, add_directory_rules,
-        add_file_rules, add_temporary_name_rules})
+        add_file_rules, add_presence_rules, add_temporary_name_rules})
     add_rules(steering, rules);
   if (steering.pins(VARY_THREAD_SCHEDULE))
     scheduler_.emplace(steering, tasks_, *elapsed_).add_rules(rules);
@@ -133,6 +136,7 @@ void Tracer::on_call(Task& task) {
     if (is_programs || it->second.also_for_profiler) it->second.apply(call);
   }
 
+  if (is_programs && task.call->number() != SYS_getrandom) task.previous_call = task.call->number();
   // The scheduler must see the return of each call that may sleep, or wake another.
   if (scheduler_ && !call.is_taken() && !Scheduler::harmless_calls().contains(call.number()))
     call.on_return([](int64_t& /*result*/) {});
@@ -169,6 +173,7 @@ void Tracer::on_exec(Task& task) {
     on_end(caller);
   if (scheduler_) scheduler_->on_exec(task);
   task = {task.tid, task.process};
+  task.process->seems_undumpable = false;
   task.process->profiler = ProfilerCode::started_by(task);
   if (steering_.watches_files) steering_.say(tracer_log::started, link_target(task.path_of("exe")));
   if (task.process->profiler != nullptr) {

@@ -244,7 +244,7 @@ std::vector<Program> regions_of(const Suite& suite, const Program& program, Exec
   make_folders(join_path(run.root, run.folder));
   run.traced_pins = traced_pins_of(program, !profiler.tracer.empty());
   run.environment = first_environment(
-      suite, with_pins(variables_for(program), program.pins - run.traced_pins, program.for_totals));
+      suite, with_pins(variables_for(program), program.pins - run.traced_pins, true));
 
   std::vector<Program> regions;
   const auto use = [&](size_t /*index*/, const Measurement& measured, const RunFiles& files) {

@@ -89,6 +89,8 @@ TEST_F(Against, OnlyAPristineCheckoutBecomesTheBaseOfTheNextChange) {
   };
   EXPECT_TRUE(next_change_finds_its_base(":"));
   EXPECT_FALSE(next_change_finds_its_base("touch app"));
+  in_repo("git update-index --skip-worktree .gitignore; echo '#' >>.gitignore");
+  EXPECT_FALSE(next_change_finds_its_base(":"));
 }
 
 TEST_F(Against, MakeRebuildsTheCheckoutForOtherFlags) {

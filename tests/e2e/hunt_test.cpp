@@ -320,5 +320,25 @@ int main(void) {
   EXPECT_THAT(must("'my tools/bin/samegrind' run"), HasSubstr("PASS"));
 }
 
+TEST_F(Hunt, FindsAFolderOrADatabaseThatWasLeftBeforeItBegan) {
+  compile("prog", R"(#include <fcntl.h>
+#include <sys/stat.h>
+int main(int argc, char** argv) {
+  char c; int file = argc > 1 ? open("index", O_RDWR | O_CREAT, 0600) : -1;
+  if (argc > 1 ? read(file, &c, 1) == 0 && write(file, "x", 1) : mkdir("store", 0755) == 0) sink++;
+})");
+  must("touch -d yesterday prog; ./prog; ./prog file");
+  EXPECT_EQ(hunt("--runs 14 --vary file-state -- ./prog").at("/causes/0/files"), R"(["store"])");
+  EXPECT_EQ(hunt("--runs 14 --vary file-state -- ./prog file").at("/causes/0/files"),
+            R"(["index"])");
+}
+
+TEST_F(Hunt, AFolderThatTheProgramNamesItselfIsNoPathToVary) {
+  compile(
+      "prog",
+      R"(int main(void) { char path[999]; return chdir("/usr") + strcmp(getcwd(path, 999), "/usr"); })");
+  EXPECT_EQ(hunt("--vary paths=1 -- ./prog").status, 0);
+}
+
 }  // namespace
 }  // namespace samegrind

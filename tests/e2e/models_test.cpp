@@ -123,7 +123,7 @@ TEST_F(Models, AGoldenFileIsOnlyHeldAgainstThoseThatItHasSeen) {
   EXPECT_EQ(run("--update --setting baseline").status, 0);
   const Result before = run("--strict " + both);
   EXPECT_EQ(before.status, 0) << before;
-  EXPECT_THAT(before.at("/notices"), HasSubstr("was not held against x86-64"));
+  EXPECT_THAT(before.at("/notices"), HasSubstr("has nothing recorded for x86-64"));
 
   EXPECT_EQ(run("--update " + both).status, 0);
   compile_dispatcher("sink++; return n;");
@@ -199,6 +199,32 @@ printf '#!/bin/sh\nVALGRIND_LIB=%s/lib exec %s "$@"\n' "$PWD" "$(command -v valg
   EXPECT_EQ(result.status, 3);
   EXPECT_THAT(result.err, HasSubstr("found 0 times"));
   EXPECT_EQ(run("--valgrind ./other --setting new").status, 0);
+}
+
+TEST_F(Models, AStrippedLibrarysPathsAreToldApartAndCpuinfoGetsANote) {
+  write("sum.c", R"(#include <cpuid.h>
+static volatile int sink;
+static void wide(void) { for (int i = 0; i < 99; ++i) sink++; }
+static void plain(void) { for (int i = 0; i < 999; ++i) sink--; }
+static void (*volatile chosen)(void);
+__attribute__((noinline)) static void dispatch(void) { chosen(); }
+void sum(void) { unsigned a, b, c, d; __get_cpuid(1, &a, &b, &c, &d); chosen = c & bit_AVX ? wide : plain; dispatch(); sink++; })");
+  must("gcc -O2 -s -shared -fPIC sum.c -o libsum.so");
+  compile("prog",
+          "void sum(void);\nint main(void) { sum(); sink = fopen(\"/proc/cpuinfo\", \"r\") != 0; }",
+          "gcc -O1 -Wl,--no-as-needed ./libsum.so");
+  suite(old_and_new);
+  EXPECT_THAT(run().at("/notices"),
+              AllOf(HasSubstr("libsum.so took 2 paths"), HasSubstr("it reads /proc/cpuinfo")));
+}
+
+TEST_F(Models, AutoSeesAQueryInAFunctionWhoseNameLooksLikeGlibcs) {
+  write(
+      "prog.c",
+      "#include <cpuid.h>\nint main(void) { unsigned r; return !__get_cpuid(1, &r, &r, &r, &r); }");
+  must("gcc prog.c -o prog");
+  suite(std::string(quick) + "settings: auto");
+  EXPECT_EQ(run("--setting baseline --setting 'sandy*'").count("/runs"), 2);
 }
 
 }  // namespace

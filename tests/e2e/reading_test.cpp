@@ -139,6 +139,9 @@ TEST_F(Reading, PastALimitItRefusesWithinAMemoryCap) {
     EXPECT_EQ(result.status, 2) << make;
     EXPECT_THAT(result.err, AllOf(HasSubstr("standard input:"), HasSubstr(message)));
   }
+  must("{ echo events: $(seq -f e%g 256); echo fn=f; seq -f '%g 1' 99999; } >sparse");
+  EXPECT_THAT(capped("diff sparse sparse").err,
+              HasSubstr("sparse: its lines leave out most of their 25,599,744 costs"));
   EXPECT_THAT(capped("run /dev/zero").err, HasSubstr("/dev/zero: a suite may have at most 16 MiB"));
   must(
       "echo 'vars: {a0: \"\"' >s; for i in $(seq 15); do echo \" ,a$i: '$(printf "

@@ -127,5 +127,60 @@ TEST_F(Savings, AHealthyPassIsShortUnlessAProfilerCheckIsNamed) {
   EXPECT_THAT(must("samegrind report --check profiler=warn"), HasSubstr(" split function"));
 }
 
+TEST_F(Savings, ResumingAlsoWatchesLinksFoldersModesAndMissingExecutables) {
+  compile("prog", R"(#include <fcntl.h>
+int main(void) {
+  char text[99];
+  sink = readlink("link", text, 99) + access("mode", X_OK) + execl("./helper", "helper", NULL);
+  sink = symlink("target", "ours") + open("ours", O_RDONLY) + unlink("ours");
+  sink = link("source", "copy") + open("copy", O_RDONLY) + unlink("copy");
+  sink = read(open("state", O_RDONLY), text, 99) + write(open("state", O_WRONLY), "s", 1);
+  sink = open("out/data", O_RDONLY) + chdir("folder");
+})");
+  suite("repeats: 1\nchecks: {profiler: off}");
+  must(
+      "ln -s a link; touch mode target source state; samegrind run --out out; touch out/data; "
+      "samegrind run --out out --resume");
+  const auto is_reused_after = [&](const std::string& change) {
+    must(change);
+    return run("--resume --out out").at("/runs/0/reused") == "true";
+  };
+  EXPECT_TRUE(is_reused_after(":"));
+  for (const char* change : {"ln -sfn b link", "chmod +x mode", "touch helper", "echo >target",
+                             "echo >source", "echo edit >state", "echo >out/data", "mkdir folder"})
+    EXPECT_FALSE(is_reused_after(change)) << change;
+}
+
+TEST_F(Savings, ARunIsNotReusedIfItsInputWasEditedMeanwhileOrWentUnwatched) {
+  compile("prog", R"(#include <fcntl.h>
+#include <sys/ptrace.h>
+int main(int argc, char** argv) {
+  if (argc > 1) return ptrace(PTRACE_PEEKDATA, 0, 0, 0) == 0;
+  sink = fgetc(fopen("data", "r"));
+  return close(open("edit", O_WRONLY)) || close(open("done", O_WRONLY));
+})");
+  suite("repeats: 1\nchecks: {profiler: off}");
+  // The editor holds the run up between two openings of a named pipe.
+  const std::string edit = "{ cat edit; echo 2 >data; cat done; } >edit.log 2>&1 & ";
+  must("echo 1 >data; mkfifo edit done; " + edit + "samegrind run");
+  EXPECT_THAT(must(edit + "samegrind run --resume; exec 3<>edit; exec 3>&- 4<>done"),
+              Not(HasSubstr("reused")));
+  const std::string traces = "--setting baseline --repeats 1 --check profiler=off -- ./prog traces";
+  must("samegrind run " + traces);
+  EXPECT_NE(run("--resume " + traces).at("/runs/0/reused"), "true");
+}
+
+TEST_F(Savings, AutoSkipsNothingAfterAnExec) {
+  if (!contains(read_file("/proc/cpuinfo"), " fma ")) GTEST_SKIP() << "this needs a host with FMA";
+  compile("prog",
+          R"(int main(int argc, char** argv) { if (argc > 1) execl("./prog", "./prog", NULL); })");
+  const std::string some =
+      "--repeats 1 --check profiler=off --setting 'base*' --setting 'no-fm?' -- ./prog";
+  must("samegrind run " + some);
+  EXPECT_THAT(skipped_in_report(), ElementsAre("no-fma"));
+  must("samegrind run " + some + " again");
+  EXPECT_THAT(skipped_in_report(), IsEmpty());
+}
+
 }  // namespace
 }  // namespace samegrind

@@ -1,4 +1,6 @@
 // The pins below libc, and the pinned schedule.
+#include <gnu/libc-version.h>
+
 #include "support/sandbox.h"
 
 namespace samegrind {
@@ -209,6 +211,60 @@ TEST_F(Traced, AGoldenFileOfVersion1KeepsThePinsThatItWasRecordedWith) {
   EXPECT_THAT(old.at("/notices"), HasSubstr("its golden file is of version 1"));
   EXPECT_EQ(run("--update").count("/updated"), 1);
   EXPECT_THAT(run().at("/notices"), Not(HasSubstr("version 1")));
+}
+
+TEST_F(Traced, PollingMovesTheClockAndATimerHasOneSignalOnItsWay) {
+  compile("prog", R"(#include <errno.h>
+#include <sys/socket.h>
+volatile int awake;
+void* sleeper(void* p) { sleep(5); awake = 1; return p; }
+int main(void) {
+  pthread_t t; pthread_create(&t, 0, sleeper, 0);
+  while (!awake) sched_yield();
+  pthread_join(t, 0);
+  if (fork() == 0) _exit(sleep(5));
+  while (waitpid(-1, 0, WNOHANG) == 0) {}
+  sigset_t set; sigemptyset(&set); sigaddset(&set, SIGRTMIN); sigprocmask(SIG_BLOCK, &set, 0);
+  timer_t id; timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGRTMIN}, &id);
+  timer_settime(id, 0, &(struct itimerspec){{10}, {10}}, 0); sleep(55);
+  int signals = 0; while (sigtimedwait(&set, 0, &(struct timespec){0}) > 0) ++signals;
+  printf("%d %d", signals, timer_getoverrun(id)); timer_delete(id);
+  int ends[2]; socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+  setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 50000}, sizeof(struct timeval));
+  printf(" %d", recv(ends[0], &t, 1, 0) < 0 && errno == EAGAIN);
+})");
+  EXPECT_EQ(printed_under("[thread-schedule]"), "1 4 1");
+}
+
+TEST_F(Traced, AChildThatIsLeftBehindIsNeitherHurriedNorADeadlock) {
+  compile("prog",
+          "int main(int argc, char** argv) { if (fork() == 0) argc > 1 ? sleep(999) : pause(); }");
+  write("samegrind.yaml",
+        "settings: {s: {}}\nrepeats: 1\npin: [thread-schedule]\nprograms: {a: {command: ./prog}, "
+        "b: {command: ./prog b}}");
+  EXPECT_THAT(run().found("run", "message"), ElementsAre(HasSubstr("left processes running"),
+                                                         HasSubstr("left processes running")));
+}
+
+TEST_F(Traced, PinsHoldForAProgramThatForbidsCoreDumps) {
+  // That would close its memory to the tracer of any user but root.
+  compile("prog", R"(#include <fcntl.h>
+#include <sys/prctl.h>
+int main(void) {
+  clockid_t clock;
+  prctl(PR_SET_DUMPABLE, 0);
+  printf("%d %ld %d %d", prctl(PR_GET_DUMPABLE), time(0), open("/proc/self/status", O_NOFOLLOW) >= 0, clock_getcpuclockid(getpid(), &clock));
+})");
+  EXPECT_EQ(printed_under("[time, pid]"), "0 1700000000 1 0");
+}
+
+TEST_F(Traced, TheClocksPinIsEnoughForTemporaryNames) {
+  // For about one reading in twenty, glibc 2.36 turns to random bytes.
+  compile("prog", R"(int main(void) {
+  for (int i = 0; i < 300; ++i) { char name[] = "tXXXXXX"; close(mkstemp(name)); unlink(name); puts(name); }
+})");
+  const bool starts_from_clock = std::string_view(gnu_get_libc_version()) <= "2.36";
+  EXPECT_THAT(printed_under(starts_from_clock ? "[time]" : "[getrandom]"), testing::SizeIs(2400));
 }
 
 }  // namespace

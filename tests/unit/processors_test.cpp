@@ -13,9 +13,9 @@ using Extensions = Sandbox;
 TEST_F(Extensions, AreThoseOfTheAssembler) {
   const std::map<std::string, Strings> instructions = {
       {"",
-       {"ret", "endbr64", "tzcnt %eax,%ebx", "movhlps %xmm0,%xmm1", "movlpd (%rax),%xmm1",
-        "pshufd $0,%xmm0,%xmm9", "lock cmpxchg8b (%rax)", "fxch", "fcmovne %st(1),%st", "rep stosb",
-        "cs nopw (%rax,%rax)", "movq %fs:40,%rax"}},
+       {"ret", "endbr64", "bsr %eax,%ebx", "tzcnt %eax,%ebx", "movhlps %xmm0,%xmm1",
+        "movlpd (%rax),%xmm1", "pshufd $0,%xmm0,%xmm9", "lock cmpxchg8b (%rax)", "fxch",
+        "fcmovne %st(1),%st", "rep stosb", "cs nopw (%rax,%rax)", "movq %fs:40,%rax"}},
       {"SSE3",
        {"movddup %xmm0,%xmm9", "haddps %xmm0,%xmm1", "fisttpl (%rax)", "movshdup %xmm0,%xmm1"}},
       {"SSSE3", {"pshufb %xmm0,%xmm9", "palignr $1,%xmm0,%xmm1", "pabsd %xmm0,%xmm1"}},
@@ -33,6 +33,7 @@ TEST_F(Extensions, AreThoseOfTheAssembler) {
         "vextracti128 $1,%ymm0,%xmm1"}},
       {"BMI", {"shlx %eax,%ebx,%ecx", "rorx $1,%rax,%rbx", "blsr %eax,%ebx"}},
       {"FMA", {"vfmadd132sd %xmm0,%xmm1,%xmm2"}},
+      {"LZCNT", {"lzcnt %eax,%ebx"}},
       {"MOVBE", {"movbe (%rax),%bx"}},
       {"RDRAND", {"rdrand %rax"}},
       {"AVX-512", {"vpaddd %zmm0,%zmm1,%zmm2", "kmovw %k1,%eax"}}};
