@@ -41,7 +41,8 @@ void report_use(const Steering& steering, const std::string& path, const std::st
         exists && S_ISDIR(status.st_mode) && use == opens && (flags & (O_PATH | O_ACCMODE)) == 0;
     return steering.say(may_list ? tracer_log::listed : tracer_log::sought, path);
   }
-  if (use == makes || (flags & O_ACCMODE) != O_RDONLY) steering.say(tracer_log::changed, path);
+  if (use == makes || use == alters || (flags & O_ACCMODE) != O_RDONLY)
+    steering.say(tracer_log::changed, path);
   if (!is_replaced)
     steering.say(use == opens && !is_only_written ? tracer_log::read : tracer_log::sought, path);
 }

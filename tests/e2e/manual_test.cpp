@@ -134,9 +134,9 @@ change 's/  int words = 0;/& for (volatile int i = 0; i < 999; ++i) {}/' guilty;
     const std::string printed = run_commands(commands, shown.back().starts_with("FAIL"));
     const std::string first = *std::find_if(
         shown.begin(), shown.end(), [](const auto& line) { return !line.starts_with("$ "); });
-    EXPECT_THAT(printed, HasSubstr(first.substr(0, first.find_first_of("0123456789"))));
-    EXPECT_THAT(split(printed, "\n").back(),
-                testing::StartsWith(split(shown.back(), " ")[0] + " "));
+    EXPECT_THAT(printed, HasSubstr(first.substr(0, first.find_first_of("(0123456789"))));
+    EXPECT_EQ(split(split(printed, "\n").back(), " ").at(0), split(shown.back(), " ").at(0))
+        << printed;
   }
 
   /// A suite that loads gets as far as the missing profiler.

@@ -189,7 +189,7 @@ TEST_F(Models, WhereTracingIsForbiddenWhatNeedsItSaysSoAndTheRestWorks) {
 TEST_F(Models, AProfilerWhoseCpuidRoutineIsNotFoundHasNone) {
   // The same instructions, of which one is encoded in another way.
   must(
-      R"sh(tool=$(valgrind -d --tool=callgrind --version 2>&1 | grep -om1 '/[^ ]*callgrind-amd64-linux')
+      R"sh(tool=$(valgrind -d --tool=callgrind --version 2>&1 | grep -o '/[^ ]*callgrind-amd64-linux' | sed -n 1p)
 cp -rs "$(dirname "$tool")" lib; rm lib/callgrind-amd64-linux
 perl -0777 -pe 's/\x89\xf1\x48\x89\xd6\x0f\xa2/\x89\xf1\x48\x8b\xf2\x0f\xa2/' "$tool" >lib/callgrind-amd64-linux
 printf '#!/bin/sh\nVALGRIND_LIB=%s/lib exec %s "$@"\n' "$PWD" "$(command -v valgrind)" >other; chmod +x other lib/callgrind-amd64-linux)sh");

@@ -164,7 +164,7 @@ TEST_F(Regressions, AGoldenTotalIsHeldOnlyToTheLimit) {
   costs({1020});
   EXPECT_EQ(run_suite().patch, "");
   costs({900});
-  EXPECT_THAT(notices_of(run_suite()), Contains(HasSubstr("--update keeps the gain")));
+  EXPECT_THAT(notices_of(run_suite()), Contains(HasSubstr("run --update, or a later slowdown")));
   costs({1021});
   const Report failed = run_suite();
   EXPECT_THAT(summary_of_findings(failed), ElementsAre("error regression p/a main"));
