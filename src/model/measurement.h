@@ -93,12 +93,12 @@ struct Measurement {
   bool was_killed = false;
   /// The harness skipped its case, so it is neither usable nor at fault.
   bool skipped = false;
+  /// It was taken over from an earlier command.
+  bool is_reused = false;
   /// `auto` has added its setting, which is not for this program. It is no run of the report.
   bool left_out = false;
   /// For hwcaps, the setting that runs all the same code, if there is one.
   std::string same_as;
-  /// It was taken over from an earlier command.
-  bool is_reused = false;
   /// Why, if that is worth knowing; and what the tracer could not do.
   Strings notices;
 
@@ -115,24 +115,24 @@ struct Measurement {
   bool is_scheduled = false;
   /// Own code then contains libc.
   bool static_executable = false;
-  /// A shell formats its parent's process id, so libc's costs follow the lengths of the ids.
-  std::string pid_lengths;
-  /// Stands for the state of the loader's cache during the run, which the loader's costs follow.
-  std::string loader_cache;
   /// Its case is a death test, for which GoogleTest names a file at random.
   bool has_death_test = false;
   /// Something other than glibc asks what the processor can do. It is only looked for in a cell's
   /// first repeat.
   bool asks_cpu = false;
+  /// A child began with its parent's counts, so that those are in the totals twice.
+  bool repeats_parent = false;
+  /// A process called `exec`, and Callgrind forgot what it had done.
+  bool has_exec = false;
+  /// A shell formats its parent's process id, so libc's costs follow the lengths of the ids.
+  std::string pid_lengths;
+  /// Stands for the state of the loader's cache during the run, which the loader's costs follow.
+  std::string loader_cache;
 
   /// Under `auto`: those of `Probe::choices` whose code ran, if that is known.
   std::optional<std::set<std::string>> selected;
   /// Why its allocations cannot be counted, as the end of a sentence.
   std::string uncounted;
-  /// A child began with its parent's counts, so that those are in the totals twice.
-  bool repeats_parent = false;
-  /// A process called `exec`, and Callgrind forgot what it had done.
-  bool has_exec = false;
   /// A source file that was edited after the program was built.
   std::string newer_source;
   RunDigests digests;

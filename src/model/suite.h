@@ -69,6 +69,8 @@ struct Program {
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
   /// The suite's, and then its own.
   Strings profiler_args;
+  /// More own code: absolute paths, or patterns for file names.
+  Strings own;
   ThreadPolicy threads = ThreadPolicy::warn;
   /// The sources of variation that are held still.
   Sources pins;
@@ -76,8 +78,6 @@ struct Program {
   bool keeps_preloaded_pins = false;
   /// Own code may take another path under any setting.
   bool dispatches = false;
-  /// More own code: absolute paths, or patterns for file names.
-  Strings own;
   /// A profile without any `cfni=` marker is at fault.
   bool markers_required = false;
   bool compare_stdout = true;
@@ -109,12 +109,12 @@ struct Program {
   /// Why it cannot be measured, and whether CTest would skip it. It is not run with either.
   std::optional<Finding> problem;
   bool skipped = false;
+  /// It asked the processor in the run that found its regions. Their own runs may not show that.
+  bool asks_cpu = false;
   /// What came to light as it was discovered or divided.
   Strings notices;
   /// Functions that `region` matches, and that ran inlined outside every region.
   Strings inlined_away;
-  /// It asked the processor in the run that found its regions. Their own runs may not show that.
-  bool asks_cpu = false;
 
   [[nodiscard]] std::string id() const { return unit_id(name, unit.name); }
   [[nodiscard]] std::string label() const { return unit_label(name, unit.name); }

@@ -98,7 +98,8 @@ TEST_F(StoredVersion2, TotalsOfSeveralMeasurementsOpen) {
 }
 
 TEST_F(StoredVersion2, ResultsWithCostsSkippedSettingsAndCpuModelsOpenAndServeAsABaseline) {
-  must("cp -r '" SAMEGRIND_SOURCE_DIR "'/tests/{stored/v2,examples}/* .; gcc -g -O0 models.c -o models");
+  must("cp -r '" SAMEGRIND_SOURCE_DIR
+       "'/tests/{stored/v2,examples}/* .; gcc -g -O0 models.c -o models");
   const Result stored = shell("samegrind report results --format json");
   EXPECT_EQ(stored.count("/runs"), 6) << stored;
   EXPECT_EQ(stored.count("/not_profiled"), 10);
@@ -110,7 +111,8 @@ TEST_F(StoredVersion2, ResultsWithCostsSkippedSettingsAndCpuModelsOpenAndServeAs
 }
 
 TEST_F(StoredVersion2, AGoldenFileWithSectionsForCpuModelsPassesAndStillGates) {
-  if (!contains(read_file("/proc/cpuinfo"), " avx2 ")) GTEST_SKIP() << "the models need a host with AVX2";
+  if (!contains(read_file("/proc/cpuinfo"), " avx2 "))
+    GTEST_SKIP() << "the models need a host with AVX2";
   must("cp -r '" SAMEGRIND_SOURCE_DIR "'/tests/stored/v2/* .; gcc -g -O1 models.c -o models");
   const std::string arguments = "models.yaml --setting baseline --setting x86-64";
   EXPECT_THAT(run(arguments).found("golden", "message"), IsEmpty());
