@@ -79,6 +79,11 @@ std::string resolve_commit(CommandRunner& runner, const std::string& repository,
   if (is_remote)
     throw input_error(fmt::format("--against: there is no commit {}; did you mean {}?",
                                   in_quotes(ref), in_quotes("origin/" + ref)));
+  if (const std::string other = ref == "main" ? "master" : "main";
+      is_among(ref, {"main", "master"}) &&
+      try_git(runner, repository, {"rev-parse", "--verify", "--quiet", other}).succeeded())
+    throw input_error(fmt::format("--against: there is no commit {}; did you mean {}?",
+                                  in_quotes(ref), in_quotes(other)));
   // A server knows names and ids, but no way back from one.
   const std::string alone =
       ref.find_first_of("~^") != std::string::npos

@@ -19,10 +19,11 @@ constexpr const char* schedule_advice =
     "The thread schedule can cause this, and `pin: [thread-schedule]` holds that still. If it "
     "cannot here, `threads: calls` makes it an error.";
 constexpr const char* flaky_advice =
-    "This is a fault of the program. `samegrind hunt` finds the cause. If runs share files, try -j "
-    "1, since they overlap.";
+    "This is a fault of the program. `samegrind hunt` finds the cause. If runs write to the same "
+    "files, set `overlap: false`, or try -j 1.";
 constexpr const char* flaky_output_advice =
-    "This is a fault of the program. If runs share files, try -j 1, since they overlap. If its "
+    "This is a fault of the program. If runs write to the same files, set `overlap: false`, or try "
+    "-j 1. If its "
     "output may vary, set `compare_output: false`.";
 constexpr const char* output_advice =
     "This is a fault of the program. If its output may vary, set `compare_output: false`.";

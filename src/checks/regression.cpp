@@ -390,8 +390,7 @@ class RegressionJudge {
                                     "builds an earlier commit and names the line that grew. ";
     return lines + (is_golden()
                         ? "If the growth is meant, run again with --update and commit the result."
-                        : "If the growth is meant, accept it by running once with --check "
-                          "regression=warn.");
+                        : "If the growth is meant, --check regression=warn lets it pass.");
   }
 
   void fail(Sides& sides, Growth growth, bool has_baseline) {

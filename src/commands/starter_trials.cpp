@@ -46,7 +46,7 @@ class StarterSearch {
     if (report.verdict() == Verdict::pass || usable_among(report.matrix.value().runs).empty())
       return {remarks_, report};
     set_failures_aside(report);
-    if (const Strings flaky = flaky_in(report); !flaky.empty()) steady_many(flaky);
+    if (!flaky_in(report).empty()) steady_many(report);
     return {remarks_, record()};
   }
 
@@ -89,13 +89,37 @@ class StarterSearch {
           fmt::format("The suite does not gate what fails today: {}.", list_of(labels, 5)));
   }
 
-  void steady_many(Strings flaky) {
+  /// Each pin hides a kind of flake, so it drops those that the first flaky unit does without.
+  Sources pins_for_first_flake(const Report& report) {
+    const Finding& flake = *std::find_if(
+        report.findings.begin(), report.findings.end(),
+        [](const Finding& f) { return f.check == Check::determinism && f.level == Level::error; });
+    Selection selection{.programs = {flake.program}};
+    if (!flake.measurement.empty()) selection.measurements = {flake.measurement};
+    Sources needed = usual_pins;
+    for (const Source source : usual_pins.list()) {
+      Starter trial = starter_;
+      trial.pins = needed - Sources{source};
+      if (trial.pins.empty()) break;
+      Suite suite = suite_for(trial);
+      suite.repeats = 3;
+      if (flaky_in(run(std::move(suite), selection)).empty()) needed = trial.pins;
+    }
+    return needed;
+  }
+
+  void steady_many(const Report& report) {
+    Strings flaky = flaky_in(report);
     Starter trial = starter_;
-    trial.pins = usual_pins;
-    const Report pinned = run(trial, 2);
+    trial.pins = pins_for_first_flake(report);
+    Report pinned = run(trial, 2);
+    if (trial.pins != usual_pins && !flaky_in(pinned).empty()) {
+      trial.pins = usual_pins;
+      pinned = run(trial, 2);
+    }
     if (!has_error_in(pinned, Check::run) && flaky_in(pinned).size() < flaky.size()) {
       remarks_.push_back(fmt::format("The suite pins {}, since these are flaky: {}.",
-                                     list_of(usual_pins.names()), list_of(flaky, 5)));
+                                     list_of(trial.pins.names()), list_of(flaky, 5)));
       starter_ = trial;
       flaky = flaky_in(pinned);
     }

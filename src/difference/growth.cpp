@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <functional>
 #include <set>
+#include <span>
 
 #include "base/keys.h"
 #include "difference/cost_graph.h"
@@ -76,14 +78,15 @@ class PayerFinder {
     // A function that is inlined in several others pays in each.
     std::map<std::pair<std::string, SourceLine>, std::vector<Payer>> by_place;
     for (const std::string& name : keys_of_both(before_.functions(), after_.functions())) {
-      Payer payer = payer_in(name);
-      if (static_cast<double>(payer.growth) * direction_ > 0)
-        by_place[{payer.place.function, payer.place.source}].push_back(std::move(payer));
+      for (Payer& payer : payers_in(name)) {
+        if (static_cast<double>(payer.growth) * direction_ > 0)
+          by_place[{payer.place.function, payer.place.source}].push_back(std::move(payer));
+      }
     }
     std::vector<Payer> all;
     for (auto& [place, alike] : by_place) {
       sort_by_size(alike);
-      for (size_t i = 1; i < alike.size(); ++i) alike[0].growth += alike[i].growth;
+      for (size_t i = 1; i < alike.size(); ++i) absorb(alike[0], alike[i]);
       all.push_back(std::move(alike[0]));
     }
     sort_by_size(all);
@@ -105,11 +108,30 @@ class PayerFinder {
     std::string function;
     double excess = 0;
   };
+  struct Calls {
+    Sums count;
+    Sums cost;
+    double excess = 0;
+
+    void add(const Calls& more) {
+      count = {count.before + more.count.before, count.after + more.count.after};
+      cost = {cost.before + more.cost.before, cost.after + more.cost.after};
+      excess += more.excess;
+    }
+  };
+
   struct Callee {
     Sums count;
     Sums cost;
-    std::map<SourceLine, double> lines;
+    std::map<SourceLine, Calls> lines;
+  };
+
+  /// Edited lines that stand together count as one, since their work may only have moved among
+  /// them.
+  struct Stretch {
+    SourceLine start;
     double excess = 0;
+    const std::pair<const SourceLine, Line>* dearest = nullptr;
   };
   /// One function's expenses, by line and by callee.
   struct Account {
@@ -117,6 +139,18 @@ class PayerFinder {
     std::map<std::string, Callee> callees;
     double excess = 0;
   };
+
+  static void absorb(Payer& payer, const Payer& other) {
+    payer.growth += other.growth;
+    for (const GrownCall& more : other.calls) {
+      const auto call =
+          std::find_if(payer.calls.begin(), payer.calls.end(),
+                       [&](const GrownCall& known) { return known.callee == more.callee; });
+      if (call == payer.calls.end()) continue;
+      call->count = {call->count.before + more.count.before, call->count.after + more.count.after};
+      call->cost = {call->cost.before + more.cost.before, call->cost.after + more.cost.after};
+    }
+  }
 
   /// The innermost frame that was edited, or else the innermost.
   [[nodiscard]] StackFrame frame_of(const std::string& host, const Expense& expense,
@@ -169,57 +203,90 @@ class PayerFinder {
       const double excess = is_after ? cost : -scale * cost;
       const StackFrame frame = frame_of(name, expense, is_after);
       account.lines.try_emplace(frame.source, Line{frame.function}).first->second.excess += excess;
-      callee.lines[frame.source] += excess;
-      callee.excess += excess;
+      Calls& calls = callee.lines[frame.source];
+      calls.count.on(is_after) += expense.count;
+      calls.cost.on(is_after) += expense.cost;
+      calls.excess += excess;
       account.excess += excess;
     });
     return account;
   }
 
-  /// Edited lines that stand together count as one, since their work may only have moved among
-  /// them.
-  [[nodiscard]] StackFrame dearest_line(const Account& account) const {
-    struct Stretch {
-      double excess = 0;
-      const std::pair<const SourceLine, Line>* dearest = nullptr;
-    };
-    std::map<SourceLine, Stretch> stretches;
-    for (const auto& entry : account.lines) {
-      const auto& [source, line] = entry;
-      Stretch& stretch =
-          stretches[{source.file, sources_.edit_around(source).value_or(source.line)}];
-      stretch.excess += line.excess * direction_;
-      if (stretch.dearest == nullptr ||
-          (line.excess - stretch.dearest->second.excess) * direction_ > 0)
-        stretch.dearest = &entry;
-    }
-    // A compiler moves instructions between lines as it likes, so an edit is the likelier cause.
-    const auto weight = [&](const auto& entry) {
-      return entry.second.excess * (sources_.edit_around(entry.first) ? 4 : 1);
-    };
-    const auto best =
-        std::max_element(stretches.begin(), stretches.end(),
-                         [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
-    return {best->second.dearest->second.function, best->second.dearest->first};
+  [[nodiscard]] SourceLine start_of_stretch(const SourceLine& source) const {
+    return {source.file, sources_.edit_around(source).value_or(source.line)};
   }
 
-  [[nodiscard]] Payer payer_in(const std::string& name) const {
-    const Account account = account_of(name);
-    if (account.lines.empty()) return {};
-    Payer payer{dearest_line(account), name, std::llround(account.excess)};
-    std::multimap<double, GrownCall, std::greater<>> calls;
-    for (const auto& [callee_name, callee] : account.callees) {
-      if (callee_name.empty() || callee.excess * direction_ * 20 < account.excess * direction_)
-        continue;
-      const auto line = std::max_element(callee.lines.begin(), callee.lines.end(),
-                                         [&](const auto& a, const auto& b) {
-                                           return a.second * direction_ < b.second * direction_;
-                                         });
-      calls.emplace(
-          callee.excess * direction_,
-          GrownCall{callee_name, line->first, callee.count.rounded(), callee.cost.rounded()});
+  /// The likeliest cause first.
+  [[nodiscard]] std::vector<Stretch> stretches_of(const Account& account) const {
+    std::map<SourceLine, Stretch> by_start;
+    for (const auto& entry : account.lines) {
+      const SourceLine start = start_of_stretch(entry.first);
+      Stretch& stretch = by_start.try_emplace(start, Stretch{start}).first->second;
+      stretch.excess += entry.second.excess;
+      if (stretch.dearest == nullptr ||
+          (entry.second.excess - stretch.dearest->second.excess) * direction_ > 0)
+        stretch.dearest = &entry;
     }
-    for (const auto& [excess, call] : calls) {
+    std::vector<Stretch> stretches;
+    stretches.reserve(by_start.size());
+    for (const auto& [start, stretch] : by_start) stretches.push_back(stretch);
+    // A compiler moves instructions between lines as it likes, so an edit is the likelier cause.
+    const auto weight = [&](const Stretch& stretch) {
+      return stretch.excess * direction_ * (sources_.edit_around(stretch.start) ? 4 : 1);
+    };
+    std::stable_sort(stretches.begin(), stretches.end(),
+                     [&](const Stretch& a, const Stretch& b) { return weight(a) > weight(b); });
+    return stretches;
+  }
+
+  /// The likeliest line pays for the whole function, but for other edits that have clearly added
+  /// work of their own.
+  [[nodiscard]] std::vector<Payer> payers_in(const std::string& name) const {
+    const Account account = account_of(name);
+    const std::vector<Stretch> stretches = stretches_of(account);
+    if (stretches.empty()) return {};
+    std::vector<Payer> payers;
+    std::set<SourceLine> apart;
+    double rest = account.excess;
+    for (const Stretch& stretch : std::span(stretches).subspan(1)) {
+      const bool is_large = stretch.excess * direction_ * 10 >= std::abs(account.excess);
+      // Otherwise work has only moved there.
+      const bool fits =
+          (rest - stretch.excess) * direction_ >= stretches[0].excess * direction_ * 0.8;
+      if (!sources_.edit_around(stretch.start) || !is_large || !fits) continue;
+      payers.push_back(payer_at(name, account, stretch,
+                                [&](const SourceLine& start) { return start == stretch.start; }));
+      apart.insert(stretch.start);
+      rest -= stretch.excess;
+    }
+    payers.push_back(payer_at(name, account, {stretches[0].start, rest, stretches[0].dearest},
+                              [&](const SourceLine& start) { return !apart.contains(start); }));
+    return payers;
+  }
+
+  /// With the calls from those stretches whose starts pass `has`.
+  [[nodiscard]] Payer payer_at(const std::string& name, const Account& account,
+                               const Stretch& stretch,
+                               const std::function<bool(const SourceLine&)>& has) const {
+    Payer payer{{stretch.dearest->second.function, stretch.dearest->first},
+                name,
+                std::llround(stretch.excess)};
+    std::multimap<double, GrownCall, std::greater<>> grown;
+    for (const auto& [callee_name, callee] : account.callees) {
+      Calls all;
+      const std::pair<const SourceLine, Calls>* dearest = nullptr;
+      for (const auto& line : callee.lines) {
+        if (!has(start_of_stretch(line.first))) continue;
+        all.add(line.second);
+        if (dearest == nullptr || (line.second.excess - dearest->second.excess) * direction_ > 0)
+          dearest = &line;
+      }
+      if (!callee_name.empty() && dearest != nullptr &&
+          all.excess * direction_ * 20 >= stretch.excess * direction_)
+        grown.emplace(all.excess * direction_, GrownCall{callee_name, dearest->first,
+                                                         all.count.rounded(), all.cost.rounded()});
+    }
+    for (const auto& [excess, call] : grown) {
       if (payer.calls.size() < most_grown_calls) payer.calls.push_back(call);
     }
     return payer;

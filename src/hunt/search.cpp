@@ -64,6 +64,10 @@ class Search {
       spent_ = true;
       if (lead_ != nullptr) report_lead();
       hunt_.complete = interrupt_signal() == 0 && hunt_.clean_trials > 0;
+      if (!hunt_.causes.empty() && !open_.empty() && hunt_.clean_trials < usual_trials)
+        hunt_.notices.push_back(
+            "the hunt was cut short, so there may be further causes; it has not ruled out " +
+            list_of(open_.names()));
     }
     hunt_.cleared = open_ | cleared_apart_;
     if (is_misled())

@@ -40,12 +40,20 @@ void add_program(const Plan& plan, size_t index, JudgedMatrix& judged, Results& 
   ProgramVerdict& verdict = judged.programs[index];
   Report& report = results.report;
   const std::span<Measurement> runs = judged.runs_of(plan, index);
-  Findings findings = findings_of(runs, verdict);
+
   // A program that fails only at times may have met another run's files.
-  const bool any_usable = !usable_among(runs).empty();
+  const bool any_passed = std::any_of(runs.begin(), runs.end(), [](const Measurement& run) {
+    return run.usable &&
+           std::none_of(run.findings.begin(), run.findings.end(),
+                        [](const Finding& finding) { return finding.check == Check::run; });
+  });
+  Findings findings = findings_of(runs, verdict);
   for (Finding& finding : findings) {
-    if (any_usable && finding.check == Check::run && finding.fault == Fault::program)
-      finding.advice += " If runs share files, try -j 1, since they overlap.";
+    if (any_passed && finding.check == Check::run && finding.fault == Fault::program)
+      finding.advice =
+          "Other runs of it passed. If they write to the same files, set `overlap: false`, or try "
+          "-j 1. " +
+          finding.advice;
   }
   std::set<std::string> kept;
   for (Measurement& run : runs) {

@@ -100,6 +100,10 @@ Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measu
     notices.emplace_back(
         "a thread that is alive during a case's body counts in full, even if the set-up started "
         "it");
+  if (!program.pins.empty() && planned.policy.is_on(Check::determinism))
+    notices.push_back(fmt::format(
+        "flakes from {} cannot show, since the suite pins that",
+        (all_pins - program.pins).empty() ? "any known source" : list_of(program.pins.names())));
   if (program.unit.is_region())
     notices.push_back(
         fmt::format("only its regions were judged, and not the rest of it{}", output));

@@ -93,7 +93,10 @@ class RunMaker {
       add(position, std::move(run));
     });
     // One at a time, the order gains nothing, and programs may rely on it.
-    if (in_.executor.jobs() > 1) durations_.put_longest_first(positions);
+    if (in_.executor.jobs() > 1) {
+      durations_.put_longest_first(positions);
+      mix_lanes(positions);
+    }
     if (!warm_up(positions)) return false;
     const auto describe = [&](size_t i) {
       const PlannedRun planned = planned_at(positions[i]);
@@ -106,6 +109,26 @@ class RunMaker {
       check(positions[i], std::move(run), files);
     };
     return in_.executor.measure({positions.size(), describe, use}) && interrupt_signal() == 0;
+  }
+
+  /// Runs that must take turns would otherwise fill the executor's window, and leave cores idle.
+  /// Only a few lanes are mixed at a time, so that programs still finish early and their files can
+  /// go.
+  void mix_lanes(std::vector<size_t>& positions) const {
+    struct Lane {
+      size_t group = 0;
+      size_t runs = 0;
+    };
+    std::map<std::string, Lane> lanes;
+    std::map<size_t, std::pair<size_t, size_t>> turns;
+    for (const size_t position : positions) {
+      const std::string name = plan_.programs()[planned_at(position).program].program->lane();
+      const size_t group = lanes.size() / (size_t{2} * in_.executor.jobs());
+      Lane& lane = lanes.try_emplace(name, Lane{group}).first->second;
+      turns[position] = {lane.group, name.empty() ? 0 : lane.runs++};
+    }
+    std::stable_sort(positions.begin(), positions.end(),
+                     [&](size_t a, size_t b) { return turns[a] < turns[b]; });
   }
 
   /// The pin `file-state`: a run that does not count comes first, so that each that does finds what

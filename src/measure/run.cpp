@@ -53,7 +53,8 @@ Command command_of(const RunDescription& run, const char* profile, const char* l
       .stdin_path = run.program->stdin_path,
       .stdout_path = run.path_of(run_file::output),
       .stderr_path = run.path_of(run_file::errors),
-      .timeout = run.timeout};
+      .timeout = run.timeout,
+      .lane = run.program->lane()};
   if (run.variation) command.extra_input = {VARY_DESCRIPTOR, run.path_of(run_file::variation)};
   return command;
 }

@@ -66,6 +66,8 @@ struct Program {
   Variables env;
   int exit_code = 0;
   bool children_may_crash = false;
+  /// Whether two runs of one command of it may be made at once.
+  bool may_overlap = true;
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
   /// The suite's, and then its own.
   Strings profiler_args;
@@ -118,6 +120,8 @@ struct Program {
 
   [[nodiscard]] std::string id() const { return unit_id(name, unit.name); }
   [[nodiscard]] std::string label() const { return unit_label(name, unit.name); }
+  /// Runs that have the same one take turns, unless it is empty. A case has a command of its own.
+  [[nodiscard]] std::string lane() const { return may_overlap ? "" : unit.is_case() ? id() : name; }
   [[nodiscard]] bool can_run() const { return !problem && !skipped; }
   /// `pin: all` does without that pin where it cannot be had, as it did before there was one.
   [[nodiscard]] bool needs_schedule() const {

@@ -25,6 +25,8 @@ struct Command {
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
   /// A further descriptor, and the file that it reads.
   std::optional<std::pair<int, std::string>> extra_input;
+  /// Commands that have the same one never run at once, unless it is empty.
+  std::string lane;
 };
 
 /// Runs helper commands, such as a probe. The folders that need them lie above the executor.

@@ -56,6 +56,7 @@ class Supervisor::Loop {
   struct Running {
     Child child;
     Done done;
+    std::string lane;
   };
 
   void run() {
@@ -80,8 +81,15 @@ class Supervisor::Loop {
   std::optional<Waiting> take_next() {
     const std::lock_guard lock(mutex_);
     if (waiting_.empty() || (running_.size() >= most_running_ && !cancelled_)) return std::nullopt;
-    Waiting next = std::move(waiting_.front());
-    waiting_.pop_front();
+    const auto first = std::find_if(waiting_.begin(), waiting_.end(), [&](const Waiting& waiting) {
+      const std::string& lane = waiting.command.lane;
+      return cancelled_ || lane.empty() ||
+             std::none_of(running_.begin(), running_.end(),
+                          [&](const Running& running) { return running.lane == lane; });
+    });
+    if (first == waiting_.end()) return std::nullopt;
+    Waiting next = std::move(*first);
+    waiting_.erase(first);
     return next;
   }
 
@@ -92,7 +100,8 @@ class Supervisor::Loop {
     } else if (const int error = spawn(next.command, pid); error != 0) {
       next.done({Ending::Kind::not_started, error});
     } else {
-      running_.push_back({Child(pid, next.command.timeout), std::move(next.done)});
+      running_.push_back(
+          {Child(pid, next.command.timeout), std::move(next.done), next.command.lane});
     }
   }
 

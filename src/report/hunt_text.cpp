@@ -65,8 +65,8 @@ class HuntWriter {
     const bool layout = cause.source == Source::profiler_layout;
     if (layout && cause.level != Level::error) {
       page_.line({{"WARN", Colour::yellow},
-                  {fmt::format(" profiler-layout  {}: the profiler's heap splits {} in some runs; "
-                               "--function shows how",
+                  {fmt::format(" profiler-layout  {}: Valgrind splits {} in some profiles, which "
+                               "is its own fault and changes no total",
                                hunt.label(), shortened(cause.culprit.function))}});
       return page_.gap();
     }

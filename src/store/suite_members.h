@@ -25,11 +25,11 @@ enum class MemberUse {
 
 template <typename Visit>
 void each_member(Program& program, Visit visit) {
-  auto& [name, command, executable, cwd, stdin_path, env, exit_code, children_may_crash, timeout,
-         profiler_args, threads, pins, keeps_preloaded_pins, dispatches, own, markers_required,
-         compare_stdout, compare_stderr, for_totals, discovered, golden, limits, checks, unusable,
-         region, cases, measurements, unit, whole, problem, skipped, notices, inlined_away,
-         asks_cpu] = program;
+  auto& [name, command, executable, cwd, stdin_path, env, exit_code, children_may_crash,
+         may_overlap, timeout, profiler_args, own, threads, pins, keeps_preloaded_pins, dispatches,
+         markers_required, compare_stdout, compare_stderr, for_totals, discovered, golden, limits,
+         checks, unusable, region, cases, measurements, unit, whole, problem, skipped, asks_cpu,
+         notices, inlined_away] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -39,6 +39,7 @@ void each_member(Program& program, Visit visit) {
   visit("env", env, MemberUse::running);
   visit("exit_code", exit_code, MemberUse::running);
   visit("children_may_crash", children_may_crash, MemberUse::running);
+  visit("overlap", may_overlap, MemberUse::running);
   visit("timeout", milliseconds, MemberUse::this_machine);
   visit("profiler_args", profiler_args, MemberUse::running);
   visit("threads", threads, MemberUse::judging);

@@ -147,7 +147,9 @@ constexpr auto program_keys = std::to_array<ProgramKey>({
      p.exit_code = static_cast<int>(read_number(v, "exit_code", 0, 255)); }},
   {"children_may_crash", [](const Yaml& v, Expander&, Program& p) {
      p.children_may_crash = read_choice(v, "children_may_crash", {"false", "true"}) == 1; }},
-  {"dispatches", [](const Yaml& v, Expander&, Program& p) {
+  {"overlap", [](const Yaml& v, Expander&, Program& p) {
+       p.may_overlap = read_choice(v, "overlap", {"false", "true"}) == 1; }},
+    {"dispatches", [](const Yaml& v, Expander&, Program& p) {
        p.dispatches = read_choice(v, "dispatches", {"false", "true"}) == 1; }},
     {"timeout", [](const Yaml& v, Expander&, Program& p) { p.timeout = read_duration(v); }},
   {"profiler_args", [](const Yaml& v, Expander& e, Program& p) {
@@ -208,6 +210,8 @@ Discovery read_discovery(const Yaml& value, const Program& defaults, Expander& e
   Program& program = discovery.defaults;
   program.discovered = true;
   program.cases = "auto";
+  // CTest never runs a test beside itself, and many write to files with fixed names.
+  program.may_overlap = false;
   stop_comparing_output(program);
   for (const ProgramKey& key : program_keys) {
     if (const Yaml* given = value.find(key.name)) key.read(*given, expander, program);

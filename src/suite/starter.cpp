@@ -98,6 +98,16 @@ std::string opening_lines(const Starter& starter) {
                              "  # these failed when this file was written\n");
 }
 
+/// They are the suite's, where a hunt advises to add more.
+std::string pin_lines(Sources pins) {
+  Strings reasons;
+  for (const Source source : pins.list()) reasons.emplace_back(description_of(source));
+  if (reasons.empty()) return "";
+  return fmt::format("# Repeats only agree with {} held still: {}.\npin: {}\n",
+                     reasons.size() > 1 ? "one or more of these" : "this", list_of(reasons),
+                     yaml_list(pins.names()));
+}
+
 std::string program_lines(const Starter& starter) {
   std::string text = opening_lines(starter);
   if (!starter.own.empty())
@@ -106,11 +116,7 @@ std::string program_lines(const Starter& starter) {
   if (starter.exit_code != 0)
     text += fmt::format("    exit_code: {}  # as it ended when this file was written\n",
                         starter.exit_code);
-  Strings reasons;
-  for (const Source source : starter.pins.list()) reasons.emplace_back(description_of(source));
-  if (!reasons.empty())
-    text += fmt::format("    # Its work depends on {}, which this holds still.\n    pin: {}\n",
-                        list_of(reasons), yaml_list(starter.pins.names()));
+
   if (!starter.compare_output)
     text += "    compare_output: false  # it prints something else each time\n";
   if (starter.stays_flaky)
@@ -139,7 +145,7 @@ std::string starter_suite(const Starter& starter) {
       starter.stays_flaky ? 3 : 2, has_totals ? "file" : "check",
       has_totals ? gate_lines(starter) : "", settings_lines(starter.settings),
       starter.has_many() ? "keep: failing  # whose profiles stay in samegrind-out\n" : "",
-      waiver_lines(starter), program_lines(starter));
+      pin_lines(starter.pins) + waiver_lines(starter), program_lines(starter));
 }
 
 }  // namespace samegrind

@@ -142,10 +142,14 @@ class RegionFinder {
       if (run_.own.has(key.object) && !is_unnamed(key.name))
         names.push_back(region_name(key.name.substr(0, key.name.find('(', 1))));
     }
-    const std::string nearest = suggestion(pattern, names);
+    const auto in_namespace =
+        std::find_if(names.begin(), names.end(),
+                     [&](const std::string& name) { return name.ends_with("::" + pattern); });
+    const std::string nearest =
+        suggestion(in_namespace != names.end() ? *in_namespace : pattern, names);
     add_problem(pattern, "matches no function",
-                "Check its spelling. The program must not be stripped, and without -g a function "
-                "that was inlined away leaves no trace.");
+                "Check its spelling, with its namespace. The program must not be stripped, and "
+                "without -g a function that was inlined away leaves no trace.");
     if (nearest.ends_with('?')) programs_.back().problem.value().details = {nearest.substr(2)};
   }
 

@@ -76,7 +76,7 @@ std::vector<Probe> read_probes(const std::string& text) {
     } else if (const std::optional<uint64_t> address = parse_number(line.substr(space + 1), 16)) {
       const std::string name = line.substr(0, space);
       (name.starts_with('@') ? probes.back().choices[std::string(file_name(object)) + name]
-                             : probes.back().selection[name]) = {object, *address};
+                             : probes.back().selection[name]) = Variant{object, *address};
     }
   }
   return probes;

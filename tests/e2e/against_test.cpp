@@ -195,9 +195,8 @@ TEST_F(Starting, WritesAGateThatPassesAndCatchesASlowdown) {
 TEST_F(Starting, PinsWhatAFlakyProgramNeedsEvenIfItsRepeatsAgree) {
   compile("prog", "int main(void) { for (long i = time(0) / 86400 % 97; i > 0; --i) sink += i; }");
   must("samegrind init -- ./prog");
-  EXPECT_THAT(
-      read("samegrind.yaml"),
-      HasSubstr("# Its work depends on the clock, which this holds still.\n    pin: [time]\n"));
+  EXPECT_THAT(read("samegrind.yaml"),
+              HasSubstr("# Repeats only agree with this held still: the clock.\npin: [time]\n"));
   EXPECT_EQ(run().status, 0);
 }
 
@@ -205,6 +204,25 @@ TEST_F(Starting, StillWritesASuiteForAProgramThatCannotRunYet) {
   EXPECT_THAT(must("samegrind init -- ./prog"), HasSubstr("could not be run: prog does not exist"));
   compile("prog", "int main(void) { return 0; }");
   must("samegrind run --update; samegrind run");
+}
+
+TEST_F(Against, TwoEditsThatAreInlinedIntoOneFunctionEachPayForTheirOwnCalls) {
+  write("repo/app.c", R"(#include <string.h>
+char text[999]; volatile unsigned long sink;
+static inline void first(void) { sink += 1; }
+
+static inline void second(void) { sink += 2; }
+
+__attribute__((noinline)) void both(void) { for (int i = 0; i < 300; ++i) { first(); if (i % 3) second(); } }
+__attribute__((noinline)) void one(void) { for (int i = 0; i < 100; ++i) first(); }
+int main(void) { memset(text, 'a', 998); both(); one(); }
+)");
+  in_repo("commit; git branch -M master; sed -i 's/+= [12]/+= strlen(text + sink % 2)/' app.c");
+  EXPECT_THAT(
+      against().found("regression", "details"),
+      ElementsAre(testing::ContainsRegex(
+          "first .app.c:3.*strlen: 0 -> 400 calls.*second .app.c:5.*strlen: 0 -> 200 calls")));
+  EXPECT_THAT(against("main").err, HasSubstr(R"(did you mean "master"?)"));
 }
 
 }  // namespace

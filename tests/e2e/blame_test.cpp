@@ -83,6 +83,14 @@ TEST_F(Blame, ForALoadersCacheThatChangesLiesWithNobody) {
               HasSubstr("/etc/ld.so.cache changed while it was in use"));
 }
 
+TEST_F(Blame, RunsThatMayNotOverlapTakeTurns) {
+  compile("prog", R"(#include <sys/stat.h>
+int main(void) { return mkdir("mine", 0700) || usleep(500000) || rmdir("mine"); })");
+  suite("repeats: 4", "overlap: false");
+  const Result result = run("-j 4");
+  EXPECT_EQ(result.status, 0) << result;
+}
+
 TEST_F(Blame, RunsThatShareAFileGetAHint) {
   suite();
   compile("prog", "int main(void) { return run_number() == 2; }");

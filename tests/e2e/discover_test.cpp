@@ -114,6 +114,23 @@ TEST_F(Discover, InitGatesABuildFolderAgainstABaseWithOtherTests) {
   EXPECT_THAT(result.at("/notices"), HasSubstr(R"("program":"expected")"));
 }
 
+using DiscoverOne = Sandbox;
+
+TEST_F(DiscoverOne, ATestNeverRunsBesideItselfAndInitPinsOnlyWhatItNeeds) {
+  compile("prog", R"(#include <sys/stat.h>
+int main(void) {
+  unsigned short count; getrandom(&count, 2, 0);
+  while (count--) sink++;
+  return mkdir("mine", 0700) || usleep(200000) || rmdir("mine");
+})");
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nenable_testing()\nadd_test(t "
+        "${CMAKE_SOURCE_DIR}/prog)\n");
+  EXPECT_THAT(must("cmake -B build; samegrind init -j 2 build"), Not(HasSubstr("fails today")));
+  EXPECT_THAT(read("samegrind.yaml"), HasSubstr("\npin: [getrandom]\n"));
+  EXPECT_THAT(run("-j 2").at("/notices"), HasSubstr("flakes from getrandom cannot show"));
+}
+
 }  // namespace
 
 }  // namespace samegrind

@@ -65,6 +65,7 @@ TEST_F(Resuming, RedoesTheRunsOfAProgramWithAnotherValueOfAnyKey) {
       {"env", "{A: b}"},
       {"exit_code", "1"},
       {"children_may_crash", "true"},
+      {"overlap", "false"},
       {"timeout", "7s"},
       {"profiler_args", "-v"},
       {"threads", "cost"},
