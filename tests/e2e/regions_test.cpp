@@ -107,6 +107,11 @@ int main(void) { folded(); parse(); })");
   EXPECT_THAT(rounds_in(result), ElementsAre("parse 3"));
   EXPECT_EQ(result.status, 1);
   EXPECT_EQ(shell("samegrind hunt --measurement folded").status, 1);
+  build(
+      "OUTLINE void scan(void) __asm__(\"_ZN6markup4scanEv\");\nvoid scan(void) { spin(1); }\nint "
+      "main(void) { scan(); }");
+  suite("repeats: 1", "region: [scan]");
+  EXPECT_THAT(run().found("run", "details"), ElementsAre(HasSubstr("markup::scan")));
 }
 
 TEST_F(Regions, ThatAPatternOnceMatchedFailWhenTheyAreInlinedAway) {
