@@ -44,6 +44,7 @@ void tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
     return;
   }
   const std::vector<Total>& totals = report.matrix.value().totals;
+  const size_t measurements = totals.size() / report.matrix->settings.size();
   // An earlier trial may have recorded some of many.
   const std::string recorded =
       starter.ctest.empty() && report.updated.size() == 1 ? report.updated[0] : "golden/";
@@ -51,8 +52,8 @@ void tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
       "Wrote {} and {}: {} may grow by 2%.", default_suite, recorded,
       totals.at(0).name.empty() && !starter.has_many()
           ? with_commas(totals[0].metrics.at(instructions_metric)) + " instructions, which"
-          : count_of(totals.size() / report.matrix->settings.size(), "measurement") +
-                ", each of which"));
+          : count_of(measurements, "measurement") +
+                (measurements == 1 ? ", which" : ", each of which")));
   for (const std::string& remark : trials.remarks) page.line(remark);
   page.line("Commit both. Then, with the program built with -g:");
   page.line("  samegrind run                 compares it with the golden file");

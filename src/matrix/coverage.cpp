@@ -102,8 +102,8 @@ Strings unjudged_of(const Plan& plan, const PlannedProgram& planned, const Measu
         "it");
   if (!program.pins.empty() && planned.policy.is_on(Check::determinism))
     notices.push_back(fmt::format(
-        "flakes from {} cannot show, since the suite pins that",
-        (all_pins - program.pins).empty() ? "any known source" : list_of(program.pins.names())));
+        "the suite pins {}, so a flake from there would not show",
+        (all_pins - program.pins).empty() ? "all that it can" : list_of(program.pins.names())));
   if (program.unit.is_region())
     notices.push_back(
         fmt::format("only its regions were judged, and not the rest of it{}", output));

@@ -128,7 +128,7 @@ int main(void) {
         "${CMAKE_SOURCE_DIR}/prog)\n");
   EXPECT_THAT(must("cmake -B build; samegrind init -j 2 build"), Not(HasSubstr("fails today")));
   EXPECT_THAT(read("samegrind.yaml"), HasSubstr("\npin: [getrandom]\n"));
-  EXPECT_THAT(run("-j 2").at("/notices"), HasSubstr("flakes from getrandom cannot show"));
+  EXPECT_THAT(run("-j 2").at("/notices"), HasSubstr("the suite pins getrandom, so a flake"));
 }
 
 }  // namespace
