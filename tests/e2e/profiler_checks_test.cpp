@@ -9,7 +9,8 @@ namespace {
 class ProfilerChecks : public Sandbox {
  protected:
   void SetUp() override {
-    compile("prog", "\nint main(void) {\n  sink = 1;\n  return 0;\n}");
+    compile("prog", "\nint main(void) {\n  sink = 1;\n  return 0;\n}",
+            "gcc -O1 -fcf-protection=none");
     suite();
   }
 };

@@ -93,7 +93,7 @@ TEST_F(Symbolize, JsonHasTheOtherRowsAtAnAddressAndAllNames) {
   compile("prog",
           "int target(int n) {\n  int m = n;\n  return m + 1;\n}\nint a(int) "
           "__attribute__((alias(\"target\")));\nint main(void) {}",
-          "gcc -O2");
+          "gcc -O2 -fcf-protection=none");
   const Result result = shell("samegrind symbolize --format json -e prog " + address_of("target"));
   EXPECT_EQ(result.at("/frames/0/function"), "target");
   EXPECT_EQ(result.at("/frames/0/line"), "3");
