@@ -18,7 +18,7 @@ class Savings : public Sandbox {
 };
 
 TEST_F(Savings, SymbolsAloneGiveTheSameCountsAndTheReportSaysWhatWentUnchecked) {
-  compile("prog", "int main(void) { printf(\"%f\\n\", atof(\"1.5\")); }");
+  compile("prog", R"c(int main(void) { printf("%f\n", atof("1.5")); })c");
   suite("repeats: 1\ngolden_dir: g", "golden: process");
   const std::string profile = "samegrind-out/runs/prog/baseline/0/callgrind.out";
   must("samegrind run --update --check attribution=error || true");

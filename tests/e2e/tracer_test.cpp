@@ -35,7 +35,7 @@ echo $?; test -s out)";
   EXPECT_EQ(must(with_path), "1 1\n140\n");
   EXPECT_EQ(must(shell_words({tracer, "--"}) + " " + with_path), "1 1\n140\n");
   compile("prog",
-          "int main(int argc, char** argv) { printf(\"%s %d\", argv[0], !fopen(\"x\", \"r\")); }");
+          R"c(int main(int argc, char** argv) { printf("%s %d", argv[0], !fopen("x", "r")); })c");
   const std::string profile = replace_all(with_path, "test -s out", "grep -v ^pid: out | cksum");
   EXPECT_EQ(must(shell_words({tracer, "--watch-files", "--log=log", "--"}) + " " + profile),
             must(profile));
