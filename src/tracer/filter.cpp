@@ -4,7 +4,6 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include <cerrno>
 #include <cstddef>
@@ -22,6 +21,14 @@ std::vector<sock_filter> program_for(const Filter& filter) {
       // A 32-bit process numbers its calls otherwise.
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0), verdict(false),
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+  for (const uint32_t number : markable_calls) {
+    program.insert(
+        program.end(),
+        {BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 4),
+         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args)),
+         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __builtin_bswap32(number), 0, 1), verdict(false),
+         verdict(filter.numbers.contains(number) != filter.stops_others)});
+  }
   for (const long number : filter.numbers) {
     program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<uint32_t>(number), 0, 1));
     program.push_back(verdict(!filter.stops_others));

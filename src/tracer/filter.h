@@ -1,11 +1,18 @@
 // The seccomp filter, which lets every call pass that no pin needs.
 #pragma once
 
+#include <sys/syscall.h>
+
+#include <array>
 #include <set>
 
 #include "tracer/call.h"
 
 namespace samegrind::tracer {
+
+/// The profiler makes these for itself all the time. They take no argument, so the first can carry
+/// a mark with which they pass: the call's number, with its bytes reversed.
+constexpr std::array<uint32_t, 2> markable_calls = {SYS_getpid, SYS_gettid};
 
 struct Filter {
   /// The calls that stop, or with `stops_others` the only ones that do not.

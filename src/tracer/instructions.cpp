@@ -97,9 +97,8 @@ void set_breakpoints(const Steering& steering, const Task& task) {
   if (steering.pins(VARY_GETRANDOM)) addresses = code.random_instructions();
   if (steering.cpu != nullptr) addresses.push_back(code.cpuid());
   for (const uint64_t address : addresses) {
-    constexpr uint64_t int3 = 0xcc;
-    const uint64_t word = task.get<uint64_t>(address).value_or(0) >> 8U << 8U | int3;
-    if (ptrace(PTRACE_POKETEXT, task.tid, address, word) != 0 && errno != ESRCH)
+    constexpr std::string_view int3 = "\xcc";
+    if (!task.write_code(address, int3) && errno != ESRCH)
       throw std::system_error(errno, std::generic_category(), "breakpoints are forbidden here");
   }
 }

@@ -6,13 +6,24 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 #include <stdexcept>
 
-namespace samegrind::tracer {
+#include "tracer/filter.h"
 
-using namespace std::string_view_literals;
+namespace samegrind::tracer {
+namespace {
+
+using namespace std::literals;
+
+/// mov $NUMBER,%edi
+std::string naming_of(const Call& call) {
+  return "\xbf" + std::string(bytes_of(static_cast<uint32_t>(call.number())));
+}
+
+}  // namespace
 
 ProfilerCode::ProfilerCode(const std::string& path) : path_(path) {
   // The kernel has just loaded this file, so its headers are sound.
@@ -75,13 +86,13 @@ uint64_t ProfilerCode::cpuid() const {
                            std::to_string(cpuids_.size()) + " times in " + path_ + ", not once");
 }
 
-/// Whether `mov $NUMBER,%edi` is among the instructions that prepare the call.
-bool ProfilerCode::names_number(uint64_t return_address, long number) const {
+/// The address of these bytes among the instructions that prepare the call, or 0.
+uint64_t ProfilerCode::find_in_caller(const Call& call, std::string_view bytes) const {
   constexpr uint64_t reach = 48;
-  const uint64_t offset = return_address - start_;
-  if (offset < reach || offset > text_.size()) return false;
-  const std::string move = "\xbf" + std::string(bytes_of(static_cast<uint32_t>(number)));
-  return text_.substr(offset - reach, reach).find(move) != std::string_view::npos;
+  const uint64_t end = call.task.get<uint64_t>(call.registers().rsp + caller_offset_).value_or(0);
+  if (end - start_ < reach || end - start_ > text_.size()) return 0;
+  const size_t at = text_.substr(end - start_ - reach, reach).rfind(bytes);
+  return at == std::string_view::npos ? 0 : end - reach + at;
 }
 
 // Both kinds of call come through one routine. Its caller names the number as a constant if the
@@ -90,18 +101,27 @@ bool ProfilerCode::names_number(uint64_t return_address, long number) const {
 // starts.
 bool ProfilerCode::is_its_own(const Call& call) {
   const user_regs_struct& registers = call.registers();
-  const auto is_named_at = [&](uint64_t offset) {
-    return names_number(call.task.get<uint64_t>(registers.rsp + offset).value_or(0), call.number());
-  };
-  if (call_instruction_ != 0)
-    return registers.rip == call_instruction_ && is_named_at(caller_offset_);
+  const auto is_named = [&] { return find_in_caller(call, naming_of(call)) != 0; };
+  if (call_instruction_ != 0) return registers.rip == call_instruction_ && is_named();
   if (!can_tell_calls_apart())
     return call.number() == SYS_getpid || call.number() == SYS_getppid ||
            call.number() == SYS_gettid;
   if (call.number() != SYS_getpid) return true;
-  while (can_tell_calls_apart() && !is_named_at(caller_offset_)) caller_offset_ += sizeof(uint64_t);
+  while (can_tell_calls_apart() && !is_named()) caller_offset_ += sizeof(uint64_t);
   if (can_tell_calls_apart()) call_instruction_ = registers.rip;
   return true;
+}
+
+void ProfilerCode::mark(const Call& call) const {
+  // Another thread could be in the middle of that code.
+  if (call_instruction_ == 0 || call.process.threads != 0 ||
+      std::ranges::count(markable_calls, call.number()) == 0)
+    return;
+  // The argument is cleared with `xor %esi,%esi`, and two unused ones with `push $0`. In the same
+  // space go `mov %edi,%esi; bswap %esi` and two shorter pushes.
+  const std::string naming = naming_of(call);
+  if (const uint64_t address = find_in_caller(call, "\x31\xf6" + naming + "\x6a\0\x6a\0"s))
+    call.task.write_code(address, naming + "\x89\xfe\x0f\xce\x56\x56");
 }
 
 }  // namespace samegrind::tracer

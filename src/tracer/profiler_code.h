@@ -25,13 +25,16 @@ class ProfilerCode {
   bool is_its_own(const Call& call);
   /// If not, every call for an id is left to be the profiler's.
   [[nodiscard]] bool can_tell_calls_apart() const { return caller_offset_ <= deepest_caller; }
+  /// If this call of its own is among the `markable_calls`, has the code that makes it mark it from
+  /// now on. Where that code has another form, the call goes on stopping, which only takes time.
+  void mark(const Call& call) const;
 
  private:
   static constexpr uint64_t deepest_caller = 128;
 
   explicit ProfilerCode(const std::string& path);
   [[nodiscard]] std::vector<uint64_t> find(std::string_view bytes) const;
-  [[nodiscard]] bool names_number(uint64_t return_address, long number) const;
+  [[nodiscard]] uint64_t find_in_caller(const Call& call, std::string_view bytes) const;
 
   std::string path_;
   uint64_t start_ = 0;

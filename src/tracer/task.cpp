@@ -41,6 +41,15 @@ bool Task::write(uint64_t address, std::string_view bytes) const {
   return process_vm_writev(tid, &here, 1, &there, 1, 0) == static_cast<ssize_t>(bytes.size());
 }
 
+bool Task::write_code(uint64_t address, std::string_view bytes) const {
+  for (size_t at = 0; at < bytes.size(); at += sizeof(uint64_t)) {
+    uint64_t word = get<uint64_t>(address + at).value_or(0);
+    bytes.copy(reinterpret_cast<char*>(&word), sizeof word, at);
+    if (ptrace(PTRACE_POKETEXT, tid, address + at, word) != 0) return false;
+  }
+  return true;
+}
+
 std::string Task::path_of(const std::string& name) const {
   // The file `stat` directly under a thread's id would sum up all threads, which takes longer.
   return "/proc/" + std::to_string(tid) + "/task/" + std::to_string(tid) + "/" + name;

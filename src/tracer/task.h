@@ -92,6 +92,8 @@ struct Task {
   [[nodiscard]] std::string read_path(uint64_t address) const;
   /// Returns false for a bad address.
   bool write(uint64_t address, std::string_view bytes) const;
+  /// The same for machine code, which is mapped read-only. `errno` has the cause of a failure.
+  bool write_code(uint64_t address, std::string_view bytes) const;
 
   template <typename T>
   [[nodiscard]] std::optional<T> get(uint64_t address) const {

@@ -130,6 +130,7 @@ void Tracer::on_call(Task& task) {
   const bool is_programs = profiler != nullptr && !profiler->is_its_own(call);
   if (is_programs && !profiler->can_tell_calls_apart() && steering_.pins(VARY_PID))
     steering_.say(tracer_log::note, "the pin `pid` does not hold under this build of the profiler");
+  if (profiler != nullptr && !is_programs) profiler->mark(call);
   task.call->is_programs = is_programs;
   const auto [first, end] = rules_.equal_range(call.number());
   for (auto it = first; it != end && profiler != nullptr && !call.is_taken(); ++it) {

@@ -258,6 +258,19 @@ int main(void) {
   EXPECT_EQ(printed_under("[time, pid]"), "0 1700000000 1 0");
 }
 
+TEST_F(Traced, OnlyTheProgramsOwnQuestionsForItsIdsStopIt) {
+  // Valgrind asks for its thread's id around each `write`, with all arguments 0. A stop is a
+  // switch.
+  compile("prog", R"(#include <sys/resource.h>
+#include <sys/syscall.h>
+int main(void) {
+  for (int i = 0; i < 5000; ++i) write(1, "", 0);
+  struct rusage used; getrusage(RUSAGE_SELF, &used);
+  printf("%d %d", used.ru_nvcsw > 0 && used.ru_nvcsw < 5000, syscall(SYS_gettid, 0, 0, 0, 0, 0, 0) > 4194304);
+})");
+  EXPECT_EQ(printed_under("[pid]"), "1 1");
+}
+
 TEST_F(Traced, TheClocksPinIsEnoughForTemporaryNames) {
   // For about one reading in twenty, glibc 2.36 turns to random bytes.
   compile("prog", R"(int main(void) {
