@@ -82,7 +82,7 @@ int exchange(int channel, int number) {
   const int error = tracer.attach();
   send(channel, &error, sizeof error, MSG_NOSIGNAL);
   for (const int fd : {channel, STDIN_FILENO, STDOUT_FILENO}) close(fd);
-  tracer.follow();
+  if (error == 0) tracer.follow();
   _exit(0);
 }
 
