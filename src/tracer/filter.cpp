@@ -1,5 +1,6 @@
 #include "tracer/filter.h"
 
+#include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -29,6 +30,12 @@ std::vector<sock_filter> program_for(const Filter& filter) {
          BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __builtin_bswap32(number), 0, 1), verdict(false),
          verdict(filter.numbers.contains(number) != filter.stops_others)});
   }
+  // No pin needs this question, and Valgrind 3.27 asks it before each read of debug data.
+  program.insert(program.end(),
+                 {BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 0, 4),
+                  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[1])),
+                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, F_GETFL, 0, 1), verdict(false),
+                  verdict(filter.numbers.contains(SYS_fcntl) != filter.stops_others)});
   for (const long number : filter.numbers) {
     program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<uint32_t>(number), 0, 1));
     program.push_back(verdict(!filter.stops_others));

@@ -1,5 +1,6 @@
 #include "tracer/scheduler.h"
 
+#include <linux/futex.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -22,13 +23,13 @@ namespace {
 constexpr int64_t time_of_a_slice = millisecond;
 constexpr int64_t time_of_an_idle_call = 10 * microsecond;
 
-/// Returns early if a task changes.
-void pause_for(int64_t nanoseconds) {
+/// Returns true, and early, if a task changes or has done so since the last pause.
+bool pause_for(int64_t nanoseconds) {
   sigset_t change;
   sigemptyset(&change);
   sigaddset(&change, SIGCHLD);
   const timespec time = timespec_of(nanoseconds);
-  sigtimedwait(&change, nullptr, &time);
+  return sigtimedwait(&change, nullptr, &time) == SIGCHLD;
 }
 
 bool is_in(const Task& task, std::initializer_list<long> numbers) {
@@ -44,6 +45,17 @@ bool was_idle(const Task& task) {
           is_in(task, {SYS_sched_yield, SYS_nanosleep, SYS_clock_nanosleep, SYS_wait4, SYS_waitid,
                        SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_wait,
                        SYS_epoll_pwait, SYS_epoll_pwait2}));
+}
+
+/// A guess, on which only the speed depends.
+bool is_likely_to_return(const Task& task) {
+  if (!task.call) return false;
+  if (is_in(task, {SYS_futex}))
+    return (static_cast<int>(task.call->registers.rsi) & FUTEX_CMD_MASK) == FUTEX_WAKE ||
+           (static_cast<int>(task.call->registers.rsi) & FUTEX_CMD_MASK) == FUTEX_WAKE_BITSET;
+  return !task.call->is_programs || task.call->is_brief ||
+         is_in(task, {SYS_sched_yield, SYS_openat, SYS_close}) ||
+         Scheduler::harmless_calls().contains(task.call->number());
 }
 
 bool is_asleep(const Task& task, char state) {
@@ -153,8 +165,10 @@ Scheduler::Reach Scheduler::finish_step(Task& task) {
                                                                              : Reach::all;
   }
   // Most calls return at once, which spares the look into /proc.
-  if (!collect(false)) pause_for(20 * microsecond);
-  collect(false);
+  const int64_t patience = is_likely_to_return(task) ? millisecond : 20 * microsecond;
+  do {
+    collect(false);
+  } while (!held_.contains(task.tid) && pause_for(patience));
   await_rest(task, false);
   if (task.is_suspended) return Reach::all;
   if (harmless_calls().contains(task.call->number())) return Reach::none;

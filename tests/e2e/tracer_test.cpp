@@ -258,13 +258,21 @@ int main(void) {
   EXPECT_EQ(printed_under("[time, pid]"), "0 1700000000 1 0");
 }
 
-TEST_F(Traced, OnlyTheProgramsOwnQuestionsForItsIdsStopIt) {
-  // Valgrind asks for its thread's id around each `write`, with all arguments 0. A stop is a
-  // switch.
-  compile("prog", R"(#include <sys/resource.h>
+TEST_F(Traced, WhereTracingIsForbiddenThatIsAllThatIsSaid) {
+  must("gcc " + shell_words({SAMEGRIND_SOURCE_DIR "/tests/support/without_tracing.c"}) +
+       " -o deny");
+  // With the schedule's pin. The pipe stays open until the tracer's last process has ended.
+  EXPECT_EQ(shell("./deny " + shell_words({tracer}) + " --pin=2703 -- /bin/true 2>&1 | cat").out,
+            "samegrind-tracer: error: tracing is forbidden here: Operation not permitted\n");
+}
+
+TEST_F(Traced, TheQuestionsThatValgrindKeepsAskingDoNotStopIt) {
+  // It asks for its thread's id around each `write`, with all arguments 0. A stop is a switch.
+  compile("prog", R"(#include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 int main(void) {
-  for (int i = 0; i < 5000; ++i) write(1, "", 0);
+  for (int i = 0; i < 5000; ++i) write(1, "", 0), fcntl(1, F_GETFL);
   struct rusage used; getrusage(RUSAGE_SELF, &used);
   printf("%d %d", used.ru_nvcsw > 0 && used.ru_nvcsw < 5000, syscall(SYS_gettid, 0, 0, 0, 0, 0, 0) > 4194304);
 })");
