@@ -51,7 +51,7 @@ std::string annotations_of(const Report& report, const Workspace& workspace) {
     std::vector<const Issue*> shown;
     size_t routine = 0;
     for (const Issue& issue : issues) {
-      if (issue.finding->level != level) continue;
+      if (issue.finding->level != level || report.only_counts(*issue.finding)) continue;
       // A pull request's author can do nothing about these, so they stay off the lines.
       if (level != Level::error && judges_profiler(issue.finding->check)) {
         routine += issue.count;

@@ -145,6 +145,18 @@ TEST_F(Formats, ASarifFingerprintOutlivesLinesCountsAndSettings) {
   EXPECT_EQ(sarif("f", 1, Level::waived).count("/runs/0/results"), 0);
 }
 
+TEST_F(Formats, APassWithNoWarningHasNoAnnotation) {
+  Report report = matrix_report(1, 1, "");
+  report.findings.push_back(
+      {.check = Check::contiguity, .level = Level::warning, .program = "p0", .setting = "s0"});
+  report.findings[0].fault = Fault::profiler;
+  EXPECT_THAT(text_of(report, {}), HasSubstr("0 warnings"));
+  EXPECT_EQ(annotations_of(report, {}), "");
+  report.matrix->shows_profiler = true;
+  EXPECT_EQ(annotations_of(report, {}),
+            "::warning title=samegrind::The report lists 1 fault of the profiler.\n");
+}
+
 TEST_F(Formats, TenThousandFailuresStayWithinWhatServicesTake) {
   const Report report = large_report();
   const Strings commands = split(annotations_of(report, {}), "\n");
