@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
-#include <units/ctest.h>
-#include <units/expansion.h>
 
 #include <algorithm>
 #include <set>
@@ -12,6 +10,8 @@
 #include "base/phrases.h"
 #include "measure/executor.h"
 #include "measure/libraries.h"
+#include "units/ctest.h"
+#include "units/expansion.h"
 
 namespace samegrind {
 

@@ -4,7 +4,6 @@
 #include "compare/compare.h"
 
 #include <fmt/format.h>
-#include <units/expansion.h>
 
 #include <algorithm>
 #include <array>
@@ -17,6 +16,7 @@
 #include "matrix/run_checks.h"
 #include "measure/settings.h"
 #include "process/interrupt.h"
+#include "units/expansion.h"
 
 namespace samegrind {
 namespace {

@@ -1,7 +1,6 @@
 #include "hunt/hunt.h"
 
 #include <fmt/format.h>
-#include <units/expansion.h>
 
 #include <algorithm>
 #include <set>
@@ -12,6 +11,7 @@
 #include "checks/levels.h"
 #include "hunt/layouts.h"
 #include "measure/settings.h"
+#include "units/expansion.h"
 #include "valgrind/helpers.h"
 
 namespace samegrind {

@@ -1,7 +1,6 @@
 #include "matrix/machine_facts.h"
 
 #include <fmt/format.h>
-#include <units/cases.h>
 
 #include <map>
 #include <set>
@@ -15,6 +14,7 @@
 #include "model/function_names.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
+#include "units/cases.h"
 
 namespace samegrind {
 namespace {

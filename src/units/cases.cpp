@@ -1,7 +1,6 @@
 #include "units/cases.h"
 
 #include <fmt/format.h>
-#include <units/native.h>
 
 #include <algorithm>
 #include <set>
@@ -12,6 +11,7 @@
 #include "measure/executor.h"
 #include "measure/own_code.h"
 #include "symbols/elf_file.h"
+#include "units/native.h"
 #include "valgrind/patterns.h"
 
 namespace samegrind {

@@ -1,8 +1,6 @@
 #include "units/ctest.h"
 
 #include <fmt/format.h>
-#include <units/ctest_tests.h>
-#include <units/native.h>
 
 #include <algorithm>
 #include <set>
@@ -14,6 +12,8 @@
 #include "measure/own_code.h"
 #include "suite/programs.h"
 #include "suite/selection.h"
+#include "units/ctest_tests.h"
+#include "units/native.h"
 
 namespace samegrind {
 

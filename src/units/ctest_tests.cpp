@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <regex.h>
-#include <units/ctest.h>
-#include <units/native.h>
 
 #include <algorithm>
 
@@ -12,6 +10,8 @@
 #include "base/files.h"
 #include "base/keys.h"
 #include "base/phrases.h"
+#include "units/ctest.h"
+#include "units/native.h"
 
 namespace samegrind {
 

@@ -1,9 +1,6 @@
 #include "units/expansion.h"
 
 #include <fmt/format.h>
-#include <units/cases.h>
-#include <units/ctest.h>
-#include <units/regions.h>
 
 #include <algorithm>
 #include <set>
@@ -11,6 +8,9 @@
 #include "base/error.h"
 #include "base/phrases.h"
 #include "measure/executor.h"
+#include "units/cases.h"
+#include "units/ctest.h"
+#include "units/regions.h"
 
 namespace samegrind {
 

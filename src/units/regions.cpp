@@ -1,7 +1,6 @@
 #include "units/regions.h"
 
 #include <fmt/format.h>
-#include <units/native.h>
 
 #include <algorithm>
 #include <map>
@@ -16,6 +15,7 @@
 #include "model/function_names.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
+#include "units/native.h"
 #include "valgrind/helpers.h"
 #include "valgrind/patterns.h"
 

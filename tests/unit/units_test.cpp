@@ -1,5 +1,4 @@
 #include <gmock/gmock.h>
-#include <units/ctest_tests.h>
 
 #include <csignal>
 #include <set>
@@ -8,6 +7,7 @@
 #include "measure/parts.h"
 #include "model/function_names.h"
 #include "support/sandbox.h"
+#include "units/ctest_tests.h"
 #include "valgrind/patterns.h"
 
 // The logic behind cases and CTest's tests, on what harnesses and CTest print.
