@@ -169,8 +169,12 @@ class PayerFinder {
     const CostNode* earlier = find_value(before_.functions(), name);
     const CostNode& node = earlier != nullptr ? *earlier : after_.functions().at(name);
     if (is_recursive) return node.local / std::max(node.called, 1.0);
-    return callee.count.before > 0 ? callee.cost.before / callee.count.before
-                                   : callee.cost.after / std::max(callee.count.after, 1.0);
+    if (callee.count.before == 0) return callee.cost.after / std::max(callee.count.after, 1.0);
+    const double average = callee.cost.before / callee.count.before;
+    const double more_calls = callee.count.after - callee.count.before;
+    if (direction_ < 0 || more_calls <= 0) return average;
+    // The new calls may be small ones, and have cost no more than all of the calls have grown by.
+    return std::clamp((callee.cost.after - callee.cost.before) / more_calls, 0.0, average);
   }
 
   [[nodiscard]] Account account_of(const std::string& name) const {

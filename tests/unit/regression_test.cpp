@@ -78,6 +78,9 @@ TEST_F(Regressions, TheCallerPaysForMoreCallsAndTheCalleeForDearerOnes) {
               ElementsAre("error regression p/a loop"));
   EXPECT_THAT(summary_of_findings(change(program(10, 100), program(10, 200))),
               ElementsAre("error regression p/a step"));
+  // Ten more calls, of which all together have added only 200.
+  EXPECT_THAT(details_of(change(program(10, 100), program(20, 60)).findings.at(0)),
+              Contains(AllOf(HasSubstr("loop"), testing::EndsWith(": +200"))));
 }
 
 TEST_F(Regressions, RenamingAndInliningNeitherFailNorDrawTheBlame) {
