@@ -22,20 +22,17 @@ std::vector<sock_filter> program_for(const Filter& filter) {
       // A 32-bit process numbers its calls otherwise.
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0), verdict(false),
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
-  for (const uint32_t number : markable_calls) {
-    program.insert(
-        program.end(),
-        {BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 4),
-         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args)),
-         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __builtin_bswap32(number), 0, 1), verdict(false),
-         verdict(filter.numbers.contains(number) != filter.stops_others)});
-  }
+  const auto let_pass = [&](uint32_t number, uint32_t argument_offset, uint32_t value) {
+    program.insert(program.end(),
+                   {BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 4),
+                    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, argument_offset),
+                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, 1), verdict(false),
+                    verdict(filter.numbers.contains(number) != filter.stops_others)});
+  };
+  for (const uint32_t number : markable_calls)
+    let_pass(number, offsetof(seccomp_data, args[0]), __builtin_bswap32(number));
   // No pin needs this question, and Valgrind 3.27 asks it before each read of debug data.
-  program.insert(program.end(),
-                 {BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 0, 4),
-                  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[1])),
-                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, F_GETFL, 0, 1), verdict(false),
-                  verdict(filter.numbers.contains(SYS_fcntl) != filter.stops_others)});
+  let_pass(SYS_fcntl, offsetof(seccomp_data, args[1]), F_GETFL);
   for (const long number : filter.numbers) {
     program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<uint32_t>(number), 0, 1));
     program.push_back(verdict(!filter.stops_others));

@@ -50,9 +50,10 @@ bool was_idle(const Task& task) {
 /// A guess, on which only the speed depends.
 bool is_likely_to_return(const Task& task) {
   if (!task.call) return false;
-  if (is_in(task, {SYS_futex}))
-    return (static_cast<int>(task.call->registers.rsi) & FUTEX_CMD_MASK) == FUTEX_WAKE ||
-           (static_cast<int>(task.call->registers.rsi) & FUTEX_CMD_MASK) == FUTEX_WAKE_BITSET;
+  if (is_in(task, {SYS_futex})) {
+    const int operation = static_cast<int>(task.call->registers.rsi) & FUTEX_CMD_MASK;
+    return operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET;
+  }
   return !task.call->is_programs || task.call->is_brief ||
          is_in(task, {SYS_sched_yield, SYS_openat, SYS_close}) ||
          Scheduler::harmless_calls().contains(task.call->number());
