@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/temporary.h"
 #include "matrix/input_files.h"
 #include "store/results_folder.h"
 #include "store/summary.h"

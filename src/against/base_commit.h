@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/files.h"
+#include "base/temporary.h"
 #include "matrix/matrix.h"
 
 namespace samegrind {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/phrases.h"
+#include "base/temporary.h"
 
 namespace samegrind {
 

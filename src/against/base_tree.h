@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/files.h"
+#include "base/temporary.h"
 #include "process/command.h"
 
 namespace samegrind {

@@ -31,19 +31,19 @@ void add_costs(const Suite& suite, const Program& program, Measurement& run,
   const OwnCode own = own_code_among(objects_in(profiles), "", program.own, is_executable_name);
   run.root = scratch;
   run.costs.clear();
-  each_measurement(
-      run.unit, profiles, [&](const std::string& name, std::span<const Profile> parts) {
-        const MeasuredCosts costs =
-            measure_costs({parts, own, metrics_recorded_for(program.all_limits(program.limits)),
-                           project_root(suite)});
-        run.costs.push_back({name, costs.metrics, store_breakdown(scratch, costs.breakdown)});
-      });
+  each_measurement(program, profiles, [&](const std::string& name, std::span<const Profile> parts) {
+    const MeasuredCosts costs =
+        measure_costs({parts, own, metrics_recorded_for(program.all_limits(program.limits)),
+                       project_root(suite)});
+    run.costs.push_back({name, costs.metrics, store_breakdown(scratch, costs.breakdown)});
+  });
 }
 
 }  // namespace
 
 Baseline baseline_of(Results results, Baseline::Kind kind, std::string name) {
   Baseline baseline{kind, std::move(name)};
+  baseline.has_old_counts = results.provenance.counting < counting_version;
   Matrix& matrix = results.report.matrix.value();
   for (Measurement& run : matrix.runs) {
     if (!run.skipped) baseline.programs[run.id()].runs.push_back(std::move(run));

@@ -276,24 +276,4 @@ std::optional<std::string> find_on_path(const std::string& name) {
   return std::nullopt;
 }
 
-std::string temporary_files_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  return real_path(chosen != nullptr && is_folder(chosen) ? chosen : "/tmp");
-}
-
-TemporaryFolder::TemporaryFolder() {
-  const std::string base = temporary_files_folder();
-  // A child that cannot write there would seem to be broken.
-  require_room(base);
-  path_ = join_path(base, "samegrind-XXXXXX");
-  if (::mkdtemp(path_.data()) == nullptr) {
-    throw machine_error(fmt::format("{}: cannot create a folder: {}", base, system_message()));
-  }
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
 }  // namespace samegrind

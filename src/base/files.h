@@ -71,23 +71,4 @@ std::optional<std::string> repository_around(const std::string& path);
 /// The absolute path of a command on the caller's PATH.
 std::optional<std::string> find_on_path(const std::string& name);
 
-/// TMPDIR, or /tmp.
-std::string temporary_files_folder();
-
-/// A new private folder, removed with all that is in it.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  /// Takes over a folder that the caller has just made.
-  explicit TemporaryFolder(std::string made) : path_(std::move(made)) {}
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 }  // namespace samegrind

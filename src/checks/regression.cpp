@@ -15,23 +15,8 @@ namespace samegrind {
 
 namespace {
 
-/// What the repeats gave for one metric.
-struct Spread {
-  Amount low = 0;
-  Amount high = 0;
-
-  [[nodiscard]] std::string text() const { return with_commas(low) + " to " + with_commas(high); }
-};
-
-Spread spread_of(const Measurements& repeats, const std::string& unit, const std::string& metric,
-                 Amount median) {
-  Spread spread{median, median};
-  for (const Measurement* run : repeats) {
-    const UnitCost* cost = run->cost_of(unit);
-    if (const uint64_t* value = cost != nullptr ? find_value(cost->metrics, metric) : nullptr)
-      spread = {std::min<Amount>(spread.low, *value), std::max<Amount>(spread.high, *value)};
-  }
-  return spread;
+std::string text_of(const Range& range) {
+  return with_commas(range.low) + (range.low == range.high ? "" : " to " + with_commas(range.high));
 }
 
 /// Of one compiler's long lists of flags, only those that differ; empty if more than flags does.
@@ -107,20 +92,7 @@ class RegressionJudge {
               : "";
       if (!gone.empty()) note(gone);
     }
-    if (!in_.limits.empty() &&
-        std::any_of(in_.runs.begin(), in_.runs.end(), std::mem_fn(&Measurement::repeats_parent)))
-      note(
-          "a forked child begins with its parent's counts, so those are in the totals twice; in a "
-          "program that is linked dynamically, `golden: total` prevents that");
-    if (!in_.limits.empty() && in_.program.unit.name.empty() &&
-        std::any_of(in_.runs.begin(), in_.runs.end(), std::mem_fn(&Measurement::has_exec)))
-      note(
-          "what a process does before it calls exec is not in the totals, since Callgrind keeps "
-          "none of it");
-    if (!in_.limits.empty() && !in_.runs[0]->newer_source.empty() &&
-        in_.baseline.kind != Baseline::Kind::commit)
-      note(in_.runs[0]->newer_source +
-           " is newer than the program; build first, since only --against does");
+    if (!in_.limits.empty()) require_sound_runs();
     return std::move(verdict_);
   }
 
@@ -167,6 +139,34 @@ class RegressionJudge {
             is_golden() ? how_to_record() : "It is judged once the baseline has it.", total);
     finding.fault = Fault::suite;
     finding.advisory = true;
+  }
+
+  void require_sound_runs() {
+    const auto any = [&](bool Measurement::*flag) {
+      return std::any_of(in_.runs.begin(), in_.runs.end(), std::mem_fn(flag));
+    };
+    if (any(&Measurement::repeats_parent))
+      refuse("A child process began with its parent's counts, so those are in the totals twice.",
+             "The run had to do without the tracer, and then only the children of `fork` in a "
+             "dynamically linked program can be counted. `samegrind doctor` shows what works "
+             "here.");
+    if (in_.program.unit.name.empty() && any(&Measurement::lacks_work_before_exec))
+      note("without the tracer, what a process does before it calls exec is not in the totals");
+    const std::string& newer = in_.runs[0]->newer_source;
+    if (newer.empty()) return;
+    if (in_.baseline.kind != Baseline::Kind::commit)
+      return note(newer + " is newer than the program; build first, since only --against does");
+    refuse(fmt::format("The build is stale: {} is newer than the program, and `build` left that "
+                       "as it was.",
+                       newer),
+           "Remove the build's output and run again. If this comes back, the build lacks a "
+           "dependency on that file.");
+  }
+
+  void refuse(std::string message, std::string advice) {
+    Finding& finding = add(std::move(message), std::move(advice));
+    finding.fault = Fault::suite;
+    finding.golden = {};
   }
 
   /// Clears `compares_` if there is nothing to compare with.
@@ -230,9 +230,10 @@ class RegressionJudge {
     if (!total.baseline.empty()) total.baseline_name = in_.baseline.name;
     total.limits = in_.limits_of(name);
     for (const auto& [metric, value] : total.metrics) {
-      const Spread spread = spread_of(repeats, name, metric, value);
-      total.varies = total.varies || spread.low != spread.high;
+      const Range range = range_of(repeats, name, metric);
+      total.varies = total.varies || range.low != range.high;
     }
+    total.is_pinned = repeats[0]->sampling == Sampling::pinned;
     if (compares_ && sides.before.empty() && in_.settings_were_chosen) {
       note(fmt::format("{} has no totals under some {}, so those were not compared{}",
                        in_.baseline.name, repeats[0]->is_optional ? "CPU models" : "settings",
@@ -276,14 +277,35 @@ class RegressionJudge {
     }
     if (!compares_ || before == nullptr) limit.growth.reset();
     const Change change{before != nullptr ? *before : 0, *after};
-    if (is_golden() && limit.grows_too_much({change.after, change.before}))
+    if (limit.grows_too_much({change.after, change.before})) on_fall(sides, metric);
+    if (is_too_noisy(sides, metric, limit, change)) return sides.total.too_noisy.push_back(metric);
+    if (limit.grows_too_much(change) || limit.is_over_cap(change.after))
+      fail(sides, {metric, change, limit}, before != nullptr);
+  }
+
+  /// Whether the baseline's count of this may be one that has been corrected since.
+  [[nodiscard]] bool is_recounted(const Sides& sides) const {
+    const Measurement& run = *sides.after[0];
+    return in_.baseline.has_old_counts && (run.has_children || run.sampling == Sampling::pinned ||
+                                           (!sides.total.name.empty() && !run.unit.is_case()));
+  }
+
+  void on_fall(const Sides& sides, const std::string& metric) {
+    if (is_recounted(sides)) {
+      Finding& finding =
+          add(fmt::format("{} fell by more than the limit, so a slowdown of that size would pass "
+                          "unnoticed.",
+                          metric),
+              how_to_record(), &sides.total);
+      finding.details = {old_counts_detail};
+      finding.metric = metric;
+      finding.advisory = true;
+    } else if (is_golden()) {
       note(
           fmt::format("{} fell below the golden file by more than the limit; run --update, or a "
                       "later slowdown of that size will pass unnoticed",
                       metric));
-    if (is_too_noisy(sides, metric, limit, change)) return sides.total.too_noisy.push_back(metric);
-    if (limit.grows_too_much(change) || limit.is_over_cap(change.after))
-      fail(sides, {metric, change, limit}, before != nullptr);
+    }
   }
 
   void cannot_count(const Sides& sides, const std::string& metric) {
@@ -297,30 +319,19 @@ class RegressionJudge {
     finding.golden = {};
   }
 
-  /// Where luck could decide, it says so. Only what exceeds the limit by more than the noise still
-  /// fails.
+  /// Where luck would decide, that is the finding.
   bool is_too_noisy(const Sides& sides, const std::string& metric, const Limit& limit,
                     const Change& change) {
-    const Spread before = spread_of(sides.before, sides.total.name, metric, change.before);
-    const Spread after = spread_of(sides.after, sides.total.name, metric, change.after);
-    const bool is_noisy = limit.grows_too_much({before.low, before.high}) ||
-                          limit.grows_too_much({after.low, after.high}) ||
-                          limit.is_over_cap(after.low) != limit.is_over_cap(after.high);
-    const Amount noise = std::max(before.high - before.low, after.high - after.low);
-    if (!is_noisy || limit.is_over_cap(after.low) ||
-        limit.grows_too_much({before.high, after.low - noise}))
-      return false;
-    const std::string earlier = !limit.growth               ? ""
-                                : before.low == before.high ? ", against " + with_commas(before.low)
-                                                            : ", against " + before.text();
+    Range before = range_of(sides.before, sides.total.name, metric);
+    if (before.high == 0) before = {change.before, change.before};
+    const Range after = range_of(sides.after, sides.total.name, metric);
+    if (!limit.is_undecided(before, after)) return false;
     Finding& finding =
-        add(fmt::format(
-                "{} cannot be judged: the repeats differ by more than the limit allows, from {}{}.",
-                metric, after.text(), earlier),
+        add(fmt::format("{} cannot be judged: the runs give {}{}, and the limit lies within that.",
+                        metric, text_of(after), limit.growth ? ", against " + text_of(before) : ""),
             "Make the program repeatable (`samegrind hunt` finds the cause), or widen this limit.",
             &sides.total);
     finding.metric = metric;
-    finding.advisory = true;
     finding.golden = {};
     return true;
   }
@@ -414,9 +425,10 @@ class RegressionJudge {
     if (!has_grown) finding.golden = {};
     finding.metric = growth.metric;
     for (const std::string& other : changes) finding.details.push_back("also changed: " + other);
+    if (has_grown && is_recounted(sides)) finding.details.emplace_back(old_counts_detail);
     if (sides.total.varies)
-      finding.details.push_back("the repeats differ; this is the median of " +
-                                std::to_string(sides.after.size()));
+      finding.details.push_back("the runs differ; this is their median, which lies within " +
+                                text_of(range_of(sides.after, sides.total.name, growth.metric)));
     // The payers of a total that fell say nothing of its cap.
     if (change.after <= change.before) growth.payers.clear();
     std::optional<Growth>& shown = sides.total.growth;

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "base/temporary.h"
 #include "cli/subcommands.h"
 #include "commands/common.h"
 #include "process/interrupt.h"
@@ -14,6 +15,7 @@ namespace {
 
 ExitStatus run_guarded(int argc, char** argv) {
   try {
+    remove_abandoned_folders();
     return dispatch(subcommands(), argv[0], Strings(argv + 1, argv + argc));
   } catch (const Error& error) {
     print_diagnostic(error.what());

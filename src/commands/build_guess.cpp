@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/files.h"
+#include "base/temporary.h"
 #include "process/tool.h"
 
 namespace samegrind {

@@ -4,6 +4,7 @@
 #include "against/base_commit.h"
 #include "against/earlier_results.h"
 #include "base/phrases.h"
+#include "base/temporary.h"
 #include "commands/commands.h"
 #include "commands/publish.h"
 #include "matrix/matrix.h"

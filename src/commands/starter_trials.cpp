@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "base/temporary.h"
 #include "commands/suite_input.h"
 #include "hunt/hunt.h"
 #include "matrix/matrix.h"
@@ -137,6 +138,9 @@ class StarterSearch {
     Suite suite = load_suite(default_suite, {});
     write_file(default_suite, starter_suite(starter_));
     suite.golden_dir.clear();
+    // A trial is about its repeats, and needs no further runs for its totals.
+    suite.path.clear();
+    for (Program& program : suite.programs) program.limits.clear();
     return suite;
   }
 

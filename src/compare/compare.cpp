@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/phrases.h"
+#include "base/temporary.h"
 #include "compare/profiler_switch.h"
 #include "difference/runs.h"
 #include "matrix/run_checks.h"

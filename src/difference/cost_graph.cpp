@@ -85,7 +85,7 @@ CostGraph::CostGraph(const Breakdown& breakdown, size_t metric) {
                                static_cast<double>(payment.costs.at(metric))});
     }
   }
-  link(breakdown.metrics.at(metric) == allocations_metric);
+  link(breakdown.metrics.at(metric) == allocations_metric || breakdown.lacks_call_costs);
 }
 
 CostGraph CostGraph::folded_to(const CostGraph& other) const {

@@ -1,6 +1,11 @@
 // A function pays for what it does beyond what it did before in as many calls: for its own
 // instructions, for its calls into libraries, and for further calls of own code at their earlier
 // price. So a function that is merely called more often is not blamed; its caller is.
+//
+// "As many calls" is measured by what its callers were charged for it, before and now. Whatever one
+// function is spared, its callers thus pay, and all the shares add up to the growth of the total.
+// Functions that call each other are weighed as one, since the cost of such a call includes the
+// caller's own.
 #include "difference/growth.h"
 
 #include <algorithm>
@@ -72,15 +77,27 @@ class PayerFinder {
         if (expense.own) callers_[expense.callee].emplace_back(&name, &expense);
       }
     }
+    find_groups();
+    for (const auto& [name, group] : group_of_) {
+      for (const auto& [callee, calls] : callees_of(name)) {
+        if (const size_t* other = calls.own ? find_value(group_of_, callee) : nullptr;
+            other != nullptr && *other != group) {
+          groups_[*other].charged.before += calls.cost.before;
+          groups_[*other].charged.after += calls.charge(direction_);
+        }
+      }
+    }
   }
 
   [[nodiscard]] std::vector<Payer> payers() const {
     // A function that is inlined in several others pays in each.
     std::map<std::pair<std::string, SourceLine>, std::vector<Payer>> by_place;
-    for (const std::string& name : keys_of_both(before_.functions(), after_.functions())) {
-      for (Payer& payer : payers_in(name)) {
-        if (static_cast<double>(payer.growth) * direction_ > 0)
-          by_place[{payer.place.function, payer.place.source}].push_back(std::move(payer));
+    for (const Group& group : groups_) {
+      for (const auto& [name, account] : accounts_of(group)) {
+        for (Payer& payer : payers_in(name, account)) {
+          if (static_cast<double>(payer.growth) * direction_ > 0)
+            by_place[{payer.place.function, payer.place.source}].push_back(std::move(payer));
+        }
       }
     }
     std::vector<Payer> all;
@@ -123,7 +140,23 @@ class PayerFinder {
   struct Callee {
     Sums count;
     Sums cost;
+    bool own = false;
     std::map<SourceLine, Calls> lines;
+
+    /// What the present calls of own code cost at their earlier price.
+    [[nodiscard]] double charge(double direction) const {
+      if (count.before == 0) return count.after == 0 ? cost.before : cost.after;
+      const double added = (count.after - count.before) * cost.before / count.before;
+      if (direction < 0 || added <= 0) return cost.before + added;
+      // The new calls may be small ones, and have cost no more than all the calls have grown by.
+      return cost.before + std::clamp(cost.after - cost.before, 0.0, added);
+    }
+  };
+  /// One function, or all that call each other on either side.
+  struct Group {
+    Strings members;
+    /// To the callers outside it.
+    Sums charged;
   };
 
   /// Edited lines that stand together count as one, since their work may only have moved among
@@ -163,57 +196,102 @@ class PayerFinder {
     return stack.empty() ? StackFrame{host} : stack.front();
   }
 
-  /// Of one call. In a cycle, a call's cost would include the caller's own.
-  [[nodiscard]] double price_of(const std::string& name, const Callee& callee,
-                                bool is_recursive) const {
-    const CostNode* earlier = find_value(before_.functions(), name);
-    const CostNode& node = earlier != nullptr ? *earlier : after_.functions().at(name);
-    if (is_recursive) return node.local / std::max(node.called, 1.0);
-    if (callee.count.before == 0) return callee.cost.after / std::max(callee.count.after, 1.0);
-    const double average = callee.cost.before / callee.count.before;
-    const double more_calls = callee.count.after - callee.count.before;
-    if (direction_ < 0 || more_calls <= 0) return average;
-    // The new calls may be small ones, and have cost no more than all of the calls have grown by.
-    return std::clamp((callee.cost.after - callee.cost.before) / more_calls, 0.0, average);
+  void find_groups() {
+    for (const std::string& first : keys_of_both(before_.functions(), after_.functions())) {
+      if (!group_of_.try_emplace(first, groups_.size()).second) continue;
+      Strings members = {first};
+      for (size_t i = 0; i < members.size(); ++i) {
+        for (const CostGraph* graph : {&before_, &after_}) {
+          const CostNode* node = find_value(graph->functions(), members[i]);
+          if (node == nullptr) continue;
+          for (const std::string& member : graph->members(node->cycle)) {
+            if (group_of_.try_emplace(member, groups_.size()).second) members.push_back(member);
+          }
+        }
+      }
+      groups_.push_back({std::move(members)});
+    }
   }
 
-  [[nodiscard]] Account account_of(const std::string& name) const {
-    const std::array nodes = {find_value(before_.functions(), name),
-                              find_value(after_.functions(), name)};
-    const bool was_called =
-        nodes[0] != nullptr && nodes[1] != nullptr && nodes[0]->called > 0 && nodes[1]->called > 0;
-    const double scale = was_called ? nodes[1]->called / nodes[0]->called : 1;
-    const auto each_expense = [&](const auto& visit) {
-      for (const bool is_after : {true, false}) {
-        const CostNode* node = nodes.at(is_after ? 1 : 0);
-        for (size_t i = 0; node != nullptr && i < node->expenses.size(); ++i)
-          visit(node->expenses[i], is_after,
-                (is_after ? after_ : before_).is_recursive(*node, node->expenses[i]));
-      }
-    };
-    Account account;
-    std::set<std::string> recursive;
-    each_expense([&](const Expense& expense, bool is_after, bool is_recursive) {
-      Callee& callee = account.callees[expense.callee];
+  template <typename Visit>
+  void each_expense(const std::string& name, Visit visit) const {
+    for (const bool is_after : {true, false}) {
+      const CostNode* node = find_value((is_after ? after_ : before_).functions(), name);
+      for (size_t i = 0; node != nullptr && i < node->expenses.size(); ++i)
+        visit(node->expenses[i], is_after);
+    }
+  }
+
+  [[nodiscard]] std::map<std::string, Callee> callees_of(const std::string& name) const {
+    std::map<std::string, Callee> callees;
+    each_expense(name, [&](const Expense& expense, bool is_after) {
+      Callee& callee = callees[expense.callee];
       callee.count.on(is_after) += expense.count;
       callee.cost.on(is_after) += expense.cost;
-      if (is_recursive) recursive.insert(expense.callee);
+      callee.own = callee.own || expense.own;
     });
-    each_expense([&](const Expense& expense, bool is_after, bool /*is_recursive*/) {
+    return callees;
+  }
+
+  /// `scale` is how many times its earlier work is not held against it. A recursive call is charged
+  /// with `depth` times what one call of its callee cost without further recursion.
+  [[nodiscard]] Account account_of(const std::string& name, double scale, double depth) const {
+    Account account{.callees = callees_of(name)};
+    each_expense(name, [&](const Expense& expense, bool is_after) {
       Callee& callee = account.callees[expense.callee];
-      const double cost = expense.own ? expense.count * price_of(expense.callee, callee,
-                                                                 recursive.contains(expense.callee))
-                                      : expense.cost;
+      const CostGraph& graph = is_after ? after_ : before_;
+      const bool is_recursive = expense.own && group_of_.at(expense.callee) == group_of_.at(name);
+      double cost = expense.cost;
+      if (is_recursive) {
+        const CostNode* earlier = find_value(before_.functions(), expense.callee);
+        const CostNode& node =
+            earlier != nullptr ? *earlier : after_.functions().at(expense.callee);
+        cost = depth * expense.count * node.local / std::max(node.called, 1.0);
+      } else if (expense.own && is_after && callee.count.after > 0) {
+        cost = callee.charge(direction_) * expense.count / callee.count.after;
+      }
       const double excess = is_after ? cost : -scale * cost;
       const StackFrame frame = frame_of(name, expense, is_after);
       account.lines.try_emplace(frame.source, Line{frame.function}).first->second.excess += excess;
       Calls& calls = callee.lines[frame.source];
       calls.count.on(is_after) += expense.count;
-      calls.cost.on(is_after) += expense.cost;
+      // The profile counts the work of a nested call once for each call around it.
+      calls.cost.on(is_after) += graph.is_recursive(graph.functions().at(name), expense)
+                                     ? graph.inclusive(graph.functions().at(name).cycle) *
+                                           expense.count / std::max(callee.count.on(is_after), 1.0)
+                                     : expense.cost;
       calls.excess += excess;
       account.excess += excess;
     });
     return account;
+  }
+
+  /// Within a cycle, the members that make more calls per call pay for all that those lead to.
+  /// Where that does not explain the cycle's growth, each member pays for its own.
+  [[nodiscard]] std::map<std::string, Account> accounts_of(const Group& group) const {
+    const double scale = group.charged.before > 0 ? group.charged.after / group.charged.before : 1;
+    std::map<std::string, Account> accounts;
+    for (const std::string& name : group.members) accounts[name] = account_of(name, scale, 0);
+    if (group.members.size() == 1) return accounts;
+
+    const auto per_call = [&](const std::string& name, double depth) {
+      const double earlier = value_or_empty(before_.functions(), name).called;
+      const double now = value_or_empty(after_.functions(), name).called;
+      return account_of(name, earlier > 0 && now > 0 ? now / earlier : 1, depth);
+    };
+    double unexplained = 0;
+    Sums of_one_level;
+    for (const auto& [name, account] : accounts) {
+      const double without_calls = per_call(name, 0).excess;
+      const double of_calls = per_call(name, 1).excess - without_calls;
+      unexplained += account.excess - without_calls;
+      of_one_level.on(of_calls > 0) += of_calls;
+    }
+    const double sum = of_one_level.before + of_one_level.after;
+    if (sum * unexplained <= 0 || 2 * std::abs(sum) < of_one_level.after - of_one_level.before)
+      return accounts;
+    for (auto& [name, account] : accounts) account = per_call(name, unexplained / sum);
+    return accounts;
   }
 
   [[nodiscard]] SourceLine start_of_stretch(const SourceLine& source) const {
@@ -245,8 +323,8 @@ class PayerFinder {
 
   /// The likeliest line pays for the whole function, but for other edits that have clearly added
   /// work of their own.
-  [[nodiscard]] std::vector<Payer> payers_in(const std::string& name) const {
-    const Account account = account_of(name);
+  [[nodiscard]] std::vector<Payer> payers_in(const std::string& name,
+                                             const Account& account) const {
     const std::vector<Stretch> stretches = stretches_of(account);
     if (stretches.empty()) return {};
     std::vector<Payer> payers;
@@ -335,6 +413,8 @@ class PayerFinder {
   const EditedSources& sources_;
   double direction_;
   std::map<std::string, std::vector<std::pair<const std::string*, const Expense*>>> callers_;
+  std::vector<Group> groups_;
+  std::map<std::string, size_t> group_of_;
 };
 
 /// Each with its calls into libraries.
@@ -359,6 +439,19 @@ std::vector<Payer> dearest_lines(const CostGraph& graph) {
   PayerFinder::sort_by_size(payers);
   payers.resize(std::min(payers.size(), most_payers));
   return payers;
+}
+
+/// The shares of calls are estimates, and could overshoot.
+void keep_within_total(Growth& growth) {
+  const auto limit = [&](Change& cost) {
+    cost = {std::min(cost.before, growth.total.before), std::min(cost.after, growth.total.after)};
+  };
+  for (Payer& payer : growth.payers) {
+    payer.growth = std::clamp(payer.growth, -growth.total.before, growth.total.after);
+    for (GrownCall& call : payer.calls) limit(call.cost);
+    for (LineDifference& line : payer.lines) limit(line.cost);
+  }
+  for (FlameBox& box : growth.flames) limit(box.cost);
 }
 
 }  // namespace
@@ -393,6 +486,7 @@ void explain_growth(Growth& growth, const Breakdown* before, const Breakdown& af
     for (const auto& [line, costs] : lines)
       payer.lines.push_back({0, {{payer.place.source.file, line}}, costs.rounded()});
   }
+  keep_within_total(growth);
 }
 
 }  // namespace samegrind

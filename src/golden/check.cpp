@@ -90,6 +90,8 @@ Findings mismatches(const Golden& golden, const ProgramSnapshots& measured,
     if (const SourceLine* source = find_value(measured.declarations, finding.function)) {
       finding.source = *source;
     }
+    if (golden.version < counting_version && measured.has_children)
+      finding.details.emplace_back(old_counts_detail);
     finding.advice =
         finding.advisory
             ? "The thread schedule can cause this; `threads: calls` makes it an error. "

@@ -21,6 +21,7 @@ struct ProgramSnapshots {
   std::vector<UnderSetting> settings;
   Toolchain toolchain;
   bool follows_schedule = false;
+  bool has_children = false;
   bool has_debug_information = false;
   /// Where the functions are declared.
   std::map<std::string, SourceLine> declarations;

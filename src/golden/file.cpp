@@ -35,12 +35,14 @@ void add_changes(const Snapshot& base, const Snapshot& now, Strings& paragraphs)
   if (!last.empty()) paragraphs.push_back(join(last, "\n"));
 }
 
-std::string total_line(const std::string& setting, const Metrics& metrics) {
+std::string total_line(const std::string& setting, const Golden::TotalLine& total) {
+  const Metrics& metrics = total.metrics;
   Strings counts;
   for (const std::string& metric : metric_names()) {
     if (metrics.contains(metric))
       counts.push_back(fmt::format("{} {}", metrics.at(metric), metric));
   }
+  if (total.is_pinned) counts.emplace_back("pinned");
   return fmt::format("total: {} = {}", setting, join(counts, ", "));
 }
 
@@ -151,9 +153,14 @@ class GoldenParser {
     const std::string setting(trim(value.substr(0, equals)));
     require_new(fmt::format("the total{} under {}",
                             measurement_.empty() ? "" : " of " + measurement_, setting));
-    Metrics& metrics = (golden_.totals[measurement_][setting] = {.line = line_}).metrics;
+    Golden::TotalLine& total = golden_.totals[measurement_][setting] = {.line = line_};
+    Metrics& metrics = total.metrics;
     for (const std::string& count : split(value.substr(equals + 1), ",")) {
       const Strings words = split(count, " \t");
+      if (words == Strings{"pinned"}) {
+        total.is_pinned = true;
+        continue;
+      }
       if (words.size() != 2) throw malformed();
       if (!is_among(words[1], metric_names()))
         throw error("unknown metric " + in_quotes(words[1]) + suggestion(words[1], metric_names()));
@@ -218,7 +225,7 @@ std::string golden_text(const Golden& golden) {
   for (const auto& [measurement, lines] : golden.totals) {
     if (!measurement.empty()) totals.push_back("measurement: " + measurement);
     for (const auto& [setting, total] : lines)
-      totals.push_back((measurement.empty() ? "" : "  ") + total_line(setting, total.metrics));
+      totals.push_back((measurement.empty() ? "" : "  ") + total_line(setting, total));
   }
   if (!totals.empty()) paragraphs.push_back(join(totals, "\n"));
   add_changes({}, golden.common, paragraphs);

@@ -27,6 +27,7 @@ ProgramSnapshots snapshots_of(const Program& program, const Measurements& runs) 
     measured.declarations.insert(run->golden->declarations.begin(),
                                  run->golden->declarations.end());
     measured.has_debug_information = run->golden->has_debug_information;
+    measured.has_children = run->has_children;
     if (run->has_free_threads() && program.threads == ThreadPolicy::warn)
       measured.follows_schedule = true;
   }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "model/golden.h"
+#include "model/measurement.h"
 #include "model/metric.h"
 #include "model/toolchain.h"
 
@@ -21,8 +22,8 @@ constexpr const char* system_headers_entry = "(system headers)";
 constexpr const char* initialisers_entry = "(static initialisers)";
 
 /// Version 1 has the same lines, but says nothing of static initialisers and of calls through
-/// stubs.
-constexpr uint64_t golden_version = 2;
+/// stubs. Version 2 marks no total as pinned.
+constexpr uint64_t golden_version = counting_version;
 
 /// A setting's name in a form that survives as a line of text.
 std::string section_name(const std::string& setting);
@@ -38,8 +39,12 @@ struct Golden {
   struct TotalLine {
     Metrics metrics;
     uint64_t line = 0;
+    /// It was measured under `pins_for_totals`.
+    bool is_pinned = false;
 
-    bool operator==(const TotalLine& other) const { return metrics == other.metrics; }
+    bool operator==(const TotalLine& other) const {
+      return metrics == other.metrics && is_pinned == other.is_pinned;
+    }
   };
   /// All that the level `total` has: by measurement, and then by `section_name`.
   std::map<std::string, std::map<std::string, TotalLine>> totals;

@@ -27,16 +27,6 @@ bool is_same_system(const Toolchain& a, const Toolchain& b) {
                      [&](const std::string& version) { return theirs.contains(version); });
 }
 
-bool repeats_vary(const Measurements& repeats, const std::string& name, const std::string& metric) {
-  const auto value = [&](const Measurement* run) {
-    const UnitCost* cost = run->cost_of(name);
-    return cost != nullptr ? value_or_empty(cost->metrics, metric) : 0;
-  };
-  return std::any_of(repeats.begin(), repeats.end(), [&](const Measurement* run) {
-    return run->has_free_threads() || value(run) != value(repeats[0]);
-  });
-}
-
 /// Takes out the measurements and the settings that the suite no longer has.
 void drop_stale_totals(const Suite& suite, const Program& program, const Measurements& runs,
                        Golden& golden) {
@@ -61,13 +51,17 @@ void record_total(const Limits& limits, const Measurements& repeats, const std::
                   Golden& golden) {
   const Metrics medians = median_metrics(repeats, name);
   if (medians.empty()) return;
-  Metrics& recorded = golden.totals[name][section_name(repeats[0]->setting)].metrics;
+  Golden::TotalLine& total = golden.totals[name][section_name(repeats[0]->setting)];
+  total.is_pinned = repeats[0]->sampling == Sampling::pinned;
+  Metrics& recorded = total.metrics;
   const Metrics earlier = std::exchange(recorded, {});
   for (const auto& [metric, value] : medians) {
     const Limit limit = value_or_empty(limits, metric);
     if (metric != instructions_metric && !limit.is_on()) continue;
     const uint64_t* old = find_value(earlier, metric);
-    const bool is_noise = old != nullptr && repeats_vary(repeats, name, metric) &&
+    const Range range = range_of(repeats, name, metric);
+    const bool is_noise = old != nullptr &&
+                          (range.low != range.high || repeats[0]->sampling == Sampling::unpinned) &&
                           limit.growth.value_or(usual_growth).allows({*old, value});
     recorded[metric] = is_noise ? *old : value;
   }
@@ -102,19 +96,22 @@ const Golden* totals_to_replace(const std::vector<Golden>& goldens, const Toolch
 }
 
 Baseline baseline_in(const Golden& golden, const Suite& suite, const Program& program) {
-  Baseline baseline{
-      .kind = Baseline::Kind::golden, .name = golden.path, .toolchain = golden.toolchain};
+  Baseline baseline{.kind = Baseline::Kind::golden,
+                    .name = golden.path,
+                    .has_old_counts = golden.version < counting_version,
+                    .toolchain = golden.toolchain};
   const std::string& unit = program.unit.name;
   if (!unit.empty() && !golden.totals.contains(unit)) return baseline;
   const auto first = unit.empty() ? golden.totals.begin() : golden.totals.find(unit);
   const auto end = unit.empty() ? golden.totals.end() : std::next(first);
   std::vector<Measurement>& runs = baseline.programs[program.id()].runs;
   for (const Setting& setting : suite.settings) {
-    Measurement run{.setting = setting.name, .usable = true};
+    Measurement run{.setting = setting.name, .usable = true, .sampling = Sampling::repeats};
     for (auto it = first; it != end; ++it) {
       const Golden::TotalLine* total = find_value(it->second, section_name(setting.name));
       if (total == nullptr) continue;
       run.costs.push_back({it->first, total->metrics});
+      if (total->is_pinned) run.sampling = Sampling::pinned;
       baseline.lines[{it->first, setting.name}] = total->line;
     }
     if (!run.costs.empty()) runs.push_back(std::move(run));

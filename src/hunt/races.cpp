@@ -1,6 +1,7 @@
 #include "hunt/races.h"
 
 #include "base/files.h"
+#include "base/temporary.h"
 #include "measure/crashes.h"
 #include "model/function_names.h"
 

@@ -331,7 +331,8 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
     paths.insert(paths.end(), judged.programs[i].cpu_paths.begin(),
                  judged.programs[i].cpu_paths.end());
   }
-  report.complete = matrix.runs.size() + drop_unused_settings(matrix) == plan.runs_of_shard();
+  report.complete = matrix.runs.size() + drop_unused_settings(matrix) == plan.runs_of_shard() &&
+                    !judged.has_waiting_totals;
   add_cpu_paths(paths, report);
   add_notices(plan, record, report);
   add_inlined_regions(plan, record.inlined_away, report);

@@ -26,6 +26,8 @@ struct JudgedMatrix {
   std::vector<ProgramVerdict> programs;
   SettingsRecord settings;
   Provenance provenance;
+  /// An interrupt came before the further runs that some totals need.
+  bool has_waiting_totals = false;
 };
 
 /// Gives the text of `report.json`; the renderers lie in a later folder.

@@ -3,26 +3,51 @@
 #include "base/files.h"
 #include "base/keys.h"
 #include "measure/breakdown.h"
+#include "measure/own_code.h"
 #include "measure/parts.h"
 #include "measure/symbolizer.h"
+#include "profile/canonical.h"
 #include "store/breakdowns.h"
 #include "symbols/elf_file.h"
 
 namespace samegrind {
+
+namespace {
+
+/// The user's own programs among those that went on to start another.
+OwnCode launchers_in(std::span<const Profile> profiles, Symbolizer& symbolizer) {
+  OwnCode own;
+  for (const std::string& object : objects_in(profiles)) {
+    if (!is_system_program(object) && symbolizer.is_program(object)) own.objects.push_back(object);
+  }
+  return own;
+}
+
+}  // namespace
 
 std::string project_root(const Suite& suite) {
   return repository_around(suite.folder).value_or(suite.folder);
 }
 
 void CostRecorder::record(const Program& program, const RunFiles& files, Measurement& run) {
-  const std::pair key(program.id(), run.digests.content);
+  Hasher content;
+  content.add(run.digests.content);
+  for (const Profile& profile : files.before_exec) content.add(content_digest(profile));
+  const std::pair key(program.id(), content.finish());
   std::unique_lock lock(mutex_);
   if (!known_.contains(key)) {
     lock.unlock();
     Recorded measured;
-    each_measurement(run.unit, files.profiles,
+    std::vector<Profile> all;
+    OwnCode own = run.own;
+    if (!files.before_exec.empty()) {
+      all = files.profiles;
+      all.insert(all.end(), files.before_exec.begin(), files.before_exec.end());
+      own = own.joined_with(launchers_in(files.before_exec, symbolizer_));
+    }
+    each_measurement(program, all.empty() ? files.profiles : all,
                      [&](const std::string& name, std::span<const Profile> profiles) {
-                       measure(name, program, profiles, run, measured);
+                       measure(name, program, profiles, own, run, measured);
                      });
     lock.lock();
     known_.emplace(key, std::move(measured));
@@ -31,18 +56,14 @@ void CostRecorder::record(const Program& program, const RunFiles& files, Measure
   run.costs = recorded.costs;
   run.uncounted = recorded.uncounted;
   run.newer_source = recorded.newer_source;
-
-  // Our library in the child prevents that, but nothing is preloaded into a static executable.
-  run.repeats_parent =
-      (!program.for_totals || run.static_executable) && repeats_parent(files.profiles);
 }
 
 void CostRecorder::measure(const std::string& name, const Program& program,
-                           std::span<const Profile> profiles, const Measurement& run,
-                           Recorded& recorded) const {
+                           std::span<const Profile> profiles, const OwnCode& own,
+                           const Measurement& run, Recorded& recorded) const {
   MeasuredCosts costs =
-      measure_costs({profiles, run.own, metrics_recorded_for(program.all_limits(program.limits)),
-                     root_, &symbolizer_});
+      measure_costs({profiles, own, metrics_recorded_for(program.all_limits(program.limits)), root_,
+                     &symbolizer_});
   Toolchain& toolchain = costs.breakdown.toolchain;
   toolchain.complete_from(machine_);
   // Only digests, since a command may hold a secret.

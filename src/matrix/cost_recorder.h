@@ -31,7 +31,7 @@ class CostRecorder {
   };
 
   void measure(const std::string& name, const Program& program, std::span<const Profile> profiles,
-               const Measurement& run, Recorded& recorded) const;
+               const OwnCode& own, const Measurement& run, Recorded& recorded) const;
 
   std::string root_;
   Toolchain machine_;

@@ -61,13 +61,13 @@ std::string on_threads(const PlannedProgram& planned, const Measurements& runs) 
                : "";
   }
   const char* judged =
-      !planned.limits.empty() ? "the median of the totals is judged, but not whether costs repeat"
+      !planned.limits.empty() ? "the totals are judged, but not whether costs repeat"
       : program.threads == ThreadPolicy::warn ? "costs are not judged and calls only warn"
                                               : "calls are judged but costs are not";
   return fmt::format("with threads, {}{}", judged,
                      program.pins.has(Source::thread_schedule)
                          ? ""
-                         : "; `pin: [thread-schedule]` makes the counts exact");
+                         : "; `pin: [thread-schedule]` makes all counts exact");
 }
 
 }  // namespace

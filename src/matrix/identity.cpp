@@ -117,9 +117,10 @@ RunInputs RunIdentity::inputs_of(size_t program, const RunFiles& files,
     return file.first == loader_cache_path || file.first.starts_with(results + "/runs/");
   });
   // It had to do without the tracer, so it may have read anything.
-  if (!files.used.was_watched && !profiler_.tracer.empty())
-    inputs.opened["unwatched"] = digest_of("unwatched");
-  for (const std::string& object : files.objects) {
+  if (!files.used.was_watched) inputs.opened["unwatched"] = digest_of("unwatched");
+  std::set<std::string> objects = objects_in(files.before_exec);
+  objects.insert(files.objects.begin(), files.objects.end());
+  for (const std::string& object : objects) {
     files_.require_unchanged(object);
     inputs.objects[object] = files_.digest(object);
     for (const std::string& link : links_to(object)) inputs.others[link] = files_.digest(link);

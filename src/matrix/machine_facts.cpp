@@ -65,9 +65,10 @@ Strings notices_on(const PlannedProgram& planned, const Measurements& runs,
     for (const std::string& object : first.own.objects) names.push_back(shown_path(object));
     const bool lost =
         symbolizer.file(program.executable) != nullptr && !is_system_program(program.executable);
-    notices.push_back(fmt::format("{}own code is {}",
-                                  lost ? "Callgrind keeps nothing from before an exec; " : "",
-                                  list_of(names, 3)));
+    notices.push_back(fmt::format(
+        "{}own code is {}",
+        lost ? "what it does before it calls exec only counts towards its totals; " : "",
+        list_of(names, 3)));
   }
   if (first.static_executable && program.unit.is_case())
     notices.emplace_back(

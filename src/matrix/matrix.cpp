@@ -142,6 +142,8 @@ class MatrixRun {
     if (options_.baseline) prepared.baseline = options_.baseline(*plan_, prepared.profiler);
     const std::map<std::string, Strings> present = units_in(suite);
     record_gone(prepared.baseline, present, record_);
+    for (const std::string& notice : prepared.baseline.notices)
+      record_.gone.push_back({"", notice});
     for (size_t i = 0; i < gates_.size() && !options_.baseline; ++i) {
       if (!gates_[i] || gates_[i]->updates() || (i > 0 && gates_[i] == gates_[i - 1])) continue;
       record_gone(gates_[i]->listing(), present, record_);
@@ -240,15 +242,28 @@ class MatrixRun {
     judged.provenance = provenance;
     MatrixProgress progress(
         {plan, gates_, prepared.profiler, prepared.cpu ? &*prepared.cpu : nullptr,
-         executor_.symbolizer(), results, journal, earlier.programs, observe, prepared.baseline},
+         executor_.symbolizer(), results, journal, earlier.programs, observe, prepared.baseline,
+         options_.other_side},
         judged);
     CostRecorder costs(record_.suite, provenance.machine, executor_.symbolizer());
-    const std::vector<SettingSummary> models =
+    std::mutex one_line;
+    const auto on_sample = [&](const Measurement& run) {
+      const std::lock_guard lock(one_line);
+      options_.progress(fmt::format("more runs for the totals: {}, {}", run.label(), run.setting));
+    };
+    const std::optional<std::vector<SettingSummary>> models =
         make_runs({plan, prepared.profiler, verifier_.value(), executor_, results, identity,
-                   journal, optional, costs, progress},
+                   journal, optional, costs, progress, on_sample},
                   std::move(earlier.runs));
-    judged.settings.settings.insert(judged.settings.settings.end(), models.begin(), models.end());
-    judge_total_files(plan, gates_, judged);
+    if (models) {
+      judged.settings.settings.insert(judged.settings.settings.end(), models->begin(),
+                                      models->end());
+      if (const CellSampling missing = progress.missing_in_base(); !missing.empty())
+        options_.extend_baseline(missing, prepared.baseline);
+      progress.judge_waiting();
+    }
+    judged.has_waiting_totals = !models && progress.is_waiting();
+    if (!judged.has_waiting_totals) judge_total_files(plan, gates_, judged);
     return conclude(plan, record_, std::move(judged), results, options_.json_of).report;
   }
 

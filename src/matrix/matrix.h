@@ -24,6 +24,10 @@ struct MatrixOptions {
   JsonRenderer json_of;
   /// Gives what `selection.baseline` stands for, before the first run; null if there is none.
   std::function<Baseline(const Plan&, const Profiler&)> baseline;
+  /// Measures these cells of a commit in these ways, and puts them into its baseline.
+  std::function<void(const CellSampling&, Baseline&)> extend_baseline;
+  /// For such a commit's own runs: those ways.
+  CellSampling other_side;
 };
 
 /// From a suite to its report: finds the profiler, verifies the settings runs and judges the plan.

@@ -122,7 +122,7 @@ Plan::Plan(const Suite& suite, const Selection& selection, bool has_tracer)
       programs_[i].environments = environments(
           with_pins(variables_for(program),
                     program.pins - programs_[i].traced_pins - Sources{Source::thread_schedule},
-                    program.for_totals || !program.keeps_preloaded_pins),
+                    !program.keeps_preloaded_pins),
           suite.settings);
   }
 }
@@ -186,6 +186,9 @@ RunDescription Plan::describe(const PlannedRun& run, const Profiler& profiler,
   described.is_optional = settings_[run.setting].is_optional;
   described.traced_pins = programs_[run.program].traced_pins;
   described.library_debug = library_debug_for(programs_[run.program].policy);
+  // The library moves what the loader costs, and a 32-bit program complains of it.
+  described.preloads_fork = described.program->golden_level() != GoldenLevel::process &&
+                            (profiler.tracer.empty() || !programs_[run.program].limits.empty());
   described.repeat = run.repeat;
   described.environment = environment_of(run);
   described.root = results.path();

@@ -3,9 +3,12 @@
 #include <tbb/parallel_for.h>
 
 #include "base/error.h"
+#include "checks/levels.h"
+#include "checks/run.h"
 #include "matrix/durations.h"
 #include "matrix/retention.h"
 #include "matrix/run_checks.h"
+#include "matrix/sampling.h"
 #include "process/interrupt.h"
 
 namespace samegrind {
@@ -19,13 +22,14 @@ class RunMaker {
         kept_(std::move(kept)),
         durations_(plan_, profiling.executor.cache()) {}
 
-  std::vector<SettingSummary> make_all() {
+  std::optional<std::vector<SettingSummary>> make_all() {
     for (OptionalRuns::Wave wave = in_.optional.next_wave();
          !wave.runs.empty() || !wave.needless.empty(); wave = in_.optional.next_wave()) {
       tbb::parallel_for(size_t{0}, wave.needless.size(),
                         [&](size_t i) { leave_out(wave.needless[i], {}); });
-      if (!drop_unavailable_models(wave.runs) || !make(wave.runs)) return {};
+      if (!drop_unavailable_models(wave.runs) || !make(wave.runs)) return std::nullopt;
     }
+    if (!sample()) return std::nullopt;
     durations_.store();
     std::vector<Setting> models;
     models.reserve(models_.size());
@@ -109,6 +113,27 @@ class RunMaker {
       check(positions[i], std::move(run), files);
     };
     return in_.executor.measure({positions.size(), describe, use}) && interrupt_signal() == 0;
+  }
+
+  /// Returns false after an interrupt.
+  bool sample() {
+    const auto describe = [&](const PlannedRun& planned) {
+      RunDescription run = plan_.describe(planned, in_.profiler, in_.results);
+      run.watches_files = !run.skips_children();
+      return run;
+    };
+    const auto measure = [&](const PlannedRun& planned, Measurement& run, const RunFiles& files) {
+      const PlannedProgram& program = plan_.programs()[planned.program];
+      run.inputs = std::make_shared<const RunInputs>(
+          in_.identity.inputs_of(planned.program, files, run.root));
+      if (has_error(with_levels(check_run(*program.program, run, files), program.policy)))
+        run.usable = false;
+      if (run.usable) in_.costs.record(*program.program, files, run);
+      in_.results.remove_run(run.folder);
+      in_.on_sample(run);
+    };
+    return take_samples({plan_, in_.executor, !in_.profiler.tracer.empty(), describe, measure},
+                        in_.progress.cells_to_sample());
   }
 
   /// Runs that must take turns would otherwise fill the executor's window, and leave cores idle.
@@ -196,8 +221,8 @@ class RunMaker {
 
 }  // namespace
 
-std::vector<SettingSummary> make_runs(const Profiling& profiling,
-                                      std::map<std::string, Measurement> kept) {
+std::optional<std::vector<SettingSummary>> make_runs(const Profiling& profiling,
+                                                     std::map<std::string, Measurement> kept) {
   return RunMaker(profiling, std::move(kept)).make_all();
 }
 

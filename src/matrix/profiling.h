@@ -24,11 +24,13 @@ struct Profiling {
   OptionalRuns& optional;
   CostRecorder& costs;
   MatrixProgress& progress;
+  /// Called after each further run for the totals, from any thread.
+  std::function<void(const Measurement&)> on_sample;
 };
 
 /// `kept` are those of an earlier attempt that still hold, by their folders. Returns what the probe
-/// says of the optional settings that were needed.
-std::vector<SettingSummary> make_runs(const Profiling& profiling,
-                                      std::map<std::string, Measurement> kept);
+/// says of the optional settings that were needed, or nothing after an interrupt.
+std::optional<std::vector<SettingSummary>> make_runs(const Profiling& profiling,
+                                                     std::map<std::string, Measurement> kept);
 
 }  // namespace samegrind

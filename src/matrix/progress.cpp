@@ -64,9 +64,96 @@ void MatrixProgress::judge_whole(size_t program, const ProgramRecord* earlier) {
       .locate = in_.symbolizer.locator()};
   for (const std::string& notice : unjudged_objects_of(plan.suite(), *planned.program, usable))
     here.facts.notices.push_back(notice);
-  verdict.regression = judge_totals(program, here);
   judge_program(plan, in_.gates,
                 {program, runs, {here}, earlier != nullptr ? &earlier->verdict : nullptr}, verdict);
+
+  std::vector<SampledCell> cells = cells_to_sample_of(program);
+  CellSampling missing;
+  add_missing_in_base(program, missing);
+  if (cells.empty() && missing.empty()) return finish(program);
+  if (plan.suite().keep == Keep::none && !plan.spans_shards(program))
+    drop_unwanted_files(Keep::none, runs, verdict, in_.results);
+  const std::lock_guard lock(mutex_);
+  waiting_[program] = std::move(cells);
+}
+
+std::vector<SampledCell> MatrixProgress::cells_to_sample_of(size_t program) {
+  const Plan& plan = in_.plan;
+  const PlannedProgram& planned = plan.programs()[program];
+  if (!is_sampled(plan, planned)) return {};
+  const std::optional<Baseline> golden = golden_baseline(program);
+  const bool compares = !planned.limits.empty() && !(golden && in_.gates[program]->updates());
+  const ProgramBaseline* base =
+      find_value((golden ? *golden : in_.baseline).programs, planned.program->id());
+  std::vector<SampledCell> cells;
+  for (size_t first = 0; first < plan.runs_of(program); first += plan.repeats()) {
+    SampledCell cell{plan.run(plan.first_run_of(program) + first),
+                     judged_.runs_of(plan, program).subspan(first, plan.repeats())};
+    const std::string& setting = cell.repeats[0].setting;
+    for (const Measurement* run :
+         compares&& base != nullptr ? usable_among(base->runs) : Measurements()) {
+      if (run->setting != setting) continue;
+      cell.baseline.push_back({.usable = true, .costs = run->costs});
+      cell.other_side = run->sampling;
+    }
+    if (const Sampling* asked = find_value(in_.other_side, {planned.program->id(), setting}))
+      cell.other_side = *asked;
+    if (needs_samples(cell)) cells.push_back(std::move(cell));
+  }
+  return cells;
+}
+
+std::vector<SampledCell*> MatrixProgress::cells_to_sample() {
+  std::vector<SampledCell*> all;
+  for (auto& [program, cells] : waiting_) {
+    for (SampledCell& cell : cells) all.push_back(&cell);
+  }
+  return all;
+}
+
+void MatrixProgress::add_missing_in_base(size_t program, CellSampling& missing) const {
+  const PlannedProgram& planned = in_.plan.programs()[program];
+  const ProgramBaseline* base = find_value(in_.baseline.programs, planned.program->id());
+  if (in_.baseline.kind != Baseline::Kind::commit || base == nullptr || !base->failure.empty())
+    return;
+  for (const Measurement* run : usable_among(judged_.runs_of(in_.plan, program))) {
+    const auto earlier =
+        std::find_if(base->runs.begin(), base->runs.end(),
+                     [&](const Measurement& other) { return other.setting == run->setting; });
+    if (earlier == base->runs.end() ||
+        (earlier->usable &&
+         (earlier->sampling == Sampling::pinned) != (run->sampling == Sampling::pinned)))
+      missing[{run->id(), run->setting}] = run->sampling;
+  }
+}
+
+CellSampling MatrixProgress::missing_in_base() const {
+  CellSampling missing;
+  for (const auto& [program, cells] : waiting_) add_missing_in_base(program, missing);
+  return missing;
+}
+
+void MatrixProgress::judge_waiting() {
+  for (const auto& [program, cells] : waiting_) {
+    for (const SampledCell& cell : cells) {
+      for (Measurement& run : cell.repeats) {
+        in_.journal.add(run);
+        for (const std::string& notice : run.notices) {
+          if (!is_among(notice, judged_.programs[program].notices))
+            judged_.programs[program].notices.push_back(notice);
+        }
+      }
+    }
+    finish(program);
+  }
+}
+
+void MatrixProgress::finish(size_t program) {
+  const Plan& plan = in_.plan;
+  const PlannedProgram& planned = plan.programs()[program];
+  const std::span<Measurement> runs = judged_.runs_of(plan, program);
+  ProgramVerdict& verdict = judged_.programs[program];
+  verdict.regression = judge_totals(program);
 
   Measurements all;
   for (const Measurement& run : runs) all.push_back(&run);
@@ -78,27 +165,32 @@ void MatrixProgress::judge_whole(size_t program, const ProgramRecord* earlier) {
   if (is_files_first && (has_totals || plan.spans_shards(program)))
     record.goldens = gates[program]->files();
   if (plan.spans_shards(program) && planned.policy.is_on(Check::cpu_invariance))
-    in_.journal.add(record.name, places_of(usable, in_.symbolizer));
+    in_.journal.add(record.name, places_of(usable_among(runs), in_.symbolizer));
   in_.journal.add(record);
   // `merge` needs the files to explain a difference from another shard.
   if (!plan.spans_shards(program))
     drop_unwanted_files(plan.suite().keep, runs, verdict, in_.results);
 }
 
-TotalsVerdict MatrixProgress::judge_totals(size_t program, const Portion& here) const {
+std::optional<Baseline> MatrixProgress::golden_baseline(size_t program) const {
+  const Program& declared = *in_.plan.programs()[program].program;
+  if (in_.baseline.kind != Baseline::Kind::none || !in_.gates[program] ||
+      declared.golden_level() != GoldenLevel::total)
+    return std::nullopt;
+  return in_.gates[program]->baseline(declared, judged_.programs[program].facts.toolchain);
+}
+
+TotalsVerdict MatrixProgress::judge_totals(size_t program) const {
   const PlannedProgram& planned = in_.plan.programs()[program];
   const GoldenGate* gate = in_.gates[program].get();
-  const bool uses_golden = in_.baseline.kind == Baseline::Kind::none && gate != nullptr &&
-                           planned.program->golden_level() == GoldenLevel::total;
-  const Baseline golden =
-      uses_golden ? gate->baseline(*planned.program, here.facts.toolchain) : Baseline();
+  const std::optional<Baseline> golden = golden_baseline(program);
   Strings settings;
   for (const Setting& setting : in_.plan.settings()) settings.push_back(setting.name);
   TotalsVerdict verdict = check_regression(
       {*planned.program, planned.limits,
-       [&](const std::string& name) { return planned.limits_of(name); }, here.runs,
-       uses_golden ? golden : in_.baseline, here.facts.toolchain, settings,
-       in_.plan.suite().settings_were_chosen,
+       [&](const std::string& name) { return planned.limits_of(name); },
+       usable_among(judged_.runs_of(in_.plan, program)), golden ? *golden : in_.baseline,
+       judged_.programs[program].facts.toolchain, settings, in_.plan.suite().settings_were_chosen,
        in_.baseline.kind == Baseline::Kind::none && gate != nullptr && gate->updates(),
        project_root(in_.plan.suite()),
        [](const Measurement& run, const UnitCost& unit) {

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "base/files.h"
+#include "base/temporary.h"
 #include "golden/toolchain.h"
 
 namespace samegrind {
@@ -37,6 +38,7 @@ Provenance provenance_of(const std::string& folder, const Profiler& profiler,
   Provenance provenance{time_now(), commit_of(folder, runner)};
   provenance.machine = {
       .architecture = system.machine, .profiler = profiler.version, .c_library = c_library_here()};
+  provenance.counting = counting_version;
   return provenance;
 }
 

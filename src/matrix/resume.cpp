@@ -26,6 +26,8 @@ Measurements valid_runs(const Plan& plan, RunIdentity& identity, size_t program,
     if (run.was_killed || run.key != identity.key_of(plan.run(index)) || !run.inputs ||
         (run.usable && !has_breakdowns(run)))
       continue;
+    // Only its baseline asked for the pins, and it no longer has its own costs.
+    if (run.sampling == Sampling::pinned && !run.needs_pins) continue;
     if (!has_its_files(run)) run.files.clear();
     run.is_reused = true;
     runs.push_back(&run);

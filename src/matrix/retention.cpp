@@ -44,9 +44,8 @@ void drop_unwanted_files(Keep keep, std::span<Measurement> runs, const ProgramVe
 }
 
 void list_files(Measurement& run) {
-  Strings names = {run_file::output, run_file::errors, run_file::log};
-  for (const std::string& path : run.profiles) names.emplace_back(file_name(path));
-  for (const std::string& name : names) {
+  for (const std::string& name : list_folder(join_path(run.root, run.folder))) {
+    if (!run_file::is_ours(name) || name == run_file::tracer_log) continue;
     const std::string path = join_path(join_path(run.root, run.folder), name);
     if (is_file(path)) run.files[name] = digest_of_file(path);
   }

@@ -17,6 +17,7 @@
 #include "base/files.h"
 #include "base/keys.h"
 #include "measure/allocator.h"
+#include "measure/libraries.h"
 #include "measure/own_code.h"
 #include "measure/symbolizer.h"
 #include "model/function_names.h"
@@ -66,11 +67,12 @@ class BreakdownBuilder {
     find_users_functions();
     add_up();
     for (const auto& [key, function] : tally_.functions) {
+      if (is_go(key)) add_by_address(key, function);
       if (const std::string* name = find_value(users_, key)) add_function(*name, key, function);
     }
     // The user's code in a template of a library is reached through that.
     for (const auto& [key, function] : tally_.functions) {
-      if (in_.own.has(key.object) && !users_.contains(key)) behind(key);
+      if (in_.own.has(key.object) && !users_.contains(key) && !is_go(key)) behind(key);
     }
     finish();
     return std::move(result_);
@@ -164,7 +166,7 @@ class BreakdownBuilder {
     std::vector<FunctionKey> without_lines;
     for (const auto& [key, function] : tally_.functions) {
       if (!in_.own.has(key.object) || function.sites.empty() || is_startup_code(key.name) ||
-          allocator_.share_inside(key) == 1)
+          allocator_.share_inside(key) == 1 || is_go(key))
         continue;
       std::vector<StackFrame> stack;
       auto site = function.sites.begin();
@@ -340,6 +342,46 @@ class BreakdownBuilder {
     }
   }
 
+  [[nodiscard]] bool is_go(const FunctionKey& key) const {
+    const ElfFile* file = in_.symbolizer != nullptr && in_.own.has(key.object)
+                              ? in_.symbolizer->file(key.object)
+                              : nullptr;
+    return file != nullptr && is_go_program(*file);
+  }
+
+  /// Go moves its goroutines from stack to stack. Callgrind then loses track of which function is
+  /// running, and of what a call has cost. Only the addresses and the counts of calls still hold,
+  /// so here the runtime's functions stand beside the user's, each with the cost of its addresses.
+  void add_by_address(const FunctionKey& key, const FunctionTally& function) {
+    Breakdown& breakdown = result_.breakdown;
+    breakdown.lacks_call_costs = true;
+    const auto stack_at = [&](const Site& site) {
+      std::vector<StackFrame> stack = in_.symbolizer->raw_stack_at(key.object, site.address);
+      for (StackFrame& frame : stack) {
+        if (const std::string& path = users_path(frame.source.file); !path.empty())
+          frame.source.file = path;
+      }
+      return stack;
+    };
+    for (const auto& [site, costs] : function.sites) {
+      const std::vector<StackFrame> stack = stack_at(site);
+      if (stack.empty()) continue;
+      pay(stack.back().function, stack, "", false, 0, prices_of(costs));
+      producers_.insert(in_.symbolizer->producer_at(key.object, site.address));
+      if (!stack.back().source.file.starts_with('/')) count_as_own(costs);
+    }
+    for (const auto& [at, call] : function.call_sites) {
+      const std::vector<StackFrame> stack = stack_at(at.first);
+      const std::string_view code = in_.symbolizer->file(key.object)->code_at(at.first.address);
+      // A change of stacks ends in `ret` or `jmp *%rbx`, which Callgrind may take for a call.
+      if (stack.empty() || code.starts_with('\xc3') || code.starts_with("\xff\xe3")) continue;
+      const std::string callee = replace_all(at.second.name, ".abi0", "");
+      pay(stack.back().function, stack, callee, true, static_cast<double>(call.count),
+          Prices(terms_.size()));
+      breakdown.functions[callee].called += call.count;
+    }
+  }
+
   void finish() {
     Breakdown& breakdown = result_.breakdown;
     for (const auto& [name, payments] : payments_) {
@@ -379,14 +421,5 @@ class BreakdownBuilder {
 }  // namespace
 
 MeasuredCosts measure_costs(const BreakdownInput& input) { return BreakdownBuilder(input).build(); }
-
-bool repeats_parent(std::span<const Profile> profiles) {
-  // A child that calls `exec` begins anew. One that does not has its parent's call of `fork`.
-  const auto has_forked = [](const Profile& profile) {
-    return std::any_of(profile.names.begin(), profile.names.end(),
-                       [](const std::string& name) { return name == "fork" || name == "_Fork"; });
-  };
-  return std::count_if(profiles.begin(), profiles.end(), has_forked) > 1;
-}
 
 }  // namespace samegrind

@@ -34,8 +34,4 @@ struct MeasuredCosts {
 
 MeasuredCosts measure_costs(const BreakdownInput& input);
 
-/// Whether a child went on without `exec`, and so has its parent's counts unless it was told to
-/// drop them.
-bool repeats_parent(std::span<const Profile> profiles);
-
 }  // namespace samegrind

@@ -20,6 +20,7 @@
 #include "measure/libraries.h"
 #include "measure/own_code.h"
 #include "measure/parts.h"
+#include "model/tracer_log.h"
 #include "process/subreaper.h"
 #include "profile/canonical.h"
 #include "profile/stubs.h"
@@ -33,18 +34,22 @@ struct RawProfile {
   bool from_child = false;
   /// What the profiler put after the process id: the number of a dump or of a thread.
   std::string suffix;
+  /// It marks what it has of its parent's counts.
+  bool had_inherited_parts = false;
   Reading reading;
   Digest content;
   Digest layout;
 
+  [[nodiscard]] bool is_before_exec() const { return contains(suffix, tracer_log::before_exec); }
   [[nodiscard]] auto order() const {
-    return std::tie(from_child, reading.profile.command, suffix, content, layout);
+    return std::tuple_cat(std::tuple(is_before_exec()),
+                          std::tie(from_child, reading.profile.command, suffix, content, layout));
   }
 };
 
 RawProfile read_raw(std::string path, std::string_view text) {
   RawProfile raw{.path = std::move(path), .reading = read_profile(text)};
-  drop_inherited_parts(raw.reading.profile);
+  raw.had_inherited_parts = drop_inherited_parts(raw.reading.profile);
   raw.content = content_digest(raw.reading.profile);
   raw.layout = layout_digest(text, raw.reading.profile);
   bypass_stubs(raw.reading.profile);
@@ -58,15 +63,22 @@ void gather_logs(const std::string& folder, const Strings& names,
     // Valgrind names a core dump after its log.
     if (!name.starts_with(run_file::raw_log) || contains(name, ".core")) continue;
     constexpr size_t most = size_t{16} << 20U;
-    const std::string log = news_in_log(read_file(join_path(folder, name), most));
+    const std::string whole_log = read_file(join_path(folder, name), most);
+    const std::string log = news_in_log(whole_log);
     unlink(join_path(folder, name).c_str());
     files.profiler_log += log;
 
     const std::string pid = name.substr(name.rfind('.') + 1);
     std::vector<const Profile*> profiles;
+    bool is_marked = false;
     for (const RawProfile& raw : raws) {
-      if (raw.pid == pid) profiles.push_back(&raw.reading.profile);
+      if (raw.pid != pid || raw.is_before_exec()) continue;
+      profiles.push_back(&raw.reading.profile);
+      is_marked = is_marked || raw.had_inherited_parts;
     }
+    if (!profiles.empty() && !is_marked && pid != std::to_string(first_process) &&
+        is_log_of_forked_child(whole_log))
+      files.repeats_parent = true;
     if (std::optional<Crash> crash = crash_of(log, profiles)) {
       crash->in_child = pid != std::to_string(first_process);
       files.crashes.push_back(std::move(*crash));
@@ -108,11 +120,12 @@ RunFiles::Defect defect_of(const std::vector<RawProfile>& raws) {
   for (const RawProfile& raw : raws) {
     const Profile& profile = raw.reading.profile;
     if (raw.reading.cut_short) return RunFiles::Defect::cut_short;
+    if (raw.is_before_exec()) continue;
     whole = whole && raw.reading.whole;
     has_costs = has_costs || profile.has_costs();
     reached_end = reached_end || has_last_dump(profile);
   }
-  if (raws.empty()) return RunFiles::Defect::no_profile;
+  if (raws.empty() || raws[0].is_before_exec()) return RunFiles::Defect::no_profile;
   if (whole && !reached_end) return RunFiles::Defect::cut_short;
   return whole && !has_costs ? RunFiles::Defect::no_costs : RunFiles::Defect::none;
 }
@@ -121,7 +134,12 @@ RunFiles::Defect defect_of(const std::vector<RawProfile>& raws) {
 bool narrow(const Unit& unit, std::vector<RawProfile>& raws) {
   std::vector<Profile*> profiles;
   profiles.reserve(raws.size());
-  for (RawProfile& raw : raws) profiles.push_back(&raw.reading.profile);
+  for (RawProfile& raw : raws) {
+    // What the first process did before an `exec` is a wrapper's work, and not a case's.
+    if (unit.is_case() && raw.is_before_exec() && !raw.from_child)
+      raw.reading.profile.parts.clear();
+    profiles.push_back(&raw.reading.profile);
+  }
   const bool found = narrow_to(unit, profiles);
   // The file's bytes also hold the harness, with its timings.
   for (RawProfile& raw : raws) raw.layout = raw.content = content_digest(raw.reading.profile);
@@ -130,8 +148,8 @@ bool narrow(const Unit& unit, std::vector<RawProfile>& raws) {
 
 /// Gives the file its lasting name, and returns that.
 std::string keep_profile(const RunDescription& run, const RawProfile& raw, size_t number) {
-  std::string name =
-      number == 1 ? run_file::profile : fmt::format("{}.{}", run_file::profile, number);
+  std::string name = raw.is_before_exec() ? run_file::before_exec : run_file::profile;
+  if (number > 1) name += fmt::format(".{}", number);
   if (run.compress) {
     name += run_file::compressed;
     write_scratch_file(run.path_of(name), gzipped(read_file(raw.path)));
@@ -161,14 +179,15 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
     const std::string pid = name.substr(prefix.size(), pid_end - prefix.size());
     const std::string path = join_path(folder, name);
     const std::string text = read_file(path);
-    processes.insert(pid);
+    const bool is_last_program = !contains(name, tracer_log::before_exec);
+    if (is_last_program) processes.insert(pid);
     if (text.empty()) {
       unlink(path.c_str());
       continue;
     }
     RawProfile& raw = raws.emplace_back(read_raw(path, text));
     // A process that is killed keeps the dumps that it made before.
-    if (!raw.reading.whole || has_last_dump(raw.reading.profile))
+    if (is_last_program && (!raw.reading.whole || has_last_dump(raw.reading.profile)))
       processes_with_profile.insert(pid);
     raw.pid = pid;
     raw.from_child = pid != std::to_string(first_process);
@@ -182,15 +201,19 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
   gather_logs(folder, names, raws, first_process, files);
   std::vector<const Profile*> whole;
   for (const RawProfile& raw : raws) {
+    if (raw.is_before_exec()) continue;
     whole.push_back(&raw.reading.profile);
     for (std::string& object : objects_of(raw.reading.profile))
       files.objects.insert(std::move(object));
   }
   measurement.asks_cpu = run.repeat == 0 && (run.program->asks_cpu || asks_processor(whole));
-  measurement.has_exec = std::any_of(whole.begin(), whole.end(), [&](const Profile* profile) {
+  const bool has_exec = std::any_of(whole.begin(), whole.end(), [&](const Profile* profile) {
     return !profile->command.ends_with(join(run.command, " "));
   });
-  if (run.probe != nullptr && !run.skips_children() && !measurement.has_exec)
+  measurement.lacks_work_before_exec = has_exec && whole.size() == raws.size();
+  measurement.has_children = has_exec || processes.size() > 1 || whole.size() < raws.size();
+  measurement.repeats_parent = files.repeats_parent;
+  if (run.probe != nullptr && !run.skips_children() && !has_exec && whole.size() == raws.size())
     measurement.selected = choices_used(*run.probe, whole);
   if (const CpuModel* model = cpu_model_named(run.cpu))
     files.illegal = illegal_under(*model, whole, files.crashes);
@@ -215,6 +238,11 @@ RunFiles read_profiles(const RunDescription& run, const std::string& folder,
   Hasher layout;
   measurement.usable = files.defect == RunFiles::Defect::none;
   for (RawProfile& raw : raws) {
+    if (raw.is_before_exec()) {
+      keep_profile(run, raw, files.before_exec.size() + 1);
+      files.before_exec.push_back(std::move(raw.reading.profile));
+      continue;
+    }
     files.written.push_back(modification_time(raw.path));
     measurement.profiles.push_back(
         join_path(run.folder, keep_profile(run, raw, files.profiles.size() + 1)));

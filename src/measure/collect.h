@@ -27,7 +27,11 @@ struct RunFiles {
   /// For each of those, what the reader says of it, without the profile, and when it was written.
   std::vector<Reading> readings;
   std::vector<std::optional<int64_t>> written;
+  /// What processes did before they called `exec`. It only counts towards the totals, since a
+  /// wrapper script is no part of what the other checks hold a program to.
+  std::vector<Profile> before_exec;
   Defect defect = Defect::none;
+  bool repeats_parent = false;
   /// How many processes left no profile.
   size_t lost_profiles = 0;
   /// Of all its processes.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "measure/own_code.h"
+#include "model/function_names.h"
 
 namespace samegrind {
 namespace {
@@ -12,6 +13,15 @@ Digest digest_of_own(const Tally& own, bool with_costs) {
   for (const auto& [key, function] : own.functions)
     hasher.add(digest_of_function(key, function, {}, with_costs));
   return hasher.finish();
+}
+
+/// Repeats that begin within one second may agree, although the clock decides what they do.
+bool reads_clock(const Tally& tally) {
+  Strings names = entry_points_of(Source::time);
+  names.insert(names.end(), {"time_syscall", "__gettimeofday_syscall", "__clock_gettime"});
+  return std::any_of(tally.functions.begin(), tally.functions.end(), [&](const auto& function) {
+    return is_among(without_version(function.first.name), names);
+  });
 }
 
 }  // namespace
@@ -42,6 +52,10 @@ void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files,
   }
   for (const auto& [key, function] : files.own_tally.functions)
     measurement.own_instructions += function.self[0];
+  measurement.needs_pins =
+      measurement.has_free_threads() ||
+      (files.used.asks_about_processors && !program.pins.has(Source::cpu_count)) ||
+      (!program.pins.has(Source::time) && reads_clock(files.tally));
   measurement.digests.own_costs = digest_of_own(files.own_tally, true);
   measurement.digests.own_calls = digest_of_own(files.own_tally, false);
 }

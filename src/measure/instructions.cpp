@@ -7,6 +7,7 @@
 #include "measure/extensions.h"
 #include "measure/own_code.h"
 #include "model/function_names.h"
+#include "model/metric.h"
 #include "symbols/elf_file.h"
 #include "valgrind/helpers.h"
 
@@ -95,6 +96,26 @@ bool is_runtime_code(std::string_view object, std::string_view function, std::st
     if (function.starts_with(start)) return true;
   }
   return false;
+}
+
+void recount_system_calls(Profile& profile) {
+  ObjectFiles files;
+  std::vector<uint64_t> costs;
+  for (Part& part : profile.parts) {
+    const auto event = std::find(part.events.begin(), part.events.end(), system_call_event);
+    if (event == part.events.end() || !part.has_column("instr")) continue;
+    for (Block& block : part.blocks) {
+      const ElfFile* file = files.file(profile.names[block.function.object]);
+      if (file == nullptr) continue;
+      part.rewrite(block, [&](Record& record) {
+        if (record.kind != Record::Kind::self) return;
+        costs.assign(record.costs.begin(), record.costs.end());
+        costs[static_cast<size_t>(event - part.events.begin())] =
+            file->code_at(record.place.position.address).starts_with("\x0f\x05") ? costs[0] : 0;
+        record.costs = costs;
+      });
+    }
+  }
 }
 
 bool asks_processor(const std::vector<const Profile*>& profiles) {

@@ -35,6 +35,11 @@ bool asks_processor(const std::vector<const Profile*>& profiles);
 std::optional<std::set<std::string>> choices_used(const Probe& probe,
                                                   const std::vector<const Profile*>& profiles);
 
+/// Counts system calls from the instructions that made them, where those can be read. Callgrind's
+/// own count is only right for a whole program: it goes on while collection is off, outlasts a
+/// request to zero the counts, and is charged to another thread after a call that slept.
+void recount_system_calls(Profile& profile);
+
 /// The one that the run died of, or else one that the profiler executed all the same.
 std::optional<IllegalInstruction> illegal_under(const CpuModel& model,
                                                 const std::vector<const Profile*>& profiles,

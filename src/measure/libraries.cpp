@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/files.h"
+#include "base/temporary.h"
 #include "measure/own_code.h"
 #include "symbols/elf_file.h"
 #include "valgrind/features.h"
@@ -104,16 +105,11 @@ bool names_go_program(const Program& program) {
 
 Variables variables_for(const Program& program) {
   Variables variables = program.env;
-  const auto follows_addresses = [](const auto& entry) {
-    return entry.second.is_on() && is_simulated(entry.first);
-  };
-  const Limits limits = program.all_limits(program.limits);
-  // Debian starts Valgrind through a shell, which would set this to the checkout's path.
-  if (program.for_totals || (program.golden_level() != GoldenLevel::process &&
-                             std::any_of(limits.begin(), limits.end(), follows_addresses)))
+  // Debian starts Valgrind through a shell, which would set this to the checkout's path. A golden
+  // file of this level records the environment's size, and the length of that path anyway.
+  if (program.golden_level() != GoldenLevel::process || program.has_units() || program.discovered)
     variables.try_emplace("PWD", padded_path(program.cwd));
-  if (program.for_totals) preload(variables, fork_library_name, true);
-  if (program.for_totals && program.unit.is_case()) preload(variables, heap_library_name, true);
+  if (program.unit.is_case()) preload(variables, heap_library_name, true);
   // Go interrupts its goroutines with signals, on which Callgrind fails an assertion.
   if (names_go_program(program)) {
     std::string& debug = variables["GODEBUG"];

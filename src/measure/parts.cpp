@@ -5,7 +5,12 @@
 #include <set>
 
 #include "harness/harness.h"
+#include "measure/instructions.h"
+#include "model/difference.h"
 #include "model/function_names.h"
+#include "model/metric.h"
+#include "model/tracer_log.h"
+#include "profile/tally.h"
 
 namespace samegrind {
 
@@ -114,11 +119,10 @@ void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
   for (Part& part : profile.parts) part.thread = 1;
 }
 
-bool starts_processes(const Profile& profile) {
+bool runs_any(const Profile& profile, const Strings& functions) {
   return std::any_of(profile.parts.begin(), profile.parts.end(), [&](const Part& part) {
     return std::any_of(part.blocks.begin(), part.blocks.end(), [&](const Block& block) {
-      return is_among(without_version(profile.names[block.function.name]),
-                      {"fork", "vfork", "_Fork", "posix_spawn", "posix_spawnp"});
+      return is_among(without_version(profile.names[block.function.name]), functions);
     });
   });
 }
@@ -132,6 +136,8 @@ bool narrow_to_case(const Harness& harness, const std::vector<Profile*>& profile
   if (body == harness.bodies.end()) return false;
   // Other processes may be the harness's, or belong to a script around it.
   bool has_children = false;
+  // `syscall` serves for much else, so it only speaks for a child that is a copy of the harness.
+  std::set<std::string> may_have_forked;
   std::vector<Profile*> others;
   for (Profile* profile : profiles) {
     if (!meets(*profile, *body)) {
@@ -139,32 +145,79 @@ bool narrow_to_case(const Harness& harness, const std::vector<Profile*>& profile
       continue;
     }
     keep_bodies(*profile, *body, true);
-    has_children = has_children || starts_processes(*profile);
+    has_children = has_children || runs_any(*profile, {"fork", "vfork", "_Fork", "clone",
+                                                       "posix_spawn", "posix_spawnp"});
+    if (runs_any(*profile, {"syscall"})) may_have_forked.insert(profile->command);
   }
   for (Profile* profile : others) {
-    has_children&& profile != profiles[0] ? keep_bodies(*profile, *body, false)
-                                          : profile->parts.clear();
+    if (profile != profiles[0] && (has_children || may_have_forked.contains(profile->command))) {
+      keep_bodies(*profile, *body, false);
+    } else {
+      profile->parts.clear();
+    }
   }
   return true;
 }
 
-/// While it does not collect, Callgrind still counts calls. An instruction has made no more of
-/// them inside the region than it was executed there.
-void drop_calls_from_outside(Profile& profile, std::string_view region) {
-  for (Part& part : profile.parts) {
-    for (Block& block : part.blocks) {
-      std::map<Position, uint64_t> executed;
-      part.rewrite(block, [&](Record& record) {
-        // A second cost at one place is that of a linker's stub.
-        if (record.kind == Record::Kind::self)
-          executed.try_emplace(record.place.position, record.costs[0]);
-        Target& target = record.target;
-        if (record.kind == Record::Kind::call &&
-            without_clone_suffix(without_context(profile.names[target.function.name])) !=
-                without_clone_suffix(region))
-          target.count = std::min(target.count, executed[record.place.position]);
-      });
-    }
+/// Scales a record's costs from `first` up to `end` as `share` does. `costs` must last until the
+/// record is stored.
+void take_share(Record& record, size_t first, size_t end, Change share, Costs& costs) {
+  costs.assign(record.costs.begin(), record.costs.end());
+  for (size_t i = first; i < std::min(end, costs.size()); ++i)
+    costs[i] = static_cast<uint64_t>(costs[i] * share.after / share.before);
+  record.costs = costs;
+}
+
+/// While it does not collect, Callgrind still counts calls, and the system calls in them. An
+/// instruction has made no more calls inside the region than it was executed there.
+void drop_calls_from_outside(Part& part, const Profile& profile, std::string_view region) {
+  const auto system_calls = static_cast<size_t>(
+      std::find(part.events.begin(), part.events.end(), system_call_event) - part.events.begin());
+  Costs costs;
+  for (Block& block : part.blocks) {
+    std::map<Position, uint64_t> executed;
+    part.rewrite(block, [&](Record& record) {
+      // A second cost at one place is that of a linker's stub.
+      if (record.kind == Record::Kind::self)
+        executed.try_emplace(record.place.position, record.costs[0]);
+      Target& target = record.target;
+      if (record.kind != Record::Kind::call || target.count <= executed[record.place.position] ||
+          without_clone_suffix(without_context(profile.names[target.function.name])) ==
+              without_clone_suffix(region))
+        return;
+      const uint64_t inside = executed[record.place.position];
+      take_share(record, system_calls, system_calls + 1, {target.count, inside}, costs);
+      target.count = inside;
+    });
+  }
+}
+
+/// Callgrind keeps what the linker's stubs cost apart, and does not clear that when the program
+/// sets the counts to zero. It writes that cost between a call's own and the call's record.
+void drop_earlier_stubs(Part& part) {
+#ifdef __x86_64__
+  constexpr uint64_t instructions_in_stub = 1;
+#else
+  constexpr uint64_t instructions_in_stub = 4;
+#endif
+  Costs costs;
+  for (Block& block : part.blocks) {
+    std::vector<Record> records;
+    for (const Record& record : part.records_of(block)) records.push_back(record);
+    size_t index = 0;
+    part.rewrite(block, [&](Record& record) {
+      const auto is_here = [&](size_t i, Record::Kind kind) {
+        return i < records.size() && records[i].kind == kind &&
+               records[i].place.position == record.place.position;
+      };
+      const size_t here = index++;
+      if (!is_here(here, Record::Kind::self) || !is_here(here + 1, Record::Kind::call)) return;
+      uint64_t spent = 0;
+      for (size_t i = here + 1; is_here(i, Record::Kind::call); ++i)
+        spent += records[i].target.count * instructions_in_stub;
+      if (record.costs[0] > spent && (spent == 0 || is_here(here - 1, Record::Kind::self)))
+        take_share(record, 0, SIZE_MAX, {record.costs[0], spent}, costs);
+    });
   }
 }
 
@@ -188,9 +241,10 @@ std::string dump_name(const Part& part) {
 
 }  // namespace
 
-void drop_inherited_parts(Profile& profile) {
-  std::erase_if(profile.parts,
-                [](const Part& part) { return dump_name(part) == "samegrind: the parent's"; });
+bool drop_inherited_parts(Profile& profile) {
+  return 0 < std::erase_if(profile.parts, [](const Part& part) {
+           return part.trigger.ends_with(tracer_log::inherited_counts);
+         });
 }
 
 bool narrow_to(const Unit& unit, const std::vector<Profile*>& profiles) {
@@ -198,16 +252,22 @@ bool narrow_to(const Unit& unit, const std::vector<Profile*>& profiles) {
   const Harness* harness = harness_named(unit.source);
   if (harness != nullptr && !narrow_to_case(*harness, profiles)) return false;
   for (Profile* profile : profiles) {
-    if (unit.is_region() && !profile->parts.empty() && profile->parts[0].has_column("instr"))
-      drop_calls_from_outside(*profile, unit.name);
-    std::for_each(profile->parts.begin(), profile->parts.end(), drop_calls_in_progress);
+    for (Part& part : profile->parts) {
+      if (unit.is_region() && part.has_column("instr"))
+        drop_calls_from_outside(part, *profile, unit.name);
+      drop_calls_in_progress(part);
+    }
+    recount_system_calls(*profile);
   }
   return true;
 }
 
 void each_measurement(
-    const Unit& unit, std::span<const Profile> profiles,
+    const Program& program, std::span<const Profile> profiles,
     const std::function<void(const std::string& name, std::span<const Profile> parts)>& visit) {
+  const Unit& unit = program.unit;
+  // The functions that the user has Callgrind skip are written like stubs.
+  const bool skips_functions = contains(join(program.profiler_args, " "), "--fn-skip");
   Strings names;
   std::map<std::string, std::map<const Profile*, std::vector<const Part*>>> dumps;
   for (const Profile& profile : unit.name.empty() ? profiles : std::span<const Profile>()) {
@@ -224,7 +284,13 @@ void each_measurement(
     for (const auto& [profile, parts] : dumps[name]) {
       Profile& copy =
           dumped.emplace_back(Profile{.creator = profile->creator, .names = profile->names});
-      for (const Part* part : parts) drop_calls_in_progress(copy.parts.emplace_back(*part));
+      for (const Part* whole : parts) {
+        Part& part = copy.parts.emplace_back(*whole);
+        if (part.has_column("instr")) drop_calls_from_outside(part, copy, "");
+        if (part.has_column("instr") && !skips_functions) drop_earlier_stubs(part);
+        drop_calls_in_progress(part);
+      }
+      recount_system_calls(copy);
     }
     visit(name, dumped);
   }

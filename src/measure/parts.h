@@ -5,14 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "model/suite.h"
 #include "model/unit.h"
 #include "profile/profile.h"
 
 // Which parts of a run's profiles are the work that is judged.
 namespace samegrind {
 
-/// What a forked child has of its parent's counts; see valgrind/fork/fork.c.
-void drop_inherited_parts(Profile& profile);
+/// What a forked child has of its parent's counts; see tracer/dumps.h. Returns whether it had any.
+bool drop_inherited_parts(Profile& profile);
 
 /// Leaves only the unit's work in the profiles of one run, of which the first process's comes
 /// first. Returns false if the run never came to a case's body.
@@ -21,7 +22,7 @@ bool narrow_to(const Unit& unit, const std::vector<Profile*>& profiles);
 /// Shows `visit` each measurement of a run, with its parts: the unit, or else the dumps of each
 /// name that the program gave, or else the whole program.
 void each_measurement(
-    const Unit& unit, std::span<const Profile> profiles,
+    const Program& program, std::span<const Profile> profiles,
     const std::function<void(const std::string& name, std::span<const Profile> parts)>& visit);
 
 }  // namespace samegrind

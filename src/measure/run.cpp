@@ -4,16 +4,30 @@
 
 #include "base/files.h"
 #include "measure/libraries.h"
+#include "valgrind/helpers.h"
 
 namespace samegrind {
 
+namespace {
+
+Strings with_fork_library(const Strings& environment) {
+  Variables variables;
+  for (const std::string& entry : environment)
+    variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+  preload(variables, fork_library_name, true);
+  Strings entries;
+  for (const auto& [name, value] : variables) entries.push_back(name + '=' += value);
+  return entries;
+}
+
+}  // namespace
+
 bool run_file::is_ours(const std::string& name) {
   const std::string plain = name.substr(0, name.ends_with(compressed) ? name.rfind('.') : SIZE_MAX);
-  const std::string further = std::string(profile) + ".";
-  return plain == profile ||
-         (plain.starts_with(further) && parse_number(plain.substr(further.size()))) ||
-         name == output || name == errors || name == log || name == variation ||
-         name == tracer_log ||
+  const size_t dot = plain.rfind('.');
+  const std::string stem = plain.substr(0, parse_number(plain.substr(dot + 1)) ? dot : SIZE_MAX);
+  return stem == profile || stem == before_exec || name == output || name == errors ||
+         name == log || name == variation || name == tracer_log ||
          (!contains(name, "/") && (name.starts_with(raw_profile) || name.starts_with(raw_log)));
 }
 
@@ -43,7 +57,8 @@ Command command_of(const RunDescription& run, const char* profile, const char* l
                         run.traced_pins,
                         run.variation,
                         run.path_of(run_file::tracer_log),
-                        {run.watches_files, run.hidden_paths, run.path_of(run_file::stand_ins)},
+                        {run.watches_files, run.hidden_paths, run.path_of(run_file::stand_ins),
+                         run.program->read_only},
                         run.served};
   Command command{
       .words = traced(*run.profiler, tracing,
@@ -55,6 +70,8 @@ Command command_of(const RunDescription& run, const char* profile, const char* l
       .stderr_path = run.path_of(run_file::errors),
       .timeout = run.timeout,
       .lane = run.program->lane()};
+  if (run.preloads_fork && command.words[0] != run.profiler->tracer)
+    command.environment = with_fork_library(run.environment);
   if (run.variation) command.extra_input = {VARY_DESCRIPTOR, run.path_of(run_file::variation)};
   return command;
 }

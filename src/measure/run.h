@@ -16,6 +16,8 @@ namespace samegrind {
 namespace run_file {
 /// Then "callgrind.out.2" and on, for further processes.
 constexpr const char* profile = "callgrind.out";
+/// The same for what processes did before they called `exec`.
+constexpr const char* before_exec = "before-exec.out";
 constexpr const char* compressed = ".gz";
 constexpr const char* output = "stdout";
 constexpr const char* errors = "stderr";
@@ -65,6 +67,8 @@ struct RunDescription {
   /// The executor fills this in to match.
   std::vector<ServedFile> served;
   bool watches_files = false;
+  /// Whether a run that has to do without the tracer gets the library that stands in at a `fork`.
+  bool preloads_fork = false;
   /// Only in a hunt.
   std::optional<Variation> variation;
   Strings hidden_paths;

@@ -29,6 +29,10 @@ struct Baseline {
   std::map<std::string, ProgramBaseline> programs;
   /// All its programs, also those that were not profiled, with their cases or regions.
   std::map<std::string, Strings> listed;
+  /// See `counting_version`.
+  bool has_old_counts = false;
+  /// What a report should say of it.
+  Strings notices;
   /// Only of a golden file, with the line of each total by its measurement and setting.
   Toolchain toolchain;
   std::map<std::pair<std::string, std::string>, uint64_t> lines;

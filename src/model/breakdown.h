@@ -39,6 +39,8 @@ struct Breakdown {
   /// For each source file, by its path from the project's root, `line_digest_size` letters for each
   /// of its lines. They tell which lines were edited and which only moved.
   std::map<std::string, std::string> sources;
+  /// Calls of own code have only their counts, and share what their callee costs by those.
+  bool lacks_call_costs = false;
   /// With the command and the files that it reads.
   Toolchain toolchain;
 };

@@ -1,6 +1,7 @@
 #include "model/measurement.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 
 namespace samegrind {
@@ -57,6 +58,22 @@ const UnitCost* Measurement::cost_of(std::string_view name) const {
 uint64_t median_of(std::vector<uint64_t> values) {
   std::sort(values.begin(), values.end());
   return values.at((values.size() - 1) / 2);
+}
+
+std::string name_of(Sampling sampling) {
+  return std::array{"none", "repeats", "pinned", "unpinned"}.at(static_cast<size_t>(sampling));
+}
+
+Range range_of(const Measurements& repeats, const std::string& unit, const std::string& metric) {
+  std::optional<Range> all;
+  for (const Measurement* run : repeats) {
+    const UnitCost* cost = run->cost_of(unit);
+    if (cost == nullptr || !cost->metrics.contains(metric)) continue;
+    const Amount value = cost->metrics.at(metric);
+    const Range own = cost->ranges.contains(metric) ? cost->ranges.at(metric) : Range{value, value};
+    all = all ? Range{std::min(all->low, own.low), std::max(all->high, own.high)} : own;
+  }
+  return all.value_or(Range{});
 }
 
 Metrics median_metrics(const Measurements& repeats, const std::string& unit) {

@@ -23,6 +23,13 @@
 
 namespace samegrind {
 
+/// It is raised when a release corrects how something is counted, so that a finding can tell stored
+/// counts from before. Golden files have it as their version.
+constexpr uint64_t counting_version = 3;
+constexpr const char* old_counts_detail =
+    "an earlier samegrind recorded this, and counted child processes, work before exec, regions, "
+    "named dumps and threads differently; record it again, with --update for a golden file";
+
 /// What one unit of work cost, in all its threads, children and libraries.
 struct UnitCost {
   /// Empty for the whole program.
@@ -32,7 +39,26 @@ struct UnitCost {
   Metrics metrics;
   /// The name of the file in the results folder that has its costs by line.
   std::string breakdown;
+  /// If `metrics` are the medians of samples that differ: where each true median is likely to lie.
+  std::map<std::string, Range> ranges;
 };
+
+/// Which runs the totals of a cell come from; matrix/sampling.h decides that.
+enum class Sampling {
+  /// Its repeats, since nothing was to be judged by them.
+  none,
+  /// Its repeats, which can be trusted.
+  repeats,
+  /// Further runs, under `pins_for_totals`.
+  pinned,
+  /// Further runs as the suite has them, since the pins could not be had on both sides.
+  unpinned,
+};
+
+std::string name_of(Sampling sampling);
+
+/// By `Program::id` and setting.
+using CellSampling = std::map<std::pair<std::string, std::string>, Sampling>;
 
 /// The object files that count as the program's own code; measure/own_code.h chooses them.
 struct OwnCode {
@@ -104,8 +130,14 @@ struct Measurement {
 
   /// Whether it can be compared with other runs. If not, the rest of this paragraph says nothing.
   bool usable = false;
-  /// Of its unit, or of each of its named dumps.
+  /// Of its unit, or of each of its named dumps. Where further runs were made for the totals, all
+  /// the cell's repeats have what those came to.
   std::vector<UnitCost> costs;
+  Sampling sampling = Sampling::none;
+  /// Its costs could follow chance, the clock or the number of processors.
+  bool needs_pins = false;
+  /// It started another process or another program.
+  bool has_children = false;
   /// With the dynamic loader's.
   uint64_t instructions = 0;
   uint64_t own_instructions = 0;
@@ -122,8 +154,8 @@ struct Measurement {
   bool asks_cpu = false;
   /// A child began with its parent's counts, so that those are in the totals twice.
   bool repeats_parent = false;
-  /// A process called `exec`, and Callgrind forgot what it had done.
-  bool has_exec = false;
+  /// A process called `exec` without the tracer, and Callgrind forgot what it had done.
+  bool lacks_work_before_exec = false;
   /// A shell formats its parent's process id, so libc's costs follow the lengths of the ids.
   std::string pid_lengths;
   /// Stands for the state of the loader's cache during the run, which the loader's costs follow.
@@ -176,6 +208,9 @@ std::vector<Measurements> by_setting(const Measurements& runs);
 
 /// The lower of the middle values, so that it is one that occurred. There must be a value.
 uint64_t median_of(std::vector<uint64_t> values);
+
+/// Of a metric that the repeats have.
+Range range_of(const Measurements& repeats, const std::string& unit, const std::string& metric);
 
 /// Of each metric that all the repeats have of this unit.
 Metrics median_metrics(const Measurements& repeats, const std::string& unit);

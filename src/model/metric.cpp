@@ -101,6 +101,13 @@ bool Limit::grows_too_much(const Change& change) const {
          !growth->allows(change);
 }
 
+bool Limit::is_undecided(const Range& before, const Range& after) const {
+  const auto breaks = [&](const Change& change) {
+    return grows_too_much(change) || is_over_cap(change.after);
+  };
+  return breaks({before.low, after.high}) && !breaks({before.high, after.low});
+}
+
 std::string Limit::growth_text() const {
   if (!growth) return "";
   const std::string text =

@@ -18,6 +18,9 @@ constexpr const char* instructions_metric = "instructions";
 /// The one metric that is counted from calls, and not from the profiler's events.
 constexpr const char* allocations_metric = "allocations";
 
+/// The profiler's name for a count of system calls.
+constexpr const char* system_call_event = "sysCount";
+
 /// Values by their metric's name.
 using Metrics = std::map<std::string, uint64_t>;
 
@@ -36,6 +39,12 @@ struct Tolerance {
   [[nodiscard]] bool allows(const Change& change) const;
 };
 
+/// Where a count lies that is not the same in every run.
+struct Range {
+  Amount low = 0;
+  Amount high = 0;
+};
+
 /// How far one metric may grow. With neither `growth` nor `max`, it is off.
 struct Limit {
   std::optional<Tolerance> growth;
@@ -46,6 +55,8 @@ struct Limit {
   [[nodiscard]] bool is_on() const { return growth || max; }
   [[nodiscard]] bool grows_too_much(const Change& change) const;
   [[nodiscard]] bool is_over_cap(Amount value) const { return max && value > *max; }
+  /// Whether it is broken for some counts within the ranges, and holds for others.
+  [[nodiscard]] bool is_undecided(const Range& before, const Range& after) const;
   /// "2%", "0", "5%, from a growth of 1,000".
   [[nodiscard]] std::string growth_text() const;
 };

@@ -17,6 +17,8 @@ struct Provenance {
   std::string commit;
   /// The profiler, the architecture and the C library.
   Toolchain machine;
+  /// The `counting_version` of the samegrind that made them. Earlier ones did not store it.
+  uint64_t counting = 0;
 };
 
 /// "2031-01-31", of such a time.

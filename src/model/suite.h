@@ -63,6 +63,8 @@ struct Program {
   std::string executable;
   std::string cwd;
   std::string stdin_path = "/dev/null";
+  /// For a base's program, the checkout: the tracer keeps it from changing anything there.
+  std::string read_only;
   Variables env;
   int exit_code = 0;
   bool children_may_crash = false;
@@ -84,9 +86,6 @@ struct Program {
   bool markers_required = false;
   bool compare_stdout = true;
   bool compare_stderr = true;
-  /// Its runs are set up for exact totals, in ways that would move what a golden file of another
-  /// level has recorded.
-  bool for_totals = false;
   /// CTest lists it, and the suite does not.
   bool discovered = false;
   std::optional<GoldenOptions> golden;

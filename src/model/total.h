@@ -86,6 +86,8 @@ struct Total {
   Strings too_noisy;
   /// Whether the repeats differ.
   bool varies = false;
+  /// It was measured under `pins_for_totals`.
+  bool is_pinned = false;
   /// Of the metric that moved most. Most settings tell the same story, so only the first has it,
   /// and those that fail.
   std::optional<Growth> growth;

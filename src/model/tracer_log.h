@@ -31,4 +31,10 @@ constexpr std::string_view cpuinfo = "cpuinfo";
 /// The run wants to trace a process itself. It has been ended, since it can do without the tracer.
 constexpr std::string_view in_the_way = "in the way";
 
+/// Not in the log, but on the profiles that it has Callgrind write. The first ends the trigger of
+/// what a forked child has of its parent's counts. The second follows the name of a file that was
+/// written before an `exec`, with a number.
+constexpr std::string_view inherited_counts = "samegrind: the parent's";
+constexpr std::string_view before_exec = ".before-exec-";
+
 }  // namespace samegrind::tracer_log

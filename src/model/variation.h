@@ -69,6 +69,9 @@ constexpr Sources all_pins = pinnable_sources - Sources{Source::cpu_features, So
 constexpr Sources changing_sources = {Source::getrandom, Source::at_random, Source::time,
                                       Source::pid};
 
+/// What totals are measured under, if they could otherwise follow chance or the machine.
+constexpr Sources pins_for_totals =
+    changing_sources | Sources{Source::cpu_count, Source::thread_schedule};
 /// Those that the tracer holds, below libc. Without it, the preloaded library stands in.
 constexpr Sources traceable_sources = {
     Source::getrandom,       Source::at_random, Source::time,           Source::pid,

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "base/files.h"
+#include "base/temporary.h"
 
 namespace samegrind {
 

@@ -61,6 +61,7 @@ codec::Value encode_breakdown(const Breakdown& breakdown) {
           {"parties", breakdown.parties},
           {"names", codec::encode(names)},
           {"functions", std::move(functions)},
+          {"lacks_call_costs", breakdown.lacks_call_costs},
           {"sources", codec::encode(breakdown.sources)},
           {"toolchain", codec::encode(breakdown.toolchain)}};
 }
@@ -72,6 +73,7 @@ Breakdown decode_breakdown(const codec::Value& json) {
   codec::decode(json.at("metrics"), breakdown.metrics);
   codec::decode(json.at("sources"), breakdown.sources);
   codec::decode(json.at("toolchain"), breakdown.toolchain);
+  breakdown.lacks_call_costs = json.value("lacks_call_costs", false);
   json.at("parties").get_to(breakdown.parties);
   const auto name_at = [&](const codec::Value& index) { return names.at(index.get<size_t>()); };
   for (const codec::Value& entry : json.at("functions")) {

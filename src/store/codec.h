@@ -10,6 +10,7 @@
 
 #include "base/digest.h"
 #include "model/finding.h"
+#include "model/measurement.h"
 #include "model/report.h"
 #include "model/suite.h"
 #include "model/toolchain.h"
@@ -31,6 +32,7 @@ constexpr Fault last_of(Fault /*kind*/) { return Fault::suite; }
 constexpr Keep last_of(Keep /*kind*/) { return Keep::none; }
 constexpr GoldenLevel last_of(GoldenLevel /*kind*/) { return GoldenLevel::process; }
 constexpr ThreadPolicy last_of(ThreadPolicy /*kind*/) { return ThreadPolicy::cost; }
+constexpr Sampling last_of(Sampling /*kind*/) { return Sampling::unpinned; }
 constexpr SettingEffect last_of(SettingEffect /*kind*/) { return SettingEffect::unverified; }
 
 template <typename T>

@@ -41,7 +41,7 @@ inline void fields(Members m, Growth& v) {
 }
 inline void fields(Members m, Total& v) {
   m("program", v.program)("name", v.name)("setting", v.setting)("metrics", v.metrics)("baseline", v.baseline)
-   ("baseline_name", v.baseline_name)("limits", v.limits)("varies", v.varies)("too_noisy", v.too_noisy)("growth", v.growth);
+   ("baseline_name", v.baseline_name)("limits", v.limits)("varies", v.varies)("pinned", v.is_pinned)("too_noisy", v.too_noisy)("growth", v.growth);
 }
 inline void fields(Members m, Finding& v) {
   m("check", v.check)("fault", v.fault)("message", v.message)("details", v.details)
@@ -94,7 +94,8 @@ inline void fields(Members m, GoldenSample& v) {
    ("unrecorded", v.unrecorded)("asks_cpu", v.asks_cpu)("has_debug_information", v.has_debug_information);
 }
 inline void fields(Members m, RunInputs& v) { m("objects", v.objects)("others", v.others)("opened", v.opened); }
-inline void fields(Members m, UnitCost& v) { m("name", v.name)("metrics", v.metrics)("breakdown", v.breakdown); }
+inline void fields(Members m, Range& v) { m("low", v.low)("high", v.high); }
+inline void fields(Members m, UnitCost& v) { m("name", v.name)("metrics", v.metrics)("breakdown", v.breakdown)("ranges", v.ranges); }
 /// What reports show of a run.
 struct ReportedRun { Measurement& run; };
 inline void fields(Members m, ReportedRun& reported) {
@@ -104,7 +105,8 @@ inline void fields(Members m, ReportedRun& reported) {
   if (v.usable) std::tie(own, total) = std::pair(v.own_instructions, v.instructions);
   m("program", v.program)("setting", v.setting)("repeat", v.repeat)("profiles", v.profiles)
    ("own_cost", own)("total_cost", total)("threaded", v.threaded)("splits", v.splits)
-   ("folder", v.folder)("unit", v.unit)("skipped", v.skipped)("costs", v.costs)("reused", v.is_reused);
+   ("folder", v.folder)("unit", v.unit)("skipped", v.skipped)("costs", v.costs)("reused", v.is_reused)
+   ("sampling", v.sampling);
   if (!m.is_reading() || !total) return;
   v.usable = true;
   v.own_instructions = own.value_or(0);
@@ -122,8 +124,8 @@ inline void fields(Members m, Measurement& v) {
     in("own_objects", v.own.objects)("pid_lengths", v.pid_lengths)("static", v.static_executable)
       ("content", d.content)("layout", d.layout)("own_costs", d.own_costs)("own_calls", d.own_calls)
       ("output", d.output)("errors", d.errors)("loader_cache", v.loader_cache)("asks_cpu", v.asks_cpu)
-      ("uncounted", v.uncounted)("repeats_parent", v.repeats_parent)("has_exec", v.has_exec)("has_death_test", v.has_death_test)
-      ("newer_source", v.newer_source)("selected", v.selected);
+      ("uncounted", v.uncounted)("repeats_parent", v.repeats_parent)("has_exec", v.lacks_work_before_exec)("has_death_test", v.has_death_test)
+      ("newer_source", v.newer_source)("selected", v.selected)("needs_pins", v.needs_pins)("has_children", v.has_children);
   });
 }
 inline void fields(Members m, CpuVariant& v) { m("name", v.name)("object", v.object)("address", v.address)("family", v.family); }
@@ -167,7 +169,7 @@ inline void fields(Members m, Report& v) {
    ("complete", v.complete);
 }
 inline void fields(Members m, Provenance& v) {
-  m("started", v.started)("commit", v.commit)("machine", v.machine);
+  m("started", v.started)("commit", v.commit)("machine", v.machine)("counting", v.counting);
 }
 inline void fields(Members m, ProgramSummary& v) { m("compiler", v.compiler)("levels", v.levels); }
 inline void fields(Members m, Results& v) {

@@ -31,7 +31,7 @@ struct PlanRecord {
   Invocation invocation;
   /// The golden files that no program uses.
   Strings orphans;
-  /// Of the programs, cases and regions that only the baseline has.
+  /// Of the programs, cases and regions that only the baseline has, and of files that it lacks.
   std::vector<Notice> gone;
   /// Of the regions among those that still run, but inlined. They lack their levels.
   Findings inlined_away;

@@ -25,17 +25,18 @@ enum class MemberUse {
 
 template <typename Visit>
 void each_member(Program& program, Visit visit) {
-  auto& [name, command, executable, cwd, stdin_path, env, exit_code, children_may_crash,
+  auto& [name, command, executable, cwd, stdin_path, read_only, env, exit_code, children_may_crash,
          may_overlap, timeout, profiler_args, own, threads, pins, keeps_preloaded_pins, dispatches,
-         markers_required, compare_stdout, compare_stderr, for_totals, discovered, golden, limits,
-         checks, unusable, region, cases, measurements, unit, whole, problem, skipped, asks_cpu,
-         notices, inlined_away] = program;
+         markers_required, compare_stdout, compare_stderr, discovered, golden, limits, checks,
+         unusable, region, cases, measurements, unit, whole, problem, skipped, asks_cpu, notices,
+         inlined_away] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
   visit("executable", executable, MemberUse::this_machine);
   visit("cwd", cwd, MemberUse::this_machine);
   visit("stdin", stdin_path, MemberUse::running);
+  visit("read_only", read_only, MemberUse::nothing);
   visit("env", env, MemberUse::running);
   visit("exit_code", exit_code, MemberUse::running);
   visit("children_may_crash", children_may_crash, MemberUse::running);
@@ -52,7 +53,6 @@ void each_member(Program& program, Visit visit) {
   visit("compare_stderr", compare_stderr, MemberUse::judging);
   visit("golden", golden, MemberUse::judging);
   visit("limits", limits, MemberUse::judging);
-  visit("for_totals", for_totals, MemberUse::running);
   // The levels that result count, wherever they were given.
   visit("checks", checks, MemberUse::storing);
   visit("unusable", unusable, MemberUse::nothing);

@@ -94,7 +94,6 @@ void apply_limits(bool has_golden_folder, Program& program) {
   const bool has_totals = program.golden_level() == GoldenLevel::total;
   if (has_totals && program.limits.empty()) program.limits = usual_limits();
   const Limits limits = program.all_limits(program.limits);
-  program.for_totals = is_divided || (!limits.empty() && (has_totals || !has_golden_folder));
   // They come first, so that the suite's own arguments can choose other caches.
   const Strings args = profiler_args_for(limits);
   program.profiler_args.insert(program.profiler_args.begin(), args.begin(), args.end());

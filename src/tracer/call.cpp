@@ -13,10 +13,6 @@ constexpr std::array argument_registers = {&user_regs_struct::rdi, &user_regs_st
                                            &user_regs_struct::rdx, &user_regs_struct::r10,
                                            &user_regs_struct::r8,  &user_regs_struct::r9};
 
-/// A function may use so many bytes below the stack pointer.
-constexpr uint64_t red_zone = 128;
-constexpr auto no_call = static_cast<unsigned long long>(-1);
-
 }  // namespace
 
 Call::Call(Task& caller)
@@ -79,18 +75,19 @@ void Call::commit() {
   if (!task.call->is_changed && task.call->on_return.empty()) task.call.reset();
 }
 
+user_regs_struct to_call_again(user_regs_struct registers) {
+  registers.rip -= length_of_syscall;
+  registers.rax = registers.orig_rax;
+  registers.orig_rax = no_call;
+  return registers;
+}
+
 void finish_call(Task& task) {
   auto result = static_cast<int64_t>(task.registers().rax);
   for (const auto& action : task.call->on_return) action(result);
   user_regs_struct registers = task.call->registers;
   registers.rax = static_cast<uint64_t>(result);
-  if (task.call->again) {
-    constexpr uint64_t length_of_syscall = 2;
-    registers.rip -= length_of_syscall;
-    registers.rax = registers.orig_rax;
-    registers.orig_rax = no_call;
-  }
-  task.set_registers(registers);
+  task.set_registers(task.call->again ? to_call_again(registers) : registers);
   task.call.reset();
 }
 

@@ -12,6 +12,15 @@ constexpr int64_t restart_first = -512;
 constexpr int64_t restart_unless_handled = -514;
 constexpr int64_t restart_last = -516;
 
+/// A function may use so many bytes below the stack pointer.
+constexpr uint64_t red_zone = 128;
+constexpr uint64_t length_of_syscall = 2;
+/// In place of a call's number, it makes the kernel skip the call.
+constexpr auto no_call = static_cast<unsigned long long>(-1);
+
+/// The registers with which a task makes a call once more.
+user_regs_struct to_call_again(user_regs_struct registers);
+
 /// Of a task that the filter has stopped. All changes to its registers are undone on its return.
 class Call {
  public:

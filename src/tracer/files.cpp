@@ -47,6 +47,19 @@ void report_use(const Steering& steering, const std::string& path, const std::st
     steering.say(use == opens && !is_only_written ? tracer_log::read : tracer_log::sought, path);
 }
 
+bool changes_read_only(const Steering& steering, const std::string& path, PathArgument::Use use,
+                       int flags) {
+  using enum PathArgument::Use;
+  if (steering.read_only.empty() || use == looks ||
+      (use == opens && (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY))
+    return false;
+  // Only `open` writes through a link.
+  std::error_code ignored;
+  const std::filesystem::path named = path;
+  const std::string real = weakly_canonical(use == opens ? named : named.parent_path(), ignored);
+  return (real + "/").starts_with(steering.read_only + "/");
+}
+
 void use_path(const Steering& steering, Call& call, const PathArgument& argument) {
   using enum PathArgument::Use;
   const std::string path = call.absolute_path(argument.index, argument.after_folder);
@@ -55,11 +68,12 @@ void use_path(const Steering& steering, Call& call, const PathArgument& argument
       (path == "/proc/cpuinfo" || path.starts_with("/sys/devices/system/cpu/")))
     steering.say(tracer_log::processors, "");
   if (!is_watchable(path)) return;
+  const int flags = argument.use == opens ? call.int_argument(argument.index + 1) : 0;
+  if (changes_read_only(steering, path, argument.use, flags)) return call.answer(-EROFS);
   const std::string real = stand_in_for(steering, path);
   if (real != path) call.set_path(argument.index, real);
   if (!steering.watches_files) return;
-  report_use(steering, path, real, argument.use,
-             argument.use == opens ? call.int_argument(argument.index + 1) : 0);
+  report_use(steering, path, real, argument.use, flags);
   if (call.number() != SYS_symlink && call.number() != SYS_symlinkat) return;
   // What the run reads through a link of its own is an input, although the link is not.
   const std::string target =
@@ -72,9 +86,9 @@ void use_path(const Steering& steering, Call& call, const PathArgument& argument
 void note_missing_executable(const Steering& steering, Call& call) {
   if (call.task.call->is_programs || call.int_argument(1) != O_RDONLY) return;
   const std::string path = call.absolute_path(0, false);
-  // It also looks in many places for debug files.
-  if (is_watchable(path) && path.find("debug") == std::string::npos &&
-      access(path.c_str(), X_OK) != 0 && errno == ENOENT)
+  // What it reads for itself lies under /usr, and is large.
+  if (is_watchable(path) && access(path.c_str(), X_OK) != 0 &&
+      (errno == ENOENT || !path.starts_with("/usr/")))
     steering.say(tracer_log::sought, path);
 }
 

@@ -12,7 +12,7 @@ namespace samegrind::tracer {
 
 struct PathArgument {
   /// To alter is to change a file's attributes or length, or to give it another name.
-  enum class Use { looks, opens, makes, alters };
+  enum class Use { looks, opens, makes, alters, removes };
 
   long number;
   size_t index;
@@ -33,8 +33,8 @@ inline constexpr auto path_arguments = [] {
       {SYS_rename, 1, false, makes}, {SYS_renameat, 1, true, alters}, {SYS_renameat, 3, true, makes},
       {SYS_renameat2, 1, true, alters}, {SYS_renameat2, 3, true, makes}, {SYS_link, 0, false, alters},
       {SYS_link, 1, false, makes}, {SYS_linkat, 1, true, alters}, {SYS_linkat, 3, true, makes},
-      {SYS_symlink, 1, false, makes}, {SYS_symlinkat, 2, true, makes}, {SYS_unlink, 0, false, looks},
-      {SYS_unlinkat, 1, true, looks}, {SYS_rmdir, 0, false, looks}, {SYS_chdir, 0, false, looks},
+      {SYS_symlink, 1, false, makes}, {SYS_symlinkat, 2, true, makes}, {SYS_unlink, 0, false, removes},
+      {SYS_unlinkat, 1, true, removes}, {SYS_rmdir, 0, false, removes}, {SYS_chdir, 0, false, looks},
       {SYS_chmod, 0, false, alters}, {SYS_fchmodat, 1, true, alters}, {SYS_truncate, 0, false, alters},
       {SYS_utimensat, 1, true, alters}});
 }();

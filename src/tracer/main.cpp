@@ -49,6 +49,8 @@ char** read_options(char** words, Steering& steering) {
       steering.hidden.push_back(value);
     } else if (word.starts_with("--stand-ins=")) {
       steering.stand_ins = value;
+    } else if (word.starts_with("--read-only=")) {
+      steering.read_only = value;
     } else if (word.starts_with("--serve=")) {
       steering.served[value.substr(value.find('=') + 1)] = value.substr(0, value.find('='));
     } else if (word.starts_with("--log=")) {

@@ -36,8 +36,10 @@ ProfilerCode::ProfilerCode(const std::string& path) : path_(path) {
   const auto* header = static_cast<const Elf64_Ehdr*>(image);
   for (const Elf64_Phdr& segment :
        std::span(reinterpret_cast<const Elf64_Phdr*>(bytes + header->e_phoff), header->e_phnum)) {
-    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 || header->e_type != ET_EXEC)
-      continue;
+    if (segment.p_type != PT_LOAD || header->e_type != ET_EXEC) continue;
+    if ((segment.p_flags & PF_W) == 0)
+      constants_[segment.p_vaddr] = {bytes + segment.p_offset, segment.p_filesz};
+    if ((segment.p_flags & PF_X) == 0) continue;
     start_ = segment.p_vaddr;
     text_ = {bytes + segment.p_offset, segment.p_filesz};
   }
@@ -84,6 +86,38 @@ uint64_t ProfilerCode::cpuid() const {
   if (cpuids_.size() == 1) return cpuids_[0] + 5;
   throw std::runtime_error("the routine that asks the processor was found " +
                            std::to_string(cpuids_.size()) + " times in " + path_ + ", not once");
+}
+
+/// The routines that are called within `reach` bytes of each place where the code names the string.
+std::set<uint64_t> ProfilerCode::called_after(std::string_view string, size_t reach) const {
+  uint64_t address = 0;
+  for (const auto& [start, bytes] : constants_) {
+    if (const size_t at = bytes.find(string); at != std::string_view::npos) address = start + at;
+  }
+  const auto operand_at = [&](size_t at) {
+    int32_t operand = 0;
+    std::memcpy(&operand, text_.data() + at, sizeof operand);
+    return static_cast<uint64_t>(int64_t{operand});
+  };
+  const auto target_at = [&](size_t at) { return start_ + at + sizeof(int32_t) + operand_at(at); };
+  std::set<uint64_t> routines;
+  for (size_t at = 0; address != 0 && at + reach + sizeof(uint64_t) < text_.size(); ++at) {
+    if (target_at(at) != address && operand_at(at) != address) continue;
+    for (size_t next = at; next < at + reach; ++next) {
+      if (text_[next] == '\xe8') routines.insert(target_at(next + 1));
+    }
+  }
+  return routines;
+}
+
+// The executable has no symbols. But only this routine serves both of the client requests for a
+// dump, each of which passes a string of its own.
+uint64_t ProfilerCode::dump_routine() const {
+  if (dump_routine_) return *dump_routine_;
+  std::set<uint64_t> routines = called_after("Client Request\0"sv, 16);
+  const std::set<uint64_t> of_named = called_after("Client Request: %s"sv, 64);
+  std::erase_if(routines, [&](uint64_t routine) { return !of_named.contains(routine); });
+  return dump_routine_.emplace(routines.size() == 1 ? *routines.begin() : 0);
 }
 
 /// The address of these bytes among the instructions that prepare the call, or 0.

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "tracer/call.h"
 
@@ -21,6 +22,9 @@ class ProfilerCode {
   /// Of the `rdrand` and the `rdseed` that it executes for the program. Both write to r11d.
   [[nodiscard]] const std::vector<uint64_t>& random_instructions() const;
 
+  /// The address of `void dump(const char* trigger, bool only_this_thread)`; 0 if it is not found.
+  [[nodiscard]] uint64_t dump_routine() const;
+
   /// Whether the profiler makes this call for itself, rather than for the program.
   bool is_its_own(const Call& call);
   /// If not, every call for an id is left to be the profiler's.
@@ -34,14 +38,18 @@ class ProfilerCode {
 
   explicit ProfilerCode(const std::string& path);
   [[nodiscard]] std::vector<uint64_t> find(std::string_view bytes) const;
+  [[nodiscard]] std::set<uint64_t> called_after(std::string_view string, size_t reach) const;
   [[nodiscard]] uint64_t find_in_caller(const Call& call, std::string_view bytes) const;
 
   std::string path_;
   uint64_t start_ = 0;
   std::string_view text_;
-  /// Most runs need neither, so each is looked for when it is first asked for.
+  /// The segments that are not written to, by their addresses.
+  std::map<uint64_t, std::string_view> constants_;
+  /// Most runs need none of these, so each is looked for when it is first asked for.
   mutable std::vector<uint64_t> cpuids_;
   mutable std::optional<std::vector<uint64_t>> random_;
+  mutable std::optional<uint64_t> dump_routine_;
   /// The instruction that makes the calls which cannot block, and how far above the stack pointer
   /// the address lies to which that routine returns.
   uint64_t call_instruction_ = 0;

@@ -31,6 +31,8 @@ struct Steering {
   /// Absolute paths that the run is to find free, and the folder that takes what it puts there.
   std::vector<std::string> hidden;
   std::string stand_ins;
+  /// A folder in which the run can change nothing; empty for none.
+  std::string read_only;
   /// For some paths that the profiler opens for itself, what it gets instead.
   std::map<std::string, std::string> served;
   /// The file for what the tracer has to say; empty for standard error.

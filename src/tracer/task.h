@@ -35,6 +35,7 @@ struct Process {
   uint64_t number = 0;
   uint64_t forks = 0;
   uint64_t threads = 0;
+  uint64_t execs = 0;
   /// Null unless it runs under Callgrind. The launcher and any script around it do not.
   ProfilerCode* profiler = nullptr;
   std::shared_ptr<Elapsed> elapsed = std::make_shared<Elapsed>();
@@ -81,6 +82,9 @@ struct Task {
   bool is_due = false;
   /// It has been stopped by a signal such as SIGSTOP.
   bool is_suspended = false;
+  /// It is a forked child that has not had its first stop.
+  bool has_parents_counts = false;
+  bool has_dumped_for_exec = false;
   /// Of the program's calls that the filter has stopped, other than `getrandom`.
   long previous_call = 0;
 

@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "model/tracer_log.h"
 #include "tracer/clock.h"
 #include "tracer/directories.h"
+#include "tracer/dumps.h"
 #include "tracer/files.h"
 #include "tracer/instructions.h"
 #include "tracer/presence.h"
@@ -56,8 +58,9 @@ Tracer::Tracer(const Steering& steering, pid_t first_process, pid_t its_parent)
     add_rules(steering, rules);
   if (steering.pins(VARY_THREAD_SCHEDULE))
     scheduler_.emplace(steering, tasks_, *elapsed_).add_rules(rules);
-  // `ProfilerCode::is_its_own` learns from this call.
-  rules.push_back({SYS_getpid, [](Call&) {}});
+  // `on_call` needs these itself: `ProfilerCode::is_its_own` learns from the first.
+  for (const long number : {SYS_getpid, SYS_execve, SYS_execveat})
+    rules.push_back({number, [](Call&) {}});
   for (Rule& rule : rules) rules_.emplace(rule.number, std::move(rule));
 }
 
@@ -113,6 +116,7 @@ void Tracer::on_change(pid_t tid, int status) {
       on_exec(task);
       break;
     case PTRACE_EVENT_STOP:
+      if (std::exchange(task.has_parents_counts, false)) dump_inherited_counts(task);
       // A process that was told to stop stays so until SIGCONT.
       task.is_suspended = signal != SIGTRAP;
       if (task.is_suspended) return void(ptrace(PTRACE_LISTEN, tid, 0, 0));
@@ -127,6 +131,11 @@ void Tracer::on_change(pid_t tid, int status) {
 void Tracer::on_call(Task& task) {
   Call call(task);
   ProfilerCode* profiler = task.process->profiler;
+  if (profiler != nullptr && (call.number() == SYS_execve || call.number() == SYS_execveat) &&
+      !std::exchange(task.has_dumped_for_exec, true)) {
+    task.call.reset();
+    return dump_before_exec(task);
+  }
   const bool is_programs = profiler != nullptr && !profiler->is_its_own(call);
   if (is_programs && !profiler->can_tell_calls_apart() && steering_.pins(VARY_PID))
     steering_.say(tracer_log::note, "the pin `pid` does not hold under this build of the profiler");
@@ -152,7 +161,8 @@ void Tracer::on_new_task(Task& parent, int event) {
       event == PTRACE_EVENT_CLONE &&
       access(("/proc/" + std::to_string(process.pid) + "/task/" + std::to_string(tid)).c_str(),
              F_OK) == 0;
-  const Task& task = tasks_[tid] = {tid, is_thread ? parent.process : child_of(process, tid)};
+  Task& task = tasks_[tid] = {tid, is_thread ? parent.process : child_of(process, tid)};
+  task.has_parents_counts = !is_thread && process.profiler != nullptr;
   ids_.add(tid, is_thread ? mix(mix(process.number) - ++process.threads) : task.process->number);
   if (parent.call) parent.call->is_vfork = event == PTRACE_EVENT_VFORK;
   if (scheduler_) {

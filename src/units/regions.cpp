@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "base/temporary.h"
 #include "checks/run.h"
 #include "measure/executor.h"
 #include "measure/libraries.h"
@@ -35,13 +36,20 @@ class RegionFinder {
   RegionFinder(const Program& program, const Measurement& run, const RunFiles& files,
                Symbolizer& symbolizer)
       : program_(program), run_(run), tally_(files.tally), symbolizer_(symbolizer) {
-    if (run.threaded || files.profiles.size() > 1)
+    if (run.threaded || !files.before_exec.empty() || run.lacks_work_before_exec)
       notices_.emplace_back(
-          "what a region hands to another thread or process is not counted in it; name the "
-          "function that does that work too");
+          "what a region hands to another thread, or to a program that it starts, is not counted "
+          "in it; name the function that does that work too");
   }
 
   std::vector<Program> find() {
+    if (is_in_go()) {
+      add_problem(program_.region.at(0), "cannot be measured in a Go program",
+                  "Go moves its goroutines from stack to stack, and Callgrind then takes the "
+                  "function for ended. Remove `region`, and gate a command that runs only that "
+                  "work, such as one test with -test.run.");
+      return std::move(programs_);
+    }
     find_inlined();
     for (const std::string& pattern : program_.region) {
       if (!add_matches(pattern, true) && !add_matches(pattern, false) && !is_inlined(pattern, true))
@@ -55,6 +63,14 @@ class RegionFinder {
 
  private:
   using Pieces = std::set<std::string_view>;
+
+  [[nodiscard]] bool is_in_go() const {
+    return std::any_of(run_.own.objects.begin(), run_.own.objects.end(),
+                       [&](const std::string& object) {
+                         const ElfFile* file = symbolizer_.file(object);
+                         return file != nullptr && is_go_program(*file);
+                       });
+  }
 
   /// Libraries only count if own code has no match: `parse_*` does not mean glibc's parsers.
   bool add_matches(const std::string& pattern, bool own) {
@@ -244,6 +260,7 @@ std::vector<Program> regions_of(const Suite& suite, const Program& program, Exec
   RunDescription run(program, profiler);
   run.root = real_path(folder.path());
   run.folder = "run";
+  run.watches_files = !run.skips_children();
   run.library_debug = LibraryDebug::symbols;
   make_folders(join_path(run.root, run.folder));
   run.traced_pins = traced_pins_of(program, !profiler.tracer.empty());

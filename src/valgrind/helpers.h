@@ -12,7 +12,7 @@ std::string helper_path(const std::string& name);
 
 constexpr const char* preload_name = "libsamegrind-pins.so";
 
-/// Keeps a forked child from counting its parent's work again.
+/// Without the tracer, keeps a forked child from counting its parent's work again.
 constexpr const char* fork_library_name = "libsamegrind-fork.so";
 /// Gives a case the same heap whatever other cases its program has.
 constexpr const char* heap_library_name = "libsamegrind-heap.so";

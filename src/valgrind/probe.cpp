@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/temporary.h"
 #include "valgrind/environment.h"
 #include "valgrind/features.h"
 #include "valgrind/helpers.h"

@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/temporary.h"
 #include "model/cpu_model.h"
 #include "model/tracer_log.h"
 #include "valgrind/environment.h"
@@ -169,6 +170,8 @@ Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& 
   if (tracing.variation && tracing.variation->schedule != 0)
     all.push_back(fmt::format("--schedule={}", tracing.variation->schedule));
   if (tracing.files.is_on) all.emplace_back("--watch-files");
+  if (tracing.files.is_on && !tracing.files.read_only.empty())
+    all.push_back("--read-only=" + tracing.files.read_only);
   for (const std::string& path : tracing.files.hidden) all.push_back("--hide=" + path);
   if (!tracing.files.hidden.empty()) all.push_back("--stand-ins=" + tracing.files.stand_ins);
   for (const ServedFile& file : tracing.served)
@@ -187,6 +190,10 @@ std::string tracer_error_in(std::string_view text) {
       return std::string(line.substr(tracer_log::error.size()));
   }
   return "";
+}
+
+bool is_log_of_forked_child(std::string_view log) {
+  return contains(log, "== Parent PID: ") && !contains(log, "For interactive control");
 }
 
 std::string news_in_log(std::string_view log) {

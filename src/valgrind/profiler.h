@@ -66,6 +66,8 @@ struct FileWatch {
   /// Paths that the run finds free. What it puts there goes into the folder `stand_ins`.
   Strings hidden;
   std::string stand_ins;
+  /// See `Program::read_only`.
+  std::string read_only;
 };
 
 /// What the tracer is to do in one run.
@@ -85,6 +87,9 @@ Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& 
 
 /// Why the tracer gave up, from its log or its standard error; empty if it did not.
 std::string tracer_error_in(std::string_view text);
+
+/// Whether the process went on from a `fork`. Callgrind only greets a program that it has started.
+bool is_log_of_forked_child(std::string_view log);
 
 /// One process's log without the greeting, which has the command, and without the closing counts.
 /// `-q` would leave those out too, but with them the report of most deaths by a signal.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/temporary.h"
 
 namespace samegrind {
 
