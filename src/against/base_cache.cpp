@@ -2,16 +2,19 @@
 // that begins with `=` is that of a dependency, whose content is its digest.
 #include "against/base_cache.h"
 
+#include <elf.h>
 #include <fmt/format.h>
 
 #include <set>
 
+#include "against/roots.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/temporary.h"
 #include "matrix/input_files.h"
 #include "store/results_folder.h"
 #include "store/summary.h"
+#include "symbols/elf_file.h"
 
 namespace samegrind {
 namespace {
@@ -22,16 +25,52 @@ std::string_view take_field(std::string_view& text) {
   return field;
 }
 
+/// As `InputFiles::state_of`, but the same for a program whichever root it was built in. The roots
+/// are equally long, and what else follows them is not loaded.
+Digest state_in(const std::string& root, const std::string& path, InputFiles& files) {
+  if (!is_within(path, root) || !is_file(path) || read_file(path, 4) != "\177ELF")
+    return files.state_of(path);
+  const ElfFile file(path);
+  Hasher hasher;
+  for (const Section& section : file.sections()) {
+    hasher.add(section.name);
+    if ((section.flags & SHF_ALLOC) == 0) continue;
+    hasher.add(section.addresses.end);
+    if (section.type != SHT_NOTE) hasher.add(replace_all(section.bytes, root + "/", "/"));
+  }
+  return file.sections().empty() ? files.state_of(path) : hasher.finish();
+}
+
+/// Paths in the root begin with a dot.
+FileDigests dependencies_of(const Matrix& matrix, const std::string& root) {
+  FileDigests dependencies;
+  InputFiles now;
+  for (const Measurement* run : usable_among(matrix.runs)) {
+    for (const FileDigests* files :
+         {&run->inputs->objects, &run->inputs->others, &run->inputs->opened}) {
+      for (const auto& [path, state] : *files) {
+        const std::string name = is_within(path, root) ? "." + path.substr(root.size()) : path;
+        if (files == &run->inputs->opened && state != now.state_of(path)) {
+          dependencies[name] = digest_of("not as the run found it");
+        } else if (!dependencies.contains(name)) {
+          dependencies[name] = state_in(root, path, now);
+        }
+      }
+    }
+  }
+  return dependencies;
+}
+
 }  // namespace
 
-bool cache_base(const Cache& cache, const Digest& key, const Results& results,
-                const FileDigests& dependencies) {
+bool CachedBase::keep(const Results& results) const {
   std::string entry;
   const auto add = [&](const std::string& name, const std::string& content) {
     entry += fmt::format("{}{}{}{}{}", name, '\0', content.size(), '\0', content);
   };
-  for (const auto& [path, digest] : dependencies) add("=" + path, to_hex(digest, 32));
   try {
+    for (const auto& [path, digest] : dependencies_of(results.report.matrix.value(), root))
+      add("=" + path, to_hex(digest, 32));
     const TemporaryFolder scratch;
     const std::string summary = join_path(scratch.path(), results_file::summary);
     write_summary(summary, {true}, results);
@@ -51,9 +90,9 @@ bool cache_base(const Cache& cache, const Digest& key, const Results& results,
   return cache.add(key, entry);
 }
 
-bool restore_base(const Cache& cache, const Digest& key, const std::string& folder) {
+std::optional<Results> CachedBase::restore(const std::string& folder) const try {
   const std::optional<Cached> entry = cache.find(key);
-  if (!entry) return false;
+  if (!entry) return std::nullopt;
   make_folders(join_path(folder, results_file::breakdowns));
   InputFiles files;
   for (std::string_view rest = entry->content; !rest.empty();) {
@@ -63,11 +102,16 @@ bool restore_base(const Cache& cache, const Digest& key, const std::string& fold
     rest.remove_prefix(content.size());
     if (!name.starts_with('=')) {
       write_scratch_file(join_path(folder, name), content);
-    } else if (to_hex(files.state_of(name.substr(1)), 32) != content) {
-      return false;
+      continue;
     }
+    const std::string path = name.substr(1);
+    if (to_hex(state_in(root, path.starts_with('.') ? root + path.substr(1) : path, files), 32) !=
+        content)
+      return std::nullopt;
   }
-  return true;
+  return results_in(folder);
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 }  // namespace samegrind

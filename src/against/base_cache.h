@@ -1,4 +1,7 @@
 // Bases that have been profiled before.
+//
+// Nothing can tell all that a build depends on, so a base is always built. Its earlier results
+// stand only if every file that their runs used is the same again.
 #pragma once
 
 #include <string>
@@ -8,12 +11,17 @@
 
 namespace samegrind {
 
-/// Keeps what a baseline needs of the results. `dependencies` are as `RunInputs::opened`. Returns
-/// false if it cannot.
-bool cache_base(const Cache& cache, const Digest& key, const Results& results,
-                const FileDigests& dependencies);
+/// The results of one key, made from the sources in `root`.
+struct CachedBase {
+  const Cache& cache;
+  Digest key;
+  std::string root;
 
-/// Makes `folder` a results folder with that, unless it is missing or a dependency has changed.
-bool restore_base(const Cache& cache, const Digest& key, const std::string& folder);
+  /// Keeps what a baseline needs. The runs' files must be as they left them. Returns false if the
+  /// cache cannot be written.
+  [[nodiscard]] bool keep(const Results& results) const;
+  /// Makes `folder` a results folder with that, unless it is missing or no longer holds.
+  [[nodiscard]] std::optional<Results> restore(const std::string& folder) const;
+};
 
 }  // namespace samegrind

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "against/base_cache.h"
 #include "against/base_suite.h"
@@ -10,15 +11,15 @@
 #include "against/build.h"
 #include "against/earlier_results.h"
 #include "base/error.h"
+#include "base/keys.h"
 #include "base/phrases.h"
-#include "golden/toolchain.h"
 #include "matrix/identity.h"
+#include "matrix/input_files.h"
+#include "matrix/sampling.h"
 #include "measure/libraries.h"
 #include "measure/own_code.h"
 #include "process/tool.h"
-#include "store/breakdowns.h"
 #include "store/suite_members.h"
-#include "store/summary.h"
 #include "suite/loader.h"
 
 namespace samegrind {
@@ -27,116 +28,50 @@ namespace {
 
 /// Nothing if the base has no such file, or none that this version reads.
 std::optional<Suite> suite_in(const BaseTree& tree, const Suite& present, const Variables& given) {
-  Variables defines;
-  for (const auto& [name, value] : given) defines[name] = tree.relocated(value);
   try {
-    return load_suite(tree.relocated(real_path(present.path)), defines);
+    return load_suite(tree.roots().moved(real_path(present.path)), tree.roots().moved(given));
   } catch (const Error& error) {
     rethrow_if_machine(error);
     return std::nullopt;
   }
 }
 
-/// The base's own, since a change may lie in the flags that they give.
-std::vector<Strings> build_of(const BaseTree& tree, const Suite& present,
-                              const std::optional<Suite>& own_suite) {
-  std::vector<Strings> commands = own_suite && own_suite->build
-                                      ? *own_suite->build
-                                      : present.build.value_or(std::vector<Strings>());
-  for (Strings& words : commands) {
-    for (std::string& word : words) word = tree.relocated(word);
-  }
-  return commands;
-}
-
-/// Make does not rebuild for other flags, so the checkout could keep those of an earlier commit.
-std::vector<Strings> checkout_build_of(const Suite& suite) {
-  std::optional<int64_t> edited = modification_time(suite.path);
-  for (const std::string& name : list_folder(suite.folder)) {
-    if (lower_case(name).ends_with("makefile") || name.ends_with(".mk"))
-      edited = std::max(edited, modification_time(join_path(suite.folder, name)));
-  }
-  const auto is_stale = [&](const Program& program) {
-    const Strings named = files_named_by(program);
-    return std::any_of(named.begin(), named.end(), [&](const std::string& path) {
-      return is_executable(path) && is_in_project(real_path(path), suite.folder) &&
-             read_file(path, 4) == "\177ELF" && modification_time(path) <= edited;
-    });
-  };
+/// Make knows only the dependencies that its file lists, and neither flags nor variables are among
+/// those. Nothing if the suite does not run it, or there is no earlier build.
+std::optional<std::vector<Strings>> full_build_of(const Suite& suite) {
+  const auto is_built = [](const Program& program) { return program.unusable.empty(); };
+  if (!suite.discovery && std::none_of(suite.programs.begin(), suite.programs.end(), is_built))
+    return std::nullopt;
   std::vector<Strings> commands = suite.build.value_or(std::vector<Strings>());
+  bool has_make = false;
   for (Strings& words : commands) {
-    if (words.at(0) == "make" &&
-        std::any_of(suite.programs.begin(), suite.programs.end(), is_stale))
-      words.insert(words.begin() + 1, "--always-make");
+    if (file_name(words.at(0)) != "make") continue;
+    words.insert(words.begin() + 1, "--always-make");
+    has_make = true;
   }
-  return commands;
+  return has_make ? std::optional(commands) : std::nullopt;
 }
 
-/// What the runs needed outside the tree that they were built in.
-FileDigests dependencies_of(const Matrix& matrix, const std::string& tree) {
-  FileDigests dependencies;
-  InputFiles now;
-  const auto is_outside = [&](const std::string& path) {
-    return path != tree && !path.starts_with(tree + "/") && path != loader_cache_path;
-  };
-  for (const Measurement* run : usable_among(matrix.runs)) {
-    for (const FileDigests* files :
-         {&run->inputs->objects, &run->inputs->others, &run->inputs->opened}) {
-      for (const auto& [path, state] : *files) {
-        // A link may lead out of the tree.
-        const std::string key =
-            is_outside(path) ? path : real_path(path) + (path.ends_with('/') ? "/" : "");
-        if (!is_outside(key)) continue;
-        if (key == path && files == &run->inputs->opened) {
-          dependencies[key] = state;
-        } else if (!dependencies.contains(key)) {
-          dependencies[key] = now.state_of(key);
-        }
-      }
-    }
-  }
-  return dependencies;
-}
-
-/// Whether the repository's files are those of its commit, with no others, ignored or not.
-bool is_pristine(CommandRunner& runner, const std::string& repository, const Strings& own_folders) {
-  const Printed status =
-      run_tool(runner,
-               {"git", "--no-optional-locks", "status", "--porcelain", "-z", "--ignored",
-                "--untracked-files=normal", "--ignore-submodules=none"},
-               repository);
-  const Strings lines = split(status.output, {"\0", 1});
+/// Empty if a file that git tracks has been edited.
+std::string commit_of_checkout(CommandRunner& runner, const std::string& repository) {
+  const auto ask = [&](const Strings& words) { return run_tool(runner, words, repository); };
+  const Printed status = ask({"git", "--no-optional-locks", "status", "--porcelain",
+                              "--untracked-files=no", "--ignore-submodules=untracked"});
   // `git status` passes over a file that is marked `skip-worktree` or `assume-unchanged`.
-  for (const std::string& line :
-       split(run_tool(runner, {"git", "ls-files", "-v", "-z"}, repository).output, {"\0", 1})) {
-    if (!line.starts_with("H ")) return false;
-  }
-  return status.succeeded() &&
-         std::all_of(lines.begin(), lines.end(), [&](const std::string& line) {
-           const std::string path =
-               real_path(join_path(repository, line.substr(std::min<size_t>(3, line.size()))));
-           return std::any_of(own_folders.begin(), own_folders.end(),
-                              [&](const std::string& folder) {
-                                return join_path(real_path(folder), "") == join_path(path, "");
-                              });
-         });
+  const Strings files = split(ask({"git", "ls-files", "-v", "-z"}).output, {"\0", 1});
+  const auto is_watched = [](const std::string& line) { return line.starts_with("H "); };
+  if (!status.succeeded() || !status.output.empty() ||
+      !std::all_of(files.begin(), files.end(), is_watched))
+    return "";
+  return std::string(trim(ask({"git", "rev-parse", "--verify", "--quiet", "HEAD"}).output));
 }
 
-/// The base only has to run.
-MatrixOptions base_options(const Plan& plan, const std::string& out, const BaseOptions& asked) {
-  MatrixOptions options{.out = out, .remark = asked.remark};
-  // To name a model would make it run for every program.
-  if (plan.settings_of_shard().size() < plan.suite().settings.size()) {
-    for (const Setting& setting : plan.settings_of_shard())
-      options.selection.settings.push_back(setting.name);
-  }
-  options.selection.checks = {
-      {"program", Level::off}, {"profiler", Level::off}, {"run", Level::error}};
-  options.progress = [&asked](std::string_view text) {
-    asked.progress("base: " + std::string(text));
-  };
-  options.json_of = [](const Report&) { return "{}\n"; };
-  return options;
+/// Empty for all that the suite has, so that `auto` still chooses among them.
+Strings settings_named_by(const Plan& plan) {
+  std::set<std::string> names;
+  for (const Setting& setting : plan.settings_of_shard()) names.insert(setting.name);
+  return names.size() < plan.suite().settings.size() ? Strings(names.begin(), names.end())
+                                                     : Strings();
 }
 
 }  // namespace
@@ -162,38 +97,79 @@ BaseCommit::BaseCommit(const Suite& suite, BaseOptions options, Executor& execut
 }
 
 void BaseCommit::build_checkout(const Suite& suite) {
-  if (executor_.cache().is_on() && is_pristine(executor_, repository_, options_.own_folders))
-    pristine_ =
-        trim(run_tool(executor_, {"git", "rev-parse", "--verify", "--quiet", "HEAD"}, repository_)
-                 .output);
+  if (executor_.cache().is_on()) checkout_commit_ = commit_of_checkout(executor_, repository_);
   options_.progress("building the checkout");
-  if (const auto failure = run_build(executor_, checkout_build_of(suite), suite.folder))
+  // Remaking everything can need tools that an ordinary build does not, such as automake.
+  if (const auto full = full_build_of(suite); full && !run_build(executor_, *full, suite.folder))
+    return;
+  if (const auto failure =
+          run_build(executor_, suite.build.value_or(std::vector<Strings>()), suite.folder))
     throw input_error(fmt::format("the checkout does not build: {}\n{}", failure->what,
                                   join(failure->last_words, "\n")));
 }
 
 Baseline BaseCommit::profile(const Plan& plan, const Profiler& profiler) {
-  const std::vector<PlannedProgram>& programs = plan.programs();
-  const auto is_judged = [](const PlannedProgram& planned) { return !planned.limits.empty(); };
-  if (plan.runs_of_shard() == 0 || std::none_of(programs.begin(), programs.end(), is_judged))
+  profiler_ = profiler;
+  present_ = plan.suite();
+  present_.programs.clear();
+  for (const PlannedProgram& planned : plan.programs()) {
+    if (!planned.limits.empty() && planned.program->can_run())
+      present_.programs.push_back(*planned.program);
+  }
+  if (plan.runs_of_shard() == 0 || present_.programs.empty())
     return {Baseline::Kind::commit, name_};
   require_programs_inside(plan);
-  if (!pristine_.empty()) checkout_key_ = key_of(pristine_, plan, profiler);
-  const Digest key = key_of(id_, plan, profiler);
-  std::optional<Baseline> known = from_cache(key);
-  if (known)
-    options_.remark(
-        fmt::format("the base {} was profiled before, and comes from the cache", name_));
-  return known ? std::move(*known) : build_and_profile(plan, profiler, key);
+  const Strings settings = settings_named_by(plan);
+  if (!checkout_commit_.empty())
+    cached_checkout_.emplace(
+        cached(checkout_commit_, repository_, present_.programs, settings, {}));
+
+  if (const std::optional<ProgramBaseline> failure = build()) return failed(*failure);
+  const BaseTree& tree = tree_.value();
+  base_ = base_suite_of(plan, tree, suite_in(tree, present_, options_.defines), profiler.path,
+                        executor_);
+  Baseline baseline = base_.suite.programs.empty() ? Baseline{Baseline::Kind::commit, name_}
+                                                   : measure(base_.suite, settings, {});
+  baseline.listed = base_.listed;
+  if (!base_.borrowed.empty())
+    baseline.notices.push_back(fmt::format("{} lacks {}, and was given a copy from the checkout",
+                                           name_, list_of(base_.borrowed, 10)));
+  return baseline;
+}
+
+void BaseCommit::extend(const CellSampling& cells, Baseline& baseline) {
+  std::set<std::string> programs;
+  std::set<std::string> settings;
+  for (const auto& [cell, sampling] : cells) {
+    programs.insert(cell.first);
+    settings.insert(cell.second);
+  }
+  Suite suite = base_.suite;
+  std::erase_if(suite.programs,
+                [&](const Program& program) { return !programs.contains(program.id()); });
+  const Baseline more = measure(suite, {settings.begin(), settings.end()}, cells);
+  for (const std::string& id : programs) {
+    const auto is_wanted = [&](const Measurement& run) {
+      return cells.contains({id, run.setting});
+    };
+    std::vector<Measurement>& runs = baseline.programs[id].runs;
+    const std::vector<Measurement> made = value_or_empty(more.programs, id).runs;
+    std::erase_if(runs, is_wanted);
+    std::copy_if(made.begin(), made.end(), std::back_inserter(runs), is_wanted);
+  }
 }
 
 void BaseCommit::remember_checkout(const Report& report) const {
   const auto is_broken = [](const Finding& finding) { return finding.check <= Check::format; };
-  if (!checkout_key_ || !report.complete ||
-      std::any_of(report.findings.begin(), report.findings.end(), is_broken))
+  const auto follows_its_base = [](const Measurement* run) {
+    return run->sampling != Sampling::none && !has_settled_totals(*run);
+  };
+  const Measurements runs = usable_among(report.matrix.value().runs);
+  if (!cached_checkout_ || !report.complete ||
+      std::any_of(report.findings.begin(), report.findings.end(), is_broken) ||
+      std::any_of(runs.begin(), runs.end(), follows_its_base))
     return;
-  cache_base(executor_.cache(), *checkout_key_, {Report{report.matrix}},
-             dependencies_of(report.matrix.value(), repository_));
+  std::ignore = cached_checkout_->keep({Report{report.matrix}, {.counting = counting_version}});
 }
 
 /// Otherwise the base would run the checkout's program, and always agree with it.
@@ -218,103 +194,116 @@ void BaseCommit::require_programs_inside(const Plan& plan) const {
   }
 }
 
-Digest BaseCommit::key_of(const std::string& commit, const Plan& plan,
-                          const Profiler& profiler) const {
+CachedBase BaseCommit::cached(const std::string& commit, const std::string& root,
+                              const std::vector<Program>& programs, const Strings& settings,
+                              const CellSampling& cells) const {
   Hasher hasher;
   const auto add_all = [&](const Strings& texts) { hasher.add(join(texts, {"\0", 1})); };
-  add_all({"a base", commit, real_path(plan.suite().path), profiler.path, profiler.version,
-           profiler.why_no_tracer, std::to_string(plan.repeats()), own_build()});
-  add_all(build_variables());
-  add_all(development_packages());
-  for (const Strings& words : plan.suite().build.value_or(std::vector<Strings>())) add_all(words);
-  for (const auto& [name, value] : options_.defines) add_all({name, value});
-  for (const Setting& setting : plan.suite().settings)
+  add_all({"a base", commit, std::to_string(root.size()), profiler_.path, profiler_.version,
+           profiler_.why_no_tracer, std::to_string(present_.repeats), own_build()});
+  add_all(settings);
+  for (const auto& [cell, sampling] : cells) add_all({cell.first, cell.second, name_of(sampling)});
+  for (const Setting& setting : present_.settings)
     hasher.add(identity_of(setting, IdentityOn::this_machine));
-  for (const Setting& setting : plan.settings_of_shard()) hasher.add(setting.name);
-  for (const Program& program : plan.suite().programs) hasher.add(program.name);
-  for (size_t i = 0; i < plan.programs().size(); ++i) {
-    const Program& program = *plan.programs()[i].program;
-    if (plan.cells_of(i) == 0 || plan.programs()[i].limits.empty()) continue;
-    hasher.add(identity_of(program, IdentityOn::this_machine));
-    for (const Setting& setting : plan.settings_of_shard())
+  for (const Program& program : programs) {
+    hasher.add(identity_of(Roots{root, repository_}.moved(program), IdentityOn::this_machine));
+    for (const Setting& setting : present_.settings)
       hasher.add(processor_identity(program, setting));
-    // The compiler that has just built the checkout would also build the base.
-    hasher.add(
-        compilers_text(compilers_named_by({files_named_by(program)}, executor_.symbolizer())));
   }
-  return hasher.finish();
+  return {executor_.cache(), hasher.finish(), root};
 }
 
-std::optional<Baseline> BaseCommit::from_cache(const Digest& key) const {
-  try {
-    const std::string folder = join_path(results_.path(), "cached");
-    if (!restore_base(executor_.cache(), key, folder)) return std::nullopt;
-    return baseline_of(results_in(folder), Baseline::Kind::commit, name_);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
-Baseline BaseCommit::failed(const Plan& plan, const ProgramBaseline& failure) const {
+Baseline BaseCommit::failed(const ProgramBaseline& failure) const {
   Baseline baseline{Baseline::Kind::commit, name_};
-  for (const PlannedProgram& planned : plan.programs())
-    baseline.programs[planned.program->name] = failure;
+  for (const Program& program : present_.programs) baseline.programs[program.name] = failure;
   return baseline;
 }
 
-Baseline BaseCommit::build_and_profile(const Plan& plan, const Profiler& profiler,
-                                       const Digest& key) {
+std::optional<ProgramBaseline> BaseCommit::build() {
   options_.progress("building the base " + name_);
-  const Suite& present = plan.suite();
-  const BaseTree tree(executor_, repository_, id_);
+  const BaseTree& tree = tree_.emplace(executor_, repository_, id_);
   if (tree.path().size() != repository_.size())
     options_.remark(
         "no folder with a path as short as the checkout's can be made, so the base may differ by a "
         "few instructions");
-  make_folders(tree.relocated(present.folder));
-  if (auto failure =
-          run_build(executor_, build_of(tree, present, suite_in(tree, present, options_.defines)),
-                    tree.relocated(present.folder))) {
-    const Strings& missing = tree.missing_submodules();
-    if (!missing.empty())
-      failure->last_words.push_back("Submodules that are not checked out here: " +
-                                    list_of(missing));
-    return failed(plan,
-                  {.failure = fmt::format("The base {} does not build: {}.", name_, failure->what),
-                   .details = failure->last_words,
-                   .advice = "`build` must work in a fresh checkout. If it is the base that is "
-                             "broken, choose another, or give --check regression=warn."});
+  const std::string folder = tree.roots().moved(present_.folder);
+  make_folders(folder);
+  // The base's own commands, since a change may lie in the flags that they give.
+  const std::optional<Suite> own_suite = suite_in(tree, present_, options_.defines);
+  std::vector<Strings> commands =
+      (own_suite && own_suite->build ? own_suite->build : present_.build)
+          .value_or(std::vector<Strings>());
+  for (Strings& words : commands) {
+    for (std::string& word : words) word = tree.roots().moved(word);
   }
+  auto failure = run_build(executor_, commands, folder, build_variables_in(tree.roots()));
+  if (!failure) return std::nullopt;
+  if (const Strings& missing = tree.missing_submodules(); !missing.empty())
+    failure->last_words.push_back("Submodules that are not checked out here: " + list_of(missing));
+  return ProgramBaseline{
+      .failure = fmt::format("The base {} does not build: {}.", name_, failure->what),
+      .details = failure->last_words,
+      .advice =
+          "`build` must work in a fresh checkout. If it is the base that is broken, choose "
+          "another, or give --check regression=warn."};
+}
 
-  const std::optional<Suite> own_suite = suite_in(tree, present, options_.defines);
-  const BaseSuite base = base_suite_of(plan, tree, own_suite, profiler.path, executor_);
-  if (base.suite.programs.empty())
-    return {.kind = Baseline::Kind::commit, .name = name_, .listed = base.listed};
-  const std::string out = join_path(results_.path(), "base");
-  Results results{run_matrix(base.suite, base_options(plan, out, options_), executor_)};
-  if (!results.report.complete) throw machine_error("the base was interrupted");
-  Matrix& matrix = results.report.matrix.value();
-
-  FileDigests dependencies = dependencies_of(matrix, tree.path());
+/// A path that is written out in a script or a build leads there from the base too.
+std::optional<ProgramBaseline> BaseCommit::use_of_checkout(const Matrix& matrix) const {
+  const Roots roots = tree_.value().roots();
+  InputFiles files;
+  const auto failure = [](const char* verb, const std::string& path) {
+    return ProgramBaseline{
+        .failure = fmt::format(
+            "The base {} {} of the checkout, so it was not its own program that was measured.",
+            verb, shown_path(path)),
+        .advice =
+            "Use paths that are relative to the suite's folder, also in the build and in scripts."};
+  };
   for (const Measurement* run : usable_among(matrix.runs)) {
-    for (const auto& [object, digest] : run->inputs->objects) {
-      if (!is_in_project(object, repository_)) continue;
-      return failed(
-          plan,
-          {.failure = fmt::format(
-               "The base ran {} of the checkout, so it was not its own program that was measured.",
-               shown_path(object)),
-           .advice = "Use paths that are relative to the suite's folder, also in the build and in "
-                     "scripts."});
+    for (const auto& [path, digest] : run->inputs->objects) {
+      if (is_in_project(path, repository_) && !is_within(path, roots.to))
+        return failure("ran", path);
+    }
+    for (const auto& [path, state] : run->inputs->opened) {
+      const std::string own = roots.moved(path);
+      if (own != path && !is_within(path, roots.to) && is_file(path) && is_file(own) &&
+          files.digest(own) != files.digest(path))
+        return failure("read", path);
     }
   }
-  for (const std::string& path : base.borrowed) dependencies[path] = InputFiles().state_of(path);
-  for (const auto& [program, units] : base.listed) {
-    if (!is_among(program, matrix.programs)) matrix.programs.push_back(program);
-    if (!units.empty()) matrix.units[program] = units;
+  return std::nullopt;
+}
+
+Baseline BaseCommit::measure(const Suite& suite, const Strings& settings,
+                             const CellSampling& cells) {
+  const CachedBase entry = cached(id_, tree_.value().path(), suite.programs, settings, cells);
+  const auto new_folder = [&] {
+    return join_path(results_.path(), std::to_string(++results_made_));
+  };
+  if (std::optional<Results> known = entry.restore(new_folder())) {
+    if (cells.empty())
+      options_.remark(
+          fmt::format("the base {} was profiled before, and comes from the cache", name_));
+    return baseline_of(std::move(*known), Baseline::Kind::commit, name_);
   }
-  if (!has_error(results.report.findings) && executor_.cache().is_on() &&
-      !cache_base(executor_.cache(), key, results, dependencies))
+
+  // The base only has to run. Its totals are planned as if they were judged, like the checkout's.
+  MatrixOptions options{.out = new_folder(), .remark = options_.remark, .other_side = cells};
+  options.selection.settings = settings;
+  options.selection.baseline = "none";
+  options.selection.checks = {{"program", Level::off},
+                              {"profiler", Level::off},
+                              {"run", Level::error},
+                              {"regression", Level::warning}};
+  options.progress = [&](std::string_view text) {
+    options_.progress("base: " + std::string(text));
+  };
+  options.json_of = [](const Report&) { return "{}\n"; };
+  Results results{run_matrix(suite, options, executor_), {.counting = counting_version}};
+  if (!results.report.complete) throw machine_error("the base was interrupted");
+  if (const auto failure = use_of_checkout(results.report.matrix.value())) return failed(*failure);
+  if (!has_error(results.report.findings) && executor_.cache().is_on() && !entry.keep(results))
     options_.remark("the base is not cached, since the cache's folder cannot be written");
   return baseline_of(std::move(results), Baseline::Kind::commit, name_);
 }

@@ -4,6 +4,9 @@
 #include <functional>
 #include <string>
 
+#include "against/base_cache.h"
+#include "against/base_suite.h"
+#include "against/base_tree.h"
 #include "base/files.h"
 #include "base/temporary.h"
 #include "matrix/matrix.h"
@@ -12,8 +15,6 @@ namespace samegrind {
 
 struct BaseOptions {
   std::string ref;
-  /// The results folder and the cache's, which may lie in the checkout.
-  Strings own_folders;
   /// The suite's variables, for the base's version of the suite.
   Variables defines;
   std::function<void(std::string_view)> progress;
@@ -33,17 +34,23 @@ class BaseCommit {
 
   /// What the plan's shard needs of the base. Its files last as long as this does.
   Baseline profile(const Plan& plan, const Profiler& profiler);
-  /// If the checkout was a commit and nothing else before it was built, caches its results as that
+  /// After that, for the cells that the checkout's runs have turned out to need.
+  void extend(const CellSampling& cells, Baseline& baseline);
+
+  /// If the checkout has no edits, caches its results as that
   /// commit's, since it is likely to be the base of the next change. They must be of a whole suite.
   void remember_checkout(const Report& report) const;
 
  private:
   void require_programs_inside(const Plan& plan) const;
-  [[nodiscard]] Digest key_of(const std::string& commit, const Plan& plan,
-                              const Profiler& profiler) const;
-  [[nodiscard]] std::optional<Baseline> from_cache(const Digest& key) const;
-  Baseline build_and_profile(const Plan& plan, const Profiler& profiler, const Digest& key);
-  [[nodiscard]] Baseline failed(const Plan& plan, const ProgramBaseline& failure) const;
+  [[nodiscard]] std::optional<ProgramBaseline> build();
+  /// Under the settings of these names, or without any under those that it needs.
+  Baseline measure(const Suite& suite, const Strings& settings, const CellSampling& cells);
+  [[nodiscard]] std::optional<ProgramBaseline> use_of_checkout(const Matrix& matrix) const;
+  [[nodiscard]] CachedBase cached(const std::string& commit, const std::string& root,
+                                  const std::vector<Program>& programs, const Strings& settings,
+                                  const CellSampling& cells) const;
+  [[nodiscard]] Baseline failed(const ProgramBaseline& failure) const;
 
   BaseOptions options_;
   Executor& executor_;
@@ -52,9 +59,17 @@ class BaseCommit {
   /// "main (1a2b3c4d5e)".
   std::string name_;
   TemporaryFolder results_;
-  /// The commit that the checkout was, if it had nothing else; and the key of that as a base.
-  std::string pristine_;
-  std::optional<Digest> checkout_key_;
+  size_t results_made_ = 0;
+  /// The commit that the checkout is, if it has no edits.
+  std::string checkout_commit_;
+
+  // `profile` sets these.
+  std::optional<CachedBase> cached_checkout_;
+  /// The checkout's suite, with only the programs whose totals are judged.
+  Suite present_;
+  Profiler profiler_;
+  std::optional<BaseTree> tree_;
+  BaseSuite base_;
 };
 
 }  // namespace samegrind

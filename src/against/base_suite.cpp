@@ -1,15 +1,16 @@
 #include "against/base_suite.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "base/error.h"
 #include "base/phrases.h"
 #include "measure/executor.h"
 #include "measure/libraries.h"
+#include "measure/own_code.h"
 #include "units/ctest.h"
 #include "units/expansion.h"
 
@@ -17,17 +18,10 @@ namespace samegrind {
 
 namespace {
 
-void relocate(const BaseTree& tree, Variables& variables) {
-  for (auto& [name, value] : variables) value = tree.relocated(value);
-}
+namespace fs = std::filesystem;
 
-Program relocated(const BaseTree& tree, Program program) {
-  for (Strings* texts : {&program.command, &program.own, &program.profiler_args}) {
-    for (std::string& text : *texts) text = tree.relocated(text);
-  }
-  relocate(tree, program.env);
-  program.cwd = tree.relocated(program.cwd);
-  program.stdin_path = tree.relocated(program.stdin_path);
+Program moved_into(const BaseTree& tree, const Program& present) {
+  Program program = tree.roots().moved(present);
   program.executable = real_path(join_path(program.cwd, program.command.at(0)));
   for (std::string& entry : program.own) {
     // A library's file has its version in its name.
@@ -35,6 +29,7 @@ Program relocated(const BaseTree& tree, Program program) {
     if (contains(name, ".so.") && !path_exists(entry))
       entry = name.substr(0, name.find(".so.")) + ".so*";
   }
+  if (!is_within(tree.path(), tree.roots().from)) program.read_only = tree.roots().from;
   return program;
 }
 
@@ -43,54 +38,96 @@ Strings lacking_in(const BaseTree& tree, const Program& program) {
   Strings paths = files_named_by(program);
   paths.push_back(program.stdin_path);
   for (const std::string& word : program.command) paths.push_back(join_path(program.cwd, word));
-  for (std::string& path : paths) path = normal_path(path);
-  std::erase_if(paths, [&](const std::string& path) {
-    return !path_exists(path) || path_exists(tree.relocated(path));
-  });
-  return paths;
+  for (const auto& [name, value] : program.env) {
+    if (contains(value, "/")) paths.push_back(join_path(program.cwd, value));
+  }
+  std::set<std::string> lacking;
+  for (std::string& path : paths) {
+    path = normal_path(path);
+    if (path.ends_with('/')) path.pop_back();
+    if (path_exists(path) && !path_exists(tree.roots().moved(path))) lacking.insert(path);
+  }
+  return {lacking.begin(), lacking.end()};
 }
 
-bool is_built_program(const std::string& path) {
-  return is_executable(path) && read_file(path, 4) == "\177ELF";
+/// Tells the checkout's code, which the base must not get, from its inputs.
+class CodeTest {
+ public:
+  /// Where the command begins with a program from elsewhere, that may be an interpreter, and the
+  /// first file of the project is then its script.
+  CodeTest(const Program& program, const std::string& repository) {
+    for (const std::string& word : program.command) {
+      Strings pieces = split(word, " =@;|&()");
+      pieces.insert(pieces.begin(), word);
+      for (const std::string& piece : pieces) {
+        const std::string path = normal_path(join_path(program.cwd, piece));
+        if (script_.empty() && is_file(path) && is_within(path, repository)) script_ = path;
+      }
+    }
+  }
+
+  bool operator()(const std::string& path) const {
+    if (!is_file(path)) return false;
+    const std::string start = read_file(path, 4);
+    const fs::path kind = fs::path(script_).extension();
+    return path == script_ || start == "\177ELF" || start.starts_with("#!") ||
+           (!kind.empty() && fs::path(path).extension() == kind);
+  }
+
+ private:
+  std::string script_;
+};
+
+/// A link that leaves the checkout stays a link, as the path behind it would be the same for both.
+void copy_into(const BaseTree& tree, const std::string& path, const CodeTest& is_code) {
+  const std::string copy = tree.roots().moved(path);
+  make_folders(parent_folder(copy));
+  if (fs::is_symlink(path) && (is_folder(path) || !is_within(real_path(path), tree.roots().from))) {
+    fs::create_symlink(tree.roots().moved(real_path(path)), copy);
+  } else if (is_folder(path)) {
+    make_folders(copy);
+    for (const std::string& name : list_folder(path))
+      copy_into(tree, join_path(path, name), is_code);
+  } else if (is_file(path) && !is_code(path)) {
+    fs::copy_file(path, copy);
+  }
 }
 
 /// Nothing if the program is new.
 std::optional<Program> program_in(const BaseTree& tree, const Program& present,
                                   const std::vector<Program>& earlier_programs, Strings& borrowed) {
   const auto earlier =
-      std::find_if(earlier_programs.begin(), earlier_programs.end(), [&](const Program& program) {
-        return program.name == present.name && program.unusable.empty();
-      });
+      std::find_if(earlier_programs.begin(), earlier_programs.end(),
+                   [&](const Program& program) { return program.name == present.name; });
+  const bool is_known = earlier != earlier_programs.end();
   // A new test of CTest may well use an old executable.
-  if (present.discovered && (earlier == earlier_programs.end() || earlier->skipped))
+  if (present.discovered && (!is_known || !earlier->unusable.empty() || earlier->skipped))
     return std::nullopt;
+  const CodeTest is_code(present, tree.roots().from);
   const Strings lacking = lacking_in(tree, present);
-  if (std::none_of(lacking.begin(), lacking.end(), is_built_program)) {
-    make_folders(tree.relocated(present.cwd));
-    for (const std::string& path : lacking) {
-      const std::string link = tree.relocated(path.ends_with('/') ? parent_folder(path) : path);
-      make_folders(parent_folder(link));
-      if (symlink(path.c_str(), link.c_str()) == 0) borrowed.push_back(path);
-    }
-    Program program = relocated(tree, present);
+  const auto code = std::find_if(lacking.begin(), lacking.end(), is_code);
+  if (code != lacking.end() && !is_known) return std::nullopt;
+
+  for (const std::string& path : lacking) {
+    if (is_code(path) || path_exists(tree.roots().moved(path))) continue;
+    copy_into(tree, path, is_code);
+    borrowed.push_back(shown_path(path));
+  }
+  make_folders(tree.roots().moved(present.cwd));
+  Program program = present;
+  if (code == lacking.end()) {
     if (present.discovered)
       std::tie(program.exit_code, program.problem) = std::tie(earlier->exit_code, earlier->problem);
-    return program;
-  }
-  // The executable may only have another name now.
-  Program program = relocated(tree, present);
-  if (earlier == earlier_programs.end()) {
-    const auto is_it = [&](const Program& other) { return other.name == present.name; };
-    if (std::none_of(earlier_programs.begin(), earlier_programs.end(), is_it)) return std::nullopt;
+  } else if (earlier->unusable.empty()) {
+    // The executable or the script may only have another name now.
+    std::tie(program.command, program.cwd, program.stdin_path, program.own) =
+        std::tie(earlier->command, earlier->cwd, earlier->stdin_path, earlier->own);
+  } else {
     program.problem = {.message =
                            fmt::format("Its suite has the program, but `build` did not make {}.",
-                                       shown_path(present.executable))};
-    return program;
+                                       shown_path(*code))};
   }
-  std::tie(program.command, program.executable, program.cwd, program.stdin_path, program.own) =
-      std::tie(earlier->command, earlier->executable, earlier->cwd, earlier->stdin_path,
-               earlier->own);
-  return program;
+  return moved_into(tree, program);
 }
 
 /// What the base's own suite names, and what the present one would discover there. That also runs
@@ -98,12 +135,12 @@ std::optional<Program> program_in(const BaseTree& tree, const Program& present,
 std::vector<Program> programs_in(const BaseTree& tree, const Suite& present,
                                  const std::optional<Suite>& own_suite, const Strings& wanted,
                                  Executor& executor) {
-  Suite suite{.folder = tree.relocated(present.folder),
+  Suite suite{.folder = tree.roots().moved(present.folder),
               .programs = own_suite ? own_suite->programs : std::vector<Program>()};
   if (!present.discovery) return suite.programs;
   suite.discovery = present.discovery;
-  suite.discovery->folder = tree.relocated(present.discovery->folder);
-  relocate(tree, suite.discovery->defaults.env);
+  suite.discovery->folder = tree.roots().moved(present.discovery->folder);
+  suite.discovery->defaults.env = tree.roots().moved(present.discovery->defaults.env);
   try {
     add_ctest_programs(suite, wanted, false, executor);
   } catch (const Error& error) {
@@ -119,12 +156,13 @@ BaseSuite base_suite_of(const Plan& plan, const BaseTree& tree,
                         const std::optional<Suite>& own_suite, const std::string& profiler,
                         Executor& executor) {
   const Suite& present = plan.suite();
-  BaseSuite base{{.folder = tree.relocated(present.folder),
-                  .profiler = profiler,
-                  .repeats = present.repeats,
-                  .settings = present.settings,
-                  .keep = Keep::none}};
-  for (Setting& setting : base.suite.settings) relocate(tree, setting.env);
+  BaseSuite base{
+      {.folder = tree.roots().moved(present.folder),
+       .profiler = profiler,
+       .repeats = present.repeats,
+       .settings = present.settings_were_chosen ? std::vector<Setting>() : present.settings,
+       .keep = Keep::none}};
+  for (Setting& setting : base.suite.settings) setting.env = tree.roots().moved(setting.env);
   Strings names;
   std::vector<const Program*> declared;
   std::set<std::string> ids;

@@ -16,7 +16,7 @@ struct BaseSuite {
   /// All the programs that the base has, with the units of those that are in `suite`.
   std::map<std::string, Strings> listed;
   /// The files and folders of the checkout that the programs name and the base does not have, such
-  /// as data that is not committed. They are linked into its tree.
+  /// as data that is not committed. Its tree has copies of them.
   Strings borrowed;
 };
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "against/build.h"
 #include "base/error.h"
@@ -64,6 +65,47 @@ std::string make_folder_like(const std::string& like, const std::string& seed, s
   return tree = folder;
 }
 
+bool is_lfs_pointer(const std::string& path) {
+  return is_file(path) && read_file(path, 64).starts_with("version https://git-lfs");
+}
+
+/// The tree has Git LFS's pointers so far. A file gets its content only if it has that in the
+/// checkout. `in_tree` runs the user's git on the tree's files.
+void fill_lfs_files(CommandRunner& runner, const std::string& from, const std::string& commit,
+                    const std::string& to, const std::function<Printed(Strings)>& in_tree) {
+  const std::string pattern = ":(attr:filter=lfs)";
+  const Strings names = split(in_tree({"ls-files", "-z", "--", pattern}).output, {"\0", 1});
+  if (names.empty()) return;
+  const auto has_content = [&](const std::string& name) {
+    return is_file(join_path(from, name)) && !is_lfs_pointer(join_path(from, name));
+  };
+  const Strings present = split(git(runner, from, {"ls-files", "-z", "--", pattern}), {"\0", 1});
+  const bool any_has_content = std::any_of(present.begin(), present.end(), has_content);
+  const Strings changed =
+      split(git(runner, from,
+                {"--no-optional-locks", "diff", "--no-renames", "--name-only", "-z", commit},
+                {"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + to + "/.git/objects"}),
+            {"\0", 1});
+  for (const std::string& name : names) {
+    const std::string path = join_path(to, name);
+    if (!is_lfs_pointer(path) ||
+        !(is_file(join_path(from, name)) ? has_content(name) : any_has_content))
+      continue;
+    remove_file(path);
+    if (!is_among(name, changed)) {
+      std::filesystem::copy_file(join_path(from, name), path);
+      continue;
+    }
+    const Printed filled =
+        in_tree({"-c", "filter.lfs.process=git-lfs filter-process", "checkout-index", "--", name});
+    if (!filled.succeeded() || is_lfs_pointer(path))
+      throw input_error(
+          fmt::format("--against: Git LFS cannot give the base its {}\n{}\nFetch it with `git lfs "
+                      "fetch origin {}`.",
+                      name, join(last_words_of_tool(filled), "\n"), commit));
+  }
+}
+
 }  // namespace
 
 std::string resolve_commit(CommandRunner& runner, const std::string& repository,
@@ -106,11 +148,18 @@ BaseTree::BaseTree(CommandRunner& runner, std::string repository, const std::str
   check_out(repository_, commit, path_);
 }
 
-std::string BaseTree::relocated(const std::string& text) const {
-  std::string result = replace_all(text, repository_ + "/", path_ + "/");
-  if (result.ends_with(repository_))
-    result.replace(result.size() - repository_.size(), repository_.size(), path_);
-  return result;
+/// A link that names the checkout is to lead into this tree, and one that leaves the checkout to
+/// the same place as there.
+void BaseTree::aim_link(const std::string& link) const {
+  std::error_code no_link;
+  const std::string target = std::filesystem::read_symlink(link, no_link);
+  const auto followed_from = [&](const std::string& place) {
+    return normal_path(join_path(parent_folder(place), target));
+  };
+  if (no_link || is_within(followed_from(link), path_)) return;
+  remove_file(link);
+  std::filesystem::create_symlink(
+      roots().moved(followed_from(Roots{path_, repository_}.moved(link))), link);
 }
 
 /// `git worktree` would leave an entry in the user's repository after a kill. This tree is a
@@ -134,28 +183,59 @@ void BaseTree::check_out(const std::string& from, const std::string& commit,
     write_scratch_file(to + "/.git/packed-refs", tags + "\n");
   if (const std::string shallow = git_path("shallow"); is_file(shallow))
     write_scratch_file(to + "/.git/shallow", read_file(shallow));
-  // The user's repository writes the files, since only it has the filters and the remotes for them.
-  git(runner_, from,
-      {"--work-tree=" + to, "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c",
-       "core.fsmonitor=false", "-c", "core.hooksPath=" + to + "/.git/hooks", "read-tree", "-u",
-       "--reset", "--no-recurse-submodules", commit},
-      {"GIT_INDEX_FILE=" + to + "/.git/index"});
-
-  // "160000 commit ID\tPATH".
-  for (const std::string& entry : split(ask({"ls-tree", "-r", "-d", "-z", commit}), {"\0", 1})) {
-    if (!entry.starts_with("160000 ")) continue;
-    const std::string name = entry.substr(entry.find('\t') + 1);
-    const std::string id = split(entry, " \t").at(2);
-    const std::string submodule = join_path(from, name);
-    if (!path_exists(submodule + "/.git")) {
-      missing_submodules_.push_back(relative_path(submodule, repository_));
-    } else if (try_git(runner_, submodule, {"cat-file", "-e", id}).succeeded()) {
-      check_out(submodule, id, join_path(to, name));
-    } else {
+  // A submodule is often cloned with one commit. The user's remote and credentials fetch another.
+  if (!try_git(runner_, from, {"cat-file", "-e", commit}).succeeded()) {
+    const Printed fetched =
+        try_git(runner_, to,
+                {"-c", "include.path=" + git_path("config"), "fetch", "--quiet", "--no-tags",
+                 "--no-recurse-submodules", "--depth=1", "origin", commit},
+                {"GIT_TERMINAL_PROMPT=0"});
+    if (!fetched.succeeded())
       throw input_error(fmt::format(
-          "--against: the base needs the commit {:.10} of the submodule {}, which is not "
-          "here\nFetch it with `{}`.",
-          id, name, shell_words({"git", "-C", shown_path(submodule), "fetch", "origin", id})));
+          "--against: the base needs the commit {:.10} of the submodule {}, which is not here and "
+          "could not be fetched\n{}\nFetch it with `{}`.",
+          commit, relative_path(from, repository_), join(last_words_of_tool(fetched), "\n"),
+          shell_words({"git", "-C", shown_path(from), "fetch", "origin", commit})));
+  }
+
+  // The user's repository writes the files, since only it has the filters and the remotes for them,
+  // and the patterns of a sparse checkout.
+  const Strings options = {"--work-tree=" + to,
+                           "-c",
+                           "index.sparse=false",
+                           "-c",
+                           "core.splitIndex=false",
+                           "-c",
+                           "core.fsmonitor=false",
+                           "-c",
+                           "core.hooksPath=" + to + "/.git/hooks"};
+  const auto with_options = [&](Strings words) {
+    words.insert(words.begin(), options.begin(), options.end());
+    return words;
+  };
+  const auto variables = [&](bool fills_lfs) {
+    return Strings{"GIT_INDEX_FILE=" + to + "/.git/index",
+                   "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + to + "/.git/objects",
+                   fmt::format("GIT_LFS_SKIP_SMUDGE={:d}", !fills_lfs)};
+  };
+  git(runner_, from,
+      with_options({"read-tree", "-u", "--reset", "--no-recurse-submodules", commit}),
+      variables(false));
+  fill_lfs_files(runner_, from, commit, to, [&](Strings words) {
+    return try_git(runner_, from, with_options(std::move(words)), variables(true));
+  });
+
+  // "MODE TYPE ID\tPATH".
+  for (const std::string& entry :
+       split(git(runner_, to, {"ls-tree", "-r", "-z", commit}), {"\0", 1})) {
+    const std::string name = entry.substr(entry.find('\t') + 1);
+    if (entry.starts_with("120000 ")) aim_link(join_path(to, name));
+    if (!entry.starts_with("160000 ")) continue;
+    const std::string submodule = join_path(from, name);
+    if (path_exists(submodule + "/.git")) {
+      check_out(submodule, split(entry, " \t").at(2), join_path(to, name));
+    } else {
+      missing_submodules_.push_back(relative_path(submodule, repository_));
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "against/roots.h"
 #include "base/files.h"
 #include "base/temporary.h"
 #include "process/command.h"
@@ -20,13 +21,14 @@ class BaseTree {
   BaseTree(CommandRunner& runner, std::string repository, const std::string& commit);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  /// The same text, with paths in the repository turned into paths in this tree.
-  [[nodiscard]] std::string relocated(const std::string& text) const;
+  /// From the repository to this tree.
+  [[nodiscard]] Roots roots() const { return {repository_, path_}; }
   /// The submodules that it lacks, since they are not checked out.
   [[nodiscard]] const Strings& missing_submodules() const { return missing_submodules_; }
 
  private:
   void check_out(const std::string& from, const std::string& commit, const std::string& to);
+  void aim_link(const std::string& link) const;
 
   CommandRunner& runner_;
   std::string repository_;

@@ -26,9 +26,9 @@ Strings last_words_of_tool(const Printed& printed) {
 }
 
 std::optional<BuildFailure> run_build(CommandRunner& runner, const std::vector<Strings>& commands,
-                                      const std::string& folder) {
+                                      const std::string& folder, const Strings& variables) {
   for (const Strings& words : commands) {
-    const Printed result = run_tool(runner, words, folder);
+    const Printed result = run_tool(runner, words, folder, variables);
     if (result.succeeded()) continue;
     BuildFailure failure{fmt::format("`{}` {}", shell_words(words), describe(result.ending)),
                          last_words_of_tool(result)};
@@ -40,27 +40,15 @@ std::optional<BuildFailure> run_build(CommandRunner& runner, const std::vector<S
   return std::nullopt;
 }
 
-Strings development_packages() {
-  const std::string path = "/var/lib/dpkg/status";
-  Strings packages;
-  std::string name;
-  for (const std::string& line : split(is_file(path) ? read_file(path) : "", "\n")) {
-    if (line.starts_with("Package: ")) name = line;
-    if (line.starts_with("Version: ") && name.ends_with("-dev")) packages.push_back(name + line);
-  }
-  return packages;
-}
-
-Strings build_variables() {
-  Strings variables = callers_variables();
-  std::erase_if(variables, [](const std::string& entry) {
+Strings build_variables_in(const Roots& roots) {
+  Strings variables;
+  for (const std::string& entry : callers_variables()) {
     const std::string name = entry.substr(0, entry.find('='));
-    return !is_among(name, {"CC", "CXX", "FC", "LD", "RUSTC", "RUSTUP_TOOLCHAIN", "CPATH",
-                            "LIBRARY_PATH", "PKG_CONFIG_PATH"}) &&
-           !(name.ends_with("FLAGS") && name != "MAKEFLAGS") && !name.starts_with("CMAKE_") &&
-           !name.starts_with("CARGO_PROFILE_");
-  });
-  std::sort(variables.begin(), variables.end());
+    const bool names_output = name.ends_with("TARGET_DIR") || name.ends_with("BUILD_DIR");
+    const std::string moved = roots.moved(
+        entry, [&](const std::string& path) { return names_output || path_exists(path); });
+    if (moved != entry) variables.push_back(moved);
+  }
   return variables;
 }
 

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "against/roots.h"
 #include "base/text.h"
 #include "process/tool.h"
 
@@ -19,12 +20,11 @@ struct BuildFailure {
 
 /// Runs the commands in turn, up to the first that fails.
 std::optional<BuildFailure> run_build(CommandRunner& runner, const std::vector<Strings>& commands,
-                                      const std::string& folder);
+                                      const std::string& folder, const Strings& variables = {});
 
-/// The caller's variables that are known to change what a build makes, as `NAME=value`.
-Strings build_variables();
-/// Names and versions of Debian's packages of headers and static libraries. What a build takes from
-/// those shows in no file that its program opens.
-Strings development_packages();
+/// Those of the caller's variables that lead into the checkout, as `NAME=value` for a build in
+/// another tree. One that leads to what that tree lacks, such as a compiler's cache, stays as it
+/// is.
+Strings build_variables_in(const Roots& roots);
 
 }  // namespace samegrind

@@ -48,7 +48,9 @@ Baseline baseline_of(Results results, Baseline::Kind kind, std::string name) {
   for (Measurement& run : matrix.runs) {
     if (!run.skipped) baseline.programs[run.id()].runs.push_back(std::move(run));
   }
+  // A commit can be measured under those settings after all.
   for (const NeedlessCell& cell : matrix.needless) {
+    if (kind == Baseline::Kind::commit) break;
     std::vector<Measurement>& runs = baseline.programs[unit_id(cell.program, cell.unit)].runs;
     for (size_t i = 0, count = runs.size(); i < count; ++i) {
       if (runs[i].setting == cell.same_as)

@@ -145,7 +145,9 @@ class RegressionJudge {
     const auto any = [&](bool Measurement::*flag) {
       return std::any_of(in_.runs.begin(), in_.runs.end(), std::mem_fn(flag));
     };
-    if (any(&Measurement::repeats_parent))
+    if (any(&Measurement::repeats_parent) ||
+        (base_ != nullptr && std::any_of(base_->runs.begin(), base_->runs.end(),
+                                         std::mem_fn(&Measurement::repeats_parent))))
       refuse("A child process began with its parent's counts, so those are in the totals twice.",
              "The run had to do without the tracer, and then only the children of `fork` in a "
              "dynamically linked program can be counted. `samegrind doctor` shows what works "

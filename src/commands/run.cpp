@@ -73,17 +73,16 @@ Report run_against(const Suite& suite, const RunOptions& options, MatrixOptions 
                    Executor& executor) {
   const SuiteOptions& input = options.input;
   BaseCommit base(suite,
-                  {options.against.value_or(""),
-                   {input.out, input.common.cache},
-                   defines_of(input),
-                   matrix.progress,
-                   matrix.remark},
+                  {options.against.value_or(""), defines_of(input), matrix.progress, matrix.remark},
                   executor);
   base.build_checkout(suite);
   matrix.selection.baseline = base.id();
   matrix.invocation.add("--against", base.id().substr(0, 12));
   matrix.baseline = [&](const Plan& plan, const Profiler& profiler) {
     return base.profile(plan, profiler);
+  };
+  matrix.extend_baseline = [&](const CellSampling& cells, Baseline& baseline) {
+    base.extend(cells, baseline);
   };
   // Its programs may not have existed before the build.
   Report report = run_matrix(suite_to_run(options), matrix, executor);

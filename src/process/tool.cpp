@@ -46,7 +46,12 @@ Printed run_tool(CommandRunner& runner, Strings words, const std::string& folder
                   .cwd = folder,
                   .timeout = std::chrono::hours(24)};
   command.environment.push_back("PWD=" + folder);
-  command.environment.insert(command.environment.end(), more.begin(), more.end());
+  for (const std::string& entry : more) {
+    std::erase_if(command.environment, [&](const std::string& other) {
+      return other.starts_with(entry.substr(0, entry.find('=') + 1));
+    });
+    command.environment.push_back(entry);
+  }
   return run_and_read(std::move(command), runner);
 }
 

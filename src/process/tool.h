@@ -15,7 +15,8 @@ Printed run_and_read(Command command, CommandRunner& runner, Streams streams = S
 Strings callers_variables();
 
 /// Git, CTest and the user's build run with the caller's environment, unlike a profiled program.
-/// The first word is looked up on PATH, or counts from `folder`. `more` are further variables.
+/// The first word is looked up on PATH, or counts from `folder`. `more` are further variables, or
+/// other values for the caller's.
 Printed run_tool(CommandRunner& runner, Strings words, const std::string& folder,
                  const Strings& more = {});
 
