@@ -61,9 +61,8 @@ TEST_F(Cases, ShareOneGoldenFileInWhichANewCasePassesAndAGoneOneIsReported) {
                     HasSubstr("name=\"prog / work/c / baseline\">\n      <failure")));
   EXPECT_THAT(shell(slower.found("regression", "reproduce")[0]).out,
               HasSubstr("FAIL  1 measurement of 1 program"));
-  must(
-      "! samegrind run --repeats 1; git apply samegrind-out/golden.patch; samegrind run --repeats "
-      "1");
+  EXPECT_EQ(run("--repeats 1").status, 1);
+  must("git apply samegrind-out/golden.patch; samegrind run --repeats 1");
 }
 
 TEST_F(Cases, AreJudgedAgainstABaseThatHasOthers) {

@@ -218,13 +218,14 @@ TEST_F(Gate, ThePatchMakesMissingFilesAndRespectsOddOnes) {
   write("repo/sub dir/s.yaml",
         "repeats: 1\nsettings: {s: {}}\ngolden_dir: 'g\"\xc3\xa9'\nprograms: {app: {command: "
         "../build/app, golden: cost}}");
-  const std::string accept =
-      "cd 'repo/sub dir'; ! samegrind run s.yaml --out ../../o; cd ..; git apply "
-      "../o/golden.patch; samegrind run 'sub dir/s.yaml'";
-  must(accept);
+  const auto accept = [&] {
+    EXPECT_EQ(shell("cd 'repo/sub dir'; samegrind run s.yaml --out ../../o").status, 1);
+    must("cd repo; git apply ../o/golden.patch; samegrind run 'sub dir/s.yaml'");
+  };
+  accept();
   must("sed -i 's/$/\\r/' repo/sub*/g*/app.golden; printf '# no end' >>repo/sub*/g*/app.golden");
   slow_down();
-  must(accept);
+  accept();
 }
 
 TEST_F(Gate, AnotherProcessorIsNoRegressionForCodeThatAsksIt) {

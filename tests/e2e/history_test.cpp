@@ -65,7 +65,8 @@ TEST_F(History, RecordsEachNightOnceWithItsCommitAlsoFromManyWriters) {
   must("samegrind report good --history h.db");
   EXPECT_EQ(read("h.db"), before);
   const auto nights_after = [&](const std::string& step) {
-    return shell(step + " >/dev/null; samegrind report bad --history resumed.db --format json")
+    must(step);
+    return shell("samegrind report bad --history resumed.db --format json")
         .count("/history/nights");
   };
   EXPECT_EQ(nights_after("true"), 1);

@@ -88,7 +88,7 @@ try samegrind report --history disk/h.db
 try samegrind report --report html=disk/r.html
 TMPDIR=disk try samegrind doctor
 samegrind report >disk/text; echo $?
-rm disk/text disk/ballast; diff -r old disk/g; cmp h.db disk/h.db; cmp r.html disk/r.html; ls disk)sh");
+rm disk/text disk/ballast; { diff -r old disk/g; cmp h.db disk/h.db; cmp r.html disk/r.html; } 2>&1; ls disk)sh");
   EXPECT_EQ(result.out, "3\n3\n3\n3\n3\ng\nh.db\nr.html\n") << result;
   const Strings lines = split(result.err, "\n");
   EXPECT_THAT(lines, testing::Each(testing::ContainsRegex("No space left|disk is full")));

@@ -21,7 +21,7 @@ TEST_F(Savings, SymbolsAloneGiveTheSameCountsAndTheReportSaysWhatWentUnchecked) 
   compile("prog", R"c(int main(void) { printf("%f\n", atof("1.5")); })c");
   suite("repeats: 1\ngolden_dir: g", "golden: process");
   const std::string profile = "samegrind-out/runs/prog/baseline/0/callgrind.out";
-  must("samegrind run --update --check attribution=error || true");
+  must("samegrind run --update --check attribution=error || [[ $? == 1 ]]");
   EXPECT_THAT(read(profile), HasSubstr("strtod_l.c"));
   EXPECT_THAT(read("samegrind-out/report.json"), Not(HasSubstr("system libraries")));
 

@@ -70,7 +70,7 @@ TEST_F(StoredVersion1, ResultsServeAsABaselineAndTheHistoryGainsMeasurements) {
         "settings: {baseline: {}}\nrepeats: 1\nprograms: {cost: {command: [./parser, parser.c]}}");
   const Result result = run("--baseline results --check profiler=off");
   EXPECT_THAT(result.found("regression", "function"), ElementsAre("parse_words")) << result;
-  must("samegrind report --history history.db || true");
+  EXPECT_EQ(shell("samegrind report --history history.db").status, 1);
   EXPECT_EQ(must("sqlite3 history.db 'PRAGMA user_version; SELECT count(*) FROM nights; SELECT "
                  "metric FROM measurements'"),
             "2\n3\nallocations\ninstructions\n");

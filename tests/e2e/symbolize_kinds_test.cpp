@@ -99,7 +99,7 @@ TEST_F(Binaries, DiscardedCodeDoesNotCoverLiveCode) {
 g++ -fuse-ld={} -Wl,--gc-sections first.o second.o -o prog
 if nm prog | grep unused; then exit 1; fi
 for name in $(nm -S prog | awk 'NF == 4 && $3 ~ /[TtW]/ {{ print $4 }}'); do
-  cmp <(answers prog $name) <(answers oracle $name); echo $name
+  answers prog $name >ours; answers oracle $name | cmp ours -; echo $name
 done)",
                                                   answers, linker));
     EXPECT_THAT(compared, AllOf(HasSubstr("main\n"), HasSubstr("perimeter"))) << linker;
