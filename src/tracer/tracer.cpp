@@ -81,7 +81,13 @@ int Tracer::attach() const {
   constexpr long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP |
                            PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
                            PTRACE_O_TRACEVFORK;
-  return ptrace(PTRACE_SEIZE, tasks_.begin()->first, 0, options) == 0 ? 0 : errno;
+  const Task& task = tasks_.begin()->second;
+  // From here on, a failed read or write is taken for a bad address of the program's. This process
+  // is a fork of that one, so the variable lies at the same address there.
+  static int scratch = 0;
+  const auto address = reinterpret_cast<uint64_t>(&scratch);
+  if (!task.get<int>(address) || !task.write(address, bytes_of(scratch))) return EPERM;
+  return ptrace(PTRACE_SEIZE, task.tid, 0, options) == 0 ? 0 : errno;
 }
 
 void Tracer::follow() {

@@ -266,6 +266,26 @@ TEST_F(Traced, WhereTracingIsForbiddenThatIsAllThatIsSaid) {
             "samegrind-tracer: error: tracing is forbidden here: Operation not permitted\n");
 }
 
+// Docker 20.10 allows `ptrace`, but not these two calls.
+TEST_F(Traced, WorksWithoutTheCallsThatCopyAnotherProcesssMemory) {
+  must("for call in process_vm_readv process_vm_writev pwrite64; do gcc -DCALL=SYS_$call " +
+       shell_words({SAMEGRIND_SOURCE_DIR "/tests/support/without_tracing.c"}) +
+       " -o no_$call; done");
+  compile("prog", R"(#include <sys/syscall.h>
+int main(void) {
+  static const long fixed = 7;
+  printf("%ld %d %ld %ld", time(0), __builtin_cpu_supports("avx"), sysconf(_SC_NPROCESSORS_ONLN), syscall(SYS_time, &fixed));
+})");
+  suite("repeats: 1\npin: all\nsettings: {old: {cpu: x86-64-v2}}");
+  const std::string denied = "./no_process_vm_readv ./no_process_vm_writev ";
+  result = shell(denied + "samegrind run --format json");
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(read("samegrind-out/runs/prog/old/0/stdout"), "1700000000 0 2 -1");
+  EXPECT_EQ(result.at("/measurements"), run().at("/measurements"));
+  EXPECT_THAT(shell(denied + "./no_pwrite64 " + shell_words({tracer}) + " -- /bin/true").err,
+              HasSubstr("tracing is forbidden here"));
+}
+
 TEST_F(Traced, TheQuestionsThatValgrindKeepsAskingDoNotStopIt) {
   // It asks for its thread's id around each `write`, with all arguments 0. A stop is a switch.
   compile("prog", R"(#include <fcntl.h>
