@@ -1,6 +1,7 @@
 // A project that gates its pull requests: the action's scripts under the runner's variables, the
 // proposed golden files, and the CMake function.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/escape.h"
 #include "support/sandbox.h"
@@ -112,6 +113,72 @@ commit base; git rev-parse HEAD >../base; git checkout -qb change; sed -i s/100/
   for (const char* wrong : {"INPUT_AGAINST=gone", "INPUT_AGAINST=--upload-pack=touch hacked",
                             "INPUT_AGAINST=main:other", "INPUT_CHECKS=regression"})
     EXPECT_EQ(step("gate", {wrong}).status, 2) << wrong;
+}
+
+/// The action's choice of a base, with a samegrind that only asks git about it.
+class ActionBase : public Gate {
+ protected:
+  void SetUp() override {
+    write("my prefix/bin/samegrind", R"(#!/bin/bash
+for word; do [[ $word != --against=* ]] || git log -1 --format=base:%s "${word#*=}"; done
+if [[ -d part ]] && git clone -q part ../clone; then echo cloned; fi
+git config user.name)");
+    write("home/.gitconfig", "[user]\nname = tester\nemail = test@example.invalid\n");
+    must(
+        R"(chmod +x my*/bin/*; export HOME=$PWD/home; mkdir temp; git init -qb main origin; cd origin
+commit() { for name; do git commit -q --allow-empty -m $name; git tag $name; done; }
+commit m1 m2 m3 m4; git checkout -qb topic m2; commit t1 t2 t3)");
+  }
+
+  /// What the step prints. `event` is JSON, in which `$(id TAG)` stands for a commit.
+  [[nodiscard]] std::string pushed(const std::string& branch, const std::string& event,
+                                   const std::string& against = "HEAD^1") const {
+    must(fmt::format(
+        R"sh(rm -rf repo; git clone -q --depth=1 --no-tags -b {} "file://$PWD/origin" repo
+id() {{ echo "\"$(git -C origin rev-parse "$1")\""; }}; cat >event <<END
+{{"repository": {{"default_branch": "main"}}, {}}}
+END)sh",
+        branch, event));
+    return step("gate", {"INPUT_AGAINST=" + against, "GITHUB_EVENT_NAME=push",
+                         "GITHUB_EVENT_PATH=" + path("event"),
+                         "GITHUB_SHA=" + std::string(trim(must("git -C repo rev-parse HEAD")))})
+        .out;
+  }
+};
+
+TEST_F(ActionBase, APushIsJudgedAsAWhole) {
+  const std::string zeros(40, '0');
+  const std::string created = R"("before": ")" + zeros + '"';
+  EXPECT_THAT(pushed("main", R"j("before": $(id m1))j"), HasSubstr("base:m1"));
+  EXPECT_THAT(pushed("topic", R"j("before": $(id t1))j"), HasSubstr("base:t1"));
+  EXPECT_THAT(pushed("main", R"j("before": $(id m1))j", "HEAD~2"), HasSubstr("base:m2"));
+  EXPECT_THAT(pushed("topic", created), HasSubstr("base:m2"));
+  EXPECT_THAT(pushed("topic", created, zeros), HasSubstr("base:m2"));
+  EXPECT_THAT(pushed("m4", created), HasSubstr("base:m3"));
+  // A rebase must not be blamed for what the default branch has gained.
+  EXPECT_THAT(pushed("topic", R"j("forced": true, "before": $(id m1))j"), HasSubstr("base:m2"));
+  EXPECT_THAT(pushed("main", R"j("forced": true, "before": $(id t3))j"), HasSubstr("base:t3"));
+  EXPECT_THAT(pushed("main", R"("forced": true, "commits": [{"id": $(id m3)}, {"id": $(id m4)}],)"
+                             R"("before": ")" +
+                                 std::string(40, '1') + '"'),
+              HasSubstr("base:m2"));
+}
+
+TEST_F(ActionBase, GitsOwnErrorIsShownButIsNoCommand) {
+  EXPECT_THAT(pushed("main", R"j("before": $(id m1))j", "gone"),
+              HasSubstr("git: fatal: couldn't find remote ref gone"));
+  EXPECT_THAT(step("gate", {"INPUT_AGAINST=##[error]"}).out,
+              AllOf(HasSubstr("git: fatal: "), Not(HasSubstr("##["))));
+}
+
+TEST_F(ActionBase, ACheckoutOfAnotherUserServesAsInAContainer) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can give files away";
+  must(R"(git clone -q --depth=1 "file://$PWD/origin" repo; cd repo
+git -c protocol.file.allow=always submodule -q add "file://$PWD/../origin" part; chown -R 1001 .)");
+  const std::string configuration = read("home/.gitconfig");
+  EXPECT_THAT(step("gate", {"INPUT_AGAINST=HEAD^1", "HOME=" + path("home")}).out,
+              HasSubstr("base:t2\ncloned\ntester\n"));
+  EXPECT_EQ(read("home/.gitconfig"), configuration);
 }
 
 TEST_F(Gate, TheArtifactsOfShardsCanBeMerged) {

@@ -6,7 +6,7 @@ inputs:
     description: The suite file.
     default: samegrind.yaml
   against:
-    description: A commit to build and profile too, and to hold the totals against. It is fetched if need be. The suite needs `build`.
+    description: A commit to build and profile too, and to hold the totals against. It is fetched if need be. For a push, HEAD^1 stands for the commit before the whole push. The suite needs `build`.
     default: ""
   checks:
     description: Levels of checks, one NAME=LEVEL a line, such as regression=warn.
