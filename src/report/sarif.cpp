@@ -44,12 +44,13 @@ std::string identity_of(const Finding& finding, const Workspace& workspace) {
   if (const std::string unit = finding.metric + std::string(own_measurement(finding));
       !unit.empty())
     hasher.add(unit);
-  std::string words = finding.function.empty() ? finding.message : "";
-  std::erase_if(words, [](char c) { return contains("0123456789,", {&c, 1}); });
-  for (const std::string& path : {finding.golden.file, finding.source.file}) {
-    if (!path.empty()) words = replace_all(words, path, file_name(path));
-  }
-  hasher.add(words);
+  if (finding.check == Check::setting) hasher.add(finding.setting);
+  // Counts, commits and paths differ from one job to the next.
+  Strings words = split(finding.function.empty() ? finding.message : "", " ");
+  std::erase_if(words, [](const std::string& word) {
+    return word.find_first_of("0123456789/") != std::string::npos;
+  });
+  hasher.add(join(words, " "));
   return to_hex(hasher.finish(), 24);
 }
 
@@ -98,8 +99,10 @@ std::string sarif_of(const Report& report, const Surroundings& surroundings) {
     Json result = result_of(issues[i], surroundings);
     const std::string identity = identity_of(*issues[i].finding, surroundings.workspace);
     const std::string fingerprint = fmt::format("{}:{}", identity, ++seen[identity]);
-    // Code scanning computes `primaryLocationLineHash` itself, and warns of any that it is given.
-    result["partialFingerprints"] = {{"samegrind/v1", fingerprint}};
+    // Code scanning reads only the second. Left to itself it hashes the text at the location, so an
+    // edit nearby would open a new alert, and all faults that point at the suite would share one.
+    result["partialFingerprints"] = {{"samegrind/v1", fingerprint},
+                                     {"primaryLocationLineHash", identity + ":1"}};
     results.push_back(std::move(result));
   }
   Json rules = Json::array();

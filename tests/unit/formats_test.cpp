@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/escape.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -137,12 +139,30 @@ TEST_F(Formats, ASarifFingerprintOutlivesLinesCountsAndSettings) {
                                .source = {"a.c", n}});
     return Result{.out = sarif_of(report, {.suite = "my suite.yaml"})};
   };
-  const std::string fingerprint = "/runs/0/results/0/partialFingerprints";
+  // Code scanning reads no other.
+  const std::string fingerprint = "/runs/0/results/0/partialFingerprints/primaryLocationLineHash";
   EXPECT_EQ(sarif("f", 1).at(fingerprint), sarif("f", 2).at(fingerprint));
   EXPECT_NE(sarif("f", 1).at(fingerprint), sarif("g", 1).at(fingerprint));
   EXPECT_EQ(sarif("f", 1).at("/runs/0/results/0/locations/0/physicalLocation/artifactLocation/uri"),
             "my%20suite.yaml");
   EXPECT_EQ(sarif("f", 1, Level::waived).count("/runs/0/results"), 0);
+}
+
+TEST_F(Formats, OneFaultIsOneAlertAndTwoOnOneLineAreTwo) {
+  Report report = matrix_report(2, 2, "");
+  report.findings = {
+      {.message = "The base 1a2b3c does not build.", .program = "p0", .setting = "s0"},
+      {.message = "The base 4d5e6f does not build.", .program = "p0", .setting = "s1"},
+      {.message = "The base 1a2b3c does not build.", .program = "p1", .setting = "s0"},
+      {.check = Check::setting, .message = "-AVX2 has no effect.", .setting = "s0"},
+      {.check = Check::setting, .message = "-BMI2 has no effect.", .setting = "s1"}};
+  const Result sarif{.out = sarif_of(report, {.suite = "suite.yaml"})};
+  Strings alerts;
+  for (size_t i = 0; i < report.findings.size(); ++i)
+    alerts.push_back(
+        sarif.at(fmt::format("/runs/0/results/{}/partialFingerprints/primaryLocationLineHash", i)));
+  EXPECT_EQ(alerts[0], alerts[1]);
+  EXPECT_EQ(std::set(alerts.begin(), alerts.end()).size(), 4);
 }
 
 TEST_F(Formats, APassWithNoWarningHasNoAnnotation) {
