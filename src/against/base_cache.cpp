@@ -13,6 +13,7 @@
 #include "base/temporary.h"
 #include "matrix/input_files.h"
 #include "store/results_folder.h"
+#include "store/secret_paths.h"
 #include "store/summary.h"
 #include "symbols/elf_file.h"
 
@@ -69,7 +70,8 @@ bool CachedBase::keep(const Results& results) const {
     entry += fmt::format("{}{}{}{}{}", name, '\0', content.size(), '\0', content);
   };
   try {
-    for (const auto& [path, digest] : dependencies_of(results.report.matrix.value(), root))
+    for (const auto& [path, digest] :
+         conceal_secrets(dependencies_of(results.report.matrix.value(), root), secrets))
       add("=" + path, to_hex(digest, 32));
     const TemporaryFolder scratch;
     const std::string summary = join_path(scratch.path(), results_file::summary);
@@ -104,7 +106,7 @@ std::optional<Results> CachedBase::restore(const std::string& folder) const try 
       write_scratch_file(join_path(folder, name), content);
       continue;
     }
-    const std::string path = name.substr(1);
+    const std::string path = reveal_secrets({{name.substr(1), {}}}, secrets).begin()->first;
     if (to_hex(state_in(root, path.starts_with('.') ? root + path.substr(1) : path, files), 32) !=
         content)
       return std::nullopt;

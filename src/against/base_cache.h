@@ -16,6 +16,7 @@ struct CachedBase {
   const Cache& cache;
   Digest key;
   std::string root;
+  Variables secrets;
 
   /// Keeps what a baseline needs. The runs' files must be as they left them. Returns false if the
   /// cache cannot be written.

@@ -38,13 +38,13 @@ std::optional<Suite> suite_in(const BaseTree& tree, const Suite& present, const 
 
 /// Make knows only the dependencies that its file lists, and neither flags nor variables are among
 /// those. Nothing if the suite does not run it, or there is no earlier build.
-std::optional<std::vector<Strings>> full_build_of(const Suite& suite) {
+std::optional<std::vector<BuildCommand>> full_build_of(const Suite& suite) {
   const auto is_built = [](const Program& program) { return program.unusable.empty(); };
   if (!suite.discovery && std::none_of(suite.programs.begin(), suite.programs.end(), is_built))
     return std::nullopt;
-  std::vector<Strings> commands = suite.build.value_or(std::vector<Strings>());
+  std::vector<BuildCommand> commands = suite.build.value_or(std::vector<BuildCommand>());
   bool has_make = false;
-  for (Strings& words : commands) {
+  for (auto& [words, written] : commands) {
     if (file_name(words.at(0)) != "make") continue;
     words.insert(words.begin() + 1, "--always-make");
     has_make = true;
@@ -103,9 +103,9 @@ void BaseCommit::build_checkout(const Suite& suite) {
   if (const auto full = full_build_of(suite); full && !run_build(executor_, *full, suite.folder))
     return;
   if (const auto failure =
-          run_build(executor_, suite.build.value_or(std::vector<Strings>()), suite.folder))
+          run_build(executor_, suite.build.value_or(std::vector<BuildCommand>()), suite.folder))
     throw input_error(fmt::format("the checkout does not build: {}\n{}", failure->what,
-                                  join(failure->last_words, "\n")));
+                                  suite.without_secrets(join(failure->last_words, "\n"))));
 }
 
 Baseline BaseCommit::profile(const Plan& plan, const Profiler& profiler) {
@@ -133,7 +133,8 @@ Baseline BaseCommit::profile(const Plan& plan, const Profiler& profiler) {
   baseline.listed = base_.listed;
   if (!base_.borrowed.empty())
     baseline.notices.push_back(fmt::format("{} lacks {}, and was given a copy from the checkout",
-                                           name_, list_of(base_.borrowed, 10)));
+                                           name_,
+                                           present_.without_secrets(list_of(base_.borrowed, 10))));
   return baseline;
 }
 
@@ -210,7 +211,7 @@ CachedBase BaseCommit::cached(const std::string& commit, const std::string& root
     for (const Setting& setting : present_.settings)
       hasher.add(processor_identity(program, setting));
   }
-  return {executor_.cache(), hasher.finish(), root};
+  return {executor_.cache(), hasher.finish(), root, options_.defines};
 }
 
 Baseline BaseCommit::failed(const ProgramBaseline& failure) const {
@@ -230,14 +231,15 @@ std::optional<ProgramBaseline> BaseCommit::build() {
   make_folders(folder);
   // The base's own commands, since a change may lie in the flags that they give.
   const std::optional<Suite> own_suite = suite_in(tree, present_, options_.defines);
-  std::vector<Strings> commands =
+  std::vector<BuildCommand> commands =
       (own_suite && own_suite->build ? own_suite->build : present_.build)
-          .value_or(std::vector<Strings>());
-  for (Strings& words : commands) {
+          .value_or(std::vector<BuildCommand>());
+  for (auto& [words, written] : commands) {
     for (std::string& word : words) word = tree.roots().moved(word);
   }
   auto failure = run_build(executor_, commands, folder, build_variables_in(tree.roots()));
   if (!failure) return std::nullopt;
+  for (std::string& line : failure->last_words) line = present_.without_secrets(line);
   if (const Strings& missing = tree.missing_submodules(); !missing.empty())
     failure->last_words.push_back("Submodules that are not checked out here: " + list_of(missing));
   return ProgramBaseline{
@@ -252,11 +254,11 @@ std::optional<ProgramBaseline> BaseCommit::build() {
 std::optional<ProgramBaseline> BaseCommit::use_of_checkout(const Matrix& matrix) const {
   const Roots roots = tree_.value().roots();
   InputFiles files;
-  const auto failure = [](const char* verb, const std::string& path) {
+  const auto failure = [&](const char* verb, const std::string& path) {
     return ProgramBaseline{
         .failure = fmt::format(
             "The base {} {} of the checkout, so it was not its own program that was measured.",
-            verb, shown_path(path)),
+            verb, present_.without_secrets(shown_path(path))),
         .advice =
             "Use paths that are relative to the suite's folder, also in the build and in scripts."};
   };

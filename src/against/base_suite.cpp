@@ -161,7 +161,8 @@ BaseSuite base_suite_of(const Plan& plan, const BaseTree& tree,
        .profiler = profiler,
        .repeats = present.repeats,
        .settings = present.settings_were_chosen ? std::vector<Setting>() : present.settings,
-       .keep = Keep::none}};
+       .keep = Keep::none,
+       .secrets = present.secrets}};
   for (Setting& setting : base.suite.settings) setting.env = tree.roots().moved(setting.env);
   Strings names;
   std::vector<const Program*> declared;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "base/escape.h"
 #include "base/files.h"
 
 namespace samegrind {
@@ -25,12 +24,13 @@ Strings last_words_of_tool(const Printed& printed) {
   return {first, first + std::min(most, lines.end() - first)};
 }
 
-std::optional<BuildFailure> run_build(CommandRunner& runner, const std::vector<Strings>& commands,
+std::optional<BuildFailure> run_build(CommandRunner& runner,
+                                      const std::vector<BuildCommand>& commands,
                                       const std::string& folder, const Strings& variables) {
-  for (const Strings& words : commands) {
+  for (const auto& [words, written] : commands) {
     const Printed result = run_tool(runner, words, folder, variables);
     if (result.succeeded()) continue;
-    BuildFailure failure{fmt::format("`{}` {}", shell_words(words), describe(result.ending)),
+    BuildFailure failure{fmt::format("`{}` {}", written, describe(result.ending)),
                          last_words_of_tool(result)};
     if (is_among("&&", words))
       failure.last_words.emplace_back(

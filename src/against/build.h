@@ -19,7 +19,8 @@ struct BuildFailure {
 };
 
 /// Runs the commands in turn, up to the first that fails.
-std::optional<BuildFailure> run_build(CommandRunner& runner, const std::vector<Strings>& commands,
+std::optional<BuildFailure> run_build(CommandRunner& runner,
+                                      const std::vector<BuildCommand>& commands,
                                       const std::string& folder, const Strings& variables = {});
 
 /// Those of the caller's variables that lead into the checkout, as `NAME=value` for a build in

@@ -52,10 +52,9 @@ std::string name_behind_wrappers(const Program& program) {
   return program.name;
 }
 
-std::string reproducer(const HuntOptions& options, const ProgramHunt& hunt, const Cause& cause,
-                       bool whole_process) {
-  Invocation rerun =
-      invocation_of(options.input, "hunt").for_program(hunt.program, hunt.measurement);
+std::string reproducer(const HuntOptions& options, const Invocation& invocation,
+                       const ProgramHunt& hunt, const Cause& cause, bool whole_process) {
+  Invocation rerun = invocation.for_program(hunt.program, hunt.measurement);
   for (const std::string& setting : options.input.settings) rerun.add("--setting", setting);
   if (cause.source == Source::profiler_layout) {
     rerun.add("--function", cause.culprit.function);
@@ -87,18 +86,20 @@ ExitStatus hunt_command(const HuntOptions& options) {
   if (options.runs != 0) plan.runs = options.runs;
   if (!options.time.empty())
     plan.time = read_duration({Yaml::Kind::scalar, "--time", options.time}, "it");
+  Suite suite = suite_of(input, "hunt");
+  const Invocation invocation = invocation_of(input, suite, "hunt");
   plan.finish = [&](HuntReport& report) {
     for (ProgramHunt& hunt : report.programs) {
       for (Cause& cause : hunt.causes) {
-        if (cause.reproduce.empty())
-          cause.reproduce = reproducer(options, hunt, cause, options.whole_process);
+        // The hunt's own line is the profiler's command, with the whole environment.
+        if (cause.reproduce.empty() || !invocation.secret_names.empty())
+          cause.reproduce = reproducer(options, invocation, hunt, cause, options.whole_process);
       }
       for (Cause& effect : hunt.library_effects)
-        effect.reproduce = reproducer(options, hunt, effect, true);
+        effect.reproduce = reproducer(options, invocation, hunt, effect, true);
     }
     return json_of(report);
   };
-  Suite suite = suite_of(input, "hunt");
   if (suite.path.empty() && input.programs.empty() &&
       is_system_program(suite.programs.at(0).executable))
     suite.programs[0].name = name_behind_wrappers(suite.programs[0]);

@@ -105,10 +105,10 @@ Report run_with_baseline(Suite suite, const std::string& folder, MatrixOptions m
 
 ExitStatus run_command(const RunOptions& options) {
   const SuiteOptions& input = options.input;
-  MatrixOptions matrix{selection_of(options), invocation_of(input, "run"), input.out,
-                       options.resume};
+  MatrixOptions matrix{selection_of(options), {}, input.out, options.resume};
   matrix.json_of = [](const Report& report) { return json_of(report); };
   Suite suite = suite_to_run(options);
+  matrix.invocation = invocation_of(input, suite, "run");
   const std::string suite_path = suite.path;
 
   catch_interrupts();

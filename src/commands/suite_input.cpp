@@ -1,6 +1,7 @@
 #include "commands/suite_input.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include "base/files.h"
 #include "suite/loader.h"
@@ -30,10 +31,19 @@ Suite load(const SuiteOptions& options, std::string_view verb) {
   return load_suite(path, defines_of(options));
 }
 
+/// Valgrind would write one into the results folder, with the program's environment in it.
+void forbid_core_dumps() {
+  rlimit limit{};
+  getrlimit(RLIMIT_CORE, &limit);
+  limit.rlim_cur = 0;
+  setrlimit(RLIMIT_CORE, &limit);
+}
+
 }  // namespace
 
 Suite suite_of(const SuiteOptions& options, std::string_view verb) {
   Suite suite = load(options, verb);
+  if (!suite.secrets.empty()) forbid_core_dumps();
   if (options.repeats != 0) suite.repeats = options.repeats;
   if (!options.valgrind.empty()) suite.profiler = options.valgrind;
   if (options.timeout.empty()) return suite;
@@ -43,10 +53,16 @@ Suite suite_of(const SuiteOptions& options, std::string_view verb) {
   return suite;
 }
 
-Invocation invocation_of(const SuiteOptions& options, const std::string& verb) {
+Invocation invocation_of(const SuiteOptions& options, const Suite& suite, const std::string& verb) {
   Invocation invocation{{options.self, verb}, options.command};
   if (!options.suite.empty()) invocation.words.push_back(options.suite);
-  for (const std::string& define : options.defines) invocation.add("--define", define);
+  for (const auto& [name, value] : defines_of(options)) {
+    if (suite.secrets.contains(name)) {
+      invocation.secret_names.push_back(name);
+    } else {
+      invocation.add("--define", fmt::format("{}={}", name, value));
+    }
+  }
   invocation.add("--valgrind", options.valgrind);
   invocation.add("--timeout", options.timeout);
   if (options.repeats != 0) invocation.add("--repeats", std::to_string(options.repeats));

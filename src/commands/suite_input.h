@@ -36,6 +36,6 @@ Variables defines_of(const SuiteOptions& options);
 Suite suite_of(const SuiteOptions& options, std::string_view verb);
 
 /// The command line that does the same work again, but for the choice of programs and settings.
-Invocation invocation_of(const SuiteOptions& options, const std::string& verb);
+Invocation invocation_of(const SuiteOptions& options, const Suite& suite, const std::string& verb);
 
 }  // namespace samegrind

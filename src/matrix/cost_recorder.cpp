@@ -78,7 +78,7 @@ void CostRecorder::measure(const std::string& name, const Program& program,
   add("command", digest_of(replace_all(join(words, "\n"), root_, "")));
   for (const auto& [path, digest] : run.inputs->others) {
     if (path.starts_with(root_ + "/") && !is_executable(path) && symbolizer_.file(path) == nullptr)
-      add("input " + path.substr(root_.size() + 1), digest);
+      add("input " + suite_.without_secrets(path.substr(root_.size() + 1)), digest);
   }
   std::optional<int64_t> built;
   for (const std::string& object : run.own.objects)

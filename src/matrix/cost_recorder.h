@@ -18,7 +18,10 @@ std::string project_root(const Suite& suite);
 class CostRecorder {
  public:
   CostRecorder(const Suite& suite, Toolchain machine, Symbolizer& symbolizer)
-      : root_(project_root(suite)), machine_(std::move(machine)), symbolizer_(symbolizer) {}
+      : suite_(suite),
+        root_(project_root(suite)),
+        machine_(std::move(machine)),
+        symbolizer_(symbolizer) {}
 
   /// The run must be usable, and have its inputs.
   void record(const Program& program, const RunFiles& files, Measurement& run);
@@ -33,6 +36,7 @@ class CostRecorder {
   void measure(const std::string& name, const Program& program, std::span<const Profile> profiles,
                const OwnCode& own, const Measurement& run, Recorded& recorded) const;
 
+  const Suite& suite_;
   std::string root_;
   Toolchain machine_;
   Symbolizer& symbolizer_;

@@ -191,7 +191,8 @@ class MatrixRun {
 
   JournalContent resume(const Plan& plan, RunIdentity& identity, const ResultsFolder& results,
                         Provenance& provenance) const {
-    JournalContent stored = salvage_journal(results.path_of(results_file::journal));
+    JournalContent stored =
+        salvage_journal(results.path_of(results_file::journal), plan.suite().secrets);
     const std::set<std::string> failed = failing_programs(stored);
     std::set<std::string> lost;
     for (const PlannedProgram& planned : plan.programs()) {

@@ -46,4 +46,17 @@ void Program::sign(Finding& finding) const {
   if (!unit.name.empty()) finding.measurement = unit.name;
 }
 
+std::string Suite::without_secrets(std::string printed) const {
+  // The longest go first, since one may hold another. A tool's output is cut into lines.
+  std::multimap<size_t, std::pair<std::string, std::string>, std::greater<>> pieces;
+  for (const auto& [name, value] : secrets) {
+    for (const std::string& line : split(value, "\r\n")) pieces.insert({line.size(), {line, name}});
+  }
+  for (const auto& [size, piece] : pieces) {
+    if (size >= shortest_secret)
+      printed = replace_all(printed, piece.first, "${" + piece.second + "}");
+  }
+  return printed;
+}
+
 }  // namespace samegrind

@@ -161,6 +161,12 @@ struct Discovery {
   std::string place;
 };
 
+struct BuildCommand {
+  Strings words;
+  /// For messages: as the suite has it, with the names of variables and not their values.
+  std::string written;
+};
+
 struct Suite {
   /// The file as the user named it, and the folder that its paths count from. A bare command has
   /// no file.
@@ -180,11 +186,20 @@ struct Suite {
   Keep keep = Keep::all;
   /// Whether kept profiles are gzipped.
   bool compress = false;
-  /// The commands that build the programs, each as its words. Only `--against` runs them.
-  std::optional<std::vector<Strings>> build;
+  /// The commands that build the programs. Only `--against` runs them.
+  std::optional<std::vector<BuildCommand>> build;
   /// src/units adds its programs.
   std::optional<Discovery> discovery;
+  /// The values from `--define`, which are never stored or shown. One that every program has in its
+  /// command is not among them, since each profile names its command.
+  Variables secrets;
+
+  /// Text from outside, such as what a tool has printed, with `${name}` for each secret.
+  [[nodiscard]] std::string without_secrets(std::string printed) const;
 };
+
+/// Where a secret has to be searched for, a shorter one would be found by chance.
+constexpr size_t shortest_secret = 6;
 
 /// The most runs in one plan, and so the most repeats.
 constexpr unsigned most_runs = 1'000'000;

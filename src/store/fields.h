@@ -82,7 +82,7 @@ inline void fields(Members m, Selection& v) {
   m("programs", v.programs)("settings", v.settings)("checks", v.checks)("strict", v.strict)("baseline", v.baseline)
    ("measurements", v.measurements);
 }
-inline void fields(Members m, Invocation& v) { m("words", v.words)("command", v.command); }
+inline void fields(Members m, Invocation& v) { m("words", v.words)("command", v.command)("secrets", v.secret_names); }
 
 // Runs and programs.
 inline void fields(Members m, GoldenFunction& v) {

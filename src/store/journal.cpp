@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "store/records.h"
+#include "store/secret_paths.h"
 
 namespace samegrind {
 namespace {
@@ -10,11 +11,11 @@ template <typename Part>
 using Parts = std::map<Digest, std::shared_ptr<const Part>>;
 
 /// Makes `run` refer to its part by a digest, and gives the part's own line if it is new.
-template <typename Part>
+template <typename Part, typename Encode>
 std::string share(const char* kind, std::shared_ptr<const Part>& part, Parts<Part>& known,
-                  codec::Value& run) {
+                  codec::Value& run, Encode encode) {
   if (!part) return "";
-  const codec::Value json = codec::encode(*part);
+  const codec::Value json = encode(*part);
   const auto [it, is_new] = known.try_emplace(digest_of(json.dump()), part);
   part = it->second;
   run[kind] = codec::encode(it->first);
@@ -34,7 +35,7 @@ std::shared_ptr<const Part> recall(const char* kind, const codec::Value& run,
 
 }  // namespace
 
-JournalContent salvage_journal(const std::string& path) {
+JournalContent salvage_journal(const std::string& path, const Variables& secrets) {
   JournalContent content;
   if (!is_file(path)) return content;
   Parts<GoldenSample> golden_parts;
@@ -49,7 +50,10 @@ JournalContent salvage_journal(const std::string& path) {
     } else if (record.kind == "golden") {
       remember(record, golden_parts);
     } else if (record.kind == "inputs") {
-      remember(record, inputs);
+      auto files = record.as<RunInputs>();
+      for (FileDigests* some : {&files.others, &files.opened})
+        *some = reveal_secrets(*some, secrets);
+      inputs[digest_of(record.json)] = std::make_shared<const RunInputs>(std::move(files));
     } else if (record.kind == "attribution") {
       remember(record, attribution);
     } else if (record.kind == "run") {
@@ -89,7 +93,7 @@ AddressPlaces read_places(const std::string& path, const std::string& program) {
 
 Journal::Journal(std::string path, const Heading& heading, const PlanRecord& plan,
                  const SettingsRecord& settings, JournalContent& earlier)
-    : path_(std::move(path)) {
+    : path_(std::move(path)), secrets_(plan.suite.secrets) {
   std::string text =
       record_of("heading", heading) + record_of("plan", plan) + record_of("settings", settings);
   for (auto& [folder, run] : earlier.runs) text += lines_of(run);
@@ -114,9 +118,13 @@ void Journal::add(const std::string& program, const AddressPlaces& places) {
 
 std::string Journal::lines_of(Measurement& run) {
   codec::Value json = codec::encode(run);
-  std::string lines = share("golden", run.golden, golden_parts_, json);
-  lines += share("inputs", run.inputs, inputs_, json);
-  lines += share("attribution", run.attribution, attribution_, json);
+  std::string lines = share("golden", run.golden, golden_parts_, json, codec::encode<GoldenSample>);
+  lines += share("inputs", run.inputs, inputs_, json, [&](RunInputs files) {
+    for (FileDigests* some : {&files.others, &files.opened})
+      *some = conceal_secrets(*some, secrets_);
+    return codec::encode(files);
+  });
+  lines += share("attribution", run.attribution, attribution_, json, codec::encode<Findings>);
   return lines + record_line("run", json);
 }
 

@@ -105,8 +105,9 @@ struct JournalContent {
   size_t skipped_lines = 0;
 };
 
-/// All that is whole, and nothing if there is no file.
-JournalContent salvage_journal(const std::string& path);
+/// All that is whole, and nothing if there is no file. Without the suite's secrets, the inputs
+/// whose paths hold one count as changed.
+JournalContent salvage_journal(const std::string& path, const Variables& secrets = {});
 /// These two are large, and needed of few shards. They throw a machine error for a damaged line.
 PlanRecord read_plan(const std::string& path);
 AddressPlaces read_places(const std::string& path, const std::string& program);
@@ -127,6 +128,7 @@ class Journal {
   std::string lines_of(Measurement& run);
 
   std::string path_;
+  Variables secrets_;
   std::mutex mutex_;
   /// What has been written, by its digest.
   std::map<Digest, std::shared_ptr<const GoldenSample>> golden_parts_;

@@ -97,7 +97,7 @@ void each_member(Waiver& waiver, Visit visit) {
 template <typename Visit>
 void each_member(Suite& suite, Visit visit) {
   auto& [path, folder, profiler, repeats, golden_dir, settings, settings_were_chosen, checks,
-         waivers, programs, keep, compress, build, discovery] = suite;
+         waivers, programs, keep, compress, build, discovery, secrets] = suite;
   visit("path", path, MemberUse::storing);
   visit("folder", folder, MemberUse::nothing);
   // The profiler that is found counts, not its name.
@@ -111,9 +111,8 @@ void each_member(Suite& suite, Visit visit) {
   visit("programs", programs, MemberUse::storing);
   visit("keep", keep, MemberUse::judging);
   visit("compress", compress, MemberUse::nothing);
-  // What it builds counts.
-  visit("build", build, MemberUse::nothing);
-  // Nor is `discovery`, which has become programs by now.
+  // Three are not visited. What `build` builds counts, `discovery` has become programs by now, and
+  // `secrets` count where they are used.
 }
 
 /// Where two values are to be told apart. Between machines, the folders that files lie in do not

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "base/files.h"
 #include "base/phrases.h"
 
@@ -24,6 +27,24 @@ std::string Expander::path(const Yaml& value) {
 std::string Expander::command(const Yaml& value) {
   const std::string plain = text(value);
   return contains(plain, "/") ? expand(value, true, 0) : plain;
+}
+
+Strings Expander::command_line(const std::vector<Yaml>& words) {
+  std::set<std::string> earlier = std::exchange(used_, {});
+  Strings line;
+  for (const Yaml& word : words) line.push_back(line.empty() ? command(word) : text(word));
+  used_by_commands_.push_back(used_);
+  used_.merge(earlier);
+  return line;
+}
+
+Variables Expander::secrets() const {
+  Variables secrets = defines_;
+  std::erase_if(secrets, [&](const auto& define) {
+    return std::all_of(used_by_commands_.begin(), used_by_commands_.end(),
+                       [&](const auto& used) { return used.contains(define.first); });
+  });
+  return secrets;
 }
 
 void Expander::require_defines_used() const {

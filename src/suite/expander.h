@@ -24,6 +24,11 @@ class Expander {
   std::string path(const Yaml& value);
   /// Expanded as a path if it has a slash, but left relative if it is the suite's own.
   std::string command(const Yaml& value);
+  /// A program's whole command.
+  Strings command_line(const std::vector<Yaml>& words);
+
+  /// The `--define`s that some of those commands do without.
+  [[nodiscard]] Variables secrets() const;
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
 
@@ -38,6 +43,8 @@ class Expander {
   Variables defines_;
   std::string folder_;
   std::set<std::string> used_;
+  /// What each command has used.
+  std::vector<std::set<std::string>> used_by_commands_;
   size_t work_ = 0;
 };
 

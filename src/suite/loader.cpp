@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/escape.h"
 #include "base/files.h"
 #include "base/phrases.h"
 #include "suite/cpu_features.h"
@@ -68,20 +69,24 @@ void read_profiler(const Yaml& value, Expander& expander, Suite& suite, Program&
 }
 
 /// One command, or a list of them.
-std::vector<Strings> read_build(const Yaml& value, Expander& expander) {
+std::vector<BuildCommand> read_build(const Yaml& value, Expander& expander) {
   if (value.kind == Yaml::Kind::map)
     throw value.error("build must be a command or a list of them, but is a map");
   if (value.kind == Yaml::Kind::nothing)
     throw value.error("build is empty; write [] if there is nothing to build");
-  std::vector<Strings> commands;
+  std::vector<BuildCommand> commands;
   for (const Yaml& command : value.kind == Yaml::Kind::scalar ? std::vector{value} : value.items) {
-    Strings& words = commands.emplace_back();
-    for (const Yaml& word : read_words(command, "a command of build"))
+    Strings words;
+    Strings written;
+    for (const Yaml& word : read_words(command, "a command of build")) {
       words.push_back(expander.text(word));
+      written.push_back(word.text);
+    }
     if (words.empty()) throw command.error("the command is empty");
     if (words[0].starts_with('-'))
       throw command.error(in_quotes(words[0]) +
                           " is no command; each entry of build is a whole one, as in [make -j4]");
+    commands.push_back({words, shell_words(written)});
   }
   return commands;
 }
@@ -160,6 +165,8 @@ Suite load_suite(const std::string& path, const Variables& defines) {
     apply_limits(!suite.golden_dir.empty(), suite.programs.back());
   }
   expander.require_defines_used();
+  // CTest's tests have commands of their own.
+  suite.secrets = suite.discovery ? defines : expander.secrets();
   return suite;
 }
 

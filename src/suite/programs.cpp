@@ -75,10 +75,7 @@ void read_stdin(const Yaml& value, Expander& expander, Program& program) {
 void read_command(const Yaml& value, Expander& expander, Program& program) {
   const std::vector<Yaml> words = read_words(value, "command");
   if (words.empty()) throw value.error("the command is empty");
-  for (const Yaml& word : words) {
-    program.command.push_back(program.command.empty() ? expander.command(word)
-                                                      : expander.text(word));
-  }
+  program.command = expander.command_line(words);
   if (const auto problem = resolve_command(program, expander.folder()))
     program.unusable = words[0].error(*problem).what();
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/error.h"
 #include "base/escape.h"
@@ -26,7 +27,17 @@ Invocation Invocation::for_program(const std::string& program, const std::string
 }
 
 std::string Invocation::text() const {
-  return shell_words(words) + (command.empty() ? "" : " -- " + shell_words(command));
+  std::string line = shell_words(words);
+  for (const std::string& name : secret_names) {
+    std::string variable =
+        (std::isdigit(static_cast<unsigned char>(name[0])) != 0 ? "_" : "") + name;
+    std::replace_if(
+        variable.begin(), variable.end(), [](unsigned char c) { return std::isalnum(c) == 0; },
+        '_');
+    // The `?` makes the shell stop if the variable is not set.
+    line += fmt::format(R"( --define {}="${{{}?}}")", shell_words({name}), variable);
+  }
+  return line + (command.empty() ? "" : " -- " + shell_words(command));
 }
 
 std::vector<size_t> chosen_names(const Strings& names, const Strings& patterns,

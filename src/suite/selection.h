@@ -47,6 +47,8 @@ struct Invocation {
   Strings words;
   /// What follows `--`.
   Strings command;
+  /// Each is given to `--define`, with its value from the shell's variable of that name.
+  Strings secret_names;
 
   /// Nothing is added for an empty value.
   void add(const std::string& option, const std::string& value);
