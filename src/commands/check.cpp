@@ -16,6 +16,7 @@
 #include "measure/own_code.h"
 #include "measure/symbolizer.h"
 #include "profile/profile_file.h"
+#include "store/measured_sources.h"
 
 namespace samegrind {
 namespace {
@@ -117,6 +118,7 @@ ExitStatus check_command(const CheckOptions& options) {
   if (!found.skipped.empty()) {
     report.notices.push_back({"", "passed over what is no profile: " + list_of(found.skipped, 2)});
   }
+  take_sources(report);
   return publish(report, options.common, "", "");
 }
 

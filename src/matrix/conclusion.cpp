@@ -17,6 +17,7 @@
 #include "matrix/provenance.h"
 #include "measure/settings.h"
 #include "store/breakdowns.h"
+#include "store/measured_sources.h"
 #include "store/summary.h"
 
 namespace samegrind {
@@ -346,6 +347,7 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
   drop_repeated_attribution(report.findings);
   if (report.complete) require_usable_runs(plan, report);
   add_reproducers(record.invocation, report);
+  take_sources(report, plan.suite().programs, judged.sources_of_shards);
 
   const std::string patch = proposed_goldens(plan, judged, report);
   if (!patch.empty()) report.patch = results_file::patch;

@@ -28,6 +28,8 @@ struct JudgedMatrix {
   Provenance provenance;
   /// An interrupt came before the further runs that some totals need.
   bool has_waiting_totals = false;
+  /// Only for `merge`.
+  std::optional<MeasuredSources> sources_of_shards;
 };
 
 /// Gives the text of `report.json`; the renderers lie in a later folder.

@@ -7,6 +7,15 @@
 
 namespace samegrind {
 
+MeasuredSources::Excerpt MeasuredSources::excerpt(const SourceLine& at, uint64_t before,
+                                                  uint64_t after) const {
+  Excerpt excerpt{at.line > before ? at.line - before : 1};
+  for (SourceLine next{at.file, excerpt.first_line};
+       lines.contains(at) && next.line <= at.line + after && lines.contains(next); ++next.line)
+    excerpt.lines.push_back(lines.at(next));
+  return excerpt;
+}
+
 Verdict Report::verdict() const {
   if (!complete) return Verdict::incomplete;
   return has_error(findings) ? Verdict::fail : Verdict::pass;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -106,6 +107,23 @@ struct Matrix {
   [[nodiscard]] size_t runs_in_cell(const std::string& program, const std::string& setting) const;
 };
 
+/// What a report may quote; see store/measured_sources.h.
+struct MeasuredSources {
+  /// How many lines are taken on each side of one that the report points at.
+  static constexpr uint64_t reach = 6;
+
+  std::map<SourceLine, std::string> lines;
+  /// Only of a shard: digests of its programs' source files.
+  std::set<Digest> contents;
+
+  struct Excerpt {
+    uint64_t first_line = 0;
+    Strings lines;
+  };
+  /// The lines around one; none if it was not taken.
+  [[nodiscard]] Excerpt excerpt(const SourceLine& at, uint64_t before, uint64_t after) const;
+};
+
 struct Report {
   /// From `run`.
   std::optional<Matrix> matrix;
@@ -118,6 +136,7 @@ struct Report {
   /// The file in the results folder that proposes new golden files; empty if there is none.
   std::string patch;
   bool complete = true;
+  MeasuredSources sources;
 
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] size_t count(Level level) const;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "history/trend_types.h"
-#include "report/workspace.h"
+#include "store/workspace.h"
 
 namespace samegrind {
 

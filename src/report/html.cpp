@@ -88,7 +88,7 @@ Json printable_json(Json value) {
   return value;
 }
 
-std::string data_of(const Report& report, const Workspace& workspace) {
+std::string data_of(const Report& report) {
   Json data = {{"issues", Json::array()}, {"sources", Json::object()}};
   std::map<SourceLine, Json> excerpts;
   for (const Issue& issue : issues_of(report.findings)) {
@@ -99,7 +99,7 @@ std::string data_of(const Report& report, const Workspace& workspace) {
     entry["count"] = issue.count;
     const auto [it, is_new] = excerpts.try_emplace(finding.source);
     if (is_new) {
-      const Workspace::Excerpt excerpt = workspace.excerpt(finding.source);
+      const MeasuredSources::Excerpt excerpt = report.sources.excerpt(finding.source, 2, 6);
       if (!excerpt.lines.empty()) it->second = std::to_string(excerpts.size());
       if (!excerpt.lines.empty())
         data["sources"][it->second.get<std::string>()] = {{"first", excerpt.first_line},
@@ -126,8 +126,7 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
       markup_text(summary_of(report)));
   if (surroundings.trends != nullptr) body += nightly_html(*surroundings.trends);
   if (report.matrix)
-    body += totals_html(*report.matrix, surroundings.workspace) +
-            grid_of(*report.matrix, report.findings);
+    body += totals_html(*report.matrix, report.sources) + grid_of(*report.matrix, report.findings);
   body +=
       "<h2 id=\"findings\">Findings</h2>\n<div id=\"filters\"></div>\n<p id=\"status\" "
       "class=\"hint\" role=\"status\"></p>\n<div id=\"list\"></div>\n"
@@ -163,8 +162,7 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
 </body>
 </html>
 )",
-                     verdict_word(report), page_style, body,
-                     data_of(report, surroundings.workspace), page_script);
+                     verdict_word(report), page_style, body, data_of(report), page_script);
 }
 
 }  // namespace samegrind

@@ -11,7 +11,7 @@
 #include "report/difference_text.h"
 #include "report/page.h"
 #include "report/totals.h"
-#include "report/workspace.h"
+#include "store/workspace.h"
 
 namespace samegrind {
 namespace {

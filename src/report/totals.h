@@ -44,8 +44,7 @@ std::string line_of(const TotalRow& row);
 void write_totals(const Matrix& matrix, Page& page);
 std::string totals_markdown(const Matrix& matrix);
 
-class Workspace;
 /// The table, and for what changed most its lines and its flame graph.
-std::string totals_html(const Matrix& matrix, const Workspace& workspace);
+std::string totals_html(const Matrix& matrix, const MeasuredSources& sources);
 
 }  // namespace samegrind

@@ -8,7 +8,6 @@
 #include "report/difference_text.h"
 #include "report/growth_text.h"
 #include "report/totals.h"
-#include "report/workspace.h"
 
 namespace samegrind {
 
@@ -43,8 +42,8 @@ std::string row_html(const TotalRow& row, double scale, const std::string& link)
                   row.limit_text()));
 }
 
-std::string lines_html(const Payer& payer, const Growth& growth, const Workspace& workspace) {
-  const Workspace::Excerpt excerpt = workspace.excerpt(payer.place.source, 4, 4);
+std::string lines_html(const Payer& payer, const Growth& growth, const MeasuredSources& sources) {
+  const MeasuredSources::Excerpt excerpt = sources.excerpt(payer.place.source, 4, 4);
   if (excerpt.lines.empty()) return "";
   std::string html = R"(<div class="wide"><table class="lines"><tr>)";
   html += growth.has_baseline_lines ? "<th>before<th>after<th>change<th><th>" : "<th>now<th><th>";
@@ -113,7 +112,7 @@ std::string flames_html(const Growth& growth) {
 }
 
 std::string growth_html(const TotalRow& row, const Growth& growth, const std::string& id,
-                        bool is_open, const Workspace& workspace) {
+                        bool is_open, const MeasuredSources& sources) {
   std::string html = fmt::format(
       R"(<details class="growth" id="{}"{}><summary><b>{}</b> {} <span class="{}"><span class="change">{}{}</span></span></summary><div><p class="hint">{}</p>)"
       "\n",
@@ -136,14 +135,14 @@ std::string growth_html(const TotalRow& row, const Growth& growth, const std::st
     if (payer->edit)
       html += "<p class=\"hint\">This line is as before; the nearest edit is in " +
               markup_text(shortened(describe(*payer->edit))) + ".</p>\n";
-    html += lines_html(*payer, growth, workspace);
+    html += lines_html(*payer, growth, sources);
   }
   return html + flames_html(growth) + "</div></details>\n";
 }
 
 }  // namespace
 
-std::string totals_html(const Matrix& matrix, const Workspace& workspace) {
+std::string totals_html(const Matrix& matrix, const MeasuredSources& sources) {
   constexpr size_t shown_rows = 15;
   constexpr size_t most_explained = 20;
   const std::vector<TotalRow> rows = total_rows(matrix, true);
@@ -165,7 +164,7 @@ std::string totals_html(const Matrix& matrix, const Workspace& workspace) {
       explained[unit] = fmt::format("growth-{}", i);
       growths += growth_html(
           rows[i], *total.growth, explained[unit],
-          explained.size() == 1 || (explained.size() <= 3 && rows[i].is_over_limit()), workspace);
+          explained.size() == 1 || (explained.size() <= 3 && rows[i].is_over_limit()), sources);
     }
     if (i == shown_rows)
       html += fmt::format("</table></div><details><summary>{} more</summary>{}",

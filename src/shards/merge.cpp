@@ -18,6 +18,7 @@
 #include "matrix/total_files.h"
 #include "shards/stored_shard.h"
 #include "store/breakdowns.h"
+#include "store/measured_sources.h"
 
 namespace samegrind {
 namespace {
@@ -206,6 +207,7 @@ Results merge_shards(const Strings& folders, const std::string& out, const Selec
   JudgedMatrix judged(plan);
   judged.settings = settings_in(shards);
   judged.provenance = provenance_in(shards);
+  judged.sources_of_shards = sources_in(folders);
   const std::vector<GatheredProgram> programs = gather(plan, shards, judged);
   for (size_t i = 0; i < programs.size(); ++i)
     require_one_build(*plan.programs()[i].program, programs[i]);

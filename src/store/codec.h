@@ -153,7 +153,11 @@ void decode(const Value& json, T& value) {
     decode(json.at(0), value.first);
     decode(json.at(1), value.second);
   } else if constexpr (Map<T>) {
-    for (const Value& entry : json) decode(entry.at(1), value[decode_text(entry.at(0))]);
+    for (const Value& entry : json) {
+      typename T::key_type key{};
+      decode(entry.at(0), key);
+      decode(entry.at(1), value[key]);
+    }
   } else if constexpr (Collection<T>) {
     for (const Value& entry : json) {
       typename T::value_type item{};

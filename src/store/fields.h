@@ -164,9 +164,10 @@ inline void fields(Members m, Matrix& v) {
    ("shard", v.shard)("totals", v.totals)("units", v.units)("left_out", v.left_out)("cpu_paths", v.cpu_paths)("needless", v.needless)
    ("shows_profiler", v.shows_profiler);
 }
+inline void fields(Members m, MeasuredSources& v) { m("lines", v.lines)("contents", v.contents); }
 inline void fields(Members m, Report& v) {
   m("matrix", v.matrix)("notices", v.notices)("updated", v.updated)("patch", v.patch)
-   ("complete", v.complete);
+   ("complete", v.complete)("sources", v.sources);
 }
 inline void fields(Members m, Provenance& v) {
   m("started", v.started)("commit", v.commit)("machine", v.machine)("counting", v.counting);

@@ -90,5 +90,33 @@ TEST_F(Disclosure, FilesThatADefinedValueNamesAreWatchedButNotStoredByName) {
   EXPECT_THAT(said_by_run(), AllOf(Not(HasSubstr("reused")), Not(HasSubstr("from the cache"))));
 }
 
+TEST_F(Disclosure, ResultsQuoteTheSourceAsItWasMeasuredWhereverTheyAreRead) {
+  const std::string source = R"(OUTLINE void work(int n) { while (n--) sink++; }  // as measured
+int main(void) { work(ROUNDS * atoi(getenv("N"))); })";
+  const auto page = [&](const std::string& command) {
+    return shell(command + " --format html").out;
+  };
+  compile("prog", source, "gcc -O1 -DROUNDS=1000");
+  suite("repeats: 1\nchecks: {profiler: off}\nsettings: {a: {env: {N: 1}}, b: {env: {N: 2}}}");
+  // Neither shard has a finding; only the merge does.
+  must("for i in 1 2; do samegrind run --shard $i/2 --out s$i; done");
+  EXPECT_THAT(page("samegrind merge s1 s2 --out base"), HasSubstr("as measured"));
+  compile("prog", source, "gcc -O1 -DROUNDS=2000");
+  const std::string slower = page("samegrind run --shard 1/1 --baseline base");
+  EXPECT_THAT(slower, testing::ContainsRegex("class=\"code\">OUTLINE.* as measured"));
+
+  must("sed -i 's/as measured/edited since/' prog.c; touch -d '2 hours' prog.c; mkdir elsewhere");
+  for (const char* command :
+       {"samegrind report", "cd elsewhere; samegrind report ../samegrind-out"})
+    EXPECT_TRUE(page(command) == slower) << command;
+  EXPECT_TRUE(contains(page("samegrind merge samegrind-out --out merged"), "as measured"));
+  // The program is still the one that was built from the earlier lines.
+  for (const char* command :
+       {"samegrind merge s1 s2 --out merged", "samegrind run --resume --baseline base"}) {
+    const std::string html = page(command);
+    EXPECT_TRUE(contains(html, "cpu-invariance") && !contains(html, "edited since")) << command;
+  }
+}
+
 }  // namespace
 }  // namespace samegrind

@@ -27,6 +27,16 @@ TEST_F(StoredVersion1, ResultsGiveTheirWholeReport) {
   EXPECT_THAT(diff.out, HasSubstr("rebalance"));
 }
 
+// They do not say what the source was when they were made.
+TEST_F(StoredVersion1, ResultsQuoteNoSource) {
+  const std::string file =
+      shell("samegrind report results --format json").found("determinism", "file").at(0);
+  ASSERT_FALSE(file.starts_with('/')) << file;
+  must("seq -f 'edited since %g' 99 >" + file);
+  const std::string page = shell("samegrind report results --format html").out;
+  EXPECT_TRUE(contains(page, "rebalance") && !contains(page, "edited since"));
+}
+
 TEST_F(StoredVersion1, ShardsMerge) {
   const Result result = shell("samegrind merge shards/1 shards/2 --out merged --format json");
   EXPECT_EQ(result.status, 0) << result;

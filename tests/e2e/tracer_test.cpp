@@ -162,6 +162,7 @@ int main(void) { pthread_t t; pthread_mutex_lock(&a); pthread_create(&t, 0, back
               ElementsAre(AllOf(
                   HasSubstr("thread 1 waits in pthread_mutex_lock, in main (prog.c:5)"),
                   HasSubstr("thread 2 waits in pthread_mutex_lock, in backward (prog.c:3)"))));
+  EXPECT_TRUE(contains(shell("samegrind report --format html").out, "void* backward(void* p)"));
   EXPECT_THAT(survivors(), IsEmpty());
 }
 

@@ -1,8 +1,7 @@
-#include "report/workspace.h"
+#include "store/workspace.h"
 
 #include <cstdlib>
 
-#include "base/error.h"
 #include "base/files.h"
 
 namespace samegrind {
@@ -25,25 +24,6 @@ std::optional<SourceLine> Workspace::place_of(const Finding& finding) const {
     if (const auto path = relative(place->file)) return SourceLine{*path, place->line};
   }
   return std::nullopt;
-}
-
-Workspace::Excerpt Workspace::excerpt(const SourceLine& at, uint64_t before, uint64_t after) const {
-  const std::optional<std::string> path = relative(at.file);
-  if (!path || at.line == 0 || contains("/" + *path, "/.")) return {};
-
-  Excerpt excerpt{at.line > before ? at.line - before : 1};
-  try {
-    const std::string text = read_file(at.file, size_t{16} << 20U);
-    std::string_view rest = text;
-    for (uint64_t number = 1; !rest.empty() && number <= at.line + after; ++number) {
-      const std::string_view line = take_line(rest);
-      if (number >= excerpt.first_line)
-        excerpt.lines.push_back(replace_all(line.substr(0, 300), "\t", "    "));
-    }
-  } catch (const Error&) {
-    // The finding stands without it.
-  }
-  return excerpt;
 }
 
 }  // namespace samegrind

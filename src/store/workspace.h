@@ -19,14 +19,7 @@ class Workspace {
   /// The finding's line in the source or else in the golden file, from the project's root.
   [[nodiscard]] std::optional<SourceLine> place_of(const Finding& finding) const;
 
-  struct Excerpt {
-    uint64_t first_line = 0;
-    Strings lines;
-  };
-
-  /// The lines around one. A profile can name any file, so hidden ones and those outside give none.
-  [[nodiscard]] Excerpt excerpt(const SourceLine& at, uint64_t before = 2,
-                                uint64_t after = 6) const;
+  [[nodiscard]] const std::string& root() const { return root_; }
 
  private:
   std::string root_;
