@@ -7,23 +7,16 @@
 #include <ctime>
 
 #include "base/files.h"
-#include "base/temporary.h"
 #include "golden/toolchain.h"
+#include "process/tool.h"
 
 namespace samegrind {
 namespace {
 
 std::string commit_of(const std::string& folder, CommandRunner& runner) {
-  const std::optional<std::string> git = find_on_path("git");
-  if (git && repository_around(folder)) {
-    const TemporaryFolder scratch;
-    Command ask{.words = {*git, "rev-parse", "--verify", "HEAD"},
-                .cwd = folder,
-                .stdout_path = scratch.path() + "/commit"};
-    // The user's configuration says which repositories of other users git may read.
-    if (const char* home = std::getenv("HOME")) ask.environment = {std::string("HOME=") + home};
-    if (runner.run_all({ask}).front().exited_with(0))
-      return std::string(trim(read_file(ask.stdout_path)));
+  if (repository_around(folder)) {
+    const Printed answer = run_tool(runner, {"git", "rev-parse", "--verify", "HEAD"}, folder);
+    if (answer.succeeded()) return std::string(trim(answer.output));
   }
   const char* given = std::getenv("GITHUB_SHA");
   return given != nullptr ? given : "";

@@ -57,7 +57,9 @@ Strings details_of(const Growth& growth) {
     lines.push_back(with_sign(growth.waived) + " is waived, but the rest is still too much");
   if (!growth.has_baseline_lines && !growth.payers.empty())
     lines.emplace_back("the most expensive lines now, which need not be those that grew:");
+  Amount rest = growth.total.after - growth.total.before - growth.waived;
   for (const Payer* payer : main_payers(growth)) {
+    rest -= payer->growth;
     lines.push_back(fmt::format(
         "{}: {}", describe(payer->place),
         growth.has_baseline_lines ? with_sign(payer->growth) : with_commas(payer->growth)));
@@ -66,6 +68,9 @@ Strings details_of(const Growth& growth) {
     if (payer->edit)
       lines.push_back("  this line is as before; the nearest edit is in " + describe(*payer->edit));
   }
+  if (growth.has_baseline_lines && !growth.payers.empty() &&
+      magnitude(rest) * 100 > growth.total.size())
+    lines.push_back("all other code: " + with_sign(rest));
   return lines;
 }
 
