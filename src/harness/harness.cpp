@@ -92,7 +92,8 @@ const std::vector<Harness>& harnesses() {
        // A fixture's constructor is named like a plain test, so methods come first. Version 2 has
        // `invoke` inlined, and a stripped library of version 3 shows only the last.
        .bodies = {calls_of({"*C_A_T_C_H_T_E_*::test()", "*CATCH2_INTERNAL_*::test()"}),
-
+                  // METHOD_AS_TEST_CASE names any method, so valgrind/heap/heap.c marks its call.
+                  calls_of({"samegrind_catch2_method"}),
                   calls_of({"*C_A_T_C_H_T_E_S_T_?()", "*C_A_T_C_H_T_E_S_T_?\?()",
                             "*C_A_T_C_H_T_E_S_T_?\?\?()", "void *C_A_T_C_H_T_E_M_P_L_A_T_E_*>()"}),
                   calls_of({"Catch::*TestInvokerAs*::invoke() const"}),

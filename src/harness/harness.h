@@ -19,6 +19,8 @@ struct ListedCase {
   std::string name;
   /// They run this case alone, and once.
   Strings arguments;
+  /// If they cannot help running others too, which of those it is, from 1.
+  std::optional<unsigned> position;
 };
 
 /// Nothing if the program did not list its cases.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace samegrind {
 
@@ -14,12 +15,17 @@ Strings operator+(Strings words, const Strings& more) {
   return words;
 }
 
-Strings output_lines(const Printed& answer) { return split(answer.output, "\r\n"); }
+/// Empty ones too, since a name may have line breaks.
+Strings lines_of(std::string_view text) {
+  Strings lines;
+  while (!text.empty()) lines.emplace_back(take_line(text));
+  return lines;
+}
 
 /// The lines of a listing, less those that the program also prints when it lists nothing.
-Strings news_in(const Printed& listing, const Printed& empty_listing) {
-  Strings lines = output_lines(listing);
-  const Strings noise = output_lines(empty_listing);
+Strings listed_lines(const Printed& listing, const Printed& empty_listing) {
+  Strings lines = lines_of(listing.output);
+  const Strings noise = lines_of(empty_listing.output);
   std::erase_if(lines, [&](const std::string& line) { return is_among(line, noise); });
   return lines;
 }
@@ -61,26 +67,137 @@ class FilteredArguments {
 /// What Rust's harnesses list as "NAME: test".
 Strings rust_names(const Printed& answer) {
   Strings names;
-  for (const std::string& line : output_lines(answer)) {
+  for (const std::string& line : lines_of(answer.output)) {
     if (line.ends_with(": test") || line.ends_with(": bench") || line.ends_with(": benchmark"))
       names.push_back(line.substr(0, line.rfind(':')));
   }
   return names;
 }
 
-/// A `*` at either end is a wildcard even after a backslash, so what else it matches is excluded.
-Strings catch2_filter(const std::string& name, const Strings& all) {
-  const auto escaped = [](const std::string& text) {
-    return with_backslashes(text, "\\,[]\"*~-#");
-  };
-  Strings filter = {escaped(name)};
-  const std::string core =
-      name.substr(name.starts_with('*') ? 1 : 0,
-                  name.size() - (name.starts_with('*') ? 1 : 0) - (name.ends_with('*') ? 1 : 0));
-  for (const std::string& other : core == name ? Strings() : all) {
-    if (other != name && contains(other, core)) filter.push_back("~" + escaped(other));
+using Selects = bool (*)(const std::string& name, const std::string& other);
+
+/// What it takes to run a case alone, if its name selects others too when it is used as a filter.
+struct Isolation {
+  /// Those to exclude.
+  Strings excluded;
+  /// With the names of those that no filter can tell from it.
+  std::string name;
+};
+
+/// Adds those that cannot be excluded to `covered`.
+Isolation isolate(const std::string& name, const Strings& all, Selects selects,
+                  std::set<std::string>& covered) {
+  Isolation isolation{.name = name};
+  for (const std::string& other : all) {
+    if (other == name || !selects(name, other)) continue;
+    if (!selects(other, name)) {
+      isolation.excluded.push_back(other);
+    } else if (covered.insert(other).second) {
+      isolation.name += " + " + other;
+    }
   }
-  return filter;
+  return isolation;
+}
+
+/// It has no escapes, so any character stands in for a special one.
+std::string googletest_filter(std::string name) {
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return c == ':' || c == '-' || c == '*'; }, '?');
+  return name;
+}
+
+bool googletest_selects(const std::string& name, const std::string& other) {
+  return std::equal(name.begin(), name.end(), other.begin(), other.end(), [](char a, char b) {
+    return a == b || a == ':' || a == '-' || a == '*' || a == '?';
+  });
+}
+
+/// Each test's name, and whether it is disabled.
+std::vector<std::pair<std::string, bool>> googletest_names(const Printed& answer) {
+  std::vector<std::pair<std::string, bool>> names;
+  std::string suite;
+  for (const std::string& line : split(answer.output, "\r\n")) {
+    // A parameter follows as a comment.
+    const std::string word(trim(line.substr(0, line.find("  # ", 1))));
+    if (!line.starts_with("  ")) {
+      suite = word.ends_with('.') ? word : "";
+    } else if (!suite.empty()) {
+      names.emplace_back(suite + word, word.starts_with("DISABLED_") ||
+                                           suite.starts_with("DISABLED_") ||
+                                           contains(suite + word, "/DISABLED_"));
+    }
+  }
+  return names;
+}
+
+std::string catch2_filter(const std::string& name) {
+  std::string filter = with_backslashes(name, "\\,[]\"*~-#");
+  // No backslash takes the meaning from this prefix, but a capital letter does.
+  if (filter.starts_with("exclude:")) filter[0] = 'E';
+  // Only a plain character or a quote begins a name. Before that, blanks are dropped.
+  return filter.starts_with('\\') ? '"' + filter + '"' : filter;
+}
+
+/// It ignores case, and blanks at either end. A `*` there is a wildcard even after a backslash.
+bool catch2_selects(const std::string& name, const std::string& other) {
+  std::string_view core = trim(name);
+  std::string_view text = trim(other);
+  const bool starts_open = core.starts_with('*');
+  core.remove_prefix(starts_open ? 1 : 0);
+  const bool ends_open = core.ends_with('*');
+  core.remove_suffix(ends_open ? 1 : 0);
+  if (text.size() < core.size() || (text.size() > core.size() && !starts_open && !ends_open))
+    return false;
+  if (!ends_open) text.remove_prefix(text.size() - core.size());
+  if (!starts_open) text = text.substr(0, core.size());
+  return contains(lower_case(text), lower_case(core));
+}
+
+/// Takes out those of doctest's options that have one of these names, and returns the last value.
+/// It would prefer the user's to ours, wherever they stand.
+std::string take_doctest_option(Strings& arguments, const Strings& names, const Ask& ask) {
+  std::string value;
+  std::erase_if(arguments, [&](const std::string& word) {
+    const std::string key = word.substr(0, word.find('='));
+    const std::string name = key.substr(std::min(key.find_first_not_of('-'), key.size()));
+    const bool has_prefix = name.starts_with("dt-");
+    if (name == key || !is_among(name.substr(has_prefix ? 3 : 0), names)) return false;
+    // A program may keep the options without a prefix for itself.
+    if (!has_prefix && !contains(ask({"--dt-count", "--version"}).output, "doctest version"))
+      return false;
+    value = word.substr(std::min(key.size() + 1, word.size()));
+    return true;
+  });
+  return value;
+}
+
+/// The text between the two rules of doctest's listing, and the number of cases that follows it.
+std::optional<std::pair<std::string, uint64_t>> doctest_listing(const Printed& answer) {
+  const std::string& text = answer.output;
+  const std::string rule = std::string(79, '=') + "\n";
+  const std::string head = "listing all test case names\n" + rule;
+  const std::string foot = rule + "[doctest] unskipped test cases passing the current filters: ";
+  const size_t begin = text.find(head);
+  const size_t end = text.rfind(foot);
+  if (!answer.succeeded() || begin == std::string::npos || end == std::string::npos)
+    return std::nullopt;
+  std::string_view rest = std::string_view(text).substr(end + foot.size());
+  return std::pair(text.substr(begin + head.size(), end - begin - head.size()),
+                   parse_number(take_line(rest)).value_or(0));
+}
+
+/// criterion lists titles, but filters on ids. A title is an id, cut short with "..." if that is
+/// long, and then numbered with " #2" if it repeats. These are the filters that may fit one.
+Strings criterion_filters(const std::string& title) {
+  constexpr size_t shortest_cut = 100;
+  const size_t mark = title.rfind(" #");
+  const bool is_numbered = mark != std::string::npos && parse_number(title.substr(mark + 2));
+  const std::string stem = is_numbered ? title.substr(0, mark) : title;
+  Strings filters = {"^" + regex_for(title) + "$"};
+  if (is_numbered) filters.push_back("^" + regex_for(stem) + "$");
+  if (stem.size() >= shortest_cut && stem.ends_with("..."))
+    filters.push_back("^" + regex_for(stem.substr(0, stem.size() - 3)));
+  return filters;
 }
 
 constexpr const char* no_such_case = "samegrind_has_no_such_case";
@@ -93,22 +210,20 @@ Listing list_googletest(const Strings& arguments, const Ask& ask) {
   const bool runs_disabled = is_among("--gtest_also_run_disabled_tests", arguments) ||
                              is_among("--gtest_also_run_disabled_tests=1", arguments);
   std::vector<ListedCase> cases;
-  std::string suite;
-  for (const std::string& line : output_lines(answer)) {
-    // A parameter follows as a comment.
-    const std::string word(trim(line.substr(0, line.find("  # ", 1))));
-    if (!line.starts_with("  ")) {
-      suite = word.ends_with('.') ? word : "";
-      continue;
-    }
-    const bool is_disabled = word.starts_with("DISABLED_") || suite.starts_with("DISABLED_") ||
-                             contains(suite + word, "/DISABLED_");
-    if (suite.empty() || (is_disabled && !runs_disabled)) continue;
-    std::string filter = suite + word;
-    std::replace_if(
-        filter.begin(), filter.end(), [](char c) { return c == ':' || c == '-' || c == '*'; }, '?');
-    cases.push_back({suite + word, arguments + Strings{"--gtest_filter=" + filter,
-                                                       "--gtest_repeat=1", "--gtest_color=no"}});
+  std::set<std::string> covered;
+  for (const auto& [name, is_disabled] : googletest_names(answer)) {
+    if ((is_disabled && !runs_disabled) || covered.contains(name)) continue;
+    std::string filter = "--gtest_filter=" + googletest_filter(name);
+    Strings selected;
+    for (const auto& other : googletest_names(
+             contains(filter, "?") ? ask(arguments + Strings{"--gtest_list_tests", filter})
+                                   : Printed()))
+      selected.push_back(other.first);
+    const Isolation alone = isolate(name, selected, googletest_selects, covered);
+    for (const std::string& other : alone.excluded)
+      filter += (contains(filter.substr(2), "-") ? ":" : "-") + googletest_filter(other);
+    cases.push_back(
+        {alone.name, arguments + Strings{filter, "--gtest_repeat=1", "--gtest_color=no"}});
   }
   return cases;
 }
@@ -126,9 +241,9 @@ Listing list_google_benchmark(const Strings& arguments, const Ask& ask) {
                         "--benchmark_repetitions=1", "--benchmark_format=console",
                         "--benchmark_color=false"};
   std::vector<ListedCase> cases;
-  for (const std::string& name :
-       news_in(answer, ask(listing + Strings{std::string("--benchmark_filter=") + no_such_case}))) {
-    if (!name.starts_with("DISABLED_"))
+  for (const std::string& name : listed_lines(
+           answer, ask(listing + Strings{std::string("--benchmark_filter=") + no_such_case}))) {
+    if (!name.empty() && !name.starts_with("DISABLED_"))
       cases.push_back(
           {name, arguments + once + Strings{"--benchmark_filter=^" + regex_for(name) + "$"}});
   }
@@ -164,43 +279,66 @@ Listing list_catch2(const Strings& arguments, const Ask& ask) {
   if (std::none_of(options.begin(), options.end(),
                    [](const std::string& word) { return word.starts_with("--rng-seed"); }))
     options = options + Strings{"--rng-seed", "1"};
-  Strings names;
-  for (std::string name : news_in(answer, ask(options + how + Strings{no_such_case}))) {
-    if (name.starts_with("\"#") && name.ends_with('"')) name = name.substr(1, name.size() - 2);
-    if (!is_among(name, names)) names.push_back(std::move(name));
-  }
-  std::vector<ListedCase> cases;
-  // One filter runs all tests of one name, whatever the case of its letters.
-  std::map<std::string, size_t> positions;
-  for (const std::string& name : names) {
-    if (const auto [known, is_new] = positions.try_emplace(lower_case(name), cases.size());
-        is_new) {
-      cases.push_back({name, catch2_filter(name, names) + options});
-    } else {
-      cases[known->second].name += " + " + name;
+  const Printed nothing = ask(options + how + Strings{no_such_case});
+  const auto lines_for = [&](const std::string& filter) {
+    return listed_lines(ask(options + how + Strings{filter}), nothing);
+  };
+  // A name with line breaks is complete once it selects something.
+  const Strings pieces = lines_for("*\n*");
+  const auto names_in = [&](const Strings& lines) {
+    Strings names;
+    bool is_complete = true;
+    for (const std::string& line : lines) {
+      if (is_complete && line.empty()) continue;
+      std::string& name = is_complete ? names.emplace_back(line) : names.back() += "\n" + line;
+      if (name.starts_with("\"#") && name.ends_with('"')) name = name.substr(1, name.size() - 2);
+      is_complete = !is_among(line, pieces) || !lines_for(catch2_filter(name)).empty();
     }
+    return names;
+  };
+  // A name also selects tests that are hidden, or that the user's filter leaves out.
+  const Strings all = names_in(lines_for("*"));
+  std::vector<ListedCase> cases;
+  std::set<std::string> covered;
+  for (const std::string& name : names_in(listed_lines(answer, nothing))) {
+    if (!covered.insert(name).second) continue;
+    const Isolation alone = isolate(name, all, catch2_selects, covered);
+    Strings filters = {catch2_filter(name)};
+    for (const std::string& other : alone.excluded) filters.push_back("~" + catch2_filter(other));
+    cases.push_back({alone.name, filters + options});
   }
   return cases;
 }
 
 Listing list_doctest(const Strings& arguments, const Ask& ask) {
-  const Printed answer =
-      ask(arguments + Strings{"--dt-list-test-cases", "--dt-no-colors", "--dt-reporters=console"});
-  const Strings lines = output_lines(answer);
-  const auto is_rule = [](const std::string& line) {
-    return line.starts_with(std::string(40, '='));
-  };
-  auto line = std::find_if(lines.begin(), lines.end(), is_rule);
-  if (!answer.ending.exited_with(0) || line == lines.end()) return std::nullopt;
+  Strings options = arguments;
+  take_doctest_option(options, {"out", "o", "quiet", "q", "reporters", "r"}, ask);
+  const uint64_t first =
+      parse_number(take_doctest_option(options, {"first", "f"}, ask)).value_or(0);
+  const uint64_t last = parse_number(take_doctest_option(options, {"last", "l"}, ask)).value_or(0);
+  // The seed also decides the order, under `--order-by=rand`.
+  const Strings how = {"--dt-list-test-cases", "--dt-no-colors", "--dt-reporters=console",
+                       "--dt-rand-seed=1"};
+  const auto listing = doctest_listing(ask(options + how));
+  if (!listing) return std::nullopt;
+  const auto& [text, count] = *listing;
+  const Strings lines = lines_of(text);
   std::vector<ListedCase> cases;
-  // Its filters have no way to say `*`, and names may repeat, so a case goes by its position. That
-  // has one length, since the stack's place follows the arguments.
-  for (std::map<std::string, unsigned> seen; ++line != lines.end() && !is_rule(*line);) {
-    const unsigned count = ++seen[*line];
-    const std::string position = fmt::format("{:06}", cases.size() + 1);
-    cases.push_back({count == 1 ? *line : fmt::format("{} ({})", *line, count),
-                     arguments + Strings{"--dt-first=" + position, "--dt-last=" + position,
-                                         "--dt-rand-seed=1"}});
+  std::set<std::string> taken;
+  for (uint64_t i = std::max<uint64_t>(first, 1);
+       i <= count && (i <= last || last == 0 || last < first); ++i) {
+    // Its filters have no way to say `*`, and names may repeat, so a case goes by its position.
+    // That has one length, since the stack's place follows the arguments.
+    const Strings only =
+        options + Strings{fmt::format("--dt-first={:06}", i), fmt::format("--dt-last={:06}", i)};
+    // If names have line breaks, only a listing of one shows where it ends.
+    const auto one =
+        lines.size() == count ? std::pair(lines[i - 1], count) : doctest_listing(ask(only + how));
+    if (!one) return std::nullopt;
+    std::string name(trim(one->first));
+    for (unsigned n = 2; !taken.insert(name).second; ++n)
+      name = fmt::format("{} ({})", trim(one->first), n);
+    cases.push_back({name, only + Strings{"--dt-rand-seed=1"}});
   }
   return cases;
 }
@@ -240,13 +378,19 @@ Listing list_criterion(const Strings& arguments, const Ask& ask) {
   const Printed answer = ask(listing);
   if (!answer.ending.exited_with(0)) return std::nullopt;
   std::vector<ListedCase> cases;
-  for (const std::string& name : rust_names(answer)) {
-    // It cuts a long name short.
-    const bool is_cut = name.size() > 100 && name.ends_with("...");
-    cases.push_back(
-        {name,
-         {"--test", "--bench",
-          "^" + (is_cut ? regex_for(name.substr(0, name.size() - 3)) : regex_for(name) + "$")}});
+  const Strings titles = rust_names(answer);
+  for (const std::string& title : titles) {
+    const Strings filters = criterion_filters(title);
+    ListedCase& listed = cases.emplace_back(ListedCase{title, {"--test", "--bench", filters[0]}});
+    if (filters.size() == 1 && !is_among(title + " #2", titles)) continue;
+    for (const std::string& filter : filters) {
+      const Strings selected = rust_names(ask({"--list", "--bench", filter}));
+      const auto it = std::find(selected.begin(), selected.end(), title);
+      if (it == selected.end()) continue;
+      listed.arguments.back() = filter;
+      if (selected.size() > 1) listed.position = it - selected.begin() + 1;
+      break;
+    }
   }
   return cases;
 }

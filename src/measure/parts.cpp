@@ -119,6 +119,23 @@ void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
   for (Part& part : profile.parts) part.thread = 1;
 }
 
+/// For a run of several cases. Each is one stretch of the harness's last body, the outermost.
+void drop_other_cases(Profile& profile, const Body& outermost, unsigned position) {
+  std::map<uint64_t, ThreadInCase> threads;
+  for (const Part& part : profile.parts) {
+    if (is_any(outermost.begins, part)) threads[part.thread] = {};
+  }
+  unsigned begun = 0;
+  std::erase_if(profile.parts, [&](const Part& part) {
+    const auto thread = threads.find(part.thread);
+    if (thread == threads.end()) return false;
+    const bool was_inside = thread->second.depth > 0;
+    thread->second.pass(part, outermost);
+    if (!was_inside && thread->second.depth > 0) ++begun;
+    return begun != position && (was_inside || thread->second.depth > 0);
+  });
+}
+
 bool runs_any(const Profile& profile, const Strings& functions) {
   return std::any_of(profile.parts.begin(), profile.parts.end(), [&](const Part& part) {
     return std::any_of(part.blocks.begin(), part.blocks.end(), [&](const Block& block) {
@@ -250,6 +267,10 @@ bool drop_inherited_parts(Profile& profile) {
 bool narrow_to(const Unit& unit, const std::vector<Profile*>& profiles) {
   if (unit.source.empty()) return true;
   const Harness* harness = harness_named(unit.source);
+  for (Profile* profile : profiles) {
+    if (harness != nullptr && unit.position)
+      drop_other_cases(*profile, harness->bodies.back(), *unit.position);
+  }
   if (harness != nullptr && !narrow_to_case(*harness, profiles)) return false;
   for (Profile* profile : profiles) {
     for (Part& part : profile->parts) {

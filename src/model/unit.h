@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,8 @@ struct Unit {
   std::string name;
   /// The name of a harness, or `region_source`.
   std::string source;
+  /// Which of the cases in its run it is, from 1, if the harness cannot run it alone.
+  std::optional<unsigned> position;
 
   [[nodiscard]] bool is_region() const { return source == region_source; }
   [[nodiscard]] bool is_case() const { return !source.empty() && !is_region(); }

@@ -55,7 +55,7 @@ inline void fields(Members m, Finding& v) {
 }
 
 // A suite, as far as judging needs it.
-inline void fields(Members m, Unit& v) { auto& [name, source] = v; m("name", name)("source", source); }
+inline void fields(Members m, Unit& v) { auto& [name, source, position] = v; m("name", name)("source", source)("position", position); }
 inline void fields(Members m, GoldenOptions& v) {
   auto& [level, functions, tolerance] = v;
   m("level", level)("functions", functions)("tolerance", tolerance);

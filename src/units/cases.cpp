@@ -100,7 +100,7 @@ std::vector<Program> programs_for(const std::vector<ListedCase>& cases, const Ha
       continue;
     }
     Program& program = programs.emplace_back(common);
-    program.unit = {name, harness.name};
+    program.unit = {name, harness.name, listed.position};
     program.command.insert(program.command.end(), listed.arguments.begin(), listed.arguments.end());
   }
   return programs;

@@ -55,6 +55,10 @@ TEST_CASE("large* or not", "[tag]") { work(10); }
 TEST_CASE("LARGE* or not") { work(1); }
 TEST_CASE("hidden", "[.]") { FAIL(); }
 TEMPLATE_TEST_CASE("typed", "", int) { work(sizeof(TestType)); }
+struct Methods : Costly { virtual void run() { SECTION("a") { work(1000); } SECTION("b") {} } };
+METHOD_AS_TEST_CASE(Methods::run, "method")
+TEST_CASE("exclude:me") { work(2); }
+TEST_CASE("- two\n\nlines") { work(3); }
 )";
 
 class Harnesses : public Sandbox {
@@ -127,13 +131,17 @@ class Harnesses : public Sandbox {
     build_cpp(catch_tests, libraries);
     auto counts =
         tell_story("small, with [a] fixture", R"(s|// More tests.|TEST_CASE("new") { work(1); }|)");
-    EXPECT_EQ(counts.size(), 4);
+    EXPECT_EQ(counts.size(), 7);
+    EXPECT_THAT(counts["method"], AllOf(testing::Gt(4000), testing::Lt(200'000)));
+    EXPECT_THAT(counts["exclude:me"], AllOf(testing::Gt(0), testing::Lt(100)));
+    EXPECT_THAT(counts["- two\\x0a\\x0alines"], AllOf(testing::Gt(0), testing::Lt(100)));
     EXPECT_GT(counts["large*"], 2'000'000);
     EXPECT_THAT(counts["large* or not + LARGE* or not"], AllOf(testing::Gt(50), testing::Lt(150)));
     EXPECT_LT(counts["typed - int"], 100);
     suite("", "cases: catch2");
     must(R"(sed -i 's|./prog|./prog, "[tag]", --durations, "yes"|' samegrind.yaml)");
-    EXPECT_THAT(counts_in(run("--repeats 1")), ElementsAre(testing::Key("large* or not")));
+    EXPECT_THAT(counts_in(run("--repeats 1")),
+                ElementsAre(testing::Key("large* or not + LARGE* or not")));
   }
 
   std::string source;
@@ -202,6 +210,7 @@ TEST_F(Harnesses, Doctest) {
       "-o main.o");
   build_cpp(R"(#include <doctest/doctest.h>
 // More tests.
+TEST_CASE("two\nlines") { work(3); }
 TEST_CASE_FIXTURE(Costly, "small, with * in it") { small(); }
 TEST_CASE("large") { SUBCASE("a") { work(250000); } SUBCASE("b") { work(250000); } }
 TEST_SUITE("other") { TEST_CASE("large") { work(10); } }
@@ -211,10 +220,14 @@ TEST_CASE_TEMPLATE("typed", T, int) { work(sizeof(T)); }
             "main.o");
   auto counts =
       tell_story("small, with * in it", R"(s|// More tests.|TEST_CASE("new") { work(1); }|)");
-  EXPECT_EQ(counts.size(), 4);
+  EXPECT_EQ(counts.size(), 5);
   EXPECT_GT(counts["large"], 2'000'000);
   EXPECT_LT(counts["large (2)"], 100);
   EXPECT_LT(counts["typed<int>"], 100);
+  must("sed -i 's|./prog|./prog, --out=report, -q, --first=2, -l=2|' samegrind.yaml");
+  EXPECT_THAT(counts_in(run("--repeats 1")),
+              ElementsAre(std::pair("two\\x0alines", counts["two\\x0alines"])));
+  EXPECT_FALSE(exists("report"));
 }
 
 TEST_F(Harnesses, Libtest) {
@@ -250,6 +263,10 @@ debug = false
   write(source, std::string(rust_workload) + R"rs(fn all(c: &mut criterion::Criterion) {
     c.bench_function("small (x)", |b| b.iter_batched(|| work(200000), |_| small(), criterion::BatchSize::SmallInput));
     c.benchmark_group("group").bench_function("large", |b| { work(1000); b.iter(|| work(100000)) });
+    let long = "x".repeat(100);
+    for (id, n) in [("twice", 10), ("twice", 10000), (&format!("{long}a"), 10), (&format!("{long}b"), 10000)] {
+        c.bench_function(id, |b| b.iter(|| work(n)));
+    }
 }
 criterion::criterion_group!(benches, all);
 criterion::criterion_main!(benches);
@@ -258,8 +275,13 @@ criterion::criterion_main!(benches);
       "CARGO_HOME=$PWD/home PATH=/usr/bin:/bin cargo build --offline --quiet; cp target/debug/prog "
       ".";
   must(build);
-  EXPECT_THAT(tell_story("small (x)"),
-              ElementsAre(testing::Key("group/large"), testing::Key("small (x)")));
+  auto counts = tell_story("small (x)");
+  EXPECT_EQ(counts.size(), 6);
+  EXPECT_GT(counts["group/large"], 1'000'000);
+  for (const std::string& title : {std::string("twice"), std::string(100, 'x') + "..."}) {
+    EXPECT_THAT(counts[title], AllOf(testing::Gt(100), testing::Lt(2000))) << title;
+    EXPECT_GT(counts[title + " #2"], 100'000) << title;
+  }
 }
 
 }  // namespace

@@ -35,6 +35,26 @@ TEST(Listings, GoogleTestsDisabledOnesCountOnlyIfTheyAreAskedFor) {
   EXPECT_EQ(listed_by("googletest", {"--gtest_also_run_disabled_tests"}, ask).size(), 3);
 }
 
+TEST(Listings, AGoogleTestsFilterExcludesWhatElseItsWildcardsMatch) {
+  const Ask ask = [](const Strings&) { return Printed{.output = "A.\n  p*\n  p&\n  p-\n  q*\n"}; };
+  EXPECT_THAT(listed_by("googletest", {}, ask),
+              ElementsAre(HasSubstr("A.p* + A.p-: --gtest_filter=A.p?-A.p& "),
+                          HasSubstr("A.p&: --gtest_filter=A.p& "),
+                          HasSubstr("A.q*: --gtest_filter=A.q? ")));
+}
+
+TEST(Listings, ACatch2FilterSelectsOneNameWhateverThatHolds) {
+  const Ask ask = [](const Strings& words) {
+    const bool is_empty = contains(words.back(), "no_such") || contains(words.back(), "\n");
+    return Printed{.output = is_empty ? ""
+                                      : std::string("a*\n*a*b\n- c\nexclude:d\n") +
+                                            (words.back() == "*" ? "A hidden\n" : "")};
+  };
+  EXPECT_THAT(listed_by("catch2", {}, ask),
+              ElementsAre(R"(a*: a\* ~A hidden --rng-seed 1)", R"(*a*b: "\*a\*b" --rng-seed 1)",
+                          R"(- c: "\- c" --rng-seed 1)", "exclude:d: Exclude:d --rng-seed 1"));
+}
+
 TEST(Listings, WhatABenchmarksMainPrintsIsNoCase) {
   const Ask ask = [](const Strings& words) {
     return Printed{.output =

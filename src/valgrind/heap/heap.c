@@ -66,3 +66,31 @@ SETTLE_BEFORE(ZuZZN5Catch10RunContext7runTestEZaE)
 // The `test_case_start` of doctest's reporters, and the `test_start` of criterion's.
 SETTLE_BEFORE(ZuZZN7doctestZa15testZucaseZustartERKNSZu12TestCaseDataE)
 SETTLE_BEFORE(ZaReportsZa10testZustartZa)
+
+#ifdef __x86_64__
+// Catch2's METHOD_AS_TEST_CASE makes a fixture and calls a method of any name, all in one function.
+// So that Callgrind can dump around the method alone, its pointer is swapped for one of known name.
+typedef void (*Method)(void* fixture);
+// The first word of a pointer to a member: an address, or 1 more than an offset in a virtual table.
+union MethodPointer {
+  Method method;
+  uintptr_t bits;
+};
+static union MethodPointer catch2_method;
+
+void samegrind_catch2_method(void* fixture) {
+  const Method* table = catch2_method.bits & 1 ? *(Method**)fixture : NULL;
+  (table ? table[catch2_method.bits / sizeof(Method)] : catch2_method.method)(fixture);
+}
+
+// Catch::TestInvokerAsMethod<>::invoke. The pointer follows that to the object's virtual table.
+void I_WRAP_SONAME_FNNAME_ZZ(Za, ZuZZNK5Catch19TestInvokerAsMethodIZaE6invokeEv)(
+    union MethodPointer* invoker) {
+  OrigFn original;
+  VALGRIND_GET_ORIG_FN(original);
+  // It is invoked again for each section.
+  if (invoker[1].method != samegrind_catch2_method) catch2_method = invoker[1];
+  invoker[1].method = samegrind_catch2_method;
+  CALL_FN_v_W(original, invoker);
+}
+#endif
