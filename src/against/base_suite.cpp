@@ -177,8 +177,13 @@ BaseSuite base_suite_of(const Plan& plan, const BaseTree& tree,
   }
   const std::vector<Program> earlier = programs_in(tree, present, own_suite, names, executor);
   for (const Program* program : declared) {
-    if (auto found = program_in(tree, *program, earlier, base.borrowed))
-      base.suite.programs.push_back(std::move(*found));
+    std::optional<Program> found = program_in(tree, *program, earlier, base.borrowed);
+    if (!found) continue;
+    // The checkout's set-up would run the checkout's code.
+    for (const Program& own : earlier) {
+      if (own.name == found->name) found->fixture = own.fixture;
+    }
+    base.suite.programs.push_back(std::move(*found));
   }
 
   // The base has its own cases, and its compiler has made its own pieces of each region.

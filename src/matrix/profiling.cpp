@@ -30,6 +30,7 @@ class RunMaker {
       if (!drop_unavailable_models(wave.runs) || !make(wave.runs)) return std::nullopt;
     }
     if (!sample()) return std::nullopt;
+    in_.executor.switch_fixture(nullptr);
     durations_.store();
     std::vector<Setting> models;
     models.reserve(models_.size());
@@ -101,6 +102,7 @@ class RunMaker {
       durations_.put_longest_first(positions);
       mix_lanes(positions);
     }
+    group_by_fixture(positions);
     if (!warm_up(positions)) return false;
     const auto describe = [&](size_t i) {
       const PlannedRun planned = planned_at(positions[i]);
@@ -147,13 +149,26 @@ class RunMaker {
     std::map<std::string, Lane> lanes;
     std::map<size_t, std::pair<size_t, size_t>> turns;
     for (const size_t position : positions) {
-      const std::string name = plan_.programs()[planned_at(position).program].program->lane();
+      const std::string name =
+          join(plan_.programs()[planned_at(position).program].program->lanes(), "\n");
       const size_t group = lanes.size() / (size_t{2} * in_.executor.jobs());
       Lane& lane = lanes.try_emplace(name, Lane{group}).first->second;
       turns[position] = {lane.group, name.empty() ? 0 : lane.runs++};
     }
     std::stable_sort(positions.begin(), positions.end(),
                      [&](size_t a, size_t b) { return turns[a] < turns[b]; });
+  }
+
+  /// So that each is set up once for all these runs.
+  void group_by_fixture(std::vector<size_t>& positions) const {
+    std::map<const Fixture*, size_t> ranks;
+    const auto rank = [&](size_t position) {
+      const Program& program = *plan_.programs()[planned_at(position).program].program;
+      return ranks.try_emplace(program.fixture.get(), ranks.size()).first->second;
+    };
+    for (const size_t position : positions) rank(position);
+    std::stable_sort(positions.begin(), positions.end(),
+                     [&](size_t a, size_t b) { return rank(a) < rank(b); });
   }
 
   /// The pin `file-state`: a run that does not count comes first, so that each that does finds what

@@ -52,8 +52,15 @@ class Executor::Graph {
 
   /// Returns false if a task was cancelled.
   bool run(size_t window) {
-    for (size_t i = 0; i < std::min(window, size_); ++i) admit_node_.try_put(nullptr);
-    graph_.wait_for_all();
+    do {
+      const Message first = std::exchange(held_, nullptr);
+      if (first) {
+        executor_.switch_fixture(first->command.fixture);
+        start_node_.try_put(first);
+      }
+      for (size_t i = first ? 1 : 0; i < std::min(window, size_); ++i) admit_node_.try_put(nullptr);
+      graph_.wait_for_all();
+    } while (held_ && !failed_ && !cancelled_);
     if (failure_) std::rethrow_exception(failure_);
     return !cancelled_;
   }
@@ -76,11 +83,18 @@ class Executor::Graph {
   }
 
   void admit(Task* /*none*/) {
-    while (admitted_ < size_) {
+    while (admitted_ < size_ && !held_) {
       const auto task = std::make_shared<Task>();
       task->index = admitted_++;
       if (!prepare_(*task)) continue;
-      start_node_.try_put(task);
+      // A helper command without a fixture does not mind another's.
+      const Fixture* needed = task->command.fixture.get();
+      if ((task->run || needed != nullptr) &&
+          (needed != executor_.fixture_.get() || (needed != nullptr && needed->lasts_one_run))) {
+        held_ = task;
+      } else {
+        start_node_.try_put(task);
+      }
       return;
     }
   }
@@ -129,6 +143,8 @@ class Executor::Graph {
   const std::function<bool(Task&)> prepare_;
   const std::function<void(Task&)> use_;
   size_t admitted_ = 0;
+  /// It needs another fixture, so it waits until all earlier tasks have ended.
+  Message held_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;

@@ -33,6 +33,12 @@ class Executor : public CommandRunner {
   bool measure(const RunBatch& batch);
   std::vector<Ending> run_all(const std::vector<Command>& commands) final;
 
+  /// Is told how each step of a set-up ended, by its index. False leaves the other steps out.
+  using StepCheck = std::function<bool(size_t step, const Printed& printed)>;
+  /// Cleans up the present fixture and sets up this one, which may be null; see fixture.cpp. The
+  /// two above do that for each command as it needs. Nothing else may be running.
+  void switch_fixture(std::shared_ptr<const Fixture> next, const StepCheck& check = {});
+
   [[nodiscard]] unsigned jobs() const { return jobs_; }
   /// One for the whole command, so that a binary is indexed once.
   Symbolizer& symbolizer() { return symbolizer_; }
@@ -54,6 +60,9 @@ class Executor : public CommandRunner {
   Cache cache_;
   Symbolizer symbolizer_;
   LibraryDebugFiles debug_files_;
+  std::shared_ptr<const Fixture> fixture_;
+  /// The steps of its set-up that have run.
+  std::vector<Command> steps_done_;
 };
 
 /// The executor of real processes. A process has one at a time.
@@ -61,6 +70,8 @@ class ProcessExecutor final : public Executor {
  public:
   explicit ProcessExecutor(unsigned jobs, const Cache& cache = {})
       : Executor(jobs, cache), supervisor_(jobs) {}
+  /// Cleans up the last fixture, also after an error.
+  ~ProcessExecutor() override;
 
  private:
   void start(const Command& command, const RunDescription* /*run*/,

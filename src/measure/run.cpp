@@ -69,7 +69,8 @@ Command command_of(const RunDescription& run, const char* profile, const char* l
       .stdout_path = run.path_of(run_file::output),
       .stderr_path = run.path_of(run_file::errors),
       .timeout = run.timeout,
-      .lane = run.program->lane()};
+      .lanes = run.program->lanes(),
+      .fixture = run.program->fixture};
   if (run.preloads_fork && command.words[0] != run.profiler->tracer)
     command.environment = with_fork_library(run.environment);
   if (run.variation) command.extra_input = {VARY_DESCRIPTOR, run.path_of(run_file::variation)};

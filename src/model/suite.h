@@ -21,6 +21,8 @@
 
 namespace samegrind {
 
+struct Fixture;
+
 using Variables = std::map<std::string, std::string>;
 
 struct Setting {
@@ -88,6 +90,9 @@ struct Program {
   bool compare_stderr = true;
   /// CTest lists it, and the suite does not.
   bool discovered = false;
+  /// What CTest would run around it, if anything, and the locks that it would hold meanwhile.
+  std::shared_ptr<const Fixture> fixture;
+  Strings locks;
   std::optional<GoldenOptions> golden;
   /// As the suite names them, or the usual ones for a golden file of totals.
   Limits limits;
@@ -119,8 +124,10 @@ struct Program {
 
   [[nodiscard]] std::string id() const { return unit_id(name, unit.name); }
   [[nodiscard]] std::string label() const { return unit_label(name, unit.name); }
-  /// Runs that have the same one take turns, unless it is empty. A case has a command of its own.
-  [[nodiscard]] std::string lane() const { return may_overlap ? "" : unit.is_case() ? id() : name; }
+  /// Runs that have one of these in common take turns. A case has a command of its own.
+  [[nodiscard]] Strings lanes() const {
+    return may_overlap || !locks.empty() ? locks : Strings{unit.is_case() ? id() : name};
+  }
   [[nodiscard]] bool can_run() const { return !problem && !skipped; }
   /// `pin: all` does without that pin where it cannot be had, as it did before there was one.
   [[nodiscard]] bool needs_schedule() const {

@@ -21,8 +21,11 @@ Fd open_pidfd(pid_t pid) {
 
 }  // namespace
 
-Child::Child(pid_t pid, std::chrono::milliseconds timeout)
-    : pid_(pid), pidfd_(open_pidfd(pid)), deadline_(Clock::now() + timeout) {}
+Child::Child(pid_t pid, const Command& command)
+    : pid_(pid),
+      pidfd_(open_pidfd(pid)),
+      deadline_(Clock::now() + command.timeout),
+      is_fixture_step_(!command.step_name.empty()) {}
 
 std::optional<Ending> Child::advance() {
   if (!reap()) return ending_;
@@ -55,7 +58,12 @@ void Child::escalate() {
 bool Child::reap() {
   int status = 0;
   if (!leader_gone_) {
-    if (waitpid(pid_, &status, WNOHANG) == 0) return true;
+    // A clean-up may wait for a server to be gone, and that is an orphan for this process to reap.
+    pid_t ended = 0;
+    do {
+      ended = waitpid(is_fixture_step_ ? -1 : pid_, &status, WNOHANG);
+    } while (ended > 0 && ended != pid_);
+    if (ended == 0) return true;
     leader_gone_ = true;
     pidfd_ = Fd();
     if (!ending_) {
@@ -65,6 +73,7 @@ bool Child::reap() {
       deadline_ = Clock::now() + grace_period;
     }
   }
+  if (is_fixture_step_ && !terminated_) return false;
   // This process is a subreaper, so the leader's orphans are its children now.
   pid_t reaped = 0;
   do {

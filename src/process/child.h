@@ -12,11 +12,12 @@ namespace samegrind {
 ///
 /// A group that must end gets SIGTERM first, because Callgrind still writes its profile then, and
 /// SIGKILL after a grace period. Members that outlive the leader get the same period to finish.
+/// Those of a fixture's step are left running, since the tests may need them.
 class Child {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Child(pid_t pid, std::chrono::milliseconds timeout);
+  Child(pid_t pid, const Command& command);
 
   /// Reaps and signals as is due. Returns the ending once the whole group is gone.
   std::optional<Ending> advance();
@@ -41,6 +42,7 @@ class Child {
   pid_t pid_;
   Fd pidfd_;
   Clock::time_point deadline_;
+  bool is_fixture_step_;
   bool terminated_ = false;
   bool leader_gone_ = false;
   std::optional<Ending> ending_;

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -11,6 +12,8 @@
 #include "base/text.h"
 
 namespace samegrind {
+
+struct Fixture;
 
 /// Everything that a child gets. It inherits no variable, descriptor or signal handling.
 struct Command {
@@ -25,8 +28,24 @@ struct Command {
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
   /// A further descriptor, and the file that it reads.
   std::optional<std::pair<int, std::string>> extra_input;
-  /// Commands that have the same one never run at once, unless it is empty.
-  std::string lane;
+  /// Commands that have one of these in common never run at once.
+  Strings lanes;
+  /// The executor sets this up before the command starts.
+  std::shared_ptr<const Fixture> fixture;
+  /// Its name, if it is a step of a fixture. It then runs alone, and may start or stop a server.
+  std::string step_name;
+
+  bool operator==(const Command&) const = default;
+};
+
+/// The commands that come before and after those that need it, each in their order.
+struct Fixture {
+  std::vector<Command> set_up;
+  std::vector<Command> clean_up;
+  /// A command uses it up, so the next one needs it anew.
+  bool lasts_one_run = false;
+
+  bool operator==(const Fixture&) const = default;
 };
 
 /// Runs helper commands, such as a probe. The folders that need them lie above the executor.

@@ -56,7 +56,7 @@ class Supervisor::Loop {
   struct Running {
     Child child;
     Done done;
-    std::string lane;
+    Strings lanes;
   };
 
   void run() {
@@ -82,10 +82,12 @@ class Supervisor::Loop {
     const std::lock_guard lock(mutex_);
     if (waiting_.empty() || (running_.size() >= most_running_ && !cancelled_)) return std::nullopt;
     const auto first = std::find_if(waiting_.begin(), waiting_.end(), [&](const Waiting& waiting) {
-      const std::string& lane = waiting.command.lane;
-      return cancelled_ || lane.empty() ||
-             std::none_of(running_.begin(), running_.end(),
-                          [&](const Running& running) { return running.lane == lane; });
+      const Strings& lanes = waiting.command.lanes;
+      const auto is_in_the_way = [&](const Running& running) {
+        return std::find_first_of(lanes.begin(), lanes.end(), running.lanes.begin(),
+                                  running.lanes.end()) != lanes.end();
+      };
+      return cancelled_ || std::none_of(running_.begin(), running_.end(), is_in_the_way);
     });
     if (first == waiting_.end()) return std::nullopt;
     Waiting next = std::move(*first);
@@ -100,8 +102,7 @@ class Supervisor::Loop {
     } else if (const int error = spawn(next.command, pid); error != 0) {
       next.done({Ending::Kind::not_started, error});
     } else {
-      running_.push_back(
-          {Child(pid, next.command.timeout), std::move(next.done), next.command.lane});
+      running_.push_back({Child(pid, next.command), std::move(next.done), next.command.lanes});
     }
   }
 

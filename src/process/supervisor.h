@@ -23,7 +23,7 @@ class Supervisor {
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();
 
-  /// Commands start in the order in which they are submitted, but for one whose lane is taken.
+  /// Commands start in the order in which they are submitted, but for one whose lanes are taken.
   void submit(Command command, Done done);
 
   /// Ends all commands, present and future, as `cancelled`. An interrupt does the same.

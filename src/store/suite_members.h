@@ -27,9 +27,9 @@ template <typename Visit>
 void each_member(Program& program, Visit visit) {
   auto& [name, command, executable, cwd, stdin_path, read_only, env, exit_code, children_may_crash,
          may_overlap, timeout, profiler_args, own, threads, pins, keeps_preloaded_pins, dispatches,
-         markers_required, compare_stdout, compare_stderr, discovered, golden, limits, checks,
-         unusable, region, cases, measurements, unit, whole, problem, skipped, asks_cpu, notices,
-         inlined_away] = program;
+         markers_required, compare_stdout, compare_stderr, discovered, fixture, locks, golden,
+         limits, checks, unusable, region, cases, measurements, unit, whole, problem, skipped,
+         asks_cpu, notices, inlined_away] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -60,6 +60,8 @@ void each_member(Program& program, Visit visit) {
   visit("cases", cases, MemberUse::judging);
   visit("measurements", measurements, MemberUse::judging);
   visit("discovered", discovered, MemberUse::storing);
+  // `fixture` is not visited: what it makes counts among the files that a run reads.
+  visit("locks", locks, MemberUse::nothing);
   visit("unit", unit, MemberUse::judging);
   // `whole` is not visited: what it has that counts is in the members above.
   visit("problem", problem, MemberUse::storing);

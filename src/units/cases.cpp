@@ -132,7 +132,7 @@ std::vector<Program> cases_of(const Suite& suite, const Program& program, Execut
   const Listing listing = harness->list(arguments, [&](const Strings& asked) {
     Strings words = common.command;
     words.insert(words.end(), asked.begin(), asked.end());
-    return last = run_natively(suite, program, words, executor);
+    return last = run_and_read(native_command(suite, program, words), executor);
   });
   if (!listing)
     return with_problem(

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "measure/executor.h"
 #include "measure/libraries.h"
 #include "measure/own_code.h"
 #include "suite/programs.h"
@@ -26,17 +27,19 @@ bool any_matches(const Strings& patterns, const Strings& texts) {
   });
 }
 
-/// A fixture's tests are no workload, nor are CMake's own tools for files, and a test that our
-/// CMake function made would run us again.
-bool is_chosen(const Discovery& discovery, const CtestTest& test) {
+/// A test that our CMake function made would run us again.
+bool is_excluded(const Discovery& discovery, const CtestTest& test) {
   const Strings labels = test.list("LABELS");
-  return !test.is("DISABLED") && !is_among("samegrind", labels) &&
-         is_among(test.cmake_tool(), {"", "env", "chdir", "time"}) &&
-         test.list("FIXTURES_SETUP").empty() && test.list("FIXTURES_CLEANUP").empty() &&
+  return is_among("samegrind", labels) || any_matches(discovery.exclude, {test.name}) ||
+         any_matches(discovery.exclude_labels, labels);
+}
+
+/// A fixture's tests are no workload, nor are CMake's own tools for files.
+bool is_chosen(const Discovery& discovery, const CtestTest& test) {
+  return !test.is("DISABLED") && !is_excluded(discovery, test) &&
+         is_among(test.cmake_tool(), {"", "env", "chdir", "time"}) && !test.is_of_fixture() &&
          (discovery.names.empty() || any_matches(discovery.names, {test.name})) &&
-         (discovery.labels.empty() || any_matches(discovery.labels, labels)) &&
-         !any_matches(discovery.exclude, {test.name}) &&
-         !any_matches(discovery.exclude_labels, labels);
+         (discovery.labels.empty() || any_matches(discovery.labels, test.list("LABELS")));
 }
 
 /// A pattern that chooses nothing is most likely mistyped, and would leave tests ungated.
@@ -65,7 +68,9 @@ Program program_for(const Suite& suite, const Discovery& discovery, const CtestT
   const Strings folder = test.list("WORKING_DIRECTORY");
   program.cwd =
       real_path(folder.empty() ? discovery.folder : join_path(discovery.folder, folder[0]));
-  program.env.merge(test.environment());
+  program.env.merge(test.environment().value_or(Variables()));
+  program.locks = test.list("RESOURCE_LOCK");
+  if (test.is("RUN_SERIAL")) program.locks.push_back(test.name);
   if (program.command.empty()) {
     program.unusable = fmt::format(
         "{}: CTest finds no executable for the test {}; build it, or name it in `exclude`",
@@ -103,62 +108,113 @@ TestPrograms chosen_tests(const Suite& suite, const Discovery& discovery,
 class TestPreparer {
  public:
   TestPreparer(const Suite& suite, const Discovery& discovery, const std::vector<CtestTest>& tests,
-               CommandRunner& runner)
-      : suite_(suite), discovery_(discovery), tests_(tests), runner_(runner) {}
+               Executor& executor)
+      : suite_(suite), discovery_(discovery), executor_(executor) {
+    // As in CTest, a fixture brings back a test that is excluded, but DEPENDS does not.
+    for (const CtestTest& test : tests) {
+      if (!test.is("DISABLED") && (test.is_of_fixture() || !is_excluded(discovery, test)))
+        runnable_.push_back(&test);
+    }
+  }
 
   void prepare(const CtestTest& test, Program& program) {
-    if (const std::optional<Finding> failure = set_up(test)) {
-      program.problem = failure;
-      return;
-    }
-    if (!is_folder(program.cwd)) {
-      program.problem = failure(
-          fmt::format("Its working folder {} does not exist.", shown_path(program.cwd)), {});
-      return;
-    }
+    const TestsAround around = tests_around(test, runnable_);
+    program.fixture = fixture_for(test, around);
+    if (program.fixture || test.has_expectations()) program.problem = set_up(program, around);
+    if (!program.problem) program.problem = why_not_started(test, program);
+    if (program.problem) return;
     add_own_libraries(program);
     if (is_system_program(program.executable))
       program.notices.push_back(
           fmt::format("its total includes the work of {} itself", file_name(program.executable)));
-    if (!test.has_expectations()) return;
-    const Printed answer = run_natively(suite_, program, program.command, runner_, Streams::joined);
-    if (test.was_skipped(answer)) {
-      program.skipped = true;
-    } else if (const std::string why = test.why_failed(answer); !why.empty()) {
-      program.problem = failure("The test fails as CTest judges it: " + why + ".", answer);
-    } else if (answer.ending.code != 0) {
-      program.exit_code = answer.ending.code;
-      program.cases.clear();
-    }
+    if (test.has_expectations() || !around.before.empty()) try_out(test, program);
   }
 
  private:
-  static Finding failure(std::string message, const Printed& answer) {
+  static Finding failure(std::string message, const Printed& answer = {}) {
     return {.message = std::move(message),
             .details = last_words_of(answer),
             .advice = "Fix it, or name the test in `exclude`."};
   }
 
-  /// Each set-up runs once.
-  std::optional<Finding> set_up(const CtestTest& test) {
-    const Strings required = test.list("FIXTURES_REQUIRED");
-    for (size_t i = 0; i < tests_.size() && !required.empty(); ++i) {
-      const CtestTest& other = tests_[i];
-      if (other.is("DISABLED") || !any_matches(required, other.list("FIXTURES_SETUP"))) continue;
-      const auto [known, is_new] = set_ups_.try_emplace(&other);
-      if (is_new) known->second = set_up(other);
-      if (is_new && !known->second) {
-        const Program program = program_for(suite_, discovery_, other);
-        if (!program.unusable.empty()) throw input_error(program.unusable);
-        const Printed answer =
-            run_natively(suite_, program, program.command, runner_, Streams::joined);
-        if (const std::string why = other.why_failed(answer); !why.empty())
-          known->second =
-              failure(fmt::format("Its set-up {} failed: {}.", other.name, why), answer);
-      }
-      if (known->second) return known->second;
+  static std::optional<Finding> why_not_started(const CtestTest& test, const Program& program) {
+    if (!is_folder(program.cwd))
+      return failure(fmt::format("Its working folder {} does not exist.", shown_path(program.cwd)));
+    if (!test.environment()) return failure("Its ENVIRONMENT_MODIFICATION is malformed.");
+    for (const std::string& file : test.list("REQUIRED_FILES")) {
+      if (!path_exists(join_path(program.cwd, file)))
+        return failure(fmt::format("Its required file {} does not exist.", file));
     }
     return std::nullopt;
+  }
+
+  /// Tests that need the same share one, and so may run side by side.
+  std::shared_ptr<const Fixture> fixture_for(const CtestTest& test, const TestsAround& around) {
+    if (around.before.empty() && around.after.empty() && !test.is("RUN_SERIAL")) return nullptr;
+    const auto steps_for = [&](const CtestTests& tests) {
+      std::vector<Command> steps;
+      for (const CtestTest* other : tests) {
+        Program program = program_for(suite_, discovery_, *other);
+        if (!program.unusable.empty() && around.required.contains(other))
+          throw input_error(program.unusable);
+        // Any other may fail, and so may also fail to start.
+        if (program.command.empty()) program.command = {""};
+        steps.push_back(native_command(suite_, program, program.command));
+        steps.back().step_name = other->name;
+      }
+      return steps;
+    };
+    auto& fixture =
+        fixtures_[{around.before, around.after, test.is("RUN_SERIAL") ? &test : nullptr}];
+    if (!fixture)
+      fixture =
+          std::make_shared<Fixture>(Fixture{steps_for(around.before), steps_for(around.after)});
+    return fixture;
+  }
+
+  /// The failure of a set-up that the test requires. A test that it only comes after may fail.
+  std::optional<Finding> set_up(const Program& program, const TestsAround& around) {
+    const auto first_failure = [&]() -> std::optional<Finding> {
+      for (const CtestTest* other : around.before) {
+        if (around.required.contains(other) && failures_.contains(other)) return failures_[other];
+      }
+      return std::nullopt;
+    };
+    if (first_failure()) return first_failure();
+    executor_.switch_fixture(program.fixture, [&](size_t step, const Printed& answer) {
+      // Only its first run finds the state that it would under CTest.
+      const CtestTest* other = around.before[step];
+      const std::string why =
+          judged_.insert(other).second ? other->why_failed(answer, executor_) : "";
+      if (!why.empty())
+        failures_[other] =
+            failure(fmt::format("Its set-up {} failed: {}.", other->name, why), answer);
+      return !first_failure();
+    });
+    return first_failure();
+  }
+
+  /// Finds out how it ends, and whether it can run again on what it leaves behind.
+  void try_out(const CtestTest& test, Program& program) {
+    const Command command = native_command(suite_, program, program.command);
+    const Printed answer = run_and_read(command, executor_, Streams::joined);
+    const std::string why = test.why_failed(answer, executor_);
+    program.skipped = test.was_skipped(answer, executor_);
+    if (!why.empty() && test.has_expectations()) {
+      program.problem = failure("The test fails as CTest judges it: " + why + ".", answer);
+    } else if (why.empty() && !program.skipped && answer.ending.code != 0) {
+      program.exit_code = answer.ending.code;
+      program.cases.clear();
+    }
+    if (!program.fixture) return;
+    if (why.empty() && !program.skipped) {
+      const Printed again = run_and_read(command, executor_, Streams::joined);
+      if (!again.ending.exited_with(answer.ending.code) ||
+          !test.why_failed(again, executor_).empty())
+        program.fixture = std::make_shared<Fixture>(
+            Fixture{program.fixture->set_up, program.fixture->clean_up, true});
+    }
+    if (program.fixture->lasts_one_run) executor_.switch_fixture(nullptr);
   }
 
   /// Each test links other libraries of the project, so no one list in the suite would do.
@@ -166,7 +222,7 @@ class TestPreparer {
     // Behind a wrapper, the executable is one of the arguments.
     const auto [known, is_new] = libraries_.try_emplace(files_named_by(program));
     for (const std::string& library :
-         is_new ? linked_libraries(program, first_environment(suite_, program.env), runner_)
+         is_new ? linked_libraries(program, first_environment(suite_, program.env), executor_)
                 : Strings()) {
       if (is_in_project(real_path(library), suite_.folder, program.executable))
         known->second.push_back(real_path(library));
@@ -176,9 +232,13 @@ class TestPreparer {
 
   const Suite& suite_;
   const Discovery& discovery_;
-  const std::vector<CtestTest>& tests_;
-  CommandRunner& runner_;
-  std::map<const CtestTest*, std::optional<Finding>> set_ups_;
+  Executor& executor_;
+  CtestTests runnable_;
+  /// By the tests before and after, and by the test itself if it has RUN_SERIAL.
+  std::map<std::tuple<CtestTests, CtestTests, const CtestTest*>, std::shared_ptr<const Fixture>>
+      fixtures_;
+  std::set<const CtestTest*> judged_;
+  std::map<const CtestTest*, Finding> failures_;
   std::map<Strings, Strings> libraries_;
 };
 
@@ -188,10 +248,9 @@ bool is_ctest_folder(const std::string& folder) {
   return is_file(join_path(folder, "CTestTestfile.cmake"));
 }
 
-void add_ctest_programs(Suite& suite, const Strings& patterns, bool is_strict,
-                        CommandRunner& runner) {
+void add_ctest_programs(Suite& suite, const Strings& patterns, bool is_strict, Executor& executor) {
   const Discovery& discovery = suite.discovery.value();
-  const std::vector<CtestTest> tests = ctest_tests(discovery, runner);
+  const std::vector<CtestTest> tests = ctest_tests(discovery, executor);
   if (is_strict) require_patterns_match(discovery, tests);
   TestPrograms chosen = chosen_tests(suite, discovery, tests);
   if (chosen.empty())
@@ -201,13 +260,15 @@ void add_ctest_programs(Suite& suite, const Strings& patterns, bool is_strict,
 
   std::set<std::string> named;
   for (const Program& program : suite.programs) named.insert(program.name);
-  TestPreparer preparer(suite, discovery, tests, runner);
+  TestPreparer preparer(suite, discovery, tests, executor);
   for (auto& [program, test] : chosen) {
     if (named.contains(program.name)) continue;
     if (program.unusable.empty() && (patterns.empty() || any_matches(patterns, {program.name})))
       preparer.prepare(*test, program);
     suite.programs.push_back(std::move(program));
   }
+  // The runs that count must not find what these have left.
+  executor.switch_fixture(nullptr);
 }
 
 }  // namespace samegrind

@@ -11,14 +11,13 @@ Strings first_environment(const Suite& suite, const Variables& variables) {
       .front();
 }
 
-Printed run_natively(const Suite& suite, const Program& program, const Strings& words,
-                     CommandRunner& runner, Streams streams) {
-  return run_and_read({.words = words,
-                       .environment = first_environment(suite, program.env),
-                       .cwd = program.cwd,
-                       .stdin_path = program.stdin_path,
-                       .timeout = program.timeout},
-                      runner, streams);
+Command native_command(const Suite& suite, const Program& program, const Strings& words) {
+  return {.words = words,
+          .environment = first_environment(suite, program.env),
+          .cwd = program.cwd,
+          .stdin_path = program.stdin_path,
+          .timeout = program.timeout,
+          .fixture = program.fixture};
 }
 
 Strings last_words_of(const Printed& answer) {

@@ -18,23 +18,6 @@ const char* absent_home() {
   return usual_is_safe ? "/nonexistent" : "/proc/nohome";
 }
 
-/// Takes away what the usual runtimes vary by themselves. Valgrind adds to `LD_PRELOAD`; lazy
-/// binding would charge own code with whatever it calls first.
-Variables repeatable_variables() {
-  return {{"PATH", "/usr/bin:/bin"},
-          {"LC_ALL", "C"},
-          {"TZ", "UTC0"},
-          {"HOME", absent_home()},
-          {"LD_PRELOAD", ""},
-          {"LD_BIND_NOW", "1"},
-          {"PYTHONHASHSEED", "0"},
-          {"PERL_HASH_SEED", "0"},
-          {"PERL_PERTURB_KEYS", "0"},
-          {"GTEST_PRINT_TIME", "0"},
-          {"GTEST_RANDOM_SEED", "1"},
-          {"DEBUGINFOD_URLS", ""}};
-}
-
 /// The user's tunables, then all the hwcaps. These come last and end with a comma: before 2.38,
 /// glibc otherwise reads past their end, into whatever follows.
 std::string tunables(const Variables& program_env, const Setting& setting) {
@@ -85,6 +68,23 @@ void equalise_sizes(std::vector<Variables>& envs) {
 
 }  // namespace
 
+/// Takes away what the usual runtimes vary by themselves. Valgrind adds to `LD_PRELOAD`; lazy
+/// binding would charge own code with whatever it calls first.
+Variables repeatable_variables() {
+  return {{"PATH", "/usr/bin:/bin"},
+          {"LC_ALL", "C"},
+          {"TZ", "UTC0"},
+          {"HOME", absent_home()},
+          {"LD_PRELOAD", ""},
+          {"LD_BIND_NOW", "1"},
+          {"PYTHONHASHSEED", "0"},
+          {"PERL_HASH_SEED", "0"},
+          {"PERL_PERTURB_KEYS", "0"},
+          {"GTEST_PRINT_TIME", "0"},
+          {"GTEST_RANDOM_SEED", "1"},
+          {"DEBUGINFOD_URLS", ""}};
+}
+
 std::vector<Strings> environments(const Variables& program_env,
                                   const std::vector<Setting>& settings) {
   std::vector<Variables> envs;
@@ -92,7 +92,9 @@ std::vector<Strings> environments(const Variables& program_env,
     // insert() keeps what is there, so the setting beats the program, which beats the defaults.
     Variables& env = envs.emplace_back(setting.env);
     env.insert(program_env.begin(), program_env.end());
-    env.merge(repeatable_variables());
+    for (const auto& variable : repeatable_variables()) {
+      if (env.erase(unset_key(variable.first)) == 0) env.insert(variable);
+    }
     env[tunables_name] = tunables(program_env, setting);
   }
   equalise_tunables(envs);

@@ -118,6 +118,99 @@ TEST_F(Discover, InitGatesABuildFolderAgainstABaseWithOtherTests) {
 
 using DiscoverOne = Sandbox;
 
+/// Each test is a line of shell. CTest's verdicts come first, as the oracle.
+class DiscoverRules : public Sandbox {
+ protected:
+  void write_tests(const std::string& tests) const {
+    write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+project(p NONE)
+enable_testing()
+function(test name script)
+  add_test(NAME ${name} COMMAND sh -c "${script}")
+  set_tests_properties(${name} PROPERTIES LABELS all ${ARGN})
+endfunction()
+)" + tests);
+    write(
+        "samegrind.yaml",
+        "settings: {a: {}}\nchecks: {profiler: off, determinism: off}\ndiscover: {ctest: build}\n");
+    must("cmake -B build");
+  }
+
+  [[nodiscard]] Strings failing_under_ctest() const {
+    const std::string log = "build/Testing/Temporary/LastTestsFailed.log";
+    return split(must("ctest --test-dir build >ctest.log || cut -d: -f2 " + log), "\n");
+  }
+};
+
+TEST_F(DiscoverRules, EachTestEndsAsItDoesUnderCTest) {
+  write_tests(R"cmake(
+test(braces "echo '{ x'" FAIL_REGULAR_EXPRESSION "{ x")
+test(unset [[test -z "$TZ$LC_ALL"]] ENVIRONMENT LANG=C.UTF-8 ENVIRONMENT_MODIFICATION TZ=unset:)
+test(malformed true ENVIRONMENT_MODIFICATION A=append:b)
+test(lacking true REQUIRED_FILES nowhere)
+test(skipping "exit 9" FIXTURES_SETUP a* SKIP_RETURN_CODE 9)
+test(after-skip true FIXTURES_REQUIRED a*)
+test(failing false FIXTURES_SETUP ab)
+test(after-failure true FIXTURES_REQUIRED ab)
+test(tidy "echo >tidied" FIXTURES_CLEANUP ab)
+)cmake");
+  EXPECT_THAT(failing_under_ctest(),
+              testing::IsSupersetOf({"braces", "malformed", "lacking", "after-failure"}));
+  EXPECT_THAT(read("ctest.log"), HasSubstr("5 tests failed out of 9"));
+  must("rm build/tidied");
+  const Result result = run("--repeats 1");
+  EXPECT_THAT(result.found("run", "program"),
+              ElementsAre("braces", "malformed", "lacking", "after-failure"))
+      << result;
+  EXPECT_TRUE(exists("build/tidied"));
+}
+
+TEST_F(DiscoverRules, EachRunFindsWhatCTestWouldHaveSetUp) {
+  write_tests(R"cmake(
+test(start [[sleep 600 >log 2>&1 & echo $! >pid && echo one >state]] FIXTURES_SETUP one)
+test(asks [[read p <pid && kill -0 $p && read s <state && test $s = one]] FIXTURES_REQUIRED one)
+test(stop [[read p <pid && kill $p && while kill -0 $p
+  do sleep 0.01
+  done && rm pid]] FIXTURES_CLEANUP one)
+test(fill "echo two >state" FIXTURES_SETUP two DEPENDS stop)
+test(uses-up [[read s <state && test $s = two && echo used >state]] FIXTURES_REQUIRED two)
+test(reads "test -s made" DEPENDS makes)
+test(makes "echo >made")
+)cmake");
+  EXPECT_THAT(failing_under_ctest(), IsEmpty());
+  must("rm build/made build/state");
+  const Result alone = run("--repeats 1 --program reads");
+  EXPECT_EQ(alone.status, 0) << alone;
+  const Result all = run("-j 2");
+  EXPECT_EQ(all.status, 0) << all;
+  EXPECT_FALSE(exists("build/pid"));
+  EXPECT_THAT(survivors(), IsEmpty());
+}
+
+TEST_F(DiscoverRules, TheBaseHasItsOwnFixtures) {
+  write_tests(R"(test(make "echo >made" FIXTURES_SETUP f)
+test(reads "test -s made" FIXTURES_REQUIRED f)
+test(remove "rm made" FIXTURES_CLEANUP f)
+)");
+  must(
+      "echo 'build: [cmake -B build]' >>samegrind.yaml; git init -q; git add *.txt *.yaml; git -c "
+      "user.name=t -c user.email=t@example.invalid commit -qm base; echo >>CMakeLists.txt");
+  const Result result = run("--repeats 1 --against HEAD");
+  EXPECT_THAT(result.at("/findings"), "[]") << result;
+  EXPECT_NE(result.at("/measurements/0/baseline"), "(none)");
+  EXPECT_FALSE(exists("build/made"));
+}
+
+TEST_F(DiscoverRules, TestsThatShareALockTakeTurns) {
+  write_tests(R"(set(hold "set -C && echo >held && sleep 0.3 && rm held")
+test(a "${hold}" RESOURCE_LOCK y)
+test(b "${hold}" RESOURCE_LOCK y)
+test(c "${hold}" RUN_SERIAL ON)
+)");
+  const Result result = run("--repeats 1 -j 3");
+  EXPECT_EQ(result.status, 0) << result;
+}
+
 TEST_F(DiscoverOne, ATestNeverRunsBesideItselfAndInitPinsOnlyWhatItNeeds) {
   compile("prog", R"(#include <sys/stat.h>
 int main(void) {

@@ -4,10 +4,12 @@
 #include <set>
 
 #include "harness/harness.h"
+#include "measure/executor.h"
 #include "measure/parts.h"
 #include "model/function_names.h"
 #include "support/sandbox.h"
 #include "units/ctest_tests.h"
+#include "valgrind/environment.h"
 #include "valgrind/patterns.h"
 
 // The logic behind cases and CTest's tests, on what harnesses and CTest print.
@@ -129,10 +131,11 @@ TEST(LastingNames, DropTheNumberThatAMacroGave) {
 }
 
 TEST(CtestTests, AreJudgedAsCTestWould) {
-  const auto passes = [](std::map<std::string, Strings> properties, int status,
-                         Ending::Kind kind = Ending::Kind::exited) {
+  ProcessExecutor executor(1);
+  const auto passes = [&](std::map<std::string, Strings> properties, int status,
+                          Ending::Kind kind = Ending::Kind::exited) {
     return CtestTest{.properties = std::move(properties)}
-        .why_failed({{kind, status}, "all ok\nwarning\n"})
+        .why_failed({{kind, status}, "all ok\nwarning\n"}, executor)
         .empty();
   };
   EXPECT_TRUE(passes({{"PASS_REGULAR_EXPRESSION", {"none", "(all|some) ok"}}}, 1));
@@ -140,15 +143,73 @@ TEST(CtestTests, AreJudgedAsCTestWould) {
   EXPECT_FALSE(passes({{"FAIL_REGULAR_EXPRESSION", {"warn"}}}, 0));
   EXPECT_TRUE(passes({{"FAIL_REGULAR_EXPRESSION", {"warn"}}, {"WILL_FAIL", {"true"}}}, 0));
   EXPECT_FALSE(passes({{"WILL_FAIL", {"true"}}}, SIGSEGV, Ending::Kind::signalled));
+  EXPECT_TRUE(passes({{"SKIP_RETURN_CODE", {"7"}}}, 7));
+}
+
+TEST(CtestTests, MatchTheirOutputInCMakesDialect) {
+  ProcessExecutor executor(1);
+  const auto matches = [&](const std::string& expression, const std::string& output) {
+    return CtestTest{.properties = {{"SKIP_REGULAR_EXPRESSION", {expression}}}}.was_skipped(
+        {.output = output}, executor);
+  };
+  EXPECT_TRUE(matches("a{2}", "a{2}"));
+  EXPECT_FALSE(matches("^a{2}", "aa"));
+  EXPECT_TRUE(matches(R"(\[ SKIPPED \])", "[ SKIPPED ] 1"));
+  EXPECT_TRUE(matches(R"(^\<\w\1)", "<w1"));
+  EXPECT_TRUE(matches("[[:digit:]]", "d]"));
+  EXPECT_TRUE(matches(R"(a;"b@c@[$]{d}\\)", R"(a;"b@c@${d}\)"));
+  EXPECT_TRUE(
+      matches("^a\nb\n\xff\n$", std::string("a\r\r\nb\0<CTestLabel>x</CTestLabel>\n\xff", 34)));
+  EXPECT_FALSE(matches("^b", "a\nb"));
+  // It can compile neither of these.
+  EXPECT_FALSE(matches("a**", "a"));
+  EXPECT_FALSE(matches("(", "("));
 }
 
 TEST(CtestTests, HaveTheirEnvironmentModifiedInOrder) {
-  const CtestTest test{.properties = {{"ENVIRONMENT", {"A=1", "B=x=y", "C=3"}},
-                                      {"ENVIRONMENT_MODIFICATION",
-                                       {"A=path_list_prepend:/a", "B=set:", "B=reset:", "C=unset:",
-                                        "D=cmake_list_append:d", "PATH=path_list_append:/p"}}}};
-  EXPECT_EQ(test.environment(),
-            (Variables{{"A", "/a:1"}, {"B", "x=y"}, {"D", "d"}, {"PATH", "/usr/bin:/bin:/p"}}));
+  const auto environment = [](const Strings& given, const Strings& changes) {
+    return CtestTest{.properties = {{"ENVIRONMENT", given}, {"ENVIRONMENT_MODIFICATION", changes}}}
+        .environment();
+  };
+  EXPECT_EQ(environment({"A=1", "B=x=y", "C=3"},
+                        {"A=path_list_prepend:/a", "B=set:", "B=reset:", "C=unset:",
+                         "D=cmake_list_append:d", "D=cmake_list_prepend:c", "TZ=string_prepend:X",
+                         "PATH=path_list_append:/p"}),
+            (Variables{{"A", "/a:1"},
+                       {"B", "x=y"},
+                       {"D", "c;d"},
+                       {"PATH", "/usr/bin:/bin:/p"},
+                       {"TZ", "XUTC0"}}));
+  const Strings all =
+      environments(environment({"HOME", "LC_TIME=x"}, {"TZ=unset:"}).value(), {{}})[0];
+  EXPECT_THAT(all, testing::Each(Not(testing::ContainsRegex("^(HOME|TZ|LC_ALL)="))));
+  EXPECT_EQ(environment({}, {"A=set"}), std::nullopt);
+  EXPECT_EQ(environment({}, {"A=list_append:b"}), std::nullopt);
+}
+
+TEST(CtestTests, HaveTheirSetUpsBeforeAndTheirCleanUpsAfterThemInOrder) {
+  const std::vector<CtestTest> tests = {
+      {"test", {}, {{"FIXTURES_REQUIRED", {"table"}}, {"DEPENDS", {"other", "create"}}}},
+      {"stop",
+       {},
+       {{"FIXTURES_CLEANUP", {"server"}}, {"DEPENDS", {"create", "drop", "unrelated"}}}},
+      {"create",
+       {},
+       {{"FIXTURES_SETUP", {"table"}}, {"FIXTURES_REQUIRED", {"server"}}, {"DEPENDS", {"start"}}}},
+      {"drop",
+       {},
+       {{"FIXTURES_CLEANUP", {"table"}},
+        {"FIXTURES_REQUIRED", {"server"}},
+        {"DEPENDS", {"test", "start"}}}},
+      {"start", {}, {{"FIXTURES_SETUP", {"server"}}}},
+      {"other"},
+      {"unrelated", {}, {{"FIXTURES_REQUIRED", {"server"}}}}};
+  CtestTests all;
+  for (const CtestTest& test : tests) all.push_back(&test);
+  const TestsAround around = tests_around(tests[0], all);
+  EXPECT_THAT(around.before, ElementsAre(all[4], all[2], all[5]));
+  EXPECT_THAT(around.after, ElementsAre(all[3], all[1]));
+  EXPECT_THAT(around.required, ElementsAre(all[2], all[4]));
 }
 
 }  // namespace
