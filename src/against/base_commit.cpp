@@ -96,6 +96,20 @@ BaseCommit::BaseCommit(const Suite& suite, BaseOptions options, Executor& execut
                                         : fmt::format("{} ({:.10})", options_.ref, id_);
 }
 
+Report BaseCommit::judge(const Suite& suite, const std::function<Suite()>& reload,
+                         MatrixOptions matrix) {
+  build_checkout(suite);
+  matrix.selection.baseline = id_;
+  matrix.invocation.add("--against", id_.substr(0, 12));
+  matrix.baseline = std::bind_front(&BaseCommit::profile, this);
+  matrix.extend_baseline = std::bind_front(&BaseCommit::extend, this);
+  Report report = run_matrix(reload(), matrix, executor_);
+  const Selection& selection = matrix.selection;
+  if (selection.programs.empty() && selection.measurements.empty() && !selection.shard)
+    remember_checkout(report);
+  return report;
+}
+
 void BaseCommit::build_checkout(const Suite& suite) {
   if (executor_.cache().is_on()) checkout_commit_ = commit_of_checkout(executor_, repository_);
   options_.progress("building the checkout");

@@ -27,21 +27,20 @@ class BaseCommit {
   /// commit.
   BaseCommit(const Suite& suite, BaseOptions options, Executor& executor);
 
-  [[nodiscard]] const std::string& id() const { return id_; }
+  /// Builds the checkout as it is, reads its suite again with `reload`, and runs that against this
+  /// commit. Throws an input error if the checkout does not build.
+  Report judge(const Suite& suite, const std::function<Suite()>& reload, MatrixOptions matrix);
 
-  /// Builds the checkout as it is. Throws an input error if that fails.
+ private:
   void build_checkout(const Suite& suite);
-
   /// What the plan's shard needs of the base. Its files last as long as this does.
   Baseline profile(const Plan& plan, const Profiler& profiler);
   /// After that, for the cells that the checkout's runs have turned out to need.
   void extend(const CellSampling& cells, Baseline& baseline);
-
-  /// If the checkout has no edits, caches its results as that
-  /// commit's, since it is likely to be the base of the next change. They must be of a whole suite.
+  /// If the checkout has no edits, caches its results as its commit's, since that is likely to be
+  /// the base of the next change. They must be of a whole suite.
   void remember_checkout(const Report& report) const;
 
- private:
   void require_programs_inside(const Plan& plan) const;
   [[nodiscard]] std::optional<ProgramBaseline> build();
   /// Under the settings of these names, or without any under those that it needs.

@@ -152,6 +152,10 @@ class RegressionJudge {
              "The run had to do without the tracer, and then only the children of `fork` in a "
              "dynamically linked program can be counted. `samegrind doctor` shows what works "
              "here.");
+    if (in_.runs[0]->sampling == Sampling::unpinned)
+      note(
+          "its totals are the median of further runs, since it or its baseline could not be "
+          "measured under the pins");
     if (in_.program.unit.name.empty() && any(&Measurement::lacks_work_before_exec))
       note("without the tracer, what a process does before it calls exec is not in the totals");
     const std::string& newer = in_.runs[0]->newer_source;
@@ -288,8 +292,9 @@ class RegressionJudge {
   /// Whether the baseline's count of this may be one that has been corrected since.
   [[nodiscard]] bool is_recounted(const Sides& sides) const {
     const Measurement& run = *sides.after[0];
-    return in_.baseline.has_old_counts && (run.has_children || run.sampling == Sampling::pinned ||
-                                           (!sides.total.name.empty() && !run.unit.is_case()));
+    return in_.baseline.has_old_counts &&
+           (run.has_children || run.sampling == Sampling::pinned ||
+            (!sides.total.name.empty() && !run.unit.is_case()) || run.unit.source == "libtest");
   }
 
   void on_fall(const Sides& sides, const std::string& metric) {

@@ -75,20 +75,9 @@ Report run_against(const Suite& suite, const RunOptions& options, MatrixOptions 
   BaseCommit base(suite,
                   {options.against.value_or(""), defines_of(input), matrix.progress, matrix.remark},
                   executor);
-  base.build_checkout(suite);
-  matrix.selection.baseline = base.id();
-  matrix.invocation.add("--against", base.id().substr(0, 12));
-  matrix.baseline = [&](const Plan& plan, const Profiler& profiler) {
-    return base.profile(plan, profiler);
-  };
-  matrix.extend_baseline = [&](const CellSampling& cells, Baseline& baseline) {
-    base.extend(cells, baseline);
-  };
   // Its programs may not have existed before the build.
-  Report report = run_matrix(suite_to_run(options), matrix, executor);
-  if (input.programs.empty() && input.measurements.empty() && !options.shard)
-    base.remember_checkout(report);
-  return report;
+  return base.judge(
+      suite, [&] { return suite_to_run(options); }, std::move(matrix));
 }
 
 Report run_with_baseline(Suite suite, const std::string& folder, MatrixOptions matrix,

@@ -136,13 +136,7 @@ CellSampling MatrixProgress::missing_in_base() const {
 void MatrixProgress::judge_waiting() {
   for (const auto& [program, cells] : waiting_) {
     for (const SampledCell& cell : cells) {
-      for (Measurement& run : cell.repeats) {
-        in_.journal.add(run);
-        for (const std::string& notice : run.notices) {
-          if (!is_among(notice, judged_.programs[program].notices))
-            judged_.programs[program].notices.push_back(notice);
-        }
-      }
+      for (Measurement& run : cell.repeats) in_.journal.add(run);
     }
     finish(program);
   }

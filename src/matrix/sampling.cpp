@@ -81,10 +81,8 @@ class CellSamples {
                return sample.cost_of(cost.name) != nullptr;
              });
     };
-    if (is_pinned() && !std::all_of(samples_.begin(), samples_.end(), does_the_job)) {
-      notice_ = "it does not pass under the pins, so its totals come from more runs without them";
+    if (is_pinned() && !std::all_of(samples_.begin(), samples_.end(), does_the_job))
       return begin(Sampling::unpinned);
-    }
     if (usable.empty()) return;
     std::vector<UnitCost> costs;
     for (const UnitCost& cost : repeat.costs) costs.push_back(summary_of(usable, cost.name));
@@ -126,7 +124,6 @@ class CellSamples {
       if (!run.usable) continue;
       run.costs = costs;
       run.sampling = sampling_;
-      if (!notice_.empty() && !is_among(notice_, run.notices)) run.notices.push_back(notice_);
       RunInputs inputs = *run.inputs;
       for (const Measurement* sample : samples) {
         inputs.objects.insert(sample->inputs->objects.begin(), sample->inputs->objects.end());
@@ -141,7 +138,6 @@ class CellSamples {
   Sampling sampling_ = Sampling::pinned;
   std::vector<Measurement> samples_;
   size_t wanted_ = 0;
-  std::string notice_;
 };
 
 }  // namespace

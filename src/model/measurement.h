@@ -27,8 +27,8 @@ namespace samegrind {
 /// counts from before. Golden files have it as their version.
 constexpr uint64_t counting_version = 3;
 constexpr const char* old_counts_detail =
-    "an earlier samegrind recorded this, and counted child processes, work before exec, regions, "
-    "named dumps and threads differently; record it again, with --update for a golden file";
+    "the baseline is from an earlier samegrind, and this kind of count has been corrected since "
+    "(see CHANGELOG.md); record it again, with --update for a golden file";
 
 /// What one unit of work cost, in all its threads, children and libraries.
 struct UnitCost {

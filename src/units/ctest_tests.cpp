@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/keys.h"
 #include "base/phrases.h"
+#include "base/temporary.h"
 #include "units/ctest.h"
 #include "units/native.h"
 #include "valgrind/environment.h"

@@ -36,7 +36,7 @@ programs:
 
   std::string in_repo(const std::string& script) const {
     return must(
-        "cd repo; export GIT_{AUTHOR,COMMITTER}_NAME=test "
+        "export GIT_CONFIG_GLOBAL=$PWD/gitconfig; cd repo; export GIT_{AUTHOR,COMMITTER}_NAME=test "
         "GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.invalid\n"
         "commit() { git add -A; git commit -qm change; }\n" +
         script);
@@ -44,7 +44,8 @@ programs:
 
   [[nodiscard]] Result against(const std::string& arguments = "HEAD") const {
     return shell(
-        "mkdir -p temp; cd repo; TMPDIR=$PWD/../temp samegrind run --format json --against " +
+        "export GIT_CONFIG_GLOBAL=$PWD/gitconfig; mkdir -p temp; cd repo; TMPDIR=$PWD/../temp "
+        "samegrind run --format json --against " +
         arguments);
   }
 
@@ -76,7 +77,7 @@ TEST_F(Against, AnUnchangedProgramDiffersByNothingAndItsBaseIsProfiledOnce) {
   EXPECT_EQ(third.out, first.out);
 }
 
-TEST_F(Against, OnlyAPristineCheckoutBecomesTheBaseOfTheNextChange) {
+TEST_F(Against, OnlyACheckoutWithoutEditsBecomesTheBaseOfTheNextChange) {
   const auto next_change_finds_its_base = [&](const std::string& before) {
     in_repo("echo // >>app.c; commit; rm -f app; " + before);
     EXPECT_EQ(against("HEAD^").status, 0);
@@ -88,7 +89,7 @@ TEST_F(Against, OnlyAPristineCheckoutBecomesTheBaseOfTheNextChange) {
     return contains(result.err, "comes from the cache");
   };
   EXPECT_TRUE(next_change_finds_its_base(":"));
-  EXPECT_FALSE(next_change_finds_its_base("touch app"));
+  EXPECT_FALSE(next_change_finds_its_base("sed -i 1i// app.c"));
   in_repo("git update-index --skip-worktree .gitignore; echo '#' >>.gitignore");
   EXPECT_FALSE(next_change_finds_its_base(":"));
 }
@@ -162,6 +163,108 @@ TEST_F(Against, TheBaseGetsItsOwnCommitOfASubmodule) {
 git -c protocol.file.allow=always submodule -q add ../lib lib
 sed -i "s/, 2000/, SIZE/; 1i #include \"lib/size.h\"" app.c; commit; cd lib; sed -i s/1000/2000/ size.h; commit)");
   EXPECT_THAT(against().found("regression", "function"), ElementsAre("shout"));
+}
+
+TEST_F(Against, ASubmoduleThatLacksTheBasesCommitIsNotChangedByFetchingIt) {
+  in_repo(R"(git init -q ../lib; (cd ../lib; echo '#define SIZE 1000' >size.h; commit)
+git config --global protocol.file.allow always; git submodule -q add "file://${PWD%/*}/lib" lib
+sed -i "s/, 2000/, SIZE/; 1i #include \"lib/size.h\"" app.c; commit
+(cd ../lib; sed -i s/1000/2000/ size.h; commit); git -C lib pull -q; commit
+cd ..; mv repo origin; git clone -q --recurse-submodules --shallow-submodules origin repo)");
+  const std::string before = state();
+  EXPECT_THAT(against("HEAD^").found("regression", "function"), ElementsAre("shout"));
+  EXPECT_EQ(state(), before);
+  must("rm -rf lib");
+  EXPECT_THAT(against("HEAD^").err, HasSubstr("does not appear to be a git repository"));
+}
+
+TEST_F(Against, TheBaseRunsNoScriptOfTheCheckout) {
+  in_repo(R"(echo 'for i in $(seq 9); do :; done' >old.sh
+sed -i 's|./app}|[sh, old.sh]}|' samegrind.yaml; commit
+git mv old.sh new.sh; sed -i s/9/9000/ new.sh; sed -i s/old.sh/new.sh/ samegrind.yaml)");
+  EXPECT_THAT(against().found("regression", "message"),
+              ElementsAre(HasSubstr("instructions grew")));
+  in_repo(
+      R"(echo ". $PWD/new.sh" >old.sh; sed -i s/new.sh/old.sh/ samegrind.yaml; commit; echo : >>new.sh)");
+  EXPECT_THAT(against().found("regression", "message"),
+              ElementsAre(HasSubstr("The base read new.sh of the checkout")));
+}
+
+TEST_F(Against, TheBaseChangesNoFileOfTheCheckout) {
+  in_repo(R"(ln -s "$PWD/data" link
+echo "read kept <\$1/notes; for to in \$1 link $PWD/data; do echo base >\$to/notes; done; rm -f $PWD/app.c; :" >run.sh
+sed -i 's|./app}|[sh, run.sh, data]}|' samegrind.yaml; commit; echo : >run.sh; mkdir data; echo mine >data/notes)");
+  const Result result = against();
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.at("/notices"), HasSubstr("lacks data, and was given a copy"));
+  EXPECT_EQ(read("repo/data/notes"), "mine\n");
+  EXPECT_TRUE(exists("repo/app.c"));
+}
+
+TEST_F(Against, BothSidesHaveTheSameFilesUnderLfsAndInASparseCheckout) {
+  write("repo/app.c", R"(#include <stdio.h>
+int main(void) {
+  const char* names[] = {"same.bin", "edited.bin", "far/input"};
+  for (int i = 0; i < 3; ++i) for (FILE* file = fopen(names[i], "r"); file && fgetc(file) != EOF;) {}
+}
+)");
+  in_repo(R"(git lfs install >../log; git lfs track '*.bin' >../log; mkdir far
+seq 3000 | tee same.bin edited.bin >far/input; commit; sed -i s/1/2/ edited.bin; commit)");
+  const auto difference = [&](const std::string& preparation) {
+    in_repo(preparation);
+    const Result result = against("HEAD^");
+    return std::stoll(result.at("/measurements/0/metrics/instructions")) -
+           std::stoll(result.at("/measurements/0/baseline/instructions"));
+  };
+  EXPECT_EQ(difference("git lfs install --skip-smudge >../log"), 0);
+  EXPECT_EQ(difference(R"(cd ..; mv repo origin; git clone -q origin repo; cd repo
+git lfs install --force >../log; git sparse-checkout set near)"),
+            0);
+}
+
+TEST_F(Against, AStaleBuildIsRebuiltOrRefused) {
+  in_repo(R"(echo '#define SIZE 1000' >size.h; sed -i 's/, 2000/, SIZE/; 1i #include "size.h"' app.c
+printf 'CFLAGS = -g\napp: app.c\n' >Makefile; sed -i '1s/.*/build: make/' samegrind.yaml; commit; make
+touch -d 2001-01-01 app.c Makefile samegrind.yaml; touch -d 2002-01-01 app; sed -i s/1000/2000/ size.h)");
+  EXPECT_THAT(against().found("regression", "function"), ElementsAre("shout"));
+  in_repo(
+      R"(sed -i "1s/.*/build: [[sh, -c, 'test -e app || make']]/" samegrind.yaml; commit; touch -d 2000-01-01 app)");
+  EXPECT_THAT(against().found("regression", "message"),
+              ElementsAre(HasSubstr("The build is stale")));
+}
+
+TEST_F(Against, AVariableThatLeadsIntoTheCheckoutLeadsIntoTheBaseForItsBuild) {
+  in_repo(R"(mkdir include; echo '#define SIZE 1000' >include/size.h
+sed -i 's/, 2000/, SIZE/; 1i #include <size.h>' app.c; commit; sed -i s/1000/2000/ include/size.h)");
+  EXPECT_THAT(shell("cd repo; CPATH=$PWD/include samegrind run --format json --against HEAD")
+                  .found("regression", "function"),
+              ElementsAre("shout"));
+}
+
+TEST_F(Against, ACachedBaseIsMeasuredUnderTheCpuModelsThatTheChangeNeeds) {
+  if (!contains(read_file("/proc/cpuinfo"), " avx2 "))
+    GTEST_SKIP() << "the models need a host with AVX2";
+  write("repo/app.c",
+        "volatile int sink;\nint main(void) { for (int i = 9000; i > 0; --i) sink = i; }\n");
+  in_repo("sed -i /^settings/d samegrind.yaml; commit");
+  ASSERT_EQ(against().status, 0);
+  in_repo(R"(sed -i 's/9000/__builtin_cpu_supports("avx") ? 9000 : 90000/' app.c)");
+  const Result result = against();
+  EXPECT_THAT(result.err, HasSubstr("comes from the cache"));
+  EXPECT_THAT(result.found("regression", "setting"), ElementsAre("x86-64-v2", "x86-64")) << result;
+}
+
+TEST_F(Against, TheNextCommandRemovesWhatAKilledOneLeft) {
+  in_repo(
+      R"(cp samegrind.yaml ..; sed -i "1c build: [[sh, -c, 'echo \$PWD >${PWD%/*}/started; sleep 999']]" samegrind.yaml; commit; cp ../samegrind.yaml .)");
+  must(
+      R"sh(mkdir -p temp/samegrind-master; export TMPDIR=$PWD/temp; cd repo; samegrind run --against HEAD &
+until [[ -s ../started ]] || ! kill -0 $!; do sleep 0.05; done
+samegrind --version; test -d "$(cat ../started)"
+kill -9 $!; wait $! || test $? = 137
+samegrind --version)sh");
+  EXPECT_FALSE(path_exists(std::string(trim(read("started")))));
+  EXPECT_THAT(list_folder(path("temp")), ElementsAre("samegrind-master"));
 }
 
 TEST_F(Against, AnInterruptLeavesNothingBehind) {

@@ -44,7 +44,7 @@ TEST_F(Goldens, AMissingFileIsAnErrorAndUpdateRecordsIt) {
               ElementsAre("The golden file g/prog.golden is missing."));
   EXPECT_EQ(run("--update").at("/updated"), R"(["g/prog.golden"])");
   // `rare` never runs, and gcc moves it to main.cold.
-  EXPECT_THAT(read("g/prog.golden"), testing::EndsWith(R"(version: 2
+  EXPECT_THAT(read("g/prog.golden"), testing::EndsWith(R"(version: 3
 level: shape
 
 function: main
@@ -241,9 +241,9 @@ TEST_F(Goldens, ADamagedFileStopsTheRunAndALaterVersionIsNeverOverwritten) {
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, HasSubstr("g/prog.golden:2: a merge conflict"));
   must("samegrind run --update; samegrind run");
-  write("g/prog.golden", "version: 3\n");
+  write("g/prog.golden", "version: 4\n");
   EXPECT_EQ(run("--update").status, 2);
-  EXPECT_EQ(read("g/prog.golden"), "version: 3\n");
+  EXPECT_EQ(read("g/prog.golden"), "version: 4\n");
 }
 
 TEST_F(Goldens, CxxShapeHoldsAcrossCompilers) {

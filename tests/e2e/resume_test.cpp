@@ -59,6 +59,16 @@ sed -i "s|^exec valgrind|VALGRIND_LIB=$PWD/in_place &|" profiler; samegrind run)
   EXPECT_THAT(redone(), ElementsAre("one/s/0", "two/s/0"));
 }
 
+TEST_F(Resume, SeesAHelperThatHasAppearedWhateverItsFolderIsCalled) {
+  compile("prog", R"(int main(void) { execl("debug/helper", "helper", (char*)0); })");
+  suite();
+  EXPECT_EQ(run().status, 0);
+  must("mkdir debug; cp /bin/false debug/helper; chmod -x debug/helper");
+  EXPECT_EQ(run("--resume").status, 0);
+  must("chmod +x debug/helper");
+  EXPECT_THAT(run("--resume").errors(), testing::Contains("run"));
+}
+
 TEST_F(Resume, KeepsEveryFinishedRunAfterACrash) {
   programs("");
   const Result whole = run();

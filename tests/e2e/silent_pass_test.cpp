@@ -227,7 +227,7 @@ TEST_F(Initialisers, DoNotFailAFileOfVersion1UntilItIsUpdated) {
               HasSubstr("static initialisers and calls through stubs were not judged"));
   must("samegrind run --update");
   EXPECT_THAT(read("g/prog.golden"),
-              AllOf(HasSubstr("version: 2"), HasSubstr("(static initialisers)")));
+              AllOf(HasSubstr("version: 3"), HasSubstr("(static initialisers)")));
 }
 
 class Children : public Sandbox {

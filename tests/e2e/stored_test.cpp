@@ -140,5 +140,17 @@ TEST_F(StoredVersion2, TotalsAndTheirHistoryOpen) {
             run("totals.yaml").at("/measurements/0/baseline/instructions"));
 }
 
+// Golden files have a version 3.
+using StoredVersion3 = Sandbox;
+
+TEST_F(StoredVersion3, PinnedTotalsOfAGoldenFileAndOfResultsPassAndStillGate) {
+  must("cp -r '" SAMEGRIND_SOURCE_DIR "'/tests/stored/v3/* .; gcc -g -O1 -pthread pool.c -o pool");
+  EXPECT_EQ(shell("samegrind report results --format json").at("/measurements/0/pinned"), "true");
+  EXPECT_EQ(run().status, 0);
+  must("sed -i s/100000/110000/ pool.c; gcc -g -O1 -pthread pool.c -o pool");
+  EXPECT_THAT(run().errors(), ElementsAre("regression"));
+  EXPECT_THAT(run("--baseline results").found("regression", "function"), ElementsAre("work"));
+}
+
 }  // namespace
 }  // namespace samegrind

@@ -205,7 +205,7 @@ TEST_F(Traced, AGoldenFileOfVersion1KeepsThePinsThatItWasRecordedWith) {
   // No pin reached a static executable then.
   suite(top, "golden: cost");
   ASSERT_EQ(run("--update").status, 0);
-  must("sed -i 's/^version: 2/version: 1/' g/*");
+  must("sed -i 's/^version: 3/version: 1/' g/*");
   suite(top + "pin: all", "golden: cost");
   const Result old = run("--strict");
   EXPECT_EQ(old.status, 0) << old;

@@ -75,8 +75,8 @@ TEST(GoldenFile, AFaultGetsItsLineAndCause) {
   const auto problem = [](const char* from, const char* to) {
     return error_of([&] { parse_golden(replace_all(golden_sample, from, to), "g"); });
   };
-  EXPECT_EQ(problem("version: 1", "version: 3"),
-            "g:2: this samegrind reads golden files up to version 2, not 3");
+  EXPECT_EQ(problem("version: 1", "version: 4"),
+            "g:2: this samegrind reads golden files up to version 3, not 4");
   EXPECT_EQ(problem("cost: 1000", "cost: 1,000"), "g:9: expected a whole number, found \"1,000\"");
   EXPECT_EQ(problem("cost: 30", "csot: 30"), "g:17: unknown key \"csot\"; did you mean \"cost\"?");
   EXPECT_EQ(problem("blocks: 1", "blocks: 2"),

@@ -151,20 +151,6 @@ class AnyWayToRun : public Merging, public testing::WithParamInterface<unsigned>
     return run_suite({.selection = selection, .out = out, .resume = true});
   }
 
-  /// All that a reader would take from it, but for the files that were kept.
-  static Strings verdict_of(const Report& report) {
-    Strings lines = summary_of_findings(report);
-    for (size_t i = 0; i < lines.size(); ++i) {
-      const Finding& finding = report.findings[i];
-      lines[i] += fmt::format(" {} {} {}", finding.repeat.value_or(9), message_of(finding),
-                              join(details_of(finding), "|"));
-    }
-    for (const Notice& notice : report.notices) lines.push_back(notice.program + notice.message);
-    lines.push_back(fmt::format("{} {} {}", name_of(report.verdict()), report.matrix->runs.size(),
-                                report.patch));
-    return lines;
-  }
-
  private:
   std::mt19937 random_{GetParam()};
 };

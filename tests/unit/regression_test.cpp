@@ -122,19 +122,101 @@ TEST_F(Regressions, AWaiverTakesOnlyItsFunctionsShare) {
               ElementsAre("error regression p/a b"));
 }
 
-TEST_F(Regressions, TheMedianIsJudgedUnlessLuckCouldDecide) {
+TEST_F(Regressions, RunsAreAddedUntilTheRangesDecideAndItIsAnErrorIfTheyNeverDo) {
   scripted_suite("repeats: 3\nchecks: {attribution: off, determinism: off}");
-  costs({1000, 1005, 1010});
+  costs({1000, 1002, 1004});
   record_base();
-  const auto findings_for = [&](const std::vector<uint64_t>& repeats) {
-    costs(repeats);
-    return summary_of_findings(against_base());
+  const auto outcome_of = [&](const std::vector<uint64_t>& runs) {
+    costs(runs);
+    const Report report = against_base();
+    return fmt::format("{} runs: {}", started.size(),
+                       report.findings.empty() ? "pass" : report.findings[0].message.substr(0, 29));
   };
-  EXPECT_THAT(findings_for({1030, 1020, 1015}), IsEmpty());
-  EXPECT_THAT(findings_for({1030, 1020, 1035}), ElementsAre("error regression p/a main"));
-  EXPECT_THAT(findings_for({1000, 1001, 1100}), ElementsAre("warning regression p/a"));
-  EXPECT_THAT(findings_for({1000, 1100, 1100}), ElementsAre("warning regression p/a"));
-  EXPECT_THAT(findings_for({2000, 2100, 2200}), ElementsAre("error regression p/a main"));
+  EXPECT_EQ(outcome_of({1010, 1020, 1015}), "9 runs: pass");
+  EXPECT_EQ(outcome_of({2000, 4000, 20000}), "9 runs: instructions grew from 1,002 ");
+  // One run in twelve is no part of the median.
+  EXPECT_EQ(outcome_of({1001, 1002, 1003, 1100, 1001, 1002, 1003, 1001, 1002, 1003, 1001, 1002}),
+            "15 runs: pass");
+  EXPECT_EQ(outcome_of({1000, 1100}), "27 runs: instructions cannot be judged");
+  EXPECT_THAT(summary_of_findings(against_base()), ElementsAre("error regression p/a"));
+}
+
+TEST_F(Regressions, TotalsComeFromPinnedRunsAndDeterminismFromTheOthers) {
+  const auto flaky = [&](uint64_t pinned_cost, int pinned_status = 0) {
+    script = [=](const RunDescription& run) {
+      if (run.traced_pins != pins_for_totals) return ScriptedRun{{"main", 5000 + run.repeat % 2}};
+      return ScriptedRun{.main = {"main", pinned_cost}, .ending = {.code = pinned_status}};
+    };
+  };
+  scripted_suite("");
+  flaky(1000);
+  record_base();
+  EXPECT_THAT(summary_of_findings(against_base()), ElementsAre("error determinism p/a main"));
+  flaky(1021);
+  EXPECT_THAT(summary_of_findings(against_base()), Contains("error regression p/a main"));
+
+  // The baseline asks for the pins, also of a program whose repeats agree.
+  script = [](const RunDescription& run) {
+    return ScriptedRun{{"main", run.traced_pins.empty() ? 5000U : 1000U}};
+  };
+  EXPECT_THAT(summary_of_findings(against_base()), IsEmpty());
+
+  flaky(1000, 1);
+  record_base();
+  const Report unpinned = against_base();
+  EXPECT_EQ(unpinned.matrix->totals.at(0).metrics.at("instructions"), 5000);
+  EXPECT_EQ(unpinned.matrix->totals.at(0).baseline.at("instructions"), 5000);
+}
+
+TEST_F(Regressions, AGoldenFileSaysThatATotalIsPinnedAndAnOldOneThatItsCountWasCorrected) {
+  scripted_suite("golden_dir: g\nchecks: {attribution: off, determinism: off}",
+                 {{"p", "golden: total"}});
+  script = [](const RunDescription& run) {
+    return ScriptedRun{{"main", run.traced_pins.empty() ? 5000 + run.repeat : 1000}};
+  };
+  run_suite({.selection = {.update = true}});
+  const std::string golden = read("g/p.golden");
+  EXPECT_THAT(golden, HasSubstr("total: a = 1000 instructions, pinned\n"));
+  for (const auto& [count, level] : {std::pair("900", Level::error), {"5000", Level::warning}}) {
+    write("g/p.golden",
+          replace_all(replace_all(golden, "version: 3", "version: 2"), "1000 instructions, pinned",
+                      count + std::string(" instructions")));
+    const Finding finding = run_suite().findings.at(0);
+    EXPECT_EQ(finding.level, level);
+    EXPECT_THAT(finding.details, Contains(AllOf(HasSubstr("corrected"), HasSubstr("--update"))));
+  }
+}
+
+/// `names` call each other in turn.
+Call recursion(const Strings& names, size_t depth) {
+  Call call{names[depth % names.size()], 10};
+  if (depth > 0) call.callees = {recursion(names, depth - 1)};
+  return call;
+}
+
+TEST_F(Regressions, UnderRecursionTheBlameAddsUpAndNoFigureExceedsTheTotal) {
+  for (const Strings& names : {Strings{"down"}, {"ping", "pong"}, {"a", "b", "c"}}) {
+    const Report report =
+        change({"main", 5, {recursion(names, 6)}}, {"main", 5, {recursion(names, 300)}});
+    const Growth growth = report.findings.at(0).growth.value();
+    Amount blamed = 0;
+    for (const Payer& payer : growth.payers) {
+      blamed += payer.growth;
+      EXPECT_THAT(names, Contains(payer.place.function));
+      for (const GrownCall& call : payer.calls) EXPECT_LE(call.cost.after, growth.total.after);
+    }
+    EXPECT_NEAR(static_cast<double>(blamed), 2940, 2) << join(names, " ");
+  }
+}
+
+TEST_F(Regressions, InACycleTheFunctionThatMakesMoreCallsPaysForAllThatTheyLeadTo) {
+  const auto parser = [](uint64_t times) {
+    const Call leaf{"value", 10, {{"number", 50}}, times};
+    return Call{"main", 5, {{"value", 10, {{"array", 20, {leaf}}}}}};
+  };
+  const Growth growth = change(parser(100), parser(200)).findings.at(0).growth.value();
+  EXPECT_EQ(growth.payers.at(0).place.function, "array");
+  EXPECT_NEAR(static_cast<double>(growth.payers[0].growth), 6000, 60);
 }
 
 TEST_F(Regressions, NothingToCompareWithIsNeverAPass) {

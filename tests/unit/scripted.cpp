@@ -6,6 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "model/tracer_log.h"
+#include "report/difference_text.h"
 #include "report/json.h"
 #include "suite/loader.h"
 
@@ -85,6 +87,10 @@ std::string profile_text(const Call& main, const std::string& executable, const 
 
 void ScriptedExecutor::start(const Command& command, const RunDescription* run,
                              Supervisor::Done done) {
+  if (run == nullptr && is_among(file_name(command.words[0]), {"git", "sh"})) {
+    if (!tools_) tools_.emplace(1);
+    return tools_->submit(command, std::move(done));
+  }
   if (run == nullptr) {
     write_scratch_file(command.stdout_path,
                        is_among("--version", command.words) ? "valgrind-9.9\n" : "cpuid 0\n");
@@ -97,6 +103,9 @@ void ScriptedExecutor::start(const Command& command, const RunDescription* run,
   write_scratch_file(run->path_of(fmt::format("{}.{}", run_file::raw_profile, scripted.pid)),
                      profile_text(scripted.main, run->program->executable, scripted.split));
   write_scratch_file(run->path_of(fmt::format("{}.{}", run_file::raw_log, scripted.pid)), "");
+  for (const std::string& file : scripted.read)
+    append_to_file(run->path_of(run_file::tracer_log),
+                   fmt::format("{}{}\n", tracer_log::read, file));
   write_scratch_file(command.stdout_path, scripted.output);
   write_scratch_file(command.stderr_path, "");
   done(scripted.ending);
@@ -140,6 +149,19 @@ Strings Scripted::kept(const std::string& out) const {
     }
   }
   return folders;
+}
+
+Strings verdict_of(const Report& report) {
+  Strings lines = summary_of_findings(report);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const Finding& finding = report.findings[i];
+    lines[i] += fmt::format(" {} {} {}", finding.repeat.value_or(9), message_of(finding),
+                            join(details_of(finding), "|"));
+  }
+  for (const Notice& notice : report.notices) lines.push_back(notice.program + notice.message);
+  lines.push_back(
+      fmt::format("{} {} {}", name_of(report.verdict()), report.matrix->runs.size(), report.patch));
+  return lines;
 }
 
 Strings summary_of_findings(const Report& report) {

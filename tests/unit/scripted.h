@@ -40,6 +40,8 @@ struct ScriptedRun {
   Strings split;
   /// Libraries' costs follow its length.
   pid_t pid = 100;
+  /// The files that the tracer sees it read.
+  Strings read;
 };
 
 using Script = std::function<ScriptedRun(const RunDescription&)>;
@@ -47,8 +49,8 @@ using Script = std::function<ScriptedRun(const RunDescription&)>;
 class ScriptedExecutor final : public Executor {
  public:
   /// It acts as if it were interrupted once it has made `most` runs.
-  explicit ScriptedExecutor(Script script, size_t most = SIZE_MAX)
-      : Executor(2), script_(std::move(script)), most_(most) {}
+  explicit ScriptedExecutor(Script script, size_t most = SIZE_MAX, const Cache& cache = {})
+      : Executor(2, cache), script_(std::move(script)), most_(most) {}
 
   /// As "program/setting/repeat", in the order in which they began.
   Strings started;
@@ -59,6 +61,8 @@ class ScriptedExecutor final : public Executor {
 
   Script script_;
   std::atomic<size_t> most_;
+  /// Only git and `sh` are really run, for `--against`.
+  std::optional<Supervisor> tools_;
 };
 
 /// A test with a suite of scripted programs, called p, q and r.
@@ -79,6 +83,9 @@ class Scripted : public Sandbox {
   Suite loaded;
   Strings started;
 };
+
+/// All that a reader would take from it, but for the files that were kept.
+Strings verdict_of(const Report& report);
 
 /// One line for each finding: "error determinism p/a parse".
 Strings summary_of_findings(const Report& report);

@@ -181,7 +181,7 @@ TEST_F(Repeats, LongerProcessIdsExcuseLibraryCodeAlone) {
   // For each repeat, its process id and the costs of a library and of own code.
   const auto findings = [&](const std::vector<std::tuple<pid_t, uint64_t, uint64_t>>& repeats) {
     script = [=](const RunDescription& run) {
-      const auto [pid, in_library, own] = repeats.at(run.repeat);
+      const auto [pid, in_library, own] = repeats.at(run.repeat % repeats.size());
       return ScriptedRun{.main = {"main", own, {library("itoa", in_library)}}, .pid = pid};
     };
     scripted_suite(fmt::format("repeats: {}", repeats.size()));

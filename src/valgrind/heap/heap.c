@@ -27,6 +27,16 @@ enum {
 
 static uintptr_t take(size_t block_size) { return (uintptr_t)__libc_malloc(block_size - HEADER); }
 
+/// Empties the calling thread's cache, and has its heap go on from the start of a page.
+static void start_afresh(void) {
+  for (size_t size = SMALLEST; size <= LARGEST_CACHED; size += STEP) {
+    for (int i = 0; i < CACHED; ++i) take(size);
+  }
+  const uintptr_t next = take(SMALLEST) + SMALLEST;
+  take(PAGE + -next % PAGE);
+  __libc_free(__libc_malloc(ROOM + 2 * PAGE));
+}
+
 static void settle_heap(void) {
   // Other threads have heaps of their own.
   if (gettid() != getpid()) return;
@@ -34,27 +44,24 @@ static void settle_heap(void) {
   const struct mallinfo2 heap = mallinfo2();
   const size_t blocks = (heap.fordblks - heap.keepcost) / SMALLEST;
   for (size_t i = 0; i < blocks && i < MOST_BLOCKS; ++i) take(SMALLEST);
-  for (size_t size = SMALLEST; size <= LARGEST_CACHED; size += STEP) {
-    for (int i = 0; i < CACHED; ++i) take(size);
-  }
-  const uintptr_t next = take(SMALLEST) + SMALLEST;
-  take(PAGE + -next % PAGE);
-  __libc_free(__libc_malloc(ROOM + 2 * PAGE));
+  start_afresh();
   malloc_trim(ROOM);
 }
 
 // Valgrind sends the calls of a function here, if its mangled name matches. "Za" stands for `*`.
 // None of these takes a floating-point number, or more than twelve words.
-#define SETTLE_BEFORE(name)                                                                      \
+#define CALL_BEFORE(action, name)                                                                \
   long I_WRAP_SONAME_FNNAME_ZZ(Za, name)(long a, long b, long c, long d, long e, long f, long g, \
                                          long h, long i, long j, long k, long l) {               \
     OrigFn original;                                                                             \
     VALGRIND_GET_ORIG_FN(original);                                                              \
-    settle_heap();                                                                               \
+    action();                                                                                    \
     long result = 0;                                                                             \
     CALL_FN_W_12W(result, original, a, b, c, d, e, f, g, h, i, j, k, l);                         \
     return result;                                                                               \
   }
+
+#define SETTLE_BEFORE(name) CALL_BEFORE(settle_heap, name)
 
 // GoogleTest: before SetUpTestSuite, and in the first constructor of a fixture.
 SETTLE_BEFORE(ZuZZN7testing8internal17TestEventRepeater16OnTestSuiteStartERKNSZu9TestSuiteE)
@@ -66,6 +73,9 @@ SETTLE_BEFORE(ZuZZN5Catch10RunContext7runTestEZaE)
 // The `test_case_start` of doctest's reporters, and the `test_start` of criterion's.
 SETTLE_BEFORE(ZuZZN7doctestZa15testZucaseZustartERKNSZu12TestCaseDataE)
 SETTLE_BEFORE(ZaReportsZa10testZustartZa)
+// Rust's `test::__rust_begin_short_backtrace`. A test has a thread and a heap of its own, but that
+// thread's cache has blocks of the harness's heap, which the harness's thread is still working on.
+CALL_BEFORE(start_afresh, Za4test28ZaZuZurustZubeginZushortZubacktraceZa)
 
 #ifdef __x86_64__
 // Catch2's METHOD_AS_TEST_CASE makes a fixture and calls a method of any name, all in one function.
