@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(samegrind VERSION 0.2.0 LANGUAGES C CXX)
+project(samegrind VERSION 0.3.0 LANGUAGES C CXX)
 
 option(SAMEGRIND_WERROR "Treat compiler warnings as errors" OFF)
 option(SAMEGRIND_TESTS "Build the tests" ON)

@@ -11,7 +11,7 @@ install(PROGRAMS scripts/slurm DESTINATION bin RENAME samegrind-slurm)
 install(FILES cmake/samegrind-config.cmake DESTINATION share/cmake/samegrind)
 install(FILES schemas/suite.schema.json DESTINATION share/samegrind)
 install(DIRECTORY schemas DESTINATION share/doc/samegrind)
-install(FILES README.md DESTINATION share/doc/samegrind)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/samegrind)
 install(DIRECTORY docs DESTINATION share/doc/samegrind)
 
 set(generated "${PROJECT_BINARY_DIR}/generated")

@@ -74,7 +74,7 @@ class Comparer {
       const size_t side = i / more_runs;
       const TemporaryFolder scratch;
       const Measurement again =
-          measure(side, cell * plan_.repeats(), 1, ResultsFolder(scratch.path()))[0];
+          measure(side, cell * plan_.repeats(), 1, ResultsFolder(scratch.path() + "/results"))[0];
       if (!again.usable || !are_same(again, repeats_of(side, cell)[0], scope)) return false;
     }
     return true;
@@ -174,7 +174,7 @@ class Comparer {
   double time_cells(size_t side, size_t first, size_t end) {
     profilers_.give_turn_to(side);
     const TemporaryFolder folder;
-    const ResultsFolder scratch(folder.path());
+    const ResultsFolder scratch(folder.path() + "/results");
     std::vector<Command> commands;
     for (size_t cell = first; cell < end; ++cell)
       commands.push_back(command_of(describe_run(cell * plan_.repeats(), side, scratch)));

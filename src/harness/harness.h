@@ -63,6 +63,8 @@ struct Harness {
   /// What it prints last of a case that it skipped, and of one that failed despite status 0.
   std::string skipped;
   std::string failed;
+  /// It asks for the number of processors itself, so that a run's asking says nothing of its case.
+  bool asks_about_processors = false;
 
   /// The options that make Callgrind dump at all its moments.
   [[nodiscard]] Strings profiler_args(

@@ -118,9 +118,9 @@ RunInputs RunIdentity::inputs_of(size_t program, const RunFiles& files,
   });
   // It had to do without the tracer, so it may have read anything.
   if (!files.used.was_watched) inputs.opened["unwatched"] = digest_of("unwatched");
-  std::set<std::string> objects = objects_in(files.before_exec);
-  objects.insert(files.objects.begin(), files.objects.end());
-  for (const std::string& object : objects) {
+  for (const std::string& object : objects_in(files.before_exec))
+    inputs.others[object] = files_.digest(object);
+  for (const std::string& object : files.objects) {
     files_.require_unchanged(object);
     inputs.objects[object] = files_.digest(object);
     for (const std::string& link : links_to(object)) inputs.others[link] = files_.digest(link);

@@ -134,7 +134,7 @@ class RunMaker {
       in_.results.remove_run(run.folder);
       in_.on_sample(run);
     };
-    return take_samples({plan_, in_.executor, !in_.profiler.tracer.empty(), describe, measure},
+    return take_samples({in_.executor, !in_.profiler.tracer.empty(), describe, measure},
                         in_.progress.cells_to_sample());
   }
 

@@ -87,7 +87,7 @@ std::vector<SampledCell> MatrixProgress::cells_to_sample_of(size_t program) {
       find_value((golden ? *golden : in_.baseline).programs, planned.program->id());
   std::vector<SampledCell> cells;
   for (size_t first = 0; first < plan.runs_of(program); first += plan.repeats()) {
-    SampledCell cell{plan.run(plan.first_run_of(program) + first),
+    SampledCell cell{&planned, plan.run(plan.first_run_of(program) + first),
                      judged_.runs_of(plan, program).subspan(first, plan.repeats())};
     const std::string& setting = cell.repeats[0].setting;
     for (const Measurement* run :

@@ -47,14 +47,41 @@ UnitCost summary_of(const Measurements& samples, const std::string& name) {
   return summary;
 }
 
+/// Whether more runs would change no verdict. Without a baseline, a range must be small beside the
+/// limit, since it may become one.
+bool are_decisive(const std::vector<UnitCost>& costs, const SampledCell& cell) {
+  for (const UnitCost& cost : costs) {
+    const Limits limits = cell.planned->program->limits_of(cost.name, cell.planned->usual_limits);
+    for (const auto& [metric, range] : cost.ranges) {
+      const Limit limit = value_or_empty(limits, metric);
+      const Range before = range_of(usable_among(cell.baseline), cost.name, metric);
+      if (before.high != 0
+              ? limit.is_undecided(before, range)
+              : limit.grows_too_much({range.low, range.low + 4 * (range.high - range.low)}) ||
+                    limit.is_over_cap(range.low) != limit.is_over_cap(range.high))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool allows_pins(const SampledCell& cell) {
+  return cell.other_side == Sampling::repeats || cell.other_side == Sampling::pinned;
+}
+
+void pin(RunDescription& run, const SampledCell& cell) {
+  run.traced_pins = run.traced_pins | pins_for_totals;
+  // A loop that doubles its work until that takes long enough never ends on the pinned clock.
+  using namespace std::chrono;
+  const auto usual = duration_cast<milliseconds>(usable_among(cell.repeats).at(0)->ending.duration);
+  if (usual.count() > 0) run.timeout = std::min(run.timeout, seconds(20) + 20 * usual);
+}
+
 /// The further runs of one cell.
 class CellSamples {
  public:
-  CellSamples(SampledCell& cell, const Sampler& sampler)
-      : cell_(cell), planned_(sampler.plan.programs()[cell.first.program]) {
-    const bool can_pin = sampler.has_tracer && cell.other_side != Sampling::unpinned &&
-                         cell.other_side != Sampling::none;
-    begin(can_pin ? Sampling::pinned : Sampling::unpinned);
+  CellSamples(SampledCell& cell, bool has_tracer) : cell_(cell) {
+    begin(has_tracer && allows_pins(cell) ? Sampling::pinned : Sampling::unpinned);
   }
 
   [[nodiscard]] bool is_pinned() const { return sampling_ == Sampling::pinned; }
@@ -89,10 +116,8 @@ class CellSamples {
     const auto* next = std::find_if(stages.begin(), stages.end(), [&](const Stage& stage) {
       return stage.samples > samples_.size();
     });
-    const bool is_enough = have_equal_totals(usable) ||
-                           (next != stages.begin() &&
-                            std::all_of(costs.begin(), costs.end(),
-                                        [&](const UnitCost& cost) { return decides(cost); }));
+    const bool is_enough =
+        have_equal_totals(usable) || (next != stages.begin() && are_decisive(costs, cell_));
     if (!is_enough && next != stages.end()) return void(wanted_ = next->samples);
     hand_over(costs, usable);
   }
@@ -103,20 +128,6 @@ class CellSamples {
     samples_.clear();
     // Two that agree under the pins show that those hold.
     wanted_ = is_pinned() ? std::min<size_t>(cell_.repeats.size(), 2) : stages[0].samples;
-  }
-
-  /// Without a baseline, the range must be small beside the limit, since it may become one.
-  [[nodiscard]] bool decides(const UnitCost& cost) const {
-    const Limits limits = planned_.program->limits_of(
-        cost.name, planned_.usual_limits.empty() ? usual_limits() : planned_.usual_limits);
-    return std::all_of(cost.ranges.begin(), cost.ranges.end(), [&](const auto& entry) {
-      const auto& [metric, range] = entry;
-      const Limit limit = value_or_empty(limits, metric);
-      const Range before = range_of(usable_among(cell_.baseline), cost.name, metric);
-      if (before.high != 0) return !limit.is_undecided(before, range);
-      return !limit.grows_too_much({range.low, range.low + 4 * (range.high - range.low)}) &&
-             limit.is_over_cap(range.low) == limit.is_over_cap(range.high);
-    });
   }
 
   void hand_over(const std::vector<UnitCost>& costs, const Measurements& samples) {
@@ -134,7 +145,6 @@ class CellSamples {
   }
 
   SampledCell& cell_;
-  const PlannedProgram& planned_;
   Sampling sampling_ = Sampling::pinned;
   std::vector<Measurement> samples_;
   size_t wanted_ = 0;
@@ -167,16 +177,18 @@ bool needs_samples(SampledCell& cell) {
     for (Measurement& run : cell.repeats) run.sampling = Sampling::repeats;
     return false;
   }
-  // `--resume` may have kept them.
-  return !are_equal || cell.other_side == Sampling::unpinned || cell.other_side == Sampling::none ||
-         !std::all_of(usable.begin(), usable.end(),
-                      [](const Measurement* run) { return has_settled_totals(*run); });
+  // `--resume` may have kept what an earlier command's further runs came to.
+  const auto is_sampled_so = [&](const Measurement* run) {
+    return run->sampling == (allows_pins(cell) ? Sampling::pinned : Sampling::unpinned);
+  };
+  return !are_equal || !std::all_of(usable.begin(), usable.end(), is_sampled_so) ||
+         !are_decisive(usable[0]->costs, cell);
 }
 
 bool take_samples(const Sampler& sampler, const std::vector<SampledCell*>& cells) {
   std::vector<CellSamples> all;
   all.reserve(cells.size());
-  for (SampledCell* cell : cells) all.emplace_back(*cell, sampler);
+  for (SampledCell* cell : cells) all.emplace_back(*cell, sampler.has_tracer);
   while (true) {
     std::vector<std::pair<CellSamples*, Measurement*>> round;
     for (CellSamples& samples : all) {
@@ -190,7 +202,7 @@ bool take_samples(const Sampler& sampler, const std::vector<SampledCell*>& cells
     };
     const auto describe = [&](size_t i) {
       RunDescription run = sampler.describe(planned(i));
-      if (round[i].first->is_pinned()) run.traced_pins = run.traced_pins | pins_for_totals;
+      if (round[i].first->is_pinned()) pin(run, round[i].first->cell());
       return run;
     };
     const auto use = [&](size_t i, Measurement run, const RunFiles& files) {

@@ -19,6 +19,7 @@ namespace samegrind {
 
 /// The repeats of one program under one setting.
 struct SampledCell {
+  const PlannedProgram* planned = nullptr;
   PlannedRun first;
   std::span<Measurement> repeats;
   /// The baseline's usable runs under that setting, with only their costs.
@@ -37,7 +38,6 @@ bool needs_samples(SampledCell& cell);
 bool has_settled_totals(const Measurement& run);
 
 struct Sampler {
-  const Plan& plan;
   Executor& executor;
   bool has_tracer = false;
   /// Its repeat lies past those of the plan.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/harness.h"
 #include "measure/own_code.h"
 #include "model/function_names.h"
 
@@ -15,13 +16,25 @@ Digest digest_of_own(const Tally& own, bool with_costs) {
   return hasher.finish();
 }
 
-/// Repeats that begin within one second may agree, although the clock decides what they do.
-bool reads_clock(const Tally& tally) {
-  Strings names = entry_points_of(Source::time);
-  names.insert(names.end(), {"time_syscall", "__gettimeofday_syscall", "__clock_gettime"});
+bool has_run_any(const Tally& tally, Source source, Strings names) {
+  for (const std::string& name : entry_points_of(source)) names.push_back(name);
   return std::any_of(tally.functions.begin(), tally.functions.end(), [&](const auto& function) {
     return is_among(without_version(function.first.name), names);
   });
+}
+
+/// Repeats that agree prove nothing of these two: they may have begun within one second, and they
+/// ran on one machine.
+bool follows_clock_or_machine(const Program& program, const RunFiles& files) {
+  const Harness* harness = harness_named(program.unit.source);
+  const bool asks_about_processors =
+      harness != nullptr && harness->asks_about_processors
+          ? has_run_any(files.tally, Source::cpu_count, {"GOMP_parallel", "__kmpc_fork_call"})
+          : files.used.asks_about_processors;
+  return (asks_about_processors && !program.pins.has(Source::cpu_count)) ||
+         (!program.pins.has(Source::time) &&
+          has_run_any(files.tally, Source::time,
+                      {"time_syscall", "__gettimeofday_syscall", "__clock_gettime"}));
 }
 
 }  // namespace
@@ -53,9 +66,7 @@ void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files,
   for (const auto& [key, function] : files.own_tally.functions)
     measurement.own_instructions += function.self[0];
   measurement.needs_pins =
-      measurement.has_free_threads() ||
-      (files.used.asks_about_processors && !program.pins.has(Source::cpu_count)) ||
-      (!program.pins.has(Source::time) && reads_clock(files.tally));
+      measurement.has_free_threads() || follows_clock_or_machine(program, files);
   measurement.digests.own_costs = digest_of_own(files.own_tally, true);
   measurement.digests.own_calls = digest_of_own(files.own_tally, false);
 }

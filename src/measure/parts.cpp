@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "harness/harness.h"
 #include "measure/instructions.h"
@@ -192,25 +193,25 @@ void drop_calls_from_outside(Part& part, const Profile& profile, std::string_vie
       std::find(part.events.begin(), part.events.end(), system_call_event) - part.events.begin());
   Costs costs;
   for (Block& block : part.blocks) {
-    std::map<Position, uint64_t> executed;
+    // Basic blocks overlap, so an instruction may be written several times, each with its calls.
+    Position last;
+    uint64_t executed = 0;
     part.rewrite(block, [&](Record& record) {
-      // A second cost at one place is that of a linker's stub.
-      if (record.kind == Record::Kind::self)
-        executed.try_emplace(record.place.position, record.costs[0]);
+      if (std::exchange(last, record.place.position) != record.place.position) executed = 0;
+      if (record.kind == Record::Kind::self) executed = record.costs[0];
       Target& target = record.target;
-      if (record.kind != Record::Kind::call || target.count <= executed[record.place.position] ||
+      if (record.kind != Record::Kind::call || target.count <= executed ||
           without_clone_suffix(without_context(profile.names[target.function.name])) ==
               without_clone_suffix(region))
         return;
-      const uint64_t inside = executed[record.place.position];
-      take_share(record, system_calls, system_calls + 1, {target.count, inside}, costs);
-      target.count = inside;
+      take_share(record, system_calls, system_calls + 1, {target.count, executed}, costs);
+      target.count = executed;
     });
   }
 }
 
 /// Callgrind keeps what the linker's stubs cost apart, and does not clear that when the program
-/// sets the counts to zero. It writes that cost between a call's own and the call's record.
+/// sets the counts to zero. It writes that cost after the records of the call.
 void drop_earlier_stubs(Part& part) {
 #ifdef __x86_64__
   constexpr uint64_t instructions_in_stub = 1;
@@ -228,12 +229,13 @@ void drop_earlier_stubs(Part& part) {
                records[i].place.position == record.place.position;
       };
       const size_t here = index++;
-      if (!is_here(here, Record::Kind::self) || !is_here(here + 1, Record::Kind::call)) return;
+      if (!is_here(here, Record::Kind::self) || !is_here(here - 1, Record::Kind::call) ||
+          is_here(here + 1, Record::Kind::call))
+        return;
       uint64_t spent = 0;
-      for (size_t i = here + 1; is_here(i, Record::Kind::call); ++i)
+      for (size_t i = here - 1; is_here(i, Record::Kind::call); --i)
         spent += records[i].target.count * instructions_in_stub;
-      if (record.costs[0] > spent && (spent == 0 || is_here(here - 1, Record::Kind::self)))
-        take_share(record, 0, SIZE_MAX, {record.costs[0], spent}, costs);
+      if (record.costs[0] > spent) take_share(record, 0, SIZE_MAX, {record.costs[0], spent}, costs);
     });
   }
 }

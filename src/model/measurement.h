@@ -92,7 +92,7 @@ using FileDigests = std::map<std::string, Digest>;
 struct RunInputs {
   /// All that ran, own or not.
   FileDigests objects;
-  /// Those that the command names, and the profiler's.
+  /// Those that the command names, those that ran before an `exec`, and the profiler's.
   FileDigests others;
   /// All else that the tracer saw it read or look for; see matrix/input_files.h.
   FileDigests opened;

@@ -245,10 +245,10 @@ TEST_F(Against, ACachedBaseIsMeasuredUnderTheCpuModelsThatTheChangeNeeds) {
   if (!contains(read_file("/proc/cpuinfo"), " avx2 "))
     GTEST_SKIP() << "the models need a host with AVX2";
   write("repo/app.c",
-        "volatile int sink;\nint main(void) { for (int i = 9000; i > 0; --i) sink = i; }\n");
+        "volatile int sink;\nint main(void) { for (int i = 90000; i > 0; --i) sink = i; }\n");
   in_repo("sed -i /^settings/d samegrind.yaml; commit");
   ASSERT_EQ(against().status, 0);
-  in_repo(R"(sed -i 's/9000/__builtin_cpu_supports("avx") ? 9000 : 90000/' app.c)");
+  in_repo(R"(sed -i 's/90000/__builtin_cpu_supports("avx") ? 90000 : 900000/' app.c)");
   const Result result = against();
   EXPECT_THAT(result.err, HasSubstr("comes from the cache"));
   EXPECT_THAT(result.found("regression", "setting"), ElementsAre("x86-64-v2", "x86-64")) << result;

@@ -9,7 +9,7 @@ namespace {
 using testing::Ge;
 using testing::Lt;
 
-class Counting : public Sandbox {
+class CountingOnce : public Sandbox {
  protected:
   /// Each program has its name as its first argument, and then these keys.
   void programs(const std::string& top, const std::map<std::string, std::string>& keys) const {
@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
   }
 };
 
-TEST_F(Counting, EveryKindOfChildAndAllWorkBeforeExecCountOnce) {
+TEST_F(CountingOnce, EveryKindOfChildAndAllWorkBeforeExecCountOnce) {
   const std::map<std::string, int> works = {
       {"fork", 1},  {"vfork", 1},  {"_Fork", 1}, {"raw", 1},  {"clone", 1},
       {"spawn", 1}, {"thread", 1}, {"busy", 2},  {"exec", 2}, {"child-exec", 3}};
@@ -84,7 +84,7 @@ TEST_F(Counting, EveryKindOfChildAndAllWorkBeforeExecCountOnce) {
   EXPECT_LT(count("fork") - count("alone"), 20000);
 }
 
-TEST_F(Counting, WithoutTheTracerAForkCountsOnceAndAnotherChildIsAnError) {
+TEST_F(CountingOnce, WithoutTheTracerAForkCountsOnceAndAnotherChildIsAnError) {
   compile_parent();
   must("gcc '" SAMEGRIND_SOURCE_DIR "/tests/support/without_tracing.c' -o without_tracing");
   programs("limits: {instructions: {max: 9000000}}",
@@ -95,7 +95,7 @@ TEST_F(Counting, WithoutTheTracerAForkCountsOnceAndAnotherChildIsAnError) {
   EXPECT_LT(count("thread") - count("alone"), 20000);
 }
 
-TEST_F(Counting, ADumpOrARegionHoldsOnlyWhatHappenedInsideIt) {
+TEST_F(CountingOnce, ADumpOrARegionHoldsOnlyWhatHappenedInsideIt) {
   compile("prog", R"c(#include <valgrind/callgrind.h>
 char* volatile text = "abc";
 OUTLINE void step(void) { sink += strlen(text); getppid(); }
@@ -119,7 +119,7 @@ int main(int argc, char** argv) {
   EXPECT_EQ(count("rw", "system-calls"), 1);
 }
 
-TEST_F(Counting, ARegionHasTheChildrenThatItForksButNotTheProgramsThatTheyStart) {
+TEST_F(CountingOnce, ARegionHasTheChildrenThatItForksButNotTheProgramsThatTheyStart) {
   compile("prog", R"c(#include <sys/wait.h>
 OUTLINE void work(void) { for (int i = 0; i < 100000; ++i) sink += i; }
 OUTLINE void region(char* self) { if (!fork()) { work(); execl(self, self, (char*)0); } wait(0); }
@@ -129,7 +129,7 @@ int main(int argc, char** argv) { work(); if (argc > 1) region(argv[0]); })c");
   EXPECT_THAT(count("p"), AllOf(Ge(500000), Lt(700000)));
 }
 
-TEST_F(Counting, APoolHasTheSameSizeOnEveryMachine) {
+TEST_F(CountingOnce, APoolHasTheSameSizeOnEveryMachine) {
   compile("prog", R"c(int main(void) {
 #pragma omp parallel
   for (volatile int i = 0; i < 1000000; ++i) {}
@@ -148,13 +148,13 @@ TEST_F(Counting, APoolHasTheSameSizeOnEveryMachine) {
   EXPECT_GT(on_one, 11000000);
 }
 
-TEST_F(Counting, WorkThatFollowsTheClockIsPinnedEvenIfTheRepeatsAgree) {
+TEST_F(CountingOnce, WorkThatFollowsTheClockIsPinnedEvenIfTheRepeatsAgree) {
   compile("prog", "int main(void) { for (long i = time(0) / 86400 % 97; i > 0; --i) sink += i; }");
   programs("", {{"p", ""}});
   EXPECT_EQ(run().at("/measurements/0/pinned"), "true");
 }
 
-TEST_F(Counting, ARustTestGetsNoBlockOfTheHeapThatItsHarnessIsUsing) {
+TEST_F(CountingOnce, ARustTestGetsNoBlockOfTheHeapThatItsHarnessIsUsing) {
   write("prog.rs", R"(extern "C" { fn malloc(size: usize) -> *const usize; }
 #[test] fn own_heap() {
   // glibc marks the blocks of a thread's own heap with this bit.
@@ -170,7 +170,7 @@ TEST_F(Counting, ARustTestGetsNoBlockOfTheHeapThatItsHarnessIsUsing) {
   EXPECT_EQ(result.count("/measurements"), 2);
 }
 
-TEST_F(Counting, InGoTheBlameGoesByAddressesAndARegionIsRefused) {
+TEST_F(CountingOnce, InGoTheBlameGoesByAddressesAndARegionIsRefused) {
   const std::string source = R"(package main
 var sink int
 //go:noinline

@@ -52,7 +52,7 @@ int main(void) {
                                              "parse_list 330", "parse_self 32"))
       << result;
   EXPECT_THAT(result.at("/notices"),
-              HasSubstr("hands to another thread or process is not counted"));
+              HasSubstr("hands to another thread, or to a program that it starts, is not counted"));
 }
 
 TEST_F(Regions, GoOnThroughACompilersCopiesAndPointersInTheirNames) {

@@ -112,7 +112,8 @@ TEST_F(Running, WorkThatLeavesNoProfileIsNotPassedOver) {
   EXPECT_THAT(result.found("run", "message"),
               ElementsAre("1 of the program's processes left no profile.",
                           HasSubstr("left processes running")));
-  EXPECT_THAT(result.at("/notices"), HasSubstr("keeps nothing from before an exec"));
+  EXPECT_THAT(result.at("/notices"),
+              HasSubstr("before it calls exec only counts towards its totals"));
 }
 
 TEST_F(Running, ABareCommandTakesItsTimeOutFromTheCommandLine) {

@@ -40,7 +40,8 @@ TEST_F(WholeTotals, AnExecAndAnEditedSourceGetANote) {
   must("touch -d 2001-01-01 prog");
   EXPECT_THAT(run().at("/notices"), HasSubstr("prog.c is newer than the program"));
   must("sed -i 's|./prog|./prog, x|' samegrind.yaml");
-  EXPECT_THAT(run().at("/notices"), HasSubstr("before it calls exec is not in the totals"));
+  EXPECT_THAT(run().at("/notices"),
+              HasSubstr("before it calls exec only counts towards its totals"));
 }
 
 TEST_F(WholeTotals, LimitsAddNothingToThem) {

@@ -104,7 +104,7 @@ int main(void) {
   };
   with_items("300");
   suite("checks: {profiler: off}\nrepeats: 1", "compare_output: false");
-  EXPECT_THAT(run().at("/notices"), HasSubstr("`pin: [thread-schedule]` makes the counts exact"));
+  EXPECT_THAT(run().at("/notices"), HasSubstr("`pin: [thread-schedule]` makes all counts exact"));
   suite("checks: {contiguity: off, dump-order: off, attribution: off}\nrepeats: 4\ngolden_dir: g",
         "pin: [thread-schedule]\ngolden: cost");
   const Result recorded = run("--update --strict");
