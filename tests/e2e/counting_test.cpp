@@ -145,7 +145,7 @@ TEST_F(CountingOnce, APoolHasTheSameSizeOnEveryMachine) {
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_EQ(result.at("/measurements/0/pinned"), "true");
   EXPECT_EQ(count("pool"), on_one);
-  EXPECT_GT(on_one, 11000000);
+  EXPECT_GT(on_one, 7000000) << "two workers, of four million each";
 }
 
 TEST_F(CountingOnce, WorkThatFollowsTheClockIsPinnedEvenIfTheRepeatsAgree) {
@@ -162,7 +162,7 @@ TEST_F(CountingOnce, ARustTestGetsNoBlockOfTheHeapThatItsHarnessIsUsing) {
 }
 #[test] #[should_panic] fn panics() { panic!(); }
 )");
-  must("rustc --test -g -O prog.rs");
+  must("rustc --test -g prog.rs");
   write("samegrind.yaml",
         "repeats: 1\nsettings: {baseline: {}}\nprograms: {p: {command: ./prog, cases: libtest}}");
   const Result result = run("--check profiler=off");
