@@ -6,6 +6,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(zydis 4 REQUIRED)
 
 # pkg-config also hides that yaml-cpp renamed its CMake target in 0.8.
 find_package(PkgConfig REQUIRED)

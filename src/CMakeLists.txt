@@ -13,7 +13,7 @@ samegrind_folder(suite COLD USES harness model LINKS PkgConfig::yaml)
 
 samegrind_folder(valgrind COLD USES model process LINKS ${CMAKE_DL_LIBS})
 
-samegrind_folder(measure WARM USES profile suite symbols valgrind LINKS TBB::tbb)
+samegrind_folder(measure WARM USES profile suite symbols valgrind LINKS TBB::tbb Zydis::Zydis)
 if(SAMEGRIND_SANITIZE)
   # oneTBB's flow graph casts each of its tasks down after it has destroyed it.
   target_compile_options(sg_measure PRIVATE -fno-sanitize=vptr)

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit 3
 build_packages=(
   ccache cmake g++ gcc libc6-dev ninja-build pkg-config valgrind
   libcli11-dev libdtl-dev libdw-dev libelf-dev libfmt-dev libgmock-dev libgtest-dev libsqlite3-dev libtbb-dev
-  libiberty-dev libisal-dev libxxhash-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+  libiberty-dev libisal-dev libxxhash-dev libyaml-cpp-dev libzstd-dev libzydis-dev nlohmann-json3-dev zlib1g-dev
 )
 
 # Installs the packages for building, and those named.

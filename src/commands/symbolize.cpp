@@ -17,8 +17,7 @@ namespace {
 
 CacheOptions cache_options(const SymbolizeOptions& options) {
   CacheOptions caches{.one_pass = options.one_pass};
-  // The last two no longer exist, so there is nothing to turn off.
-  const Strings names = {"span", "stack", "disk", "file", "inline-skip"};
+  const Strings names = {"span", "stack", "disk"};
   for (const std::string& name : options.caches_off) {
     if (std::find(names.begin(), names.end(), name) == names.end()) {
       throw input_error(

@@ -63,10 +63,7 @@ Findings mismatches(const Golden& golden, const ProgramSnapshots& measured,
     // A flaky program has several snapshots, and each may show another function.
     std::map<std::string, size_t> by_function;
     for (const Snapshot* snapshot : snapshots) {
-      for (Finding& found : compare_snapshots(
-               golden.under(setting),
-               golden.version == 1 ? as_in_version_1(*snapshot, golden.under(setting)) : *snapshot,
-               rules)) {
+      for (Finding& found : compare_snapshots(golden.under(setting), *snapshot, rules)) {
         const auto [known, is_new] = by_function.try_emplace(found.function, findings.size());
         if (is_new) {
           findings.push_back(std::move(found));
@@ -90,7 +87,7 @@ Findings mismatches(const Golden& golden, const ProgramSnapshots& measured,
     if (const SourceLine* source = find_value(measured.declarations, finding.function)) {
       finding.source = *source;
     }
-    if (golden.version < counting_version && measured.has_children)
+    if (golden.version == 1 || (golden.version < counting_version && measured.has_children))
       finding.details.emplace_back(old_counts_detail);
     finding.advice =
         finding.advisory
@@ -212,15 +209,6 @@ Strings unjudged_in(const GoldenOptions& options, const ProgramSnapshots& measur
     notices.push_back(
         fmt::format("{} has nothing recorded for {}, so that was not compared; --update records it",
                     golden.path, list_of(unseen)));
-  const auto says_more = [&](const ProgramSnapshots::UnderSetting& under) {
-    return as_in_version_1(*under.snapshots[0], golden.under(under.setting)) != *under.snapshots[0];
-  };
-  if (golden.version == 1 &&
-      std::any_of(measured.settings.begin(), measured.settings.end(), says_more)) {
-    notices.push_back(golden.path +
-                      " is of version 1, so static initialisers and calls through stubs were not "
-                      "judged; --update adds them");
-  }
   return notices;
 }
 
@@ -240,31 +228,16 @@ const Golden* golden_to_replace(GoldenLevel level, const Toolchain& toolchain,
 Golden make_golden(GoldenLevel level, const ProgramSnapshots& measured, const Strings& all_settings,
                    const Golden* previous) {
   if (previous != nullptr && previous->level != level) previous = nullptr;
-  // The settings that did not run would lack what version 2 adds.
-  const auto has_run = [&](const std::string& setting) {
-    return is_among(setting, measured.optional_settings) ||
-           std::any_of(measured.settings.begin(), measured.settings.end(),
-                       [&](const ProgramSnapshots::UnderSetting& under) {
-                         return under.setting == setting;
-                       });
-  };
-  const bool stays_version_1 = previous != nullptr && previous->version == 1 &&
-                               !std::all_of(all_settings.begin(), all_settings.end(), has_run);
-  const auto recorded = [&](const ProgramSnapshots::UnderSetting& under) {
-    const Snapshot& snapshot = *under.snapshots[0];
-    return stays_version_1 ? as_in_version_1(snapshot, previous->under(under.setting)) : snapshot;
-  };
   const ProgramSnapshots::UnderSetting& first = measured.settings.front();
   const bool ran_first = previous == nullptr || first.setting == all_settings.front();
-  Golden golden{level, measured.toolchain, ran_first ? recorded(first) : previous->common};
-  if (stays_version_1) golden.version = 1;
+  Golden golden{level, measured.toolchain, ran_first ? *first.snapshots[0] : previous->common};
   for (const std::string& setting : all_settings) {
     if (previous != nullptr && previous->settings.contains(section_name(setting))) {
       golden.settings[section_name(setting)] = previous->under(setting);
     }
   }
   for (const ProgramSnapshots::UnderSetting& under : measured.settings)
-    golden.settings[section_name(under.setting)] = recorded(under);
+    golden.settings[section_name(under.setting)] = *under.snapshots[0];
   std::erase_if(golden.settings, [&](const auto& entry) {
     return entry.second == golden.common && !is_among(entry.first, measured.optional_settings);
   });

@@ -145,11 +145,6 @@ GoldenVerdict GoldenGate::judge(const GoldenInput& input) const {
   return verdict;
 }
 
-bool GoldenGate::is_version_1() const {
-  return !goldens_.empty() && std::all_of(goldens_.begin(), goldens_.end(),
-                                          [](const Golden& golden) { return golden.version == 1; });
-}
-
 Baseline GoldenGate::listing() const {
   Baseline baseline;
   for (const Golden& golden : goldens_) {

@@ -54,8 +54,6 @@ class GoldenGate {
   [[nodiscard]] Baseline baseline(const Program& unit, const Toolchain& toolchain) const;
   /// Only the name of its file of totals, and the measurements that that lists.
   [[nodiscard]] Baseline listing() const;
-  /// Whether it has files, and all are of version 1.
-  [[nodiscard]] bool is_version_1() const;
   [[nodiscard]] bool updates() const { return update_; }
   [[nodiscard]] const GoldenFiles& files() const { return files_; }
 

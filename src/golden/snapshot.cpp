@@ -128,7 +128,6 @@ class SnapshotBuilder {
       if (name == nullptr || is_jump_between_pieces(key.name, callee.name) ||
           (is_static_initialiser(key.name) && *name == initialisers_entry))
         continue;
-      if (call.through_stubs != 0) function.through_stubs[*name] += call.through_stubs;
       std::optional<uint64_t>& total = function.calls[*name];
       if (counts) total = total.value_or(0) + call.count;
     }
@@ -155,31 +154,6 @@ std::set<std::string> unrecorded_code(const Tally& own, const FunctionSources& s
       names.emplace(file_name(key.object));
   }
   return names;
-}
-
-Snapshot as_in_version_1(Snapshot now, const Snapshot& recorded) {
-  const auto is_initialiser = [](const auto& entry) {
-    return entry.first == initialisers_entry || is_static_initialiser(entry.first);
-  };
-  std::erase_if(now.functions, is_initialiser);
-  for (auto& [name, function] : now.functions) {
-    std::erase_if(function.calls, is_initialiser);
-    const GoldenFunction* stored = find_value(recorded.functions, name);
-    for (const auto& [callee, through_stubs] : function.through_stubs) {
-      // Whether the file has these calls depends on the flags that it was recorded with.
-      const auto calls = function.calls.find(callee);
-      if (stored == nullptr || calls == function.calls.end()) continue;
-      const std::optional<uint64_t> direct =
-          calls->second ? std::optional(*calls->second - through_stubs) : std::nullopt;
-      const std::optional<uint64_t>* count = find_value(stored->calls, callee);
-      if (count == nullptr && direct.value_or(0) == 0) {
-        function.calls.erase(calls);
-      } else if (count != nullptr && *count == direct) {
-        calls->second = direct;
-      }
-    }
-  }
-  return now;
 }
 
 std::set<std::string> compilers_of(const FunctionSources& sources) {

@@ -26,9 +26,6 @@ Snapshot take_snapshot(const SnapshotInput& input);
 std::set<std::string> unrecorded_code(const Tally& own, const FunctionSources& sources,
                                       size_t processes);
 
-/// The snapshot as far as a file of version 1, which holds `recorded`, speaks of it.
-Snapshot as_in_version_1(Snapshot now, const Snapshot& recorded);
-
 /// The compilers and flags behind the functions, without paths or debug options.
 std::set<std::string> compilers_of(const FunctionSources& sources);
 

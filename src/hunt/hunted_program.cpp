@@ -140,8 +140,7 @@ Strings HuntedProgram::environment_of(const Conditions& conditions) const {
   }
   const Sources pins = is_static ? Sources{} : (conditions.as_is ? program.pins : pinned) - traced;
   Variables variables = variables_;
-  if (!conditions.as_is && pins.has(Source::heap_layout))
-    preload(variables, blocks_library_name, false);
+  if (!conditions.as_is && pins.has(Source::heap_layout)) preload(variables, blocks_library_name);
   Strings environment = environments(with_pins(variables, pins), settings)[chosen];
   for (unsigned i = 0;
        conditions.varied.has(Source::environment) && i <= (conditions.variant - 1) % 7; ++i) {

@@ -23,9 +23,7 @@ namespace {
 std::string on_pins(const PlannedProgram& planned, bool is_static, const Profiler& profiler) {
   const Program& program = *planned.program;
   const Sources untraced = (program.pins & traceable_sources) - planned.traced_pins;
-  const std::string why = program.keeps_preloaded_pins
-                              ? "its golden file is of version 1; --update changes that"
-                              : profiler.why_no_tracer;
+  const std::string& why = profiler.why_no_tracer;
   if (!untraced.empty() && is_static)
     return "`pin` has no effect on a static executable here: " + why;
   if (!untraced.empty())

@@ -128,7 +128,6 @@ class MatrixRun {
       suite.settings_were_chosen = true;
       if (options_.selection.shard) throw shard_needs_settings(suite.settings);
     }
-    keep_pins_of_old_goldens();
     plan_.emplace(suite, options_.selection, !prepared.profiler.tracer.empty());
     verifier.require_models(plan_->settings_of_shard());
     require_tracer_for_pins(*plan_, prepared.profiler);
@@ -147,18 +146,6 @@ class MatrixRun {
     for (size_t i = 0; i < gates_.size() && !options_.baseline; ++i) {
       if (!gates_[i] || gates_[i]->updates() || (i > 0 && gates_[i] == gates_[i - 1])) continue;
       record_gone(gates_[i]->listing(), present, record_);
-    }
-  }
-
-  /// Under the tracer libc runs other code, and what got past the pins has other values.
-  void keep_pins_of_old_goldens() {
-    if (options_.selection.update && options_.selection.settings.empty()) return;
-    const std::vector<PlannedProgram> selected = select_programs(record_.suite, options_.selection);
-    std::vector<Program>& programs = record_.suite.programs;
-    for (size_t i = 0; i < selected.size(); ++i) {
-      if (gates_[i] && gates_[i]->is_version_1() && !selected[i].program->needs_schedule())
-        programs[static_cast<size_t>(selected[i].program - programs.data())].keeps_preloaded_pins =
-            true;
     }
   }
 

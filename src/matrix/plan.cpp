@@ -96,7 +96,7 @@ std::vector<PlannedProgram> select_programs(const Suite& suite, const Selection&
 
 void require_tracer_for_pins(const Plan& plan, const Profiler& profiler) {
   for (const PlannedProgram& planned : plan.programs()) {
-    if (profiler.tracer.empty() && planned.program->needs_schedule())
+    if (profiler.tracer.empty() && planned.program->pins.has(Source::thread_schedule))
       throw machine_error(fmt::format(
           "{} needs `pin: [thread-schedule]`, which is not available here: {}\n`samegrind "
           "doctor` shows what works here.",
@@ -119,11 +119,9 @@ Plan::Plan(const Suite& suite, const Selection& selection, bool has_tracer)
     const Program& program = *programs_[i].program;
     programs_[i].traced_pins = traced_pins_of(program, has_tracer);
     if (cells_of(i) > 0)
-      programs_[i].environments = environments(
-          with_pins(variables_for(program),
-                    program.pins - programs_[i].traced_pins - Sources{Source::thread_schedule},
-                    !program.keeps_preloaded_pins),
-          suite.settings);
+      programs_[i].environments =
+          environments(with_pins(variables_for(program), program.pins - programs_[i].traced_pins),
+                       suite.settings);
   }
 }
 

@@ -109,7 +109,7 @@ Variables variables_for(const Program& program) {
   // file of this level records the environment's size, and the length of that path anyway.
   if (program.golden_level() != GoldenLevel::process || program.has_units() || program.discovered)
     variables.try_emplace("PWD", padded_path(program.cwd));
-  if (program.unit.is_case()) preload(variables, heap_library_name, true);
+  if (program.unit.is_case()) preload(variables, heap_library_name);
   // Go interrupts its goroutines with signals, on which Callgrind fails an assertion.
   if (names_go_program(program)) {
     std::string& debug = variables["GODEBUG"];

@@ -14,7 +14,7 @@ Strings with_fork_library(const Strings& environment) {
   Variables variables;
   for (const std::string& entry : environment)
     variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
-  preload(variables, fork_library_name, true);
+  preload(variables, fork_library_name);
   Strings entries;
   for (const auto& [name, value] : variables) entries.push_back(name + '=' += value);
   return entries;
@@ -42,7 +42,7 @@ bool RunDescription::skips_children() const {
 }
 
 Sources traced_pins_of(const Program& program, bool has_tracer) {
-  if (!has_tracer || program.keeps_preloaded_pins) return {};
+  if (!has_tracer) return {};
   // Go seeds its own scheduler from there.
   const bool is_go_scheduled =
       program.pins.has(Source::thread_schedule) && names_go_program(program);

@@ -27,13 +27,8 @@ struct GoldenFunction {
   std::map<std::string, std::optional<uint64_t>> calls;
   /// The tree of inlined calls, as the path to each of its nodes. Sorted, that is depth first.
   std::set<Strings> inlines;
-  /// How many of its calls to each went through a stub. No file says that, so it makes no
-  /// difference.
-  std::map<std::string, uint64_t> through_stubs;
 
-  bool operator==(const GoldenFunction& other) const {
-    return cost == other.cost && calls == other.calls && inlines == other.inlines;
-  }
+  bool operator==(const GoldenFunction&) const = default;
 };
 
 /// One run, as far as a golden file describes it.

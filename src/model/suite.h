@@ -80,8 +80,6 @@ struct Program {
   ThreadPolicy threads = ThreadPolicy::warn;
   /// The sources of variation that are held still.
   Sources pins;
-  /// Its golden file is of version 1, when the preloaded library was all that pinned them.
-  bool keeps_preloaded_pins = false;
   /// Own code may take another path under any setting.
   bool dispatches = false;
   /// A profile without any `cfni=` marker is at fault.
@@ -129,10 +127,6 @@ struct Program {
     return may_overlap || !locks.empty() ? locks : Strings{unit.is_case() ? id() : name};
   }
   [[nodiscard]] bool can_run() const { return !problem && !skipped; }
-  /// `pin: all` does without that pin where it cannot be had, as it did before there was one.
-  [[nodiscard]] bool needs_schedule() const {
-    return pins.has(Source::thread_schedule) && !(all_pins - pins).empty();
-  }
   [[nodiscard]] bool has_units() const { return !region.empty() || !cases.empty(); }
   /// What its golden files are called. All its units share a file of totals.
   [[nodiscard]] std::string golden_name() const {

@@ -46,8 +46,6 @@ struct Place {
 /// The code that a call or a jump went to.
 struct Destination {
   FunctionId function;
-  /// The profile had a call to a stub here, which stubs.h has bypassed.
-  bool through_stub = false;
   /// In `Records::destinations`, it serves jumps and not a call.
   bool is_of_jumps = false;
   Position position;

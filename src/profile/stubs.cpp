@@ -60,7 +60,6 @@ void bypass_stubs(Profile& profile) {
       const auto stub = stubs.find(candidate_name(destination.function));
       if (stub == stubs.end() || destination.is_of_jumps) continue;
       destination = stub->second.callees.begin()->second;
-      destination.through_stub = true;
     }
     for (Block& block : part.blocks) {
       if (!stubs.contains(candidate_name(block.function))) continue;

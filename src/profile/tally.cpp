@@ -64,7 +64,6 @@ class Tallier {
 
   void add_call(const TalliedPart& in, const Record& record, CallTally& sum) const {
     sum.count += record.target.count;
-    if (record.target.through_stub) sum.through_stubs += record.target.count;
     sum.further_costs.resize(events_ - 1);
     for (size_t e = 0; e < events_; ++e) {
       if (in.columns[e] < record.costs.size())

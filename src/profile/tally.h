@@ -30,8 +30,6 @@ struct CallTally {
   uint64_t count = 0;
   /// Of the tally's first event, in the callee and all that it called.
   uint64_t cost = 0;
-  /// Those of `count` that went through a stub.
-  uint64_t through_stubs = 0;
   /// Like `cost`, for each event after the first.
   Costs further_costs;
 };

@@ -86,7 +86,7 @@ inline void fields(Members m, Invocation& v) { m("words", v.words)("command", v.
 
 // Runs and programs.
 inline void fields(Members m, GoldenFunction& v) {
-  m("cost", v.cost)("calls", v.calls)("inlines", v.inlines)("through_stubs", v.through_stubs);
+  m("cost", v.cost)("calls", v.calls)("inlines", v.inlines);
 }
 inline void fields(Members m, Snapshot& v) { m("functions", v.functions)("library", v.library); }
 inline void fields(Members m, GoldenSample& v) {

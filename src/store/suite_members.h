@@ -26,10 +26,10 @@ enum class MemberUse {
 template <typename Visit>
 void each_member(Program& program, Visit visit) {
   auto& [name, command, executable, cwd, stdin_path, read_only, env, exit_code, children_may_crash,
-         may_overlap, timeout, profiler_args, own, threads, pins, keeps_preloaded_pins, dispatches,
-         markers_required, compare_stdout, compare_stderr, discovered, fixture, locks, golden,
-         limits, checks, unusable, region, cases, measurements, unit, whole, problem, skipped,
-         asks_cpu, notices, inlined_away] = program;
+         may_overlap, timeout, profiler_args, own, threads, pins, dispatches, markers_required,
+         compare_stdout, compare_stderr, discovered, fixture, locks, golden, limits, checks,
+         unusable, region, cases, measurements, unit, whole, problem, skipped, asks_cpu, notices,
+         inlined_away] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -45,7 +45,6 @@ void each_member(Program& program, Visit visit) {
   visit("profiler_args", profiler_args, MemberUse::running);
   visit("threads", threads, MemberUse::judging);
   visit("pin", pins.mask, MemberUse::running);
-  visit("keeps_preloaded_pins", keeps_preloaded_pins, MemberUse::running);
   visit("dispatches", dispatches, MemberUse::judging);
   visit("own", own, MemberUse::judging);
   visit("inline_markers", markers_required, MemberUse::running);

@@ -264,8 +264,8 @@ std::vector<Program> regions_of(const Suite& suite, const Program& program, Exec
   run.library_debug = LibraryDebug::symbols;
   make_folders(join_path(run.root, run.folder));
   run.traced_pins = traced_pins_of(program, !profiler.tracer.empty());
-  run.environment = first_environment(
-      suite, with_pins(variables_for(program), program.pins - run.traced_pins, true));
+  run.environment =
+      first_environment(suite, with_pins(variables_for(program), program.pins - run.traced_pins));
 
   std::vector<Program> regions;
   const auto use = [&](size_t /*index*/, const Measurement& measured, const RunFiles& files) {

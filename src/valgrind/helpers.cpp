@@ -40,7 +40,7 @@ std::string padded_path(const std::string& path) {
   return std::string(step - path.size() % step, '/') + path;
 }
 
-void preload(Variables& env, const char* name, bool padded) {
+void preload(Variables& env, const char* name) {
   const std::string library = helper_path(name);
   if (library.find_first_of(":;$") != std::string::npos) {
     throw machine_error(library +
@@ -49,15 +49,15 @@ void preload(Variables& env, const char* name, bool padded) {
   // LD_PRELOAD ends a path at a blank, but LD_LIBRARY_PATH does not.
   const bool blank = contains(library, " ");
   const std::string path = blank ? parent_folder(library) : library;
-  prepend(env[blank ? "LD_LIBRARY_PATH" : "LD_PRELOAD"], padded ? padded_path(path) : path);
+  prepend(env[blank ? "LD_LIBRARY_PATH" : "LD_PRELOAD"], padded_path(path));
   if (blank) prepend(env["LD_PRELOAD"], name);
 }
 
-Variables with_pins(Variables env, Sources pinned, bool padded) {
+Variables with_pins(Variables env, Sources pinned) {
   // The library only shakes a schedule, and files are no business of a run's own.
   pinned = pinned - Sources{Source::file_state, Source::paths};
   if ((pinned - Sources{Source::thread_schedule}).empty()) return env;
-  preload(env, preload_name, padded);
+  preload(env, preload_name);
   env[VARY_PINS_VARIABLE] = fmt::format("{:05}", pinned.mask);
   return env;
 }

@@ -30,10 +30,10 @@ bool is_samegrinds_library(std::string_view object);
 std::string padded_path(const std::string& path);
 
 /// Adds one of our libraries to those that are preloaded.
-void preload(Variables& env, const char* name, bool padded);
+void preload(Variables& env, const char* name);
 
 /// The variables with those that make the preloaded library pin these sources; as they are if there
 /// is none to pin.
-Variables with_pins(Variables env, Sources pinned, bool padded = false);
+Variables with_pins(Variables env, Sources pinned);
 
 }  // namespace samegrind

@@ -175,14 +175,14 @@ TEST_F(Models, WhereTracingIsForbiddenWhatNeedsItSaysSoAndTheRestWorks) {
   compile("prog",
           "int main(void) { long r = 0; free(malloc(9)); getrandom(&r, 8, 0); printf(\"%ld %ld "
           "%d\", r, time(0), getpid()); }");
-  suite(std::string(quick) + "pin: all");
+  suite(std::string(quick) + "pin: [getrandom, time, pid]");
   EXPECT_THAT(denied("run --out without").out,
               AllOf(HasSubstr("`pin` reaches only calls of libc"), HasSubstr("PASS")));
   EXPECT_EQ(run().status, 0);
   EXPECT_EQ(read("without/runs/prog/baseline/0/stdout"),
             read("samegrind-out/runs/prog/baseline/0/stdout"));
   EXPECT_THAT(denied("hunt --vary pid=1 -- ./prog").out, HasSubstr("PROVED pid"));
-  suite("pin: [thread-schedule]");
+  suite("pin: all");
   EXPECT_EQ(denied("run").status, 3);
 }
 

@@ -123,23 +123,6 @@ TEST_F(Libraries, AreCalledThroughStubsAsIfThereWereNone) {
   EXPECT_THAT(run().found("golden", "details"), ElementsAre(HasSubstr("calls: parse x 4")));
 }
 
-TEST_F(Libraries, AFileOfVersion1HoldsWithOrWithoutTheCallsThroughStubs) {
-  suite(quickly, "own: [libx.so]");
-  build_program(3, ubuntu_flags);
-  const auto file = [](const char* calls) {
-    return fmt::format("version: 1\nlevel: shape\nfunction: main\n{}function: parse\n", calls);
-  };
-  write("g/prog.golden", file("  calls: parse x 3\n"));
-  EXPECT_EQ(run("--strict").status, 0);
-  write("g/prog.golden", file("  calls: parse x 2\n"));
-  EXPECT_EQ(run().status, 1);
-  write("g/prog.golden", file(""));
-  const Result without = run("--strict");
-  EXPECT_EQ(without.status, 0) << without;
-  EXPECT_THAT(without.at("/notices"),
-              HasSubstr("calls through stubs were not judged; --update adds them"));
-}
-
 using Stubs = Sandbox;
 
 TEST_F(Stubs, HideNeitherAQuestionToGlibcNorAHuntsCallee) {
@@ -217,14 +200,12 @@ TEST_F(Initialisers, HaveOneShapeUnderGccAndClang) {
   EXPECT_EQ(result.status, 0) << result;
 }
 
-TEST_F(Initialisers, DoNotFailAFileOfVersion1UntilItIsUpdated) {
+TEST_F(Initialisers, ThatAFileOfVersion1LacksAreSaidToBeACorrection) {
   golden("shape");
   build(8);
   write("g/prog.golden", "version: 1\nlevel: shape\n\nfunction: main\n  blocks: 1\n");
-  const Result result = run("--strict");
-  EXPECT_EQ(result.status, 0) << result;
-  EXPECT_THAT(result.at("/notices"),
-              HasSubstr("static initialisers and calls through stubs were not judged"));
+  EXPECT_THAT(run().found("golden", "details"),
+              ElementsAre(AllOf(HasSubstr("has been corrected"), HasSubstr("--update"))));
   must("samegrind run --update");
   EXPECT_THAT(read("g/prog.golden"),
               AllOf(HasSubstr("version: 3"), HasSubstr("(static initialisers)")));

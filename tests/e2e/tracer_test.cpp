@@ -199,21 +199,6 @@ programs: {spins: {command: ./prog, timeout: 1s}, daemon: {command: ./prog d}})"
   EXPECT_THAT(survivors(), IsEmpty());
 }
 
-TEST_F(Traced, AGoldenFileOfVersion1KeepsThePinsThatItWasRecordedWith) {
-  compile("prog", "int main(void) { if (getpid() > 4194304) sink++; }", "gcc -O1 -static");
-  const std::string top = "repeats: 1\nchecks: {profiler: off}\ngolden_dir: g\n";
-  // No pin reached a static executable then.
-  suite(top, "golden: cost");
-  ASSERT_EQ(run("--update").status, 0);
-  must("sed -i 's/^version: 3/version: 1/' g/*");
-  suite(top + "pin: all", "golden: cost");
-  const Result old = run("--strict");
-  EXPECT_EQ(old.status, 0) << old;
-  EXPECT_THAT(old.at("/notices"), HasSubstr("its golden file is of version 1"));
-  EXPECT_EQ(run("--update").count("/updated"), 1);
-  EXPECT_THAT(run().at("/notices"), Not(HasSubstr("version 1")));
-}
-
 TEST_F(Traced, PollingMovesTheClockAndATimerHasOneSignalOnItsWay) {
   compile("prog", R"(#include <errno.h>
 #include <sys/socket.h>
