@@ -33,11 +33,13 @@ foreach(heat WARM COLD)
     <span> <string> <unordered_map> <vector> <fmt/format.h>)
 endforeach()
 
-# The library sg_<folder>, from the sources of src/<folder>. USES names other folders; LINKS names
+# The library sg_<folder>, with `_` for `/`, from the sources of src/<folder>. USES names other folders; LINKS names
 # outside libraries, which stay private to this one.
-function(samegrind_folder folder heat)
+function(samegrind_folder path heat)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "" "" "USES;LINKS")
-  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${path}/*.cpp")
+  string(REPLACE "/" "_" folder ${path})
+  list(TRANSFORM ARG_USES REPLACE "/" "_")
   list(FILTER sources EXCLUDE REGEX "/main[.]cpp$")
   list(TRANSFORM ARG_USES PREPEND sg_)
   add_library(sg_${folder} STATIC ${sources})

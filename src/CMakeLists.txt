@@ -1,53 +1,51 @@
-# One target a folder. A folder uses only folders of the groups above its own.
+# One target for each folder and subfolder. docs/how-it-works.md says which may use which.
 samegrind_folder(base HOT LINKS PkgConfig::xxhash ZLIB::ZLIB)
-
 target_include_directories(sg_base SYSTEM PRIVATE "${DTL_INCLUDE_DIR}")
+samegrind_folder(base/process COLD USES base LINKS Threads::Threads)
+
 samegrind_folder(model WARM USES base)
-samegrind_folder(process COLD USES base LINKS Threads::Threads)
-samegrind_folder(harness COLD USES base)
 
 samegrind_folder(profile HOT USES model LINKS TBB::tbb)
 samegrind_folder(symbols HOT USES model
   LINKS PkgConfig::dwarf PkgConfig::isal PkgConfig::zstd TBB::tbb iberty)
-samegrind_folder(suite COLD USES harness model LINKS PkgConfig::yaml)
+samegrind_folder(suite/harness COLD USES base)
+samegrind_folder(suite COLD USES suite/harness model LINKS PkgConfig::yaml)
 
-samegrind_folder(valgrind COLD USES model process LINKS ${CMAKE_DL_LIBS})
-
-samegrind_folder(measure WARM USES profile suite symbols valgrind LINKS TBB::tbb Zydis::Zydis)
+samegrind_folder(engine/valgrind COLD USES model base/process LINKS ${CMAKE_DL_LIBS})
+samegrind_folder(engine WARM USES profile suite symbols engine/valgrind LINKS TBB::tbb Zydis::Zydis)
 if(SAMEGRIND_SANITIZE)
   # oneTBB's flow graph casts each of its tasks down after it has destroyed it.
-  target_compile_options(sg_measure PRIVATE -fno-sanitize=vptr)
+  target_compile_options(sg_engine PRIVATE -fno-sanitize=vptr)
 endif()
 
-samegrind_folder(difference WARM USES measure LINKS TBB::tbb)
+samegrind_folder(runs/results WARM USES engine LINKS nlohmann_json::nlohmann_json TBB::tbb)
+samegrind_folder(runs/cases COLD USES engine LINKS nlohmann_json::nlohmann_json)
+samegrind_folder(runs/trees COLD USES runs/cases)
+samegrind_folder(runs COLD USES runs/results runs/trees LINKS TBB::tbb)
 
-samegrind_folder(checks WARM USES difference)
-samegrind_folder(golden COLD USES measure)
-samegrind_folder(store WARM USES measure LINKS nlohmann_json::nlohmann_json)
+samegrind_folder(judge/difference WARM USES engine LINKS TBB::tbb)
+samegrind_folder(judge/checks WARM USES judge/difference runs)
+samegrind_folder(judge/golden COLD USES runs)
+samegrind_folder(judge COLD USES judge/checks judge/golden LINKS TBB::tbb)
 
-samegrind_folder(units COLD USES checks LINKS nlohmann_json::nlohmann_json)
+samegrind_folder(tools/hunt COLD USES judge)
+samegrind_folder(tools/compare COLD USES judge)
+samegrind_folder(tools/history COLD USES model LINKS SQLite::SQLite3)
+samegrind_folder(tools/init COLD USES tools/hunt)
 
-samegrind_folder(matrix COLD USES golden store units LINKS TBB::tbb)
-target_compile_definitions(sg_matrix PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
-
-samegrind_folder(shards COLD USES matrix LINKS TBB::tbb)
-samegrind_folder(against COLD USES matrix)
-samegrind_folder(hunt COLD USES matrix)
-samegrind_folder(compare COLD USES matrix)
-samegrind_folder(history COLD USES model LINKS SQLite::SQLite3)
-
-samegrind_folder(report WARM USES compare history hunt LINKS nlohmann_json::nlohmann_json)
+samegrind_folder(report WARM USES tools/compare tools/history tools/hunt LINKS nlohmann_json::nlohmann_json)
 # The HTML report's style and script become strings.
 file(READ report/page/style.css page_style)
 file(READ report/page/findings.js page_script)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/style.css report/page/findings.js)
 configure_file(report/page/assets.h.in "${PROJECT_BINARY_DIR}/generated/report/page_assets.h" @ONLY)
 target_include_directories(sg_report PRIVATE "${PROJECT_BINARY_DIR}/generated")
-target_compile_definitions(sg_report PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
-samegrind_folder(commands WARM USES against report shards LINKS TBB::tbb)
-
-samegrind_folder(cli COLD USES commands LINKS CLI11::CLI11)
+samegrind_folder(cli/commands WARM USES report tools/init LINKS TBB::tbb)
+samegrind_folder(cli COLD USES cli/commands LINKS CLI11::CLI11)
+foreach(target sg_runs_results sg_runs sg_report)
+  target_compile_definitions(${target} PRIVATE SAMEGRIND_VERSION="${PROJECT_VERSION}")
+endforeach()
 target_compile_definitions(sg_cli PUBLIC SAMEGRIND_VERSION="${PROJECT_VERSION}")
 
 # Of a template's instances the linker keeps the first, so the optimised folders come first.
@@ -58,7 +56,7 @@ set_target_properties(samegrind PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_B
 samegrind_warnings(samegrind)
 
 # Runs under the profiler, so it is a small program of its own. samegrind looks for it beside itself.
-add_executable(samegrind-probe valgrind/probe/main.c)
+add_executable(samegrind-probe engine/probe/main.c)
 target_compile_definitions(samegrind-probe PRIVATE _GNU_SOURCE)
 target_link_libraries(samegrind-probe PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(samegrind-probe PRIVATE LINKER:-z,now)
@@ -71,7 +69,7 @@ add_dependencies(samegrind samegrind-probe)
 
 # Preloaded into profiled programs, and found in the same place. It stands in for functions of libc,
 # so the compiler must not call those behind its back.
-file(GLOB preload_sources CONFIGURE_DEPENDS pins/*.c)
+file(GLOB preload_sources CONFIGURE_DEPENDS engine/preload/pins/*.c)
 add_library(samegrind-pins MODULE ${preload_sources})
 target_include_directories(samegrind-pins PRIVATE .)
 target_compile_definitions(samegrind-pins PRIVATE _GNU_SOURCE)
@@ -86,7 +84,7 @@ add_dependencies(samegrind samegrind-pins)
 # Starts the profiler under ptrace. It gets the program's environment, in which LD_LIBRARY_PATH may
 # lead to another C++ library, so it brings its own.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  file(GLOB tracer_sources CONFIGURE_DEPENDS tracer/*.cpp)
+  file(GLOB tracer_sources CONFIGURE_DEPENDS engine/tracer/*.cpp)
   add_executable(samegrind-tracer ${tracer_sources})
   target_include_directories(samegrind-tracer PRIVATE .)
   target_compile_options(samegrind-tracer PRIVATE -fno-sanitize=all)
@@ -101,7 +99,7 @@ endif()
 # Preloaded too: the first where totals are judged, the second into the cases of a harness, and the
 # third in a hunt.
 foreach(name fork heap blocks)
-  add_library(samegrind-${name} MODULE valgrind/${name}/${name}.c)
+  add_library(samegrind-${name} MODULE engine/preload/${name}.c)
   target_compile_definitions(samegrind-${name} PRIVATE _GNU_SOURCE)
   target_include_directories(samegrind-${name} PRIVATE .)
   target_compile_options(samegrind-${name} PRIVATE -O2 -g0 -fno-sanitize=all)

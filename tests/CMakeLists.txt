@@ -33,7 +33,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     TEST_FILTER "Goldens.*:Determinism.*:Waivers.*:Pins.*:Hunt.Explains*:Hunt.Output*:Shards.MergeTo*"
     PROPERTIES LABELS e2e TIMEOUT 600 ENVIRONMENT SAMEGRIND_UBUNTU_FLAGS=1)
 endif()
-target_link_libraries(unit_tests PRIVATE sg_commands PkgConfig::dwarf TBB::tbb)
+target_link_libraries(unit_tests PRIVATE sg_cli_commands PkgConfig::dwarf TBB::tbb)
 add_dependencies(unit_tests samegrind-probe samegrind-pins samegrind-fork samegrind-heap)
 add_dependencies(e2e_tests samegrind programs)
 

@@ -5,10 +5,10 @@
 
 #include <csignal>
 
+#include "base/process/interrupt.h"
 #include "base/temporary.h"
+#include "cli/commands/common.h"
 #include "cli/subcommands.h"
-#include "commands/common.h"
-#include "process/interrupt.h"
 
 namespace samegrind {
 namespace {

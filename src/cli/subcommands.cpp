@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 
 #include "base/files.h"
-#include "commands/commands.h"
-#include "commands/publish.h"
+#include "base/process/supervisor.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/publish.h"
 #include "model/suite.h"
 #include "model/variation.h"
-#include "process/supervisor.h"
 
 namespace samegrind {
 namespace {
@@ -95,6 +95,7 @@ Action declare_run(Options& o, const std::string& self) {
       "Run only this one of N parts of the plan");
   o.flag("--resume", run->resume,
          "Reuse the runs in --out whose program and inputs have not changed");
+  o.flag("-v,--verbose", run->verbose, "Say why each run is made, and not reused");
   o.text("--keep", "WHICH", run->keep,
          "Which runs' profiles to keep: all (the default), failing or none");
   o.offer(keep_names());

@@ -1,41 +1,51 @@
+// What totals are held against. A commit (runs/base.h), a results folder (runs/earlier_results.h)
+// and a golden file (judge/golden/totals.h) each fill one in, and `regression` knows no other.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "model/measurement.h"
+#include "model/sample.h"
 #include "model/toolchain.h"
 
 namespace samegrind {
 
-/// What the totals of one program are held against.
-struct ProgramBaseline {
-  /// A golden file gives one for each setting, with nothing but its metrics.
-  std::vector<Measurement> runs;
-  /// Why there are none, as a sentence, with evidence and what to do.
-  std::string failure;
-  Strings details;
-  std::string advice;
+struct CaseBaseline {
+  /// By setting.
+  std::map<std::string, CellTotals> cells;
+  /// Why it lacks some.
+  std::optional<Finding> failure;
 };
 
 struct Baseline {
-  enum class Kind { none, golden, results, commit };
-
-  Kind kind = Kind::none;
-  /// For people: "main (1a2b3c4d5e)", or a path.
+  /// For people: "main (1a2b3c4d5e)", or a path. Empty if there is no baseline.
   std::string name;
-  /// By `Program::id`. One that it lacks is new.
-  std::map<std::string, ProgramBaseline> programs;
-  /// All its programs, also those that were not profiled, with their cases or regions.
+  /// By `Case::key`. One that it lacks is new.
+  std::map<std::string, CaseBaseline> cases;
+  /// All its programs, also those that were not profiled, with their tests or regions.
   std::map<std::string, Strings> listed;
   /// See `counting_version`.
   bool has_old_counts = false;
+  /// This command has built both sides, so a build that is stale or has other flags is its concern.
+  bool is_built_here = false;
   /// What a report should say of it.
-  Strings notices;
-  /// Only of a golden file, with the line of each total by its measurement and setting.
-  Toolchain toolchain;
-  std::map<std::pair<std::string, std::string>, uint64_t> lines;
+  Findings notes;
+
+  /// A baseline that the user commits, and renews with `--update`.
+  struct File {
+    Toolchain toolchain;
+    /// Of each total, by its measurement and setting.
+    std::map<std::pair<std::string, std::string>, uint64_t> lines;
+  };
+  std::optional<File> file;
+
+  /// Null if it has none.
+  [[nodiscard]] const CellTotals* totals(const std::string& key, const std::string& setting) const {
+    const auto it = cases.find(key);
+    return it != cases.end() && it->second.cells.contains(setting) ? &it->second.cells.at(setting)
+                                                                   : nullptr;
+  }
 };
 
 }  // namespace samegrind

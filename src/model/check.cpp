@@ -50,7 +50,7 @@ Level chosen_level(const std::vector<Levels>& layers, const CheckInfo& check) {
 std::string_view name_of(Check check) { return info(check).name; }
 
 std::string_view name_of(Level level) {
-  constexpr std::array<std::string_view, 4> names = {"off", "waived", "warning", "error"};
+  constexpr std::array<std::string_view, 5> names = {"off", "note", "waived", "warning", "error"};
   return names.at(static_cast<size_t>(level));
 }
 

@@ -26,7 +26,8 @@ enum class Check {
   waiver,
 };
 
-enum class Level { off, waived, warning, error };
+/// A note is something to know that is no fault, such as what could not be judged.
+enum class Level { off, note, waived, warning, error };
 
 std::string_view name_of(Check check);
 std::string_view name_of(Level level);

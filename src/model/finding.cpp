@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace samegrind {
 
@@ -62,6 +63,45 @@ std::string message_of(const Finding& finding) {
   if (finding.growth) return finding.message + " The largest part is in " + finding.function + ".";
   return finding.message.substr(0, finding.message.rfind('.')) + ", first in " + finding.function +
          ".";
+}
+
+Finding note(std::string message, std::string program) {
+  return {.message = std::move(message),
+          .advisory = true,
+          .level = Level::note,
+          .program = std::move(program)};
+}
+
+void add_notes(Findings& to, const Strings& messages) {
+  for (const std::string& message : messages) to.push_back(note(message));
+}
+
+Findings take_notes(Findings& findings) {
+  Findings notes;
+  std::set<std::pair<std::string, std::string>> said;
+  std::erase_if(findings, [&](const Finding& finding) {
+    if (finding.level != Level::note) return false;
+    if (said.emplace(finding.program, finding.message).second)
+      notes.push_back(note(finding.message, finding.program));
+    return true;
+  });
+  return notes;
+}
+
+void decide_level(Finding& finding, Level of_check, bool strict) {
+  if (finding.level == Level::note) return;
+  if (strict) finding.waiver.clear();
+  Level most = Level::error;
+  if (finding.advisory && !strict) most = Level::warning;
+  if (!finding.waiver.empty()) most = Level::waived;
+  finding.level = finding.waivable ? std::min(of_check, most) : Level::error;
+}
+
+Findings with_levels(Findings findings, const Policy& policy) {
+  for (Finding& finding : findings)
+    decide_level(finding, policy.level_of(finding.check), policy.strict);
+  std::erase_if(findings, [](const Finding& finding) { return finding.level == Level::off; });
+  return findings;
 }
 
 void append(Findings& to, Findings more) {

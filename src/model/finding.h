@@ -85,6 +85,18 @@ std::string gist_of(const Finding& finding);
 /// say the same of hundreds of cases are shown as one.
 std::string_view own_measurement(const Finding& finding);
 
+/// A finding of the lowest level, which no level of a check and no waiver changes.
+Finding note(std::string message, std::string program = "");
+void add_notes(Findings& to, const Strings& messages);
+/// Takes the notes out, and returns each of them once.
+Findings take_notes(Findings& findings);
+
+/// The one place where a finding gets its level: from that of its check, its own strength and its
+/// waiver.
+void decide_level(Finding& finding, Level of_check, bool strict);
+/// Decides each finding's level, and drops those whose check is off.
+Findings with_levels(Findings findings, const Policy& policy);
+
 void append(Findings& to, Findings more);
 bool has_error(const Findings& findings);
 

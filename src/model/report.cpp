@@ -30,7 +30,7 @@ uint64_t Report::split_functions() const {
   uint64_t count = 0;
   for (const ProfileSummary& profile : profiles) count += profile.splits;
   if (matrix) {
-    for (const Measurement& run : matrix->runs) count += run.splits;
+    for (const Sample& run : matrix->runs) count += run.splits;
   }
   return count;
 }
@@ -50,12 +50,12 @@ std::string_view name_of(SettingEffect effect) {
   return names.at(static_cast<size_t>(effect));
 }
 
-Strings Matrix::units_of(const std::string& program) const {
-  return units.contains(program) ? units.at(program) : Strings{""};
+Strings Matrix::cases_of_program(const std::string& program) const {
+  return cases.contains(program) ? cases.at(program) : Strings{""};
 }
 
 size_t Matrix::runs_in_cell(const std::string& program, const std::string& setting) const {
-  const Strings* names = find_value(units, program);
+  const Strings* names = find_value(cases, program);
   const auto* missing = find_value(left_out, program);
   return repeats * (names != nullptr ? names->size() : 1) -
          (missing != nullptr ? value_or_empty(*missing, setting) : 0);

@@ -9,7 +9,7 @@
 
 #include "base/amount.h"
 #include "model/finding.h"
-#include "model/measurement.h"
+#include "model/sample.h"
 #include "model/suite.h"
 #include "model/total.h"
 
@@ -42,12 +42,6 @@ struct ProfileSummary {
   uint64_t splits = 0;
 };
 
-/// Something to know that is no fault, such as what could not be judged.
-struct Notice {
-  std::string program;
-  std::string message;
-};
-
 constexpr const char* unchecked_library_lines =
     "Valgrind's line numbers in system libraries were not checked; --check attribution=error "
     "checks them";
@@ -67,7 +61,7 @@ struct CpuPath {
 /// another setting.
 struct NeedlessCell {
   std::string program;
-  std::string unit;
+  std::string measurement;
   std::string setting;
   /// Empty unless one setting has all of it.
   std::string same_as;
@@ -77,7 +71,6 @@ struct NeedlessCell {
 struct TotalsVerdict {
   std::vector<Total> totals;
   Findings findings;
-  Strings notices;
 };
 
 struct Matrix {
@@ -86,13 +79,13 @@ struct Matrix {
   std::vector<SettingSummary> settings;
   unsigned repeats = 0;
   /// The finished runs, in the order of the plan. Their findings have moved to the report.
-  std::vector<Measurement> runs;
+  std::vector<Sample> runs;
   /// "2/8"; empty for a whole plan.
   std::string shard;
   /// One for each unit of work and setting, in the order of the plan.
   std::vector<Total> totals;
   /// The names of the selected cases or regions, for each program that has any.
-  std::map<std::string, Strings> units;
+  std::map<std::string, Strings> cases;
   /// How many runs were left out, by program and then by setting.
   std::map<std::string, std::map<std::string, size_t>> left_out;
   std::vector<NeedlessCell> needless;
@@ -102,12 +95,12 @@ struct Matrix {
   std::vector<CpuPath> cpu_paths;
 
   /// Those names, or one empty name for a program that is measured whole.
-  [[nodiscard]] Strings units_of(const std::string& program) const;
+  [[nodiscard]] Strings cases_of_program(const std::string& program) const;
   /// How many runs the program has under one setting.
   [[nodiscard]] size_t runs_in_cell(const std::string& program, const std::string& setting) const;
 };
 
-/// What a report may quote; see store/measured_sources.h.
+/// What a report may quote; see runs/results/measured_sources.h.
 struct MeasuredSources {
   /// How many lines are taken on each side of one that the report points at.
   static constexpr uint64_t reach = 6;
@@ -129,8 +122,9 @@ struct Report {
   std::optional<Matrix> matrix;
   /// From `check`.
   std::vector<ProfileSummary> profiles;
+  /// The notes stand apart, since only they are no fault.
   Findings findings;
-  std::vector<Notice> notices;
+  Findings notes;
   /// The golden files that `--update` changed.
   Strings updated;
   /// The file in the results folder that proposes new golden files; empty if there is none.

@@ -44,4 +44,8 @@ struct Results {
   std::map<std::string, ProgramSummary> programs;
 };
 
+/// Applies `--check` and `--strict` to results that exist. Throws an input error for raising a
+/// check that was off, which would pass unseen.
+void change_levels(const Levels& asked, bool strict, Results& results);
+
 }  // namespace samegrind

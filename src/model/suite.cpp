@@ -41,11 +41,6 @@ Limits Program::all_limits(Limits usual) const {
   return usual;
 }
 
-void Program::sign(Finding& finding) const {
-  finding.program = name;
-  if (!unit.name.empty()) finding.measurement = unit.name;
-}
-
 std::string Suite::without_secrets(std::string printed) const {
   // The longest go first, since one may hold another. A tool's output is cut into lines.
   std::multimap<size_t, std::pair<std::string, std::string>, std::greater<>> pieces;

@@ -15,7 +15,6 @@
 #include "model/finding.h"
 #include "model/golden.h"
 #include "model/metric.h"
-#include "model/unit.h"
 #include "model/variation.h"
 #include "model/waiver.h"
 
@@ -55,8 +54,8 @@ struct GoldenOptions {
   Tolerance tolerance;
 };
 
-/// store/suite_members.h says of each member whether it is stored, and whether a run is the same
-/// without it. It does not compile until it does.
+/// runs/results/suite_members.h says of each member whether it is stored, and whether a run is the
+/// same without it. It does not compile until it does.
 struct Program {
   std::string name;
   /// The first word holds a slash and leads from `cwd` to `executable`.
@@ -106,34 +105,7 @@ struct Program {
   /// Patterns for the names of measurements, and the limits that those have besides.
   std::vector<std::pair<std::string, Limits>> measurements;
 
-  /// src/units puts one program for each of its units in the place of one with `region` or `cases`.
-  /// Those keep its name, and have these two.
-  Unit unit;
-  std::shared_ptr<const Program> whole;
-  /// Why it cannot be measured, and whether CTest would skip it. It is not run with either.
-  std::optional<Finding> problem;
-  bool skipped = false;
-  /// It asked the processor in the run that found its regions. Their own runs may not show that.
-  bool asks_cpu = false;
-  /// What came to light as it was discovered or divided.
-  Strings notices;
-  /// Functions that `region` matches, and that ran inlined outside every region.
-  Strings inlined_away;
-
-  [[nodiscard]] std::string id() const { return unit_id(name, unit.name); }
-  [[nodiscard]] std::string label() const { return unit_label(name, unit.name); }
-  /// Runs that have one of these in common take turns. A case has a command of its own.
-  [[nodiscard]] Strings lanes() const {
-    return may_overlap || !locks.empty() ? locks : Strings{unit.is_case() ? id() : name};
-  }
-  [[nodiscard]] bool can_run() const { return !problem && !skipped; }
-  [[nodiscard]] bool has_units() const { return !region.empty() || !cases.empty(); }
-  /// What its golden files are called. All its units share a file of totals.
-  [[nodiscard]] std::string golden_name() const {
-    return golden_level() == GoldenLevel::total ? name : id();
-  }
-  /// Makes the finding one of this program and unit.
-  void sign(Finding& finding) const;
+  [[nodiscard]] bool has_cases() const { return !region.empty() || !cases.empty(); }
   /// Whether a user's pattern names one of its measurements.
   [[nodiscard]] bool is_named(const std::string& pattern, const std::string& measurement) const;
   /// `usual` with the limits that `measurements` gives this one.
@@ -178,9 +150,8 @@ struct Suite {
   unsigned repeats = 2;
   /// Empty if there is no golden check.
   std::string golden_dir;
-  /// Empty for `auto`, until the probes have chosen some.
+  /// Empty for `auto`.
   std::vector<Setting> settings;
-  bool settings_were_chosen = false;
   Levels checks;
   std::vector<Waiver> waivers;
   std::vector<Program> programs;
@@ -189,7 +160,6 @@ struct Suite {
   bool compress = false;
   /// The commands that build the programs. Only `--against` runs them.
   std::optional<std::vector<BuildCommand>> build;
-  /// src/units adds its programs.
   std::optional<Discovery> discovery;
   /// The values from `--define`, which are never stored or shown. One that every program has in its
   /// command is not among them, since each profile names its command.

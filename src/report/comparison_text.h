@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "compare/comparison.h"
 #include "report/text.h"
+#include "tools/compare/comparison.h"
 
 namespace samegrind {
 

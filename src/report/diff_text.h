@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "difference/profiles.h"
+#include "judge/difference/profiles.h"
 
 namespace samegrind {
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "compare/comparison.h"
 #include "model/finding.h"
+#include "tools/compare/comparison.h"
 
 namespace samegrind {
 

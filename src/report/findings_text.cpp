@@ -9,8 +9,8 @@
 
 #include "base/files.h"
 #include "base/phrases.h"
+#include "model/case.h"
 #include "model/function_names.h"
-#include "model/unit.h"
 #include "report/difference_text.h"
 #include "report/overview.h"
 
@@ -39,7 +39,7 @@ std::vector<Group> grouped(const Findings& findings) {
     const std::string program =
         judges_profiler(finding.check)
             ? ""
-            : unit_id(finding.program, std::string(own_measurement(finding)));
+            : case_key(finding.program, std::string(own_measurement(finding)));
     const size_t order = program_order.try_emplace(program, program_order.size()).first->second;
     groups[{-static_cast<int>(finding.level), finding.check, order}].push_back(&finding);
   }
@@ -73,7 +73,7 @@ Strings distinct(const Group& group, const std::string Finding::*field) {
 
 std::string place_of(const Finding& finding, const std::string& measurements) {
   if (finding.program.empty() && finding.setting.empty()) return finding.profile;
-  Strings parts = {unit_label(finding.program, measurements), finding.setting,
+  Strings parts = {case_label(finding.program, measurements), finding.setting,
                    finding.repeat ? fmt::format("repeat {}", *finding.repeat) : ""};
   std::erase(parts, "");
   return join(parts, ", ");
@@ -147,7 +147,7 @@ class GroupWriter {
                                          : list_of(distinct(group_, &Finding::measurement), 3);
     if (settings.size() <= 1 || first_.check == Check::attribution)
       return place_of(first_, measurements);
-    return fmt::format("{}{}{}", unit_label(first_.program, measurements),
+    return fmt::format("{}{}{}", case_label(first_.program, measurements),
                        first_.program.empty() ? "" : ", under ", list_of(settings, 4));
   }
 

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "history/trend_types.h"
-#include "store/workspace.h"
+#include "runs/results/workspace.h"
+#include "tools/history/trend_types.h"
 
 namespace samegrind {
 

@@ -138,8 +138,8 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
         markup_text(patch_command(report, surroundings.results_folder)));
   }
   if (report.matrix) body += variants_of(*report.matrix);
-  if (!report.notices.empty()) body += "<h2>Notes</h2>\n";
-  for (const Notice& notice : report.notices) {
+  if (!report.notes.empty()) body += "<h2>Notes</h2>\n";
+  for (const Finding& notice : report.notes) {
     body += fmt::format("<p>{}{}{}</p>\n", markup_text(notice.program),
                         notice.program.empty() ? "" : ": ", markup_text(notice.message));
   }

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "hunt/result.h"
 #include "report/text.h"
+#include "tools/hunt/result.h"
 
 namespace samegrind {
 

@@ -138,20 +138,20 @@ Json encode(const Finding& finding) {
   return object;
 }
 
-Json encode(const Notice& notice) {
+Json encode_note(const Finding& notice) {
   Json object = {{"message", notice.message}};
   put_if_any(object, "program", notice.program);
   return object;
 }
 
-Json encode(const Measurement& run) {
+Json encode(const Sample& run) {
   Json object = {{"program", run.program},   {"setting", run.setting},
                  {"repeat", run.repeat},     {"folder", run.folder},
                  {"profiles", run.profiles}, {"split_functions", run.splits}};
-  put_if_any(object, "measurement", run.unit.name);
-  put_if_any(object, "skipped", run.skipped);
+  put_if_any(object, "measurement", run.case_id.name);
+  put_if_any(object, "skipped", run.is_skipped());
   put_if_any(object, "reused", run.is_reused);
-  if (!run.usable) return object;
+  if (!run.is_usable()) return object;
   object["own_instructions"] = run.own_instructions;
   object["instructions"] = run.instructions;
   put_if_any(object, "threaded", run.threaded);
@@ -161,7 +161,7 @@ Json encode(const Measurement& run) {
 Json encode(const NeedlessCell& cell) {
   Json object = {{"program", cell.program}, {"setting", cell.setting}};
   put_if_any(object, "same_as", cell.same_as);
-  put_if_any(object, "measurement", cell.unit);
+  put_if_any(object, "measurement", cell.measurement);
   return object;
 }
 
@@ -271,7 +271,7 @@ std::string json_of(const Report& report, const Trends* trends) {
                {"verdict", name_of(report.verdict())},
                {"split_functions", report.split_functions()},
                {"findings", encode(report.findings)}};
-  if (!report.notices.empty()) json["notices"] = encode(report.notices);
+  for (const Finding& each : report.notes) json["notices"].push_back(encode_note(each));
   put_if_any(json, "waived", report.count(Level::waived));
   put_if_any(json, "updated", report.updated);
   put_if_any(json, "patch", report.patch);
@@ -309,7 +309,7 @@ std::string json_of(const HuntReport& report) {
     for (const Cause& effect : hunt.library_effects)
       json["library_effects"].push_back(encode(effect, hunt));
     for (const std::string& notice : hunt.notices)
-      json["notices"].push_back(encode(Notice{hunt.program, notice}));
+      json["notices"].push_back(encode_note(note(notice, hunt.program)));
   }
   json["profiler"] = report.profiler;
   json["hunts"] = encode(report.programs);
@@ -326,8 +326,8 @@ std::string json_of(const Comparison& comparison) {
                {"cells", encode(comparison.cells)}};
   if (!comparison.shared_tool.empty()) {
     json["shared_tool"] = comparison.shared_tool;
-    json["notices"].push_back(encode(
-        Notice{"", "base and head load one and the same tool binary: " + comparison.shared_tool}));
+    json["notices"].push_back(encode_note(
+        note("base and head load one and the same tool binary: " + comparison.shared_tool)));
   }
   if (const std::optional<TimeRatio>& time = comparison.time) {
     json["time"] = {{"ratio", time->ratio},
@@ -337,7 +337,7 @@ std::string json_of(const Comparison& comparison) {
                     {"seconds", by_side(time->seconds)}};
   }
   for (const std::string& notice : comparison.notices)
-    json["notices"].push_back(encode(Notice{"", notice}));
+    json["notices"].push_back(encode_note(note(notice)));
   return text_of(json);
 }
 
@@ -353,7 +353,7 @@ std::string json_of(const ProfileDiff& diff) {
   if (diff.has_origin) json["origin"] = diff.functions[0].function.name;
   json["functions"] = encode(diff.functions);
   for (const std::string& notice : diff.notices)
-    json["notices"].push_back(encode(Notice{"", notice}));
+    json["notices"].push_back(encode_note(note(notice)));
   return text_of(json);
 }
 

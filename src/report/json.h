@@ -4,11 +4,11 @@
 
 #include <string>
 
-#include "compare/comparison.h"
-#include "difference/profiles.h"
-#include "history/trend_types.h"
-#include "hunt/result.h"
+#include "judge/difference/profiles.h"
 #include "model/report.h"
+#include "tools/compare/comparison.h"
+#include "tools/history/trend_types.h"
+#include "tools/hunt/result.h"
 
 namespace samegrind {
 

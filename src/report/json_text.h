@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/text.h"
-#include "history/trend_types.h"
+#include "tools/history/trend_types.h"
 
 namespace samegrind {
 

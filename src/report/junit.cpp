@@ -13,7 +13,7 @@
 namespace samegrind {
 namespace {
 
-struct Case {
+struct TestCase {
   std::string group;
   std::string name;
   std::vector<const Finding*> findings;
@@ -25,12 +25,12 @@ struct Case {
 /// By measurement, in the order of the plan.
 class CellCases {
  public:
-  Case& of(const std::string& measurement) {
+  TestCase& of(const std::string& measurement) {
     const auto [it, is_new] = indexes_.try_emplace(measurement, cases.size());
-    return is_new ? cases.emplace_back(Case{.name = measurement}) : cases[it->second];
+    return is_new ? cases.emplace_back(TestCase{.name = measurement}) : cases[it->second];
   }
 
-  std::vector<Case> cases;
+  std::vector<TestCase> cases;
   std::map<std::string, unsigned> runs;
 
  private:
@@ -43,18 +43,19 @@ using CasesByCell = std::map<std::pair<std::string, std::string>, CellCases>;
 /// those, or for what is found of it as a whole.
 CasesByCell cases_by_cell(const Matrix& matrix, const Findings& findings, bool is_complete) {
   CasesByCell cells;
-  for (const Measurement& run : matrix.runs) {
+  for (const Sample& run : matrix.runs) {
     CellCases& cell = cells[{run.program, run.setting}];
-    ++cell.runs[run.unit.name];
-    if (run.costs.empty() || !run.unit.name.empty()) cell.of(run.unit.name).skipped = run.skipped;
-    for (const UnitCost& cost : run.costs) cell.of(cost.name);
+    ++cell.runs[run.case_id.name];
+    if (run.costs.empty() || !run.case_id.name.empty())
+      cell.of(run.case_id.name).skipped = run.is_skipped();
+    for (const MeasuredCost& cost : run.costs) cell.of(cost.name);
   }
   // Otherwise what has not run belongs to another shard.
   for (const std::string& program : is_complete ? Strings() : matrix.programs) {
     for (const SettingSummary& summary : matrix.settings) {
       if (matrix.runs_in_cell(program, summary.setting.name) == 0) continue;
       CellCases& cell = cells[{program, summary.setting.name}];
-      for (const std::string& unit : matrix.units_of(program)) {
+      for (const std::string& unit : matrix.cases_of_program(program)) {
         if (cell.runs[unit] < matrix.repeats) cell.of(unit).finished = false;
       }
     }
@@ -74,8 +75,8 @@ CasesByCell cases_by_cell(const Matrix& matrix, const Findings& findings, bool i
   return cells;
 }
 
-std::vector<Case> cases_of(const Report& report) {
-  std::vector<Case> cases;
+std::vector<TestCase> cases_of(const Report& report) {
+  std::vector<TestCase> cases;
   if (!report.matrix) {
     std::map<std::string_view, std::vector<const Finding*>> by_profile;
     for (const Finding& finding : report.findings) by_profile[finding.profile].push_back(&finding);
@@ -87,9 +88,9 @@ std::vector<Case> cases_of(const Report& report) {
   CasesByCell cells = cases_by_cell(matrix, report.findings, report.complete);
   for (const std::string& program : matrix.programs) {
     for (const SettingSummary& summary : matrix.settings) {
-      for (Case& each : cells[{program, summary.setting.name}].cases) {
+      for (TestCase& each : cells[{program, summary.setting.name}].cases) {
         each.group = program;
-        each.name = unit_label(program, each.name) + " / " + summary.setting.name;
+        each.name = case_label(program, each.name) + " / " + summary.setting.name;
         cases.push_back(std::move(each));
       }
     }
@@ -114,7 +115,7 @@ std::string case_text(const std::vector<const Finding*>& findings, bool errors, 
 }  // namespace
 
 std::string junit_of(const Report& report) {
-  const std::vector<Case> cases = cases_of(report);
+  const std::vector<TestCase> cases = cases_of(report);
   // GitLab drops a file of more than 30 MB, and any case whose name it has seen.
   const size_t room = std::min<size_t>(32'000, 8'000'000 / std::max<size_t>(cases.size(), 1));
   std::set<std::string> names;
@@ -122,7 +123,7 @@ std::string junit_of(const Report& report) {
   size_t errors = 0;
   size_t skipped = 0;
   std::string body;
-  for (const Case& each : cases) {
+  for (const TestCase& each : cases) {
     std::string name = markup_text(each.name);
     for (size_t n = 2; !names.insert(name).second; ++n)
       name = fmt::format("{} ({})", markup_text(each.name), n);

@@ -119,8 +119,8 @@ std::string markdown_of(const Report& report, const Surroundings& surroundings, 
   if (routine > 0)
     text += fmt::format("- Faults of the profiler, not of the program: {}.\n",
                         count_of(routine, "warning"));
-  for (size_t i = 0; i < std::min(report.notices.size(), most_issues); ++i) {
-    const Notice& notice = report.notices[i];
+  for (size_t i = 0; i < std::min(report.notes.size(), most_issues); ++i) {
+    const Finding& notice = report.notes[i];
     add("- Note: " +
         as_text(notice.program + (notice.program.empty() ? "" : ": ") + notice.message) + "\n");
   }

@@ -169,7 +169,7 @@ void write_nightly(const Trends& trends, Page& page) {
 }
 
 std::string label_of(const TotalTrend& trend) {
-  return unit_label(trend.program, trend.name) + ": " + trend.metric;
+  return case_label(trend.program, trend.name) + ": " + trend.metric;
 }
 
 }  // namespace samegrind

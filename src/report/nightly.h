@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "history/trend_types.h"
 #include "report/page.h"
+#include "tools/history/trend_types.h"
 
 namespace samegrind {
 

@@ -11,7 +11,7 @@
 #include "report/difference_text.h"
 #include "report/page.h"
 #include "report/totals.h"
-#include "store/workspace.h"
+#include "runs/results/workspace.h"
 
 namespace samegrind {
 namespace {
@@ -22,15 +22,15 @@ std::string scope_of(const Report& report) {
   size_t planned = 0;
   size_t measurements = 0;
   for (const std::string& program : matrix.programs) {
-    measurements += matrix.units_of(program).size();
+    measurements += matrix.cases_of_program(program).size();
     for (const SettingSummary& summary : matrix.settings)
       planned += matrix.runs_in_cell(program, summary.setting.name);
   }
   std::string programs = count_of(matrix.programs.size(), "program");
-  if (!matrix.units.empty()) programs = count_of(measurements, "measurement") + " of " + programs;
+  if (!matrix.cases.empty()) programs = count_of(measurements, "measurement") + " of " + programs;
   Strings savings;
   const auto reused = static_cast<size_t>(
-      std::count_if(matrix.runs.begin(), matrix.runs.end(), std::mem_fn(&Measurement::is_reused)));
+      std::count_if(matrix.runs.begin(), matrix.runs.end(), std::mem_fn(&Sample::is_reused)));
   if (reused > 0)
     savings.push_back(
         fmt::format("{} of {} reused", with_commas(reused), count_of(matrix.runs.size(), "run")));
@@ -63,7 +63,7 @@ std::string Cell::words() const {
 Cells cells_of(const Matrix& matrix, const Findings& findings) {
   Cells cells;
   std::map<const Cell*, size_t> runs;
-  for (const Measurement& run : matrix.runs) {
+  for (const Sample& run : matrix.runs) {
     Cell& cell = cells[{run.program, run.setting}];
     if (matrix.shows_profiler) cell.splits += run.splits;
     cell.is_reused = run.is_reused && (runs[&cell] == 0 || cell.is_reused);
@@ -104,7 +104,7 @@ std::string label_of(const SettingSummary& summary) {
 std::string Issue::title() const {
   const std::string& subject = finding->program.empty() ? finding->profile : finding->program;
   std::string place =
-      unit_label(subject, measurements.empty() ? finding->measurement : list_of(measurements, 3));
+      case_label(subject, measurements.empty() ? finding->measurement : list_of(measurements, 3));
   if (!settings.empty()) place += (subject.empty() ? "" : ", under ") + list_of(settings, 3);
   return harmless_line(
       shortened(fmt::format("{}{}{}", name_of(finding->check), place.empty() ? "" : ": ", place)));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "history/trend_types.h"
+#include "tools/history/trend_types.h"
 
 namespace samegrind {
 

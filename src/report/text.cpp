@@ -16,10 +16,10 @@ namespace samegrind {
 namespace {
 
 /// A notice that several programs share stands once.
-void write_notices(const std::vector<Notice>& notices, Page& page) {
+void write_notices(const Findings& notices, Page& page) {
   Strings messages;
   std::map<std::string, Strings> programs;
-  for (const Notice& notice : notices) {
+  for (const Finding& notice : notices) {
     const auto [it, is_new] = programs.try_emplace(notice.message);
     if (is_new) messages.push_back(notice.message);
     if (!notice.program.empty()) it->second.push_back(notice.program);
@@ -78,7 +78,7 @@ std::string text_of(const Report& report, const TextOptions& options) {
     write_totals(*report.matrix, page);
   }
   page.gap();
-  write_notices(report.notices, page);
+  write_notices(report.notes, page);
   write_profiler_faults(counted, page);
   if (options.trends != nullptr) write_nightly(*options.trends, page);
   for (const std::string& path : report.updated) page.line("Updated " + path);

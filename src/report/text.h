@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "history/trend_types.h"
+#include "tools/history/trend_types.h"
 
 namespace samegrind {
 

@@ -42,7 +42,7 @@ std::string TotalRow::limit_text() const {
 std::vector<TotalRow> total_rows(const Matrix& matrix, bool every_setting) {
   std::vector<TotalRow> rows;
   for (const Total& total : matrix.totals) {
-    const std::string label = unit_label(total.program, total.name) +
+    const std::string label = case_label(total.program, total.name) +
                               (matrix.settings.size() > 1 ? ", " + total.setting : "");
     for (const auto& [metric, value] : total.metrics) {
       if (metric != instructions_metric && !total.limits.contains(metric)) continue;
@@ -77,7 +77,7 @@ std::string line_of(const TotalRow& row) {
   Strings parts = {(row.base ? row.base_text() + " -> " : "") + row.head_text(),
                    row.base ? row.change_text() : "", row.limit_text()};
   std::erase(parts, "");
-  return fmt::format("{}, {}: {}", unit_label(row.total->program, row.total->name), row.metric,
+  return fmt::format("{}, {}: {}", case_label(row.total->program, row.total->name), row.metric,
                      join(parts, ", "));
 }
 

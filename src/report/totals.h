@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "model/case.h"
 #include "model/report.h"
-#include "model/unit.h"
 #include "report/page.h"
 
 namespace samegrind {

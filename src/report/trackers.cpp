@@ -11,7 +11,7 @@ namespace {
 
 /// It always has the setting, so that a series goes on when a suite gets another.
 std::string series_name(const Total& total) {
-  return printable(unit_label(total.program, total.name) + " / " + total.setting);
+  return printable(case_label(total.program, total.name) + " / " + total.setting);
 }
 
 const std::vector<Total>& totals_in(const Report& report) {

@@ -94,7 +94,7 @@ std::vector<BuildCommand> read_build(const Yaml& value, Expander& expander) {
 /// What follows from a program's limits, once they are all known.
 void apply_limits(bool has_golden_folder, Program& program) {
   // No golden file of the first release has a unit, so none stands in the way here.
-  const bool is_divided = program.has_units() || program.discovered;
+  const bool is_divided = program.has_cases() || program.discovered;
   if (is_divided && has_golden_folder && !program.golden) program.golden = {GoldenLevel::total};
   const bool has_totals = program.golden_level() == GoldenLevel::total;
   if (has_totals && program.limits.empty()) program.limits = usual_limits();

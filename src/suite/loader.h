@@ -6,6 +6,8 @@
 
 namespace samegrind {
 
+constexpr const char* default_suite = "samegrind.yaml";
+
 /// Throws an input error with file, line, column and cause.
 Suite load_suite(const std::string& path, const Variables& defines);
 

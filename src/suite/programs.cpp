@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/phrases.h"
-#include "harness/harness.h"
+#include "suite/harness/harness.h"
 #include "suite/limits.h"
 #include "suite/values.h"
 

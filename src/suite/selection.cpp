@@ -19,10 +19,11 @@ void Invocation::add(const std::string& option, const std::string& value) {
   }
 }
 
-Invocation Invocation::for_program(const std::string& program, const std::string& unit) const {
+Invocation Invocation::for_program(const std::string& program,
+                                   const std::string& measurement) const {
   Invocation narrowed = *this;
   if (command.empty()) narrowed.add("--program", program);
-  narrowed.add("--measurement", unit);
+  narrowed.add("--measurement", measurement);
   return narrowed;
 }
 
@@ -59,12 +60,12 @@ std::vector<size_t> chosen_names(const Strings& names, const Strings& patterns,
   return indexes;
 }
 
-std::vector<size_t> chosen_programs(const Suite& suite, const Strings& patterns) {
+std::vector<size_t> chosen_programs(const Cases& cases, const Strings& patterns) {
   Strings names;
-  for (const Program& program : suite.programs) names.push_back(program.name);
+  for (const Case& subject : cases) names.push_back(subject.program->name);
   std::vector<size_t> indexes = chosen_names(names, patterns, "program");
   for (const size_t index : indexes) {
-    if (!suite.programs[index].unusable.empty()) throw input_error(suite.programs[index].unusable);
+    if (!cases[index].program->unusable.empty()) throw input_error(cases[index].program->unusable);
   }
   return indexes;
 }

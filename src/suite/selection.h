@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/text.h"
+#include "model/case.h"
 #include "model/check.h"
-#include "model/suite.h"
 
 namespace samegrind {
 
@@ -35,9 +35,9 @@ struct Selection {
   Strings measurements;
 };
 
-/// The indexes of the programs that the patterns for programs choose. Throws for a pattern that
+/// The indexes of the cases of the programs that the patterns choose. Throws for a pattern that
 /// matches none, and for a chosen program that cannot run.
-std::vector<size_t> chosen_programs(const Suite& suite, const Strings& patterns);
+std::vector<size_t> chosen_programs(const Cases& cases, const Strings& patterns);
 /// The same for any names; `kind` is that of the option that gave the patterns.
 std::vector<size_t> chosen_names(const Strings& names, const Strings& patterns,
                                  std::string_view kind);
@@ -54,7 +54,7 @@ struct Invocation {
   void add(const std::string& option, const std::string& value);
   /// The same, narrowed to one program of the suite, and perhaps to one of its cases or regions.
   [[nodiscard]] Invocation for_program(const std::string& program,
-                                       const std::string& unit = "") const;
+                                       const std::string& measurement = "") const;
   /// For a shell.
   [[nodiscard]] std::string text() const;
 };

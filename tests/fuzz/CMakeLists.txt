@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set(folder_of_profile profile)
 set(folder_of_suite suite)
-set(folder_of_golden store)
+set(folder_of_golden judge_golden)
 set(folder_of_binary symbols)
 set(folder_of_line_table symbols)
 foreach(source ${sources})

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/gzip.h"
-#include "difference/profiles.h"
+#include "judge/difference/profiles.h"
 #include "profile/canonical.h"
 #include "profile/events.h"
 #include "profile/reader.h"

@@ -4,9 +4,10 @@
 #include <cstdlib>
 #include <random>
 
-#include "against/base_commit.h"
+#include "judge/merge.h"
 #include "report/json.h"
-#include "shards/merge.h"
+#include "runs/base.h"
+#include "runs/trees/build.h"
 #include "suite/loader.h"
 #include "unit/scripted.h"
 
@@ -38,7 +39,7 @@ class AnyWayToCompare : public Sandbox, public testing::WithParamInterface<unsig
   size_t draw(size_t choices) { return random_() % choices; }
   std::string one_of(const Strings& choices) { return choices[draw(choices.size())]; }
 
-  static ScriptedRun run_of(const RunDescription& run) {
+  static ScriptedRun run_of(const Job& run) {
     const std::string data = run.command.at(1);
     const Strings words = split(read_file(run.program->executable) + read_file(data), " \n");
     uint64_t cost = 0;
@@ -93,12 +94,14 @@ git -c user.name=test -c user.email=test@example.invalid commit -qm base)");
 
   Report against(MatrixOptions options, bool is_cached, size_t most = SIZE_MAX) {
     options.out = path(options.out);
-    options.progress = options.remark = [](std::string_view) {};
     options.json_of = [](const Report& report) { return json_of(report); };
     ScriptedExecutor executor(run_of, most, is_cached ? Cache(path("cache")) : Cache());
     const auto load = [&] { return load_suite(path("repo/samegrind.yaml"), {}); };
-    Report report = BaseCommit(load(), {"HEAD", {}, options.progress, options.remark}, executor)
-                        .judge(load(), load, options);
+    Base base(load(), "HEAD", {}, executor, options.listener);
+    options.base = &base;
+    options.selection.baseline = base.commit();
+    build_checkout(load(), executor);
+    Report report = run_matrix(load(), options, executor);
     runs_made = executor.started.size();
     return report;
   }

@@ -1,7 +1,7 @@
 // The cache on the disk, and what the plan does with it.
 #include "base/cache.h"
 
-#include "matrix/durations.h"
+#include "runs/durations.h"
 #include "unit/scripted.h"
 
 namespace samegrind {
@@ -50,13 +50,15 @@ TEST_F(Caching, WhatWasUsedLongestAgoMakesRoom) {
 
 TEST_F(Caching, TheLongestProgramsComeFirstAfterThoseNeverTimed) {
   scripted_suite("repeats: 1", {{"p", ""}, {"q", ""}, {"r", ""}});
-  const Plan plan(loaded, {});
+  const ExpandedSuite suite{loaded, Cases(loaded.programs.begin(), loaded.programs.end()),
+                            loaded.settings};
+  const Plan plan(suite, {});
   Durations first(plan, Cache(path("cache")));
   first.note(0, {.duration = std::chrono::seconds(1)});
   first.note(1, {.duration = std::chrono::seconds(5)});
   first.store();
   std::vector<size_t> positions = {0, 1, 2};
-  Durations(plan, Cache(path("cache"))).put_longest_first(positions);
+  Durations(plan, Cache(path("cache"))).put_longest_first({{0}, {1}, {2}}, positions);
   EXPECT_THAT(positions, ElementsAre(2, 1, 0));
 }
 

@@ -47,14 +47,14 @@ Report hostile_report() {
                                .source = {hostile, 3},
                                .reproduce = shell_words({"printf", "%s", hostile})});
   }
-  report.notices.push_back({hostile, hostile});
+  report.notes.push_back(note(hostile, hostile));
   return report;
 }
 
 /// 10,000 runs, each with a fault of its own.
 Report large_report() {
   Report report = matrix_report(500, 20, "");
-  for (const Measurement& run : report.matrix->runs) {
+  for (const Sample& run : report.matrix->runs) {
     report.findings.push_back({.check = Check::golden,
                                .message = "f costs more under " + run.setting,
                                .details = Strings(40, std::string(200, 'x')),

@@ -1,6 +1,6 @@
-#include "golden/check.h"
-#include "golden/file.h"
-#include "golden/snapshot.h"
+#include "judge/golden/check.h"
+#include "judge/golden/file.h"
+#include "judge/golden/snapshot.h"
 #include "model/function_names.h"
 #include "support/sandbox.h"
 
@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* golden_sample =
     R"(# A golden file of samegrind; `samegrind run --update` rewrites it.
-version: 1
+version: 3
 level: process
 toolchain compiler: cc 1
 toolchain profiler: valgrind-1
@@ -75,7 +75,7 @@ TEST(GoldenFile, AFaultGetsItsLineAndCause) {
   const auto problem = [](const char* from, const char* to) {
     return error_of([&] { parse_golden(replace_all(golden_sample, from, to), "g"); });
   };
-  EXPECT_EQ(problem("version: 1", "version: 4"),
+  EXPECT_EQ(problem("version: 3", "version: 4"),
             "g:2: this samegrind reads golden files up to version 3, not 4");
   EXPECT_EQ(problem("cost: 1000", "cost: 1,000"), "g:9: expected a whole number, found \"1,000\"");
   EXPECT_EQ(problem("cost: 30", "csot: 30"), "g:17: unknown key \"csot\"; did you mean \"cost\"?");

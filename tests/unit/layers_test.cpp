@@ -1,4 +1,5 @@
 // A folder of src/ includes only folders in rows above its own, in the table that the manual gives.
+#include <filesystem>
 #include <map>
 
 #include "support/sandbox.h"
@@ -46,28 +47,26 @@ TEST(Layers, AFolderIncludesOnlyThoseAboveIt) {
     }
   }
   EXPECT_EQ(folders, rows.size());
+  EXPECT_LE(folders, 12);
 }
 
 // The linker would silently take the members of one for those of the other.
 TEST(Layers, NoTwoHeadersDefineATypeOfOneName) {
   const std::string source = SAMEGRIND_SOURCE_DIR "/src/";
   std::map<std::string, std::string> headers;
-  for (const std::string& folder : list_folder(source)) {
-    for (const std::string& name :
-         is_folder(source + folder) ? list_folder(source + folder) : Strings()) {
-      const std::string header = join_path(folder, name);
-      for (const std::string& line :
-           split(name.ends_with(".h") ? read_file(source + header) : "", "\n")) {
-        const Strings words = split(replace_all(line, "enum class", "enum"), " ");
-        if (line.starts_with(' ') || words.size() < 3 ||
-            !is_among(words[0], {"struct", "class", "enum"}))
-          continue;
-        EXPECT_TRUE(headers.emplace(words[1], header).second)
-            << words[1] << " is in " << header << " and " << headers[words[1]];
-      }
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(source)) {
+    const std::string header = entry.path().string().substr(source.size());
+    for (const std::string& line :
+         split(header.ends_with(".h") ? read_file(source + header) : "", "\n")) {
+      const Strings words = split(replace_all(line, "enum class", "enum"), " ");
+      if (line.starts_with(' ') || words.size() < 3 ||
+          !is_among(words[0], {"struct", "class", "enum"}))
+        continue;
+      EXPECT_TRUE(headers.emplace(words[1], header).second)
+          << words[1] << " is in " << header << " and " << headers[words[1]];
     }
   }
-  EXPECT_EQ(headers["Measurement"], "model/measurement.h");
+  EXPECT_EQ(headers["Sample"], "model/sample.h");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "shards/merge.h"
+#include "judge/merge.h"
 
 #include <fmt/format.h>
 
@@ -38,7 +38,7 @@ TEST_F(Merging, ShardsDivideTheCellsEvenlyAndKeepRepeatsTogether) {
 }
 
 TEST_F(Merging, ChangesLevelsBeforeItAppliesWaivers) {
-  script = [](const RunDescription& run) {
+  script = [](const Job& run) {
     return ScriptedRun{{"main", 1, {{"f", 9 + 9 * run.repeat}, {"g", 1 + run.repeat}}}};
   };
   scripted_suite("waivers: [{check: determinism, function: f, reason: r}]");
@@ -103,7 +103,7 @@ class AnyWayToRun : public Merging, public testing::WithParamInterface<unsigned>
     for (const char* name : {"p", "q", "r"})
       programs[name] = "golden: {level: cost, functions: ['*']}";
     std::string top = "settings: {a: {}, b: {}, c: {}}\n" + one_of({"", "golden_dir: g\n"});
-    script = [](const RunDescription&) { return ScriptedRun{{"main", 1, {{"f"}, {"g"}}}}; };
+    script = [](const Job&) { return ScriptedRun{{"main", 1, {{"f"}, {"g"}}}}; };
     scripted_suite(top, programs);
     if (contains(top, "golden")) run_suite({.selection = {.programs = {"p", "q"}, .update = true}});
 
@@ -118,7 +118,7 @@ class AnyWayToRun : public Merging, public testing::WithParamInterface<unsigned>
                    "{check: profiler, setting: a, reason: r}"}) +
            "]";
     scripted_suite(top, programs);
-    script = [seed = random_()](const RunDescription& run) {
+    script = [seed = random_()](const Job& run) {
       const auto sometimes = [&](const char* what, const std::string& place) {
         return digest_of(fmt::format("{} {} {} {}", seed, what, run.program->name, place)).low %
                    12 ==

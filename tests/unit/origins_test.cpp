@@ -1,7 +1,7 @@
 // Where a difference begins, and what merely follows.
 #include <array>
 
-#include "difference/functions.h"
+#include "judge/difference/functions.h"
 #include "profile/reader.h"
 #include "unit/scripted.h"
 

@@ -1,9 +1,9 @@
-#include "matrix/plan.h"
+#include "runs/plan.h"
 
 #include <set>
 
+#include "engine/valgrind/environment.h"
 #include "support/sandbox.h"
-#include "valgrind/environment.h"
 
 namespace samegrind {
 namespace {
@@ -15,9 +15,9 @@ std::string value_in(const Strings& environment, const std::string& name) {
   return "(none)";
 }
 
-Suite suite_of_size(size_t programs, size_t settings, unsigned repeats) {
-  Suite suite{.repeats = repeats};
-  for (size_t i = 0; i < programs; ++i) suite.programs.push_back({"p" + std::to_string(i)});
+ExpandedSuite suite_of_size(size_t programs, size_t settings, unsigned repeats) {
+  ExpandedSuite suite{{.repeats = repeats}};
+  for (size_t i = 0; i < programs; ++i) suite.cases.emplace_back(Program{"p" + std::to_string(i)});
   for (size_t i = 0; i < settings; ++i) suite.settings.push_back({"s" + std::to_string(i)});
   return suite;
 }
@@ -54,7 +54,7 @@ TEST(Environment, TheUsersTunablesComeFirstAndAllHwcapsLast) {
 }
 
 TEST(Plan, EveryRunHasItsOwnLayoutAndKeepsItWhenRunAlone) {
-  const Suite suite = suite_of_size(4, 10, 2);
+  const ExpandedSuite suite = suite_of_size(4, 10, 2);
   const Plan whole(suite, {});
   EXPECT_EQ(layouts_of(whole).size(), 80);
   const Plan cell(suite, {.programs = {"p2"}, .settings = {"s7"}});
@@ -64,13 +64,13 @@ TEST(Plan, EveryRunHasItsOwnLayoutAndKeepsItWhenRunAlone) {
 
 TEST(Plan, RepeatsDifferWhateverTheSizeOfTheMatrix) {
   for (const size_t settings : {size_t{1}, layout_count - 1, layout_count}) {
-    const Suite suite = suite_of_size(1, settings, 50);
+    const ExpandedSuite suite = suite_of_size(1, settings, 50);
     EXPECT_EQ(layouts_of(Plan(suite, {.settings = {"s0"}})).size(), 50) << settings;
   }
 }
 
 TEST(Plan, APatternThatSelectsNothingIsAnError) {
-  const Suite suite = suite_of_size(2, 2, 1);
+  const ExpandedSuite suite = suite_of_size(2, 2, 1);
   EXPECT_THAT(error_of([&] {
                 Plan(suite, {.programs = {"p*", "q*"}});
               }),

@@ -1,7 +1,7 @@
-#include "valgrind/probe.h"
+#include "engine/valgrind/probe.h"
 
 #include "base/cpu_quota.h"
-#include "measure/executor.h"
+#include "engine/executor.h"
 #include "suite/cpu_features.h"
 #include "support/sandbox.h"
 

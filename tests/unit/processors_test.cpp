@@ -1,9 +1,9 @@
 // Which processor an instruction needs, and which one a function is meant for.
 
-#include "measure/extensions.h"
+#include "engine/extensions.h"
+#include "engine/valgrind/profiler.h"
 #include "model/cpu_variant.h"
 #include "support/sandbox.h"
-#include "valgrind/profiler.h"
 
 namespace samegrind {
 namespace {

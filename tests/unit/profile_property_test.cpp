@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "checks/contiguity.h"
+#include "judge/checks/contiguity.h"
 #include "profile/canonical.h"
 #include "profile/reader.h"
 #include "profile/writer.h"

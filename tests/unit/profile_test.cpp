@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "checks/contiguity.h"
-#include "difference/functions.h"
+#include "judge/checks/contiguity.h"
+#include "judge/difference/functions.h"
 #include "profile/canonical.h"
 #include "profile/reader.h"
 #include "support/sandbox.h"

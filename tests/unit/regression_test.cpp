@@ -1,11 +1,11 @@
 // The `regression` check, on scripted programs.
 #include <fmt/format.h>
 
-#include "against/earlier_results.h"
+#include "judge/merge.h"
 #include "report/difference_text.h"
 #include "report/formats.h"
 #include "report/json.h"
-#include "shards/merge.h"
+#include "runs/earlier_results.h"
 #include "unit/scripted.h"
 
 namespace samegrind {
@@ -17,12 +17,12 @@ using testing::Contains;
 class Regressions : public Scripted {
  protected:
   void runs_as(const Call& main) {
-    script = [main](const RunDescription&) { return ScriptedRun{main}; };
+    script = [main](const Job&) { return ScriptedRun{main}; };
   }
 
   /// Its repeats cost these in turn.
   void costs(const std::vector<uint64_t>& repeats) {
-    script = [repeats](const RunDescription& run) {
+    script = [repeats](const Job& run) {
       return ScriptedRun{{"main", repeats.at(run.repeat % repeats.size())}};
     };
   }
@@ -32,9 +32,8 @@ class Regressions : public Scripted {
   }
 
   Report against_base(MatrixOptions options = {}) {
-    const Baseline baseline = baseline_in_folder(path("base"), loaded, path("scratch"));
-    options.selection.baseline = identity_of(baseline);
-    options.baseline = [&](const Plan&, const Profiler&) { return Baseline(baseline); };
+    options.baseline = baseline_in_folder(path("base"), loaded, path("scratch"));
+    options.selection.baseline = identity_of(options.baseline);
     return run_suite(options);
   }
 
@@ -53,7 +52,7 @@ class Regressions : public Scripted {
 
   static Strings notices_of(const Report& report) {
     Strings notices;
-    for (const Notice& notice : report.notices)
+    for (const Finding& notice : report.notes)
       notices.push_back(notice.program + ": " + notice.message);
     return notices;
   }
@@ -143,7 +142,7 @@ TEST_F(Regressions, RunsAreAddedUntilTheRangesDecideAndItIsAnErrorIfTheyNeverDo)
 
 TEST_F(Regressions, TotalsComeFromPinnedRunsAndDeterminismFromTheOthers) {
   const auto flaky = [&](uint64_t pinned_cost, int pinned_status = 0) {
-    script = [=](const RunDescription& run) {
+    script = [=](const Job& run) {
       if (run.traced_pins != pins_for_totals) return ScriptedRun{{"main", 5000 + run.repeat % 2}};
       return ScriptedRun{.main = {"main", pinned_cost}, .ending = {.code = pinned_status}};
     };
@@ -156,7 +155,7 @@ TEST_F(Regressions, TotalsComeFromPinnedRunsAndDeterminismFromTheOthers) {
   EXPECT_THAT(summary_of_findings(against_base()), Contains("error regression p/a main"));
 
   // The baseline asks for the pins, also of a program whose repeats agree.
-  script = [](const RunDescription& run) {
+  script = [](const Job& run) {
     return ScriptedRun{{"main", run.traced_pins.empty() ? 5000U : 1000U}};
   };
   EXPECT_THAT(summary_of_findings(against_base()), IsEmpty());
@@ -171,7 +170,7 @@ TEST_F(Regressions, TotalsComeFromPinnedRunsAndDeterminismFromTheOthers) {
 TEST_F(Regressions, AGoldenFileSaysThatATotalIsPinnedAndAnOldOneThatItsCountWasCorrected) {
   scripted_suite("golden_dir: g\nchecks: {attribution: off, determinism: off}",
                  {{"p", "golden: total"}});
-  script = [](const RunDescription& run) {
+  script = [](const Job& run) {
     return ScriptedRun{{"main", run.traced_pins.empty() ? 5000 + run.repeat : 1000}};
   };
   run_suite({.selection = {.update = true}});
@@ -232,7 +231,7 @@ TEST_F(Regressions, NothingToCompareWithIsNeverAPass) {
   EXPECT_THAT(summary_of_findings(against_base()), ElementsAre("warning regression q/"));
   scripted_suite("limits: {cycles: 2%}");
   EXPECT_THAT(against_base().findings.at(0).message, HasSubstr("cycles cannot be counted"));
-  script = [](const RunDescription&) { return ScriptedRun{.ending = {.code = 1}}; };
+  script = [](const Job&) { return ScriptedRun{.ending = {.code = 1}}; };
   record_base();
   scripted_suite("");
   costs({1});

@@ -89,7 +89,7 @@ TEST(TextReport, MisattributedLibraryCodeTakesOneLineUnlessItFails) {
 
 TEST(TextReport, StaysShortHoweverMuchFails) {
   Report report = report_of_size(200, 4);
-  for (const Measurement& run : report.matrix->runs) {
+  for (const Sample& run : report.matrix->runs) {
     report.findings.push_back({.message = "It failed.",
                                .details = Strings(100, "x"),
                                .program = run.program,

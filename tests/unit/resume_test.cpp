@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "report/json.h"
-#include "store/summary.h"
+#include "runs/results/summary.h"
 #include "unit/scripted.h"
 
 namespace samegrind {
@@ -23,7 +23,7 @@ class Resuming : public Scripted {
     scripted_suite(top, {{"p", ""}, {"q", second}});
   }
   void make_flaky(unsigned repeat) {
-    script = [repeat](const RunDescription& run) {
+    script = [repeat](const Job& run) {
       return ScriptedRun{{"main", run.program->name == "p" && run.repeat == repeat ? 2U : 1U}};
     };
   }
@@ -92,7 +92,7 @@ TEST_F(Resuming, RedoesTheRunsOfAProgramWithAnotherValueOfAnyKey) {
 }
 
 TEST_F(Resuming, RedoesARunThatWasKilledButNotOneThatCrashed) {
-  script = [](const RunDescription& run) {
+  script = [](const Job& run) {
     return ScriptedRun{
         .ending = {Ending::Kind::signalled, run.program->name == "p" ? SIGTERM : SIGABRT}};
   };
@@ -142,9 +142,7 @@ TEST_F(Retention, FailingKeepsTheFirstOfEachKindOfRepeatInAFailingCell) {
 }
 
 TEST_F(Retention, FailingKeepsTheCellThatAFailureWasComparedWith) {
-  script = [](const RunDescription& run) {
-    return ScriptedRun{{"main", run.setting == "c" ? 2U : 1U}};
-  };
+  script = [](const Job& run) { return ScriptedRun{{"main", run.setting == "c" ? 2U : 1U}}; };
   scripted_suite("settings: {a: {}, b: {}, c: {}}\nkeep: failing");
   run_suite();
   EXPECT_THAT(kept(), ElementsAre("p/a/0", "p/c/0"));
@@ -162,28 +160,27 @@ TEST_F(Retention, NoneClearsTheDiskWhileTheMatrixRunsAndKeepsWhatIsStillNeeded) 
 using Journals = Resuming;
 
 TEST_F(Journals, KeepAllOfAMeasurementAndShareWhatRunsHaveInCommon) {
-  Measurement run{
-      .program = "p\xff",
-      .setting = "a",
-      .repeat = 3,
-      .folder = "runs/0",
-      .profiles = {"x"},
-      .usable = true,
-      .costs = {{"", {{"Ir", 9}, {"D1mr", 2}}}, {"BM_sort/100", {{"Ir", UINT64_MAX}}}},
-      .instructions = 9,
-      .own_instructions = 4,
-      .own = {{"/p"}},
-      .digests = {.own_costs = {1, 2}},
-      .attribution = std::make_shared<const Findings>(Findings{{.message = "said once"}})};
+  Sample run{.program = "p\xff",
+             .setting = "a",
+             .repeat = 3,
+             .folder = "runs/0",
+             .profiles = {"x"},
+             .state = SampleState::usable,
+             .costs = {{"", {{"Ir", 9}, {"D1mr", 2}}}, {"BM_sort/100", {{"Ir", UINT64_MAX}}}},
+             .instructions = 9,
+             .own_instructions = 4,
+             .own = {{"/p"}},
+             .digests = {.own_costs = {1, 2}},
+             .attribution = std::make_shared<const Findings>(Findings{{.message = "said once"}})};
   run.findings.emplace_back().explain({{{.function = {"f"}, .self = {-1, 7}, .origin = {"g"}}}});
   JournalContent nothing;
-  Journal journal(path("journal"), {}, {}, {}, nothing);
+  Journal journal(path("journal"), {}, nothing);
   journal.add(run);
   run.folder = "runs/1";
   journal.add(run);
 
   const JournalContent content = salvage_journal(path("journal"));
-  const Measurement& stored = content.runs.at("runs/1");
+  const Sample& stored = content.runs.at(1);
   EXPECT_EQ(stored.program, "p\xff");
   EXPECT_EQ(stored.instructions, 9);
   EXPECT_EQ(stored.costs.at(1).name, "BM_sort/100");
@@ -191,7 +188,7 @@ TEST_F(Journals, KeepAllOfAMeasurementAndShareWhatRunsHaveInCommon) {
   EXPECT_EQ(stored.digests.own_costs, run.digests.own_costs);
   EXPECT_EQ(stored.findings.at(0).difference.value().functions.at(0).origin.name, "g");
   EXPECT_TRUE(stored.findings.at(0).difference.value().functions.at(0).self.before == -1);
-  EXPECT_EQ(stored.attribution, content.runs.at("runs/0").attribution);
+  EXPECT_EQ(stored.attribution, content.runs.at(0).attribution);
   EXPECT_EQ(read("journal").find("said once"), read("journal").rfind("said once"));
 }
 

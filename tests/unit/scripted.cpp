@@ -85,8 +85,7 @@ std::string profile_text(const Call& main, const std::string& executable, const 
   return builder.text(total, split);
 }
 
-void ScriptedExecutor::start(const Command& command, const RunDescription* run,
-                             Supervisor::Done done) {
+void ScriptedExecutor::start(const Command& command, const Job* run, Supervisor::Done done) {
   if (run == nullptr && is_among(file_name(command.words[0]), {"git", "sh"})) {
     if (!tools_) tools_.emplace(1);
     return tools_->submit(command, std::move(done));
@@ -132,7 +131,6 @@ void Scripted::scripted_suite(const std::string& top,
 
 Report Scripted::run_suite(MatrixOptions options, size_t most) {
   options.out = path(options.out.empty() ? "out" : options.out);
-  options.progress = options.remark = [](std::string_view) {};
   options.json_of = [](const Report& report) { return json_of(report); };
   ScriptedExecutor executor(script, most);
   Report report = run_matrix(loaded, options, executor);
@@ -158,7 +156,7 @@ Strings verdict_of(const Report& report) {
     lines[i] += fmt::format(" {} {} {}", finding.repeat.value_or(9), message_of(finding),
                             join(details_of(finding), "|"));
   }
-  for (const Notice& notice : report.notices) lines.push_back(notice.program + notice.message);
+  for (const Finding& notice : report.notes) lines.push_back(notice.program + notice.message);
   lines.push_back(
       fmt::format("{} {} {}", name_of(report.verdict()), report.matrix->runs.size(), report.patch));
   return lines;

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "matrix/matrix.h"
+#include "judge/gate.h"
 #include "support/sandbox.h"
 
 namespace samegrind {
@@ -44,7 +44,7 @@ struct ScriptedRun {
   Strings read;
 };
 
-using Script = std::function<ScriptedRun(const RunDescription&)>;
+using Script = std::function<ScriptedRun(const Job&)>;
 
 class ScriptedExecutor final : public Executor {
  public:
@@ -56,7 +56,7 @@ class ScriptedExecutor final : public Executor {
   Strings started;
 
  private:
-  void start(const Command& command, const RunDescription* run, Supervisor::Done done) override;
+  void start(const Command& command, const Job* run, Supervisor::Done done) override;
   void cancel() override { most_ = 0; }
 
   Script script_;
@@ -79,7 +79,7 @@ class Scripted : public Sandbox {
   /// The folders of the runs whose profiles are on the disk, as "program/setting/repeat".
   [[nodiscard]] Strings kept(const std::string& out = "out") const;
 
-  Script script = [](const RunDescription&) { return ScriptedRun{}; };
+  Script script = [](const Job&) { return ScriptedRun{}; };
   Suite loaded;
   Strings started;
 };

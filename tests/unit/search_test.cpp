@@ -1,8 +1,8 @@
 // The hunt's search for causes, on scripted programs.
 #include <fmt/format.h>
 
-#include "hunt/hunt.h"
 #include "model/variation_bits.h"
+#include "tools/hunt/hunt.h"
 #include "unit/scripted.h"
 
 namespace samegrind {
@@ -11,7 +11,7 @@ namespace {
 /// What a scripted program can find out about its run.
 class World {
  public:
-  World(const RunDescription& run, uint64_t number) : run_(run), number_(number) {}
+  World(const Job& run, uint64_t number) : run_(run), number_(number) {}
 
   [[nodiscard]] bool is_pinned(Source source) const {
     if (run_.traced_pins.has(source)) return true;
@@ -34,7 +34,7 @@ class World {
   [[nodiscard]] uint64_t noise() const { return 1000 + number_; }
 
  private:
-  const RunDescription& run_;
+  const Job& run_;
   uint64_t number_;
 };
 
@@ -47,7 +47,7 @@ class Searching : public Scripted {
     plan.out = path("out");
     plan.progress = [](std::string_view) {};
     plan.finish = [](HuntReport&) { return ""; };
-    ScriptedExecutor executor([&, number = uint64_t{0}](const RunDescription& run) mutable {
+    ScriptedExecutor executor([&, number = uint64_t{0}](const Job& run) mutable {
       return program(World(run, ++number));
     });
     report = hunt_suite(loaded, plan, executor);

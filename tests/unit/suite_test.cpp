@@ -1,6 +1,6 @@
 #include "suite/loader.h"
-#include "suite/starter.h"
 #include "support/sandbox.h"
+#include "tools/init/starter.h"
 
 namespace samegrind {
 namespace {

@@ -1,4 +1,4 @@
-#include "process/supervisor.h"
+#include "base/process/supervisor.h"
 
 #include <fcntl.h>
 
@@ -6,7 +6,7 @@
 #include <future>
 
 #include "base/fd.h"
-#include "measure/executor.h"
+#include "engine/executor.h"
 #include "support/sandbox.h"
 
 namespace samegrind {

@@ -1,5 +1,5 @@
-#include "compare/comparison.h"
 #include "support/sandbox.h"
+#include "tools/compare/comparison.h"
 
 namespace samegrind {
 namespace {

@@ -1,7 +1,7 @@
-#include "history/trends.h"
+#include "tools/history/trends.h"
 
-#include "history/night.h"
 #include "support/sandbox.h"
+#include "tools/history/night.h"
 
 namespace samegrind {
 namespace {
@@ -76,7 +76,7 @@ TEST(NightlyTrends, ARunThatFailsOnlySometimesIsAFlakeAndClearsNothingElse) {
   Matrix& matrix = results.report.matrix.emplace();
   matrix.repeats = 2;
   matrix.settings.resize(1);
-  matrix.runs = {{.program = "p", .usable = true}, {.program = "p", .repeat = 1}};
+  matrix.runs = {{.program = "p", .state = SampleState::usable}, {.program = "p", .repeat = 1}};
   results.report.findings = {{.check = Check::run, .program = "p", .repeat = 1}};
   const ProgramNight night = night_of(results).programs.at("p");
   EXPECT_EQ(night.flaky_cells, 1);

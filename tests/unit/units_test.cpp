@@ -3,14 +3,14 @@
 #include <csignal>
 #include <set>
 
-#include "harness/harness.h"
-#include "measure/executor.h"
-#include "measure/parts.h"
+#include "engine/executor.h"
+#include "engine/parts.h"
+#include "engine/valgrind/environment.h"
+#include "engine/valgrind/patterns.h"
 #include "model/function_names.h"
+#include "runs/cases/ctest_tests.h"
+#include "suite/harness/harness.h"
 #include "support/sandbox.h"
-#include "units/ctest_tests.h"
-#include "valgrind/environment.h"
-#include "valgrind/patterns.h"
 
 // The logic behind cases and CTest's tests, on what harnesses and CTest print.
 namespace samegrind {

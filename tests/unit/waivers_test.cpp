@@ -11,8 +11,8 @@ namespace {
 class Waiving : public Scripted {
  protected:
   /// `evict` is flaky, and calls `drop` accordingly. `parse` costs what the function says.
-  void program(const std::function<Call(const RunDescription&)>& parse) {
-    script = [parse](const RunDescription& run) {
+  void program(const std::function<Call(const Job&)>& parse) {
+    script = [parse](const Job& run) {
       const uint64_t n = 1 + run.repeat + (run.setting == "b" ? 5 : 0);
       return ScriptedRun{{"main", 1, {{"evict", 100 * n, {{"drop", 50, {}, n}}}, parse(run)}}};
     };
@@ -31,7 +31,7 @@ class Waiving : public Scripted {
 };
 
 TEST_F(Waiving, CoversItsFunctionAndWhatMerelyFollows) {
-  program([](const RunDescription&) { return Call{"parse"}; });
+  program([](const Job&) { return Call{"parse"}; });
   EXPECT_THAT(findings_with(evict, two_settings),
               ElementsAre("waived determinism p/a evict", "waived determinism p/b evict"));
   EXPECT_EQ(report.verdict(), Verdict::pass);
@@ -44,7 +44,7 @@ TEST_F(Waiving, CoversItsFunctionAndWhatMerelyFollows) {
 }
 
 TEST_F(Waiving, LeavesASecondFlakeToBeJudged) {
-  program([](const RunDescription& run) { return Call{"parse", 1 + run.repeat}; });
+  program([](const Job& run) { return Call{"parse", 1 + run.repeat}; });
   EXPECT_THAT(findings_with(""), ElementsAre("error determinism p/a evict"));
   EXPECT_THAT(findings_with(evict),
               ElementsAre("error determinism p/a parse", "waived determinism p/a evict"));
@@ -59,16 +59,14 @@ TEST_F(Waiving, LeavesASecondFlakeToBeJudged) {
 }
 
 TEST_F(Waiving, LeavesAFlakeThatOnlyALaterRepeatShows) {
-  program([](const RunDescription& run) { return Call{"parse", run.repeat == 3 ? 2U : 1U}; });
+  program([](const Job& run) { return Call{"parse", run.repeat == 3 ? 2U : 1U}; });
   EXPECT_THAT(findings_with(evict, "repeats: 5"),
               ElementsAre("waived determinism p/a evict", "error determinism p/a parse"));
   EXPECT_EQ(report.findings[1].repeat, 3);
 }
 
 TEST_F(Waiving, LeavesASecondFlakeInsideALibrary) {
-  program([](const RunDescription& run) {
-    return Call{"parse", 1, {library("memset", 1 + run.repeat)}};
-  });
+  program([](const Job& run) { return Call{"parse", 1, {library("memset", 1 + run.repeat)}}; });
   EXPECT_THAT(findings_with(evict),
               ElementsAre("error determinism p/a parse", "waived determinism p/a evict"));
   for (const char* name : {"parse", "'mem*'"}) {
@@ -78,7 +76,7 @@ TEST_F(Waiving, LeavesASecondFlakeInsideALibrary) {
 }
 
 TEST_F(Waiving, LeavesASteadyDependenceOnTheSettingInAnotherFunction) {
-  program([](const RunDescription& run) { return Call{"parse", run.setting == "b" ? 2U : 1U}; });
+  program([](const Job& run) { return Call{"parse", run.setting == "b" ? 2U : 1U}; });
   EXPECT_THAT(findings_with(evict, two_settings),
               ElementsAre("waived determinism p/a evict", "waived determinism p/b evict",
                           "error cpu-invariance p/b parse"));
@@ -86,28 +84,26 @@ TEST_F(Waiving, LeavesASteadyDependenceOnTheSettingInAnotherFunction) {
 }
 
 TEST_F(Waiving, LeavesThatAlsoInAFunctionThatTheWaivedOneCallsOrThatHasItsName) {
-  program([](const RunDescription& run) {
+  program([](const Job& run) {
     return Call{"parse", 1, {{"drop", run.setting == "b" ? 400U : 50U}}};
   });
   EXPECT_THAT(findings_with(evict, two_settings),
               testing::Contains("error cpu-invariance p/b drop"));
   // But not for what another setting changes in a library below it.
   for (const auto& [own, fails] : {std::pair(50U, false), {4000U, true}}) {
-    program([own = own](const RunDescription& run) {
+    program([own = own](const Job& run) {
       const bool b = run.setting == "b";
       return Call{"parse", 1, {{"drop", b ? own : 50U, {library("memcpy", b ? 90 : 10)}}}};
     });
     EXPECT_EQ(is_among("error cpu-invariance p/b drop", findings_with(evict, two_settings)), fails);
   }
-  program([](const RunDescription& run) {
-    return Call{"evict@other.c", run.setting == "b" ? 2U : 1U};
-  });
+  program([](const Job& run) { return Call{"evict@other.c", run.setting == "b" ? 2U : 1U}; });
   EXPECT_THAT(findings_with(evict, two_settings),
               testing::Contains("error cpu-invariance p/b evict"));
 }
 
 TEST_F(Waiving, OnlyWarnsOfWhatTheWaivedFunctionsAllocationsMayHaveCaused) {
-  script = [](const RunDescription& run) {
+  script = [](const Job& run) {
     const uint64_t n = 1 + run.repeat;
     return ScriptedRun{
         {"main", 1, {{"evict", n, {library("malloc", n)}}, {"parse", 1, {library("free", n)}}}}};
@@ -121,10 +117,10 @@ TEST_F(Waiving, OfAGoldenFunctionLeavesOneThatOnlyALaterRepeatChanges) {
   const std::string top = "golden_dir: g\nchecks: {determinism: off, attribution: off}\n";
   const std::map<std::string, std::string> programs = {
       {"p", "golden: {level: cost, functions: ['*']}"}};
-  script = [](const RunDescription&) { return ScriptedRun{{"main", 1, {{"evict"}, {"parse"}}}}; };
+  script = [](const Job&) { return ScriptedRun{{"main", 1, {{"evict"}, {"parse"}}}}; };
   scripted_suite(top, programs);
   run_suite({{.update = true}});
-  script = [](const RunDescription& run) {
+  script = [](const Job& run) {
     return ScriptedRun{{"main", 1, {{"evict", 2}, {"parse", 1 + run.repeat}}}};
   };
   scripted_suite(top + "waivers: [{check: golden, function: evict, reason: r}]", programs);
@@ -139,7 +135,7 @@ TEST_F(Waiving, ForOneSettingLeavesTheSameMisattributionUnderAnother) {
 }
 
 TEST_F(Waiving, OneThatHasExpiredOrMatchesNothingIsReported) {
-  program([](const RunDescription&) { return Call{"parse"}; });
+  program([](const Job&) { return Call{"parse"}; });
   findings_with(
       "{check: determinism, reason: old, until: 2001-02-03}, {check: determinism, program: other, "
       "reason: r},"
@@ -167,7 +163,7 @@ TEST_F(Waiving, ThoseForWhatDidNotRunAreLeftAlone) {
 }
 
 TEST_F(Waiving, CannotPassAProgramThatWasNeverChecked) {
-  script = [](const RunDescription&) { return ScriptedRun{.ending = {.code = 1}}; };
+  script = [](const Job&) { return ScriptedRun{.ending = {.code = 1}}; };
   const std::string waivers = "{check: run, reason: r}, {check: golden, reason: r}";
   EXPECT_THAT(findings_with(waivers, "repeats: 1\ngolden_dir: g"),
               ElementsAre("waived run p/a", "warning waiver /", "error run p/"));
@@ -180,7 +176,7 @@ using Repeats = Scripted;
 TEST_F(Repeats, LongerProcessIdsExcuseLibraryCodeAlone) {
   // For each repeat, its process id and the costs of a library and of own code.
   const auto findings = [&](const std::vector<std::tuple<pid_t, uint64_t, uint64_t>>& repeats) {
-    script = [=](const RunDescription& run) {
+    script = [=](const Job& run) {
       const auto [pid, in_library, own] = repeats.at(run.repeat % repeats.size());
       return ScriptedRun{.main = {"main", own, {library("itoa", in_library)}}, .pid = pid};
     };

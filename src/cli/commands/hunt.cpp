@@ -1,0 +1,119 @@
+#include "tools/hunt/hunt.h"
+
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/phrases.h"
+#include "base/process/interrupt.h"
+#include "cli/commands/commands.h"
+#include "engine/own_code.h"
+#include "report/hunt_text.h"
+#include "report/json.h"
+#include "report/page.h"
+#include "report/progress_line.h"
+#include "suite/values.h"
+
+namespace samegrind {
+namespace {
+
+/// From `SOURCE,SOURCE` or `SOURCE=VARIANT`.
+Focus focus_of(const std::string& text) {
+  Focus focus;
+  if (text.empty()) return focus;
+  const size_t equals = text.find('=');
+  focus.sources = {};
+  for (const std::string& name : split(text.substr(0, equals), ", ")) {
+    const std::optional<Source> source = parse_source(name);
+    if (!source)
+      throw input_error("--vary: unknown source " + in_quotes(name) +
+                        suggestion(name, Focus{}.sources.names()));
+    focus.sources = focus.sources | Sources{*source};
+  }
+  if (focus.sources.empty()) throw input_error("--vary names no source");
+  if (equals == std::string::npos) return focus;
+  const uint64_t variant = parse_number(text.substr(equals + 1)).value_or(0);
+  if (variant == 0 || variant > INT32_MAX)
+    throw input_error("--vary: expected a variant from 1 up, found " +
+                      in_quotes(text.substr(equals + 1)));
+  focus.variant = static_cast<unsigned>(variant);
+  return focus;
+}
+
+/// Of the program that a command such as `env A=1 sh -c './prog | wc'` is there to start.
+std::string name_behind_wrappers(const Program& program) {
+  static const Strings wrappers =
+      split("env sh bash dash zsh exec timeout nice stdbuf setarch", " ");
+  for (const std::string& word : split(join(program.command, " "), " \t\n;&|()'\"")) {
+    std::string name(file_name(word));
+    const bool is_command = contains(word, "/") ? is_executable(join_path(program.cwd, word))
+                                                : find_on_path(word).has_value();
+    if (is_command && !is_among(name, wrappers)) return name;
+  }
+  return program.name;
+}
+
+std::string reproducer(const HuntOptions& options, const Invocation& invocation,
+                       const ProgramHunt& hunt, const Cause& cause, bool whole_process) {
+  Invocation rerun = invocation.for_program(hunt.program, hunt.measurement);
+  for (const std::string& setting : options.input.settings) rerun.add("--setting", setting);
+  if (cause.source == Source::profiler_layout) {
+    rerun.add("--function", cause.culprit.function);
+    return rerun.text();
+  }
+  if (whole_process) rerun.words.emplace_back("--whole-process");
+  rerun.add("--vary", cause.variation.empty() ? options.vary : cause.variation);
+  if (cause.variation.empty() && !cause.out_of_budget) {
+    if (options.runs != 0) rerun.add("--runs", std::to_string(options.runs));
+    rerun.add("--time", options.time);
+  }
+  return rerun.text();
+}
+
+}  // namespace
+
+ExitStatus hunt_command(const HuntOptions& options) {
+  const SuiteOptions& input = options.input;
+  HuntPlan plan{
+      .selection = {input.programs, input.settings, levels_of(input.common), input.common.strict},
+
+      .out = input.out,
+      .whole_process = options.whole_process,
+      .function = options.function};
+  plan.selection.measurements = input.measurements;
+  plan.focus = focus_of(options.vary);
+  if (!options.function.empty() && !options.vary.empty())
+    throw input_error("--function varies only the profiler's layout, so it takes no --vary");
+  if (options.runs != 0) plan.runs = options.runs;
+  if (!options.time.empty())
+    plan.time = read_duration({Yaml::Kind::scalar, "--time", options.time}, "it");
+  Suite suite = suite_of(input, "hunt");
+  const Invocation invocation = invocation_of(input, suite, "hunt");
+  plan.finish = [&](HuntReport& report) {
+    for (ProgramHunt& hunt : report.programs) {
+      for (Cause& cause : hunt.causes) {
+        // The hunt's own line is the profiler's command, with the whole environment.
+        if (cause.reproduce.empty() || !invocation.secret_names.empty())
+          cause.reproduce = reproducer(options, invocation, hunt, cause, options.whole_process);
+      }
+      for (Cause& effect : hunt.library_effects)
+        effect.reproduce = reproducer(options, invocation, hunt, effect, true);
+    }
+    return json_of(report);
+  };
+  if (suite.path.empty() && input.programs.empty() &&
+      is_system_program(suite.programs.at(0).executable))
+    suite.programs[0].name = name_behind_wrappers(suite.programs[0]);
+  catch_interrupts();
+  HuntReport report;
+  with_executor(input.common, [&](Executor& executor) {
+    const ProgressLine line;
+    plan.progress = [&](std::string_view text) { line.show(text); };
+    report = hunt_suite(suite, plan, executor);
+  });
+  write_standard_output(input.common.format == "json"
+                            ? json_of(report)
+                            : text_of(report, {wants_colour(STDOUT_FILENO), input.out}));
+  return status_of(report.verdict());
+}
+
+}  // namespace samegrind

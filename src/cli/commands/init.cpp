@@ -1,0 +1,142 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/phrases.h"
+#include "base/process/interrupt.h"
+#include "cli/commands/commands.h"
+#include "engine/executor.h"
+#include "engine/libraries.h"
+#include "report/findings_text.h"
+#include "report/progress_line.h"
+#include "runs/cases/ctest.h"
+#include "runs/cases/tests.h"
+#include "suite/loader.h"
+#include "suite/values.h"
+#include "tools/init/build_guess.h"
+#include "tools/init/starter.h"
+#include "tools/init/trials.h"
+
+namespace samegrind {
+
+namespace {
+
+Strings libraries_of_the_project(const Suite& suite, Executor& executor) {
+  Strings own;
+  for (const std::string& library : linked_libraries(suite.programs[0], {}, executor)) {
+    const std::string path =
+        join_path(real_path(parent_folder(library)), std::string(file_name(library)));
+    if (!is_in_project(path, suite.folder, suite.programs[0].executable)) continue;
+    const std::string relative = relative_path(path, suite.folder);
+    own.push_back(contains(relative, "/") ? relative : "./" + relative);
+  }
+  return own;
+}
+
+void tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& page) {
+  const Report& report = trials.report;
+  if (report.verdict() != Verdict::pass) {
+    write_findings(report.findings, "", page);
+    page.line(
+        fmt::format("Wrote {}, but the program does not pass yet. Once it does, `samegrind run "
+                    "--update` records its totals.",
+                    default_suite));
+    return;
+  }
+  const std::vector<Total>& totals = report.matrix.value().totals;
+  const size_t measurements = totals.size() / report.matrix->settings.size();
+  // An earlier trial may have recorded some of many.
+  const std::string recorded =
+      starter.ctest.empty() && report.updated.size() == 1 ? report.updated[0] : "golden/";
+  page.line(fmt::format(
+      "Wrote {} and {}: {} may grow by 2%.", default_suite, recorded,
+      totals.at(0).name.empty() && !starter.has_many()
+          ? with_commas(totals[0].metrics.at(instructions_metric)) + " instructions, which"
+          : count_of(measurements, "measurement") +
+                (measurements == 1 ? ", which" : ", each of which")));
+  for (const std::string& remark : trials.remarks) page.line(remark);
+  if (!starter.ctest.empty() &&
+      std::ranges::any_of(totals, [](const Total& total) { return total.name.empty(); }))
+    page.line(
+        "A test without a known harness is measured as a whole, so a check that you add to it "
+        "counts as growth.");
+  page.line("Commit both. Then, with the program built with -g:");
+  page.line("  samegrind run                 compares it with the golden file");
+  page.line(std::string("  samegrind run --against REF   compares it with a commit, and names the "
+                        "line that grew") +
+            (starter.build.empty() ? "; set `build` first" : ""));
+}
+
+/// What the executable tells of itself.
+void inspect_command(Starter& starter, Executor& executor) {
+  if (!starter.ctest.empty()) return;
+  const Suite suite = suite_for_command(starter.command);
+  starter.own = libraries_of_the_project(suite, executor);
+  const std::vector<const Harness*> found = harnesses_of(suite.programs[0], executor.symbolizer());
+  if (found.size() == 1 && starter.level == GoldenLevel::total) starter.cases = found[0]->name;
+}
+
+void write_gate(Starter& starter, const CommonOptions& options, Page& page) {
+  starter.settings = {{"baseline"}};
+
+  write_file(default_suite, starter_suite(starter));
+  catch_interrupts();
+  try {
+    with_executor(options, [&](Executor& executor) {
+      const ProgressLine line;
+      starter.build = guess_build(
+          starter.ctest.empty() ? starter.command[0] : join_path(starter.ctest, "CMakeCache.txt"),
+          executor);
+      write_file(default_suite, starter_suite(starter));
+      inspect_command(starter, executor);
+      tell_of_gate(starter,
+                   try_starter(starter, executor, [&](std::string_view text) { line.show(text); }),
+                   page);
+    });
+  } catch (const Error& error) {
+    page.line(fmt::format("Wrote {}, but the program could not be run: {}", default_suite,
+                          split(error.what(), "\n").at(0)));
+    page.line("Once it can be, `samegrind run --update` records its totals.");
+  }
+}
+
+void write_golden_suite(Starter& starter, Page& page) {
+  with_executor({}, [&](Executor& executor) { inspect_command(starter, executor); });
+  write_file(default_suite, starter_suite(starter));
+  page.line(fmt::format("Wrote {}. With the program built with -g:", default_suite));
+  page.line("  samegrind run --update   records its golden file in golden/; commit that");
+  page.line("  samegrind run            checks it");
+}
+
+}  // namespace
+
+ExitStatus init_command(const Strings& command, const std::string& level,
+                        const CommonOptions& options) {
+  if (command.empty())
+    throw input_error(
+        "init needs the command to profile, or a CMake build folder: samegrind init -- CMD..., or "
+        "samegrind init DIR");
+  if (path_exists(default_suite))
+    throw input_error(
+        fmt::format("{} exists already; add the program to it, or move it away", default_suite));
+  Starter starter{command,
+                  static_cast<GoldenLevel>(read_choice({Yaml::Kind::scalar, "--level", level}, "it",
+                                                       golden_level_names()))};
+  if (command.size() == 1 && is_folder(command[0]) &&
+      (is_ctest_folder(command[0]) || !find_on_path(command[0]))) {
+    if (!is_ctest_folder(command[0]))
+      throw input_error(command[0] +
+                        " has no CTestTestfile.cmake; configure the project with its tests on, or "
+                        "give a command after --");
+    starter.ctest = normal_path(shown_path(real_path(command[0])));
+  }
+  Page page(false);
+  starter.level == GoldenLevel::total ? write_gate(starter, options, page)
+                                      : write_golden_suite(starter, page);
+  write_standard_output(page.text());
+  return ExitStatus::passed;
+}
+
+}  // namespace samegrind

@@ -1,0 +1,425 @@
+// A line of the user's source pays for its own instructions and for all that its calls into
+// libraries cost. A library here is all that the user did not write: other objects, the standard
+// library's templates, and libc in a static executable.
+//
+// A profile has the exact cost of each call, but not what became of it further down. So what a
+// library calls back, and what it allocates, is shared among its callers in proportion.
+
+#include "engine/breakdown.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <valarray>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/keys.h"
+#include "engine/allocator.h"
+#include "engine/libraries.h"
+#include "engine/own_code.h"
+#include "engine/symbolizer.h"
+#include "engine/valgrind/helpers.h"
+#include "model/function_names.h"
+
+namespace samegrind {
+namespace {
+
+/// One for each metric.
+using Prices = std::valarray<double>;
+
+/// glibc has a variant of some functions for each kind of processor: `__strlen_avx2` is `strlen`.
+std::string name_as_called(const FunctionKey& function) {
+  if (is_unnamed(function.name)) return "a function of " + std::string(file_name(function.object));
+  std::string_view name = without_clone_suffix(without_version(function.name));
+  for (const char* mark : {"_sse", "_ssse3", "_avx", "_evex", "_erms", "_fma", "_generic"}) {
+    if (name.starts_with("__") && contains(name, mark))
+      return std::string(name.substr(2, name.find(mark) - 2));
+  }
+  return lasting_name(name);
+}
+
+std::string digests_of_lines(const std::string& path) {
+  std::string digests;
+  try {
+    const std::string text = is_file(path) ? read_file(path) : "";
+    for (std::string_view rest = text; !rest.empty();)
+      digests += to_hex(digest_of(join(split(take_line(rest), " \t"), "")), line_digest_size);
+  } catch (const Error& error) {
+    rethrow_if_machine(error);
+  }
+  return digests;
+}
+
+class BreakdownBuilder {
+ public:
+  explicit BreakdownBuilder(const BreakdownInput& input)
+      : in_(input),
+        tally_(tally_of(input.profiles, counted_events(input.profiles), filter_of(input.own),
+                        TallyDetail::flow)),
+        allocator_(tally_) {}
+
+  MeasuredCosts build() {
+    if (in_.symbolizer != nullptr)
+      result_.uncounted = allocator_.why_uncountable(in_.own, *in_.symbolizer);
+    choose_metrics();
+    find_users_functions();
+    add_up();
+    for (const auto& [key, function] : tally_.functions) {
+      if (is_go(key)) add_by_address(key, function);
+      if (const std::string* name = find_value(users_, key)) add_function(*name, key, function);
+    }
+    // The user's code in a template of a library is reached through that.
+    for (const auto& [key, function] : tally_.functions) {
+      if (in_.own.has(key.object) && !users_.contains(key) && !is_go(key)) behind(key);
+    }
+    finish();
+    return std::move(result_);
+  }
+
+ private:
+  struct Spent {
+    double count = 0;
+    Prices prices;
+  };
+
+  /// What all the calls of one library function lead to.
+  struct Behind {
+    double calls = 0;
+    double instructions = 0;
+    double requests = 0;
+    /// By own function.
+    std::map<std::string, Spent> callbacks;
+  };
+
+  /// The function, file and line of each frame, and then the callee and whether that is own code.
+  using PaymentKey = std::tuple<std::vector<std::pair<std::string, SourceLine>>, std::string, bool>;
+
+  void choose_metrics() {
+    for (const std::string& metric : in_.metrics) {
+      std::vector<std::pair<size_t, uint64_t>> columns;
+      for (const auto& [event, factor] : terms_of(metric)) {
+        const auto it = std::find(tally_.events.begin(), tally_.events.end(), event);
+        if (it != tally_.events.end()) columns.emplace_back(it - tally_.events.begin(), factor);
+      }
+      if (columns.size() < terms_of(metric).size()) continue;
+      if (metric == allocations_metric && !result_.uncounted.empty()) continue;
+      if (metric == allocations_metric) allocations_ = terms_.size();
+      result_.breakdown.metrics.push_back(metric);
+      terms_.push_back(std::move(columns));
+    }
+  }
+
+  [[nodiscard]] uint64_t value_in(CostRow costs, size_t metric) const {
+    uint64_t sum = 0;
+    for (const auto& [column, factor] : terms_[metric]) sum += factor * costs[column];
+    return sum;
+  }
+
+  [[nodiscard]] Prices prices_of(CostRow costs) const {
+    Prices prices(terms_.size());
+    for (size_t i = 0; i < terms_.size(); ++i) prices[i] = static_cast<double>(value_in(costs, i));
+    return prices;
+  }
+
+  [[nodiscard]] Prices prices_of(const CallTally& call) const {
+    Costs costs = call.further_costs;
+    costs.insert(costs.begin(), call.cost);
+    return prices_of(costs);
+  }
+
+  std::vector<StackFrame> whole_stack_at(const FunctionKey& key, const Site& site) const {
+    if (in_.symbolizer != nullptr && site.address != 0) {
+      std::vector<StackFrame> stack = in_.symbolizer->raw_stack_at(key.object, site.address);
+      if (!stack.empty()) return stack;
+    }
+    if (site.line == 0) return {};
+    return {{std::string(key.name), {std::string(site.file), site.line}}};
+  }
+
+  std::vector<StackFrame> users_stack_at(const FunctionKey& key, const Site& site) {
+    std::vector<StackFrame> stack = whole_stack_at(key, site);
+    // DWARF may know only a function's bare name.
+    if (!stack.empty()) stack.back().function = lasting_name(key.name);
+    for (StackFrame& frame : stack) frame.source.file = users_path(frame.source.file);
+    std::erase_if(stack, [](const StackFrame& frame) {
+      return frame.source.line == 0 || frame.source.file.empty();
+    });
+    return stack;
+  }
+
+  /// From the project's root if it lies there; empty for a system header.
+  const std::string& users_path(const std::string& file) {
+    const auto [known, is_new] = paths_.try_emplace(file);
+    if (!is_new || is_others_source(normal_path(file))) return known->second;
+    std::string path = normal_path(file);
+    if (is_file(path)) path = real_path(path);
+    if (path.starts_with(in_.root + "/")) path.erase(0, in_.root.size() + 1);
+    if (in_.symbolizer != nullptr)
+      result_.breakdown.sources[path] = digests_of_lines(join_path(in_.root, path));
+    return known->second = path;
+  }
+
+  void find_users_functions() {
+    std::set<std::string_view> objects_with_lines;
+    std::vector<FunctionKey> without_lines;
+    for (const auto& [key, function] : tally_.functions) {
+      if (!in_.own.has(key.object) || function.sites.empty() || is_startup_code(key.name) ||
+          allocator_.share_inside(key) == 1 || is_go(key))
+        continue;
+      std::vector<StackFrame> stack;
+      auto site = function.sites.begin();
+      for (; site != function.sites.end() && (stack = whole_stack_at(key, site->first)).empty();)
+        ++site;
+      if (stack.empty()) {
+        without_lines.push_back(key);
+        continue;
+      }
+      objects_with_lines.insert(key.object);
+      const bool is_template = in_.symbolizer != nullptr
+                                   ? users_path(stack.back().source.file).empty()
+                                   : is_standard_template(key.name, key.file);
+      if (is_template) continue;
+      users_[key] = lasting_name(key.name);
+      if (in_.symbolizer != nullptr)
+        producers_.insert(in_.symbolizer->producer_at(key.object, site->first.address));
+    }
+    for (const FunctionKey& key : without_lines) {
+      // Addresses change with every build, so they are no names.
+      if (!objects_with_lines.contains(key.object)) users_[key] = name_as_called(key);
+    }
+  }
+
+  /// The totals are summed in whole numbers, so that they are exact.
+  void add_up() {
+    std::vector<uint64_t> all(terms_.size());
+    Prices own(terms_.size());
+    Prices heap(terms_.size());
+    double requests = 0;
+    for (const auto& [key, function] : tally_.functions) {
+      for (const auto& [callee, call] : function.calls) {
+        if (callee != key) entered_[callee].calls += static_cast<double>(call.count);
+        if (callee != key) entered_[callee].instructions += static_cast<double>(call.cost);
+        const double asked = allocator_.requests(key, callee, call.count);
+        requests += asked;
+        if (allocations_ && users_.contains(key)) own[*allocations_] += asked;
+      }
+      // A pin makes up a random device with millions of instructions, behind which much could hide.
+      if (is_loader_work(key) || is_samegrinds_library(key.object)) continue;
+      for (size_t i = 0; i < all.size(); ++i) all[i] += value_in(function.self, i);
+      if (users_.contains(key)) {
+        own += prices_of(function.self);
+      } else {
+        heap += prices_of(function.self) * allocator_.share_inside(key);
+      }
+    }
+    if (allocations_) all[*allocations_] = static_cast<uint64_t>(std::llround(requests));
+    auto& [of_own, of_allocator, of_libraries] = result_.breakdown.parties;
+    of_own = rounded(own);
+    of_allocator = rounded(heap);
+    for (size_t i = 0; i < all.size(); ++i) {
+      result_.metrics[result_.breakdown.metrics[i]] = all[i];
+      of_libraries.push_back(all[i] - std::min(all[i], of_own[i] + of_allocator[i]));
+    }
+  }
+
+  /// For the user's lines inside a template, which `add_up` took for a library's.
+  void count_as_own(CostRow costs) {
+    auto& [of_own, of_allocator, of_libraries] = result_.breakdown.parties;
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      const uint64_t moved = std::min(value_in(costs, i), of_libraries[i]);
+      of_libraries[i] -= moved;
+      of_own[i] += moved;
+    }
+  }
+
+  static std::vector<uint64_t> rounded(const Prices& prices) {
+    std::vector<uint64_t> costs;
+    for (const double price : prices)
+      costs.push_back(static_cast<uint64_t>(std::llround(std::max(price, 0.0))));
+    return costs;
+  }
+
+  static void spend(Spent& spent, double count, const Prices& prices) {
+    if (spent.prices.size() == 0) spent.prices.resize(prices.size());
+    spent.count += count;
+    spent.prices += prices;
+  }
+
+  void pay(const std::string& function, const std::vector<StackFrame>& stack,
+           const std::string& callee, bool own, double count, const Prices& prices) {
+    PaymentKey key{{}, callee, own};
+    for (const StackFrame& frame : stack)
+      std::get<0>(key).emplace_back(frame.function, frame.source);
+    spend(payments_[function][key], count, prices);
+  }
+
+  /// What one call leads to: its requests to the heap, and its calls of own code.
+  Behind through(const FunctionKey& caller, const FunctionKey& callee, const CallTally& call) {
+    Behind found{.requests = allocator_.requests(caller, callee, call.count)};
+    if (const std::string* name = find_value(users_, callee)) {
+      spend(found.callbacks[*name], static_cast<double>(call.count), prices_of(call));
+    } else if (allocator_.share_inside(callee) < 1 && callee != caller) {
+      const Behind& all = behind(callee);
+      const double by_count =
+          std::min(1.0, static_cast<double>(call.count) / std::max(all.calls, 1.0));
+      const double by_cost =
+          std::min(1.0, static_cast<double>(call.cost) / std::max(all.instructions, 1.0));
+      found.requests += all.requests * by_count;
+      for (const auto& [function, spent] : all.callbacks)
+        spend(found.callbacks[function], spent.count * by_count, spent.prices * by_cost);
+    }
+    return found;
+  }
+
+  /// Within a cycle of library functions, one that is still being looked at leads nowhere.
+  const Behind& behind(const FunctionKey& key) {
+    const auto [known, is_new] = behind_.try_emplace(key);
+    const FunctionTally* function = find_value(tally_.functions, key);
+    if (!is_new || function == nullptr) return known->second;
+    Behind all = entered_[key];
+    const auto add = [&](const FunctionKey& callee, const CallTally& call) {
+      const Behind found = through(key, callee, call);
+      all.requests += found.requests;
+      for (const auto& [name, spent] : found.callbacks)
+        spend(all.callbacks[name], spent.count, spent.prices);
+    };
+    if (!in_.own.has(key.object) || in_.symbolizer == nullptr) {
+      for (const auto& [callee, call] : function->calls) add(callee, call);
+      return known->second = std::move(all);
+    }
+    // A lambda that is inlined into a template counts as a function that the template calls back.
+    std::map<std::string, Prices> inlined;
+    const auto in_users_code = [&](const std::vector<StackFrame>& stack, const Prices& prices) {
+      inlined.try_emplace(stack.back().function, terms_.size()).first->second += prices;
+      return stack.back().function;
+    };
+    for (const auto& [site, costs] : function->sites) {
+      const std::vector<StackFrame> stack = users_stack_at(key, site);
+      if (stack.empty()) continue;
+      pay(in_users_code(stack, prices_of(costs)), stack, "", false, 0, prices_of(costs));
+      count_as_own(costs);
+    }
+    for (const auto& [at, call] : function->call_sites) {
+      const std::vector<StackFrame> stack = users_stack_at(key, at.first);
+      stack.empty() ? add(at.second, call)
+                    : add_call(in_users_code(stack, prices_of(call)), stack, key, at.second, call);
+    }
+    for (const auto& [name, prices] : inlined) {
+      spend(all.callbacks[name], all.calls, prices);
+      result_.breakdown.functions[name].called += static_cast<uint64_t>(all.calls);
+    }
+    return known->second = std::move(all);
+  }
+
+  void add_call(const std::string& name, const std::vector<StackFrame>& stack,
+                const FunctionKey& caller, const FunctionKey& callee, const CallTally& call) {
+    const Behind found = through(caller, callee, call);
+    Prices rest = prices_of(call);
+    for (const auto& [function, spent] : found.callbacks) {
+      pay(name, stack, function, true, spent.count, spent.prices);
+      rest -= spent.prices;
+    }
+    if (users_.contains(callee)) return;
+    if (allocations_) rest[*allocations_] = found.requests;
+    pay(name, stack, name_as_called(callee), false, static_cast<double>(call.count), rest);
+  }
+
+  void add_function(const std::string& name, const FunctionKey& key,
+                    const FunctionTally& function) {
+    uint64_t& called = result_.breakdown.functions[name].called;
+    called += function.called;
+    for (const auto& [site, costs] : function.sites)
+      pay(name, users_stack_at(key, site), "", false, 0, prices_of(costs));
+    for (const auto& [at, call] : function.call_sites) {
+      // Callgrind takes a jump between the pieces of one function for a call.
+      if (at.second != key && value_or_empty(users_, at.second) == name) {
+        called -= call.count;
+      } else {
+        add_call(name, users_stack_at(key, at.first), key, at.second, call);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_go(const FunctionKey& key) const {
+    const ElfFile* file = in_.symbolizer != nullptr && in_.own.has(key.object)
+                              ? in_.symbolizer->file(key.object)
+                              : nullptr;
+    return file != nullptr && is_go_program(*file);
+  }
+
+  /// Go moves its goroutines from stack to stack. Callgrind then loses track of which function is
+  /// running, and of what a call has cost. Only the addresses and the counts of calls still hold,
+  /// so here the runtime's functions stand beside the user's, each with the cost of its addresses.
+  void add_by_address(const FunctionKey& key, const FunctionTally& function) {
+    Breakdown& breakdown = result_.breakdown;
+    breakdown.lacks_call_costs = true;
+    const auto stack_at = [&](const Site& site) {
+      std::vector<StackFrame> stack = in_.symbolizer->raw_stack_at(key.object, site.address);
+      for (StackFrame& frame : stack) {
+        if (const std::string& path = users_path(frame.source.file); !path.empty())
+          frame.source.file = path;
+      }
+      return stack;
+    };
+    for (const auto& [site, costs] : function.sites) {
+      const std::vector<StackFrame> stack = stack_at(site);
+      if (stack.empty()) continue;
+      pay(stack.back().function, stack, "", false, 0, prices_of(costs));
+      producers_.insert(in_.symbolizer->producer_at(key.object, site.address));
+      if (!stack.back().source.file.starts_with('/')) count_as_own(costs);
+    }
+    for (const auto& [at, call] : function.call_sites) {
+      const std::vector<StackFrame> stack = stack_at(at.first);
+      const std::string_view code = in_.symbolizer->file(key.object)->code_at(at.first.address);
+      // A change of stacks ends in `ret` or `jmp *%rbx`, which Callgrind may take for a call.
+      if (stack.empty() || code.starts_with('\xc3') || code.starts_with("\xff\xe3")) continue;
+      const std::string callee = replace_all(at.second.name, ".abi0", "");
+      pay(stack.back().function, stack, callee, true, static_cast<double>(call.count),
+          Prices(terms_.size()));
+      breakdown.functions[callee].called += call.count;
+    }
+  }
+
+  void finish() {
+    Breakdown& breakdown = result_.breakdown;
+    for (const auto& [name, payments] : payments_) {
+      for (const auto& [key, spent] : payments) {
+        const auto& [frames, callee, own] = key;
+        Payment& payment = breakdown.functions[name].payments.emplace_back(
+            Payment{{},
+                    callee,
+                    own,
+                    static_cast<uint64_t>(std::llround(spent.count)),
+                    rounded(spent.prices)});
+        for (const auto& [function, source] : frames) payment.stack.push_back({function, source});
+      }
+    }
+    for (const std::string_view producer : producers_)
+      breakdown.toolchain.compilers.insert(compiler_in(producer));
+    breakdown.toolchain.compilers.erase("");
+  }
+
+  const BreakdownInput& in_;
+  const Tally tally_;
+  const AllocatorCalls allocator_;
+  MeasuredCosts result_;
+  /// For each metric, the tally's columns and their factors.
+  std::vector<std::vector<std::pair<size_t, uint64_t>>> terms_;
+  /// That metric's index. The profile has no cost of a call for it, so calls of own code get none.
+  std::optional<size_t> allocations_;
+  /// The functions that the user wrote, with the name that all their pieces and copies share.
+  std::map<FunctionKey, std::string> users_;
+  std::map<FunctionKey, Behind> entered_;
+  std::map<FunctionKey, Behind> behind_;
+  std::map<std::string, std::map<PaymentKey, Spent>> payments_;
+  std::map<std::string, std::string> paths_;
+  std::set<std::string_view> producers_;
+};
+
+}  // namespace
+
+MeasuredCosts measure_costs(const BreakdownInput& input) { return BreakdownBuilder(input).build(); }
+
+}  // namespace samegrind

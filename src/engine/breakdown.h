@@ -1,0 +1,37 @@
+// From a run's profiles to its metrics, and to what each of the user's lines pays of them.
+
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "model/breakdown.h"
+#include "model/sample.h"
+#include "profile/profile.h"
+
+namespace samegrind {
+
+class Symbolizer;
+
+struct BreakdownInput {
+  std::span<const Profile> profiles;
+  const OwnCode& own;
+  /// Those whose events the profiles lack are left out.
+  Strings metrics;
+  /// The project's root, from which source files are named.
+  std::string root;
+  /// Null if the binaries are no longer those that ran. The profiles' own lines then serve.
+  Symbolizer* symbolizer = nullptr;
+};
+
+struct MeasuredCosts {
+  Metrics metrics;
+  /// See `Sample::uncounted`.
+  std::string uncounted;
+  /// Of its toolchain, it has only the compilers.
+  Breakdown breakdown;
+};
+
+MeasuredCosts measure_costs(const BreakdownInput& input);
+
+}  // namespace samegrind

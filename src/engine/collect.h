@@ -1,0 +1,72 @@
+// The files that a run leaves in its folder.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/crashes.h"
+#include "engine/instructions.h"
+#include "engine/job.h"
+#include "engine/tracer_report.h"
+#include "model/sample.h"
+#include "profile/reader.h"
+#include "profile/tally.h"
+
+namespace samegrind {
+
+/// A run's files in memory. They stay only while the checks of that one run look at them.
+struct RunFiles {
+  /// Why the profiles do not tell of the whole run.
+  enum class Defect { none, no_profile, cut_short, no_costs, no_body };
+
+  /// In the order of `Sample::profiles`: the first process first, then the others by content,
+  /// since process ids would differ next time. Empty files are left out.
+  std::vector<Profile> profiles;
+  /// For each of those, what the reader says of it, without the profile, and when it was written.
+  std::vector<Reading> readings;
+  std::vector<std::optional<int64_t>> written;
+  /// What processes did before they called `exec`. It only counts towards the totals, since a
+  /// wrapper script is no part of what the other checks hold a program to.
+  std::vector<Profile> before_exec;
+  Defect defect = Defect::none;
+  bool repeats_parent = false;
+  /// How many processes left no profile.
+  size_t lost_profiles = 0;
+  /// Of all its processes.
+  std::string profiler_log;
+  /// The processes that died of a fault or of `abort`, the first process first.
+  std::vector<Crash> crashes;
+  /// Only after a deadlock.
+  std::vector<WaitingThread> waiting;
+  /// Only if the run was to watch them.
+  FileUse used;
+  /// The profiler was given only the symbols of some libraries.
+  bool lacks_library_lines = false;
+  /// Only under a CPU model.
+  std::optional<IllegalInstruction> illegal;
+  /// The last of what the program wrote to standard error.
+  std::string error_output;
+  /// The same of standard output, where a harness tells how its case went; only for a case.
+  std::string output;
+
+  /// All that ran.
+  std::set<std::string> objects;
+  /// Of a usable run: the instructions of every function, with the sites of own code; and the same
+  /// of own code alone. They point into `profiles`.
+  Tally tally;
+  Tally own_tally;
+};
+
+/// Reads what an ended run left, gives the files their lasting names, and fills in all of the
+/// sample that needs no symbols. `sample.ending` must be set. Throws a machine error if
+/// the profiler could not be started, or failed for a full disk.
+RunFiles collect_run(const Job& run, Sample& sample);
+
+/// Read a measured run's files again.
+std::vector<Profile> stored_profiles(const Sample& run);
+/// As much as is kept of it; empty if it is not there. `name` is one of `run_file`.
+std::string stored_file(const Sample& run, const char* name);
+
+}  // namespace samegrind

@@ -1,0 +1,48 @@
+// What the instructions that ran say of the processor that a program needs.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/crashes.h"
+#include "engine/valgrind/probe.h"
+#include "model/cpu_model.h"
+#include "profile/profile.h"
+
+namespace samegrind {
+
+/// An instruction that a run came to, and that its CPU model does not have.
+struct IllegalInstruction {
+  /// Empty if that is not known.
+  std::string extension;
+  StackFrame frame;
+  /// Both empty unless it was found in a file.
+  std::string object;
+  uint64_t address = 0;
+};
+
+/// Whether the function is glibc's, or the compiler's or the profiler's own library's. In a static
+/// executable only its name and its file tell.
+bool is_runtime_code(std::string_view object, std::string_view function, std::string_view file);
+
+/// Whether any other code asked what the processor can do.
+bool asks_processor(const std::vector<const Profile*>& profiles);
+
+/// Those of the probe's choices whose code ran. Nothing if the profiles cannot tell, or if
+/// something else may follow glibc's features too.
+std::optional<std::set<std::string>> choices_used(const Probe& probe,
+                                                  const std::vector<const Profile*>& profiles);
+
+/// Counts system calls from the instructions that made them, where those can be read. Callgrind's
+/// own count is only right for a whole program: it goes on while collection is off, outlasts a
+/// request to zero the counts, and is charged to another thread after a call that slept.
+void recount_system_calls(Profile& profile);
+
+/// The one that the run died of, or else one that the profiler executed all the same.
+std::optional<IllegalInstruction> illegal_under(const CpuModel& model,
+                                                const std::vector<const Profile*>& profiles,
+                                                const std::vector<Crash>& crashes);
+
+}  // namespace samegrind

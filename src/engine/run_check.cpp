@@ -1,0 +1,317 @@
+#include "engine/run_check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/format_check.h"
+#include "model/function_names.h"
+#include "suite/harness/harness.h"
+
+namespace samegrind {
+namespace {
+
+/// The lines with words in them, without Valgrind's "==pid==".
+Strings lines_of(std::string_view text) {
+  Strings lines;
+  while (!text.empty()) {
+    std::string_view line = take_line(text);
+    const size_t digits_end = line.find_first_not_of("0123456789", 2);
+    if ((line.starts_with("==") || line.starts_with("--")) && digits_end > 2 &&
+        digits_end != std::string_view::npos && line.substr(digits_end, 2) == line.substr(0, 2)) {
+      line.remove_prefix(digits_end + 2);
+    }
+    if (!trim(line).empty()) lines.emplace_back(trim(line).substr(0, 200));
+  }
+  return lines;
+}
+
+Strings last_words(const RunFiles& files) {
+  constexpr size_t most = 5;
+  Strings details;
+  // A harness gives the reason before its summary.
+  Strings printed = lines_of(files.output);
+  std::erase_if(printed, [](const std::string& line) {
+    return line.starts_with("[--") || line.starts_with("[==") ||
+           line.find_first_not_of("=-.~") == std::string::npos;
+  });
+  for (size_t i = printed.size() - std::min(printed.size(), 2 * most); i < printed.size(); ++i)
+    details.push_back("stdout: " + printed[i]);
+  const Strings errors = lines_of(files.error_output);
+  for (size_t i = errors.size() - std::min(errors.size(), most); i < errors.size(); ++i) {
+    details.push_back("stderr: " + errors[i]);
+  }
+  const Strings log = lines_of(files.profiler_log);
+  for (size_t i = 0; i < std::min(log.size(), most); ++i) details.push_back("profiler: " + log[i]);
+  return details;
+}
+
+/// Valgrind reports its own failures in the log, in whichever process they happen.
+std::optional<Finding> profiler_failure(const Program& program, const RunFiles& files) {
+  const std::string& log = files.profiler_log;
+  for (const Crash& crash : files.crashes) {
+    if (crash.unknown_instruction.empty() || (crash.in_child && program.children_may_crash))
+      continue;
+    return Finding{
+        .fault = Fault::profiler,
+        .message = fmt::format("The profiler does not know an instruction in {}, and ended {}.",
+                               crash.frame.function.empty() ? "the program" : crash.frame.function,
+                               crash.in_child ? "the child " + crash.process : "the program"),
+        .advice =
+            "This is a limit of the profiler, which lacks AVX-512 and other recent extensions. "
+            "Build without -march=native, as with -march=x86-64-v3, or use a newer Valgrind.",
+        .function = crash.frame.function,
+        .source = crash.frame.source};
+  }
+  if (contains(log, "Valgrind's memory management: out of memory")) {
+    return Finding{.fault = Fault::profiler,
+                   .message = "The profiler ran out of memory.",
+                   .advice = "Give it more, or fewer runs at a time with -j."};
+  }
+  const bool failed_assertion = contains(log, "): Assertion '") && contains(log, "' failed.");
+  if (!failed_assertion && !contains(log, "the 'impossible' happened") &&
+      !contains(log, "the `impossible' happened"))
+    return std::nullopt;
+  return Finding{
+      .fault = Fault::profiler,
+      .message = failed_assertion ? "The profiler failed an assertion of its own."
+                                  : "The profiler crashed.",
+      .advice =
+          contains(log, "post_signal")
+              ? "This is a fault of the profiler, in following a signal. A Go program that the "
+                "command does not name needs `env: {GODEBUG: asyncpreemptoff=1}`."
+              : "This is a fault of the profiler, not of the program. Try another version of "
+                "Valgrind with --valgrind; the run's profiler.log has the details."};
+}
+
+/// A sanitizer needs the address ranges that Valgrind has taken, and so fails before `main`.
+std::optional<Finding> sanitizer_failure(const RunFiles& files) {
+  const auto says = [&](const char* words) { return contains(files.error_output, words); };
+  const auto has_main = [](const Profile& profile) { return is_among("main", profile.names); };
+  const bool has_failed =
+      says("ASan runtime does not come first") || says("ASan cannot proceed") ||
+      says("ASan shadow was supposed") ||
+      (says("Sanitizer: ") && std::none_of(files.profiles.begin(), files.profiles.end(), has_main));
+  if (!has_failed) return std::nullopt;
+  return Finding{
+      .fault = Fault::profiler,
+      .message = "The program is built with a sanitizer, which cannot run under the profiler.",
+      .advice = "Profile a build without -fsanitize=address, thread or memory."};
+}
+
+/// " in parse (parser.c:12)", or as much of that as is known.
+std::string place_of(const StackFrame& frame) {
+  std::string place = frame.function.empty() ? "" : " in " + frame.function;
+  if (frame.source.line != 0)
+    place += fmt::format(" ({}:{})", frame.source.file, frame.source.line);
+  return place;
+}
+
+std::optional<Finding> too_old_model(const Program& program, const Sample& run,
+                                     const RunFiles& files) {
+  const std::string need = need_of_newer_cpu(program, run, files);
+  if (need.empty()) return std::nullopt;
+  const StackFrame frame = files.illegal ? files.illegal->frame : StackFrame{};
+  return Finding{
+      .message = fmt::format("The program would {} on this processor: {}.",
+                             files.illegal ? "die of an illegal instruction" : "not start", need),
+      .advice =
+          "Build for that processor, as with -march=x86-64, and choose newer code at run time; or "
+          "take the model out of the settings.",
+      .function = frame.function,
+      .source = frame.source};
+}
+
+Finding crash_finding(const Crash& crash) {
+  const StackFrame& frame = crash.frame;
+  const std::string place = place_of(frame);
+  return {
+      .message =
+          fmt::format("A child process, {}, died of {}{}.", crash.process, crash.signal, place),
+      .advice =
+          "This is a fault of the program, although its parent went on. If the child is meant to "
+          "crash, set `children_may_crash: true`.",
+      .function = frame.function,
+      .source = frame.source};
+}
+
+std::optional<Finding> crashed_child(const Program& program, const RunFiles& files) {
+  if (program.children_may_crash) return std::nullopt;
+  // A shell passes its child's signal on in its status, so the suite may expect this.
+  const char* expected = program.exit_code > 128 ? sigabbrev_np(program.exit_code - 128) : nullptr;
+  const auto child =
+      std::find_if(files.crashes.begin(), files.crashes.end(), [&](const Crash& crash) {
+        return crash.in_child &&
+               (expected == nullptr || crash.signal != std::string("SIG") + expected);
+      });
+  return child != files.crashes.end() ? std::optional(crash_finding(*child)) : std::nullopt;
+}
+
+Finding deadlock_finding(const std::vector<WaitingThread>& threads) {
+  Finding finding{
+      .message = "The program is in a deadlock: all its threads wait, and nothing can wake any.",
+      .advice = "This is a fault of the program, and under this schedule it happens every time."};
+  for (const WaitingThread& thread : threads) {
+    std::string line =
+        fmt::format("{}thread {} waits{}",
+                    threads.back().process > 1 ? fmt::format("process {}, ", thread.process) : "",
+                    thread.number, thread.call.empty() ? "" : " in " + thread.call);
+    for (size_t i = 0; i < std::min<size_t>(thread.stack.size(), 3); ++i)
+      line += (i == 0 && thread.call.empty() ? "" : ",") + place_of(thread.stack[i]);
+    finding.details.push_back(std::move(line));
+    // One that only waits for another's end is not where it began.
+    if (thread.stack.empty() || (!finding.function.empty() && (contains(thread.call, "join") ||
+                                                               thread.call.starts_with("wait"))))
+      continue;
+    std::tie(finding.function, finding.source) =
+        std::tie(thread.stack[0].function, thread.stack[0].source);
+  }
+  return finding;
+}
+
+Finding failed_case() {
+  return {.message = "The case failed.",
+          .advice =
+              "A failed case has no cost to judge. Fix it, filter it out in `command`, or waive "
+              "`run` for this `measurement`."};
+}
+
+Finding wrong_ending(const Program& program, const Sample& run, const RunFiles& files) {
+  const Ending& ending = run.ending;
+  if (ending.kind == Ending::Kind::timed_out) {
+    return {.message = fmt::format("The program did not finish within {:g}s.",
+                                   static_cast<double>(program.timeout.count()) / 1000),
+            .advice =
+                "If it does not hang, raise `timeout` or --timeout: Callgrind slows a program "
+                "about 50 times."};
+  }
+  if (contains(files.profiler_log, "Possibly corrupted debuginfo")) {
+    return {.fault = Fault::profiler,
+            .message = "The profiler gave up on the program's debug information.",
+            .advice =
+                "This is a limit of the profiler. Build with -gdwarf-4, or use a newer Valgrind."};
+  }
+  if (std::optional<Finding> failure = profiler_failure(program, files)) return *failure;
+  if (std::optional<Finding> failure = sanitizer_failure(files)) return *failure;
+  if (files.profiles.empty() && contains(files.error_output, "bad interpreter")) {
+    return {.message = "The script's interpreter does not exist.",
+            .advice = "Correct its first line."};
+  }
+  const bool profiler_spoke =
+      files.error_output.starts_with("valgrind: ") || contains(files.profiler_log, "valgrind: ");
+  if (files.profiles.empty() && profiler_spoke) {
+    return {.fault = Fault::profiler,
+            .message = fmt::format("The profiler {}.", describe(ending)),
+            .advice = "The profiler could not run the program. Check its arguments."};
+  }
+  if (ending.kind == Ending::Kind::signalled) {
+    return {.message = fmt::format("The program {}.", describe(ending)),
+            .advice = "This is a fault of the program, unless it runs well without the profiler."};
+  }
+  if (std::optional<Finding> crash = crashed_child(program, files)) return *crash;
+  if (run.case_id.is_test()) return failed_case();
+  return {.message = fmt::format("The program {}, not {}.", describe(ending), program.exit_code),
+          .advice = "This is a fault of the program. If that status is right, set `exit_code`."};
+}
+
+std::optional<Finding> missing_profile(const CaseId& id, const RunFiles& files) {
+  const Harness* harness = harness_named(id.source);
+  if (harness != nullptr && !harness->failed.empty() && contains(files.output, harness->failed))
+    return failed_case();
+  if (files.defect == RunFiles::Defect::no_body) {
+    return Finding{.fault = Fault::suite,
+                   .message = "The case's body was not seen to run, so nothing was measured.",
+                   .advice =
+                       "The program must keep its symbols, and must pass its arguments on to the "
+                       "harness. Link-time optimisation can inline the harness away."};
+  }
+  if (files.defect == RunFiles::Defect::no_costs && id.is_region()) {
+    return Finding{.fault = Fault::suite,
+                   .message = "The region was not entered in this run, so nothing was measured.",
+                   .advice =
+                       "A region must run in every repeat and under every setting. Name a function "
+                       "that calls it."};
+  }
+  if (files.defect == RunFiles::Defect::no_profile) {
+    return Finding{.fault = Fault::profiler,
+                   .message = "The run left no profile.",
+                   .advice = "An `exec` that the profiler does not trace leaves none."};
+  }
+  if (files.defect == RunFiles::Defect::cut_short) {
+    return Finding{.fault = Fault::profiler,
+                   .message = "The profile is cut short.",
+                   .advice = "The profiler was killed or could not write."};
+  }
+  if (files.defect == RunFiles::Defect::no_costs) {
+    return Finding{
+        .fault = Fault::suite,
+        .message = "The profile has no costs: nothing was collected.",
+        .advice = "Check the profiler's arguments, such as the name in --toggle-collect."};
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> lost_child(const Ending& ending, const RunFiles& files) {
+  if (ending.left_processes) {
+    return Finding{.message = "The program left processes running, which had to be ended.",
+                   .advice = "This is a fault of the program: it must wait for its children."};
+  }
+  if (files.lost_profiles == 0) return std::nullopt;
+  return Finding{
+      .message = fmt::format("{} of the program's processes left no profile.", files.lost_profiles),
+      .advice =
+          "A process that gets SIGKILL, or outlives the program, leaves none. To judge "
+          "the rest, set `checks: {run: warn}`."};
+}
+
+}  // namespace
+
+std::string need_of_newer_cpu(const Program& program, const Sample& run, const RunFiles& files) {
+  if (const std::optional<IllegalInstruction>& illegal = files.illegal) {
+    const bool is_named = !illegal->frame.function.empty() && !is_unnamed(illegal->frame.function);
+    return fmt::format("it runs {} code{}", illegal->extension,
+                       is_named || illegal->object.empty() ? place_of(illegal->frame)
+                                                           : " in " + shown_path(illegal->object));
+  }
+  if (run.cpu.empty() || run.ending.exited_with(program.exit_code)) return "";
+  if (contains(files.error_output, "CPU ISA level is lower than required"))
+    return "the loader refuses it, for the level that it was built for";
+  return contains(files.error_output, "can only be run on AMD64 processors with")
+             ? "Go's runtime refuses it, for the GOAMD64 that it was built with"
+             : "";
+}
+
+Findings check_run(const Program& program, const Sample& run, const RunFiles& files) {
+  Findings findings;
+  if (run.is_skipped()) return findings;
+  std::optional<Finding> finding = too_old_model(program, run, files);
+  if (run.ending.kind == Ending::Kind::deadlocked) finding = deadlock_finding(files.waiting);
+  const bool is_plain = finding.has_value();
+  if (!finding)
+    finding = run.ending.exited_with(program.exit_code) ? profiler_failure(program, files)
+                                                        : wrong_ending(program, run, files);
+  // A pipeline hides its status.
+  if (!finding && files.profiles.size() > 1) finding = sanitizer_failure(files);
+  if (!finding) finding = missing_profile(run.case_id, files);
+  if (!finding) finding = crashed_child(program, files);
+  if (!finding) finding = lost_child(run.ending, files);
+  if (finding) {
+    finding->check = Check::run;
+    if (!is_plain) finding->details = last_words(files);
+    finding->profile = run.profiles.empty() ? "" : run.profiles[0];
+    if (!program.pins.empty() && !is_plain)
+      finding->advice += " It ran with pins, which can break a program: try without `pin`.";
+    findings.push_back(std::move(*finding));
+  }
+  // What a killed profiler leaves is no news.
+  for (size_t i = 0; run.ending.kind == Ending::Kind::exited && i < files.readings.size(); ++i) {
+    for (Finding& problem : check_format(files.readings[i])) {
+      problem.profile = run.profiles[i];
+      findings.push_back(std::move(problem));
+    }
+  }
+  return findings;
+}
+
+}  // namespace samegrind

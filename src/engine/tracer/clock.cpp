@@ -1,0 +1,116 @@
+// The clock moves a step at each reading, so that a loop which waits for it ends.
+#include "engine/tracer/clock.h"
+
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/times.h>
+
+#include <algorithm>
+#include <array>
+
+namespace samegrind::tracer {
+namespace {
+
+/// The calendar's clocks begin after this, and the others long before.
+constexpr int64_t calendar_start = 1'700'000'000;
+
+int64_t step(const Steering& steering, uint64_t& readings) {
+  const uint32_t variant = steering.variant_of(VARY_TIME);
+  if (variant == 0) return millisecond;
+  // From a fast machine with a fine clock to a slow one with a coarse clock.
+  constexpr std::array<uint64_t, 5> longest = {200 * microsecond, 8 * millisecond, 20 * microsecond,
+                                               40 * millisecond, 2 * millisecond};
+  const uint64_t drawn = steering.draw(VARY_TIME, 2 + readings++);
+  // Some give the same reading many times.
+  if (variant % 4 == 2 && mix(drawn) % 16 != 0) return 0;
+  return 1 + static_cast<int64_t>(drawn % longest.at(variant % longest.size()));
+}
+
+int64_t start_of(const Steering& steering, bool calendar) {
+  const int64_t start = (calendar ? calendar_start : 1000) * second;
+  if (steering.variant_of(VARY_TIME) == 0) return start;
+  const uint64_t range = (calendar ? 100'000'000 : 1'000'000) * uint64_t{second};
+  return start + static_cast<int64_t>(steering.draw(VARY_TIME, calendar ? 1 : 0) % range);
+}
+
+int64_t read_clock(const Steering& steering, Call& call, clockid_t clock) {
+  Elapsed& elapsed = *call.process.elapsed;
+  // A program that often reads it must not set off its own watchdog.
+  const int64_t now = elapsed.time +=
+      step(steering, elapsed.readings) / (elapsed.is_awaited ? 100 : 1);
+  if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID || clock < 0)
+    return now;
+  return now + start_of(steering, clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
+                                      clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI);
+}
+
+/// For the calls whose pointer may be null.
+void answer_if_asked(Call& call, std::string_view bytes, int64_t result) {
+  call.answer_with(call.argument(0), call.argument(0) != 0 ? bytes : "", result);
+}
+
+}  // namespace
+
+int64_t nanoseconds_of(const timespec& time) {
+  constexpr int64_t for_ever = 4'000'000'000;
+  return std::min<int64_t>(time.tv_sec, for_ever) * second + time.tv_nsec;
+}
+
+timespec timespec_of(int64_t nanoseconds) { return {nanoseconds / second, nanoseconds % second}; }
+
+timeval timeval_of(int64_t nanoseconds) {
+  return {nanoseconds / second, nanoseconds % second / microsecond};
+}
+
+int64_t elapsed_at(const Steering& steering, const timespec& shown) {
+  // Which clock a time belongs to shows in its size.
+  return nanoseconds_of(shown) - start_of(steering, shown.tv_sec >= calendar_start);
+}
+
+uint64_t read_cycle_counter(const Steering& steering, Elapsed& elapsed) {
+  // It follows the clock but does not move it, since the loader reads it in every process.
+  elapsed.counter_time += step(steering, elapsed.counter_readings);
+  constexpr uint64_t cycles_a_nanosecond = 2;
+  return cycles_a_nanosecond *
+         static_cast<uint64_t>(start_of(steering, false) + elapsed.time + elapsed.counter_time);
+}
+
+void add_clock_rules(const Steering& steering, Rules& rules) {
+  if (!steering.pins(VARY_TIME)) return;
+  rules.push_back({SYS_clock_gettime, [&](Call& call) {
+                     if (call.int_argument(0) > CLOCK_TAI) return;
+                     call.answer_with(
+                         call.argument(1),
+                         bytes_of(timespec_of(read_clock(steering, call, call.int_argument(0)))));
+                   }});
+  rules.push_back({SYS_gettimeofday, [&](Call& call) {
+                     if (call.argument(1) != 0)
+                       call.task.write(call.argument(1), bytes_of(uint64_t{0}));
+                     answer_if_asked(
+                         call, bytes_of(timeval_of(read_clock(steering, call, CLOCK_REALTIME))), 0);
+                   }});
+  rules.push_back({SYS_time, [&](Call& call) {
+                     const int64_t now = read_clock(steering, call, CLOCK_REALTIME) / second;
+                     answer_if_asked(call, bytes_of(now), now);
+                   }});
+  rules.push_back({SYS_times, [&](Call& call) {
+                     constexpr int64_t tick = 10 * millisecond;
+                     const tms used{read_clock(steering, call, CLOCK_PROCESS_CPUTIME_ID) / tick};
+                     answer_if_asked(call, bytes_of(used),
+                                     read_clock(steering, call, CLOCK_MONOTONIC) / tick);
+                   }});
+  // Its counts of faults and context switches vary as the times do.
+  rules.push_back({SYS_getrusage, [&](Call& call) {
+                     const rusage used{
+                         timeval_of(read_clock(steering, call, CLOCK_PROCESS_CPUTIME_ID))};
+                     call.answer_with(call.argument(1), bytes_of(used));
+                   }});
+  rules.push_back({SYS_wait4, [](Call& call) {
+                     if (call.argument(3) == 0) return;
+                     call.on_return([&task = call.task, usage = call.argument(3)](int64_t& child) {
+                       if (child > 0) task.write(usage, bytes_of(rusage{}));
+                     });
+                   }});
+}
+
+}  // namespace samegrind::tracer

@@ -1,0 +1,65 @@
+#include "engine/tracer/processors.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+
+namespace samegrind::tracer {
+namespace {
+
+unsigned processor_count(const Steering& steering) {
+  constexpr std::array counts = {4U, 1U, 8U, 3U, 16U, 6U, 12U, 5U, 32U, 7U};
+  const uint32_t variant = steering.variant_of(VARY_CPU_COUNT);
+  return variant == 0 ? 2 : counts.at((variant - 1) % counts.size());
+}
+
+/// The path of a file in the tracer's memory that lists so many processors, as the kernel does.
+std::string make_list(unsigned count) {
+  const int fd = memfd_create("processors", MFD_CLOEXEC);
+  dprintf(fd, count == 1 ? "0\n" : "0-%u\n", count - 1);
+  return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(fd);
+}
+
+void open_list(Call& call, size_t argument, unsigned count) {
+  const std::string path = call.task.read_path(call.argument(argument));
+  // Rust and Go take a container's quota for the number of processors.
+  if (path.starts_with("/sys/fs/cgroup/") &&
+      (path.ends_with("/cpu.max") || path.ends_with("/cpu.cfs_quota_us")))
+    return call.answer(-ENOENT);
+  if (!path.starts_with("/sys/devices/system/cpu/") ||
+      (!path.ends_with("cpu/online") && !path.ends_with("cpu/possible") &&
+       !path.ends_with("cpu/present")))
+    return;
+  static const std::string list = make_list(count);
+  call.set_path(argument, list);
+}
+
+}  // namespace
+
+void add_processor_rules(const Steering& steering, Rules& rules) {
+  // Which processor a thread is on is also a part of the schedule.
+  if (steering.pins(VARY_CPU_COUNT) || steering.pins(VARY_THREAD_SCHEDULE)) {
+    rules.push_back({SYS_getcpu, [](Call& call) {
+                       for (const size_t index : {0U, 1U})
+                         call.task.write(call.argument(index), bytes_of(0U));
+                       call.answer(0);
+                     }});
+  }
+  if (!steering.pins(VARY_CPU_COUNT)) return;
+  const unsigned count = processor_count(steering);
+  rules.push_back({SYS_sched_getaffinity, [=](Call& call) {
+                     const uint64_t mask = (uint64_t{1} << count) - 1;
+                     if (call.argument(1) >= sizeof mask)
+                       call.answer_with(call.argument(2), bytes_of(mask), sizeof mask);
+                   }});
+  // The processors that it asks for may not exist.
+  rules.push_back({SYS_sched_setaffinity, [](Call& call) { call.answer(0); }});
+  rules.push_back({SYS_open, [=](Call& call) { open_list(call, 0, count); }});
+  rules.push_back({SYS_openat, [=](Call& call) { open_list(call, 1, count); }});
+}
+
+}  // namespace samegrind::tracer

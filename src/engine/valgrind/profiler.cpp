@@ -1,0 +1,214 @@
+// Callgrind sorts its records by the addresses of its own allocations before it writes them, so
+// what it writes depends on the layout of its heap, and an identical command always gets the same
+// one. The output path is among its first allocations, so the path's length shifts all the later
+// ones. samegrind pads the path with slashes to a chosen length: the layout then differs from run
+// to run, but not with the folder that the results go to.
+#include "engine/valgrind/profiler.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/temporary.h"
+#include "engine/valgrind/environment.h"
+#include "engine/valgrind/helpers.h"
+#include "model/cpu_model.h"
+#include "model/tracer_log.h"
+
+namespace samegrind {
+namespace {
+
+/// The profiler's allocator rounds to 16 bytes. With 5 more than a multiple of that, a process id
+/// of any length leaves the expanded path in the same step.
+constexpr size_t path_step = 16;
+constexpr size_t path_rest = 5;
+static_assert(ProfilerOutput::usual_shortest_path % path_step == path_rest);
+
+std::string pattern_of(const std::string& path) { return replace_all(path, "%", "%%") + ".%p"; }
+
+std::string padded_pattern(const std::string& path, size_t layout, size_t shortest_path) {
+  std::string pattern = pattern_of(path);
+  size_t length = shortest_path;
+  // A longer path still gets a layout of its own for each run, though not the usual one.
+  while (length < pattern.size()) length += path_step;
+  constexpr size_t longest_path = 4000;
+  const size_t room = length < longest_path ? (longest_path - length) / path_step : 1;
+  length += path_step * (layout % layout_count % std::max<size_t>(room, 1));
+  return pattern.insert(pattern.rfind('/'), length - pattern.size(), '/');
+}
+
+/// Sets one of the profiler's last two members.
+void find_tracer(Profiler& profiler) {
+  try {
+    profiler.tracer = helper_path("samegrind-tracer");
+  } catch (const Error&) {
+    profiler.why_no_tracer = "samegrind-tracer is missing; it is only built for x86-64";
+  }
+}
+
+/// From the log of a run under the tracer.
+Digest build_in(std::string_view log, const Profiler& profiler) {
+  const std::string lead = fmt::format("{}{}", tracer_log::speaker, tracer_log::started);
+  Strings paths = {profiler.path, profiler.tracer};
+  for (const std::string& line : split(log, "\n")) {
+    if (line.starts_with(lead)) paths.push_back(line.substr(lead.size()));
+  }
+  Hasher hasher;
+  for (const std::string& path : paths)
+    hasher.add(access(path.c_str(), R_OK) == 0 ? digest_of_file(path) : Digest{});
+  return hasher.finish();
+}
+
+Error no_profiler(const std::string& cause) {
+  return machine_error(
+      fmt::format("{}\nInstall Valgrind with `sudo apt-get install valgrind`, or name one with "
+                  "--valgrind PATH.",
+                  cause));
+}
+
+}  // namespace
+
+Profiler find_profiler(const std::string& command, CommandRunner& runner) {
+  const std::optional<std::string> path =
+      contains(command, "/") ? join_path(real_path("."), command) : find_on_path(command);
+  if (!path) throw no_profiler(command + " is not on PATH.");
+  if (!is_executable(*path)) throw no_profiler(shown_path(*path) + " is not an executable file.");
+
+  // A build that holds only Callgrind does not answer a bare --version.
+  const TemporaryFolder folder;
+  const Command ask{.words = {*path, "--tool=callgrind", "--version"},
+                    .environment = environments({}, {Setting{}}).front(),
+                    .stdout_path = folder.path() + "/stdout",
+                    .stderr_path = folder.path() + "/stderr"};
+  // The same under the tracer shows whether that is allowed here, and knows this profiler.
+  Profiler profiler{*path};
+  find_tracer(profiler);
+  const Command try_tracer{
+      .words = traced(profiler,
+                      {.cpu = std::string(cpu_models.back().name),
+                       .pins = traceable_sources - Sources{Source::thread_schedule},
+                       .files = {true}},
+                      ask.words),
+      .environment = ask.environment,
+      .stderr_path = folder.path() + "/tracer"};
+  const std::vector<Ending> endings = runner.run_all({ask, try_tracer});
+  const Ending& ending = endings[0];
+  const auto first_line = [](const std::string& file) {
+    const Strings lines = split(is_file(file) ? read_file(file, 4096) : "", "\r\n");
+    return lines.empty() ? std::string() : lines.front();
+  };
+  const std::string version = first_line(ask.stdout_path);
+  if (!ending.exited_with(0) || version.empty()) {
+    throw no_profiler(fmt::format("`{} --tool=callgrind --version` {} and named no version. {}",
+                                  shown_path(*path), describe(ending),
+                                  first_line(ask.stderr_path)));
+  }
+  profiler.version = version;
+  const std::string log = is_file(try_tracer.stderr_path) ? read_file(try_tracer.stderr_path) : "";
+  if (!profiler.tracer.empty() && !endings[1].exited_with(0)) {
+    profiler.tracer.clear();
+    profiler.why_no_tracer = tracer_error_in(log);
+    if (profiler.why_no_tracer.empty())
+      profiler.why_no_tracer = "under the tracer, the profiler " + describe(endings[1]);
+  }
+  if (!profiler.tracer.empty()) profiler.build = build_in(log, profiler);
+  return profiler;
+}
+
+bool can_set_time_slice(const Profiler& profiler) {
+  // As in "valgrind-3.27.1".
+  const Strings parts = split(profiler.version, "-.");
+  return parts.size() >= 3 &&
+         std::pair(parse_number(parts[1]).value_or(0), parse_number(parts[2]).value_or(0)) >=
+             std::pair<uint64_t, uint64_t>(3, 21);
+}
+
+size_t shortest_path_for(const std::string& path) {
+  return (pattern_of(path).size() / path_step + 1) * path_step + path_rest;
+}
+
+Strings profiler_command(const Profiler& profiler, const Strings& args,
+                         const ProfilerOutput& output, const Strings& command) {
+  Strings words = {profiler.path, "--tool=callgrind", "--command-line-only=yes", "--vgdb=no",
+                   "--fair-sched=yes",
+                   // Tells an instruction that Valgrind lacks from one that traps on purpose.
+                   "--sigill-diagnostics=yes",
+                   // Addresses, for the symbolizer.
+                   "--dump-instr=yes",
+                   // Without it a wrapper script's `exec` leaves an empty profile.
+                   "--trace-children=yes",
+                   // The one sure sign of threads, also in a stripped binary.
+                   "--separate-threads=yes", "--combine-dumps=yes"};
+  words.insert(words.end(), args.begin(), args.end());
+  // With these, Callgrind loses some compressed names, and which ones depends on its heap.
+  for (const std::string& arg : args) {
+    if (arg == "--compress-mangled=yes") words.emplace_back("--compress-mangled=no");
+    if (arg == "--mangle-names=no") words.emplace_back("--compress-strings=no");
+  }
+  words.push_back("--log-file=" + padded_pattern(output.log, 0, output.shortest_path));
+  words.push_back("--callgrind-out-file=" +
+                  padded_pattern(output.profile, output.layout, output.shortest_path));
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& words) {
+  if (profiler.tracer.empty() ||
+      (tracing.cpu.empty() && tracing.pins.empty() && !tracing.files.is_on &&
+       tracing.files.hidden.empty() && tracing.served.empty()))
+    return words;
+  Strings all = {profiler.tracer};
+  if (!tracing.cpu.empty()) all.push_back("--cpu=" + tracing.cpu);
+  if (!tracing.pins.empty()) all.push_back(fmt::format("--pin={}", tracing.pins.mask));
+  if (tracing.variation && !(tracing.variation->sources & tracing.pins).empty()) {
+    all.push_back(fmt::format("--vary={}", (tracing.variation->sources & tracing.pins).mask));
+    all.push_back(fmt::format("--variant={}", tracing.variation->variant));
+  }
+  if (tracing.variation && tracing.variation->schedule != 0)
+    all.push_back(fmt::format("--schedule={}", tracing.variation->schedule));
+  if (tracing.files.is_on) all.emplace_back("--watch-files");
+  if (tracing.files.is_on && !tracing.files.read_only.empty())
+    all.push_back("--read-only=" + tracing.files.read_only);
+  for (const std::string& path : tracing.files.hidden) all.push_back("--hide=" + path);
+  if (!tracing.files.hidden.empty()) all.push_back("--stand-ins=" + tracing.files.stand_ins);
+  for (const ServedFile& file : tracing.served)
+    all.push_back(fmt::format("--serve={}={}", file.copy, file.path));
+  if (!tracing.log.empty()) all.push_back("--log=" + tracing.log);
+  all.emplace_back("--");
+  all.insert(all.end(), words.begin(), words.end());
+  return all;
+}
+
+std::string tracer_error_in(std::string_view text) {
+  while (!text.empty()) {
+    std::string_view line = take_line(text);
+    if (line.starts_with(tracer_log::speaker)) line.remove_prefix(tracer_log::speaker.size());
+    if (line.starts_with(tracer_log::error))
+      return std::string(line.substr(tracer_log::error.size()));
+  }
+  return "";
+}
+
+bool is_log_of_forked_child(std::string_view log) {
+  return contains(log, "== Parent PID: ") && !contains(log, "For interactive control");
+}
+
+std::string log_without_banner(std::string_view log) {
+  if (const size_t greeting = log.find("== Parent PID: "); greeting != std::string_view::npos)
+    take_line(log = log.substr(greeting));
+  std::string news;
+  while (!log.empty()) {
+    const std::string_view line = take_line(log);
+    if (contains(line, "== Events    :")) break;
+    const bool is_routine = trim(line).ends_with("==") ||
+                            contains(line, "For interactive control") ||
+                            contains(line, "LL simulation") || contains(line, " LL cache: ");
+    if (!is_routine) news.append(line).push_back('\n');
+  }
+  return news;
+}
+
+}  // namespace samegrind

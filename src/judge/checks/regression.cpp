@@ -1,0 +1,445 @@
+#include "judge/checks/regression.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/files.h"
+#include "base/keys.h"
+#include "base/phrases.h"
+#include "judge/difference/growth.h"
+#include "runs/cost_recorder.h"
+#include "runs/results/breakdowns.h"
+
+namespace samegrind {
+
+namespace {
+
+std::string text_of(const Range& range) {
+  return with_commas(range.low) + (range.low == range.high ? "" : " to " + with_commas(range.high));
+}
+
+/// Of one compiler's long lists of flags, only those that differ; empty if more than flags does.
+std::string flag_changes(const ToolchainChange& change) {
+  const auto only_in = [](const std::string& text, const std::string& other) {
+    const Strings known = split(other, " ;");
+    Strings words;
+    for (const std::string& word : split(text, " ;")) {
+      if (!is_among(word, known) && !is_among(word, words)) words.push_back(word);
+    }
+    return words;
+  };
+  Strings parts;
+  for (const auto& [lead, words] : {std::pair("now without ", only_in(change.before, change.after)),
+                                    {"now with ", only_in(change.after, change.before)}}) {
+    if (!std::all_of(words.begin(), words.end(),
+                     [](const std::string& word) { return word.starts_with('-'); }))
+      return "";
+    if (!words.empty()) parts.push_back(lead + join(words, " "));
+  }
+  return join(parts, ", and ");
+}
+
+/// Facts that stand for a content begin with `#`.
+Strings other_changes(const Toolchain& before, const Toolchain& after) {
+  Strings lines;
+  for (const ToolchainChange& change : changes_between(before, after)) {
+    if (change.before.empty() || change.after.empty() || change.follows_program) continue;
+    if (const std::string flags = change.fact == "compiler" ? flag_changes(change) : "";
+        !flags.empty()) {
+      lines.push_back("the compiler's flags, " + flags);
+      continue;
+    }
+    lines.push_back(
+        change.after.starts_with('#')
+            ? "the " + change.fact
+            : fmt::format("the {}, from {} to {}", change.fact, change.before, change.after));
+  }
+  return lines;
+}
+
+/// A base that cannot be built or listed fails for all the cases of a program.
+const CaseBaseline* baseline_for(const Case& subject, const Baseline& baseline) {
+  if (const CaseBaseline* own = find_value(baseline.cases, subject.key())) return own;
+  const CaseBaseline* whole = find_value(baseline.cases, subject.program->name);
+  return whole != nullptr && whole->failure && whole->cells.empty() ? whole : nullptr;
+}
+
+Strings names_in(const CellTotals& totals) {
+  Strings names;
+  for (const MeasuredCost& cost : totals.costs) names.push_back(cost.name);
+  return names;
+}
+
+class RegressionJudge {
+ public:
+  explicit RegressionJudge(const RegressionInput& input)
+      : in_(input),
+        subject_(*input.planned.subject),
+        base_(baseline_for(subject_, input.baseline)) {
+    const auto limits_growth = [](const auto& entry) { return entry.second.growth.has_value(); };
+    compares_ = !in_.replaces_baseline && std::ranges::any_of(in_.planned.limits, limits_growth);
+  }
+
+  TotalsVerdict judge() {
+    if (in_.runs.empty()) return {};
+    if (compares_) require_baseline();
+    for (const Samples& repeats : by_setting(in_.runs)) {
+      const CellTotals* before = in_.baseline.totals(subject_.key(), repeats[0]->setting);
+      const CellTotals after = totals_of(repeats);
+      for (const MeasuredCost& cost : after.costs) judge_measurement({*repeats[0], before, cost});
+      const std::string gone =
+          compares_ && before != nullptr
+              ? on_gone_measurements(in_.baseline.name, names_in(*before), names_in(after))
+              : "";
+      if (!gone.empty()) add_note(gone);
+    }
+    if (!in_.planned.limits.empty()) require_sound_runs();
+    return std::move(verdict_);
+  }
+
+ private:
+  /// One measurement under one setting, on both sides.
+  struct Sides {
+    /// The first repeat.
+    const Sample& run;
+    /// Null if the baseline lacks the cell.
+    const CellTotals* cell_before;
+    const MeasuredCost& after;
+    /// Null if it lacks the cell or the measurement.
+    const MeasuredCost* before =
+        cell_before != nullptr ? cell_before->cost_of(after.name) : nullptr;
+    Total total;
+  };
+
+  [[nodiscard]] bool is_golden() const { return in_.baseline.file.has_value(); }
+
+  void add_note(std::string message) { verdict_.findings.push_back(note(std::move(message))); }
+
+  Finding& add(std::string message, std::string advice, const Total* total = nullptr) {
+    Finding& finding = verdict_.findings.emplace_back(Finding{
+        .check = Check::regression, .message = std::move(message), .advice = std::move(advice)});
+    if (total != nullptr)
+      std::tie(finding.setting, finding.measurement) = std::tie(total->setting, total->name);
+    if (const auto& file = in_.baseline.file)
+      finding.golden = {in_.baseline.name,
+                        value_or_empty(file->lines, {finding.measurement, finding.setting})};
+    return finding;
+  }
+
+  [[nodiscard]] std::string how_to_record() const {
+    return is_golden() ? "Run again with --update to record it, and commit the result."
+                       : "Make the baseline again with the present suite.";
+  }
+
+  void add_new(const std::string& noun, const Total* total = nullptr) {
+    Finding& finding =
+        add(fmt::format("The {} is new: {} lacks it, so its totals were not compared.", noun,
+                        in_.baseline.name),
+            is_golden() ? how_to_record() : "It is judged once the baseline has it.", total);
+    finding.fault = Fault::suite;
+    finding.advisory = true;
+  }
+
+  void require_sound_runs() {
+    const auto any = [&](bool Sample::*flag) {
+      return std::any_of(in_.runs.begin(), in_.runs.end(), std::mem_fn(flag));
+    };
+    if (any(&Sample::repeats_parent) ||
+        (base_ != nullptr && std::ranges::any_of(base_->cells, [](const auto& cell) {
+           return cell.second.repeats_parent;
+         })))
+      refuse("A child process began with its parent's counts, so those are in the totals twice.",
+             "The run had to do without the tracer, and then only the children of `fork` in a "
+             "dynamically linked program can be counted. `samegrind doctor` shows what works "
+             "here.");
+    if (in_.runs[0]->sampling == Sampling::unpinned)
+      add_note(
+          "its totals are the median of further runs, since it or its baseline could not be "
+          "measured under the pins");
+    if (subject_.id.name.empty() && any(&Sample::lacks_work_before_exec))
+      add_note("without the tracer, what a process does before it calls exec is not in the totals");
+    const std::string& newer = in_.runs[0]->newer_source;
+    if (newer.empty()) return;
+    if (!in_.baseline.is_built_here)
+      return add_note(newer + " is newer than the program; build first, since only --against does");
+    refuse(fmt::format("The build is stale: {} is newer than the program, and `build` left that "
+                       "as it was.",
+                       newer),
+           "Remove the build's output and run again. If this comes back, the build lacks a "
+           "dependency on that file.");
+  }
+
+  void refuse(std::string message, std::string advice) {
+    Finding& finding = add(std::move(message), std::move(advice));
+    finding.fault = Fault::suite;
+    finding.golden = {};
+  }
+
+  /// Clears `compares_` if there is nothing to compare with.
+  void require_baseline() {
+    // Those of other shards count too.
+    Strings settings;
+    for (const Setting& setting : in_.plan.settings()) settings.push_back(setting.name);
+    compares_ = std::ranges::any_of(settings, [&](const std::string& setting) {
+      return in_.baseline.totals(subject_.key(), setting) != nullptr;
+    });
+    if (compares_) return;
+    if (in_.baseline.name.empty()) {
+      add("There is no baseline to hold the limits against.",
+          "Give --against REF or --baseline DIR, or commit totals with `golden_dir` and `golden: "
+          "total`. To make results that will only serve as a baseline, give --check "
+          "regression=off.")
+          .fault = Fault::suite;
+    } else if (base_ == nullptr) {
+      add_new(subject_.id.noun());
+    } else if (const std::optional<Finding>& failure = base_->failure) {
+      Finding& finding = add(failure->message, failure->advice);
+      finding.fault = Fault::suite;
+      std::tie(finding.details, finding.advisory) = std::tie(failure->details, failure->advisory);
+    } else {
+      add(fmt::format("{} has no total under {}.", in_.baseline.name, list_of(settings, 3, "or")),
+          how_to_record())
+          .fault = Fault::suite;
+    }
+  }
+
+  void judge_measurement(Sides sides) {
+    const Sample& run = sides.run;
+    const std::string& name = sides.after.name;
+    Total& total = sides.total = {run.program, name, run.setting, sides.after.metrics};
+    if (sides.before != nullptr) total.baseline = sides.before->metrics;
+    if (sides.before != nullptr && sides.cell_before->includes_loader) {
+      add_note(
+          in_.baseline.name +
+          " is from an earlier samegrind and kept no profiles, so the dynamic loader is assumed to "
+          "have cost the same then as now");
+      uint64_t& sum = total.baseline.at(instructions_metric);
+      sum -= std::min(sum, run.instructions - run.costs[0].metrics.at(instructions_metric));
+    }
+    std::erase_if(total.baseline,
+                  [&](const auto& entry) { return !total.metrics.contains(entry.first); });
+    if (!total.baseline.empty()) total.baseline_name = in_.baseline.name;
+    total.limits = in_.planned.limits_of(name);
+    total.varies = std::ranges::any_of(sides.after.ranges, [](const auto& entry) {
+      return entry.second.low != entry.second.high;
+    });
+    total.is_pinned = run.sampling == Sampling::pinned;
+
+    if (compares_ && sides.cell_before == nullptr && in_.plan.expanded().settings_were_chosen) {
+      add_note(fmt::format("{} has no totals under some {}, so those were not compared{}",
+                           in_.baseline.name, run.is_optional ? "CPU models" : "settings",
+                           is_golden() ? "; --update adds them" : ""));
+    } else if (compares_ && sides.cell_before == nullptr) {
+      Finding& finding =
+          add(fmt::format("{} has no total under this setting, so it was not compared.",
+                          in_.baseline.name),
+              how_to_record(), &total);
+      finding.fault = Fault::suite;
+      finding.advisory = true;
+    } else if (compares_ && !total.limits.empty() && sides.before == nullptr) {
+      add_new("measurement", &total);
+    }
+    if (!total.limits.empty() && total.metrics.empty()) {
+      add("The dump was not made in every repeat, so it has no total.",
+          "A dump's name must be the same in each run.", &total);
+      return;
+    }
+    if (!total.limits.empty() && !name.empty() && total.metrics.at(instructions_metric) == 0)
+      add("The dump is empty: nothing was collected for it.",
+          "Instrumentation and collection must be on before it, in the thread that asks for it.",
+          &total)
+          .fault = Fault::suite;
+    for (const auto& [metric, limit] : total.limits) judge_metric(sides, metric, limit);
+    if (!total.growth && total.setting == in_.plan.settings().at(0).name)
+      explain_largest_change(sides);
+    verdict_.totals.push_back(std::move(total));
+  }
+
+  void judge_metric(Sides& sides, const std::string& metric, Limit limit) {
+    const Total& total = sides.total;
+    const uint64_t* after = find_value(total.metrics, metric);
+    const uint64_t* before = find_value(total.baseline, metric);
+    if (after == nullptr) return cannot_count(sides, metric);
+    if (compares_ && limit.growth && before == nullptr && sides.before != nullptr) {
+      Finding& finding = add(fmt::format("{} has no count of {}.", in_.baseline.name, metric),
+                             how_to_record(), &total);
+      finding.fault = Fault::suite;
+      finding.metric = metric;
+    }
+    if (!compares_ || before == nullptr) limit.growth.reset();
+    const Change change{before != nullptr ? *before : 0, *after};
+    if (limit.grows_too_much({change.after, change.before})) on_fall(sides, metric);
+    if (is_too_noisy(sides, metric, limit, change)) return sides.total.too_noisy.push_back(metric);
+    if (limit.grows_too_much(change) || limit.is_over_cap(change.after))
+      fail(sides, {metric, change, limit}, before != nullptr);
+  }
+
+  /// Whether the baseline's count of this may be one that has been corrected since.
+  [[nodiscard]] bool is_recounted(const Sides& sides) const {
+    const Sample& run = sides.run;
+    return in_.baseline.has_old_counts && (run.has_children || run.sampling == Sampling::pinned ||
+                                           (!sides.total.name.empty() && !run.case_id.is_test()) ||
+                                           run.case_id.source == "libtest");
+  }
+
+  void on_fall(const Sides& sides, const std::string& metric) {
+    if (is_recounted(sides)) {
+      Finding& finding =
+          add(fmt::format("{} fell by more than the limit, so a slowdown of that size would pass "
+                          "unnoticed.",
+                          metric),
+              how_to_record(), &sides.total);
+      finding.details = {old_counts_detail};
+      finding.metric = metric;
+      finding.advisory = true;
+    } else if (is_golden()) {
+      add_note(
+          fmt::format("{} fell below the golden file by more than the limit; run --update, or a "
+                      "later slowdown of that size will pass unnoticed",
+                      metric));
+    }
+  }
+
+  void cannot_count(const Sides& sides, const std::string& metric) {
+    const std::string& why = sides.run.uncounted;
+    Finding& finding = add(
+        fmt::format("{} cannot be counted, because {}.", metric,
+                    metric == allocations_metric ? why : "the profiles lack the events for it"),
+        fmt::format("Fix that, or give this program `limits: {{{}: off}}`.", metric), &sides.total);
+    finding.fault = Fault::suite;
+    finding.metric = metric;
+    finding.golden = {};
+  }
+
+  /// Where luck would decide, that is the finding.
+  bool is_too_noisy(const Sides& sides, const std::string& metric, const Limit& limit,
+                    const Change& change) {
+    const Range* spread =
+        sides.before != nullptr ? find_value(sides.before->ranges, metric) : nullptr;
+    const Range before = spread != nullptr ? *spread : Range{change.before, change.before};
+    const Range after = sides.after.range_of(metric);
+    if (!limit.is_undecided(before, after)) return false;
+    Finding& finding =
+        add(fmt::format("{} cannot be judged: the runs give {}{}, and the limit lies within that.",
+                        metric, text_of(after), limit.growth ? ", against " + text_of(before) : ""),
+            "Make the program repeatable (`samegrind hunt` finds the cause), or widen this limit.",
+            &sides.total);
+    finding.metric = metric;
+    finding.golden = {};
+    return true;
+  }
+
+  /// Returns what else has changed.
+  Strings explain(const Sides& sides, Growth& growth) const {
+    const auto before = sides.before != nullptr
+                            ? stored_breakdown(sides.cell_before->root, sides.before->breakdown)
+                            : std::nullopt;
+    const auto after = stored_breakdown(sides.run.root, sides.after.breakdown);
+    const std::string root = project_root(in_.plan.suite());
+    if (after && growth.total.changed())
+      explain_growth(growth, before ? &*before : nullptr, *after);
+    const auto show = [&](SourceLine& line) {
+      if (!line.file.empty()) line.file = shown_path(join_path(root, line.file));
+    };
+    for (Payer& payer : growth.payers) {
+      show(payer.place.source);
+      if (payer.edit) show(payer.edit->source);
+      for (GrownCall& call : payer.calls) show(call.source);
+      for (LineDifference& line : payer.lines) line.place.source.file.clear();
+    }
+    if (const auto& file = in_.baseline.file) return other_changes(file->toolchain, in_.toolchain);
+    Strings changes =
+        before && after ? other_changes(before->toolchain, after->toolchain) : Strings();
+    for (std::string& change : changes) {
+      if (in_.baseline.is_built_here && change.starts_with("the compiler"))
+        change +=
+            "; if the change did not do that, your build folder has options that `build` lacks";
+    }
+    return changes;
+  }
+
+  void explain_largest_change(Sides& sides) {
+    Total& total = sides.total;
+    std::optional<Growth> largest;
+    for (const auto& [metric, before] : total.baseline) {
+      if (metric != instructions_metric && !total.limits.contains(metric)) continue;
+      const Growth growth{
+          metric, {before, total.metrics.at(metric)}, value_or_empty(total.limits, metric)};
+      if (!largest || std::abs(growth.impact()) > std::abs(largest->impact())) largest = growth;
+    }
+    if (!largest) return;
+    for (const std::string& change : explain(sides, *largest)) {
+      if (compares_) add_note("the baseline differs in " + change);
+    }
+    if (largest->has_baseline_lines) total.growth = std::move(largest);
+  }
+
+  [[nodiscard]] std::string advice_on(const Growth& growth, bool has_grown) const {
+    if (!has_grown) return "If that is meant, raise `max`.";
+    const std::string lines = growth.has_baseline_lines
+                                  ? ""
+                                  : "The baseline has only totals; `samegrind run --against REF` "
+                                    "builds an earlier commit and names the line that grew. ";
+    return lines + (is_golden()
+                        ? "If the growth is meant, run again with --update and commit the result."
+                        : "If the growth is meant, --check regression=warn lets it pass.");
+  }
+
+  void fail(Sides& sides, Growth growth, bool has_baseline) {
+    const Change& change = growth.total;
+    const bool has_grown = growth.limit.grows_too_much(change);
+    const Strings changes = explain(sides, growth);
+    std::string message =
+        has_baseline && change.after > change.before
+            ? fmt::format("{} grew from {} to {}{}", growth.metric, with_commas(change.before),
+                          with_commas(change.after),
+                          change.before == 0
+                              ? ""
+                              : " (" + percent_change(change.before, change.after) + ")")
+            : fmt::format("{} came to {}", growth.metric, with_commas(change.after));
+    Strings broken;
+    if (has_grown) broken.push_back("the limit is " + growth.limit.growth_text());
+    if (growth.limit.is_over_cap(change.after))
+      broken.push_back("the cap is " + with_commas(growth.limit.max.value_or(0)));
+    Finding& finding = add(fmt::format("{}; {}.", message, list_of(broken)),
+                           advice_on(growth, has_grown), &sides.total);
+    if (!has_grown) finding.golden = {};
+    finding.metric = growth.metric;
+    for (const std::string& other : changes) finding.details.push_back("also changed: " + other);
+    if (has_grown && is_recounted(sides)) finding.details.emplace_back(old_counts_detail);
+    if (sides.total.varies)
+      finding.details.push_back("the runs differ; this is their median, which lies within " +
+                                text_of(sides.after.range_of(growth.metric)));
+    // The payers of a total that fell say nothing of its cap.
+    if (change.after <= change.before) growth.payers.clear();
+    std::optional<Growth>& shown = sides.total.growth;
+    if (!shown || growth.impact() > shown->impact()) shown = growth;
+    finding.explain(std::move(growth));
+  }
+
+  const RegressionInput& in_;
+  const Case& subject_;
+  const CaseBaseline* base_;
+  /// Whether any growth is to be judged, and can be.
+  bool compares_ = false;
+  TotalsVerdict verdict_;
+};
+
+}  // namespace
+
+TotalsVerdict check_regression(const RegressionInput& input) {
+  return RegressionJudge(input).judge();
+}
+
+std::string on_gone_measurements(const std::string& baseline, Strings before, const Strings& now) {
+  const std::set<std::string_view> present(now.begin(), now.end());
+  std::erase_if(before,
+                [&](const std::string& name) { return name.empty() || present.contains(name); });
+  if (before.empty() || now.empty()) return "";
+  return fmt::format("gone since {}, and so not judged: {}", baseline, list_of(before, 10));
+}
+
+}  // namespace samegrind

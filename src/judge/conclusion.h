@@ -1,0 +1,44 @@
+// From the judged cases, whether they ran here or in shards, to the results that are stored and
+// shown.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/results.h"
+#include "runs/plan.h"
+#include "runs/results/journal.h"
+
+namespace samegrind {
+
+/// In the plan's order, whatever the order of the work was. What an interrupt kept from finishing
+/// stays empty.
+struct JudgedMatrix {
+  explicit JudgedMatrix(const Plan& plan);
+
+  /// The case's runs in this shard.
+  std::span<Sample> runs_of(const Plan& plan, size_t subject);
+
+  /// From the shard's first on.
+  std::vector<Sample> runs;
+  std::vector<CaseVerdict> cases;
+  SettingsRecord settings;
+  Provenance provenance;
+  /// An interrupt came before the further runs that some totals need.
+  bool has_waiting_totals = false;
+  /// Only for `merge`.
+  std::optional<MeasuredSources> sources_of_shards;
+};
+
+/// Gives the text of `report.json`; the renderers lie in a later folder.
+using JsonRenderer = std::function<std::string(const Report&)>;
+
+/// Applies the waivers, and stores the results. The levels of `later`, which only `merge` has, beat
+/// those that the runs were judged with. `adjust` may add to the results first.
+Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged,
+                 const ResultsFolder& folder, const JsonRenderer& json_of,
+                 const Selection& later = {}, const std::function<void(Results&)>& adjust = {});
+
+}  // namespace samegrind

@@ -1,0 +1,69 @@
+// The content of a golden file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/golden.h"
+#include "model/metric.h"
+#include "model/sample.h"
+#include "model/toolchain.h"
+
+namespace samegrind {
+
+/// The entry that sums the costs of own functions declared in system headers. It is no part of a
+/// shape.
+constexpr const char* system_headers_entry = "(system headers)";
+
+/// The entry for the functions that construct global objects. Compilers name and divide those as
+/// they like, so they count as one.
+constexpr const char* initialisers_entry = "(static initialisers)";
+
+/// Version 1 has the same lines, but says nothing of static initialisers and of calls through
+/// stubs. Version 2 marks no total as pinned.
+constexpr uint64_t golden_version = counting_version;
+
+/// A setting's name in a form that survives as a line of text.
+std::string section_name(const std::string& setting);
+
+struct Golden {
+  GoldenLevel level = GoldenLevel::shape;
+  Toolchain toolchain;
+  /// Holds under every setting that has no entry in `settings`.
+  Snapshot common;
+  /// By `section_name`.
+  std::map<std::string, Snapshot> settings;
+
+  struct TotalLine {
+    Metrics metrics;
+    uint64_t line = 0;
+    /// It was measured under `pins_for_totals`.
+    bool is_pinned = false;
+
+    bool operator==(const TotalLine& other) const {
+      return metrics == other.metrics && is_pinned == other.is_pinned;
+    }
+  };
+  /// All that the level `total` has: by measurement, and then by `section_name`.
+  std::map<std::string, std::map<std::string, TotalLine>> totals;
+  /// Where it was read from, and the line of each function, so that findings can point
+  /// there.
+  std::string path;
+  std::map<std::string, uint64_t> lines;
+  uint64_t version = golden_version;
+  /// The file has a merge conflict, and this is its first side.
+  bool conflicted = false;
+
+  [[nodiscard]] const Snapshot& under(const std::string& setting) const;
+};
+
+/// The lines that stand for one function or library function, in the file and in a diff.
+Strings golden_lines(const std::string& name, const GoldenFunction& function);
+std::string golden_library_line(const std::string& name, uint64_t cost);
+std::string golden_cost_line(uint64_t cost);
+std::string golden_call_line(const std::string& callee, std::optional<uint64_t> count);
+std::string golden_inline_line(const Strings& path);
+
+}  // namespace samegrind

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "engine/executor.h"
+#include "runs/cost_recorder.h"
+#include "runs/durations.h"
+#include "runs/store.h"
+
+namespace samegrind {
+
+/// What a command tells its user while it works. Each is called from one thread at a time.
+struct Listener {
+  using Hear = std::function<void(std::string_view)>;
+  /// What is going on, in a few words.
+  Hear progress = [](std::string_view) {};
+  /// What is worth a line of its own.
+  Hear remark = [](std::string_view) {};
+  /// Why each job is run and not reused. Null unless the user asks.
+  Hear explanation;
+};
+
+/// Gives the samples of one tree's plan: from the store where it can, and otherwise from the
+/// executor. It can be asked again, also after a verdict.
+class Measurer {
+ public:
+  /// The checks of a repeat, while its profiles are in memory.
+  using Inspect = std::function<void(const PlannedCase&, const RunFiles&, Sample&)>;
+  /// Called once for each run, by its index, from any thread.
+  using Take = std::function<void(size_t index, Sample sample)>;
+
+  /// Without `inspect`, a run is only held to `run` and `format`, as further runs always are.
+  Measurer(const Plan& plan, const Profiler& profiler, Store& store, Executor& executor,
+           Listener listener, Inspect inspect = nullptr);
+
+  /// Returns false after an interrupt.
+  bool measure(const std::vector<PlannedRun>& runs, const Take& take);
+  /// Cleans up the last fixture, and saves what later commands can use. Returns false if the cache
+  /// cannot be written.
+  bool finish();
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] bool has_tracer() const { return !profiler_.tracer.empty(); }
+
+ private:
+  void put_in_order(const std::vector<PlannedRun>& runs, std::vector<size_t>& order) const;
+  bool warm_up(const std::vector<PlannedRun>& runs, const std::vector<size_t>& order);
+  void complete(const PlannedRun& planned, const RunFiles& files, Sample& sample);
+
+  const Plan& plan_;
+  const Profiler& profiler_;
+  Store& store_;
+  Executor& executor_;
+  Listener listener_;
+  Inspect inspect_;
+  CostRecorder costs_;
+  Durations durations_;
+  std::set<size_t> warmed_up_;
+  std::mutex one_line_;
+};
+
+}  // namespace samegrind

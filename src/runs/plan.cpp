@@ -1,0 +1,236 @@
+#include "runs/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "base/error.h"
+#include "base/phrases.h"
+#include "engine/libraries.h"
+#include "engine/valgrind/environment.h"
+#include "engine/valgrind/helpers.h"
+
+namespace samegrind {
+namespace {
+
+std::vector<size_t> chosen_settings(const ExpandedSuite& suite, const Strings& patterns) {
+  Strings names;
+  for (const Setting& setting : suite.settings) names.push_back(setting.name);
+  return chosen_names(names, patterns, "setting");
+}
+
+/// A program whose cases could not be found stays, since its problem is the better answer.
+std::vector<size_t> chosen_cases(const ExpandedSuite& suite, const Selection& selection) {
+  std::vector<size_t> indexes = chosen_programs(suite.cases, selection.programs);
+  if (selection.measurements.empty()) return indexes;
+  Strings names;
+  bool all_known = true;
+  for (const size_t index : indexes) {
+    const Case& subject = suite.cases[index];
+    if (!subject.id.name.empty()) names.push_back(subject.id.name);
+    all_known = all_known && !(subject.problem && subject.id.name.empty());
+  }
+  if (names.empty() && all_known)
+    throw input_error(
+        "--measurement chooses among cases and regions, and no selected program has `cases` or "
+        "`region`");
+  std::erase_if(indexes, [&](size_t index) {
+    const Case& subject = suite.cases[index];
+    if (subject.id.name.empty()) return !subject.problem;
+    return std::none_of(selection.measurements.begin(), selection.measurements.end(),
+                        [&](const std::string& pattern) {
+                          return subject.program->is_named(pattern, subject.id.name);
+                        });
+  });
+  for (const std::string& pattern : all_known ? selection.measurements : Strings()) {
+    const auto is_it = [&](size_t index) {
+      return suite.cases[index].program->is_named(pattern, suite.cases[index].id.name);
+    };
+    if (std::none_of(indexes.begin(), indexes.end(), is_it))
+      chosen_names(names, {pattern}, "measurement");
+  }
+  return indexes;
+}
+
+Limits those_on(Limits limits, const Policy& policy) {
+  std::erase_if(limits, [&](const auto& entry) {
+    return !entry.second.is_on() || !policy.is_on(Check::regression);
+  });
+  return limits;
+}
+
+/// Numbers the suite's programs as it names them, whether they have been divided or not.
+std::map<std::string, size_t> program_numbers(const ExpandedSuite& suite) {
+  std::map<std::string, size_t> numbers;
+  for (const Case& subject : suite.cases)
+    numbers.try_emplace(subject.program->name, numbers.size());
+  return numbers;
+}
+
+}  // namespace
+
+Limits PlannedCase::limits_of(const std::string& measurement) const {
+  return those_on(program->limits_of(measurement, usual_limits), policy);
+}
+
+std::vector<PlannedCase> select_cases(const ExpandedSuite& suite, const Selection& selection) {
+  std::vector<PlannedCase> cases;
+  const std::map<std::string, size_t> numbers = program_numbers(suite);
+  for (const size_t index : chosen_cases(suite, selection)) {
+    const Case& subject = suite.cases[index];
+    const Program& program = *subject.program;
+
+    const Policy policy{{selection.checks, program.checks, suite.written.checks}, selection.strict};
+    // A file of totals belongs to `regression`.
+    const bool golden =
+        !suite.written.golden_dir.empty() &&
+        (policy.is_on(Check::golden) || program.golden_level() == GoldenLevel::total);
+    const Limits usual =
+        program.limits.empty() && !selection.baseline.empty() ? usual_limits() : program.limits;
+    const Limits limits = subject.id.name.empty() ? program.all_limits(usual)
+                                                  : program.limits_of(subject.id.name, usual);
+    cases.push_back({&subject,
+                     &program,
+                     policy,
+                     golden,
+                     {},
+                     numbers.at(program.name),
+                     those_on(limits, policy),
+                     usual});
+  }
+  return cases;
+}
+
+void require_tracer_for_pins(const Plan& plan, const Profiler& profiler) {
+  for (const PlannedCase& planned : plan.cases()) {
+    if (profiler.tracer.empty() && planned.program->pins.has(Source::thread_schedule))
+      throw machine_error(fmt::format(
+          "{} needs `pin: [thread-schedule]`, which is not available here: {}\n`samegrind "
+          "doctor` shows what works here.",
+          planned.program->name, profiler.why_no_tracer));
+  }
+}
+
+Plan::Plan(const ExpandedSuite& suite, const Selection& selection, bool has_tracer)
+    : suite_(suite),
+      cases_(select_cases(suite, selection)),
+      setting_indexes_(chosen_settings(suite, selection.settings)),
+      programs_in_suite_(program_numbers(suite).size()) {
+  for (const size_t index : setting_indexes_) settings_.push_back(suite.settings[index]);
+  if (size() > most_runs) {
+    throw input_error(fmt::format("the plan has {} runs; the most is {}", with_commas(size()),
+                                  with_commas(most_runs)));
+  }
+  std::tie(first_cell_, end_cell_) = cells_in(selection.shard.value_or(Shard{}));
+  for (size_t i = 0; i < cases_.size(); ++i) {
+    const Program& program = *cases_[i].program;
+    cases_[i].traced_pins = traced_pins_of(program, has_tracer);
+    if (cells_of(i) > 0)
+      cases_[i].environments = environments(
+          with_pins(variables_for(*cases_[i].subject), program.pins - cases_[i].traced_pins),
+          suite.settings);
+  }
+}
+
+PlannedRun Plan::run(size_t index) const {
+  const size_t cell = index / repeats();
+  return {cell / settings_.size(), cell % settings_.size(),
+          static_cast<unsigned>(index % repeats())};
+}
+
+std::pair<size_t, size_t> Plan::cells_in(const Shard& shard) const {
+  const auto end_of = [&](size_t index) {
+    return (cell_count() * index + shard.count - 1) / shard.count;
+  };
+  return {end_of(shard.index - 1), end_of(shard.index)};
+}
+
+size_t Plan::cells_of(size_t subject) const {
+  const auto within = [&](size_t cell) { return std::clamp(cell, first_cell_, end_cell_); };
+  return within((subject + 1) * settings_.size()) - within(subject * settings_.size());
+}
+
+size_t Plan::first_run_of(size_t subject) const {
+  return std::clamp(subject * settings_.size(), first_cell_, end_cell_) * repeats();
+}
+
+std::vector<Setting> Plan::settings_of_shard() const {
+  std::vector<Setting> used;
+  for (size_t cell = first_cell_; cell < std::min(end_cell_, first_cell_ + settings_.size());
+       ++cell)
+    used.push_back(settings_[cell % settings_.size()]);
+  return used;
+}
+
+std::string Plan::folder_of(const PlannedRun& run) const {
+  return ResultsFolder::run_folder(cases_[run.subject].subject->key(), settings_[run.setting].name,
+                                   run.repeat);
+}
+
+size_t Plan::layout_of(const PlannedRun& run) const {
+  const std::string& name = cases_[run.subject].subject->id.name;
+  const size_t shift = name.empty() ? 0 : digest_of(name).low % layout_count;
+  const size_t cells = programs_in_suite_ * suite_.settings.size();
+  const size_t cell =
+      cases_[run.subject].index_in_suite * suite_.settings.size() + setting_indexes_[run.setting];
+  // A step of a whole round would give every repeat the same layout.
+  const size_t step = cells % layout_count == 0 ? cells + 1 : cells;
+  return (shift + cell + run.repeat * step) % layout_count;
+}
+
+const Strings& Plan::environment_of(const PlannedRun& run) const {
+  return cases_[run.subject].environments[setting_indexes_[run.setting]];
+}
+
+std::string Plan::label_of(const PlannedRun& run) const {
+  return fmt::format("{}, {}, repeat {}", cases_[run.subject].subject->label(),
+                     settings_[run.setting].name, run.repeat);
+}
+
+Job Plan::describe(const PlannedRun& run, const Profiler& profiler,
+                   const ResultsFolder& results) const {
+  const PlannedCase& planned = cases_[run.subject];
+  const Setting& setting = settings_[run.setting];
+  Job job(*planned.subject, profiler);
+  job.setting = setting.name;
+  job.cpu = setting.cpu;
+  job.hwcaps = setting.hwcaps;
+  job.is_optional = setting.is_optional;
+  job.traced_pins =
+      planned.traced_pins | (run.further == Sampling::pinned ? pins_for_totals : Sources{});
+  job.library_debug = library_debug_for(planned.policy);
+  // The library moves what the loader costs, and a 32-bit program complains of it.
+  job.preloads_fork = planned.program->golden_level() != GoldenLevel::process &&
+                      (profiler.tracer.empty() || !planned.limits.empty());
+  job.repeat = run.repeat;
+  job.timeout = std::min(job.timeout, run.timeout);
+  job.probe = run.probe;
+  job.environment = environment_of(run);
+  job.root = results.path();
+  job.folder = folder_of(run);
+  job.layout = layout_of(run);
+  job.compress = suite().compress;
+  results.make_run(job.folder);
+  return job;
+}
+
+Sample Plan::stand_in(const PlannedRun& run, const ResultsFolder& results) const {
+  const Case& subject = *cases_[run.subject].subject;
+  const Setting& setting = settings_[run.setting];
+  Sample sample{subject.program->name, setting.name, run.repeat, results.path(), folder_of(run)};
+  sample.case_id = subject.id;
+  sample.cpu = setting.cpu;
+  sample.is_optional = setting.is_optional;
+  sample.state = subject.skipped ? SampleState::skipped : SampleState::failed;
+  if (setting.is_optional && (subject.can_run() || run.setting != 0))
+    sample.state = SampleState::left_out;
+  sample.inputs = std::make_shared<const RunInputs>();
+  if (subject.problem && run.repeat == 0 && !sample.is_left_out())
+    sample.findings = with_levels({*subject.problem}, cases_[run.subject].policy);
+  for (Finding& finding : sample.findings) finding.setting = setting.name;
+  return sample;
+}
+
+}  // namespace samegrind

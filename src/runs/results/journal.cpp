@@ -1,0 +1,129 @@
+#include "runs/results/journal.h"
+
+#include "base/files.h"
+#include "runs/results/records.h"
+#include "runs/results/secret_paths.h"
+
+namespace samegrind {
+namespace {
+
+template <typename Part>
+using Parts = std::map<Digest, std::shared_ptr<const Part>>;
+
+/// Makes `run` refer to its part by a digest, and gives the part's own line if it is new.
+template <typename Part, typename Encode>
+std::string share(const char* kind, std::shared_ptr<const Part>& part, Parts<Part>& known,
+                  codec::Value& run, Encode encode) {
+  if (!part) return "";
+  const codec::Value json = encode(*part);
+  const auto [it, is_new] = known.try_emplace(digest_of(json.dump()), part);
+  part = it->second;
+  run[kind] = codec::encode(it->first);
+  return is_new ? record_line(kind, json) : "";
+}
+
+template <typename Part>
+void remember(const RecordLine& record, Parts<Part>& known) {
+  known[digest_of(record.json)] = std::make_shared<const Part>(record.as<Part>());
+}
+
+template <typename Part>
+std::shared_ptr<const Part> recall(const char* kind, const codec::Value& run,
+                                   const Parts<Part>& known) {
+  return run.contains(kind) ? known.at(codec::decode_digest(run.at(kind))) : nullptr;
+}
+
+}  // namespace
+
+JournalContent salvage_journal(const std::string& path, const Variables& secrets) {
+  JournalContent content;
+  if (!is_file(path)) return content;
+  Parts<GoldenSample> golden_parts;
+  Parts<RunInputs> inputs;
+  Parts<Findings> attribution;
+  const std::string root = real_path(parent_folder(path));
+  content.skipped_lines = read_records(path, Damage::skip, [&](const RecordLine& record) {
+    if (record.kind == "heading") {
+      content.header = record.as<JournalHeader>();
+    } else if (record.kind == "settings") {
+      content.settings = record.as<SettingsRecord>();
+    } else if (record.kind == "golden") {
+      remember(record, golden_parts);
+    } else if (record.kind == "inputs") {
+      auto files = record.as<RunInputs>();
+      for (FileDigests* some : {&files.others, &files.opened})
+        *some = reveal_secrets(*some, secrets);
+      inputs[digest_of(record.json)] = std::make_shared<const RunInputs>(std::move(files));
+    } else if (record.kind == "attribution") {
+      remember(record, attribution);
+    } else if (record.kind == "run") {
+      const codec::Value json = record.value();
+      Sample run{.root = root};
+      codec::decode(json, run);
+      run.golden = recall("golden", json, golden_parts);
+      run.inputs = recall("inputs", json, inputs);
+      run.attribution = recall("attribution", json, attribution);
+      content.runs.push_back(std::move(run));
+    } else if (record.kind == "program") {
+      const auto program = record.as<CaseRecord>();
+      content.cases[program.name] = program;
+    }
+  });
+  return content;
+}
+
+PlanRecord read_plan(const std::string& path) {
+  PlanRecord plan;
+  read_records(path, Damage::refuse, [&](const RecordLine& record) {
+    if (record.kind == "plan") plan = record.as<PlanRecord>();
+  });
+  return plan;
+}
+
+AddressPlaces read_places(const std::string& path, const std::string& program) {
+  AddressPlaces places;
+  read_records(path, Damage::refuse, [&](const RecordLine& record) {
+    if (record.kind != "origins") return;
+    auto entry = record.as<std::pair<std::string, AddressPlaces>>();
+    if (entry.first == program) places = std::move(entry.second);
+  });
+  return places;
+}
+
+Journal::Journal(std::string path, const PlanRecord& plan, JournalContent& content)
+    : path_(std::move(path)), secrets_(plan.suite.written.secrets) {
+  std::string text = record_of("heading", content.header.value_or(JournalHeader{})) +
+                     record_of("plan", plan) + record_of("settings", content.settings);
+  for (Sample& run : content.runs) text += lines_of(run);
+  for (const auto& [key, record] : content.cases) text += record_of("program", record);
+  write_file(path_, text);
+}
+
+void Journal::add(Sample& run) {
+  const std::lock_guard lock(mutex_);
+  append_to_file(path_, lines_of(run));
+}
+
+void Journal::add(const CaseRecord& program) {
+  const std::lock_guard lock(mutex_);
+  append_to_file(path_, record_of("program", program));
+}
+
+void Journal::add(const std::string& program, const AddressPlaces& places) {
+  const std::lock_guard lock(mutex_);
+  append_to_file(path_, record_of("origins", std::pair(program, places)));
+}
+
+std::string Journal::lines_of(Sample& run) {
+  codec::Value json = codec::encode(run);
+  std::string lines = share("golden", run.golden, golden_parts_, json, codec::encode<GoldenSample>);
+  lines += share("inputs", run.inputs, inputs_, json, [&](RunInputs files) {
+    for (FileDigests* some : {&files.others, &files.opened})
+      *some = conceal_secrets(*some, secrets_);
+    return codec::encode(files);
+  });
+  lines += share("attribution", run.attribution, attribution_, json, codec::encode<Findings>);
+  return lines + record_line("run", json);
+}
+
+}  // namespace samegrind

@@ -1,0 +1,156 @@
+#include "tools/hunt/hunted_program.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/libraries.h"
+#include "engine/own_code.h"
+#include "engine/valgrind/environment.h"
+#include "engine/valgrind/helpers.h"
+#include "suite/cpu_features.h"
+
+namespace samegrind {
+namespace {
+
+uint64_t scrambled(unsigned variant, unsigned index) {
+  return digest_of(fmt::format("{} {}", variant, index)).low;
+}
+
+/// In basic blocks; nothing for the profiler's own length. A race between two neighbouring lines
+/// needs a slice that ends between them.
+std::optional<uint64_t> time_slice(unsigned schedule, uint64_t instructions) {
+  if (schedule == 0 || schedule % 3 == 1) return std::nullopt;
+  constexpr uint64_t instructions_a_block = 5;
+  constexpr uint64_t most_slices = 5000;
+  // A power of two, so that a few instructions more do not change what a variant stands for.
+  const uint64_t shortest =
+      std::max<uint64_t>(std::bit_floor(instructions / instructions_a_block / most_slices), 128);
+  return shortest * (schedule % 3 == 2 ? 1 : 8) + scrambled(schedule, 0) % shortest;
+}
+
+/// The suite's settings, and each usual candidate on top of the first.
+std::vector<Setting> settings_to_try(std::vector<Setting> settings) {
+  // Another path on another processor is no flake.
+  std::erase_if(settings, [cpu = settings.front().cpu](const Setting& setting) {
+    return setting.cpu != cpu;
+  });
+  for (const Setting& candidate : candidate_settings()) {
+    Setting setting = settings.front();
+    setting.name = candidate.name;
+    setting.hwcaps.insert(setting.hwcaps.end(), candidate.hwcaps.begin(), candidate.hwcaps.end());
+    const auto same = [&](const Setting& s) {
+      return s.hwcaps == setting.hwcaps && s.env == setting.env;
+    };
+    if (std::none_of(settings.begin(), settings.end(), same))
+      settings.push_back(std::move(setting));
+  }
+  return settings;
+}
+
+}  // namespace
+
+HuntedProgram::HuntedProgram(const PlannedCase& planned, const std::vector<Setting>& settings,
+                             bool has_tracer, Symbolizer& symbolizer)
+    : subject(*planned.subject),
+      program(*planned.program),
+      policy(planned.policy),
+      traced(has_tracer ? traceable_sources | Sources{Source::paths} : Sources{}),
+
+      settings_(settings_to_try(settings)),
+      variables_(variables_for(subject)) {
+  variable = variable - program.pins - (Sources{Source::paths} - traced);
+  if (policy.level_of(Check::cpu_invariance) == Level::off || program.dispatches ||
+      settings_.size() == 1)
+    variable = variable - Sources{Source::cpu_features};
+  const ElfFile* file = symbolizer.file(program.executable);
+  if (file == nullptr) return;
+  is_static = file->is_static();
+  has_debug_information =
+      file->section(".debug_info") != nullptr || file->section(".gnu_debuglink") != nullptr;
+  if (is_static) {
+    // These reach libc's own code too, which only debug information tells from the program's.
+    const Sources reach = {Source::environment, Source::cpu_features};
+    unpin(pinned - traced - (has_debug_information ? reach : Sources{}));
+  } else if (const Section* interpreter = file->section(".interp");
+             interpreter != nullptr && file->is_position_independent() &&
+             !is_system_program(program.executable)) {
+    loader = interpreter->bytes.substr(0, interpreter->bytes.find('\0'));
+  }
+}
+
+void HuntedProgram::unpin(Sources sources) {
+  pinned = pinned - sources;
+  variable = variable - sources;
+}
+
+Job HuntedProgram::describe(const Conditions& conditions, const Profiler& profiler) const {
+  Job run(subject, profiler);
+  Strings& args = run.profiler_args;
+  // The jumps show which branch decides.
+  args.insert(args.begin(), "--collect-jumps=yes");
+  args.insert(args.end(), conditions.profiler_args.begin(), conditions.profiler_args.end());
+  if (conditions.varied.has(Source::heap_layout)) {
+    constexpr uint64_t usual = 0x4000000;
+    constexpr uint64_t page = 0x10000;
+    args.push_back(fmt::format("--aspace-minaddr={:#x}",
+                               usual + page * (1 + scrambled(conditions.variant, 0) % 0x1000) +
+                                   uint64_t{0x1000} * (conditions.variant / 2 % 16)));
+  }
+  if (conditions.through_loader()) run.command.insert(run.command.begin(), loader);
+  run.environment = environment_of(conditions);
+  run.cpu = settings_.front().cpu;
+  run.traced_pins = conditions.as_is ? traced_pins_of(program, !traced.empty()) : pinned & traced;
+  run.watches_files = conditions.watches_files;
+  run.hidden_paths = conditions.hidden_paths;
+  // A relative one is the same in every checkout.
+  if (conditions.varied.has(Source::paths) && run.command[0].starts_with('/') &&
+      !is_system_program(program.executable))
+    run.command[0].insert(0, "/proc/self/root");
+  const unsigned schedule =
+      conditions.varied.has(Source::thread_schedule) ? conditions.variant : conditions.schedule;
+  if (const auto slice = time_slice(schedule, instructions);
+      slice && is_scheduled() && can_set_time_slice(profiler))
+    args.push_back(fmt::format("--scheduling-quantum={}", *slice));
+  if (!conditions.as_is) run.variation = {conditions.varied, conditions.variant, schedule};
+  return run;
+}
+
+size_t HuntedProgram::setting_index(unsigned variant) const {
+  // Only x86 has candidates.
+  return settings_.size() == 1 ? 0 : 1 + (variant - 1) % (settings_.size() - 1);
+}
+
+std::string HuntedProgram::setting_of(unsigned variant) const {
+  const Setting& setting = settings_[setting_index(variant)];
+  return setting.hwcaps.empty() ? setting.name
+                                : fmt::format("{} ({})", setting.name, join(setting.hwcaps, ","));
+}
+
+Strings HuntedProgram::environment_of(const Conditions& conditions) const {
+  std::vector<Setting> settings = settings_;
+  const size_t chosen =
+      conditions.varied.has(Source::cpu_features) ? setting_index(conditions.variant) : 0;
+  if (conditions.placebo) {
+    const Strings& kept = settings.front().hwcaps;
+    for (std::string& entry : settings[chosen].hwcaps) {
+      if (std::find(kept.begin(), kept.end(), entry) == kept.end()) entry = lower_case(entry);
+    }
+  }
+  const Sources pins = is_static ? Sources{} : (conditions.as_is ? program.pins : pinned) - traced;
+  Variables variables = variables_;
+  if (!conditions.as_is && pins.has(Source::heap_layout)) preload(variables, blocks_library_name);
+  Strings environment = environments(with_pins(variables, pins), settings)[chosen];
+  for (unsigned i = 0;
+       conditions.varied.has(Source::environment) && i <= (conditions.variant - 1) % 7; ++i) {
+    const uint64_t drawn = scrambled(conditions.variant, i + 1);
+    const std::string entry =
+        fmt::format("{}_SAMEGRIND_{}={}", static_cast<char>('A' + drawn % 26), i,
+                    std::string(drawn / 26 % 90, static_cast<char>('a' + drawn % 23)));
+    environment.insert(std::lower_bound(environment.begin(), environment.end(), entry), entry);
+  }
+  return environment;
+}
+
+}  // namespace samegrind

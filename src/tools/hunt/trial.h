@@ -1,0 +1,69 @@
+// One run of a hunt: what was varied for it, and what was measured.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/tracer_report.h"
+#include "judge/difference/aspects.h"
+#include "model/variation.h"
+
+namespace samegrind {
+
+/// From this variant on the program is started through its loader, which then places it as it would
+/// a library. That is the only way to move an executable: Valgrind has one address for them all.
+constexpr unsigned first_loader_variant = 1'000'000;
+
+struct Conditions {
+  /// As `run` would have it, without the hunt's pins.
+  bool as_is = false;
+  Sources varied;
+  unsigned variant = 0;
+  /// Of the profiler's heap; by default another for each run.
+  std::optional<size_t> layout;
+  /// The CPU setting is misspelt, so that glibc ignores it and only the variable's text differs.
+  bool placebo = false;
+  /// With any, the run only serves to explain others.
+  Strings profiler_args;
+  /// The seed of the schedule, if that is another than the usual one although it is not `varied`.
+  unsigned schedule = 0;
+  /// For `file-state`.
+  bool watches_files = false;
+  Strings hidden_paths;
+
+  [[nodiscard]] bool through_loader() const { return variant >= first_loader_variant; }
+  [[nodiscard]] Conditions with(Sources sources) const {
+    return {.varied = sources,
+            .variant = variant,
+            .schedule = schedule,
+            .hidden_paths = sources.has(Source::file_state) ? hidden_paths : Strings()};
+  }
+};
+
+struct Trial {
+  Conditions conditions;
+  /// Its findings are those of `run` and `format`, without their levels.
+  Sample measured;
+  /// It ran under pins that were given up since, or only served to test them.
+  bool set_aside = false;
+  AspectDigests aspects;
+  /// Stands for what each function of a library cost; nothing if `run` would not judge that.
+  std::optional<Digest> libraries;
+  FileUse files;
+  /// In the code that the hunt judges.
+  uint64_t instructions = 0;
+  /// In libraries, without the loader and our own; and of that, in what may be a CPU's variant.
+  uint64_t library_instructions = 0;
+  uint64_t variant_instructions = 0;
+  /// One for each split function.
+  Findings splits;
+};
+
+using Trials = std::vector<const Trial*>;
+
+/// Costs inside libraries only count where nothing but what changes by itself was varied: any other
+/// heap, environment or CPU is meant to move them.
+Aspects differing(const Trial& a, const Trial& b, const Aspects& ignored = {});
+
+}  // namespace samegrind
