@@ -23,18 +23,58 @@ bool has_run_any(const Tally& tally, Source source, Strings names) {
   });
 }
 
-/// Repeats that agree prove nothing of these two: they may have begun within one second, and they
-/// ran on one machine.
-bool follows_clock_or_machine(const Program& program, const CaseId& id, const RunFiles& files) {
-  const Harness* harness = harness_named(id.source);
-  const bool asks_about_processors =
-      harness != nullptr && harness->asks_about_processors
-          ? has_run_any(files.tally, Source::cpu_count, {"GOMP_parallel", "__kmpc_fork_call"})
-          : files.used.asks_about_processors;
-  return (asks_about_processors && !program.pins.has(Source::cpu_count)) ||
-         (!program.pins.has(Source::time) &&
-          has_run_any(files.tally, Source::time,
-                      {"time_syscall", "__gettimeofday_syscall", "__clock_gettime"}));
+/// Not by the C library for itself, as its allocator does for a random key.
+bool is_asked_for(const Tally& tally, Source source, const OwnCode& own) {
+  const Strings names = entry_points_of(source);
+  for (const auto& [caller, function] : tally.functions) {
+    for (const auto& [callee, call] : function.calls) {
+      if ((callee.object != caller.object || (own.has(caller.object) && caller.file != "???")) &&
+          is_among(without_version(callee.name), names))
+        return true;
+    }
+  }
+  return false;
+}
+
+bool reads_cycle_counter(const Tally& own, Symbolizer& symbolizer) {
+  for (const auto& [key, function] : own.functions) {
+    const ElfFile* file = key.file != "???" ? symbolizer.file(key.object) : nullptr;
+    for (const auto& [site, costs] : function.sites) {
+      const std::string_view code = file != nullptr ? file->code_at(site.address) : "";
+      if (code.starts_with("\x0f\x31") || code.starts_with("\x0f\x01\xf9")) return true;
+    }
+  }
+  return false;
+}
+
+/// Those that have a hand in the run. Repeats that agree prove nothing of them: they may have begun
+/// within one second or drawn the same lot, and they ran on one machine.
+Sources sources_used(const Sample& sample, const RunFiles& files, Symbolizer& symbolizer) {
+  const Harness* harness = harness_named(sample.case_id.source);
+  const Tally before_exec = tally_of(files.before_exec, first_event(files.profiles),
+                                     [](std::string_view) { return false; });
+  Sources used;
+  const auto add_if = [&](Source source, bool is_used) {
+    if (is_used) used = used | Sources{source};
+  };
+  for (const Tally* tally : {&files.tally, &before_exec}) {
+    add_if(Source::cpu_count,
+           harness != nullptr && harness->asks_about_processors
+               ? has_run_any(*tally, Source::cpu_count, {"GOMP_parallel", "__kmpc_fork_call"})
+               : files.used.asks_about_processors);
+    add_if(Source::time,
+           has_run_any(*tally, Source::time,
+                       {"time_syscall", "__gettimeofday_syscall", "__clock_gettime"}));
+    for (const Source source : {Source::getrandom, Source::pid})
+      add_if(source, is_asked_for(*tally, source, sample.own));
+  }
+  add_if(Source::time, reads_cycle_counter(files.own_tally, symbolizer));
+  // A harness may read these for itself.
+  add_if(Source::getrandom, harness == nullptr && (files.used.sought.contains("/dev/urandom") ||
+                                                   files.used.sought.contains("/dev/random")));
+  add_if(Source::thread_schedule,
+         sample.threaded || std::ranges::any_of(files.before_exec, &Profile::has_threads));
+  return used;
 }
 
 }  // namespace
@@ -64,8 +104,8 @@ void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files, 
   }
   for (const auto& [key, function] : files.own_tally.functions)
     sample.own_instructions += function.self[0];
-  sample.needs_pins =
-      sample.has_free_threads() || follows_clock_or_machine(program, sample.case_id, files);
+  sample.needs_pins = sample.has_free_threads() ||
+                      !(sources_used(sample, files, symbolizer) - program.pins).empty();
   sample.digests.own_costs = digest_of_own(files.own_tally, true);
   sample.digests.own_calls = digest_of_own(files.own_tally, false);
 }

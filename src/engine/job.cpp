@@ -63,7 +63,11 @@ Command command_of(const Job& run, const char* profile, const char* log) {
                         run.path_of(run_file::tracer_log),
                         {run.watches_files, run.hidden_paths, run.path_of(run_file::stand_ins),
                          run.program->read_only},
-                        run.served};
+                        run.served,
+                        // The user has not asked for that pin, so it must not make a deadline pass.
+                        !run.variation && !run.program->pins.has(Source::time) &&
+                            !run.program->pins.has(Source::thread_schedule) &&
+                            run.traced_pins.has(Source::time)};
   Command command{
       .words = traced(*run.profiler, tracing,
                       profiler_command(*run.profiler, run.profiler_args, output, run.command)),

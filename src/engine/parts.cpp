@@ -258,6 +258,13 @@ std::string dump_name(const Part& part) {
   return name.starts_with("Metadata: ") ? "" : name;
 }
 
+bool starts_a_child(const Profile& profile, const Part& part) {
+  static const Strings starters = split("fork _Fork vfork posix_spawn posix_spawnp __spawni", " ");
+  return std::ranges::any_of(part.blocks, [&](const Block& block) {
+    return is_among(without_version(key_of(profile, block.function).name), starters);
+  });
+}
+
 }  // namespace
 
 bool drop_inherited_parts(Profile& profile) {
@@ -302,6 +309,7 @@ void each_measurement(
     }
   }
   if (names.empty()) return visit(id.name, profiles);
+  bool has_children = false;
   for (const std::string& name : names) {
     std::vector<Profile> dumped;
     for (const auto& [profile, parts] : dumps[name]) {
@@ -312,11 +320,20 @@ void each_measurement(
         if (part.has_column("instr")) drop_calls_from_outside(part, copy, "");
         if (part.has_column("instr") && !skips_functions) drop_earlier_stubs(part);
         drop_calls_in_progress(part);
+        has_children = has_children || starts_a_child(copy, part);
       }
       recount_system_calls(copy);
     }
     visit(name, dumped);
   }
+  // No profile tells which dump its process was started in, so their work is judged as one.
+  std::vector<Profile> children;
+  for (const Profile& profile : has_children ? profiles : std::span<const Profile>()) {
+    if (std::ranges::all_of(profile.parts,
+                            [](const Part& part) { return dump_name(part).empty(); }))
+      children.push_back(profile);
+  }
+  if (!children.empty()) visit("(child processes)", children);
 }
 
 }  // namespace samegrind

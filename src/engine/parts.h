@@ -21,7 +21,7 @@ bool drop_inherited_parts(Profile& profile);
 bool narrow_to(const CaseId& id, const std::vector<Profile*>& profiles);
 
 /// Shows `visit` each measurement of a run, with its parts: the id, or else the dumps of each
-/// name that the program gave, or else the whole program.
+/// name that the program gave and the children that those start, or else the whole program.
 void each_measurement(
     const Case& subject, std::span<const Profile> profiles,
     const std::function<void(const std::string& name, std::span<const Profile> parts)>& visit);

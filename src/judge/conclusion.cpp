@@ -336,7 +336,7 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
   drop_repeated_attribution(report.findings);
   if (report.complete) require_usable_runs(plan, report);
   add_reproducers(record.invocation, report);
-  take_sources(report, plan.expanded().cases, judged.sources_of_shards);
+  take_sources(report, plan.expanded(), judged.sources_of_shards);
 
   const std::string patch = proposed_goldens(plan, judged, report);
   if (!patch.empty()) report.patch = results_file::patch;

@@ -27,8 +27,10 @@ struct Baseline {
   std::map<std::string, Strings> listed;
   /// See `counting_version`.
   bool has_old_counts = false;
-  /// This command has built both sides, so a build that is stale or has other flags is its concern.
+  /// This command has built both sides, so other flags of the compiler are its concern.
   bool is_built_here = false;
+  /// The checkout once more, if a fresh build of it gives other programs than its own build has.
+  const Baseline* fresh_build = nullptr;
   /// What a report should say of it.
   Findings notes;
 

@@ -160,7 +160,7 @@ struct Sample {
   /// the cell's repeats have what those came to.
   std::vector<MeasuredCost> costs;
   Sampling sampling = Sampling::none;
-  /// Its costs could follow chance, the clock or the number of processors.
+  /// Its costs could follow a source of variation that the suite does not pin.
   bool needs_pins = false;
   /// It started another process or another program.
   bool has_children = false;

@@ -6,7 +6,7 @@
 namespace samegrind::tracer_log {
 
 /// Before the rest, on standard error.
-constexpr std::string_view speaker = "samegrind-tracer: ";
+constexpr std::string_view log_prefix = "samegrind-tracer: ";
 /// It could not do what it was asked, and has ended the run.
 constexpr std::string_view error = "error: ";
 /// Something was out of its reach.

@@ -192,7 +192,8 @@ class GroupWriter {
       if (by_profile) lead = finding->profile + ": ";
       const bool has_counts_by_setting =
           finding->growth && distinct(group_, &Finding::setting).size() > 1;
-      if (finding->setting != first_.setting || has_counts_by_setting)
+      if (!finding->setting.empty() &&
+          (finding->setting != first_.setting || has_counts_by_setting))
         lead = finding->setting + ": ";
       if (finding->program != first_.program) lead = finding->program + ": ";
       page_.line("  " + lead + shortened(message_of(*finding)));

@@ -83,6 +83,22 @@ Base::Base(const Suite& suite, const std::string& ref, Variables defines, Execut
   checkout_ = unedited_commit(executor_, repository_);
 }
 
+Base::Base(const Base& base, std::unique_ptr<Tree> built)
+    : repository_(base.repository_),
+      commit_(base.commit_),
+      defines_(base.defines_),
+      executor_(base.executor_),
+      listener_{base.listener_.progress},
+      tree_(std::move(built)) {}
+
+void Base::build_checkout(const Suite& suite) {
+  listener_.progress("building the checkout");
+  std::unique_ptr<Tree> fresh = samegrind::build_checkout(suite, repository_, executor_);
+  if (!fresh) return;
+  fresh_build_.reset(new Base(*this, std::move(fresh)));
+  baseline_.fresh_build = &fresh_build_->baseline_;
+}
+
 void Base::prepare(const Plan& plan, const Profiler& profiler) {
   checkout_plan_ = &plan;
   const auto is_judged = [](const PlannedCase& planned) {
@@ -90,19 +106,20 @@ void Base::prepare(const Plan& plan, const Profiler& profiler) {
   };
   if (plan.runs_of_shard() == 0 || std::ranges::none_of(plan.cases(), is_judged)) return;
   require_programs_inside(plan, repository_);
-  listener_.progress("building the base " + baseline_.name);
-  const Tree& tree = tree_.emplace(executor_, repository_, commit_);
-  if (const std::optional<Finding> failure = build(suite_in(tree, plan.suite(), defines_))) {
+  if (fresh_build_) fresh_build_->prepare(plan, profiler);
+  Strings borrowed;
+  if (const std::optional<Finding> failure = tree_ ? std::nullopt : build(borrowed)) {
     for (const PlannedCase& planned : plan.cases())
       baseline_.cases[planned.program->name].failure = failure;
     return;
   }
-  // Its programs did not exist before the build.
+  const Tree& tree = *tree_;
   suite_ =
       base_suite_of(plan, tree, suite_in(tree, plan.suite(), defines_), profiler.path, executor_);
   baseline_.listed = suite_.listed;
   for (const auto& [key, problem] : suite_.problems)
     baseline_.cases[key].failure = failure_of_base(baseline_.name, {}, problem);
+  for (const std::string& path : borrowed) suite_.borrowed.push_back(shown_path(path));
   if (!suite_.borrowed.empty())
     baseline_.notes = {
         note(fmt::format("{} lacks {}, and was given a copy from the checkout", baseline_.name,
@@ -128,17 +145,19 @@ void Base::prepare(const Plan& plan, const Profiler& profiler) {
       executor_, listener);
 }
 
-std::optional<Finding> Base::build(const std::optional<Suite>& own_suite) {
-  const Tree& tree = tree_.value();
+std::optional<Finding> Base::build(Strings& borrowed) {
+  listener_.progress("building the base " + baseline_.name);
+  const Tree& tree = *(tree_ = std::make_unique<Tree>(executor_, repository_, commit_));
   const Suite& present = checkout_plan_->suite();
+  const std::optional<Suite> own_suite = suite_in(tree, present, defines_);
   if (tree.path().size() != repository_.size())
     listener_.remark(
         "no folder with a path as short as the checkout's can be made, so the base may differ by a "
         "few instructions");
   // The base's own commands, since a change may lie in the flags that they give.
   const auto& commands = own_suite && own_suite->build ? own_suite->build : present.build;
-  auto failure =
-      build_in(tree.roots(), present, commands.value_or(std::vector<BuildCommand>()), executor_);
+  auto failure = build_in(tree.roots(), present, commands.value_or(std::vector<BuildCommand>()),
+                          executor_, borrowed);
   if (!failure) return std::nullopt;
   if (const Strings& missing = tree.missing_submodules(); !missing.empty())
     failure->last_words.push_back("Submodules that are not checked out here: " + list_of(missing));
@@ -165,6 +184,7 @@ const CellTotals* Base::totals_for(const PlannedRun& run) const {
 }
 
 bool Base::measure(const std::vector<PlannedRun>& runs) {
+  if (fresh_build_ && !fresh_build_->measure(runs)) return false;
   const bool is_first = repeats_.empty();
   std::vector<PlannedRun> own;
   std::map<Cell, Sampling> cells;
@@ -221,24 +241,28 @@ bool Base::settle(const std::map<Cell, Sampling>& cells) {
   return true;
 }
 
-bool Base::settle_both_sides(Measurer& checkout, const std::vector<SampledCell*>& cells) {
+bool Base::settle_again(const std::vector<SampledCell*>& cells, Sampling had, Sampling wanted) {
   std::map<Cell, Sampling> asked;
-  const auto ask = [&](const SampledCell& cell, Sampling had, Sampling wanted) {
-    const CellTotals* totals = totals_for(cell.first);
-    if (totals != nullptr && totals->sampling == had) asked[cell_of(cell.first).value()] = wanted;
-  };
   for (const SampledCell* cell : cells) {
-    if (checkout.has_tracer() && cell->needs_further_runs())
-      ask(*cell, Sampling::repeats, Sampling::pinned);
+    const CellTotals* totals = totals_for(cell->first);
+    if (totals != nullptr && totals->sampling == had) asked[cell_of(cell->first).value()] = wanted;
   }
-  if (!settle(std::exchange(asked, {}))) return false;
+  return settle(asked) && (!fresh_build_ || fresh_build_->settle_again(cells, had, wanted));
+}
+
+bool Base::settle_both_sides(Measurer& checkout, const std::vector<SampledCell*>& cells) {
+  std::vector<SampledCell*> some = cells;
+  std::erase_if(some, [&](const SampledCell* cell) {
+    return !checkout.has_tracer() || !cell->needs_further_runs();
+  });
+  if (!settle_again(some, Sampling::repeats, Sampling::pinned)) return false;
   for (SampledCell* cell : cells) cell->hold_against(totals_for(cell->first));
   if (!settle_totals(checkout, cells)) return false;
   // The pins may break the checkout, though the base bears them.
-  for (const SampledCell* cell : cells) {
-    if (cell->totals.sampling != Sampling::pinned) ask(*cell, Sampling::pinned, Sampling::unpinned);
-  }
-  return settle(asked);
+  some = cells;
+  std::erase_if(some,
+                [](const SampledCell* cell) { return cell->totals.sampling == Sampling::pinned; });
+  return settle_again(some, Sampling::pinned, Sampling::unpinned);
 }
 
 void Base::finish() {
@@ -248,7 +272,7 @@ void Base::finish() {
 
 /// A path that is written out in a script or a build leads there from the base too.
 std::optional<Finding> Base::use_of_checkout(const Samples& runs) {
-  const Roots roots = tree_.value().roots();
+  const Roots roots = tree_->roots();
   const auto failure = [&](const char* verb, const std::string& path) {
     return Finding{
         .message = fmt::format(

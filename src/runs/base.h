@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,8 @@ class Base {
   /// It grows with each of the two calls below. Its files last as long as this does.
   [[nodiscard]] const Baseline& baseline() const { return baseline_; }
 
+  /// Throws an input error if it does not build.
+  void build_checkout(const Suite& suite);
   /// Builds the commit, and finds there the cases whose totals the checkout's plan judges. The plan
   /// and the profiler must outlive the calls below, which return false after an interrupt.
   void prepare(const Plan& plan, const Profiler& profiler);
@@ -36,13 +39,18 @@ class Base {
   void finish();
 
  private:
+  /// A fresh build of the checkout, which is measured like a base; see `Baseline::fresh_build`.
+  Base(const Base& base, std::unique_ptr<Tree> built);
+
   /// By the indexes of a case and a setting in the base's own plan.
   using Cell = std::pair<size_t, size_t>;
 
-  [[nodiscard]] std::optional<Finding> build(const std::optional<Suite>& own_suite);
+  [[nodiscard]] std::optional<Finding> build(Strings& borrowed);
   /// Nothing if the base lacks the case.
   [[nodiscard]] std::optional<Cell> cell_of(const PlannedRun& run) const;
   [[nodiscard]] const CellTotals* totals_for(const PlannedRun& run) const;
+  /// Those of these cells of the checkout that it has measured in one way, in another.
+  bool settle_again(const std::vector<SampledCell*>& cells, Sampling had, Sampling wanted);
   /// Each cell, for a checkout that is measured in that way.
   bool settle(const std::map<Cell, Sampling>& cells);
   [[nodiscard]] std::optional<Finding> use_of_checkout(const Samples& runs);
@@ -54,10 +62,11 @@ class Base {
   Listener listener_;
   std::string checkout_;
   Baseline baseline_;
+  std::unique_ptr<Base> fresh_build_;
 
   // `prepare` sets these, as far as it gets.
   const Plan* checkout_plan_ = nullptr;
-  std::optional<Tree> tree_;
+  std::unique_ptr<Tree> tree_;
   BaseSuite suite_;
   std::optional<Plan> plan_;
   TemporaryFolder results_;

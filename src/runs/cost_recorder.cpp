@@ -81,8 +81,7 @@ void CostRecorder::measure(const std::string& name, const Case& subject,
       add("input " + suite_.without_secrets(path.substr(root_.size() + 1)), digest);
   }
   std::optional<int64_t> built;
-  for (const std::string& object : run.own.objects)
-    built = std::max(built, modification_time(object));
+  for (const std::string& object : own.objects) built = std::max(built, modification_time(object));
   for (const auto& [path, lines] : costs.breakdown.sources) {
     if (built && modification_time(join_path(root_, path)) > built)
       recorded.newer_source = shown_path(join_path(root_, path));

@@ -1,7 +1,7 @@
 #include "runs/identity.h"
 
-#include <elf.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -72,6 +72,18 @@ std::string processor_identity(const Program& program, const Setting& setting) {
   return setting.cpu.empty() ? presented : "";
 }
 
+/// Each program inherits them, and may size its work by one.
+std::string resource_limits() {
+  std::string text;
+  for (const auto resource :
+       {RLIMIT_NOFILE, RLIMIT_STACK, RLIMIT_AS, RLIMIT_DATA, RLIMIT_NPROC, RLIMIT_MEMLOCK}) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    text += fmt::format("{} {} ", limit.rlim_cur, limit.rlim_max);
+  }
+  return text;
+}
+
 /// The same files under other paths.
 RunInputs renamed(RunInputs inputs, const std::string& from, const std::string& to) {
   for (FileDigests* files : {&inputs.objects, &inputs.others, &inputs.opened}) {
@@ -86,8 +98,12 @@ RunInputs renamed(RunInputs inputs, const std::string& from, const std::string& 
 RunIdentity::RunIdentity(const Plan& plan, std::string root, const Profiler& profiler,
                          Executor& executor)
     : plan_(plan), root_(std::move(root)), profiler_(profiler), cases_(plan.cases().size()) {
-  const Strings machine = {own_build(), profiler.path, profiler.version, profiler.why_no_tracer,
-                           std::to_string(root_.size())};
+  const Strings machine = {own_build(),
+                           profiler.path,
+                           profiler.version,
+                           profiler.why_no_tracer,
+                           std::to_string(root_.size()),
+                           resource_limits()};
   // The cases of one program load the same.
   std::map<std::string, Strings> libraries;
   for (size_t i = 0; i < cases_.size(); ++i) {
@@ -207,26 +223,11 @@ Strings RunIdentity::links_to(const std::string& library) {
   return known->second;
 }
 
-/// The roots are equally long, and what else follows them is not loaded.
 std::optional<Digest> RunIdentity::loaded_bytes(const std::string& path) {
   if (!is_within(path, root_)) return std::nullopt;
   const std::lock_guard lock(mutex_);
   const auto [known, is_new] = loaded_.try_emplace(path + to_hex(files_.state_of(path), 32));
-  try {
-    if (!is_new || !is_file(path) || read_file(path, 4) != "\177ELF") return known->second;
-    const ElfFile file(path);
-    Hasher hasher;
-    for (const Section& section : file.sections()) {
-      hasher.add(section.name);
-      if ((section.flags & SHF_ALLOC) == 0) continue;
-      hasher.add(section.addresses.end);
-      if (section.type != SHT_NOTE) hasher.add(replace_all(section.bytes, root_ + "/", "/"));
-    }
-    if (!file.sections().empty()) known->second = hasher.finish();
-  } catch (const Error& error) {
-    // One that only looks like a program counts by all its bytes.
-    rethrow_if_machine(error);
-  }
+  if (is_new) known->second = loaded_digest(path, root_);
   return known->second;
 }
 

@@ -44,7 +44,7 @@ class RunIdentity {
  private:
   /// The links beside a library that lead to it. A profile names only the file behind them.
   Strings links_to(const std::string& library);
-  /// Of a program or library in the root: what is loaded of it, whichever root it was built in.
+  /// `loaded_digest` of a file in the root.
   std::optional<Digest> loaded_bytes(const std::string& path);
   void add_rootless(Hasher& hasher, const Strings& texts) const;
 

@@ -167,6 +167,8 @@ Suite load_suite(const std::string& path, const Variables& defines) {
   expander.require_defines_used();
   // CTest's tests have commands of their own.
   suite.secrets = suite.discovery ? defines : expander.secrets();
+  for (Program& program : suite.programs)
+    program.unusable = suite.without_secrets(program.unusable);
   return suite;
 }
 

@@ -7,7 +7,6 @@
 #include "judge/merge.h"
 #include "report/json.h"
 #include "runs/base.h"
-#include "runs/trees/build.h"
 #include "suite/loader.h"
 #include "unit/scripted.h"
 
@@ -100,7 +99,7 @@ git -c user.name=test -c user.email=test@example.invalid commit -qm base)");
     Base base(load(), "HEAD", {}, executor, options.listener);
     options.base = &base;
     options.selection.baseline = base.commit();
-    build_checkout(load(), executor);
+    base.build_checkout(load());
     Report report = run_matrix(load(), options, executor);
     runs_made = executor.started.size();
     return report;

@@ -12,7 +12,6 @@
 #include "report/progress_line.h"
 #include "runs/base.h"
 #include "runs/earlier_results.h"
-#include "runs/trees/build.h"
 #include "suite/values.h"
 
 namespace samegrind {
@@ -96,8 +95,7 @@ ExitStatus run_command(const RunOptions& options) {
           &base.emplace(suite, *options.against, defines_of(input), executor, matrix.listener);
       matrix.selection.baseline = base->commit();
       matrix.invocation.add("--against", base->commit().substr(0, 12));
-      line.show("building the checkout");
-      build_checkout(suite, executor);
+      base->build_checkout(suite);
     } else if (options.baseline) {
       matrix.baseline = baseline_in_folder(*options.baseline, suite, scratch.emplace().path());
       matrix.selection.baseline = identity_of(matrix.baseline);

@@ -16,7 +16,7 @@ constexpr int64_t calendar_start = 1'700'000'000;
 
 int64_t step(const Steering& steering, uint64_t& readings) {
   const uint32_t variant = steering.variant_of(VARY_TIME);
-  if (variant == 0) return millisecond;
+  if (variant == 0) return steering.has_slow_clock ? microsecond : millisecond;
   // From a fast machine with a fine clock to a slow one with a coarse clock.
   constexpr std::array<uint64_t, 5> longest = {200 * microsecond, 8 * millisecond, 20 * microsecond,
                                                40 * millisecond, 2 * millisecond};

@@ -26,6 +26,13 @@ bool is_watchable(const std::string& path) {
          path.find('\n') == std::string::npos;
 }
 
+bool shows_the_machine(const std::string& path) {
+  return path.starts_with("/proc/sys/") || path == "/proc/meminfo" || path == "/proc/loadavg" ||
+         path == "/proc/stat" || path == "/proc/uptime" ||
+         (path.starts_with("/sys/") && !path.starts_with("/sys/devices/system/cpu/") &&
+          !path.starts_with("/sys/fs/cgroup/"));
+}
+
 /// `real` is where the run finds the path.
 void report_use(const Steering& steering, const std::string& path, const std::string& real,
                 PathArgument::Use use, int flags) {
@@ -67,6 +74,9 @@ void use_path(const Steering& steering, Call& call, const PathArgument& argument
   if (steering.watches_files &&
       (path == "/proc/cpuinfo" || path.starts_with("/sys/devices/system/cpu/")))
     steering.say(tracer_log::processors, "");
+  // What the kernel shows of the machine, and not of a process, is an input like any file.
+  if (steering.watches_files && argument.use == opens && shows_the_machine(path))
+    steering.say(tracer_log::read, path);
   if (!is_watchable(path)) return;
   const int flags = argument.use == opens ? call.int_argument(argument.index + 1) : 0;
   if (changes_read_only(steering, path, argument.use, flags)) return call.answer(-EROFS);

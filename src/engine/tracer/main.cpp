@@ -43,6 +43,8 @@ char** read_options(char** words, Steering& steering) {
       steering.variant = number;
     } else if (word.starts_with("--schedule=")) {
       steering.schedule = number;
+    } else if (word == "--slow-clock") {
+      steering.has_slow_clock = true;
     } else if (word == "--watch-files") {
       steering.watches_files = true;
     } else if (word.starts_with("--hide=")) {

@@ -24,7 +24,7 @@ void Steering::say(std::string_view kind, const std::string& text) const {
   const std::string line = std::string(kind) + text + "\n";
   if (!said.insert(line).second) return;
   FILE* file = log.empty() ? nullptr : std::fopen(log.c_str(), "ae");
-  std::fputs((file != nullptr ? line : std::string(tracer_log::speaker) + line).c_str(),
+  std::fputs((file != nullptr ? line : std::string(tracer_log::log_prefix) + line).c_str(),
              file != nullptr ? file : stderr);
   if (file != nullptr) std::fclose(file);
 }

@@ -27,6 +27,8 @@ struct Steering {
   uint32_t variant = 0;
   /// Under the pin `thread-schedule`: 0 takes the tasks in turn, and any other number is a seed.
   uint32_t schedule = 0;
+  /// The pinned clock moves a microsecond at each reading, and not a millisecond.
+  bool has_slow_clock = false;
   bool watches_files = false;
   /// Absolute paths that the run is to find free, and the folder that takes what it puts there.
   std::vector<std::string> hidden;

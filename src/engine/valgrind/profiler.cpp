@@ -51,7 +51,7 @@ void find_tracer(Profiler& profiler) {
 
 /// From the log of a run under the tracer.
 Digest build_in(std::string_view log, const Profiler& profiler) {
-  const std::string lead = fmt::format("{}{}", tracer_log::speaker, tracer_log::started);
+  const std::string lead = fmt::format("{}{}", tracer_log::log_prefix, tracer_log::started);
   Strings paths = {profiler.path, profiler.tracer};
   for (const std::string& line : split(log, "\n")) {
     if (line.starts_with(lead)) paths.push_back(line.substr(lead.size()));
@@ -169,6 +169,7 @@ Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& 
   }
   if (tracing.variation && tracing.variation->schedule != 0)
     all.push_back(fmt::format("--schedule={}", tracing.variation->schedule));
+  if (tracing.has_slow_clock) all.emplace_back("--slow-clock");
   if (tracing.files.is_on) all.emplace_back("--watch-files");
   if (tracing.files.is_on && !tracing.files.read_only.empty())
     all.push_back("--read-only=" + tracing.files.read_only);
@@ -185,7 +186,7 @@ Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& 
 std::string tracer_error_in(std::string_view text) {
   while (!text.empty()) {
     std::string_view line = take_line(text);
-    if (line.starts_with(tracer_log::speaker)) line.remove_prefix(tracer_log::speaker.size());
+    if (line.starts_with(tracer_log::log_prefix)) line.remove_prefix(tracer_log::log_prefix.size());
     if (line.starts_with(tracer_log::error))
       return std::string(line.substr(tracer_log::error.size()));
   }

@@ -80,6 +80,7 @@ struct Tracing {
   std::string log;
   FileWatch files;
   std::vector<ServedFile> served;
+  bool has_slow_clock = false;
 };
 
 /// The words of a profiler's command, after those of the tracer if that has anything to do.

@@ -89,6 +89,7 @@ class RegressionJudge {
     for (const Samples& repeats : by_setting(in_.runs)) {
       const CellTotals* before = in_.baseline.totals(subject_.key(), repeats[0]->setting);
       const CellTotals after = totals_of(repeats);
+      if (!are_comparable(*repeats[0], before, after)) break;
       for (const MeasuredCost& cost : after.costs) judge_measurement({*repeats[0], before, cost});
       const std::string gone =
           compares_ && before != nullptr
@@ -161,15 +162,51 @@ class RegressionJudge {
           "measured under the pins");
     if (subject_.id.name.empty() && any(&Sample::lacks_work_before_exec))
       add_note("without the tracer, what a process does before it calls exec is not in the totals");
-    const std::string& newer = in_.runs[0]->newer_source;
-    if (newer.empty()) return;
-    if (!in_.baseline.is_built_here)
-      return add_note(newer + " is newer than the program; build first, since only --against does");
-    refuse(fmt::format("The build is stale: {} is newer than the program, and `build` left that "
-                       "as it was.",
-                       newer),
-           "Remove the build's output and run again. If this comes back, the build lacks a "
-           "dependency on that file.");
+    if (in_.runs[0]->sampling == Sampling::pinned)
+      add_note(
+          "its totals come from further runs with a fixed clock, schedule and random numbers, "
+          "since it or its baseline could vary");
+    if (const std::string& newer = in_.runs[0]->newer_source;
+        !newer.empty() && !in_.baseline.is_built_here)
+      add_note(newer + " is newer than the program; build first, since only --against does");
+  }
+
+  /// Whether the totals are those of the present sources, and were measured like the baseline's.
+  bool are_comparable(const Sample& run, const CellTotals* before, const CellTotals& after) {
+    const auto is_pinned = [](const CellTotals& totals) {
+      return totals.sampling == Sampling::pinned;
+    };
+    if (compares_ && before != nullptr && is_pinned(*before) && !is_pinned(after)) {
+      refuse(fmt::format("{} was measured under the pins, and the program no longer can be, so "
+                         "their totals cannot be compared.",
+                         in_.baseline.name),
+             "Either it now fails with `pin: all`, or this machine lacks the tracer; see "
+             "`samegrind doctor`. --against REF measures both sides without the pins.");
+      return false;
+    }
+    const Baseline* fresh = in_.baseline.fresh_build;
+    const CellTotals* wanted =
+        fresh != nullptr ? fresh->totals(subject_.key(), run.setting) : nullptr;
+    if (wanted == nullptr || is_pinned(*wanted) != is_pinned(after)) return true;
+    for (const MeasuredCost& cost : after.costs) {
+      const MeasuredCost* other = wanted->cost_of(cost.name);
+      for (const auto& [metric, limit] : in_.planned.limits_of(cost.name)) {
+        if (other == nullptr || !other->metrics.contains(metric) || !cost.metrics.contains(metric))
+          continue;
+        const Range here = cost.range_of(metric);
+        const Range there = other->range_of(metric);
+        if (!limit.grows_too_much({here.high, there.low}) &&
+            !limit.grows_too_much({there.high, here.low}))
+          continue;
+        refuse(fmt::format("The build is stale: {} came to {} here, but to {} in a fresh build of "
+                           "the same sources.",
+                           metric, text_of(here), text_of(there)),
+               "Remove the build's output and run again. If this stays, your build uses an option "
+               "or an ignored file that `build` does not give the base.");
+        return false;
+      }
+    }
+    return true;
   }
 
   void refuse(std::string message, std::string advice) {

@@ -268,7 +268,9 @@ std::vector<CtestTest> ctest_tests(const Discovery& discovery, CommandRunner& ru
   Strings words = {"ctest", "--show-only=json-v1"};
   if (!discovery.config.empty()) words.insert(words.end(), {"-C", discovery.config});
   const Printed answer = run_tool(runner, words, discovery.folder);
-  const nlohmann::json json = nlohmann::json::parse(answer.output, nullptr, false);
+  // It first complains of each expression that it cannot compile.
+  const size_t start = std::min(("\n" + answer.output).find("\n{"), answer.output.size());
+  const nlohmann::json json = nlohmann::json::parse(answer.output.substr(start), nullptr, false);
   if (!answer.ending.exited_with(0) || !json.is_object())
     throw input_error(fmt::format("{}: ctest {} in {} and listed no tests\n{}", discovery.place,
                                   describe(answer.ending), folder,

@@ -45,7 +45,7 @@ std::map<std::string, FileTime> build_times(const Report& report, const Cases& c
 }
 
 /// A shard cannot know which lines the findings of `merge` will point at.
-void note_contents(const Matrix& shard, const Workspace& workspace,
+void note_contents(const Suite& suite, const Matrix& shard, const Workspace& workspace,
                    std::map<std::string, FileTime>& built, std::set<Digest>& contents) {
   std::set<std::string> seen;
   for (const Sample& run : shard.runs) {
@@ -54,21 +54,23 @@ void note_contents(const Matrix& shard, const Workspace& workspace,
         stored_breakdown(run.root, run.costs[0].breakdown).value_or(Breakdown{});
     for (const auto& [path, lines] : costs.sources) {
       const std::string file = join_path(workspace.root(), path);
-      contents.insert(digest_of(quotable_text(workspace, file, built[run.program])));
+      const std::string text = quotable_text(workspace, file, built[run.program]);
+      // `merge` does not know the secrets, so it must not quote a file that has one.
+      if (suite.without_secrets(text) == text) contents.insert(digest_of(text));
     }
   }
 }
 
 }  // namespace
 
-void take_sources(Report& report, const Cases& cases,
+void take_sources(Report& report, const ExpandedSuite& suite,
                   const std::optional<MeasuredSources>& of_shards) {
   struct Wanted {
     std::set<uint64_t> lines;
     FileTime built = INT64_MAX;
   };
   std::map<std::string, Wanted> files;
-  std::map<std::string, FileTime> built = build_times(report, cases);
+  std::map<std::string, FileTime> built = build_times(report, suite.cases);
   const auto want = [&](const SourceLine& at, const std::string& subject) {
     if (at.line == 0) return;
     Wanted& file = files[at.file];
@@ -86,7 +88,7 @@ void take_sources(Report& report, const Cases& cases,
       for (const Payer& payer : total.growth->payers) want(payer.place.source, total.program);
     }
     if (!report.matrix->shard.empty())
-      note_contents(*report.matrix, workspace, built, taken.contents);
+      note_contents(suite.written, *report.matrix, workspace, built, taken.contents);
   }
   for (const auto& [file, wanted] : files) {
     const std::string text = quotable_text(workspace, file, wanted.built);
@@ -94,8 +96,10 @@ void take_sources(Report& report, const Cases& cases,
     std::string_view rest = text;
     for (uint64_t number = 1; !rest.empty(); ++number) {
       const std::string_view line = take_line(rest);
+      // A build may have written a secret into a source file.
       if (wanted.lines.contains(number))
-        taken.lines[{file, number}] = replace_all(line.substr(0, 300), "\t", "    ");
+        taken.lines[{file, number}] = replace_all(
+            suite.written.without_secrets(std::string(line)).substr(0, 300), "\t", "    ");
     }
   }
 }

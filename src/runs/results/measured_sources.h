@@ -11,7 +11,7 @@ namespace samegrind {
 
 /// Fills in `report.sources` for the places that the report points at. `merge` has no programs to
 /// hold the files against, and goes by what its shards took.
-void take_sources(Report& report, const Cases& cases = {},
+void take_sources(Report& report, const ExpandedSuite& suite = {},
                   const std::optional<MeasuredSources>& of_shards = {});
 
 /// All that these results folders have taken.

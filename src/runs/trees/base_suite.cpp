@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/keys.h"
 #include "base/phrases.h"
 #include "engine/executor.h"
 #include "engine/libraries.h"
@@ -20,8 +21,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view between_words = " =@<,;|&()";
+
 Program moved_into(const Tree& tree, const Program& present) {
   Program program = tree.roots().moved(present);
+  // From the tree, a relative path that leaves the checkout would lead elsewhere.
+  for (std::string& word : program.command) {
+    const size_t start = word.find('=') + 1;
+    const std::string path = normal_path(join_path(present.cwd, word.substr(start)));
+    if (word.substr(start).starts_with("../") && is_within(present.cwd, tree.roots().from) &&
+        !is_within(path, tree.roots().from))
+      word.replace(start, std::string::npos, path);
+  }
   program.executable = real_path(join_path(program.cwd, program.command.at(0)));
   for (std::string& entry : program.own) {
     // A library's file has its version in its name.
@@ -33,69 +44,137 @@ Program moved_into(const Tree& tree, const Program& present) {
   return program;
 }
 
-/// What the program names in the checkout, and the tree lacks.
-Strings lacking_in(const Tree& tree, const Program& program) {
+/// The files and folders of the checkout that the program names.
+std::set<std::string> named_by(const Tree& tree, const Program& program) {
   Strings paths = files_named_by(program);
   paths.push_back(program.stdin_path);
-  for (const std::string& word : program.command) paths.push_back(join_path(program.cwd, word));
+  for (const std::string& word : program.command) {
+    for (const std::string& piece : split(word, between_words))
+      paths.push_back(join_path(program.cwd, piece));
+    paths.push_back(join_path(program.cwd, word));
+  }
   for (const auto& [name, value] : program.env) {
     if (contains(value, "/")) paths.push_back(join_path(program.cwd, value));
   }
-  std::set<std::string> lacking;
+  std::set<std::string> named;
   for (std::string& path : paths) {
     path = normal_path(path);
     if (path.ends_with('/')) path.pop_back();
-    if (path_exists(path) && !path_exists(tree.roots().moved(path))) lacking.insert(path);
+    if (path_exists(path) && is_within(path, tree.roots().from)) named.insert(path);
   }
-  return {lacking.begin(), lacking.end()};
+  return named;
 }
 
 /// Tells the checkout's code, which the base must not get, from its inputs.
 class CodeTest {
  public:
-  /// Where the command begins with a program from elsewhere, that may be an interpreter, and the
-  /// first file of the project is then its script.
+  /// The first file of the project after an interpreter is its script.
   CodeTest(const Program& program, const std::string& repository) {
+    static const Strings shells = split("sh bash dash zsh ksh . source", " ");
+    static const Strings interpreters =
+        split("python pypy perl ruby node lua luajit php tclsh awk gawk java Rscript", " ");
+    bool awaits_script = false;
     for (const std::string& word : program.command) {
-      Strings pieces = split(word, " =@;|&()");
-      pieces.insert(pieces.begin(), word);
-      for (const std::string& piece : pieces) {
+      const bool is_path = is_file(join_path(program.cwd, word));
+      for (const std::string& piece : is_path ? Strings{word} : split(word, between_words)) {
         const std::string path = normal_path(join_path(program.cwd, piece));
-        if (script_.empty() && is_file(path) && is_within(path, repository)) script_ = path;
+        const std::string name(file_name(piece));
+        const bool interprets =
+            is_among(name.substr(0, name.find_first_of("0123456789")), interpreters);
+        if (is_file(path) && is_within(path, repository) && !interprets) {
+          if (std::exchange(awaits_script, false)) scripts_.insert(path);
+          is_interpreted_ = is_interpreted_ || (is_executable(path) && read_file(path, 2) == "#!");
+        } else if (interprets || is_among(name, shells)) {
+          awaits_script = true;
+          is_interpreted_ = is_interpreted_ || interprets;
+        } else if (find_on_path(piece)) {
+          awaits_script = false;
+        }
       }
     }
   }
 
   bool operator()(const std::string& path) const {
+    static const Strings kinds =
+        split(".py .pyc .pl .pm .rb .js .mjs .cjs .lua .php .tcl .awk .jar .class .R .sh", " ");
     if (!is_file(path)) return false;
     const std::string start = read_file(path, 4);
-    const fs::path kind = fs::path(script_).extension();
-    return path == script_ || start == "\177ELF" || start.starts_with("#!") ||
-           (!kind.empty() && fs::path(path).extension() == kind);
+    return scripts_.contains(path) || start == "\177ELF" ||
+           (start.starts_with("#!") && is_executable(path)) ||
+           ((is_interpreted_ || !scripts_.empty()) &&
+            is_among(fs::path(path).extension().string(), kinds));
   }
 
  private:
-  std::string script_;
+  std::set<std::string> scripts_;
+  bool is_interpreted_ = false;
 };
 
-/// A link that leaves the checkout stays a link, as the path behind it would be the same for both.
-void copy_into(const Tree& tree, const std::string& path, const CodeTest& is_code) {
-  const std::string copy = tree.roots().moved(path);
-  make_folders(parent_folder(copy));
-  if (fs::is_symlink(path) && (is_folder(path) || !is_within(real_path(path), tree.roots().from))) {
-    fs::create_symlink(tree.roots().moved(real_path(path)), copy);
-  } else if (is_folder(path)) {
-    make_folders(copy);
-    for (const std::string& name : list_folder(path))
-      copy_into(tree, join_path(path, name), is_code);
-  } else if (is_file(path) && !is_code(path)) {
-    fs::copy_file(path, copy);
+/// Gives the tree copies of the inputs that it lacks.
+class Lender {
+ public:
+  Lender(const Tree& tree, CommandRunner& runner) : roots_(tree.roots()) {
+    for (const std::string& name : tree.tracked_files(runner)) {
+      if (!path_exists(join_path(roots_.from, name)))
+        moved_.emplace(file_name(name), join_path(roots_.to, name));
+    }
   }
+
+  /// Of a folder that the tree has, only the rest. Returns whether it lacked anything.
+  [[nodiscard]] bool lend(const std::string& path, const CodeTest& is_code) const {
+    const std::string copy = roots_.moved(path);
+    const bool is_lacking = !fs::exists(fs::symlink_status(copy));
+    if (is_lacking) make_folders(parent_folder(copy));
+    // A link that leaves the checkout stays a link, as the path behind it would be the same for
+    // both.
+    if (fs::is_symlink(path) && (is_folder(path) || !is_within(real_path(path), roots_.from))) {
+      if (is_lacking) fs::create_symlink(roots_.moved(real_path(path)), copy);
+      return is_lacking;
+    }
+    if (is_folder(path) && (is_lacking || is_folder(copy))) {
+      make_folders(copy);
+      bool lacked = is_lacking;
+      for (const std::string& name : list_folder(path))
+        lacked = (name != ".git" && lend(join_path(path, name), is_code)) || lacked;
+      return lacked;
+    }
+    if (!is_lacking || !is_file(path)) return false;
+    if (!is_code(path)) return fs::copy_file(path, copy);
+    // Code that has only moved to another folder is the base's own under that name.
+    if (const std::string* own = find_value(moved_, std::string(file_name(path)));
+        own != nullptr && is_file(*own))
+      fs::copy_file(*own, copy);
+    return false;
+  }
+
+ private:
+  Roots roots_;
+  /// The tree's files that the checkout lacks, by their names.
+  std::map<std::string, std::string> moved_;
+};
+
+/// The present command, with the base's word for each that names code which the base lacks. So the
+/// inputs stay the same where only the executable or the script has another name now.
+std::optional<Strings> with_earlier_code(const Program& present, const Program& earlier,
+                                         const Strings& lacking) {
+  Strings command = present.command;
+  for (size_t i = 0; i < command.size(); ++i) {
+    Strings pieces = split(command[i], between_words);
+    pieces.push_back(command[i]);
+    const auto names_code = [&](const std::string& piece) {
+      return is_among(normal_path(join_path(present.cwd, piece)), lacking);
+    };
+    if (std::ranges::none_of(pieces, names_code)) continue;
+    if (i >= earlier.command.size() || (i > 1 && earlier.command.size() != command.size()))
+      return std::nullopt;
+    command[i] = earlier.command[i];
+  }
+  return command;
 }
 
 /// Nothing if the program is new, or has got a problem.
 std::optional<Program> program_in(const Tree& tree, const Program& present, const Cases& wholes,
-                                  BaseSuite& base) {
+                                  const Lender& lender, BaseSuite& base) {
   const auto known = std::find_if(wholes.begin(), wholes.end(), [&](const Case& whole) {
     return whole.program->name == present.name;
   });
@@ -105,30 +184,38 @@ std::optional<Program> program_in(const Tree& tree, const Program& present, cons
   if (present.discovered && (!is_known || !earlier->unusable.empty() || known->skipped))
     return std::nullopt;
   const CodeTest is_code(present, tree.roots().from);
-  const Strings lacking = lacking_in(tree, present);
-  const auto code = std::find_if(lacking.begin(), lacking.end(), is_code);
-  if (code != lacking.end() && !is_known) return std::nullopt;
-
-  for (const std::string& path : lacking) {
-    if (is_code(path) || path_exists(tree.roots().moved(path))) continue;
-    copy_into(tree, path, is_code);
-    base.borrowed.push_back(shown_path(path));
+  const std::set<std::string> named = named_by(tree, present);
+  Strings code;
+  std::ranges::copy_if(named, std::back_inserter(code), [&](const std::string& path) {
+    return is_code(path) && !path_exists(tree.roots().moved(path));
+  });
+  if (!code.empty() && !is_known) return std::nullopt;
+  for (const std::string& path : named) {
+    // A folder around the program is no input, but the project or its build.
+    if (is_code(path) || is_within(present.cwd, path) || (is_within(present.executable, path)))
+      continue;
+    if (lender.lend(path, is_code)) base.borrowed.push_back(shown_path(path));
   }
   make_folders(tree.roots().moved(present.cwd));
   Program program = present;
   // The checkout's set-up would run the checkout's code.
   if (is_known) program.fixture = earlier->fixture;
-  if (code == lacking.end()) {
+  if (code.empty()) {
     if (present.discovered) program.exit_code = earlier->exit_code;
     if (present.discovered && known->problem) base.problems[present.name] = *known->problem;
-  } else if (earlier->unusable.empty()) {
-    // The executable or the script may only have another name now.
-    std::tie(program.command, program.cwd, program.stdin_path, program.own) =
-        std::tie(earlier->command, earlier->cwd, earlier->stdin_path, earlier->own);
-  } else {
+  } else if (!earlier->unusable.empty()) {
     base.problems[present.name] = {
         .message = fmt::format("Its suite has the program, but `build` did not make {}.",
-                               shown_path(*code))};
+                               shown_path(code[0]))};
+  } else if (earlier->cwd != tree.roots().moved(present.cwd)) {
+    std::tie(program.command, program.cwd, program.stdin_path, program.own) =
+        std::tie(earlier->command, earlier->cwd, earlier->stdin_path, earlier->own);
+  } else if (const std::optional<Strings> command = with_earlier_code(present, *earlier, code)) {
+    std::tie(program.command, program.own) = std::tie(*command, earlier->own);
+  } else {
+    base.problems[present.name] = {
+        .message = fmt::format("It lacks {}, and its own command is of another form.",
+                               shown_path(code[0]))};
   }
   if (base.problems.contains(present.name)) return std::nullopt;
   return moved_into(tree, program);
@@ -180,9 +267,10 @@ BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<
   for (Setting& setting : suite.settings) setting.env = tree.roots().moved(setting.env);
 
   BaseSuite base;
+  const Lender lender(tree, executor);
   const Cases earlier = programs_in(tree, present, own_suite, names, executor);
   for (const Program* program : declared) {
-    if (std::optional<Program> found = program_in(tree, *program, earlier, base))
+    if (std::optional<Program> found = program_in(tree, *program, earlier, lender, base))
       suite.programs.push_back(std::move(*found));
   }
   // The base has its own tests, and its compiler has made its own pieces of each region.

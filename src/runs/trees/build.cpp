@@ -1,12 +1,17 @@
 #include "runs/trees/build.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <set>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "runs/cases/ctest.h"
 
 namespace samegrind {
 
@@ -27,6 +32,8 @@ Strings last_words_of_tool(const Printed& printed) {
 
 namespace {
 
+namespace fs = std::filesystem;
+
 /// Runs the commands in turn, up to the first that fails.
 std::optional<BuildFailure> run_build(CommandRunner& runner,
                                       const std::vector<BuildCommand>& commands,
@@ -45,55 +52,116 @@ std::optional<BuildFailure> run_build(CommandRunner& runner,
 }
 
 /// Those of the caller's variables that lead into the checkout, as `NAME=value` for a build in
-/// another tree. One that leads to what that tree lacks, such as a compiler's cache, stays as it
-/// is.
-Strings build_variables_in(const Roots& roots) {
+/// another tree. `lacking` gets the checkout's paths that the tree does not have.
+Strings build_variables_in(const Roots& roots, std::set<std::string>& lacking) {
   Strings variables;
   for (const std::string& entry : callers_variables()) {
     const std::string name = entry.substr(0, entry.find('='));
-    const bool names_output = name.ends_with("TARGET_DIR") || name.ends_with("BUILD_DIR");
-    const std::string moved = roots.moved(
-        entry, [&](const std::string& path) { return names_output || path_exists(path); });
+    bool lacks_any = false;
+    std::string moved = roots.moved(entry, [&](const std::string& path) {
+      if (path_exists(path)) return true;
+      // A compiler's cache and an installed tool are no code of the project.
+      if (contains(name, "CACHE") || name.ends_with("HOME") ||
+          (contains(path.substr(roots.to.size()), "/.") && !name.ends_with("_DIR")))
+        return false;
+      if (name != "PATH") lacking.insert(roots.from + path.substr(roots.to.size()));
+      return lacks_any = true;
+    });
+    // The tree's own build comes first, but a toolchain may lie in the checkout.
+    if (name == "PATH" && lacks_any) moved += ":" + entry.substr(name.size() + 1);
     if (moved != entry) variables.push_back(moved);
   }
   return variables;
 }
 
-/// Make knows only the dependencies that its file lists, and neither flags nor variables are among
-/// those. Nothing if the suite does not run it, or there is no earlier build.
-std::optional<std::vector<BuildCommand>> full_build_of(const Suite& suite) {
-  const auto is_built = [](const Program& program) { return program.unusable.empty(); };
-  if (!suite.discovery && std::none_of(suite.programs.begin(), suite.programs.end(), is_built))
-    return std::nullopt;
-  std::vector<BuildCommand> commands = suite.build.value_or(std::vector<BuildCommand>());
-  bool has_make = false;
-  for (auto& [words, written] : commands) {
-    if (file_name(words.at(0)) != "make") continue;
-    words.insert(words.begin() + 1, "--always-make");
-    has_make = true;
+bool has_earlier_build(const Suite& suite) {
+  return (suite.discovery && is_ctest_folder(suite.discovery->folder)) ||
+         std::ranges::any_of(suite.programs,
+                             [](const Program& program) { return program.unusable.empty(); });
+}
+
+std::set<std::string> files_in(const std::string& folder) {
+  std::set<std::string> paths;
+  for (const auto& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (!entry.is_symlink() && entry.is_regular_file()) paths.insert(entry.path());
   }
-  return has_make ? std::optional(commands) : std::nullopt;
+  return paths;
+}
+
+/// Whether the checkout has the same programs, libraries and scripts among the files that a build
+/// has `made` in another tree.
+bool has_same_programs(const Roots& roots, const std::set<std::string>& made) {
+  const auto state = [](const std::string& path, const std::string& root) {
+    const std::optional<Digest> loaded = loaded_digest(path, root);
+    return loaded ? *loaded : digest_of(replace_all(read_file(path), root, "\x01"));
+  };
+  return std::ranges::all_of(made, [&](const std::string& path) {
+    const std::string own = roots.from + path.substr(roots.to.size());
+    // CMake's probes of the compiler are no part of the project.
+    if ((!is_executable(path) && !contains(file_name(path), ".so")) ||
+        contains(path, "/CMakeFiles/"))
+      return true;
+    return is_file(own) && state(own, roots.from) == state(path, roots.to);
+  });
 }
 
 }  // namespace
 
-void build_checkout(const Suite& suite, CommandRunner& runner) {
-  // Remaking everything can need tools that an ordinary build does not, such as automake.
-  if (const auto full = full_build_of(suite); full && !run_build(runner, *full, suite.folder))
-    return;
-  if (const auto failure =
-          run_build(runner, suite.build.value_or(std::vector<BuildCommand>()), suite.folder))
-    throw input_error(fmt::format("the checkout does not build: {}\n{}", failure->what,
-                                  suite.without_secrets(join(failure->last_words, "\n"))));
+std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repository,
+                                     CommandRunner& runner) {
+  const std::vector<BuildCommand> commands = suite.build.value_or(std::vector<BuildCommand>());
+  const auto build = [&] {
+    if (const auto failure = run_build(runner, commands, suite.folder))
+      throw input_error(fmt::format("the checkout does not build: {}\n{}", failure->what,
+                                    suite.without_secrets(join(failure->last_words, "\n"))));
+  };
+  const bool may_be_stale = !commands.empty() && has_earlier_build(suite);
+  auto fresh = may_be_stale ? std::make_unique<Tree>(runner, repository) : nullptr;
+  build();
+  if (!fresh) return nullptr;
+  const Roots roots = fresh->roots();
+  const std::set<std::string> sources = files_in(roots.to);
+  Strings borrowed;
+  // It may need a file that git ignores. A base then fails to build too, and says why.
+  if (build_in(roots, suite, commands, runner, borrowed)) return nullptr;
+  std::set<std::string> made = files_in(roots.to);
+  std::erase_if(made, [&](const std::string& path) { return sources.contains(path); });
+  if (has_same_programs(roots, made)) return nullptr;
+  // Only what a compiler has written is made to look old, since a user may have edited any other
+  // file.
+  for (const std::string& path : made) {
+    constexpr std::array<timespec, 2> long_ago = {{{0, UTIME_OMIT}, {1, 0}}};
+    const std::string own = roots.from + path.substr(roots.to.size());
+    const auto is_borrowed = [&](const std::string& other) { return is_within(own, other); };
+    if (is_compiled(own) && std::ranges::none_of(borrowed, is_borrowed))
+      utimensat(AT_FDCWD, own.c_str(), long_ago.data(), 0);
+  }
+  build();
+  return has_same_programs(roots, made) ? nullptr : std::move(fresh);
 }
 
 std::optional<BuildFailure> build_in(const Roots& roots, const Suite& suite,
-                                     std::vector<BuildCommand> commands, CommandRunner& runner) {
+                                     std::vector<BuildCommand> commands, CommandRunner& runner,
+                                     Strings& borrowed) {
   for (auto& [words, written] : commands) {
     for (std::string& word : words) word = roots.moved(word);
   }
   make_folders(roots.moved(suite.folder));
-  auto failure = run_build(runner, commands, roots.moved(suite.folder), build_variables_in(roots));
+  std::set<std::string> lacking;
+  const Strings variables = build_variables_in(roots, lacking);
+  auto failure = run_build(runner, commands, roots.moved(suite.folder), variables);
+  // A variable may name what the build makes, or what it needs and git does not have. Only a
+  // failure tells which.
+  for (const std::string& path : failure ? lacking : std::set<std::string>()) {
+    if (!path_exists(path) || path_exists(roots.moved(path))) continue;
+    make_folders(parent_folder(roots.moved(path)));
+    fs::copy(path, roots.moved(path),
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    borrowed.push_back(path);
+  }
+  if (!borrowed.empty())
+    failure = run_build(runner, commands, roots.moved(suite.folder), variables);
   if (!failure) return std::nullopt;
   for (std::string& line : failure->last_words) line = suite.without_secrets(line);
   return failure;

@@ -1,11 +1,13 @@
 // The user's build.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "base/process/tool.h"
 #include "base/text.h"
 #include "runs/trees/roots.h"
+#include "runs/trees/tree.h"
 
 namespace samegrind {
 
@@ -13,7 +15,12 @@ namespace samegrind {
 Strings last_words_of_tool(const Printed& printed);
 
 /// Throws an input error if it does not build.
-void build_checkout(const Suite& suite, CommandRunner& runner);
+///
+/// No build tool notices all that has changed since an earlier build. So if there is one, the same
+/// sources are built in a fresh tree too, and if that gives other programs, the checkout's are
+/// compiled again. That tree is returned if they differ even then.
+std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repository,
+                                     CommandRunner& runner);
 
 struct BuildFailure {
   /// "`make` exited with status 2".
@@ -21,8 +28,10 @@ struct BuildFailure {
   Strings last_words;
 };
 
-/// Runs those commands of the checkout's suite, or of the tree's own, in another tree.
+/// Runs those commands of the checkout's suite, or of the tree's own, in another tree. `borrowed`
+/// gets what it had to be given copies of.
 std::optional<BuildFailure> build_in(const Roots& roots, const Suite& suite,
-                                     std::vector<BuildCommand> commands, CommandRunner& runner);
+                                     std::vector<BuildCommand> commands, CommandRunner& runner,
+                                     Strings& borrowed);
 
 }  // namespace samegrind

@@ -1,6 +1,12 @@
 #include "runs/trees/roots.h"
 
+#include <elf.h>
+
 #include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "symbols/elf_file.h"
 
 namespace samegrind {
 namespace {
@@ -49,6 +55,22 @@ Program Roots::moved(Program program) const {
     *path = moved(*path);
   program.env = moved(program.env);
   return program;
+}
+
+std::optional<Digest> loaded_digest(const std::string& path, const std::string& root) try {
+  if (!is_file(path) || read_file(path, 4) != "\177ELF") return std::nullopt;
+  const ElfFile file(path);
+  Hasher hasher;
+  for (const Section& section : file.sections()) {
+    hasher.add(section.name);
+    if ((section.flags & SHF_ALLOC) == 0) continue;
+    hasher.add(section.addresses.end);
+    if (section.type != SHT_NOTE) hasher.add(replace_all(section.bytes, root + "/", "/"));
+  }
+  return file.sections().empty() ? std::nullopt : std::optional(hasher.finish());
+} catch (const Error& error) {
+  rethrow_if_machine(error);
+  return std::nullopt;
 }
 
 bool is_within(const std::string& path, const std::string& folder) {

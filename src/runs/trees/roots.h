@@ -2,8 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
+#include "base/digest.h"
 #include "model/suite.h"
 
 namespace samegrind {
@@ -21,6 +23,10 @@ struct Roots {
   [[nodiscard]] Variables moved(Variables variables) const;
   [[nodiscard]] Program moved(Program program) const;
 };
+
+/// Stands for what is loaded of a program or a library, whichever of two equally long roots it was
+/// built in. Nothing for any other file.
+std::optional<Digest> loaded_digest(const std::string& path, const std::string& root);
 
 /// Whether the path is that folder, or lies in it.
 bool is_within(const std::string& path, const std::string& folder);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "base/error.h"
 #include "base/escape.h"
@@ -63,6 +64,18 @@ std::string make_folder_like(const std::string& like, const std::string& seed, s
     throw machine_error(
         fmt::format("{}: cannot create a folder: {}", parent_folder(folder), system_message()));
   return tree = folder;
+}
+
+/// Whether a file that git neither tracks nor ignores is plainly a build's, or samegrind's.
+bool is_output(const std::string& repository, const std::string& path) {
+  for (std::string above = parent_folder(path); is_within(above, repository);
+       above = parent_folder(above)) {
+    for (const char* mark :
+         {"CMakeCache.txt", "build.ninja", "CACHEDIR.TAG", "samegrind-results"}) {
+      if (is_file(join_path(above, mark))) return true;
+    }
+  }
+  return is_compiled(path);
 }
 
 bool is_lfs_pointer(const std::string& path) {
@@ -157,6 +170,41 @@ Tree::Tree(CommandRunner& runner, std::string repository, std::string commit)
     : repository_(std::move(repository)), commit_(std::move(commit)) {
   require_room(folder_.emplace(make_folder_like(repository_, commit_, path_)).path());
   check_out(runner, repository_, commit_, path_);
+}
+
+bool is_compiled(const std::string& path) {
+  const std::string start = is_file(path) ? read_file(path, 8) : "";
+  return start.starts_with("\177ELF") || start == "!<arch>\n" || start.starts_with("BC\xC0\xDE");
+}
+
+Tree::Tree(CommandRunner& runner, std::string repository) : repository_(std::move(repository)) {
+  require_room(folder_.emplace(make_folder_like(repository_, "checkout", path_)).path());
+  check_out(runner, repository_, git(runner, repository_, {"rev-parse", "HEAD"}), path_);
+  const auto listed = [&](const Strings& words) {
+    return split(git(runner, repository_, words), {"\0", 1});
+  };
+  Strings names = listed({"ls-files", "-z", "--recurse-submodules"});
+  for (const std::string& name : tracked_files(runner)) names.push_back(name);
+  for (const std::string& name : listed({"ls-files", "-z", "--others", "--exclude-standard"})) {
+    if (!is_output(repository_, join_path(repository_, name))) names.push_back(name);
+  }
+  for (const std::string& name : std::set(names.begin(), names.end())) {
+    const std::string from = join_path(repository_, name);
+    const std::string to = join_path(path_, name);
+    const bool is_link = std::filesystem::is_symlink(from);
+    if (!is_link && (is_folder(from) || is_folder(to) ||
+                     (is_file(from) && is_file(to) && digest_of_file(from) == digest_of_file(to))))
+      continue;
+    remove_file(to);
+    if (!is_link && !is_file(from)) continue;
+    make_folders(parent_folder(to));
+    std::filesystem::copy(from, to, std::filesystem::copy_options::copy_symlinks);
+    aim_link(to);
+  }
+}
+
+Strings Tree::tracked_files(CommandRunner& runner) const {
+  return split(git(runner, path_, {"ls-tree", "-r", "-z", "--name-only", "HEAD"}), {"\0", 1});
 }
 
 /// A link that names the checkout is to lead into this tree, and one that leaves the checkout to

@@ -16,6 +16,9 @@ namespace samegrind {
 std::string resolve_commit(CommandRunner& runner, const std::string& repository,
                            const std::string& ref);
 
+/// Whether it is an object file, an archive, a library or a program.
+bool is_compiled(const std::string& path);
+
 /// Empty if a file that git tracks has been edited.
 std::string unedited_commit(CommandRunner& runner, const std::string& repository);
 
@@ -28,6 +31,9 @@ class Tree {
   /// wherever such a folder can be made, since programs hold and handle their paths.
   Tree(CommandRunner& runner, std::string repository, std::string commit);
 
+  /// The same for the checkout's sources as they are, without what a build has left among them.
+  Tree(CommandRunner& runner, std::string repository);
+
   /// Empty unless its sources are just that commit's.
   [[nodiscard]] const std::string& commit() const { return commit_; }
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -35,6 +41,9 @@ class Tree {
   [[nodiscard]] Roots roots() const { return {repository_, path_}; }
   /// The submodules that it lacks, since they are not checked out.
   [[nodiscard]] const Strings& missing_submodules() const { return missing_submodules_; }
+
+  /// The files that git tracks in it, from its root.
+  [[nodiscard]] Strings tracked_files(CommandRunner& runner) const;
 
  private:
   void check_out(CommandRunner& runner, const std::string& from, const std::string& commit,
