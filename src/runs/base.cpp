@@ -93,7 +93,8 @@ Base::Base(const Base& base, std::unique_ptr<Tree> built)
 
 void Base::build_checkout(const Suite& suite) {
   listener_.progress("building the checkout");
-  std::unique_ptr<Tree> fresh = samegrind::build_checkout(suite, repository_, executor_);
+  std::unique_ptr<Tree> fresh =
+      samegrind::build_checkout(suite, repository_, executor_, baseline_.notes);
   if (!fresh) return;
   fresh_build_.reset(new Base(*this, std::move(fresh)));
   baseline_.fresh_build = &fresh_build_->baseline_;
@@ -121,9 +122,9 @@ void Base::prepare(const Plan& plan, const Profiler& profiler) {
     baseline_.cases[key].failure = failure_of_base(baseline_.name, {}, problem);
   for (const std::string& path : borrowed) suite_.borrowed.push_back(shown_path(path));
   if (!suite_.borrowed.empty())
-    baseline_.notes = {
+    baseline_.notes.push_back(
         note(fmt::format("{} lacks {}, and was given a copy from the checkout", baseline_.name,
-                         plan.suite().without_secrets(list_of(suite_.borrowed, 10))))};
+                         plan.suite().without_secrets(list_of(suite_.borrowed, 10)))));
 
   // The base only has to run. Its totals are planned as if they were judged, like the checkout's.
   const Levels checks = {{"program", Level::off},

@@ -228,7 +228,7 @@ printf 'CFLAGS = -g\napp: app.c\n' >Makefile; sed -i '1s/.*/build: make/' samegr
 touch -d 2001-01-01 app.c Makefile samegrind.yaml; touch -d 2002-01-01 app; sed -i s/1000/2000/ size.h)");
   EXPECT_THAT(against().found("regression", "function"), ElementsAre("shout"));
   in_repo(
-      R"(sed -i "1s/.*/build: [[sh, -c, 'test -e app || make']]/" samegrind.yaml; commit; touch -d 2000-01-01 app)");
+      R"(sed -i "1s/.*/build: [[sh, -c, 'test -e app || make']]/" samegrind.yaml; commit; sed -i s/2000/500/ size.h)");
   EXPECT_THAT(against().found("regression", "message"),
               ElementsAre(HasSubstr("The build is stale")));
 }

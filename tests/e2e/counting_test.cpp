@@ -148,10 +148,50 @@ TEST_F(CountingOnce, APoolHasTheSameSizeOnEveryMachine) {
   EXPECT_GT(on_one, 7000000) << "two workers, of four million each";
 }
 
-TEST_F(CountingOnce, WorkThatFollowsTheClockIsPinnedEvenIfTheRepeatsAgree) {
-  compile("prog", "int main(void) { for (long i = time(0) / 86400 % 97; i > 0; --i) sink += i; }");
+TEST_F(CountingOnce, WorkThatFollowsTheClockOrChanceIsPinnedEvenIfTheRepeatsAgree) {
+  compile("prog", R"c(#include <sys/random.h>
+#define IS(name) !strcmp(argv[1], name)
+int main(int argc, char** argv) {
+  char byte;
+  if (IS("clock") || IS("exec")) sink = clock();
+  if (IS("random")) sink = getrandom(&byte, 1, 0);
+  if (IS("device")) fopen("/dev/urandom", "r");
+  if (IS("pid")) sink = getpid();
+  if (IS("exec")) execl("/bin/true", "true", NULL);
+  sink = (long)malloc(9);
+})c");
+  programs(
+      "", {{"clock", ""}, {"device", ""}, {"exec", ""}, {"none", ""}, {"pid", ""}, {"random", ""}});
+  EXPECT_EQ(
+      must("samegrind run --format json | jq -r '.measurements[] | select(.pinned) | .program'"),
+      "clock\ndevice\nexec\npid\nrandom\n");
+}
+
+TEST_F(CountingOnce, ReadingThePinnedClockOftenDoesNotMakeADeadlinePass) {
+  compile("prog", R"(int main(void) {
+  struct timespec first, last;
+  clock_gettime(CLOCK_MONOTONIC, &first);
+  for (int i = 0; i < 2000; ++i) clock_gettime(CLOCK_MONOTONIC, &last);
+  if (last.tv_sec > first.tv_sec) for (int i = 0; i < 999999; ++i) sink++;
+})");
   programs("", {{"p", ""}});
-  EXPECT_EQ(run().at("/measurements/0/pinned"), "true");
+  must("samegrind run");
+  EXPECT_THAT(count("p"), Lt(1000000));
+}
+
+TEST_F(CountingOnce, TheChildrenThatANamedDumpStartsAreJudged) {
+  compile("prog", R"(#include <sys/wait.h>
+#include <valgrind/callgrind.h>
+int main(void) {
+  CALLGRIND_ZERO_STATS;
+  if (!fork()) { for (int i = 0; i < 200000; ++i) sink = i * sink; _exit(0); }
+  wait(0);
+  CALLGRIND_DUMP_STATS_AT("job");
+})");
+  programs("", {{"p", ""}});
+  const Result result = run();
+  EXPECT_EQ(result.at("/measurements/1/name"), "(child processes)") << result;
+  EXPECT_THAT(std::stoll(result.at("/measurements/1/metrics/instructions")), Ge(1000000));
 }
 
 TEST_F(CountingOnce, ARustTestGetsNoBlockOfTheHeapThatItsHarnessIsUsing) {

@@ -47,6 +47,18 @@ programs: {prog: {command: [./prog, "${size}"], env: {KEY: "${api-key}", HEADER:
   EXPECT_THAT(shell("samegrind merge s1 s2").err, HasSubstr("programs"));
 }
 
+TEST_F(Disclosure, ADefinedValueIsNeitherInAQuotedSourceLineNorInAnError) {
+  compile("prog", "const char* key = \"tangerine\";\nint main(void) {}");
+  suite("repeats: 1", "env: {KEY: '${key}'}");
+  EXPECT_EQ(status_of("run --out before --define key=tangerine"), 0);
+  compile("prog", "const char* key = \"tangerine\";\nint main(void) { while (++sink < 9999) {} }");
+  EXPECT_EQ(status_of("run --baseline before --report html=r.html --define key=tangerine"), 1);
+  EXPECT_THAT(read("r.html"), HasSubstr("${key}&quot;;"));
+  suite("", "stdin: '${key}.txt'");
+  EXPECT_EQ(status_of("run --define key=tangerine"), 2);
+  EXPECT_EQ(files_with("tangerine --exclude=prog --exclude=prog.c"), "");
+}
+
 TEST_F(Disclosure, AHuntNamesNoDefinedValueInTheProfilersCommand) {
   compile("prog", "int main(void) { return sink; }");
   suite("", "env: {KEY: '${key}'}");

@@ -146,6 +146,7 @@ TEST_F(DiscoverRules, EachTestEndsAsItDoesUnderCTest) {
   write_tests(R"cmake(
 test(braces "echo '{ x'" FAIL_REGULAR_EXPRESSION "{ x")
 test(unset [[test -z "$TZ$LC_ALL"]] ENVIRONMENT LANG=C.UTF-8 ENVIRONMENT_MODIFICATION TZ=unset:)
+test(uncompilable true FAIL_REGULAR_EXPRESSION "error (x")
 test(malformed true ENVIRONMENT_MODIFICATION A=append:b)
 test(lacking true REQUIRED_FILES nowhere)
 test(skipping "exit 9" FIXTURES_SETUP a* SKIP_RETURN_CODE 9)
@@ -156,7 +157,7 @@ test(tidy "echo >tidied" FIXTURES_CLEANUP ab)
 )cmake");
   EXPECT_THAT(failing_under_ctest(),
               testing::IsSupersetOf({"braces", "malformed", "lacking", "after-failure"}));
-  EXPECT_THAT(read("ctest.log"), HasSubstr("5 tests failed out of 9"));
+  EXPECT_THAT(read("ctest.log"), HasSubstr("5 tests failed out of 10"));
   must("rm build/tidied");
   const Result result = run("--repeats 1");
   EXPECT_THAT(result.found("run", "program"),

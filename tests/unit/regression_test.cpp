@@ -186,6 +186,21 @@ TEST_F(Regressions, AGoldenFileSaysThatATotalIsPinnedAndAnOldOneThatItsCountWasC
   }
 }
 
+TEST_F(Regressions, APinnedGoldenTotalIsNotComparedWithOneThatThePinsBreak) {
+  scripted_suite("golden_dir: g\nchecks: {attribution: off, determinism: off}",
+                 {{"p", "golden: total"}});
+  script = [](const Job& run) {
+    return ScriptedRun{{"main", run.traced_pins.empty() ? 500 + run.repeat : 1000}};
+  };
+  run_suite({.selection = {.update = true}});
+  script = [](const Job& run) {
+    return ScriptedRun{.main = {"main", 900}, .ending = {.code = run.traced_pins.empty() ? 0 : 1}};
+  };
+  const Report report = run_suite();
+  EXPECT_EQ(report.verdict(), Verdict::fail);
+  EXPECT_THAT(report.findings.at(0).message, HasSubstr("cannot be compared"));
+}
+
 /// `names` call each other in turn.
 Call recursion(const Strings& names, size_t depth) {
   Call call{names[depth % names.size()], 10};

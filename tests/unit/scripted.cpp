@@ -91,16 +91,23 @@ void ScriptedExecutor::start(const Command& command, const Job* run, Supervisor:
     return tools_->submit(command, std::move(done));
   }
   if (run == nullptr) {
-    write_scratch_file(command.stdout_path,
-                       is_among("--version", command.words) ? "valgrind-9.9\n" : "cpuid 0\n");
+    // On this processor, only -AVX2 makes glibc select another function.
+    const bool lacks_avx2 = contains(join(command.environment, " "), "-AVX2,");
+    write_scratch_file(
+        command.stdout_path,
+        is_among("--version", command.words)
+            ? "valgrind-9.9\n"
+            : fmt::format("cpuid 0\nobject /lib/libc.so.6\nmemcpy {:d}\n", lacks_avx2));
     return done({});
   }
   if (started.size() >= most_) return done({Ending::Kind::cancelled});
   started.push_back(run->folder.substr(run->folder.find('/') + 1));
   ScriptedRun scripted = script_(*run);
   scripted.ending.pid = scripted.pid;
-  write_scratch_file(run->path_of(fmt::format("{}.{}", run_file::raw_profile, scripted.pid)),
-                     profile_text(scripted.main, run->program->executable, scripted.split));
+  write_scratch_file(
+      run->path_of(fmt::format("{}.{}", run_file::raw_profile, scripted.pid)),
+      replace_all(profile_text(scripted.main, run->program->executable, scripted.split),
+                  "cmd: prog", "cmd: " + scripted.command));
   write_scratch_file(run->path_of(fmt::format("{}.{}", run_file::raw_log, scripted.pid)), "");
   for (const std::string& file : scripted.read)
     append_to_file(run->path_of(run_file::tracer_log),

@@ -109,7 +109,7 @@ bool has_same_programs(const Roots& roots, const std::set<std::string>& made) {
 }  // namespace
 
 std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repository,
-                                     CommandRunner& runner) {
+                                     CommandRunner& runner, Findings& notes) {
   const std::vector<BuildCommand> commands = suite.build.value_or(std::vector<BuildCommand>());
   const auto build = [&] {
     if (const auto failure = run_build(runner, commands, suite.folder))
@@ -123,8 +123,13 @@ std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repo
   const Roots roots = fresh->roots();
   const std::set<std::string> sources = files_in(roots.to);
   Strings borrowed;
-  // It may need a file that git ignores. A base then fails to build too, and says why.
-  if (build_in(roots, suite, commands, runner, borrowed)) return nullptr;
+  if (const auto failure = build_in(roots, suite, commands, runner, borrowed)) {
+    notes.push_back(
+        note("the checkout's build may be stale, since it does not build without the files that "
+             "git ignores: " +
+             failure->what));
+    return nullptr;
+  }
   std::set<std::string> made = files_in(roots.to);
   std::erase_if(made, [&](const std::string& path) { return sources.contains(path); });
   if (has_same_programs(roots, made)) return nullptr;

@@ -20,7 +20,7 @@ Strings last_words_of_tool(const Printed& printed);
 /// sources are built in a fresh tree too, and if that gives other programs, the checkout's are
 /// compiled again. That tree is returned if they differ even then.
 std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repository,
-                                     CommandRunner& runner);
+                                     CommandRunner& runner, Findings& notes);
 
 struct BuildFailure {
   /// "`make` exited with status 2".
