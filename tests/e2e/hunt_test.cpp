@@ -206,7 +206,9 @@ TEST_F(Hunt, SamegrindsOwnCheckAndSymbolizePass) {
 samegrind check --attribution --check contiguity=off p
 nm prog | grep ' [tT] ' | cut -d' ' -f1 >addresses
 strip --strip-debug "$(command -v samegrind)" -o subject)sh");
-  write("samegrind.yaml", R"(programs:
+  // Each command looks through the temporary folder, which other tests are changing.
+  write("samegrind.yaml", R"(env: {TMPDIR: nowhere}
+programs:
   check: {command: ./subject check -j1 --attribution --check contiguity=off p}
   symbolize: {command: ./subject symbolize -j1 -e prog, stdin: addresses})");
   const Result result = hunt("--vary heap-layout,stack-alignment,heap-contents,time,getrandom=1");

@@ -104,10 +104,8 @@ void ScriptedExecutor::start(const Command& command, const Job* run, Supervisor:
   started.push_back(run->folder.substr(run->folder.find('/') + 1));
   ScriptedRun scripted = script_(*run);
   scripted.ending.pid = scripted.pid;
-  write_scratch_file(
-      run->path_of(fmt::format("{}.{}", run_file::raw_profile, scripted.pid)),
-      replace_all(profile_text(scripted.main, run->program->executable, scripted.split),
-                  "cmd: prog", "cmd: " + scripted.command));
+  write_scratch_file(run->path_of(fmt::format("{}.{}", run_file::raw_profile, scripted.pid)),
+                     profile_text(scripted.main, run->program->executable, scripted.split));
   write_scratch_file(run->path_of(fmt::format("{}.{}", run_file::raw_log, scripted.pid)), "");
   for (const std::string& file : scripted.read)
     append_to_file(run->path_of(run_file::tracer_log),

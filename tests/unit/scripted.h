@@ -42,8 +42,6 @@ struct ScriptedRun {
   pid_t pid = 100;
   /// The files that the tracer sees it read.
   Strings read;
-  /// Unless it is the job's, the run seems to have called `exec`.
-  std::string command = "prog";
 };
 
 using Script = std::function<ScriptedRun(const Job&)>;

@@ -59,8 +59,6 @@ class Trees : public Sandbox {
     }
     if (job.setting == "no-avx2")
       add_up(job.program->cwd + "/no-avx2.txt", run.main.cost, run.read);
-    // After an `exec`, `auto` cannot tell which settings the program can do without.
-    if (!job.program->env.contains("EXEC")) run.command = join(job.command, " ");
     return run;
   }
 
@@ -129,10 +127,14 @@ TEST_F(Trees, UnderAutoTheBaseIsMeasuredUnderJustTheSettingsThatTheCheckoutNeeds
   if (candidate_settings().empty()) GTEST_SKIP() << "no hwcaps on this architecture";
   programs("p: {command: ./p}", "auto");
   commit("echo 500 >no-avx2.txt");
-  EXPECT_THAT(against(), ElementsAre("1000 -> 1000"));
-  EXPECT_THAT(explained, Each(HasSubstr("p, baseline")));
-  programs("p: {command: ./p, env: {EXEC: yes}}", "auto");
+  // The second setting comes in a later wave, and no CPU model in any.
   EXPECT_THAT(against(), ElementsAre("1000 -> 1000", "1000 -> 1500"));
+  using testing::StartsWith;
+  EXPECT_THAT(explained,
+              ElementsAre(StartsWith("the base runs p, baseline"), StartsWith("runs p, baseline"),
+                          StartsWith("the base runs p, no-avx2"), StartsWith("runs p, no-avx2")));
+  EXPECT_THAT(against(true), ElementsAre("1000 -> 1000", "1000 -> 1500"));
+  EXPECT_THAT(explained, IsEmpty());
 }
 
 TEST_F(Trees, AnEarlierBuildIsCompiledAgainIfAFreshOneDiffersAndNoOtherFileIsTouched) {
