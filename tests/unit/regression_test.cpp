@@ -233,6 +233,39 @@ TEST_F(Regressions, InACycleTheFunctionThatMakesMoreCallsPaysForAllThatTheyLeadT
   EXPECT_NEAR(static_cast<double>(growth.payers[0].growth), 6000, 60);
 }
 
+/// `odd` calls `even` so many times. `even` costs `last` where it ends the recursion.
+Call even_and_odd(unsigned depth, uint64_t times, uint64_t last) {
+  if (depth == 0) return {"even", last};
+  Call next = even_and_odd(depth - 1, times, last);
+  next.times = times;
+  return {"even", 100, {{"odd", 90, {next}}}};
+}
+
+TEST_F(Regressions, AFurtherCallInACyclePaysForAllThoughMoreCallsNowEndTheRecursion) {
+  for (const uint64_t last : {10U, 100U, 1000U}) {
+    const Growth growth =
+        change({"main", 5, {even_and_odd(8, 1, last)}}, {"main", 5, {even_and_odd(8, 2, last)}})
+            .findings.at(0)
+            .growth.value();
+    // 255 rounds in the place of 8, and 256 ends in the place of one.
+    const Amount added = 247 * 190 + 255 * Amount{last};
+    EXPECT_TRUE(growth.total.size() == added) << last;
+    ASSERT_EQ(growth.payers.size(), 1) << last;
+    EXPECT_EQ(growth.payers[0].place.function, "odd");
+    EXPECT_TRUE(growth.payers[0].growth == added) << last;
+  }
+}
+
+TEST_F(Regressions, InACycleAFunctionThatCostsMoreInEachCallPaysForThat) {
+  const Growth growth =
+      change({"main", 5, {even_and_odd(8, 2, 10)}}, {"main", 5, {even_and_odd(8, 2, 20)}})
+          .findings.at(0)
+          .growth.value();
+  ASSERT_EQ(growth.payers.size(), 1);
+  EXPECT_EQ(growth.payers[0].place.function, "even");
+  EXPECT_TRUE(growth.payers[0].growth == 2560);
+}
+
 TEST_F(Regressions, NothingToCompareWithIsNeverAPass) {
   scripted_suite("limits: {instructions: 2%}");
   EXPECT_THAT(summary_of_findings(run_suite()), ElementsAre("error regression p/"));

@@ -41,6 +41,7 @@ struct Sums {
   double after = 0;
 
   double& on(bool is_after) { return is_after ? after : before; }
+  [[nodiscard]] double ratio() const { return before > 0 ? after / before : 1; }
   [[nodiscard]] Change rounded() const { return {std::llround(before), std::llround(after)}; }
 };
 
@@ -171,6 +172,11 @@ class PayerFinder {
     std::map<SourceLine, Line> lines;
     std::map<std::string, Callee> callees;
     double excess = 0;
+    /// All that it costs, but for its calls within its group.
+    Sums work;
+    /// The count of those, and their part of `excess`.
+    Sums recursive_calls;
+    double recursive_excess = 0;
   };
 
   static void absorb(Payer& payer, const Payer& other) {
@@ -233,10 +239,19 @@ class PayerFinder {
     return callees;
   }
 
+  [[nodiscard]] Sums times_called(const std::string& name) const {
+    const auto in = [&](const CostGraph& graph) {
+      const CostNode* node = find_value(graph.functions(), name);
+      return node != nullptr ? node->called : 0;
+    };
+    return {in(before_), in(after_)};
+  }
+
   /// `scale` is how many times its earlier work is not held against it. A recursive call is charged
   /// with `depth` times what one call of its callee cost without further recursion.
   [[nodiscard]] Account account_of(const std::string& name, double scale, double depth) const {
     Account account{.callees = callees_of(name)};
+    const double more_often = times_called(name).ratio();
     each_expense(name, [&](const Expense& expense, bool is_after) {
       Callee& callee = account.callees[expense.callee];
       const CostGraph& graph = is_after ? after_ : before_;
@@ -250,7 +265,7 @@ class PayerFinder {
       } else if (expense.own && is_after && callee.count.after > 0) {
         cost = callee.charge(direction_) * expense.count / callee.count.after;
       }
-      const double excess = is_after ? cost : -scale * cost;
+      const double excess = is_after ? cost : -(is_recursive ? more_often : scale) * cost;
       const StackFrame frame = frame_of(name, expense, is_after);
       account.lines.try_emplace(frame.source, Line{frame.function}).first->second.excess += excess;
       Calls& calls = callee.lines[frame.source];
@@ -262,35 +277,56 @@ class PayerFinder {
                                      : expense.cost;
       calls.excess += excess;
       account.excess += excess;
+      if (is_recursive) {
+        account.recursive_calls.on(is_after) += expense.count;
+        account.recursive_excess += excess;
+      } else {
+        account.work.on(is_after) += cost;
+      }
     });
     return account;
   }
 
-  /// Within a cycle, the members that make more calls per call pay for all that those lead to.
-  /// Where that does not explain the cycle's growth, each member pays for its own.
+  /// How many times its earlier work a member of a cycle may do by no doing of its own. That
+  /// follows how often it is called, but a call that ends the recursion has another price than one
+  /// that goes on, so any growth up to that of either kind is explained. An edit explains it
+  /// better.
+  [[nodiscard]] double scale_in_cycle(const std::string& name, const Account& account,
+                                      double of_group) const {
+    const Sums called = times_called(name);
+    const Sums ends{called.before - account.recursive_calls.before,
+                    called.after - account.recursive_calls.after};
+    const bool ends_count = ends.before > 0 && ends.after > 0 && !edit_in(name, {});
+    const auto [least, most] =
+        std::minmax({of_group, called.ratio(), ends_count ? ends.ratio() : of_group});
+    return std::clamp(account.work.ratio(), least, most);
+  }
+
+  /// Within a cycle, the members that make more calls per call pay for all that those lead to, in
+  /// the proportion of those calls. Where there is none, each member pays for its own work.
   [[nodiscard]] std::map<std::string, Account> accounts_of(const Group& group) const {
-    const double scale = group.charged.before > 0 ? group.charged.after / group.charged.before : 1;
+    const double scale = group.charged.ratio();
     std::map<std::string, Account> accounts;
     for (const std::string& name : group.members) accounts[name] = account_of(name, scale, 0);
     if (group.members.size() == 1) return accounts;
 
-    const auto per_call = [&](const std::string& name, double depth) {
-      const double earlier = value_or_empty(before_.functions(), name).called;
-      const double now = value_or_empty(after_.functions(), name).called;
-      return account_of(name, earlier > 0 && now > 0 ? now / earlier : 1, depth);
-    };
-    double unexplained = 0;
-    Sums of_one_level;
-    for (const auto& [name, account] : accounts) {
-      const double without_calls = per_call(name, 0).excess;
-      const double of_calls = per_call(name, 1).excess - without_calls;
-      unexplained += account.excess - without_calls;
-      of_one_level.on(of_calls > 0) += of_calls;
+    double spared = 0;
+    for (const auto& [name, account] : accounts)
+      spared += (scale_in_cycle(name, account, scale) - scale) * account.work.before;
+    // As one member makes more calls, more of another's end the recursion. That saves nothing.
+    std::set<std::string> causes;
+    double of_one_level = 0;
+    for (const std::string& name : group.members) {
+      const double of_calls = account_of(name, scale, 1).recursive_excess;
+      if (of_calls * spared <= 0 || std::abs(of_calls) < 0.001) continue;
+      causes.insert(name);
+      of_one_level += of_calls;
     }
-    const double sum = of_one_level.before + of_one_level.after;
-    if (sum * unexplained <= 0 || 2 * std::abs(sum) < of_one_level.after - of_one_level.before)
-      return accounts;
-    for (auto& [name, account] : accounts) account = per_call(name, unexplained / sum);
+    if (causes.empty()) return accounts;
+    for (auto& [name, account] : accounts) {
+      account = account_of(name, scale_in_cycle(name, account, scale),
+                           causes.contains(name) ? spared / of_one_level : 0);
+    }
     return accounts;
   }
 
