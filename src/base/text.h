@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ std::string_view file_name(std::string_view path);
 
 bool contains(std::string_view text, std::string_view part);
 bool is_among(std::string_view text, const Strings& list);
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts);
 
 /// Shell-style matching; a pattern also matches itself, so that `operator[]` needs no escapes.
 bool matches_glob(const std::string& pattern, const std::string& text);

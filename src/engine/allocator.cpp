@@ -1,11 +1,10 @@
 #include "engine/allocator.h"
 
-#include <algorithm>
-#include <array>
 #include <functional>
 
 #include "base/keys.h"
 #include "engine/libraries.h"
+#include "engine/own_code.h"
 #include "engine/symbolizer.h"
 #include "model/function_names.h"
 #include "symbols/elf_file.h"
@@ -14,15 +13,6 @@ namespace samegrind {
 namespace {
 
 enum class HeapCall { none, request, other };
-
-bool begins_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-  return std::any_of(starts.begin(), starts.end(),
-                     [&](auto start) { return text.starts_with(start); });
-}
-
-bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(text, part); });
-}
 
 /// Without a symbol's version, and without what each allocator puts before the standard names.
 std::string_view plain_heap_name(std::string_view name) {
@@ -45,18 +35,19 @@ HeapCall heap_call_of(const FunctionKey& function) {
   // Placement new only returns its argument.
   if (name.starts_with("operator new"))
     return name.ends_with(", void*)") ? HeapCall::none : HeapCall::request;
-  if (begins_with_any(name, {"__rust_", "__rdl_", "__rg_"})) {
+  if (starts_with_any(name, {"__rust_", "__rdl_", "__rg_"})) {
     if (name.ends_with("_dealloc")) return HeapCall::other;
     const bool asks =
         name.ends_with("_alloc") || name.ends_with("_alloc_zeroed") || name.ends_with("_realloc");
     return asks ? HeapCall::request : HeapCall::none;
   }
   const bool in_library =
-      begins_with_any(file_name(function.object), {"libjemalloc", "libmimalloc", "libtcmalloc"});
+      starts_with_any(file_name(function.object), {"libjemalloc", "libmimalloc", "libtcmalloc"});
   const bool asks = name.starts_with("mi_") &&
-                    has_any(name, {"alloc", "_new", "dup", "memalign"}) &&
-                    !has_any(name, {"_size", "heap_new", "_init", "_stat"});
-  if (asks && (in_library || has_any(name, {"malloc", "calloc", "zalloc", "realloc", "mi_new"})))
+                    contains_any(name, {"alloc", "_new", "dup", "memalign"}) &&
+                    !contains_any(name, {"_size", "heap_new", "_init", "_stat"});
+  if (asks &&
+      (in_library || contains_any(name, {"malloc", "calloc", "zalloc", "realloc", "mi_new"})))
     return HeapCall::request;
   // An allocator's library may replace these too.
   if (in_library && (name == "strdup" || name == "strndup")) return HeapCall::request;
@@ -66,17 +57,12 @@ HeapCall heap_call_of(const FunctionKey& function) {
 /// The slow paths of jemalloc and mimalloc. Other code only calls them if the quick ones are
 /// inlined.
 bool is_allocator_internal(std::string_view name) {
-  return begins_with_any(plain_heap_name(name), {"malloc_default", "_mi_malloc_generic"});
+  return starts_with_any(plain_heap_name(name), {"malloc_default", "_mi_malloc_generic"});
 }
 
 }  // namespace
 
-bool is_loader_work(const FunctionKey& function) {
-  // The program calls this one for its thread-local variables.
-  return begins_with_any(file_name(function.object),
-                         {"ld-linux", "ld-2.", "ld-musl", "ld.so", "ld64.so"}) &&
-         !function.name.starts_with("__tls_get_addr");
-}
+bool is_allocator(const FunctionKey& function) { return heap_call_of(function) != HeapCall::none; }
 
 AllocatorCalls::AllocatorCalls(const Tally& tally) : tally_(tally) {
   std::map<FunctionKey, std::vector<std::pair<FunctionKey, uint64_t>>> callers;
@@ -86,8 +72,7 @@ AllocatorCalls::AllocatorCalls(const Tally& tally) : tally_(tally) {
     }
   }
   const std::function<double(const FunctionKey&)> find = [&](const FunctionKey& key) {
-    const auto [known, is_new] =
-        inside_.try_emplace(key, heap_call_of(key) != HeapCall::none ? 1 : 0);
+    const auto [known, is_new] = inside_.try_emplace(key, is_allocator(key) ? 1 : 0);
     if (!is_new || known->second == 1) return known->second;
     double inside = 0;
     double all = 0;
@@ -106,7 +91,7 @@ double AllocatorCalls::share_inside(const FunctionKey& function) const {
 
 double AllocatorCalls::requests(const FunctionKey& caller, const FunctionKey& callee,
                                 uint64_t count) const {
-  if (share_inside(callee) < 1 || is_loader_work(caller) ||
+  if (share_inside(callee) < 1 || owner_of(caller) == Owner::loader ||
       heap_call_of(callee) != HeapCall::request)
     return 0;
   return static_cast<double>(count) * (1 - share_inside(caller));
@@ -129,7 +114,7 @@ std::string AllocatorCalls::why_uncountable(const OwnCode& own, Symbolizer& symb
     const Section* constants = file->section(".rodata");
     const bool has_allocator =
         file->is_static() ||
-        (constants != nullptr && has_any(constants->bytes, {"<jemalloc>", "mimalloc: "}));
+        (constants != nullptr && contains_any(constants->bytes, {"<jemalloc>", "mimalloc: "}));
     if (has_allocator)
       return name + " has its allocator linked in and is stripped; keep its symbols";
   }

@@ -32,7 +32,7 @@ class AllocatorCalls {
   std::map<FunctionKey, double> inside_;
 };
 
-/// Whether it is the dynamic loader's own work, which follows the machine and not the program.
-bool is_loader_work(const FunctionKey& function);
+/// Whether a program calls it to get memory or to give it back, whoever's code it is.
+bool is_allocator(const FunctionKey& function);
 
 }  // namespace samegrind

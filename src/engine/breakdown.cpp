@@ -20,14 +20,13 @@
 #include "engine/libraries.h"
 #include "engine/own_code.h"
 #include "engine/symbolizer.h"
-#include "engine/valgrind/helpers.h"
 #include "model/function_names.h"
 
 namespace samegrind {
 namespace {
 
 /// One for each metric.
-using Prices = std::valarray<double>;
+using Values = std::valarray<double>;
 
 /// glibc has a variant of some functions for each kind of processor: `__strlen_avx2` is `strlen`.
 std::string name_as_called(const FunctionKey& function) {
@@ -58,7 +57,8 @@ class BreakdownBuilder {
       : in_(input),
         tally_(tally_of(input.profiles, counted_events(input.profiles), filter_of(input.own),
                         TallyDetail::flow)),
-        allocator_(tally_) {}
+        allocator_(tally_),
+        is_in_own_object_(functions_in(input.own)) {}
 
   MeasuredCosts build() {
     if (in_.symbolizer != nullptr)
@@ -72,35 +72,41 @@ class BreakdownBuilder {
     }
     // The user's code in a template of a library is reached through that.
     for (const auto& [key, function] : tally_.functions) {
-      if (in_.own.has(key.object) && !users_.contains(key) && !is_go(key)) behind(key);
+      if (is_in_own_object_(key) && !users_.contains(key) && !is_go(key)) effects_of(key);
     }
     finish();
     return std::move(result_);
   }
 
  private:
-  struct Spent {
+  struct CostSum {
     double count = 0;
-    Prices prices;
+    Values values;
+
+    void add(double calls, const Values& more) {
+      if (values.size() == 0) values.resize(more.size());
+      count += calls;
+      values += more;
+    }
   };
 
   /// What all the calls of one library function lead to.
-  struct Behind {
+  struct CallEffects {
     double calls = 0;
     double instructions = 0;
     double requests = 0;
     /// By own function.
-    std::map<std::string, Spent> callbacks;
+    std::map<std::string, CostSum> callbacks;
   };
 
-  /// The function, file and line of each frame, and then the callee and whether that is own code.
-  using PaymentKey = std::tuple<std::vector<std::pair<std::string, SourceLine>>, std::string, bool>;
+  /// The stack, the callee and whether that is own code.
+  using LineCostKey = std::tuple<std::vector<StackFrame>, std::string, bool>;
 
   void choose_metrics() {
     for (const std::string& metric : in_.metrics) {
       std::vector<std::pair<size_t, uint64_t>> columns;
       for (const auto& [event, factor] : terms_of(metric)) {
-        const auto it = std::find(tally_.events.begin(), tally_.events.end(), event);
+        const auto it = std::ranges::find(tally_.events, event);
         if (it != tally_.events.end()) columns.emplace_back(it - tally_.events.begin(), factor);
       }
       if (columns.size() < terms_of(metric).size()) continue;
@@ -117,16 +123,16 @@ class BreakdownBuilder {
     return sum;
   }
 
-  [[nodiscard]] Prices prices_of(CostRow costs) const {
-    Prices prices(terms_.size());
-    for (size_t i = 0; i < terms_.size(); ++i) prices[i] = static_cast<double>(value_in(costs, i));
-    return prices;
+  [[nodiscard]] Values values_of(CostRow costs) const {
+    Values values(terms_.size());
+    for (size_t i = 0; i < terms_.size(); ++i) values[i] = static_cast<double>(value_in(costs, i));
+    return values;
   }
 
-  [[nodiscard]] Prices prices_of(const CallTally& call) const {
+  [[nodiscard]] Values values_of(const CallTally& call) const {
     Costs costs = call.further_costs;
     costs.insert(costs.begin(), call.cost);
-    return prices_of(costs);
+    return values_of(costs);
   }
 
   std::vector<StackFrame> whole_stack_at(const FunctionKey& key, const Site& site) const {
@@ -152,8 +158,9 @@ class BreakdownBuilder {
   /// From the project's root if it lies there; empty for a system header.
   const std::string& users_path(const std::string& file) {
     const auto [known, is_new] = paths_.try_emplace(file);
-    if (!is_new || is_others_source(normal_path(file))) return known->second;
+    if (!is_new) return known->second;
     std::string path = normal_path(file);
+    if (is_dependency(owner_of({.file = path}))) return known->second;
     if (is_file(path)) path = real_path(path);
     if (path.starts_with(in_.root + "/")) path.erase(0, in_.root.size() + 1);
     if (in_.symbolizer != nullptr)
@@ -165,8 +172,9 @@ class BreakdownBuilder {
     std::set<std::string_view> objects_with_lines;
     std::vector<FunctionKey> without_lines;
     for (const auto& [key, function] : tally_.functions) {
-      if (!in_.own.has(key.object) || function.sites.empty() || is_startup_code(key.name) ||
-          allocator_.share_inside(key) == 1 || is_go(key))
+      if (!is_in_own_object_(key) || function.sites.empty() ||
+          owner_of({.name = key.name}) == Owner::startup || allocator_.share_inside(key) == 1 ||
+          is_go(key))
         continue;
       std::vector<StackFrame> stack;
       auto site = function.sites.begin();
@@ -179,7 +187,7 @@ class BreakdownBuilder {
       objects_with_lines.insert(key.object);
       const bool is_template = in_.symbolizer != nullptr
                                    ? users_path(stack.back().source.file).empty()
-                                   : is_standard_template(key.name, key.file);
+                                   : owner_of(key, in_.own) == Owner::standard_library;
       if (is_template) continue;
       users_[key] = lasting_name(key.name);
       if (in_.symbolizer != nullptr)
@@ -194,8 +202,8 @@ class BreakdownBuilder {
   /// The totals are summed in whole numbers, so that they are exact.
   void add_up() {
     std::vector<uint64_t> all(terms_.size());
-    Prices own(terms_.size());
-    Prices heap(terms_.size());
+    Values own(terms_.size());
+    Values heap(terms_.size());
     double requests = 0;
     for (const auto& [key, function] : tally_.functions) {
       for (const auto& [callee, call] : function.calls) {
@@ -206,12 +214,13 @@ class BreakdownBuilder {
         if (allocations_ && users_.contains(key)) own[*allocations_] += asked;
       }
       // A pin makes up a random device with millions of instructions, behind which much could hide.
-      if (is_loader_work(key) || is_samegrinds_library(key.object)) continue;
+      const Owner owner = owner_of(key);
+      if (owner == Owner::loader || owner == Owner::samegrind) continue;
       for (size_t i = 0; i < all.size(); ++i) all[i] += value_in(function.self, i);
       if (users_.contains(key)) {
-        own += prices_of(function.self);
+        own += values_of(function.self);
       } else {
-        heap += prices_of(function.self) * allocator_.share_inside(key);
+        heap += values_of(function.self) * allocator_.share_inside(key);
       }
     }
     if (allocations_) all[*allocations_] = static_cast<uint64_t>(std::llround(requests));
@@ -234,80 +243,72 @@ class BreakdownBuilder {
     }
   }
 
-  static std::vector<uint64_t> rounded(const Prices& prices) {
+  static std::vector<uint64_t> rounded(const Values& values) {
     std::vector<uint64_t> costs;
-    for (const double price : prices)
-      costs.push_back(static_cast<uint64_t>(std::llround(std::max(price, 0.0))));
+    for (const double value : values)
+      costs.push_back(static_cast<uint64_t>(std::llround(std::max(value, 0.0))));
     return costs;
   }
 
-  static void spend(Spent& spent, double count, const Prices& prices) {
-    if (spent.prices.size() == 0) spent.prices.resize(prices.size());
-    spent.count += count;
-    spent.prices += prices;
-  }
-
-  void pay(const std::string& function, const std::vector<StackFrame>& stack,
-           const std::string& callee, bool own, double count, const Prices& prices) {
-    PaymentKey key{{}, callee, own};
-    for (const StackFrame& frame : stack)
-      std::get<0>(key).emplace_back(frame.function, frame.source);
-    spend(payments_[function][key], count, prices);
+  void add_line_cost(const std::string& function, const std::vector<StackFrame>& stack,
+                     const std::string& callee, bool own, double count, const Values& values) {
+    line_costs_[function][{stack, callee, own}].add(count, values);
   }
 
   /// What one call leads to: its requests to the heap, and its calls of own code.
-  Behind through(const FunctionKey& caller, const FunctionKey& callee, const CallTally& call) {
-    Behind found{.requests = allocator_.requests(caller, callee, call.count)};
+  CallEffects effects_of_call(const FunctionKey& caller, const FunctionKey& callee,
+                              const CallTally& call) {
+    CallEffects found{.requests = allocator_.requests(caller, callee, call.count)};
     if (const std::string* name = find_value(users_, callee)) {
-      spend(found.callbacks[*name], static_cast<double>(call.count), prices_of(call));
+      found.callbacks[*name].add(static_cast<double>(call.count), values_of(call));
     } else if (allocator_.share_inside(callee) < 1 && callee != caller) {
-      const Behind& all = behind(callee);
+      const CallEffects& all = effects_of(callee);
       const double by_count =
           std::min(1.0, static_cast<double>(call.count) / std::max(all.calls, 1.0));
       const double by_cost =
           std::min(1.0, static_cast<double>(call.cost) / std::max(all.instructions, 1.0));
       found.requests += all.requests * by_count;
-      for (const auto& [function, spent] : all.callbacks)
-        spend(found.callbacks[function], spent.count * by_count, spent.prices * by_cost);
+      for (const auto& [function, sum] : all.callbacks)
+        found.callbacks[function].add(sum.count * by_count, sum.values * by_cost);
     }
     return found;
   }
 
   /// Within a cycle of library functions, one that is still being looked at leads nowhere.
-  const Behind& behind(const FunctionKey& key) {
-    const auto [known, is_new] = behind_.try_emplace(key);
+  const CallEffects& effects_of(const FunctionKey& key) {
+    const auto [known, is_new] = effects_.try_emplace(key);
     const FunctionTally* function = find_value(tally_.functions, key);
     if (!is_new || function == nullptr) return known->second;
-    Behind all = entered_[key];
+    CallEffects all = entered_[key];
     const auto add = [&](const FunctionKey& callee, const CallTally& call) {
-      const Behind found = through(key, callee, call);
+      const CallEffects found = effects_of_call(key, callee, call);
       all.requests += found.requests;
-      for (const auto& [name, spent] : found.callbacks)
-        spend(all.callbacks[name], spent.count, spent.prices);
+      for (const auto& [name, sum] : found.callbacks)
+        all.callbacks[name].add(sum.count, sum.values);
     };
-    if (!in_.own.has(key.object) || in_.symbolizer == nullptr) {
+    if (!is_in_own_object_(key) || in_.symbolizer == nullptr) {
       for (const auto& [callee, call] : function->calls) add(callee, call);
       return known->second = std::move(all);
     }
     // A lambda that is inlined into a template counts as a function that the template calls back.
-    std::map<std::string, Prices> inlined;
-    const auto in_users_code = [&](const std::vector<StackFrame>& stack, const Prices& prices) {
-      inlined.try_emplace(stack.back().function, terms_.size()).first->second += prices;
+    std::map<std::string, Values> inlined;
+    const auto in_users_code = [&](const std::vector<StackFrame>& stack, const Values& values) {
+      inlined.try_emplace(stack.back().function, terms_.size()).first->second += values;
       return stack.back().function;
     };
     for (const auto& [site, costs] : function->sites) {
       const std::vector<StackFrame> stack = users_stack_at(key, site);
       if (stack.empty()) continue;
-      pay(in_users_code(stack, prices_of(costs)), stack, "", false, 0, prices_of(costs));
+      add_line_cost(in_users_code(stack, values_of(costs)), stack, "", false, 0, values_of(costs));
       count_as_own(costs);
     }
     for (const auto& [at, call] : function->call_sites) {
       const std::vector<StackFrame> stack = users_stack_at(key, at.first);
       stack.empty() ? add(at.second, call)
-                    : add_call(in_users_code(stack, prices_of(call)), stack, key, at.second, call);
+                    : add_call(in_users_code(stack, values_of(call)), stack, key, at.second, call);
     }
-    for (const auto& [name, prices] : inlined) {
-      spend(all.callbacks[name], all.calls, prices);
+    for (const auto& [name, values] : inlined) {
+      all.callbacks[name].add(all.calls, values);
       result_.breakdown.functions[name].called += static_cast<uint64_t>(all.calls);
     }
     return known->second = std::move(all);
@@ -315,15 +316,16 @@ class BreakdownBuilder {
 
   void add_call(const std::string& name, const std::vector<StackFrame>& stack,
                 const FunctionKey& caller, const FunctionKey& callee, const CallTally& call) {
-    const Behind found = through(caller, callee, call);
-    Prices rest = prices_of(call);
-    for (const auto& [function, spent] : found.callbacks) {
-      pay(name, stack, function, true, spent.count, spent.prices);
-      rest -= spent.prices;
+    const CallEffects found = effects_of_call(caller, callee, call);
+    Values rest = values_of(call);
+    for (const auto& [function, sum] : found.callbacks) {
+      add_line_cost(name, stack, function, true, sum.count, sum.values);
+      rest -= sum.values;
     }
     if (users_.contains(callee)) return;
     if (allocations_) rest[*allocations_] = found.requests;
-    pay(name, stack, name_as_called(callee), false, static_cast<double>(call.count), rest);
+    add_line_cost(name, stack, name_as_called(callee), false, static_cast<double>(call.count),
+                  rest);
   }
 
   void add_function(const std::string& name, const FunctionKey& key,
@@ -331,7 +333,7 @@ class BreakdownBuilder {
     uint64_t& called = result_.breakdown.functions[name].called;
     called += function.called;
     for (const auto& [site, costs] : function.sites)
-      pay(name, users_stack_at(key, site), "", false, 0, prices_of(costs));
+      add_line_cost(name, users_stack_at(key, site), "", false, 0, values_of(costs));
     for (const auto& [at, call] : function.call_sites) {
       // Callgrind takes a jump between the pieces of one function for a call.
       if (at.second != key && value_or_empty(users_, at.second) == name) {
@@ -343,7 +345,7 @@ class BreakdownBuilder {
   }
 
   [[nodiscard]] bool is_go(const FunctionKey& key) const {
-    const ElfFile* file = in_.symbolizer != nullptr && in_.own.has(key.object)
+    const ElfFile* file = in_.symbolizer != nullptr && is_in_own_object_(key)
                               ? in_.symbolizer->file(key.object)
                               : nullptr;
     return file != nullptr && is_go_program(*file);
@@ -366,7 +368,7 @@ class BreakdownBuilder {
     for (const auto& [site, costs] : function.sites) {
       const std::vector<StackFrame> stack = stack_at(site);
       if (stack.empty()) continue;
-      pay(stack.back().function, stack, "", false, 0, prices_of(costs));
+      add_line_cost(stack.back().function, stack, "", false, 0, values_of(costs));
       producers_.insert(in_.symbolizer->producer_at(key.object, site.address));
       if (!stack.back().source.file.starts_with('/')) count_as_own(costs);
     }
@@ -376,24 +378,20 @@ class BreakdownBuilder {
       // A change of stacks ends in `ret` or `jmp *%rbx`, which Callgrind may take for a call.
       if (stack.empty() || code.starts_with('\xc3') || code.starts_with("\xff\xe3")) continue;
       const std::string callee = replace_all(at.second.name, ".abi0", "");
-      pay(stack.back().function, stack, callee, true, static_cast<double>(call.count),
-          Prices(terms_.size()));
+      add_line_cost(stack.back().function, stack, callee, true, static_cast<double>(call.count),
+                    Values(terms_.size()));
       breakdown.functions[callee].called += call.count;
     }
   }
 
   void finish() {
     Breakdown& breakdown = result_.breakdown;
-    for (const auto& [name, payments] : payments_) {
-      for (const auto& [key, spent] : payments) {
-        const auto& [frames, callee, own] = key;
-        Payment& payment = breakdown.functions[name].payments.emplace_back(
-            Payment{{},
-                    callee,
-                    own,
-                    static_cast<uint64_t>(std::llround(spent.count)),
-                    rounded(spent.prices)});
-        for (const auto& [function, source] : frames) payment.stack.push_back({function, source});
+    for (const auto& [name, line_costs] : line_costs_) {
+      for (const auto& [key, sum] : line_costs) {
+        const auto& [stack, callee, own] = key;
+        breakdown.functions[name].line_costs.push_back(
+            {stack, callee, own, static_cast<uint64_t>(std::llround(sum.count)),
+             rounded(sum.values)});
       }
     }
     for (const std::string_view producer : producers_)
@@ -404,6 +402,7 @@ class BreakdownBuilder {
   const BreakdownInput& in_;
   const Tally tally_;
   const AllocatorCalls allocator_;
+  const FunctionFilter is_in_own_object_;
   MeasuredCosts result_;
   /// For each metric, the tally's columns and their factors.
   std::vector<std::vector<std::pair<size_t, uint64_t>>> terms_;
@@ -411,9 +410,9 @@ class BreakdownBuilder {
   std::optional<size_t> allocations_;
   /// The functions that the user wrote, with the name that all their pieces and copies share.
   std::map<FunctionKey, std::string> users_;
-  std::map<FunctionKey, Behind> entered_;
-  std::map<FunctionKey, Behind> behind_;
-  std::map<std::string, std::map<PaymentKey, Spent>> payments_;
+  std::map<FunctionKey, CallEffects> entered_;
+  std::map<FunctionKey, CallEffects> effects_;
+  std::map<std::string, std::map<LineCostKey, CostSum>> line_costs_;
   std::map<std::string, std::string> paths_;
   std::set<std::string_view> producers_;
 };

@@ -58,7 +58,7 @@ RawProfile read_raw(std::string path, std::string_view text) {
 
 /// Makes one file of the processes' logs, and finds those processes that crashed.
 void gather_logs(const std::string& folder, const Strings& names,
-                 const std::vector<RawProfile>& raws, pid_t first_process, RunFiles& files) {
+                 const std::vector<RawProfile>& raws, Sample& sample, RunFiles& files) {
   for (const std::string& name : names) {
     // Valgrind names a core dump after its log.
     if (!name.starts_with(run_file::raw_log) || contains(name, ".core")) continue;
@@ -69,6 +69,7 @@ void gather_logs(const std::string& folder, const Strings& names,
     files.profiler_log += log;
 
     const std::string pid = name.substr(name.rfind('.') + 1);
+    const bool is_child = pid != std::to_string(sample.ending.pid);
     std::vector<const Profile*> profiles;
     bool is_marked = false;
     for (const RawProfile& raw : raws) {
@@ -76,17 +77,15 @@ void gather_logs(const std::string& folder, const Strings& names,
       profiles.push_back(&raw.reading.profile);
       is_marked = is_marked || raw.had_inherited_parts;
     }
-    if (!profiles.empty() && !is_marked && pid != std::to_string(first_process) &&
-        is_log_of_forked_child(whole_log))
-      files.repeats_parent = true;
+    if (!profiles.empty() && !is_marked && is_child && is_log_of_forked_child(whole_log))
+      sample.repeats_parent = true;
     if (std::optional<Crash> crash = crash_of(log, profiles)) {
-      crash->in_child = pid != std::to_string(first_process);
+      crash->in_child = is_child;
       files.crashes.push_back(std::move(*crash));
     }
   }
-  std::sort(files.crashes.begin(), files.crashes.end(), [](const Crash& a, const Crash& b) {
-    return std::tie(a.in_child, a.process, a.frame.function, a.signal) <
-           std::tie(b.in_child, b.process, b.frame.function, b.signal);
+  std::ranges::sort(files.crashes, {}, [](const Crash& crash) {
+    return std::tie(crash.in_child, crash.process, crash.frame.function, crash.signal);
   });
   if (!files.profiler_log.empty()) write_file(join_path(folder, run_file::log), files.profiler_log);
 }
@@ -108,8 +107,7 @@ bool end_daemons(const std::string& folder, pid_t first_process) {
 }
 
 bool has_last_dump(const Profile& profile) {
-  return !profile.from_callgrind() ||
-         std::any_of(profile.parts.begin(), profile.parts.end(), std::mem_fn(&Part::is_final));
+  return !profile.from_callgrind() || std::ranges::any_of(profile.parts, &Part::is_final);
 }
 
 /// A file can end between two parts and look whole, so the last dump must be there too.
@@ -164,7 +162,6 @@ std::string keep_profile(const Job& run, const RawProfile& raw, size_t number) {
 }
 
 RunFiles read_profiles(const Job& run, const std::string& folder, Sample& sample) {
-  const pid_t first_process = sample.ending.pid;
   const Strings names = list_folder(folder);
   const std::string prefix = std::string(run_file::raw_profile) + ".";
   std::vector<RawProfile> raws;
@@ -188,36 +185,33 @@ RunFiles read_profiles(const Job& run, const std::string& folder, Sample& sample
     if (is_last_program && (!raw.reading.whole || has_last_dump(raw.reading.profile)))
       processes_with_profile.insert(pid);
     raw.pid = pid;
-    raw.from_child = pid != std::to_string(first_process);
+    raw.from_child = pid != std::to_string(sample.ending.pid);
     raw.suffix = name.substr(pid_end);
   }
-  const auto in_order = [](auto& a, auto& b) { return a.order() < b.order(); };
-  std::sort(raws.begin(), raws.end(), in_order);
+  std::ranges::sort(raws, {}, &RawProfile::order);
 
   RunFiles files{.defect = defect_of(raws),
                  .lost_profiles = processes.size() - processes_with_profile.size()};
-  gather_logs(folder, names, raws, first_process, files);
+  gather_logs(folder, names, raws, sample, files);
   std::vector<const Profile*> whole;
   for (const RawProfile& raw : raws) {
     if (raw.is_before_exec()) continue;
     whole.push_back(&raw.reading.profile);
-    for (std::string& object : objects_of(raw.reading.profile))
-      files.objects.insert(std::move(object));
+    files.objects.merge(objects_in({&raw.reading.profile, 1}));
   }
   sample.asks_cpu = run.repeat == 0 && (run.subject->asks_cpu || asks_processor(whole));
-  const bool has_exec = std::any_of(whole.begin(), whole.end(), [&](const Profile* profile) {
+  const bool has_exec = std::ranges::any_of(whole, [&](const Profile* profile) {
     return !profile->command.ends_with(join(run.command, " "));
   });
   sample.lacks_work_before_exec = has_exec && whole.size() == raws.size();
   sample.has_children = has_exec || processes.size() > 1 || whole.size() < raws.size();
-  sample.repeats_parent = files.repeats_parent;
   if (run.probe != nullptr && !run.skips_children() && !has_exec && whole.size() == raws.size())
     sample.selected = choices_used(*run.probe, whole);
   if (const CpuModel* model = cpu_model_named(run.cpu))
     files.illegal = illegal_under(*model, whole, files.crashes);
   if (!sample.case_id.source.empty() && files.defect == RunFiles::Defect::none) {
     if (!narrow(sample.case_id, raws)) files.defect = RunFiles::Defect::no_body;
-    std::sort(raws.begin(), raws.end(), in_order);
+    std::ranges::sort(raws, {}, &RawProfile::order);
   }
 
   std::string& pid_lengths = sample.pid_lengths;
@@ -228,7 +222,7 @@ RunFiles read_profiles(const Job& run, const std::string& folder, Sample& sample
     if (!processes.contains(pid) && !run.skips_children()) ++files.lost_profiles;
     pid_lengths += std::to_string(pid.size());
   }
-  std::sort(pid_lengths.begin(), pid_lengths.end());
+  std::ranges::sort(pid_lengths);
   // The parent's differs between the attempts of a resumed run.
   pid_lengths += std::to_string(std::to_string(getpid()).size());
 
@@ -346,11 +340,9 @@ RunFiles collect_run(const Job& run, Sample& sample) {
       sample.state = SampleState::skipped;
   }
 
-  const bool well_formed =
-      std::all_of(files.readings.begin(), files.readings.end(),
-                  [](const Reading& reading) { return reading.problems.empty(); });
+  const auto is_well_formed = [](const Reading& reading) { return reading.problems.empty(); };
   if (!sample.is_usable() || !ending.exited_with(program.exit_code) || files.lost_profiles > 0 ||
-      !well_formed)
+      !std::ranges::all_of(files.readings, is_well_formed))
     require_room_after(program, folder);
 
   if (sample.is_usable() && program.compare_stdout)

@@ -1,4 +1,4 @@
-// The files that a run leaves in its folder.
+// From the files that a run leaves in its folder to its sample.
 #pragma once
 
 #include <optional>
@@ -6,15 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "engine/crashes.h"
 #include "engine/instructions.h"
 #include "engine/job.h"
-#include "engine/tracer_report.h"
+#include "engine/logs.h"
 #include "model/sample.h"
 #include "profile/reader.h"
 #include "profile/tally.h"
 
 namespace samegrind {
+
+class Symbolizer;
 
 /// A run's files in memory. They stay only while the checks of that one run look at them.
 struct RunFiles {
@@ -31,7 +32,6 @@ struct RunFiles {
   /// wrapper script is no part of what the other checks hold a program to.
   std::vector<Profile> before_exec;
   Defect defect = Defect::none;
-  bool repeats_parent = false;
   /// How many processes left no profile.
   size_t lost_profiles = 0;
   /// Of all its processes.
@@ -68,5 +68,13 @@ RunFiles collect_run(const Job& run, Sample& sample);
 std::vector<Profile> stored_profiles(const Sample& run);
 /// As much as is kept of it; empty if it is not there. `name` is one of `run_file`.
 std::string stored_file(const Sample& run, const char* name);
+
+/// Tells own code from the rest, and completes the sample and the tallies of a usable run.
+void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files, Sample& sample);
+
+/// Stands for a function's calls to those that pass `counts`, and perhaps for the instructions at
+/// each of its addresses. The folders that objects and sources lie in do not count.
+Digest digest_of_function(const FunctionKey& key, const FunctionTally& function,
+                          const FunctionFilter& counts, bool with_costs);
 
 }  // namespace samegrind

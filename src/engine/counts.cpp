@@ -1,8 +1,9 @@
-#include "engine/counts.h"
-
+// From a run's profiles to its counts, and to the digests that runs are compared by.
 #include <algorithm>
 
+#include "engine/collect.h"
 #include "engine/own_code.h"
+#include "engine/symbolizer.h"
 #include "model/function_names.h"
 #include "suite/harness/harness.h"
 
@@ -18,7 +19,7 @@ Digest digest_of_own(const Tally& own, bool with_costs) {
 
 bool has_run_any(const Tally& tally, Source source, Strings names) {
   for (const std::string& name : entry_points_of(source)) names.push_back(name);
-  return std::any_of(tally.functions.begin(), tally.functions.end(), [&](const auto& function) {
+  return std::ranges::any_of(tally.functions, [&](const auto& function) {
     return is_among(without_version(function.first.name), names);
   });
 }
@@ -28,7 +29,8 @@ bool is_asked_for(const Tally& tally, Source source, const OwnCode& own) {
   const Strings names = entry_points_of(source);
   for (const auto& [caller, function] : tally.functions) {
     for (const auto& [callee, call] : function.calls) {
-      if ((callee.object != caller.object || (own.has(caller.object) && caller.file != "???")) &&
+      if ((callee.object != caller.object ||
+           (owner_of({.object = caller.object}, own) == Owner::own && caller.file != "???")) &&
           is_among(without_version(callee.name), names))
         return true;
     }
@@ -41,7 +43,7 @@ bool reads_cycle_counter(const Tally& own, Symbolizer& symbolizer) {
     const ElfFile* file = key.file != "???" ? symbolizer.file(key.object) : nullptr;
     for (const auto& [site, costs] : function.sites) {
       const std::string_view code = file != nullptr ? file->code_at(site.address) : "";
-      if (code.starts_with("\x0f\x31") || code.starts_with("\x0f\x01\xf9")) return true;
+      if (starts_with_any(code, {"\x0f\x31", "\x0f\x01\xf9"})) return true;
     }
   }
   return false;
@@ -91,8 +93,7 @@ void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files, 
     if (const auto place = symbolizer.locate(files.illegal->object, files.illegal->address))
       files.illegal->frame.source = place->source;
   }
-  sample.threaded =
-      std::any_of(files.profiles.begin(), files.profiles.end(), std::mem_fn(&Profile::has_threads));
+  sample.threaded = std::ranges::any_of(files.profiles, &Profile::has_threads);
 
   const ObjectFilter is_own = filter_of(sample.own);
   files.tally = tally_of(files.profiles, first_event(files.profiles), is_own);

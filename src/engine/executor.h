@@ -35,7 +35,7 @@ class Executor : public CommandRunner {
 
   /// Is told how each step of a set-up ended, by its index. False leaves the other steps out.
   using StepCheck = std::function<bool(size_t step, const Printed& printed)>;
-  /// Cleans up the present fixture and sets up this one, which may be null; see fixture.cpp. The
+  /// Cleans up the present fixture and sets up this one, which may be null. The
   /// two above do that for each command as it needs. Nothing else may be running.
   void switch_fixture(std::shared_ptr<const Fixture> next, const StepCheck& check = {});
 

@@ -1,45 +1,34 @@
+// Valgrind presents an older processor, but still executes much that such a one lacks: SSE4 under
+// x86-64, and AVX2 under sandybridge. So each instruction that ran is looked up here.
 #include "engine/instructions.h"
 
+#include <Zydis/Decoder.h>
+
+#include <algorithm>
+#include <array>
 #include <map>
 
-#include "base/error.h"
 #include "base/files.h"
-#include "engine/extensions.h"
 #include "engine/own_code.h"
-#include "engine/valgrind/helpers.h"
-#include "model/function_names.h"
+#include "engine/symbolizer.h"
 #include "model/metric.h"
 #include "symbols/elf_file.h"
 
 namespace samegrind {
 namespace {
 
-class ObjectFiles {
- public:
-  /// Null unless it is a readable file of 64-bit code.
-  const ElfFile* file(const std::string& path) {
-    const auto [known, is_new] = files_.try_emplace(path);
-    try {
-      if (is_new && path.starts_with('/')) known->second.emplace(path);
-    } catch (const Error& error) {
-      rethrow_if_machine(error);
-    }
-    return known->second && known->second->architecture() == "x86-64" ? &*known->second : nullptr;
-  }
-
- private:
-  std::map<std::string, std::optional<ElfFile>> files_;
-};
+/// Null unless it is a readable file of 64-bit code.
+const ElfFile* x86_file(Symbolizer& files, std::string_view path) {
+  const ElfFile* file = path.starts_with('/') ? files.file(path) : nullptr;
+  return file != nullptr && file->architecture() == "x86-64" ? file : nullptr;
+}
 
 struct RanFunction {
   const Profile& profile;
   const Part& part;
   const Block& block;
+  FunctionKey key = key_of(profile, block.function);
 
-  [[nodiscard]] const std::string& object() const { return profile.names[block.function.object]; }
-  [[nodiscard]] std::string_view name() const {
-    return without_context(profile.names[block.function.name]);
-  }
   [[nodiscard]] Records::Reader records() const { return part.records_of(block); }
 };
 
@@ -55,13 +44,13 @@ std::vector<RanFunction> functions_that_ran(const std::vector<const Profile*>& p
 
 /// The profiler gives the bytes, and an address that is right within its page.
 IllegalInstruction death_by(const Crash& crash, const std::vector<RanFunction>& functions,
-                            ObjectFiles& files) {
+                            Symbolizer& files) {
   IllegalInstruction illegal{std::string(extension_of(crash.unknown_instruction).name),
                              crash.frame};
-  std::set<std::string> objects;
-  for (const RanFunction& function : functions) objects.insert(function.object());
-  for (const std::string& object : objects) {
-    const ElfFile* file = files.file(object);
+  std::set<std::string_view> objects;
+  for (const RanFunction& function : functions) objects.insert(function.key.object);
+  for (const std::string_view object : objects) {
+    const ElfFile* file = x86_file(files, object);
     const Section* text = file != nullptr ? file->section(".text") : nullptr;
     if (text == nullptr) continue;
     constexpr uint64_t page = 4096;
@@ -75,37 +64,35 @@ IllegalInstruction death_by(const Crash& crash, const std::vector<RanFunction>& 
   return illegal;
 }
 
+/// By how Zydis's name for a set of instructions begins. The first row that fits counts.
+constexpr auto known_extensions = [] {
+  using enum CpuGeneration;
+  // clang-format off
+  return std::to_array<std::pair<std::string_view, Extension>>({
+      {"SSE3", {"SSE3", sse4}}, {"SSSE3", {"SSSE3", sse4}}, {"SSE42", {"SSE4.2", sse4}},
+      {"SSE4A", {"SSE4a", later}}, {"SSE4", {"SSE4.1", sse4}}, {"POPCNT", {"POPCNT", sse4}},
+      {"CMPXCHG16B", {"CMPXCHG16B", sse4}}, {"RDTSCP", {"RDTSCP", sse4}}, {"AES", {"AES", sse4}},
+      {"PCLMULQDQ", {"PCLMUL", sse4}},
+      {"AVX512", {"AVX-512", later}}, {"AVX_VNNI", {"AVX-VNNI", later}}, {"AVX_GFNI", {"GFNI", later}},
+      {"AVX2", {"AVX2", avx2}}, {"AVX", {"AVX", avx}}, {"XSAVE", {"XSAVE", avx}},
+      {"BMI", {"BMI", avx2}}, {"FMA4", {"FMA4", later}}, {"FMA", {"FMA", avx2}}, {"F16C", {"F16C", avx2}},
+      {"LZCNT", {"LZCNT", avx2}}, {"MOVBE", {"MOVBE", avx2}},
+      {"RDRAND", {"RDRAND", later}}, {"RDSEED", {"RDSEED", later}}, {"ADOX_ADCX", {"ADX", later}},
+      {"SHA", {"SHA", later}}, {"GFNI", {"GFNI", later}}, {"VAES", {"VAES", later}},
+      {"VPCLMULQDQ", {"VPCLMULQDQ", later}}});
+  // clang-format on
+}();
+
 }  // namespace
 
-bool is_runtime_code(std::string_view object, std::string_view function, std::string_view file) {
-  const std::string_view name = file_name(object);
-  for (const char* start : {"ld-linux", "ld-2.", "libc.so", "libc-2.", "libm.so", "libm-2.",
-                            "libmvec", "libgcc_s.", "libstdc++."}) {
-    if (name.starts_with(start)) return true;
-  }
-  if (is_preloaded_helper(object) || !object.starts_with('/')) return true;
-  if (file != "???" && !contains(file, "/sysdeps/") && !contains(file, "/csu/")) return false;
-  // libgcc's routine is linked only into a program that asks.
-  if (function.starts_with("__cpu_indicator_init") || function.starts_with("__get_cpuid") ||
-      function.starts_with("__cpuid"))
-    return false;
-  for (const char* start : {"__", "_dl_", "_IO_", "(below main)", "init_cpu_features",
-                            "init_cacheinfo", "intel_check_word", "handle_intel", "handle_amd",
-                            "get_common_", "get_extended_indices", "handle_zhaoxin", "handle_hygon",
-                            "handle_cpuid4", "update_active", "std::random_device::"}) {
-    if (function.starts_with(start)) return true;
-  }
-  return false;
-}
-
 void recount_system_calls(Profile& profile) {
-  ObjectFiles files;
+  Symbolizer files;
   std::vector<uint64_t> costs;
   for (Part& part : profile.parts) {
-    const auto event = std::find(part.events.begin(), part.events.end(), system_call_event);
+    const auto event = std::ranges::find(part.events, system_call_event);
     if (event == part.events.end() || !part.has_column("instr")) continue;
     for (Block& block : part.blocks) {
-      const ElfFile* file = files.file(profile.names[block.function.object]);
+      const ElfFile* file = x86_file(files, profile.names[block.function.object]);
       if (file == nullptr) continue;
       part.rewrite(block, [&](Record& record) {
         if (record.kind != Record::Kind::self) return;
@@ -119,14 +106,13 @@ void recount_system_calls(Profile& profile) {
 }
 
 bool asks_processor(const std::vector<const Profile*>& profiles) {
-  ObjectFiles files;
+  Symbolizer files;
   for (const RanFunction& function : functions_that_ran(profiles)) {
-    if (is_runtime_code(function.object(), "", "")) continue;
-    const ElfFile* file = files.file(function.object());
+    if (is_platform(owner_of({.object = function.key.object}))) continue;
+    const ElfFile* file = x86_file(files, function.key.object);
     // Only in a static executable must glibc's functions be told by their names.
-    if ((file == nullptr || file->is_static() || function.name().starts_with("std::")) &&
-        is_runtime_code(function.object(), function.name(),
-                        function.profile.names[function.block.function.file]))
+    if ((file == nullptr || file->is_static() || function.key.name.starts_with("std::")) &&
+        is_platform(owner_of(function.key)))
       continue;
     for (const Record& record : function.records()) {
       const bool asks =
@@ -142,28 +128,27 @@ bool asks_processor(const std::vector<const Profile*>& profiles) {
 
 std::optional<std::set<std::string>> choices_used(const Probe& probe,
                                                   const std::vector<const Profile*>& profiles) {
-  std::map<std::string, std::vector<uint64_t>> addresses;
+  std::map<std::string_view, std::vector<uint64_t>> addresses;
   for (const auto& [resolver, variant] : probe.choices) addresses[variant.object];
   for (const RanFunction& function : functions_that_ran(profiles)) {
     // The loader also chooses among whole libraries by the features.
-    if (contains(function.object(), "/glibc-hwcaps/") || contains(function.object(), "/haswell/") ||
-        function.name().starts_with("__x86_get_cpu"))
+    if (contains_any(function.key.object, {"/glibc-hwcaps/", "/haswell/"}) ||
+        function.key.name.starts_with("__x86_get_cpu"))
       return std::nullopt;
-    const auto known = addresses.find(function.object());
-    const std::string_view name = file_name(function.object());
+    const auto known = addresses.find(function.key.object);
+    const std::string_view name = file_name(function.key.object);
     if (known == addresses.end()) {
       // It is another glibc than was probed.
-      if (name.starts_with("libc.so") || name.starts_with("libm.so") || name.starts_with("libmvec"))
-        return std::nullopt;
+      if (starts_with_any(name, {"libc.so", "libm.so", "libmvec"})) return std::nullopt;
       continue;
     }
     for (const Record& record : function.records()) {
       if (record.kind == Record::Kind::self) known->second.push_back(record.place.position.address);
     }
   }
-  for (auto& [object, all] : addresses) std::sort(all.begin(), all.end());
+  for (auto& [object, all] : addresses) std::ranges::sort(all);
   const auto has_run = [&](const std::string& object, uint64_t address) {
-    return std::binary_search(addresses.at(object).begin(), addresses.at(object).end(), address);
+    return std::ranges::binary_search(addresses.at(object), address);
   };
   std::set<std::string> used;
   bool has_seen_start = false;
@@ -178,7 +163,7 @@ std::optional<std::set<std::string>> choices_used(const Probe& probe,
 std::optional<IllegalInstruction> illegal_under(const CpuModel& model,
                                                 const std::vector<const Profile*>& profiles,
                                                 const std::vector<Crash>& crashes) {
-  ObjectFiles files;
+  Symbolizer files;
   const std::vector<RanFunction> functions = functions_that_ran(profiles);
   for (const Crash& crash : crashes) {
     if (extension_of(crash.unknown_instruction).generation > model.generation)
@@ -186,28 +171,46 @@ std::optional<IllegalInstruction> illegal_under(const CpuModel& model,
   }
   // The least by its place, so that the order of the blocks does not matter.
   std::optional<IllegalInstruction> least;
-  const auto order = [](const std::string& object, uint64_t address) {
-    return std::tuple(is_system_program(object), std::string_view(object), address);
+  const auto order = [](std::string_view object, uint64_t address) {
+    return std::tuple(is_machine(owner_of({.object = object})), object, address);
   };
   for (const RanFunction& function : functions) {
-    const ElfFile* file =
-        is_preloaded_helper(function.object()) ? nullptr : files.file(function.object());
-    if (file == nullptr) continue;
+    const ElfFile* file = x86_file(files, function.key.object);
+    if (file == nullptr || is_tooling(owner_of({.object = function.key.object}))) continue;
     for (const Record& record : function.records()) {
       const uint64_t address = record.place.position.address;
       const Extension extension = extension_of(file->code_at(address));
       if (extension.generation <= model.generation ||
-          (least && order(least->object, least->address) <= order(function.object(), address)))
+          (least && order(least->object, least->address) <= order(function.key.object, address)))
         continue;
       least = {
           std::string(extension.name),
-          {std::string(function.name()),
+          {std::string(function.key.name),
            {shown_path(function.profile.names[record.place.file]), record.place.position.line}},
-          function.object(),
+          std::string(function.key.object),
           address};
     }
   }
   return least;
+}
+
+Extension extension_of(std::string_view code) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  // Compilers use TZCNT where BSF, which an older processor takes it for, gives the same.
+  ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_TZCNT, ZYAN_FALSE);
+  // Valgrind shows only the first bytes of an instruction that it does not know.
+  std::array<char, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
+  code.copy(bytes.data(), bytes.size());
+  ZydisDecodedInstruction instruction;
+  if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, bytes.data(), bytes.size(),
+                                                  &instruction)))
+    return {};
+  const std::string_view set = ZydisISASetGetString(instruction.meta.isa_set);
+  for (const auto& [start, extension] : known_extensions) {
+    if (set.starts_with(start)) return extension;
+  }
+  return {};
 }
 
 }  // namespace samegrind

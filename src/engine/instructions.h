@@ -4,9 +4,10 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "engine/crashes.h"
+#include "engine/logs.h"
 #include "engine/valgrind/probe.h"
 #include "model/cpu_model.h"
 #include "profile/profile.h"
@@ -23,11 +24,7 @@ struct IllegalInstruction {
   uint64_t address = 0;
 };
 
-/// Whether the function is glibc's, or the compiler's or the profiler's own library's. In a static
-/// executable only its name and its file tell.
-bool is_runtime_code(std::string_view object, std::string_view function, std::string_view file);
-
-/// Whether any other code asked what the processor can do.
+/// Whether any code but the platform's, such as glibc, asked what the processor can do.
 bool asks_processor(const std::vector<const Profile*>& profiles);
 
 /// Those of the probe's choices whose code ran. Nothing if the profiles cannot tell, or if
@@ -44,5 +41,16 @@ void recount_system_calls(Profile& profile);
 std::optional<IllegalInstruction> illegal_under(const CpuModel& model,
                                                 const std::vector<const Profile*>& profiles,
                                                 const std::vector<Crash>& crashes);
+
+struct Extension {
+  /// As its maker names it; empty for what every x86-64 processor has.
+  std::string_view name;
+  /// The first that has it.
+  CpuGeneration generation = CpuGeneration::sse2;
+};
+
+/// Of the 64-bit instruction that `code` begins with. One that an older processor takes for another
+/// instruction, as it does `tzcnt` and `endbr64`, belongs to none.
+Extension extension_of(std::string_view code);
 
 }  // namespace samegrind

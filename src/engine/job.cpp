@@ -40,7 +40,7 @@ std::string Job::path_of(const std::string& name) const {
 }
 
 bool Job::skips_children() const {
-  return std::any_of(profiler_args.begin(), profiler_args.end(), [](const std::string& arg) {
+  return std::ranges::any_of(profiler_args, [](const std::string& arg) {
     return arg == "--trace-children=no" || arg.starts_with("--trace-children-skip");
   });
 }

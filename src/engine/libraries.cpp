@@ -6,7 +6,6 @@
 
 #include "base/files.h"
 #include "base/temporary.h"
-#include "engine/own_code.h"
 #include "engine/valgrind/features.h"
 #include "engine/valgrind/helpers.h"
 #include "symbols/elf_file.h"
@@ -73,26 +72,6 @@ Strings linked_libraries(const Program& program, const Strings& environment,
     }
   }
   return {paths.begin(), paths.end()};
-}
-
-bool is_in_project(const std::string& object, const std::string& folder,
-                   const std::string& executable) {
-  const auto lies_in = [&](const std::string& root) {
-    return object.starts_with(root == "/" ? root : root + "/");
-  };
-  bool is_near = lies_in(repository_around(folder).value_or(folder));
-  if (!is_near && executable.starts_with('/') && !is_system_program(executable)) {
-    const std::string beside = parent_folder(executable);
-    is_near = beside != "/" && lies_in(beside);
-    for (std::string above = beside; above != "/"; above = parent_folder(above)) {
-      if (is_file(above + "/CMakeCache.txt") || is_file(above + "/build.ninja") ||
-          is_file(above + "/config.status"))
-        is_near = is_near || lies_in(above);
-    }
-  }
-
-  return is_near && !is_system_program(object) && !object.starts_with("/lib") &&
-         !is_preloaded_helper(object);
 }
 
 bool is_go_program(const ElfFile& file) {

@@ -23,11 +23,6 @@ Strings files_named_by(const Program& program);
 /// finds them in this environment, before any link is followed. It runs none of their code.
 Strings linked_libraries(const Program& program, const Strings& environment, CommandRunner& runner);
 
-/// Whether a library or a program belongs to the project that has its suite in `folder`, rather
-/// than to the machine or to the profiler. A build may lie elsewhere, around the `executable`.
-bool is_in_project(const std::string& object, const std::string& folder,
-                   const std::string& executable = "");
-
 bool is_go_program(const ElfFile& file);
 
 /// The program's `env`, with what its language needs under Callgrind, and what its totals need.

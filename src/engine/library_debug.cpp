@@ -43,8 +43,7 @@ LibraryDebug library_debug_for(const Policy& policy) {
   const auto can_fail = [&](Check check) {
     return judges_profiler(check) && policy.level_of(check) == Level::error;
   };
-  return std::any_of(checks.begin(), checks.end(), can_fail) ? LibraryDebug::everything
-                                                             : LibraryDebug::symbols;
+  return std::ranges::any_of(checks, can_fail) ? LibraryDebug::everything : LibraryDebug::symbols;
 }
 
 std::vector<ServedFile> LibraryDebugFiles::served_for(const Program& program, LibraryDebug wanted) {
@@ -70,7 +69,7 @@ std::vector<ServedFile> LibraryDebugFiles::served_for(const Program& program, Li
   }
   std::vector<ServedFile> served = prepared->second;
   std::erase_if(served, [&](const ServedFile& file) {
-    return std::any_of(program.own.begin(), program.own.end(), [&](const std::string& entry) {
+    return std::ranges::any_of(program.own, [&](const std::string& entry) {
       return own_entry_matches(entry, file.library);
     });
   });

@@ -1,4 +1,4 @@
-// The one rule for which object files are a program's own code.
+// Whose code something is, and which object files are a program's own.
 #pragma once
 
 #include <set>
@@ -10,11 +10,64 @@
 
 namespace samegrind {
 
+enum class Owner {
+  /// An object of the program's own, and what its author wrote there.
+  own,
+  /// What the compiler or the C library adds around `main`.
+  startup,
+  /// A header or a template of the compiler or of a standard library.
+  standard_library,
+  /// The source of a package that the project depends on.
+  package,
+  /// It is linked into every Go program, and reads the clock, the environment and much else.
+  go_runtime,
+  /// Another library or program of the project.
+  project,
+  /// The dynamic loader, whose work follows the machine and not the program.
+  loader,
+  /// The machine's glibc, libgcc and libstdc++.
+  runtime,
+  /// The same in a static executable, or in a folder of its own.
+  bundled_runtime,
+  /// All else that comes with the machine, as shells and `timeout` do.
+  system,
+  /// Any other library or program.
+  library,
+  /// The library that Valgrind preloads, and those that we do.
+  profiler,
+  samegrind,
+  /// There is no object file.
+  unknown,
+};
+
+/// The one answer to whose code this is. It goes by as much of `code` as is given, so an object, a
+/// function's name or a source file can be asked about alone. The answer is `own` or `project` only
+/// for what those two name; see `own_code_among` and `project_folders`.
+Owner owner_of(const FunctionKey& code, const OwnCode& own = {}, const Strings& project = {});
+
+/// The groups of owners that are treated alike.
+constexpr bool is_machine(Owner owner) {
+  return owner == Owner::loader || owner == Owner::runtime || owner == Owner::system;
+}
+constexpr bool is_dependency(Owner owner) {
+  return owner == Owner::standard_library || owner == Owner::package;
+}
+/// It is only there because the program is measured, and runs at addresses that a hunt moves.
+constexpr bool is_tooling(Owner owner) {
+  return owner == Owner::profiler || owner == Owner::samegrind || owner == Owner::unknown;
+}
+/// Any program runs on it, and what it asks of the processor is not the program's doing.
+constexpr bool is_platform(Owner owner) {
+  return owner == Owner::startup || owner == Owner::loader || owner == Owner::runtime ||
+         owner == Owner::bundled_runtime || is_tooling(owner);
+}
+
+/// Where the files of the project lie that has its suite in `folder`. A build may lie elsewhere,
+/// around the `executable`.
+Strings project_folders(const std::string& folder, const std::string& executable = "");
+
 /// Whether an entry of `own` names this object.
 bool own_entry_matches(const std::string& entry, const std::string& object);
-
-/// Whether a program comes with the machine, as shells and `timeout` do.
-bool is_system_program(const std::string& path);
 
 /// All that ran.
 std::set<std::string> objects_in(std::span<const Profile> profiles);

@@ -20,13 +20,13 @@ namespace {
 constexpr std::string_view client_request = "Client Request: ";
 
 bool is_any(const std::vector<Moment>& moments, const Part& part) {
-  return std::any_of(moments.begin(), moments.end(),
-                     [&](const Moment& moment) { return moment.is(part.trigger); });
+  return std::ranges::any_of(moments,
+                             [&](const Moment& moment) { return moment.is(part.trigger); });
 }
 
 bool meets(const Profile& profile, const Body& body) {
-  return std::any_of(profile.parts.begin(), profile.parts.end(),
-                     [&](const Part& part) { return is_any(body.begins, part); });
+  return std::ranges::any_of(profile.parts,
+                             [&](const Part& part) { return is_any(body.begins, part); });
 }
 
 /// A preloaded wrapper of the same name only passes a call on.
@@ -70,6 +70,15 @@ struct ThreadInCase {
   }
 };
 
+std::map<uint64_t, ThreadInCase> threads_that_enter(const Body& body, const Profile& profile,
+                                                    bool with_first) {
+  std::map<uint64_t, ThreadInCase> threads;
+  for (const Part& part : profile.parts) {
+    if (is_any(body.begins, part) || (with_first && part.thread <= 1)) threads[part.thread] = {};
+  }
+  return threads;
+}
+
 /// Whether a thread without a body of its own may have run during one. A profile does not say when
 /// a thread ran, but it does say when threads were started and joined.
 bool may_have_helpers(const Profile& profile, const Body& body,
@@ -96,13 +105,9 @@ bool may_have_helpers(const Profile& profile, const Body& body,
 /// A thread that never enters the body works for it, unless it is the harness's own, or began and
 /// ended outside it.
 void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
-  std::map<uint64_t, ThreadInCase> threads;
-  for (const Part& part : profile.parts) {
-    if (is_any(body.begins, part) || (is_harness && part.thread <= 1)) threads[part.thread] = {};
-  }
-  const bool has_others =
-      std::any_of(profile.parts.begin(), profile.parts.end(),
-                  [&](const Part& part) { return !threads.contains(part.thread); });
+  std::map<uint64_t, ThreadInCase> threads = threads_that_enter(body, profile, is_harness);
+  const bool has_others = std::ranges::any_of(
+      profile.parts, [&](const Part& part) { return !threads.contains(part.thread); });
   // A child that was forked inside the body finds itself there already.
   const bool others_count = !is_harness || (has_others && may_have_helpers(profile, body, threads));
   const ThreadInCase other{.depth = others_count ? 1U : 0U};
@@ -116,16 +121,13 @@ void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
   profile.parts = std::move(kept);
   // The one thread that runs a case is no sign of a schedule.
   const auto is_other = [&](const Part& part) { return part.thread != profile.parts[0].thread; };
-  if (std::any_of(profile.parts.begin(), profile.parts.end(), is_other)) return;
+  if (std::ranges::any_of(profile.parts, is_other)) return;
   for (Part& part : profile.parts) part.thread = 1;
 }
 
 /// For a run of several cases. Each is one stretch of the harness's last body, the outermost.
 void drop_other_cases(Profile& profile, const Body& outermost, unsigned position) {
-  std::map<uint64_t, ThreadInCase> threads;
-  for (const Part& part : profile.parts) {
-    if (is_any(outermost.begins, part)) threads[part.thread] = {};
-  }
+  std::map<uint64_t, ThreadInCase> threads = threads_that_enter(outermost, profile, false);
   unsigned begun = 0;
   std::erase_if(profile.parts, [&](const Part& part) {
     const auto thread = threads.find(part.thread);
@@ -138,19 +140,18 @@ void drop_other_cases(Profile& profile, const Body& outermost, unsigned position
 }
 
 bool runs_any(const Profile& profile, const Strings& functions) {
-  return std::any_of(profile.parts.begin(), profile.parts.end(), [&](const Part& part) {
-    return std::any_of(part.blocks.begin(), part.blocks.end(), [&](const Block& block) {
+  return std::ranges::any_of(profile.parts, [&](const Part& part) {
+    return std::ranges::any_of(part.blocks, [&](const Block& block) {
       return is_among(without_version(profile.names[block.function.name]), functions);
     });
   });
 }
 
 bool narrow_to_case(const Harness& harness, const std::vector<Profile*>& profiles) {
-  const auto body =
-      std::find_if(harness.bodies.begin(), harness.bodies.end(), [&](const Body& candidate) {
-        return std::any_of(profiles.begin(), profiles.end(),
-                           [&](const Profile* profile) { return meets(*profile, candidate); });
-      });
+  const auto body = std::ranges::find_if(harness.bodies, [&](const Body& candidate) {
+    return std::ranges::any_of(profiles,
+                               [&](const Profile* profile) { return meets(*profile, candidate); });
+  });
   if (body == harness.bodies.end()) return false;
   // Other processes may be the harness's, or belong to a script around it.
   bool has_children = false;
@@ -189,8 +190,8 @@ void take_share(Record& record, size_t first, size_t end, Change share, Costs& c
 /// While it does not collect, Callgrind still counts calls, and the system calls in them. An
 /// instruction has made no more calls inside the region than it was executed there.
 void drop_calls_from_outside(Part& part, const Profile& profile, std::string_view region) {
-  const auto system_calls = static_cast<size_t>(
-      std::find(part.events.begin(), part.events.end(), system_call_event) - part.events.begin());
+  const auto system_calls =
+      static_cast<size_t>(std::ranges::find(part.events, system_call_event) - part.events.begin());
   Costs costs;
   for (Block& block : part.blocks) {
     // Basic blocks overlap, so an instruction may be written several times, each with its calls.

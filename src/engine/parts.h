@@ -1,3 +1,4 @@
+// Which parts of a run's profiles are the work that is judged.
 #pragma once
 
 #include <functional>
@@ -6,17 +7,15 @@
 #include <vector>
 
 #include "model/case.h"
-#include "model/suite.h"
 #include "profile/profile.h"
 
-// Which parts of a run's profiles are the work that is judged.
 namespace samegrind {
 
 /// What a forked child has of its parent's counts; see engine/tracer/dumps.h. Returns whether it
 /// had any.
 bool drop_inherited_parts(Profile& profile);
 
-/// Leaves only the unit's work in the profiles of one run, of which the first process's comes
+/// Leaves only the case's work in the profiles of one run, of which the first process's comes
 /// first. Returns false if the run never came to a case's body.
 bool narrow_to(const CaseId& id, const std::vector<Profile*>& profiles);
 

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
-#include "engine/format_check.h"
 #include "model/function_names.h"
+#include "profile/profile_file.h"
 #include "suite/harness/harness.h"
 
 namespace samegrind {
@@ -29,19 +30,19 @@ Strings lines_of(std::string_view text) {
 
 Strings last_words(const RunFiles& files) {
   constexpr size_t most = 5;
-  Strings details;
   // A harness gives the reason before its summary.
   Strings printed = lines_of(files.output);
   std::erase_if(printed, [](const std::string& line) {
-    return line.starts_with("[--") || line.starts_with("[==") ||
+    return starts_with_any(line, {"[--", "[=="}) ||
            line.find_first_not_of("=-.~") == std::string::npos;
   });
-  for (size_t i = printed.size() - std::min(printed.size(), 2 * most); i < printed.size(); ++i)
-    details.push_back("stdout: " + printed[i]);
-  const Strings errors = lines_of(files.error_output);
-  for (size_t i = errors.size() - std::min(errors.size(), most); i < errors.size(); ++i) {
-    details.push_back("stderr: " + errors[i]);
-  }
+  Strings details;
+  const auto add_last = [&](const char* label, const Strings& lines, size_t count) {
+    for (const std::string& line : std::span(lines).last(std::min(lines.size(), count)))
+      details.push_back(label + line);
+  };
+  add_last("stdout: ", printed, 2 * most);
+  add_last("stderr: ", lines_of(files.error_output), most);
   const Strings log = lines_of(files.profiler_log);
   for (size_t i = 0; i < std::min(log.size(), most); ++i) details.push_back("profiler: " + log[i]);
   return details;
@@ -61,8 +62,7 @@ std::optional<Finding> profiler_failure(const Program& program, const RunFiles& 
         .advice =
             "This is a limit of the profiler, which lacks AVX-512 and other recent extensions. "
             "Build without -march=native, as with -march=x86-64-v3, or use a newer Valgrind.",
-        .function = crash.frame.function,
-        .source = crash.frame.source};
+        .place = {crash.frame}};
   }
   if (contains(log, "Valgrind's memory management: out of memory")) {
     return Finding{.fault = Fault::profiler,
@@ -70,8 +70,8 @@ std::optional<Finding> profiler_failure(const Program& program, const RunFiles& 
                    .advice = "Give it more, or fewer runs at a time with -j."};
   }
   const bool failed_assertion = contains(log, "): Assertion '") && contains(log, "' failed.");
-  if (!failed_assertion && !contains(log, "the 'impossible' happened") &&
-      !contains(log, "the `impossible' happened"))
+  if (!failed_assertion &&
+      !contains_any(log, {"the 'impossible' happened", "the `impossible' happened"}))
     return std::nullopt;
   return Finding{
       .fault = Fault::profiler,
@@ -87,12 +87,12 @@ std::optional<Finding> profiler_failure(const Program& program, const RunFiles& 
 
 /// A sanitizer needs the address ranges that Valgrind has taken, and so fails before `main`.
 std::optional<Finding> sanitizer_failure(const RunFiles& files) {
-  const auto says = [&](const char* words) { return contains(files.error_output, words); };
   const auto has_main = [](const Profile& profile) { return is_among("main", profile.names); };
   const bool has_failed =
-      says("ASan runtime does not come first") || says("ASan cannot proceed") ||
-      says("ASan shadow was supposed") ||
-      (says("Sanitizer: ") && std::none_of(files.profiles.begin(), files.profiles.end(), has_main));
+      contains_any(files.error_output, {"ASan runtime does not come first", "ASan cannot proceed",
+                                        "ASan shadow was supposed"}) ||
+      (contains(files.error_output, "Sanitizer: ") &&
+       std::ranges::none_of(files.profiles, has_main));
   if (!has_failed) return std::nullopt;
   return Finding{
       .fault = Fault::profiler,
@@ -119,33 +119,25 @@ std::optional<Finding> too_old_model(const Program& program, const Sample& run,
       .advice =
           "Build for that processor, as with -march=x86-64, and choose newer code at run time; or "
           "take the model out of the settings.",
-      .function = frame.function,
-      .source = frame.source};
-}
-
-Finding crash_finding(const Crash& crash) {
-  const StackFrame& frame = crash.frame;
-  const std::string place = place_of(frame);
-  return {
-      .message =
-          fmt::format("A child process, {}, died of {}{}.", crash.process, crash.signal, place),
-      .advice =
-          "This is a fault of the program, although its parent went on. If the child is meant to "
-          "crash, set `children_may_crash: true`.",
-      .function = frame.function,
-      .source = frame.source};
+      .place = {frame}};
 }
 
 std::optional<Finding> crashed_child(const Program& program, const RunFiles& files) {
   if (program.children_may_crash) return std::nullopt;
   // A shell passes its child's signal on in its status, so the suite may expect this.
   const char* expected = program.exit_code > 128 ? sigabbrev_np(program.exit_code - 128) : nullptr;
-  const auto child =
-      std::find_if(files.crashes.begin(), files.crashes.end(), [&](const Crash& crash) {
-        return crash.in_child &&
-               (expected == nullptr || crash.signal != std::string("SIG") + expected);
-      });
-  return child != files.crashes.end() ? std::optional(crash_finding(*child)) : std::nullopt;
+  for (const Crash& crash : files.crashes) {
+    if (!crash.in_child || (expected != nullptr && crash.signal == std::string("SIG") + expected))
+      continue;
+    return Finding{
+        .message = fmt::format("A child process, {}, died of {}{}.", crash.process, crash.signal,
+                               place_of(crash.frame)),
+        .advice =
+            "This is a fault of the program, although its parent went on. If the child is meant to "
+            "crash, set `children_may_crash: true`.",
+        .place = {crash.frame}};
+  }
+  return std::nullopt;
 }
 
 Finding deadlock_finding(const std::vector<WaitingThread>& threads) {
@@ -161,11 +153,11 @@ Finding deadlock_finding(const std::vector<WaitingThread>& threads) {
       line += (i == 0 && thread.call.empty() ? "" : ",") + place_of(thread.stack[i]);
     finding.details.push_back(std::move(line));
     // One that only waits for another's end is not where it began.
-    if (thread.stack.empty() || (!finding.function.empty() && (contains(thread.call, "join") ||
-                                                               thread.call.starts_with("wait"))))
+    if (thread.stack.empty() ||
+        (!finding.place.function.empty() &&
+         (contains(thread.call, "join") || thread.call.starts_with("wait"))))
       continue;
-    std::tie(finding.function, finding.source) =
-        std::tie(thread.stack[0].function, thread.stack[0].source);
+    finding.place = {thread.stack[0]};
   }
   return finding;
 }
@@ -219,37 +211,27 @@ std::optional<Finding> missing_profile(const CaseId& id, const RunFiles& files) 
   const Harness* harness = harness_named(id.source);
   if (harness != nullptr && !harness->failed.empty() && contains(files.output, harness->failed))
     return failed_case();
-  if (files.defect == RunFiles::Defect::no_body) {
-    return Finding{.fault = Fault::suite,
-                   .message = "The case's body was not seen to run, so nothing was measured.",
-                   .advice =
-                       "The program must keep its symbols, and must pass its arguments on to the "
-                       "harness. Link-time optimisation can inline the harness away."};
-  }
-  if (files.defect == RunFiles::Defect::no_costs && id.is_region()) {
-    return Finding{.fault = Fault::suite,
-                   .message = "The region was not entered in this run, so nothing was measured.",
-                   .advice =
-                       "A region must run in every repeat and under every setting. Name a function "
-                       "that calls it."};
-  }
-  if (files.defect == RunFiles::Defect::no_profile) {
-    return Finding{.fault = Fault::profiler,
-                   .message = "The run left no profile.",
-                   .advice = "An `exec` that the profiler does not trace leaves none."};
-  }
-  if (files.defect == RunFiles::Defect::cut_short) {
-    return Finding{.fault = Fault::profiler,
-                   .message = "The profile is cut short.",
-                   .advice = "The profiler was killed or could not write."};
-  }
-  if (files.defect == RunFiles::Defect::no_costs) {
-    return Finding{
-        .fault = Fault::suite,
-        .message = "The profile has no costs: nothing was collected.",
-        .advice = "Check the profiler's arguments, such as the name in --toggle-collect."};
-  }
-  return std::nullopt;
+  const auto missing = [](Fault fault, const char* message, const char* advice) {
+    return Finding{.fault = fault, .message = message, .advice = advice};
+  };
+  using enum RunFiles::Defect;
+  if (files.defect == none) return std::nullopt;
+  if (files.defect == no_body)
+    return missing(Fault::suite, "The case's body was not seen to run, so nothing was measured.",
+                   "The program must keep its symbols, and must pass its arguments on to the "
+                   "harness. Link-time optimisation can inline the harness away.");
+  if (files.defect == no_profile)
+    return missing(Fault::profiler, "The run left no profile.",
+                   "An `exec` that the profiler does not trace leaves none.");
+  if (files.defect == cut_short)
+    return missing(Fault::profiler, "The profile is cut short.",
+                   "The profiler was killed or could not write.");
+  if (id.is_region())
+    return missing(Fault::suite, "The region was not entered in this run, so nothing was measured.",
+                   "A region must run in every repeat and under every setting. Name a function "
+                   "that calls it.");
+  return missing(Fault::suite, "The profile has no costs: nothing was collected.",
+                 "Check the profiler's arguments, such as the name in --toggle-collect.");
 }
 
 std::optional<Finding> lost_child(const Ending& ending, const RunFiles& files) {
@@ -312,6 +294,39 @@ Findings check_run(const Program& program, const Sample& run, const RunFiles& fi
     }
   }
   return findings;
+}
+
+Findings check_format(const Reading& reading) {
+  Findings findings;
+  const auto add = [&](const FormatProblem& problem, const char* advice, bool advisory) {
+    findings.push_back({.check = Check::format,
+                        .fault = Fault::profiler,
+                        .message = fmt::format("Line {}: {}.", problem.line, problem.message),
+                        .advice = advice,
+                        .advisory = advisory,
+                        .profile_lines = {problem.line}});
+  };
+  for (const FormatProblem& problem : reading.problems)
+    add(problem, "This is a fault of the profiler, or the file was damaged later.", false);
+  for (const FormatProblem& oddity : reading.oddities)
+    add(oddity, "This is a fault of the profiler. The costs can be read all the same.", true);
+  return findings;
+}
+
+Findings check_end(const Reading& reading, std::string_view path) {
+  const std::optional<std::string> doubt = doubt_about_end(reading, path);
+  if (!doubt) return {};
+  return {{.check = Check::format,
+           .fault = Fault::profiler,
+           .message = "The profile may be cut short: " + *doubt + ".",
+           .advice = "A whole file can look the same, so this only warns.",
+           .advisory = true}};
+}
+
+std::string profiler_advice(const Profile& profile) {
+  const std::string name = replace_all(profile.creator, "callgrind", "valgrind");
+  return fmt::format("This is a fault of the profiler{}, not of the program.",
+                     name.empty() ? "" : " (" + name + ")");
 }
 
 }  // namespace samegrind

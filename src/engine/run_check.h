@@ -1,7 +1,11 @@
+// The checks of how a run ended, and of whether its profiles are well formed.
 #pragma once
+
+#include <string_view>
 
 #include "engine/collect.h"
 #include "model/finding.h"
+#include "profile/reader.h"
 
 namespace samegrind {
 
@@ -12,5 +16,14 @@ Findings check_run(const Program& program, const Sample& run, const RunFiles& fi
 /// Why the run shows that the program needs a newer processor than its model, as the end of a
 /// sentence; empty if it does not.
 std::string need_of_newer_cpu(const Program& program, const Sample& run, const RunFiles& files);
+
+/// One finding for each way in which the profile breaks the grammar or its own totals.
+Findings check_format(const Reading& reading);
+
+/// A warning for a `doubt_about_end`.
+Findings check_end(const Reading& reading, std::string_view path);
+
+/// Says that whoever wrote the profile is at fault.
+std::string profiler_advice(const Profile& profile);
 
 }  // namespace samegrind

@@ -31,7 +31,7 @@ SettingSummary unprobed(const Setting& setting) {
 }
 
 std::vector<SettingSummary> SettingVerifier::verify(const std::vector<Setting>& settings) {
-  if (std::any_of(settings.begin(), settings.end(), needs_probe)) probe(settings);
+  if (std::ranges::any_of(settings, needs_probe)) probe(settings);
   std::vector<SettingSummary> results;
   for (const Setting& setting : settings) {
     SettingSummary& result = results.emplace_back(unprobed(setting));
@@ -70,8 +70,7 @@ void SettingVerifier::require_models(std::vector<Setting> settings) {
     if (!reasons.contains(setting.name)) continue;
     throw machine_error(fmt::format(
         "the setting {} needs `cpu: {}`, which is not available here: {}\n`samegrind doctor` "
-        "shows what works "
-        "here, and --setting chooses among the other settings.",
+        "shows what works here, and --setting chooses among the other settings.",
         setting.name, setting.cpu, reasons.at(setting.name)));
   }
 }
@@ -88,7 +87,7 @@ std::vector<Setting> SettingVerifier::automatic() {
                                       profiler_.version, found.failure));
     }
     const auto same = [&](const Setting& s) { return probe_of(s).selection == found.selection; };
-    if (std::none_of(chosen.begin(), chosen.end(), same)) chosen.push_back(candidate);
+    if (std::ranges::none_of(chosen, same)) chosen.push_back(candidate);
   }
   return chosen;
 }

@@ -4,13 +4,9 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <map>
-#include <memory>
-#include <mutex>
-#include <span>
 
 #include "base/files.h"
-#include "model/function_names.h"
+#include "engine/own_code.h"
 #include "symbols/address_table.h"
 #include "symbols/demangle.h"
 #include "symbols/describe.h"
@@ -22,16 +18,23 @@ struct Symbolizer::Reader {
   Reader(const std::string& path, DebugSearch search)
       : binary(path, std::move(search)), sources(binary.symbols().functions().size()) {}
 
+  /// What `read` returns; or nothing, and then the error is one of the binary's problems.
+  template <typename Read>
+  auto attempt(Read read) -> decltype(read()) {
+    try {
+      return read();
+    } catch (const Error& error) {
+      binary.info().add_problem(error.what());
+      return {};
+    }
+  }
+
   const FunctionSource* source_of(const SymbolTable::Function& function) {
     const auto index = static_cast<size_t>(&function - binary.symbols().functions().data());
-    const auto& source = sources[index].get([&]() -> std::optional<FunctionSource> {
-      try {
-        return describe_function(sessions.local(), function);
-      } catch (const Error& error) {
-        binary.info().add_problem(error.what());
-        return std::nullopt;
-      }
-    });
+    const auto describe = [&] {
+      return std::optional<FunctionSource>(describe_function(sessions.local(), function));
+    };
+    const auto& source = sources[index].get([&] { return attempt(describe); });
     return source ? &*source : nullptr;
   }
 
@@ -47,12 +50,6 @@ struct Symbolizer::Object {
   std::once_flag opened;
   std::unique_ptr<Reader> reader;
   std::string failure;
-};
-
-struct Symbolizer::State {
-  Cache cache;
-  std::mutex mutex;
-  std::map<std::string, Object, std::less<>> objects;
 };
 
 namespace {
@@ -71,7 +68,7 @@ std::vector<const SymbolTable::Function*> symbols_of(const Binary& binary, const
   // The suite has turned addresses off, which leaves the name.
   for (const SymbolTable::Function& symbol : binary.symbols().functions()) {
     const auto is_it = [&](const ElfSymbol& alias) { return demangle(alias.name) == key.name; };
-    if (std::any_of(symbol.names.begin(), symbol.names.end(), is_it)) symbols.push_back(&symbol);
+    if (std::ranges::any_of(symbol.names, is_it)) symbols.push_back(&symbol);
   }
   return symbols;
 }
@@ -79,16 +76,13 @@ std::vector<const SymbolTable::Function*> symbols_of(const Binary& binary, const
 }  // namespace
 
 const StackFrame* users_frame(const std::vector<StackFrame>& stack) {
-  const auto it = std::find_if(stack.begin(), stack.end(), [](const StackFrame& frame) {
-    return frame.source.line != 0 && !is_others_source(frame.source.file);
+  const auto it = std::ranges::find_if(stack, [](const StackFrame& frame) {
+    return frame.source.line != 0 && !is_dependency(owner_of({.file = frame.source.file}));
   });
   return it != stack.end() ? &*it : nullptr;
 }
 
-Symbolizer::Symbolizer(Cache cache) : state_(std::make_unique<State>()) {
-  state_->cache = std::move(cache);
-}
-
+Symbolizer::Symbolizer(Cache cache) : cache_(std::move(cache)) {}
 Symbolizer::~Symbolizer() = default;
 
 const ElfFile* Symbolizer::file(std::string_view object) {
@@ -130,29 +124,22 @@ std::vector<StackFrame> Symbolizer::stack_at(std::string_view object, uint64_t a
 
 std::string_view Symbolizer::producer_at(std::string_view object, uint64_t address) {
   Reader* reader = reader_of(object);
-  try {
-    return reader != nullptr ? reader->sessions.local().producer_at(address) : "";
-  } catch (const Error& error) {
-    reader->binary.info().add_problem(error.what());
-    return "";
-  }
+  if (reader == nullptr) return "";
+  return reader->attempt([&] { return reader->sessions.local().producer_at(address); });
 }
 
 std::vector<StackFrame> Symbolizer::raw_stack_at(std::string_view object, uint64_t address) {
   Reader* reader = reader_of(object);
-  std::vector<StackFrame> stack;
-  if (reader == nullptr) return stack;
-  try {
+  if (reader == nullptr) return {};
+  return reader->attempt([&] {
     reader->binary.info().require_unchanged();
     const Location& location = reader->sessions.local().lookup(address);
+    std::vector<StackFrame> stack;
     if (location.from_declaration || location.frames[0].line == 0) return stack;
-    for (const Frame& frame : location.frames) {
+    for (const Frame& frame : location.frames)
       stack.push_back({demangle(frame.function), {std::string(frame.file), frame.line}});
-    }
-  } catch (const Error& error) {
-    reader->binary.info().add_problem(error.what());
-  }
-  return stack;
+    return stack;
+  });
 }
 
 FunctionSources Symbolizer::sources_of(const Tally& own) {
@@ -183,16 +170,17 @@ Strings Symbolizer::problems(std::string_view object) {
 }
 
 Symbolizer::Object& Symbolizer::object_of(std::string_view path) {
-  const std::lock_guard lock(state_->mutex);
-  return state_->objects[std::string(path)];
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Object>& object = objects_[std::string(path)];
+  if (!object) object = std::make_unique<Object>();
+  return *object;
 }
 
 Symbolizer::Reader* Symbolizer::reader_of(std::string_view path) {
   Object& object = object_of(path);
   std::call_once(object.opened, [&] {
     try {
-      object.reader =
-          std::make_unique<Reader>(std::string(path), DebugSearch{.cache = state_->cache});
+      object.reader = std::make_unique<Reader>(std::string(path), DebugSearch{.cache = cache_});
     } catch (const Error& error) {
       rethrow_if_machine(error);
       object.failure =
@@ -209,7 +197,7 @@ ObjectOpinion Symbolizer::opinion_on(const std::string& object,
   const auto is_folded = [reader](uint64_t address) {
     try {
       const std::vector<Alias> aliases = reader->sessions.local().aliases(address);
-      return std::any_of(aliases.begin(), aliases.end(), [&](const Alias& alias) {
+      return std::ranges::any_of(aliases, [&](const Alias& alias) {
         return alias.declaration != aliases[0].declaration ||
                (aliases.size() > 1 && alias.declaration.line == 0 &&
                 !alias.declaration.file.empty());

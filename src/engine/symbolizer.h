@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -39,8 +40,6 @@ const StackFrame* users_frame(const std::vector<StackFrame>& stack);
 class Symbolizer {
  public:
   explicit Symbolizer(Cache cache = {});
-  Symbolizer(const Symbolizer&) = delete;
-  Symbolizer& operator=(const Symbolizer&) = delete;
   ~Symbolizer();
 
   /// Null if the object is no readable ELF file. This reads no debug information.
@@ -77,12 +76,13 @@ class Symbolizer {
  private:
   struct Reader;
   struct Object;
-  struct State;
 
   Object& object_of(std::string_view path);
   Reader* reader_of(std::string_view path);
 
-  std::unique_ptr<State> state_;
+  Cache cache_;
+  std::mutex mutex_;
+  std::map<std::string, std::unique_ptr<Object>> objects_;
 };
 
 }  // namespace samegrind

@@ -15,7 +15,7 @@
 #include "judge/checks/comparisons.h"
 #include "judge/checks/waivers.h"
 #include "judge/coverage.h"
-#include "judge/difference/cpu_paths.h"
+#include "judge/difference/runs.h"
 #include "model/sameness.h"
 #include "runs/provenance.h"
 #include "runs/retention.h"

@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/phrases.h"
-#include "engine/libraries.h"
+#include "engine/own_code.h"
 
 namespace samegrind {
 namespace {
@@ -135,13 +135,14 @@ Strings unjudged_of(const Plan& plan, const PlannedCase& planned, const Samples&
 
 Strings unjudged_objects_of(const Suite& suite, const Program& program, const Samples& runs) {
   const OwnCode own = own_code_of(runs);
+  const Strings project = project_folders(suite.folder, program.executable);
   std::set<std::string> objects;
   for (const Sample* run : runs) {
     for (const auto& [object, content] : run->inputs->objects) objects.insert(object);
   }
   Strings names;
   for (const std::string& object : objects) {
-    if (!own.has(object) && is_in_project(object, suite.folder, program.executable))
+    if (owner_of({.object = object}, own, project) == Owner::project)
       names.push_back(shown_path(object));
   }
   if (names.empty()) return {};

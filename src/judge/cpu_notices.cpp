@@ -7,7 +7,6 @@
 #include <set>
 
 #include "base/phrases.h"
-#include "model/cpu_variant.h"
 #include "model/function_names.h"
 
 namespace samegrind {

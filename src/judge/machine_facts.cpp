@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "engine/collect.h"
-#include "engine/instructions.h"
 #include "engine/own_code.h"
 #include "judge/coverage.h"
 #include "judge/golden/toolchain.h"
@@ -43,7 +42,7 @@ std::vector<CpuVariant> variants_in(const OwnCode& own, Symbolizer& symbolizer) 
     if (binary == nullptr) continue;
     for (const SymbolTable::Function& function : binary->symbols().functions()) {
       const std::string name = demangle(function.names.front().name);
-      if (is_runtime_code(object, name, "???") || is_cold_piece(name)) continue;
+      if (is_platform(owner_of({name, object, "???"})) || is_cold_piece(name)) continue;
       variants.push_back(
           {name, std::string(file_name(object)), function.range.start, family_of(name)});
       if (names_processor(name, false)) families.insert(variants.back().family);
@@ -59,11 +58,12 @@ Strings notices_on(const PlannedCase& planned, const Samples& runs, const Profil
   const Program& program = *planned.program;
   const Sample& first = *runs[0];
   Strings notices;
-  if (!first.own.has(program.executable) && !first.own.objects.empty()) {
+  if (owner_of({.object = program.executable}, first.own) != Owner::own &&
+      !first.own.objects.empty()) {
     Strings names;
     for (const std::string& object : first.own.objects) names.push_back(shown_path(object));
-    const bool lost =
-        symbolizer.file(program.executable) != nullptr && !is_system_program(program.executable);
+    const bool lost = symbolizer.file(program.executable) != nullptr &&
+                      !is_machine(owner_of({.object = program.executable}));
     notices.push_back(fmt::format(
         "{}own code is {}",
         lost ? "what it does before it calls exec only counts towards its totals; " : "",
@@ -122,8 +122,10 @@ CaseFacts facts_of(const ExpandedSuite& suite, const PlannedCase& planned, const
   facts.compiler = compilers_text(compilers_named_by(own_code_of(runs), symbolizer));
   // A library that only some settings load is not to make this differ.
   const OwnCode& own = runs[0]->own;
-  facts.code =
-      code_of(own.has(program.executable) ? Strings{program.executable} : own.objects, symbolizer);
+  facts.code = code_of(owner_of({.object = program.executable}, own) == Owner::own
+                           ? Strings{program.executable}
+                           : own.objects,
+                       symbolizer);
   add_notes(facts.notes, notices_on(planned, runs, profiler, symbolizer));
   add_notes(facts.notes, unjudged_objects_of(suite.written, program, runs));
   return facts;

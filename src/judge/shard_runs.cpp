@@ -28,7 +28,7 @@ Toolchain system_toolchain_of(const ShardRuns& shard) {
   for (const Sample* run : shard.runs) {
     if (!seen.insert(run->inputs.get()).second) continue;
     for (const auto& file : run->inputs->objects) {
-      if (is_system_program(file.first) || file.first.starts_with("/lib")) add(file);
+      if (is_machine(owner_of({.object = file.first}))) add(file);
     }
     for (const auto& file : run->inputs->others) {
       if (is_profiler_tool(file.first)) add(file);

@@ -14,7 +14,7 @@
 namespace samegrind {
 
 /// What one line spends on its own instructions, or on its calls to one function.
-struct Payment {
+struct LineCost {
   /// The inlined calls in the user's source, the innermost first; empty without debug information.
   std::vector<StackFrame> stack;
   /// Empty for its own instructions.
@@ -28,7 +28,7 @@ struct Payment {
 
 struct OwnFunction {
   uint64_t called = 0;
-  std::vector<Payment> payments;
+  std::vector<LineCost> line_costs;
 };
 
 struct Breakdown {

@@ -1,4 +1,4 @@
-// How two runs or two profiles differ, function by function. src/difference finds it.
+// How two runs or two profiles differ, function by function. judge/difference finds it.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +18,7 @@ struct Change {
 
   [[nodiscard]] bool changed() const { return before != after; }
   [[nodiscard]] Amount size() const { return magnitude(after - before); }
+  void operator+=(const Change& more) { *this = {before + more.before, after + more.after}; }
 };
 
 /// A function as a profile names it, without its recursion depth and its callers.
@@ -90,6 +91,14 @@ struct FunctionDifference {
   bool may_follow = false;
 
   [[nodiscard]] bool is_origin() const { return origin == function; }
+  /// Its call into a library, or else the first of its lines.
+  [[nodiscard]] Origin place() const {
+    CodePlace at = lines.empty() ? CodePlace{} : lines.front().place;
+    if (library_call) at = library_call->line.place;
+    Origin place{{function.name, at.source}};
+    if (!at.inlined.empty()) place.inline_stack = {{at.inlined, at.source}, {function.name}};
+    return place;
+  }
 };
 
 struct Difference {

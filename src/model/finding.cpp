@@ -24,31 +24,27 @@ void Finding::explain(Difference found) {
         "A waiver for this function silences it.";
   }
   const FunctionDifference& first = difference->functions.front();
-  function = first.function.name;
+  place = first.place();
   own = first.own;
-  source = first.lines.empty() ? SourceLine{} : first.lines.front().place.source;
-  if (first.library_call) source = first.library_call->line.place.source;
 }
 
 void Finding::explain(Growth found) {
   growth = std::move(found);
   growth->flames.clear();
-  function.clear();
-  source = {};
+  place = {};
   own = false;
-  if (growth->payers.empty()) return;
-  const Payer& first = growth->payers.front();
+  if (growth->grown_lines.empty()) return;
+  const GrownLine& first = growth->grown_lines.front();
   // A line that alone costs more than all did before must have grown.
   if (!growth->has_baseline_lines && first.growth <= growth->total.before) return;
-  function = first.place.function;
-  source = first.place.source;
+  place = first.place;
   own = true;
 }
 
 std::string gist_of(const Finding& finding) {
   // The counts differ a little from one setting to the next.
   if (finding.metric.empty()) return message_of(finding);
-  return join({finding.metric, finding.function, finding.advice}, "\n");
+  return join({finding.metric, finding.place.function, finding.advice}, "\n");
 }
 
 std::string_view own_measurement(const Finding& finding) {
@@ -59,10 +55,12 @@ std::string_view own_measurement(const Finding& finding) {
 }
 
 std::string message_of(const Finding& finding) {
-  if ((!finding.difference && !finding.growth) || finding.function.empty()) return finding.message;
-  if (finding.growth) return finding.message + " The largest part is in " + finding.function + ".";
-  return finding.message.substr(0, finding.message.rfind('.')) + ", first in " + finding.function +
-         ".";
+  if ((!finding.difference && !finding.growth) || finding.place.function.empty())
+    return finding.message;
+  if (finding.growth)
+    return finding.message + " The largest part is in " + finding.place.function + ".";
+  return finding.message.substr(0, finding.message.rfind('.')) + ", first in " +
+         finding.place.function + ".";
 }
 
 Finding note(std::string message, std::string program) {

@@ -43,16 +43,16 @@ struct Finding {
   /// The setting that this one was compared with.
   std::string reference_setting;
   std::optional<unsigned> repeat;
-  std::string function;
-  /// Whether `function` is the program's own code.
+  /// Its inline stack is not stored, so no report may show that.
+  Origin place;
+  /// Whether that is in the program's own code.
   bool own = false;
-  SourceLine source;
   std::string profile;
   std::vector<uint64_t> profile_lines;
   /// For a split: the last line of each block, and of the file.
   std::vector<uint64_t> profile_ends;
   uint64_t profile_length = 0;
-  /// In the object file of `function`.
+  /// In the object file of its function.
   std::vector<uint64_t> addresses;
   /// The line of the golden file that no longer holds.
   SourceLine golden;

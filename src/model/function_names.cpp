@@ -10,7 +10,7 @@ namespace {
 
 /// Opened minus closed angle brackets.
 ptrdiff_t bracket_balance(std::string_view text) {
-  return std::count(text.begin(), text.end(), '<') - std::count(text.begin(), text.end(), '>');
+  return std::ranges::count(text, '<') - std::ranges::count(text, '>');
 }
 
 std::string_view clone_suffix(std::string_view name) {
@@ -27,6 +27,33 @@ std::string_view without_return_type(std::string_view name) {
     if (name[i] == ' ' && depth == 0) start = i + 1;
   }
   return name.substr(start);
+}
+
+Strings words_in(std::string_view function) {
+  // The parameters may have vector types, which differ between the variants.
+  std::string name = replace_all(function, "(anonymous namespace)", "");
+  const size_t clone = name.find("[clone");
+  name = name.substr(0, name.find('(')) + " " +
+         (clone == std::string::npos ? "" : name.substr(clone + 6));
+  return split(lower_case(name), " _.:-<>[],");
+}
+
+bool is_processor_word(const std::string& word) {
+  static const Strings names = split(
+      "popcnt mmx f16c arch nehalem westmere sandybridge ivybridge haswell broadwell skylake "
+      "icelake cascadelake sapphirerapids",
+      " ");
+  return is_among(word, names) || starts_with_any(word, {"sse", "ssse", "avx", "evex", "bmi", "fma",
+                                                         "pclmul", "vpclmul", "aesni", "vaes"});
+}
+
+bool is_fallback_word(const std::string& word) {
+  return is_among(word, {"default", "generic", "fallback", "scalar", "plain", "portable"});
+}
+
+/// As in `sse4_2`, `foo.avx2.0` and `arch_x86_64_v3`.
+bool is_detail_word(const std::string& word) {
+  return parse_number(word) || is_among(word, {"x86", "v2", "v3", "v4", "vl256", "vl512", "vnni"});
 }
 
 }  // namespace
@@ -53,7 +80,7 @@ std::string_view without_clone_suffix(std::string_view name) {
     const size_t dot = rest.rfind('.');
     if (dot == std::string_view::npos || dot == 0) break;
     const std::string_view word = rest.substr(dot + 1);
-    if (std::find(marks.begin(), marks.end(), word) != marks.end()) {
+    if (std::ranges::find(marks, word) != marks.end()) {
       end = dot;
     } else if (word.empty() || word.find_first_not_of("0123456789") != std::string_view::npos) {
       break;
@@ -89,49 +116,16 @@ bool is_executable_name(std::string_view object) {
          !name.ends_with(".so") && !contains(name, ".so.") && !name.ends_with(".dylib");
 }
 
-bool is_system_header(std::string_view path) {
-  constexpr auto roots =
-      std::to_array<std::string_view>({"/usr/include/", "/usr/local/include/", "/usr/lib/",
-                                       "/usr/lib64/", "/rustc/", "/rust/deps/"});
-  constexpr auto parts =
-      std::to_array<std::string_view>({"/include/c++/", "/lib/gcc/", "/lib/clang/",
-                                       "/sysroot/usr/include/", "/lib/rustlib/", "<built-in>"});
-  return std::any_of(roots.begin(), roots.end(),
-                     [&](auto root) { return path.starts_with(root); }) ||
-         std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(path, part); });
-}
-
-bool is_others_source(std::string_view path) {
-  return is_system_header(path) || path.starts_with("/usr/src/rustc-") ||
-         contains(path, "cargo/registry/") || contains(path, "cargo/git/checkouts/") ||
-         contains(path, "/go/pkg/mod/");
-}
-
-bool is_standard_template(std::string_view name, std::string_view file) {
-  // The file alone would not do: the user's function may begin with an inlined one.
-  if (!is_system_header(file) && file != "???") return false;
+bool is_in_standard_namespace(std::string_view name) {
   name = without_return_type(trim(name.substr(0, name.find('('))));
   if (name.starts_with('<')) name.remove_prefix(1);
-  constexpr auto spaces =
-      std::to_array<std::string_view>({"std::", "__gnu_cxx::", "core::", "alloc::", "hashbrown::"});
-  return std::any_of(spaces.begin(), spaces.end(),
-                     [&](auto space) { return name.starts_with(space); });
-}
-
-bool is_startup_code(std::string_view name) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"(below main)", "_start", "_init", "_fini", "frame_dummy", "register_tm_clones",
-       "deregister_tm_clones", "__do_global_dtors_aux", "__libc_csu_init", "__libc_csu_fini"});
-  // The last is what sanitizers and coverage add.
-  return std::find(names.begin(), names.end(), name) != names.end() || name.starts_with("_sub_I_");
+  return starts_with_any(name, {"std::", "__gnu_cxx::", "core::", "alloc::", "hashbrown::"});
 }
 
 bool is_static_initialiser(std::string_view name) {
-  constexpr auto prefixes = std::to_array<std::string_view>(
-      {"_GLOBAL__sub_", "_GLOBAL__I_", "__static_initialization_and_destruction_",
-       "__cxx_global_var_init", "__cxx_global_array_dtor", "__tcf_"});
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](std::string_view prefix) { return name.starts_with(prefix); });
+  return starts_with_any(
+      name, {"_GLOBAL__sub_", "_GLOBAL__I_", "__static_initialization_and_destruction_",
+             "__cxx_global_var_init", "__cxx_global_array_dtor", "__tcf_"});
 }
 
 std::string_view without_template_arguments(std::string_view name) {
@@ -156,6 +150,30 @@ bool selects(const std::string& pattern, const std::string& function) {
     }
   }
   return false;
+}
+
+std::string family_of(std::string_view function) {
+  Strings kept;
+  bool follows_processor = false;
+  for (const std::string& word : words_in(function)) {
+    follows_processor = is_processor_word(word) || is_fallback_word(word) ||
+                        (follows_processor && is_detail_word(word));
+    if (!follows_processor) kept.push_back(word);
+  }
+  return join(kept, " ");
+}
+
+bool names_processor(std::string_view function, bool or_fallback) {
+  return std::ranges::any_of(words_in(function), [&](const std::string& word) {
+    return is_processor_word(word) || (or_fallback && is_fallback_word(word));
+  });
+}
+
+bool names_avx_512(std::string_view function) {
+  return std::ranges::any_of(words_in(function), [](const std::string& word) {
+    return word.starts_with("avx512") ||
+           is_among(word, {"evex", "icelake", "cascadelake", "sapphirerapids", "v4"});
+  });
 }
 
 }  // namespace samegrind

@@ -1,6 +1,8 @@
-// What profilers and compilers add to a function's name.
+// What a function's name says: what profilers and compilers add to it, and which processor it is
+// for.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -30,18 +32,8 @@ bool is_unnamed(std::string_view name);
 /// Whether an object seems by its name to be a program, rather than a library or unknown.
 bool is_executable_name(std::string_view object);
 
-/// Whether a source file belongs to the compiler or a standard library.
-bool is_system_header(std::string_view path);
-
-/// The same, or to a package that the project depends on. Golden files go by the narrower rule.
-bool is_others_source(std::string_view path);
-
-/// Whether a function, whose first instruction is in that file, is a template of a standard
-/// library.
-bool is_standard_template(std::string_view name, std::string_view file);
-
-/// Code that the compiler or the C library adds around `main`.
-bool is_startup_code(std::string_view name);
+/// That of C++ or of Rust.
+bool is_in_standard_namespace(std::string_view name);
 
 /// A function that the compiler makes to construct or destroy the program's global objects.
 bool is_static_initialiser(std::string_view name);
@@ -52,5 +44,22 @@ bool selects(const std::string& pattern, const std::string& function);
 
 /// Compilers spell template arguments differently, and clang puts paths in those of lambdas.
 std::string_view without_template_arguments(std::string_view name);
+
+/// One of several own functions that do the same job.
+struct CpuVariant {
+  std::string name;
+  /// Its file's name, and its address there.
+  std::string object;
+  uint64_t address = 0;
+  std::string family;
+};
+
+/// The name without the words that stand for a processor: `crc_avx2`, `crc.default` and `crc` give
+/// the same.
+std::string family_of(std::string_view function);
+
+/// Whether it has such a word. `plain` and the like only count with `or_fallback`.
+bool names_processor(std::string_view function, bool or_fallback);
+bool names_avx_512(std::string_view function);
 
 }  // namespace samegrind

@@ -1,5 +1,7 @@
 #include "model/sameness.h"
 
+#include <algorithm>
+
 namespace samegrind {
 
 SamenessRule sameness_rule(const Program& program, Across across, const Samples& runs) {
@@ -8,14 +10,14 @@ SamenessRule sameness_rule(const Program& program, Across across, const Samples&
     return {Scope::nothing};
   const auto has_other_cpu = [&](const Sample* run) { return run->cpu != runs[0]->cpu; };
   if (across == Across::settings &&
-      (program.dispatches || std::any_of(runs.begin(), runs.end(), has_other_cpu)))
+      (program.dispatches || std::ranges::any_of(runs, has_other_cpu)))
     return {Scope::nothing};
   // A time slice counts libc's blocks too, so even a pinned schedule moves with libc's code, and
   // with the profiler.
   const auto has_other_libc = [&](const Sample* run) { return run->hwcaps != runs[0]->hwcaps; };
   const bool is_steady =
       !any_threaded(runs) || (!any_free_threads(runs) && across != Across::profilers &&
-                              std::none_of(runs.begin(), runs.end(), has_other_libc));
+                              std::ranges::none_of(runs, has_other_libc));
   if (is_steady) return {across == Across::settings ? Scope::own_costs : Scope::process};
   if (across == Across::settings && !any_free_threads(runs) &&
       program.threads == ThreadPolicy::warn)

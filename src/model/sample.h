@@ -82,7 +82,6 @@ struct OwnCode {
   /// Sorted.
   Strings objects;
 
-  [[nodiscard]] bool has(std::string_view object) const { return is_among(object, objects); }
   [[nodiscard]] OwnCode joined_with(const OwnCode& other) const;
 };
 

@@ -33,7 +33,26 @@ struct CodePlace {
 struct StackFrame {
   std::string function;
   SourceLine source;
+  auto operator<=>(const StackFrame&) const = default;
 };
+
+/// Where a difference or a fault begins: the function and the line that a report names. The origin
+/// of a difference, a line that has grown, a hunt's culprit and a finding all say it so.
+struct Origin : StackFrame {
+  /// The inlined calls there, as far as they are known: the innermost first, and the profile's
+  /// function last.
+  std::vector<StackFrame> inline_stack;
+
+  /// The profile's function, into which `function` may be inlined.
+  [[nodiscard]] const std::string& host() const {
+    return inline_stack.empty() ? function : inline_stack.back().function;
+  }
+};
+
+/// For a frame that is `host`'s own, or is inlined into it.
+inline Origin origin_in(const std::string& host, const StackFrame& frame) {
+  return frame.function == host ? Origin{frame} : Origin{frame, {frame, {host}}};
+}
 
 /// Looks up an address in an object file. `merge` answers from the shards, without the file.
 using Locator = std::function<std::optional<CodePlace>(std::string_view object, uint64_t address)>;

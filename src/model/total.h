@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -11,6 +12,12 @@
 #include "model/source.h"
 
 namespace samegrind {
+
+/// The relative change, with a count that was 0 taken for 1.
+inline double impact_of(const Change& change) {
+  return static_cast<double>(change.after - change.before) /
+         static_cast<double>(std::max<Amount>(change.before, 1));
+}
 
 /// Whose code a cost arises in.
 enum class Party { own, allocator, libraries };
@@ -24,18 +31,17 @@ struct GrownCall {
   Change cost;
 };
 
-/// An own function that does more than before in each of its calls, or less.
-struct Payer {
-  /// The line that pays most of that. Its function may be inlined into `host`.
-  StackFrame place;
-  std::string host;
+/// An own function that does more than before in each of its calls, or less, by its main line.
+struct GrownLine {
+  /// The line that pays most of that.
+  Origin place;
   Amount growth = 0;
   /// The largest first.
   std::vector<GrownCall> calls;
   /// If the line itself reads as before, the nearest edited line that leads to it.
   std::optional<StackFrame> edit;
   /// What the lines around it cost, with their calls, by their present numbers.
-  std::vector<LineDifference> lines;
+  std::vector<LineDifference> lines_around;
 };
 
 /// One box of a flame graph. Those that stand on it follow it.
@@ -50,15 +56,15 @@ struct Growth {
   std::string metric;
   Change total;
   Limit limit;
-  /// Without the baseline's lines, each part has only its present cost, and `payers` are just the
-  /// dearest lines.
+  /// Without the baseline's lines, each part has only its present cost, and `grown_lines` are just
+  /// the most expensive ones.
   bool has_baseline_lines = false;
   /// By `Party`; empty if nothing is known.
   std::vector<Change> parties;
   /// The largest first, in the direction in which the total moved.
-  std::vector<Payer> payers;
+  std::vector<GrownLine> grown_lines;
   std::vector<FlameBox> flames;
-  /// How much of the growth is waived. Those payers are gone from the list.
+  /// How much of the growth is waived. Those lines are gone from the list.
   Amount waived = 0;
 
   [[nodiscard]] bool breaks_limit() const {
@@ -66,10 +72,10 @@ struct Growth {
            limit.is_over_cap(total.after - waived);
   }
   /// The change as a share of the baseline, for ranking.
-  [[nodiscard]] double impact() const;
+  [[nodiscard]] double impact() const { return impact_of(total); }
 };
 
-/// What one unit of work costs under one setting: the median of its repeats.
+/// What one case costs under one setting: the median of its repeats.
 struct Total {
   std::string program;
   /// Empty for the whole program.
@@ -92,8 +98,5 @@ struct Total {
   /// and those that fail.
   std::optional<Growth> growth;
 };
-
-/// The relative change, with a count that was 0 taken for 1.
-double impact_of(const Change& change);
 
 }  // namespace samegrind

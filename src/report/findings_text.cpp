@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <tuple>
@@ -47,7 +48,7 @@ std::vector<Group> grouped(const Findings& findings) {
   result.reserve(groups.size());
   for (auto& [key, group] : groups) {
     std::stable_partition(group.begin(), group.end(), [](const Finding* f) {
-      return f->check != Check::attribution || f->own || f->function.empty();
+      return f->check != Check::attribution || f->own || f->place.function.empty();
     });
     std::stable_sort(group.begin(), group.end(), is_larger);
     result.push_back(std::move(group));
@@ -61,12 +62,15 @@ std::vector<Group> grouped(const Findings& findings) {
   return result;
 }
 
+const std::string& function_of(const Finding* finding) { return finding->place.function; }
+
 /// The distinct, non-empty values of a field, in order of appearance.
-Strings distinct(const Group& group, const std::string Finding::*field) {
+Strings distinct(const Group& group, const auto& field) {
   Strings values;
   std::set<std::string_view> seen = {""};
   for (const Finding* finding : group) {
-    if (seen.insert(finding->*field).second) values.push_back(finding->*field);
+    if (seen.insert(std::invoke(field, finding)).second)
+      values.push_back(std::invoke(field, finding));
   }
   return values;
 }
@@ -88,7 +92,7 @@ std::string where_all_are(const std::string& results_folder) {
 /// about. As warnings, those only get counted.
 bool is_routine(const Finding* finding) {
   return finding->check == Check::attribution && finding->level != Level::error &&
-         !finding->function.empty() && !finding->own;
+         !finding->place.function.empty() && !finding->own;
 }
 
 class GroupWriter {
@@ -104,7 +108,7 @@ class GroupWriter {
 
   void write_body() {
     if (first_.level == Level::waived) {
-      const Strings functions = distinct(group_, &Finding::function);
+      const Strings functions = distinct(group_, function_of);
       page_.line("  " + shortened(group_.size() > 1 && !functions.empty()
                                       ? "In " + list_of(functions, 4) + "."
                                       : message_of(first_)));
@@ -130,7 +134,7 @@ class GroupWriter {
     }
     if (is_routine(&first_)) {
       return fmt::format("addresses in {} are misattributed: a fault of the profiler",
-                         count_of(distinct(group_, &Finding::function).size(), "library function"));
+                         count_of(distinct(group_, function_of).size(), "library function"));
     }
     const size_t profiles = distinct(group_, &Finding::profile).size();
     if (first_.check == Check::contiguity && group_.size() > 1) {
@@ -156,10 +160,10 @@ class GroupWriter {
     Group sorted = group_;
     std::stable_partition(sorted.begin(), sorted.end(), [](const Finding* f) { return f->own; });
     std::stable_partition(sorted.begin(), sorted.end(),
-                          [](const Finding* f) { return !is_unnamed(f->function); });
-    const Strings functions = distinct(sorted, &Finding::function);
+                          [](const Finding* f) { return !is_unnamed(f->place.function); });
+    const Strings functions = distinct(sorted, function_of);
     for (size_t i = 0; i < std::min(functions.size(), most_split_functions); ++i) {
-      const auto same = [&](const Finding* f) { return f->function == functions[i]; };
+      const auto same = [&](const Finding* f) { return f->place.function == functions[i]; };
       const Finding& example = **std::find_if(sorted.begin(), sorted.end(), same);
       const auto others =
           static_cast<size_t>(std::count_if(sorted.begin(), sorted.end(), same)) - 1;

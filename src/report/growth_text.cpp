@@ -14,10 +14,10 @@ std::string describe(const StackFrame& frame) {
   return fmt::format("{} ({}:{})", frame.function, frame.source.file, frame.source.line);
 }
 
-std::string describe(const GrownCall& call, const Payer& payer, const Growth& growth) {
-  const bool is_elsewhere = call.source != payer.place.source && call.source.line != 0;
+std::string describe(const GrownCall& call, const GrownLine& grown, const Growth& growth) {
+  const bool is_elsewhere = call.source != grown.place.source && call.source.line != 0;
   const std::string place = !is_elsewhere ? ""
-                            : call.source.file == payer.place.source.file
+                            : call.source.file == grown.place.source.file
                                 ? fmt::format(" on line {}", call.source.line)
                                 : fmt::format(" at {}:{}", call.source.file, call.source.line);
   const auto counts = [&](const Change& change) {
@@ -40,14 +40,15 @@ std::string parties_text(const Growth& growth) {
   return (growth.has_baseline_lines || parts.empty() ? "" : "now: ") + join(parts, ", ");
 }
 
-std::vector<const Payer*> main_payers(const Growth& growth) {
+std::vector<const GrownLine*> largest_lines(const Growth& growth) {
   constexpr size_t most = 3;
-  std::vector<const Payer*> payers;
-  for (const Payer& payer : growth.payers) {
-    if (payers.size() < most && magnitude(payer.growth) * 20 >= magnitude(growth.payers[0].growth))
-      payers.push_back(&payer);
+  std::vector<const GrownLine*> grown_lines;
+  for (const GrownLine& grown : growth.grown_lines) {
+    if (grown_lines.size() < most &&
+        magnitude(grown.growth) * 20 >= magnitude(growth.grown_lines[0].growth))
+      grown_lines.push_back(&grown);
   }
-  return payers;
+  return grown_lines;
 }
 
 Strings details_of(const Growth& growth) {
@@ -55,20 +56,20 @@ Strings details_of(const Growth& growth) {
   if (!growth.parties.empty()) lines.push_back(parties_text(growth));
   if (growth.waived != 0)
     lines.push_back(with_sign(growth.waived) + " is waived, but the rest is still too much");
-  if (!growth.has_baseline_lines && !growth.payers.empty())
+  if (!growth.has_baseline_lines && !growth.grown_lines.empty())
     lines.emplace_back("the most expensive lines now, which need not be those that grew:");
   Amount rest = growth.total.after - growth.total.before - growth.waived;
-  for (const Payer* payer : main_payers(growth)) {
-    rest -= payer->growth;
+  for (const GrownLine* grown : largest_lines(growth)) {
+    rest -= grown->growth;
     lines.push_back(fmt::format(
-        "{}: {}", describe(payer->place),
-        growth.has_baseline_lines ? with_sign(payer->growth) : with_commas(payer->growth)));
-    for (const GrownCall& call : payer->calls)
-      lines.push_back("  " + describe(call, *payer, growth));
-    if (payer->edit)
-      lines.push_back("  this line is as before; the nearest edit is in " + describe(*payer->edit));
+        "{}: {}", describe(grown->place),
+        growth.has_baseline_lines ? with_sign(grown->growth) : with_commas(grown->growth)));
+    for (const GrownCall& call : grown->calls)
+      lines.push_back("  " + describe(call, *grown, growth));
+    if (grown->edit)
+      lines.push_back("  this line is as before; the nearest edit is in " + describe(*grown->edit));
   }
-  if (growth.has_baseline_lines && !growth.payers.empty() &&
+  if (growth.has_baseline_lines && !growth.grown_lines.empty() &&
       magnitude(rest) * 100 > growth.total.size())
     lines.push_back("all other code: " + with_sign(rest));
   return lines;

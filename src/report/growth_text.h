@@ -15,13 +15,13 @@ std::string with_sign(Amount amount);
 std::string describe(const StackFrame& frame);
 
 /// "strlen: 1 -> 3,001 calls, 120 -> 358,120 instructions".
-std::string describe(const GrownCall& call, const Payer& payer, const Growth& growth);
+std::string describe(const GrownCall& call, const GrownLine& grown, const Growth& growth);
 
 /// "own code +12, allocator +0, libraries +358,000"; empty if that is not known.
 std::string parties_text(const Growth& growth);
 
 /// The few that are worth showing.
-std::vector<const Payer*> main_payers(const Growth& growth);
+std::vector<const GrownLine*> largest_lines(const Growth& growth);
 
 Strings details_of(const Growth& growth);
 

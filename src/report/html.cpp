@@ -97,9 +97,9 @@ std::string data_of(const Report& report) {
     entry["settings"] = issue.settings;
     entry["measurements"] = issue.measurements;
     entry["count"] = issue.count;
-    const auto [it, is_new] = excerpts.try_emplace(finding.source);
+    const auto [it, is_new] = excerpts.try_emplace(finding.place.source);
     if (is_new) {
-      const MeasuredSources::Excerpt excerpt = report.sources.excerpt(finding.source, 2, 6);
+      const MeasuredSources::Excerpt excerpt = report.sources.excerpt(finding.place.source, 2, 6);
       if (!excerpt.lines.empty()) it->second = std::to_string(excerpts.size());
       if (!excerpt.lines.empty())
         data["sources"][it->second.get<std::string>()] = {{"first", excerpt.first_line},

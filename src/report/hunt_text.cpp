@@ -9,7 +9,7 @@
 #include "base/escape.h"
 #include "base/files.h"
 #include "base/phrases.h"
-#include "model/function_names.h"
+#include "engine/own_code.h"
 #include "report/difference_text.h"
 #include "report/findings_text.h"
 
@@ -117,7 +117,8 @@ class HuntWriter {
   void write_stack(const std::vector<StackFrame>& stack) {
     size_t hidden = 0;
     for (size_t i = 0; i < stack.size(); ++i) {
-      if (i > 0 && i + 1 < stack.size() && is_system_header(stack[i].source.file)) {
+      if (i > 0 && i + 1 < stack.size() &&
+          owner_of({.file = stack[i].source.file}) == Owner::standard_library) {
         ++hidden;
         continue;
       }

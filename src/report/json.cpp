@@ -77,16 +77,16 @@ Json encode(const Growth& growth) {
   object = encode(growth.total);
   for (size_t i = 0; i < growth.parties.size(); ++i)
     object[replace_all(party_names.at(i), " ", "_")] = encode(growth.parties[i]);
-  for (const Payer& payer : growth.payers) {
-    Json entry = encode(payer.place);
-    entry["growth"] = encode(payer.growth);
-    for (const GrownCall& call : payer.calls) {
+  for (const GrownLine& grown : growth.grown_lines) {
+    Json entry = encode(grown.place);
+    entry["growth"] = encode(grown.growth);
+    for (const GrownCall& call : grown.calls) {
       Json callee = encode(StackFrame{call.callee, call.source});
       callee["count"] = encode(call.count);
       callee["cost"] = encode(call.cost);
       entry["calls"].push_back(std::move(callee));
     }
-    if (payer.edit) entry["edit"] = encode(*payer.edit);
+    if (grown.edit) entry["edit"] = encode(*grown.edit);
     object["lines"].push_back(std::move(entry));
   }
   return object;
@@ -114,10 +114,10 @@ Json encode(const Finding& finding) {
   put_if_any(object, "repeat", finding.repeat);
   put_if_any(object, "measurement", finding.measurement);
   put_if_any(object, "metric", finding.metric);
-  put_if_any(object, "function", finding.function);
+  put_if_any(object, "function", finding.place.function);
   put_if_any(object, "own", finding.own);
-  put_if_any(object, "file", finding.source.file);
-  put_if_any(object, "line", finding.source.line);
+  put_if_any(object, "file", finding.place.source.file);
+  put_if_any(object, "line", finding.place.source.line);
   put_if_any(object, "profile", finding.profile);
   put_if_any(object, "profile_lines", finding.profile_lines);
   put_if_any(object, "profile_ends", finding.profile_ends);
@@ -199,8 +199,7 @@ Json encode(const Cause& cause, const ProgramHunt& hunt) {
     object["affects"] = cause.changes_result ? "result" : "cost";
   put_if_any(object, "files", cause.files);
   put_if_any(object, "measurement", hunt.measurement);
-  if (!culprit.function.empty())
-    object.update(encode(StackFrame{culprit.function, culprit.source}));
+  if (!culprit.function.empty()) object.update(encode(culprit));
   if (cause.source != Source::profiler_layout) object["own_path"] = culprit.own_path;
   for (const StackFrame& frame : culprit.inline_stack)
     object["inline_stack"].push_back(encode(frame));

@@ -145,7 +145,7 @@ std::vector<Issue> issues_of(const Findings& findings) {
                   finding.check,
                   finding.program.empty() ? finding.profile : finding.program,
                   own_measurement(finding),
-                  finding.function,
+                  finding.place.function,
                   finding.check == Check::contiguity ? "" : gist_of(finding)};
     const auto [it, is_new] = known.try_emplace(key, issues.size());
     Issue& issue = is_new ? issues.emplace_back(Issue{&finding}) : issues[it->second];

@@ -40,13 +40,13 @@ std::string identity_of(const Finding& finding, const Workspace& workspace) {
       finding.program.empty()
           ? workspace.relative(finding.profile).value_or(std::string(file_name(finding.profile)))
           : finding.program);
-  hasher.add(finding.function);
+  hasher.add(finding.place.function);
   if (const std::string unit = finding.metric + std::string(own_measurement(finding));
       !unit.empty())
     hasher.add(unit);
   if (finding.check == Check::setting) hasher.add(finding.setting);
   // Counts, commits and paths differ from one job to the next.
-  Strings words = split(finding.function.empty() ? finding.message : "", " ");
+  Strings words = split(finding.place.function.empty() ? finding.message : "", " ");
   std::erase_if(words, [](const std::string& word) {
     return word.find_first_of("0123456789/") != std::string::npos;
   });
@@ -76,8 +76,9 @@ Json result_of(const Issue& issue, const Surroundings& surroundings) {
         finding.program.empty() && !finding.profile_lines.empty() ? finding.profile_lines[0] : 0};
   }
   Json location = location_of(*place);
-  if (!finding.function.empty())
-    location["logicalLocations"].push_back({{"name", finding.function}, {"kind", "function"}});
+  if (!finding.place.function.empty())
+    location["logicalLocations"].push_back(
+        {{"name", finding.place.function}, {"kind", "function"}});
   result["locations"].push_back(location);
   const std::optional<std::string> golden = workspace.relative(finding.golden.file);
   if (golden && *golden != place->file)

@@ -42,23 +42,24 @@ std::string row_html(const TotalRow& row, double scale, const std::string& link)
                   row.limit_text()));
 }
 
-std::string lines_html(const Payer& payer, const Growth& growth, const MeasuredSources& sources) {
-  const MeasuredSources::Excerpt excerpt = sources.excerpt(payer.place.source, 4, 4);
+std::string lines_html(const GrownLine& grown, const Growth& growth,
+                       const MeasuredSources& sources) {
+  const MeasuredSources::Excerpt excerpt = sources.excerpt(grown.place.source, 4, 4);
   if (excerpt.lines.empty()) return "";
   std::string html = R"(<div class="wide"><table class="lines"><tr>)";
   html += growth.has_baseline_lines ? "<th>before<th>after<th>change<th><th>" : "<th>now<th><th>";
   for (size_t i = 0; i < excerpt.lines.size(); ++i) {
     const uint64_t number = excerpt.first_line + i;
     const auto known =
-        std::find_if(payer.lines.begin(), payer.lines.end(),
+        std::find_if(grown.lines_around.begin(), grown.lines_around.end(),
                      [&](const LineDifference& line) { return line.place.source.line == number; });
-    const Change cost = known != payer.lines.end() ? known->cost : Change{};
+    const Change cost = known != grown.lines_around.end() ? known->cost : Change{};
     const auto count = [&](Amount amount) {
       return cost.before == 0 && cost.after == 0 ? "" : with_commas(amount);
     };
     html += fmt::format(R"(<tr class="{}{}">)",
                         growth.has_baseline_lines ? direction_class(cost) : "same",
-                        number == payer.place.source.line ? " pays" : "");
+                        number == grown.place.source.line ? " pays" : "");
     html += !growth.has_baseline_lines
                 ? "<td>" + count(cost.after)
                 : fmt::format(R"(<td>{}<td>{}<td class="change">{}{})", count(cost.before),
@@ -124,18 +125,18 @@ std::string growth_html(const TotalRow& row, const Growth& growth, const std::st
         "<p>The baseline has no costs by line. These are the most expensive lines now, which need "
         "not be "
         "those that grew.</p>\n";
-  for (const Payer* payer : main_payers(growth)) {
+  for (const GrownLine* grown : largest_lines(growth)) {
     html += fmt::format(
         "<h4>{} in <code>{}</code></h4>\n",
-        growth.has_baseline_lines ? with_sign(payer->growth) : with_commas(payer->growth),
-        markup_text(shortened(describe(payer->place))));
-    for (const GrownCall& call : payer->calls)
+        growth.has_baseline_lines ? with_sign(grown->growth) : with_commas(grown->growth),
+        markup_text(shortened(describe(grown->place))));
+    for (const GrownCall& call : grown->calls)
       html +=
-          "<p class=\"hint\">" + markup_text(shortened(describe(call, *payer, growth))) + "</p>\n";
-    if (payer->edit)
+          "<p class=\"hint\">" + markup_text(shortened(describe(call, *grown, growth))) + "</p>\n";
+    if (grown->edit)
       html += "<p class=\"hint\">This line is as before; the nearest edit is in " +
-              markup_text(shortened(describe(*payer->edit))) + ".</p>\n";
-    html += lines_html(*payer, growth, sources);
+              markup_text(shortened(describe(*grown->edit))) + ".</p>\n";
+    html += lines_html(*grown, growth, sources);
   }
   return html + flames_html(growth) + "</div></details>\n";
 }

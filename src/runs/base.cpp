@@ -39,7 +39,7 @@ void require_programs_inside(const Plan& plan, const std::string& repository) {
     const auto is_code_inside = [&](const std::string& path) {
       return is_inside(path) && is_executable(path);
     };
-    if (planned.limits.empty() || is_system_program(program.executable) ||
+    if (planned.limits.empty() || is_machine(owner_of({.object = program.executable})) ||
         is_inside(program.executable) || std::any_of(named.begin(), named.end(), is_code_inside))
       continue;
     throw input_error(
@@ -284,7 +284,8 @@ std::optional<Finding> Base::use_of_checkout(const Samples& runs) {
   };
   for (const Sample* run : runs) {
     for (const auto& [path, digest] : run->inputs->objects) {
-      if (is_in_project(path, repository_) && !is_within(path, roots.to))
+      if (owner_of({.object = path}, {}, project_folders(repository_)) == Owner::project &&
+          !is_within(path, roots.to))
         return failure("ran", path);
     }
     for (const auto& [path, state] : run->inputs->opened) {

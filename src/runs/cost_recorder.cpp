@@ -18,7 +18,8 @@ namespace {
 OwnCode launchers_in(std::span<const Profile> profiles, Symbolizer& symbolizer) {
   OwnCode own;
   for (const std::string& object : objects_in(profiles)) {
-    if (!is_system_program(object) && symbolizer.is_program(object)) own.objects.push_back(object);
+    if (!is_machine(owner_of({.object = object})) && symbolizer.is_program(object))
+      own.objects.push_back(object);
   }
   return own;
 }

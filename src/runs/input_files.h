@@ -7,7 +7,7 @@
 #include <string>
 
 #include "base/digest.h"
-#include "engine/tracer_report.h"
+#include "engine/logs.h"
 #include "model/sample.h"
 
 namespace samegrind {

@@ -43,8 +43,7 @@ Report hostile_report() {
                                .waiver = level == Level::waived ? hostile : "",
                                .program = hostile + "p0",
                                .setting = hostile + "s1",
-                               .function = hostile,
-                               .source = {hostile, 3},
+                               .place = {{hostile, {hostile, 3}}},
                                .reproduce = shell_words({"printf", "%s", hostile})});
   }
   report.notes.push_back(note(hostile, hostile));
@@ -135,8 +134,7 @@ TEST_F(Formats, ASarifFingerprintOutlivesLinesCountsAndSettings) {
                                .waiver = "known",
                                .program = "p0",
                                .setting = fmt::format("s{}", n),
-                               .function = function,
-                               .source = {"a.c", n}});
+                               .place = {{function, {"a.c", n}}}});
     return Result{.out = sarif_of(report, {.suite = "my suite.yaml"})};
   };
   // Code scanning reads no other.
@@ -204,7 +202,7 @@ TEST_F(Formats, ThePageDrawsASplitAndFollowsTheKeyboardInALargeMatrix) {
                              .message = "main is split",
                              .program = "p1",
                              .setting = "s2",
-                             .function = "main",
+                             .place = {{"main"}},
                              .profile_lines = {101, 501},
                              .profile_ends = {200, 550},
                              .profile_length = 1000});

@@ -1,8 +1,8 @@
 // Which processor an instruction needs, and which one a function is meant for.
 
-#include "engine/extensions.h"
+#include "engine/instructions.h"
 #include "engine/valgrind/profiler.h"
-#include "model/cpu_variant.h"
+#include "model/function_names.h"
 #include "support/sandbox.h"
 
 namespace samegrind {

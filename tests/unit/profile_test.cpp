@@ -160,7 +160,7 @@ TEST(Contiguity, GivesTheLineOfEveryBlock) {
       findings[0].message,
       "main is written as 2 blocks (profile lines 6 and 12); the first ends inside inlined mix.");
   EXPECT_THAT(findings[0].profile_lines, ElementsAre(6, 12));
-  EXPECT_EQ(findings[0].source, (SourceLine{"a.c", 3}));
+  EXPECT_EQ(findings[0].place.source, (SourceLine{"a.c", 3}));
 }
 
 TEST(Contiguity, NamesakesAreNotSplits) {

@@ -214,10 +214,10 @@ TEST_F(Regressions, UnderRecursionTheBlameAddsUpAndNoFigureExceedsTheTotal) {
         change({"main", 5, {recursion(names, 6)}}, {"main", 5, {recursion(names, 300)}});
     const Growth growth = report.findings.at(0).growth.value();
     Amount blamed = 0;
-    for (const Payer& payer : growth.payers) {
-      blamed += payer.growth;
-      EXPECT_THAT(names, Contains(payer.place.function));
-      for (const GrownCall& call : payer.calls) EXPECT_LE(call.cost.after, growth.total.after);
+    for (const GrownLine& grown : growth.grown_lines) {
+      blamed += grown.growth;
+      EXPECT_THAT(names, Contains(grown.place.function));
+      for (const GrownCall& call : grown.calls) EXPECT_LE(call.cost.after, growth.total.after);
     }
     EXPECT_NEAR(static_cast<double>(blamed), 2940, 2) << join(names, " ");
   }
@@ -229,8 +229,8 @@ TEST_F(Regressions, InACycleTheFunctionThatMakesMoreCallsPaysForAllThatTheyLeadT
     return Call{"main", 5, {{"value", 10, {{"array", 20, {leaf}}}}}};
   };
   const Growth growth = change(parser(100), parser(200)).findings.at(0).growth.value();
-  EXPECT_EQ(growth.payers.at(0).place.function, "array");
-  EXPECT_NEAR(static_cast<double>(growth.payers[0].growth), 6000, 60);
+  EXPECT_EQ(growth.grown_lines.at(0).place.function, "array");
+  EXPECT_NEAR(static_cast<double>(growth.grown_lines[0].growth), 6000, 60);
 }
 
 /// `odd` calls `even` so many times. `even` costs `last` where it ends the recursion.
@@ -250,9 +250,9 @@ TEST_F(Regressions, AFurtherCallInACyclePaysForAllThoughMoreCallsNowEndTheRecurs
     // 255 rounds in the place of 8, and 256 ends in the place of one.
     const Amount added = 247 * 190 + 255 * Amount{last};
     EXPECT_TRUE(growth.total.size() == added) << last;
-    ASSERT_EQ(growth.payers.size(), 1) << last;
-    EXPECT_EQ(growth.payers[0].place.function, "odd");
-    EXPECT_TRUE(growth.payers[0].growth == added) << last;
+    ASSERT_EQ(growth.grown_lines.size(), 1) << last;
+    EXPECT_EQ(growth.grown_lines[0].place.function, "odd");
+    EXPECT_TRUE(growth.grown_lines[0].growth == added) << last;
   }
 }
 
@@ -261,9 +261,9 @@ TEST_F(Regressions, InACycleAFunctionThatCostsMoreInEachCallPaysForThat) {
       change({"main", 5, {even_and_odd(8, 2, 10)}}, {"main", 5, {even_and_odd(8, 2, 20)}})
           .findings.at(0)
           .growth.value();
-  ASSERT_EQ(growth.payers.size(), 1);
-  EXPECT_EQ(growth.payers[0].place.function, "even");
-  EXPECT_TRUE(growth.payers[0].growth == 2560);
+  ASSERT_EQ(growth.grown_lines.size(), 1);
+  EXPECT_EQ(growth.grown_lines[0].place.function, "even");
+  EXPECT_TRUE(growth.grown_lines[0].growth == 2560);
 }
 
 TEST_F(Regressions, NothingToCompareWithIsNeverAPass) {

@@ -31,7 +31,7 @@ TEST(TextReport, LeadsWithErrorsAndGroupsWhatRepeats) {
                              .program = "program0",
                              .setting = "setting0",
                              .repeat = 0,
-                             .function = "f",
+                             .place = {{"f"}},
                              .profile = "p"});
   for (const char* setting : {"setting0", "setting1"}) {
     report.findings.push_back({.check = Check::dump_order,
@@ -75,7 +75,7 @@ TEST(TextReport, MisattributedLibraryCodeTakesOneLineUnlessItFails) {
                              .message = "In libc.",
                              .level = Level::warning,
                              .program = "program0",
-                             .function = "f"});
+                             .place = {{"f"}}});
   EXPECT_THAT(text_of(report, {}),
               testing::StartsWith("WARN attribution  addresses in 1 library function are "
                                   "misattributed: a fault of the profiler\n\n"));

@@ -171,7 +171,7 @@ Strings summary_of_findings(const Report& report) {
   Strings lines;
   for (const Finding& f : report.findings) {
     lines.emplace_back(trim(fmt::format("{} {} {}/{} {}", name_of(f.level), name_of(f.check),
-                                        f.program, f.setting, f.function)));
+                                        f.program, f.setting, f.place.function)));
   }
   return lines;
 }

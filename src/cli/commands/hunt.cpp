@@ -101,7 +101,7 @@ ExitStatus hunt_command(const HuntOptions& options) {
     return json_of(report);
   };
   if (suite.path.empty() && input.programs.empty() &&
-      is_system_program(suite.programs.at(0).executable))
+      is_machine(owner_of({.object = suite.programs.at(0).executable})))
     suite.programs[0].name = name_behind_wrappers(suite.programs[0]);
   catch_interrupts();
   HuntReport report;

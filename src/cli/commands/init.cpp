@@ -9,6 +9,7 @@
 #include "cli/commands/commands.h"
 #include "engine/executor.h"
 #include "engine/libraries.h"
+#include "engine/own_code.h"
 #include "report/findings_text.h"
 #include "report/progress_line.h"
 #include "runs/cases/ctest.h"
@@ -28,7 +29,9 @@ Strings libraries_of_the_project(const Suite& suite, Executor& executor) {
   for (const std::string& library : linked_libraries(suite.programs[0], {}, executor)) {
     const std::string path =
         join_path(real_path(parent_folder(library)), std::string(file_name(library)));
-    if (!is_in_project(path, suite.folder, suite.programs[0].executable)) continue;
+    if (owner_of({.object = path}, {},
+                 project_folders(suite.folder, suite.programs[0].executable)) != Owner::project)
+      continue;
     const std::string relative = relative_path(path, suite.folder);
     own.push_back(contains(relative, "/") ? relative : "./" + relative);
   }

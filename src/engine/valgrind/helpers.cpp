@@ -26,15 +26,6 @@ std::string helper_path(const std::string& name) {
       folder, name));
 }
 
-bool is_samegrinds_library(std::string_view object) {
-  return is_among(file_name(object),
-                  {preload_name, fork_library_name, heap_library_name, blocks_library_name});
-}
-
-bool is_preloaded_helper(std::string_view object) {
-  return file_name(object).starts_with("vgpreload_") || is_samegrinds_library(object);
-}
-
 std::string padded_path(const std::string& path) {
   constexpr size_t step = 256;
   return std::string(step - path.size() % step, '/') + path;

@@ -20,11 +20,6 @@ constexpr const char* heap_library_name = "libsamegrind-heap.so";
 /// Varies how large blocks are placed and resized.
 constexpr const char* blocks_library_name = "libsamegrind-blocks.so";
 
-/// Whether an object is one of those, or the one that Valgrind preloads.
-bool is_preloaded_helper(std::string_view object);
-/// One of the four above.
-bool is_samegrinds_library(std::string_view object);
-
 /// The same absolute path at a length that does not tell where it lies. The environment's size
 /// moves the stack, and with it some instructions of libc and all simulated misses.
 std::string padded_path(const std::string& path);

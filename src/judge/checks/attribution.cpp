@@ -17,8 +17,8 @@
 #include <tuple>
 
 #include "base/files.h"
-#include "engine/format_check.h"
-#include "engine/valgrind/helpers.h"
+#include "engine/own_code.h"
+#include "engine/run_check.h"
 #include "judge/checks/agreement.h"
 #include "model/function_names.h"
 
@@ -225,14 +225,14 @@ class ObjectJudge {
         "has instructions charged to the right line of the wrong file",
         "has instructions charged to the wrong source line", "has a wrong or lost cfni= marker"};
     const AddressFacts& first = *mismatches.front().facts;
-    Finding finding{.check = Check::attribution,
-                    .fault = Fault::profiler,
-                    .message = fmt::format("{} ({}) {}.", function, file_name(path_),
-                                           faults.at(static_cast<size_t>(kind))),
-                    .advice = profiler_advice(profile_),
-                    .function = std::string(function),
-                    .own = is_own_,
-                    .source = {shown_path(normal_path(first.file)), first.line}};
+    Finding finding{
+        .check = Check::attribution,
+        .fault = Fault::profiler,
+        .message = fmt::format("{} ({}) {}.", function, file_name(path_),
+                               faults.at(static_cast<size_t>(kind))),
+        .advice = profiler_advice(profile_),
+        .place = {{std::string(function), {shown_path(normal_path(first.file)), first.line}}},
+        .own = is_own_};
     constexpr size_t most_examples = 3;
     for (const Mismatch& mismatch : mismatches) {
       finding.addresses.push_back(address(mismatch));
@@ -277,7 +277,7 @@ Findings check_attribution(const Profile& profile, std::optional<int64_t> writte
   Findings findings;
   for (const auto& [path, object] : objects) {
     // Valgrind calls a wrapper by the name of what it wraps, which is not its symbol.
-    if (is_samegrinds_library(path)) continue;
+    if (owner_of({.object = path}) == Owner::samegrind) continue;
     std::vector<uint64_t> addresses;
     for (const Claim& claim : object.claims) addresses.push_back(claim.place.position.address);
     addresses.insert(addresses.end(), object.entries.begin(), object.entries.end());
@@ -292,11 +292,11 @@ Findings check_attribution(const Profile& profile, std::optional<int64_t> writte
         has_inlined_code || std::any_of(opinion.facts.begin(), opinion.facts.end(),
                                         [](auto* facts) { return !facts->inlined[1].empty(); });
     // A profiler may read the inlined calls of a program and not those of its libraries.
-    const bool judge_markers = object.has_markers || (has_markers && own.has(path));
+    const bool is_own = owner_of({.object = path}, own) == Owner::own;
+    const bool judge_markers = object.has_markers || (has_markers && is_own);
     const bool is_newer = written && modification_time(path) > written;
-    append(
-        findings,
-        ObjectJudge(profile, path, object, opinion, own.has(path), is_newer).judge(judge_markers));
+    append(findings,
+           ObjectJudge(profile, path, object, opinion, is_own, is_newer).judge(judge_markers));
   }
   if (markers_required && !has_markers && has_inlined_code) {
     findings.push_back(

@@ -8,7 +8,6 @@
 #include <span>
 #include <utility>
 
-#include "judge/difference/cpu_paths.h"
 #include "judge/difference/functions.h"
 #include "judge/difference/runs.h"
 
@@ -184,15 +183,14 @@ void blame_path(const Sample& reference, const Sample& run, const Locator& locat
   } else if (!run.static_executable) {
     Finding parting;
     parting.explain(difference_between(reference, run, Scope::own_costs, locate));
-    if (!parting.function.empty()) {
-      other = StackFrame{parting.function, parting.source};
+    if (!parting.place.function.empty()) {
+      other = parting.place;
       finding.message.back() = ';';
-      finding.message += fmt::format(" the two paths part in {}.", parting.function);
+      finding.message += fmt::format(" the two paths part in {}.", parting.place.function);
     }
   }
   if (!other && !usual) return;
-  finding.function = other ? other->function : usual->function;
-  finding.source = other ? other->source : usual->source;
+  finding.place = {other ? *other : *usual};
   finding.advice =
       "The program takes another path here, and one of the two is wrong. If they may differ, as "
       "in rounding or in naming the processor, set `compare_output: false`.";
@@ -295,7 +293,7 @@ Findings check_ending(const Program& program, const Sample& reference,
   // An illegal instruction has its line already.
   if ((!program.dispatches && run.cpu == reference.cpu) ||
       !std::all_of(repeats.begin(), repeats.end(), has_failed) ||
-      !run.findings[0].function.empty() || run.findings[0].fault != Fault::program ||
+      !run.findings[0].place.function.empty() || run.findings[0].fault != Fault::program ||
       run.files.empty() || run.profiles.empty())
     return {};
   Finding finding =
@@ -303,7 +301,7 @@ Findings check_ending(const Program& program, const Sample& reference,
               fmt::format("The program ends differently than under {}.", reference.setting), "");
   blame_path(reference, run, locate, finding);
   finding.advice = "The program takes another path here, and fails on it.";
-  return finding.function.empty() ? Findings() : Findings{finding};
+  return finding.place.function.empty() ? Findings() : Findings{finding};
 }
 
 }  // namespace samegrind

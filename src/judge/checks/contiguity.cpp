@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/phrases.h"
-#include "engine/format_check.h"
+#include "engine/run_check.h"
 
 namespace samegrind {
 namespace {
@@ -49,7 +49,7 @@ Finding describe_split(const Profile& profile, const Part& part, const Blocks& b
   Finding finding{.check = Check::contiguity,
                   .fault = Fault::profiler,
                   .advice = profiler_advice(profile),
-                  .function = profile.names[blocks[0]->function.name]};
+                  .place = {{profile.names[blocks[0]->function.name]}}};
   finding.profile_length = profile.line_count;
   Strings lines;
   for (const Block* block : blocks) {
@@ -64,10 +64,10 @@ Finding describe_split(const Profile& profile, const Part& part, const Blocks& b
   const Block& entry = **std::min_element(blocks.begin(), blocks.end(), [](auto* a, auto* b) {
     return a->first.position < b->first.position;
   });
-  finding.source = origin_of(profile, entry, entry.first, locate).source;
+  finding.place.source = origin_of(profile, entry, entry.first, locate).source;
   const std::string inlined = origin_of(profile, *blocks[0], blocks[0]->last, locate).inlined;
   finding.message = fmt::format("{} is written as {} blocks (profile lines {}){}{}.",
-                                finding.function, blocks.size(), list_of(lines, 4),
+                                finding.place.function, blocks.size(), list_of(lines, 4),
                                 inlined.empty() ? "" : "; the first ends inside inlined ", inlined);
   return finding;
 }

@@ -381,11 +381,11 @@ class RegressionJudge {
     const auto show = [&](SourceLine& line) {
       if (!line.file.empty()) line.file = shown_path(join_path(root, line.file));
     };
-    for (Payer& payer : growth.payers) {
-      show(payer.place.source);
-      if (payer.edit) show(payer.edit->source);
-      for (GrownCall& call : payer.calls) show(call.source);
-      for (LineDifference& line : payer.lines) line.place.source.file.clear();
+    for (GrownLine& grown : growth.grown_lines) {
+      show(grown.place.source);
+      if (grown.edit) show(grown.edit->source);
+      for (GrownCall& call : grown.calls) show(call.source);
+      for (LineDifference& line : grown.lines_around) line.place.source.file.clear();
     }
     if (const auto& file = in_.baseline.file) return other_changes(file->toolchain, in_.toolchain);
     Strings changes =
@@ -450,8 +450,8 @@ class RegressionJudge {
     if (sides.total.varies)
       finding.details.push_back("the runs differ; this is their median, which lies within " +
                                 text_of(sides.after.range_of(growth.metric)));
-    // The payers of a total that fell say nothing of its cap.
-    if (change.after <= change.before) growth.payers.clear();
+    // The lines that made a total fall say nothing of its cap.
+    if (change.after <= change.before) growth.grown_lines.clear();
     std::optional<Growth>& shown = sides.total.growth;
     if (!shown || growth.impact() > shown->impact()) shown = growth;
     finding.explain(std::move(growth));

@@ -65,11 +65,13 @@ Difference take_covered(const Waiver& waiver, Difference& difference) {
 /// limit. Returns whether they pay any of it.
 bool waive_growth(const Waiver& waiver, const WaiverContext& context, Finding& finding,
                   Growth rest) {
-  const auto is_covered = [&](const Payer& payer) {
-    return names_function(waiver, payer.place.function) || names_function(waiver, payer.host);
+  const auto is_covered = [&](const GrownLine& grown) {
+    return names_function(waiver, grown.place.function) ||
+           names_function(waiver, grown.place.host());
   };
-  for (const Payer& payer : rest.payers) rest.waived += is_covered(payer) ? payer.growth : 0;
-  if (std::erase_if(rest.payers, is_covered) == 0) return false;
+  for (const GrownLine& grown : rest.grown_lines)
+    rest.waived += is_covered(grown) ? grown.growth : 0;
+  if (std::erase_if(rest.grown_lines, is_covered) == 0) return false;
   if (context.strict || !finding.waiver.empty()) return true;
   rest.breaks_limit() ? finding.explain(std::move(rest)) : waive(waiver, finding);
   return true;
@@ -79,11 +81,12 @@ bool waive_growth(const Waiver& waiver, const WaiverContext& context, Finding& f
 /// costs now.
 bool waive_unexplained_growth(const Waiver& waiver, const WaiverContext& context,
                               Finding& finding) {
-  if (!names_function(waiver, finding.function)) return false;
+  if (!names_function(waiver, finding.place.function)) return false;
   Growth rest = finding.growth.value();
-  for (const Payer& payer : rest.payers) {
-    if (!names_function(waiver, payer.place.function) && !names_function(waiver, payer.host))
-      rest.waived -= payer.growth;
+  for (const GrownLine& grown : rest.grown_lines) {
+    if (!names_function(waiver, grown.place.function) &&
+        !names_function(waiver, grown.place.host()))
+      rest.waived -= grown.growth;
   }
   // The other functions alone now cost more than all did before.
   rest.waived += rest.total.after;
@@ -113,7 +116,7 @@ bool apply_waiver(const Waiver& waiver, const WaiverContext& context, Findings& 
     Difference rest = by_origin ? *findings[i].difference : Difference{};
     Difference covered = take_covered(waiver, rest);
     if (by_origin ? covered.functions.empty()
-                  : !waiver.function.empty() && !names_function(waiver, findings[i].function))
+                  : !waiver.function.empty() && !names_function(waiver, findings[i].place.function))
       continue;
     used = true;
     if (context.strict || !findings[i].waiver.empty()) continue;
@@ -181,7 +184,7 @@ Finding stale(const Waiver& waiver, const std::string& what, const char* advice)
                                  waiver.place.line, what),
           .details = {"reason: " + waiver.reason},
           .advice = advice,
-          .source = waiver.place};
+          .place = {{.source = waiver.place}}};
 }
 
 }  // namespace

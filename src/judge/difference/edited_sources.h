@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/breakdown.h"
+#include "judge/difference/cost_graph.h"
 
 namespace samegrind {
 
@@ -19,6 +19,16 @@ class EditedSources {
   /// The first of the edited lines among which this present one stands; nothing if it reads as
   /// before.
   [[nodiscard]] std::optional<uint64_t> edit_around(const SourceLine& present) const;
+  /// The innermost frame that was edited, or else the innermost, at its present line.
+  [[nodiscard]] StackFrame frame_of(const std::string& host, const CostItem& item,
+                                    bool is_after) const;
+
+  /// The nearest edited line that ran in a function of the present graph; and the same in that
+  /// function or else in its nearest caller that has one.
+  [[nodiscard]] std::optional<StackFrame> edit_in(const CostGraph& graph,
+                                                  const StackFrame& place) const;
+  [[nodiscard]] std::optional<StackFrame> edit_leading_to(const CostGraph& graph,
+                                                          const StackFrame& place) const;
 
  private:
   struct File {

@@ -1,13 +1,12 @@
 #include "judge/difference/functions.h"
 
 #include <algorithm>
-#include <map>
+#include <functional>
 #include <set>
 #include <tuple>
 #include <utility>
 
 #include "base/keys.h"
-#include "judge/difference/origins.h"
 #include "model/function_names.h"
 
 namespace samegrind {
@@ -77,7 +76,7 @@ class FunctionComparer {
     const auto calls_own = [&](const CallDifference& call) { return is_own_(key_of(call.callee)); };
     result.other_path = !found.only_moved && !may_be_stub &&
                         (found.event == before_.events[0] || !rules_.costs ||
-                         std::any_of(found.calls.begin(), found.calls.end(), calls_own));
+                         std::ranges::any_of(found.calls, calls_own));
     if (result.other_path) found.divergence = divergence_of(a, b);
     return result;
   }
@@ -159,17 +158,12 @@ Difference difference_of(const Tally& before, const Tally& after, const Differen
     functions.push_back(comparer.compare(key));
   trace_origins(functions, rules.library_calls);
 
-  std::vector<ComparedFunction*> ranked;
-  for (ComparedFunction& function : functions) {
-    if (function.differs) ranked.push_back(&function);
-  }
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](auto* a, auto* b) { return rank_of(*a) > rank_of(*b); });
+  std::erase_if(functions, [](const ComparedFunction& function) { return !function.differs; });
+  std::ranges::stable_sort(functions, std::greater(), rank_of);
   Difference difference;
-  difference.functions.reserve(ranked.size());
-  for (ComparedFunction* function : ranked)
-    difference.functions.emplace_back(std::move(function->difference)).function =
-        name_of(function->key);
+  for (ComparedFunction& function : functions)
+    difference.functions.emplace_back(std::move(function.difference)).function =
+        name_of(function.key);
   return difference;
 }
 

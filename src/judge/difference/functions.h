@@ -4,7 +4,7 @@
 
 #include <functional>
 #include <optional>
-#include <string>
+#include <vector>
 
 #include "model/difference.h"
 #include "model/suite.h"
@@ -36,5 +36,23 @@ LineDifference line_at(const Site& site, const Change& cost = {});
 /// Moves the functions whose origin passes the test out of a difference, and into the result.
 Difference take_origins(Difference& from,
                         const std::function<bool(const FunctionDifference& origin)>& test);
+
+/// One function of two tallies, whether or not it differs.
+struct ComparedFunction {
+  FunctionKey key;
+  /// Never null; empty for a side on which it did not run.
+  const FunctionTally* before = nullptr;
+  const FunctionTally* after = nullptr;
+  bool own = false;
+  bool differs = false;
+  /// It ran other instructions, or called own code otherwise.
+  bool other_path = false;
+  FunctionDifference difference;
+};
+
+/// Tells where a difference begins from what merely follows; see origins.cpp. It sets `origin` and
+/// `called_alike` of each function that differs. The functions are in the order of their keys. With
+/// `library_calls`, own code that pays another price in a library differs too.
+void trace_origins(std::vector<ComparedFunction>& functions, bool library_calls);
 
 }  // namespace samegrind

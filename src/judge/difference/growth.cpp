@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <functional>
 #include <set>
 #include <span>
@@ -18,21 +17,19 @@
 #include "base/keys.h"
 #include "judge/difference/cost_graph.h"
 #include "judge/difference/edited_sources.h"
-#include "judge/difference/flames.h"
 
 namespace samegrind {
 
 namespace {
 
-constexpr size_t most_payers = 20;
+constexpr size_t most_grown_lines = 20;
 constexpr size_t most_grown_calls = 3;
-/// So many lines on either side of a payer's get their costs.
-constexpr uint64_t lines_around = 6;
+/// So many lines on either side of a grown line get their costs.
+constexpr uint64_t context_lines = 6;
 
-std::optional<size_t> column_of(const Breakdown& breakdown, const std::string& metric) {
-  const auto it = std::find(breakdown.metrics.begin(), breakdown.metrics.end(), metric);
-  if (it == breakdown.metrics.end()) return std::nullopt;
-  return it - breakdown.metrics.begin();
+std::optional<size_t> column_of(const Breakdown* breakdown, const std::string& metric) {
+  if (breakdown == nullptr || !is_among(metric, breakdown->metrics)) return std::nullopt;
+  return std::ranges::find(breakdown->metrics, metric) - breakdown->metrics.begin();
 }
 
 /// A sum on either side.
@@ -40,6 +37,7 @@ struct Sums {
   double before = 0;
   double after = 0;
 
+  void operator+=(const Sums& more) { *this = {before + more.before, after + more.after}; }
   double& on(bool is_after) { return is_after ? after : before; }
   [[nodiscard]] double ratio() const { return before > 0 ? after / before : 1; }
   [[nodiscard]] Change rounded() const { return {std::llround(before), std::llround(after)}; }
@@ -49,76 +47,69 @@ struct Sums {
 void add_line_costs(const CostGraph& graph, bool is_after, const EditedSources& sources,
                     const SourceLine& place, std::map<uint64_t, Sums>& lines) {
   for (const auto& [name, node] : graph.functions()) {
-    for (const Expense& expense : node.expenses) {
-      if (graph.is_recursive(node, expense)) continue;
+    for (const CostItem& item : node.items) {
+      if (graph.is_recursive(node, item)) continue;
       std::set<uint64_t> numbers;
-      for (const StackFrame& frame : expense.stack) {
+      for (const StackFrame& frame : item.stack) {
         if (frame.source.file == place.file)
           numbers.insert(is_after ? frame.source.line : sources.now(frame.source).line);
       }
       for (const uint64_t line : numbers) {
-        if (line + lines_around >= place.line && line <= place.line + lines_around)
-          lines[line].on(is_after) += expense.cost;
+        if (line + context_lines >= place.line && line <= place.line + context_lines)
+          lines[line].on(is_after) += item.cost;
       }
     }
   }
 }
 
-class PayerFinder {
+/// The largest first.
+void keep_largest(std::vector<GrownLine>& lines, size_t most) {
+  std::ranges::stable_sort(lines, std::greater(),
+                           [](const GrownLine& line) { return magnitude(line.growth); });
+  lines.resize(std::min(lines.size(), most));
+}
+
+class GrowthDivider {
  public:
   /// `direction` is 1 for a total that grew, and -1 for one that shrank.
-  PayerFinder(const CostGraph& before, const CostGraph& after, const EditedSources& sources,
-              double direction)
+  GrowthDivider(const CostGraph& before, const CostGraph& after, const EditedSources& sources,
+                double direction)
       : before_(before.folded_to(after)),
         after_(after.folded_to(before)),
         sources_(sources),
         direction_(direction) {
-    for (const auto& [name, node] : after_.functions()) {
-      for (const Expense& expense : node.expenses) {
-        if (expense.own) callers_[expense.callee].emplace_back(&name, &expense);
-      }
-    }
     find_groups();
     for (const auto& [name, group] : group_of_) {
       for (const auto& [callee, calls] : callees_of(name)) {
-        if (const size_t* other = calls.own ? find_value(group_of_, callee) : nullptr;
-            other != nullptr && *other != group) {
-          groups_[*other].charged.before += calls.cost.before;
-          groups_[*other].charged.after += calls.charge(direction_);
-        }
+        if (calls.own && group_of_.at(callee) != group)
+          groups_[group_of_.at(callee)].charged += {calls.cost.before, calls.charge(direction_)};
       }
     }
   }
 
-  [[nodiscard]] std::vector<Payer> payers() const {
+  [[nodiscard]] std::vector<GrownLine> grown_lines() const {
     // A function that is inlined in several others pays in each.
-    std::map<std::pair<std::string, SourceLine>, std::vector<Payer>> by_place;
+    std::map<StackFrame, std::vector<GrownLine>> by_place;
     for (const Group& group : groups_) {
       for (const auto& [name, account] : accounts_of(group)) {
-        for (Payer& payer : payers_in(name, account)) {
-          if (static_cast<double>(payer.growth) * direction_ > 0)
-            by_place[{payer.place.function, payer.place.source}].push_back(std::move(payer));
+        for (GrownLine& grown : grown_lines_in(name, account)) {
+          if (static_cast<double>(grown.growth) * direction_ > 0)
+            by_place[grown.place].push_back(std::move(grown));
         }
       }
     }
-    std::vector<Payer> all;
+    std::vector<GrownLine> all;
     for (auto& [place, alike] : by_place) {
-      sort_by_size(alike);
+      keep_largest(alike, SIZE_MAX);
       for (size_t i = 1; i < alike.size(); ++i) absorb(alike[0], alike[i]);
       all.push_back(std::move(alike[0]));
     }
-    sort_by_size(all);
-    all.resize(std::min(all.size(), most_payers));
-    for (Payer& payer : all) {
-      if (!sources_.edit_around(payer.place.source)) payer.edit = edit_leading_to(payer);
+    keep_largest(all, most_grown_lines);
+    for (GrownLine& grown : all) {
+      if (!sources_.edit_around(grown.place.source))
+        grown.edit = sources_.edit_leading_to(after_, {grown.place.host(), grown.place.source});
     }
     return all;
-  }
-
-  static void sort_by_size(std::vector<Payer>& payers) {
-    std::stable_sort(payers.begin(), payers.end(), [](const Payer& a, const Payer& b) {
-      return magnitude(a.growth) > magnitude(b.growth);
-    });
   }
 
  private:
@@ -130,14 +121,7 @@ class PayerFinder {
     Sums count;
     Sums cost;
     double excess = 0;
-
-    void add(const Calls& more) {
-      count = {count.before + more.count.before, count.after + more.count.after};
-      cost = {cost.before + more.cost.before, cost.after + more.cost.after};
-      excess += more.excess;
-    }
   };
-
   struct Callee {
     Sums count;
     Sums cost;
@@ -165,9 +149,9 @@ class PayerFinder {
   struct Stretch {
     SourceLine start;
     double excess = 0;
-    const std::pair<const SourceLine, Line>* dearest = nullptr;
+    const std::pair<const SourceLine, Line>* largest = nullptr;
   };
-  /// One function's expenses, by line and by callee.
+  /// One function's items, by line and by callee.
   struct Account {
     std::map<SourceLine, Line> lines;
     std::map<std::string, Callee> callees;
@@ -179,27 +163,14 @@ class PayerFinder {
     double recursive_excess = 0;
   };
 
-  static void absorb(Payer& payer, const Payer& other) {
-    payer.growth += other.growth;
+  static void absorb(GrownLine& grown, const GrownLine& other) {
+    grown.growth += other.growth;
     for (const GrownCall& more : other.calls) {
-      const auto call =
-          std::find_if(payer.calls.begin(), payer.calls.end(),
-                       [&](const GrownCall& known) { return known.callee == more.callee; });
-      if (call == payer.calls.end()) continue;
-      call->count = {call->count.before + more.count.before, call->count.after + more.count.after};
-      call->cost = {call->cost.before + more.cost.before, call->cost.after + more.cost.after};
+      const auto call = std::ranges::find(grown.calls, more.callee, &GrownCall::callee);
+      if (call == grown.calls.end()) continue;
+      call->count += more.count;
+      call->cost += more.cost;
     }
-  }
-
-  /// The innermost frame that was edited, or else the innermost.
-  [[nodiscard]] StackFrame frame_of(const std::string& host, const Expense& expense,
-                                    bool is_after) const {
-    std::vector<StackFrame> stack = expense.stack;
-    for (StackFrame& frame : stack) {
-      if (!is_after) frame.source = sources_.now(frame.source);
-      if (sources_.edit_around(frame.source)) return frame;
-    }
-    return stack.empty() ? StackFrame{host} : stack.front();
   }
 
   void find_groups() {
@@ -220,31 +191,26 @@ class PayerFinder {
   }
 
   template <typename Visit>
-  void each_expense(const std::string& name, Visit visit) const {
+  void each_item(const std::string& name, Visit visit) const {
     for (const bool is_after : {true, false}) {
-      const CostNode* node = find_value((is_after ? after_ : before_).functions(), name);
-      for (size_t i = 0; node != nullptr && i < node->expenses.size(); ++i)
-        visit(node->expenses[i], is_after);
+      for (const CostItem& item : (is_after ? after_ : before_).node(name).items)
+        visit(item, is_after);
     }
   }
 
   [[nodiscard]] std::map<std::string, Callee> callees_of(const std::string& name) const {
     std::map<std::string, Callee> callees;
-    each_expense(name, [&](const Expense& expense, bool is_after) {
-      Callee& callee = callees[expense.callee];
-      callee.count.on(is_after) += expense.count;
-      callee.cost.on(is_after) += expense.cost;
-      callee.own = callee.own || expense.own;
+    each_item(name, [&](const CostItem& item, bool is_after) {
+      Callee& callee = callees[item.callee];
+      callee.count.on(is_after) += item.count;
+      callee.cost.on(is_after) += item.cost;
+      callee.own = callee.own || item.own;
     });
     return callees;
   }
 
   [[nodiscard]] Sums times_called(const std::string& name) const {
-    const auto in = [&](const CostGraph& graph) {
-      const CostNode* node = find_value(graph.functions(), name);
-      return node != nullptr ? node->called : 0;
-    };
-    return {in(before_), in(after_)};
+    return {before_.node(name).called, after_.node(name).called};
   }
 
   /// `scale` is how many times its earlier work is not held against it. A recursive call is charged
@@ -252,33 +218,32 @@ class PayerFinder {
   [[nodiscard]] Account account_of(const std::string& name, double scale, double depth) const {
     Account account{.callees = callees_of(name)};
     const double more_often = times_called(name).ratio();
-    each_expense(name, [&](const Expense& expense, bool is_after) {
-      Callee& callee = account.callees[expense.callee];
+    each_item(name, [&](const CostItem& item, bool is_after) {
+      Callee& callee = account.callees[item.callee];
       const CostGraph& graph = is_after ? after_ : before_;
-      const bool is_recursive = expense.own && group_of_.at(expense.callee) == group_of_.at(name);
-      double cost = expense.cost;
+      const bool is_recursive = item.own && group_of_.at(item.callee) == group_of_.at(name);
+      double cost = item.cost;
       if (is_recursive) {
-        const CostNode* earlier = find_value(before_.functions(), expense.callee);
         const CostNode& node =
-            earlier != nullptr ? *earlier : after_.functions().at(expense.callee);
-        cost = depth * expense.count * node.local / std::max(node.called, 1.0);
-      } else if (expense.own && is_after && callee.count.after > 0) {
-        cost = callee.charge(direction_) * expense.count / callee.count.after;
+            (before_.functions().contains(item.callee) ? before_ : after_).node(item.callee);
+        cost = depth * item.count * node.local / std::max(node.called, 1.0);
+      } else if (item.own && is_after && callee.count.after > 0) {
+        cost = callee.charge(direction_) * item.count / callee.count.after;
       }
       const double excess = is_after ? cost : -(is_recursive ? more_often : scale) * cost;
-      const StackFrame frame = frame_of(name, expense, is_after);
+      const StackFrame frame = sources_.frame_of(name, item, is_after);
       account.lines.try_emplace(frame.source, Line{frame.function}).first->second.excess += excess;
       Calls& calls = callee.lines[frame.source];
-      calls.count.on(is_after) += expense.count;
+      calls.count.on(is_after) += item.count;
       // The profile counts the work of a nested call once for each call around it.
-      calls.cost.on(is_after) += graph.is_recursive(graph.functions().at(name), expense)
-                                     ? graph.inclusive(graph.functions().at(name).cycle) *
-                                           expense.count / std::max(callee.count.on(is_after), 1.0)
-                                     : expense.cost;
+      const CostNode& host = graph.node(name);
+      const double share = item.count / std::max(callee.count.on(is_after), 1.0);
+      calls.cost.on(is_after) +=
+          graph.is_recursive(host, item) ? graph.inclusive(host.cycle) * share : item.cost;
       calls.excess += excess;
       account.excess += excess;
       if (is_recursive) {
-        account.recursive_calls.on(is_after) += expense.count;
+        account.recursive_calls.on(is_after) += item.count;
         account.recursive_excess += excess;
       } else {
         account.work.on(is_after) += cost;
@@ -296,7 +261,7 @@ class PayerFinder {
     const Sums called = times_called(name);
     const Sums ends{called.before - account.recursive_calls.before,
                     called.after - account.recursive_calls.after};
-    const bool ends_count = ends.before > 0 && ends.after > 0 && !edit_in(name, {});
+    const bool ends_count = ends.before > 0 && ends.after > 0 && !sources_.edit_in(after_, {name});
     const auto [least, most] =
         std::minmax({of_group, called.ratio(), ends_count ? ends.ratio() : of_group});
     return std::clamp(account.work.ratio(), least, most);
@@ -341,9 +306,9 @@ class PayerFinder {
       const SourceLine start = start_of_stretch(entry.first);
       Stretch& stretch = by_start.try_emplace(start, Stretch{start}).first->second;
       stretch.excess += entry.second.excess;
-      if (stretch.dearest == nullptr ||
-          (entry.second.excess - stretch.dearest->second.excess) * direction_ > 0)
-        stretch.dearest = &entry;
+      if (stretch.largest == nullptr ||
+          (entry.second.excess - stretch.largest->second.excess) * direction_ > 0)
+        stretch.largest = &entry;
     }
     std::vector<Stretch> stretches;
     stretches.reserve(by_start.size());
@@ -352,18 +317,17 @@ class PayerFinder {
     const auto weight = [&](const Stretch& stretch) {
       return stretch.excess * direction_ * (sources_.edit_around(stretch.start) ? 4 : 1);
     };
-    std::stable_sort(stretches.begin(), stretches.end(),
-                     [&](const Stretch& a, const Stretch& b) { return weight(a) > weight(b); });
+    std::ranges::stable_sort(stretches, std::greater(), weight);
     return stretches;
   }
 
   /// The likeliest line pays for the whole function, but for other edits that have clearly added
   /// work of their own.
-  [[nodiscard]] std::vector<Payer> payers_in(const std::string& name,
-                                             const Account& account) const {
+  [[nodiscard]] std::vector<GrownLine> grown_lines_in(const std::string& name,
+                                                      const Account& account) const {
     const std::vector<Stretch> stretches = stretches_of(account);
     if (stretches.empty()) return {};
-    std::vector<Payer> payers;
+    std::vector<GrownLine> grown_lines;
     std::set<SourceLine> apart;
     double rest = account.excess;
     for (const Stretch& stretch : std::span(stretches).subspan(1)) {
@@ -372,109 +336,75 @@ class PayerFinder {
       const bool fits =
           (rest - stretch.excess) * direction_ >= stretches[0].excess * direction_ * 0.8;
       if (!sources_.edit_around(stretch.start) || !is_large || !fits) continue;
-      payers.push_back(payer_at(name, account, stretch,
-                                [&](const SourceLine& start) { return start == stretch.start; }));
+      grown_lines.push_back(grown_line_at(
+          name, account, stretch, [&](const SourceLine& start) { return start == stretch.start; }));
       apart.insert(stretch.start);
       rest -= stretch.excess;
     }
-    payers.push_back(payer_at(name, account, {stretches[0].start, rest, stretches[0].dearest},
-                              [&](const SourceLine& start) { return !apart.contains(start); }));
-    return payers;
+    grown_lines.push_back(
+        grown_line_at(name, account, {stretches[0].start, rest, stretches[0].largest},
+                      [&](const SourceLine& start) { return !apart.contains(start); }));
+    return grown_lines;
   }
 
   /// With the calls from those stretches whose starts pass `has`.
-  [[nodiscard]] Payer payer_at(const std::string& name, const Account& account,
-                               const Stretch& stretch,
-                               const std::function<bool(const SourceLine&)>& has) const {
-    Payer payer{{stretch.dearest->second.function, stretch.dearest->first},
-                name,
-                std::llround(stretch.excess)};
-    std::multimap<double, GrownCall, std::greater<>> grown;
+  [[nodiscard]] GrownLine grown_line_at(const std::string& name, const Account& account,
+                                        const Stretch& stretch,
+                                        const std::function<bool(const SourceLine&)>& has) const {
+    GrownLine grown{origin_in(name, {stretch.largest->second.function, stretch.largest->first}),
+                    std::llround(stretch.excess)};
+    std::multimap<double, GrownCall, std::greater<>> by_size;
     for (const auto& [callee_name, callee] : account.callees) {
       Calls all;
-      const std::pair<const SourceLine, Calls>* dearest = nullptr;
+      const std::pair<const SourceLine, Calls>* largest = nullptr;
       for (const auto& line : callee.lines) {
         if (!has(start_of_stretch(line.first))) continue;
-        all.add(line.second);
-        if (dearest == nullptr || (line.second.excess - dearest->second.excess) * direction_ > 0)
-          dearest = &line;
+        all.count += line.second.count;
+        all.cost += line.second.cost;
+        all.excess += line.second.excess;
+        if (largest == nullptr || (line.second.excess - largest->second.excess) * direction_ > 0)
+          largest = &line;
       }
-      if (!callee_name.empty() && dearest != nullptr &&
+      if (!callee_name.empty() && largest != nullptr &&
           all.excess * direction_ * 20 >= stretch.excess * direction_)
-        grown.emplace(all.excess * direction_, GrownCall{callee_name, dearest->first,
-                                                         all.count.rounded(), all.cost.rounded()});
+        by_size.emplace(
+            all.excess * direction_,
+            GrownCall{callee_name, largest->first, all.count.rounded(), all.cost.rounded()});
     }
-    for (const auto& [excess, call] : grown) {
-      if (payer.calls.size() < most_grown_calls) payer.calls.push_back(call);
+    for (const auto& [excess, call] : by_size) {
+      if (grown.calls.size() < most_grown_calls) grown.calls.push_back(call);
     }
-    return payer;
-  }
-
-  /// The edited line of a function that ran and lies nearest to `line`.
-  [[nodiscard]] std::optional<StackFrame> edit_in(const std::string& name,
-                                                  const SourceLine& line) const {
-    const CostNode* node = find_value(after_.functions(), name);
-    const auto distance = [&](const StackFrame& frame) {
-      return std::pair(frame.source.file != line.file,
-                       magnitude(Amount{frame.source.line} - line.line));
-    };
-    std::optional<StackFrame> nearest;
-    for (size_t i = 0; node != nullptr && i < node->expenses.size(); ++i) {
-      const StackFrame frame = frame_of(name, node->expenses[i], true);
-      if (sources_.edit_around(frame.source) && (!nearest || distance(frame) < distance(*nearest)))
-        nearest = frame;
-    }
-    return nearest;
-  }
-
-  [[nodiscard]] std::optional<StackFrame> edit_leading_to(const Payer& payer) const {
-    std::deque<std::pair<std::string, SourceLine>> waiting = {{payer.host, payer.place.source}};
-    for (std::set<std::string> seen = {payer.host}; !waiting.empty(); waiting.pop_front()) {
-      const auto& [name, line] = waiting.front();
-      if (std::optional<StackFrame> edit = edit_in(name, line)) return edit;
-      auto callers = value_or_empty(callers_, name);
-      std::stable_sort(callers.begin(), callers.end(), [](const auto& a, const auto& b) {
-        return a.second->cost > b.second->cost;
-      });
-      for (const auto& [caller, call] : callers) {
-        if (seen.insert(*caller).second)
-          waiting.emplace_back(*caller, frame_of(*caller, *call, true).source);
-      }
-    }
-    return std::nullopt;
+    return grown;
   }
 
   const CostGraph before_;
   const CostGraph after_;
   const EditedSources& sources_;
   double direction_;
-  std::map<std::string, std::vector<std::pair<const std::string*, const Expense*>>> callers_;
   std::vector<Group> groups_;
   std::map<std::string, size_t> group_of_;
 };
 
 /// Each with its calls into libraries.
-std::vector<Payer> dearest_lines(const CostGraph& graph) {
-  std::map<std::pair<std::string, SourceLine>, Payer> by_place;
+std::vector<GrownLine> most_expensive_lines(const CostGraph& graph) {
+  std::map<StackFrame, GrownLine> by_place;
   for (const auto& [name, node] : graph.functions()) {
-    for (const Expense& expense : node.expenses) {
-      if (expense.own || expense.cost < 1) continue;
-      const StackFrame place = expense.stack.empty() ? StackFrame{name} : expense.stack.front();
-      Payer& payer =
-          by_place.try_emplace({place.function, place.source}, Payer{place, name}).first->second;
-      const Change cost{0, std::llround(expense.cost)};
-      payer.growth += cost.after;
-      if (!expense.callee.empty() &&
-          (payer.calls.empty() || cost.after > payer.calls[0].cost.after))
-        payer.calls = {{expense.callee, place.source, {0, std::llround(expense.count)}, cost}};
+    for (const CostItem& item : node.items) {
+      if (item.own || item.cost < 1) continue;
+      const StackFrame place = item.stack.empty() ? StackFrame{name} : item.stack.front();
+      GrownLine& grown =
+          by_place.try_emplace(place, GrownLine{origin_in(name, place)}).first->second;
+      const Change cost{0, std::llround(item.cost)};
+      grown.growth += cost.after;
+      if (!item.callee.empty() && (grown.calls.empty() || cost.after > grown.calls[0].cost.after))
+        grown.calls = {{item.callee, place.source, {0, std::llround(item.count)}, cost}};
     }
   }
-  std::vector<Payer> payers;
-  payers.reserve(by_place.size());
-  for (auto& [place, payer] : by_place) payers.push_back(std::move(payer));
-  PayerFinder::sort_by_size(payers);
-  payers.resize(std::min(payers.size(), most_payers));
-  return payers;
+  std::vector<GrownLine> grown_lines;
+  grown_lines.reserve(by_place.size());
+  for (auto& [place, grown] : by_place) grown_lines.push_back(std::move(grown));
+  keep_largest(grown_lines, most_grown_lines);
+  return grown_lines;
 }
 
 /// The shares of calls are estimates, and could overshoot.
@@ -482,10 +412,10 @@ void keep_within_total(Growth& growth) {
   const auto limit = [&](Change& cost) {
     cost = {std::min(cost.before, growth.total.before), std::min(cost.after, growth.total.after)};
   };
-  for (Payer& payer : growth.payers) {
-    payer.growth = std::clamp(payer.growth, -growth.total.before, growth.total.after);
-    for (GrownCall& call : payer.calls) limit(call.cost);
-    for (LineDifference& line : payer.lines) limit(line.cost);
+  for (GrownLine& grown : growth.grown_lines) {
+    grown.growth = std::clamp(grown.growth, -growth.total.before, growth.total.after);
+    for (GrownCall& call : grown.calls) limit(call.cost);
+    for (LineDifference& line : grown.lines_around) limit(line.cost);
   }
   for (FlameBox& box : growth.flames) limit(box.cost);
 }
@@ -493,34 +423,31 @@ void keep_within_total(Growth& growth) {
 }  // namespace
 
 void explain_growth(Growth& growth, const Breakdown* before, const Breakdown& after) {
-  const std::optional<size_t> column = column_of(after, growth.metric);
+  const std::optional<size_t> column = column_of(&after, growth.metric);
+  const std::optional<size_t> old_column = column_of(before, growth.metric);
   if (!column) return;
-  if (before != nullptr && !column_of(*before, growth.metric)) before = nullptr;
-  const size_t earlier_column =
-      before != nullptr ? column_of(*before, growth.metric).value_or(0) : 0;
-  growth.has_baseline_lines = before != nullptr;
+  growth.has_baseline_lines = old_column.has_value();
   for (size_t party = 0; party < party_names.size(); ++party)
-    growth.parties.push_back({before != nullptr ? before->parties.at(party).at(earlier_column) : 0,
+    growth.parties.push_back({old_column ? before->parties.at(party).at(*old_column) : 0,
                               after.parties.at(party).at(*column)});
 
   const CostGraph present(after, *column);
-  const EditedSources sources(before != nullptr ? *before : after, after);
+  const EditedSources sources(old_column ? *before : after, after);
   std::optional<CostGraph> earlier;
-  if (before != nullptr) {
-    earlier.emplace(*before, earlier_column);
-    growth.payers =
-        PayerFinder(*earlier, present, sources, growth.total.after < growth.total.before ? -1 : 1)
-            .payers();
+  if (old_column) {
+    earlier.emplace(*before, *old_column);
+    const double direction = growth.total.after < growth.total.before ? -1 : 1;
+    growth.grown_lines = GrowthDivider(*earlier, present, sources, direction).grown_lines();
     growth.flames = flames_between(*earlier, present, growth.total);
   } else {
-    growth.payers = dearest_lines(present);
+    growth.grown_lines = most_expensive_lines(present);
   }
-  for (Payer& payer : growth.payers) {
+  for (GrownLine& grown : growth.grown_lines) {
     std::map<uint64_t, Sums> lines;
-    add_line_costs(present, true, sources, payer.place.source, lines);
-    if (earlier) add_line_costs(*earlier, false, sources, payer.place.source, lines);
+    add_line_costs(present, true, sources, grown.place.source, lines);
+    if (earlier) add_line_costs(*earlier, false, sources, grown.place.source, lines);
     for (const auto& [line, costs] : lines)
-      payer.lines.push_back({0, {{payer.place.source.file, line}}, costs.rounded()});
+      grown.lines_around.push_back({0, {{grown.place.source.file, line}}, costs.rounded()});
   }
   keep_within_total(growth);
 }

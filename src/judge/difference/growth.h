@@ -5,8 +5,8 @@
 
 namespace samegrind {
 
-/// Fills in where `growth.total` has changed: its parties, payers and flames. Without `before`, it
-/// can only say what is dear now.
+/// Fills in where `growth.total` has changed: its parties, lines and flames. Without `before`, it
+/// can only say what is expensive now.
 void explain_growth(Growth& growth, const Breakdown* before, const Breakdown& after);
 
 }  // namespace samegrind

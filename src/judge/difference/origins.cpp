@@ -13,7 +13,6 @@
 // follow. The heap carries a difference from one function to the next in nearly every program, but
 // cannot be told from a second origin; so where it could account for one, that is marked as
 // doubtful.
-#include "judge/difference/origins.h"
 
 #include <fmt/format.h>
 
@@ -24,20 +23,14 @@
 #include <tuple>
 
 #include "base/keys.h"
+#include "engine/allocator.h"
+#include "engine/own_code.h"
 #include "judge/difference/functions.h"
-#include "model/function_names.h"
 
 namespace samegrind {
 namespace {
 
 constexpr size_t no_origin = SIZE_MAX;
-
-bool is_allocator(std::string_view name) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"malloc", "calloc", "realloc", "free", "memalign", "posix_memalign", "aligned_alloc"});
-  return std::find(names.begin(), names.end(), name) != names.end() ||
-         name.starts_with("operator new") || name.starts_with("operator delete");
-}
 
 class OriginTracer {
  public:
@@ -50,17 +43,17 @@ class OriginTracer {
     for (size_t caller = 0; caller < functions.size(); ++caller) {
       const ComparedFunction& function = functions[caller];
       is_users_.push_back(function.own &&
-                          !is_standard_template(function.key.name, function.key.file));
+                          owner_of({.name = function.key.name, .file = function.key.file}) !=
+                              Owner::standard_library);
       add_calls(caller);
     }
   }
 
   void trace() {
     const Nodes starts = find_starts();
-    Nodes own_origins;
-    for (const size_t start : starts) {
-      if (is_users_[start] && functions_[start].other_path) own_origins.push_back(start);
-    }
+    Nodes own_origins = starts;
+    std::erase_if(own_origins,
+                  [&](size_t i) { return !is_users_[i] || !functions_[i].other_path; });
     for (const size_t origin : own_origins) origins_[origin] = origin;
     for (const size_t origin : own_origins) spread(origin);
     trace_inclusive_costs(own_origins);
@@ -98,9 +91,7 @@ class OriginTracer {
   }
 
   [[nodiscard]] size_t index_of(const FunctionKey& key) const {
-    const auto it =
-        std::lower_bound(functions_.begin(), functions_.end(), key,
-                         [](auto& function, auto& wanted) { return function.key < wanted; });
+    const auto it = std::ranges::lower_bound(functions_, key, {}, &ComparedFunction::key);
     return it != functions_.end() && it->key == key ? static_cast<size_t>(it - functions_.begin())
                                                     : no_origin;
   }
@@ -159,17 +150,16 @@ class OriginTracer {
     Nodes starts;
     Marks below(functions_.size());
     Marks in_cycle(functions_.size());
-    std::reverse(roots.begin(), roots.end());
+    std::ranges::reverse(roots);
     for (const size_t root : roots) {
       if (reach({root}, callees_, count_changed, below).empty()) continue;
       const Nodes cycle = reach({root}, callers_, count_changed, in_cycle);
-      starts.push_back(*std::max_element(cycle.begin(), cycle.end(), [&](size_t a, size_t b) {
-        return rank_in_cycle(a, in_cycle) < rank_in_cycle(b, in_cycle);
-      }));
-      if (std::any_of(cycle.begin(), cycle.end(), [&](size_t i) { return has_steady_caller(i); }))
+      starts.push_back(
+          std::ranges::max(cycle, {}, [&](size_t i) { return rank_in_cycle(i, in_cycle); }));
+      if (std::ranges::any_of(cycle, [&](size_t i) { return has_steady_caller(i); }))
         entered_cycles_.insert(starts.back());
     }
-    std::sort(starts.begin(), starts.end());
+    std::ranges::sort(starts);
     return starts;
   }
 
@@ -184,13 +174,13 @@ class OriginTracer {
     const auto decides = [&](const Call& call) {
       return in_cycle[call.other] && varies_by_call(call.count);
     };
-    return {is_users_[node], std::any_of(callees_[node].begin(), callees_[node].end(), decides),
+    return {is_users_[node], std::ranges::any_of(callees_[node], decides),
             varies_by_call(found.self), has_steady_caller(node), found.self.size()};
   }
 
   /// Whether a function that calls it equally often pays another price.
   [[nodiscard]] bool has_steady_caller(size_t node) const {
-    return !std::all_of(callers_[node].begin(), callers_[node].end(), count_changed);
+    return !std::ranges::all_of(callers_[node], count_changed);
   }
 
   void spread(size_t origin) {
@@ -209,9 +199,8 @@ class OriginTracer {
 
   void trace_inclusive_costs(const Nodes& own_origins) {
     const Nodes allocator =
-        where([&](size_t i) { return !functions_[i].own && is_allocator(functions_[i].key.name); });
-    if (std::any_of(allocator.begin(), allocator.end(),
-                    [&](size_t i) { return origins_[i] != no_origin; })) {
+        where([&](size_t i) { return !functions_[i].own && is_allocator(functions_[i].key); });
+    if (std::ranges::any_of(allocator, [&](size_t i) { return origins_[i] != no_origin; })) {
       above_allocator_ = reach(allocator, callers_, any_call);
       for (const size_t entry : allocator) {
         for (const Call& call : callers_[entry])
@@ -227,15 +216,15 @@ class OriginTracer {
     Nodes library_callers;
     for (size_t i = 0; library_calls_ && i < functions_.size(); ++i) {
       ComparedFunction& function = functions_[i];
-      if (!is_users_[i] || function.other_path || is_startup_code(function.key.name)) continue;
+      if (!is_users_[i] || function.other_path ||
+          owner_of({.name = function.key.name}) == Owner::startup)
+        continue;
       function.difference.library_call = library_call_that_moves_most(function, explained);
       if (!function.difference.library_call) continue;
       function.differs = true;
-      function.difference.may_follow =
-          std::all_of(callees_[i].begin(), callees_[i].end(), [&](const Call& call) {
-            return is_users_[call.other] || explained[call.other] ||
-                   heap_may_explain(call.other, call);
-          });
+      function.difference.may_follow = std::ranges::all_of(callees_[i], [&](const Call& call) {
+        return is_users_[call.other] || explained[call.other] || heap_may_explain(call.other, call);
+      });
       library_callers.push_back(i);
     }
     for (const size_t caller : library_callers) spread(caller);
@@ -246,9 +235,9 @@ class OriginTracer {
           libraries_may_explain(i))
         continue;
       origins_[i] = i;
-      functions_[i].difference.may_follow = std::all_of(
-          callers_[i].begin(), callers_[i].end(),
-          [&](const Call& call) { return count_changed(call) || heap_may_explain(i, call); });
+      functions_[i].difference.may_follow = std::ranges::all_of(callers_[i], [&](const Call& call) {
+        return count_changed(call) || heap_may_explain(i, call);
+      });
     }
   }
 
@@ -260,7 +249,7 @@ class OriginTracer {
     for (const size_t below : reach({node}, callees_, any_call, seen))
       most +=
           std::max(functions_[below].before->dropped_cost, functions_[below].after->dropped_cost);
-    return std::all_of(callers_[node].begin(), callers_[node].end(), [&](const Call& call) {
+    return std::ranges::all_of(callers_[node], [&](const Call& call) {
       return count_changed(call) || call.cost.size() <= most;
     });
   }
@@ -292,9 +281,8 @@ class OriginTracer {
         names[1] = call.second.name;
       }
     }
-    const auto most = std::max_element(places.begin(), places.end(), [](auto& a, auto& b) {
-      return a.second.first.size() < b.second.first.size();
-    });
+    const auto most =
+        std::ranges::max_element(places, {}, [](auto& place) { return place.second.first.size(); });
     if (most == places.end() || !most->second.first.changed()) return std::nullopt;
     const auto& [cost, names] = most->second;
     return LibraryCall{

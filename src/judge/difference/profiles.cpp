@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include "base/error.h"
 #include "base/keys.h"
@@ -49,9 +48,8 @@ Digest order_of_blocks(const Profile& profile) {
 }
 
 bool has_jumps(const Profile& profile) {
-  return std::any_of(profile.parts.begin(), profile.parts.end(), [](const Part& part) {
-    const std::vector<Destination>& all = part.records.destinations;
-    return std::any_of(all.begin(), all.end(), std::mem_fn(&Destination::is_of_jumps));
+  return std::ranges::any_of(profile.parts, [](const Part& part) {
+    return std::ranges::any_of(part.records.destinations, &Destination::is_of_jumps);
   });
 }
 
@@ -151,13 +149,12 @@ void ProfileDiff::compare_as_written() {
 }
 
 std::array<Tally, 2> ProfileDiff::tally(const Strings& which, const DiffRules& rules) const {
+  const ObjectFilter is_wanted = rules.own_only ? filter_of(own_) : [](auto) { return true; };
   std::array<Tally, 2> tallies;
   for_both([&](size_t side) {
-    Tally& result = tallies.at(side) = tally_of(
-        {&profiles_.at(side), 1}, which,
-        [&](std::string_view object) { return !rules.own_only || own_.has(object); },
-        TallyDetail::sites, sites_);
-    if (rules.own_only) result = restricted_to(result, filter_of(own_));
+    Tally& result = tallies.at(side) =
+        tally_of({&profiles_.at(side), 1}, which, is_wanted, TallyDetail::sites, sites_);
+    if (rules.own_only) result = restricted_to(result, is_wanted);
   });
   return tallies;
 }

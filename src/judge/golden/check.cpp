@@ -64,7 +64,7 @@ Findings mismatches(const Golden& golden, const ProgramSnapshots& measured,
     std::map<std::string, size_t> by_function;
     for (const Snapshot* snapshot : snapshots) {
       for (Finding& found : compare_snapshots(golden.under(setting), *snapshot, rules)) {
-        const auto [known, is_new] = by_function.try_emplace(found.function, findings.size());
+        const auto [known, is_new] = by_function.try_emplace(found.place.function, findings.size());
         if (is_new) {
           findings.push_back(std::move(found));
         } else if (findings[known->second].advisory && !found.advisory) {
@@ -82,10 +82,10 @@ Findings mismatches(const Golden& golden, const ProgramSnapshots& measured,
   for (Findings& findings : by_setting) append(all, std::move(findings));
   for (Finding& finding : all) {
     if (uniform) finding.setting.clear();
-    const uint64_t* line = find_value(golden.lines, finding.function);
+    const uint64_t* line = find_value(golden.lines, finding.place.function);
     finding.golden = {golden.path, line != nullptr ? *line : 0};
-    if (const SourceLine* source = find_value(measured.declarations, finding.function)) {
-      finding.source = *source;
+    if (const SourceLine* source = find_value(measured.declarations, finding.place.function)) {
+      finding.place.source = *source;
     }
     if (golden.version == 1 || (golden.version < counting_version && measured.has_children))
       finding.details.emplace_back(old_counts_detail);

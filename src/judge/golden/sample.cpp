@@ -13,14 +13,16 @@
 namespace samegrind {
 namespace {
 
-/// An initialiser has no declaration of its own, so this is its dearest line.
+/// An initialiser has no declaration of its own, so this is its most expensive line.
 SourceLine place_of_initialisers(const Tally& own) {
   SourceLine place;
   uint64_t most = 0;
   for (const auto& [key, function] : own.functions) {
     if (!is_static_initialiser(key.name)) continue;
     for (const auto& [site, costs] : function.sites) {
-      if (site.line == 0 || costs[0] <= most || is_system_header(site.file)) continue;
+      if (site.line == 0 || costs[0] <= most ||
+          owner_of({.file = site.file}) == Owner::standard_library)
+        continue;
       most = costs[0];
       place = {shown_path(normal_path(site.file)), site.line};
     }
@@ -31,7 +33,8 @@ SourceLine place_of_initialisers(const Tally& own) {
 /// Own costs then follow the processor that the profiler presents.
 bool own_code_asks_cpu(const Tally& tally, const OwnCode& own, Symbolizer& symbolizer) {
   for (const auto& [key, function] : tally.functions) {
-    const ElfFile* file = own.has(key.object) ? symbolizer.file(key.object) : nullptr;
+    const ElfFile* file =
+        owner_of({.object = key.object}, own) == Owner::own ? symbolizer.file(key.object) : nullptr;
     if (file == nullptr) continue;
     const auto asks_glibc = [](const auto& call) {
       return contains(call.first.name, "__x86_get_cpu");
@@ -60,7 +63,8 @@ GoldenSample golden_sample_of(const Program& program, const Sample& run, const R
       options.level != GoldenLevel::shape && own_code_asks_cpu(files.tally, run.own, symbolizer)};
   // The command may be only a wrapper.
   for (const std::string& object : run.own.objects) {
-    const Binary* binary = is_system_program(object) ? nullptr : symbolizer.binary(object);
+    const Binary* binary =
+        is_machine(owner_of({.object = object})) ? nullptr : symbolizer.binary(object);
     if (binary != nullptr && binary->info().image() != nullptr) sample.has_debug_information = true;
   }
   if (sample.snapshot.functions.contains(initialisers_entry))

@@ -8,6 +8,7 @@
 
 #include "base/escape.h"
 #include "base/keys.h"
+#include "engine/own_code.h"
 #include "judge/golden/golden.h"
 #include "model/function_names.h"
 #include "model/toolchain.h"
@@ -20,7 +21,8 @@ void add_inlines(const FunctionSource& source, GoldenFunction& function) {
     Strings path;
     for (const InlinedFunction& call : chain) {
       // These change with the toolchain and with `_FORTIFY_SOURCE`.
-      if (call.file.empty() || is_system_header(call.file) || is_static_initialiser(call.name))
+      if (call.file.empty() || owner_of({.file = call.file}) == Owner::standard_library ||
+          is_static_initialiser(call.name))
         continue;
       path.push_back(printable(
           fmt::format("{} ({})", without_template_arguments(call.name), file_name(call.file))));
@@ -82,7 +84,8 @@ class SnapshotBuilder {
   /// Which of a standard library's templates stay functions is up to the compiler.
   [[nodiscard]] bool is_from_system_header(const FunctionKey& key) const {
     const std::vector<const FunctionSource*> sources = sources_of(key);
-    return !sources.empty() && is_system_header(sources[0]->declaration.file);
+    return !sources.empty() &&
+           owner_of({.file = sources[0]->declaration.file}) == Owner::standard_library;
   }
 
   [[nodiscard]] bool is_selected(const std::string& name) const {
@@ -99,7 +102,7 @@ class SnapshotBuilder {
     for (const auto& [key, tally] : in_.tally.functions) {
       if (!in_.is_own(key.object) || is_unnamed(key.name)) continue;
       std::string name = printable(without_clone_suffix(key.name));
-      if (is_startup_code(name)) continue;
+      if (owner_of({.name = name}) == Owner::startup) continue;
       // It keeps its own name only where the suite asks for that.
       const bool is_folded =
           is_static_initialiser(name) && (is_selected(initialisers_entry) || !is_selected(name));
@@ -148,7 +151,8 @@ std::set<std::string> unrecorded_code(const Tally& own, const FunctionSources& s
   std::set<std::string> names;
   for (const auto& [key, tally] : own.functions) {
     const auto* found = find_value(sources, key);
-    if ((found != nullptr && !found->empty()) || is_startup_code(key.name)) continue;
+    if ((found != nullptr && !found->empty()) || owner_of({.name = key.name}) == Owner::startup)
+      continue;
     // With --toggle-collect, a caller is named although nothing of it was collected.
     if (tally.self[0] > (is_unnamed(key.name) ? startup_cost : 0))
       names.emplace(file_name(key.object));

@@ -81,7 +81,7 @@ class FunctionDiff {
 
 std::optional<Finding> compare_function(const std::string& name, const GoldenFunction* recorded,
                                         const GoldenFunction* now, const SnapshotRules& rules) {
-  Finding finding{.advisory = rules.follows_schedule, .function = name, .own = true};
+  Finding finding{.advisory = rules.follows_schedule, .place = {{name}}, .own = true};
   if (now == nullptr) {
     finding.message = name + " is in the golden file, but no longer runs as a function of its own.";
     add_lines('-', golden_lines(name, *recorded), finding.details);

@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "base/files.h"
 #include "engine/libraries.h"
+#include "engine/own_code.h"
 #include "runs/provenance.h"
 
 namespace samegrind {
@@ -50,7 +51,7 @@ Toolchain golden_toolchain_of(const Case& subject, const Samples& runs, const St
     toolchain.compilers.insert(run->golden->compilers.begin(), run->golden->compilers.end());
     if (cpu != nullptr && run->golden->asks_cpu) toolchain.cpuid = cpu->cpuid;
     for (const auto& [object, content] : run->inputs->objects) {
-      if (!run->own.has(object)) libraries.insert(object);
+      if (owner_of({.object = object}, run->own) != Owner::own) libraries.insert(object);
     }
   }
   const OwnCode own = own_code_of(runs);

@@ -130,7 +130,7 @@ class TestPreparer {
     Case whole(std::move(program));
     std::tie(whole.problem, whole.skipped) = std::tie(outcome.problem, outcome.skipped);
     if (const std::string& executable = whole.program->executable;
-        starts && is_system_program(executable))
+        starts && is_machine(owner_of({.object = executable})))
       whole.notes = {
           note(fmt::format("its total includes the work of {} itself", file_name(executable)))};
     return whole;
@@ -236,7 +236,8 @@ class TestPreparer {
     for (const std::string& library :
          is_new ? linked_libraries(program, first_environment(suite_, program.env), executor_)
                 : Strings()) {
-      if (is_in_project(real_path(library), suite_.folder, program.executable))
+      if (owner_of({.object = real_path(library)}, {},
+                   project_folders(suite_.folder, program.executable)) == Owner::project)
         known->second.push_back(real_path(library));
     }
     program.own.insert(program.own.end(), known->second.begin(), known->second.end());

@@ -12,6 +12,7 @@
 #include "base/temporary.h"
 #include "engine/executor.h"
 #include "engine/libraries.h"
+#include "engine/own_code.h"
 #include "engine/run_check.h"
 #include "engine/valgrind/helpers.h"
 #include "engine/valgrind/patterns.h"
@@ -76,8 +77,8 @@ class RegionFinder {
     bool found = false;
     for (const auto& [key, function] : tally_.functions) {
       const std::string name = region_name(key.name);
-      if (run_.own.has(key.object) != own || is_unnamed(name) || !selects(pattern, name) ||
-          (!own && is_inlined(pattern, false)))
+      if ((owner_of({.object = key.object}, run_.own) == Owner::own) != own || is_unnamed(name) ||
+          !selects(pattern, name) || (!own && is_inlined(pattern, false)))
         continue;
       pieces_[name].insert(key.name);
       found = true;
@@ -154,7 +155,7 @@ class RegionFinder {
     }
     Strings names;
     for (const auto& [key, function] : tally_.functions) {
-      if (run_.own.has(key.object) && !is_unnamed(key.name))
+      if (owner_of({.object = key.object}, run_.own) == Owner::own && !is_unnamed(key.name))
         names.push_back(region_name(key.name.substr(0, key.name.find('(', 1))));
     }
     const auto in_namespace =

@@ -40,7 +40,8 @@ HarnessWord harness_word(const Program& program, Symbolizer& symbolizer) {
     if (!is_file(path)) continue;
     const ElfFile* file = is_executable(path) ? symbolizer.file(path) : nullptr;
     // As in `sh run.sh`.
-    if (i == 1 && file == nullptr && is_system_program(program.executable)) found.index = i;
+    if (i == 1 && file == nullptr && is_machine(owner_of({.object = program.executable})))
+      found.index = i;
     for (const Harness& harness : harnesses()) {
       const auto has = [&](const std::string& symbol) { return has_symbol(file, symbol); };
       if (std::any_of(harness.symbols.begin(), harness.symbols.end(), has))

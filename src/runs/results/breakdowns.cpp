@@ -35,7 +35,7 @@ bool has_breakdown(const std::string& results, const std::string& name) {
   return is_breakdown_name(name) && is_file(breakdown_path(results, name));
 }
 
-/// Payments are many, so each is a bare array, with its names as indexes into one list.
+/// Line costs are many, so each is a bare array, with its names as indexes into one list.
 codec::Value encode_breakdown(const Breakdown& breakdown) {
   Strings names;
   std::map<std::string_view, size_t> indexes;
@@ -46,16 +46,16 @@ codec::Value encode_breakdown(const Breakdown& breakdown) {
   };
   codec::Value functions = codec::Value::array();
   for (const auto& [name, function] : breakdown.functions) {
-    codec::Value payments = codec::Value::array();
-    for (const Payment& payment : function.payments) {
+    codec::Value line_costs = codec::Value::array();
+    for (const LineCost& line_cost : function.line_costs) {
       std::vector<uint64_t> frames;
-      for (const StackFrame& frame : payment.stack)
+      for (const StackFrame& frame : line_cost.stack)
         frames.insert(frames.end(),
                       {index_of(frame.function), index_of(frame.source.file), frame.source.line});
-      payments.push_back(
-          {frames, index_of(payment.callee), payment.own, payment.count, payment.costs});
+      line_costs.push_back(
+          {frames, index_of(line_cost.callee), line_cost.own, line_cost.count, line_cost.costs});
     }
-    functions.push_back({index_of(name), function.called, std::move(payments)});
+    functions.push_back({index_of(name), function.called, std::move(line_costs)});
   }
   return {{"metrics", breakdown.metrics},
           {"parties", breakdown.parties},
@@ -79,11 +79,11 @@ Breakdown decode_breakdown(const codec::Value& json) {
   for (const codec::Value& entry : json.at("functions")) {
     OwnFunction& function = breakdown.functions[name_at(entry.at(0))] = {entry.at(1)};
     for (const codec::Value& stored : entry.at(2)) {
-      Payment& payment = function.payments.emplace_back(
-          Payment{{}, name_at(stored.at(1)), stored.at(2), stored.at(3), stored.at(4)});
+      LineCost& line_cost = function.line_costs.emplace_back(
+          LineCost{{}, name_at(stored.at(1)), stored.at(2), stored.at(3), stored.at(4)});
       const codec::Value& frames = stored.at(0);
       for (size_t i = 0; i < frames.size(); i += 3)
-        payment.stack.push_back(
+        line_cost.stack.push_back(
             {name_at(frames.at(i)), {name_at(frames.at(i + 1)), frames.at(i + 2)}});
     }
   }

@@ -31,13 +31,15 @@ inline void fields(Members m, Tolerance& v) { auto& [count, percent] = v; m("ins
 inline void fields(Members m, Limit& v) { auto& [growth, floor, max] = v; m("growth", growth)("floor", floor)("max", max); }
 inline void fields(Members m, StackFrame& v) { m("function", v.function)("source", v.source); }
 inline void fields(Members m, GrownCall& v) { m("callee", v.callee)("source", v.source)("count", v.count)("cost", v.cost); }
-inline void fields(Members m, Payer& v) {
-  m("place", v.place)("host", v.host)("growth", v.growth)("calls", v.calls)("edit", v.edit)("lines", v.lines);
+inline void fields(Members m, GrownLine& v) {
+  std::string host = v.place.host();
+  m("place", v.place)("host", host)("growth", v.growth)("calls", v.calls)("edit", v.edit)("lines", v.lines_around);
+  if (m.is_reading()) v.place = origin_in(host, v.place);
 }
 inline void fields(Members m, FlameBox& v) { m("function", v.function)("depth", v.depth)("cost", v.cost); }
 inline void fields(Members m, Growth& v) {
   m("metric", v.metric)("total", v.total)("limit", v.limit)("has_baseline_lines", v.has_baseline_lines)
-   ("parties", v.parties)("payers", v.payers)("flames", v.flames)("waived", v.waived);
+   ("parties", v.parties)("payers", v.grown_lines)("flames", v.flames)("waived", v.waived);
 }
 inline void fields(Members m, Total& v) {
   m("program", v.program)("name", v.name)("setting", v.setting)("metrics", v.metrics)("baseline", v.baseline)
@@ -47,8 +49,8 @@ inline void fields(Members m, Finding& v) {
   m("check", v.check)("fault", v.fault)("message", v.message)("details", v.details)
    ("advice", v.advice)("advisory", v.advisory)("level", v.level)("waivable", v.waivable)
    ("waiver", v.waiver)("program", v.program)("setting", v.setting)
-   ("reference_setting", v.reference_setting)("repeat", v.repeat)("function", v.function)
-   ("own", v.own)("source", v.source)("profile", v.profile)("profile_lines", v.profile_lines)
+   ("reference_setting", v.reference_setting)("repeat", v.repeat)("function", v.place.function)
+   ("own", v.own)("source", v.place.source)("profile", v.profile)("profile_lines", v.profile_lines)
    ("profile_ends", v.profile_ends)("profile_length", v.profile_length)("addresses", v.addresses)
    ("golden", v.golden)("reproduce", v.reproduce)("difference", v.difference)
    ("metric", v.metric)("measurement", v.measurement)("growth", v.growth);

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "model/cpu_variant.h"
+#include "model/function_names.h"
 #include "model/results.h"
 #include "model/sample.h"
 #include "suite/selection.h"

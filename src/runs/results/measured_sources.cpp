@@ -79,13 +79,14 @@ void take_sources(Report& report, const ExpandedSuite& suite,
       file.lines.insert(at.line + i - MeasuredSources::reach);
   };
   for (const Finding& finding : report.findings)
-    want(finding.source, report.matrix ? finding.program : finding.profile);
+    want(finding.place.source, report.matrix ? finding.program : finding.profile);
   const Workspace workspace;
   MeasuredSources& taken = report.sources = of_shards.value_or(MeasuredSources{});
   if (report.matrix) {
     for (const Total& total : report.matrix->totals) {
       if (!total.growth) continue;
-      for (const Payer& payer : total.growth->payers) want(payer.place.source, total.program);
+      for (const GrownLine& grown : total.growth->grown_lines)
+        want(grown.place.source, total.program);
     }
     if (!report.matrix->shard.empty())
       note_contents(suite.written, *report.matrix, workspace, built, taken.contents);

@@ -20,7 +20,7 @@ std::optional<std::string> Workspace::relative(const std::string& path) const {
 }
 
 std::optional<SourceLine> Workspace::place_of(const Finding& finding) const {
-  for (const SourceLine* place : {&finding.source, &finding.golden}) {
+  for (const SourceLine* place : {&finding.place.source, &finding.golden}) {
     if (const auto path = relative(place->file)) return SourceLine{*path, place->line};
   }
   return std::nullopt;

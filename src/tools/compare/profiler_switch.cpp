@@ -11,6 +11,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/phrases.h"
 #include "engine/valgrind/environment.h"
 #include "runs/identity.h"
@@ -26,6 +27,10 @@ void require(bool done, const std::string& path) {
   if (!done) throw machine_error(fmt::format("{}: cannot create: {}", path, system_message()));
 }
 
+void move_folder(const std::string& from, const std::string& to) {
+  require(std::rename(from.c_str(), to.c_str()) == 0, to);
+}
+
 void copy_executable(const std::string& from, const std::string& to) {
   write_scratch_file(to, read_file(from));
   require(chmod(to.c_str(), 0755) == 0, to);
@@ -36,7 +41,7 @@ void copy_executable(const std::string& from, const std::string& to) {
 ProfilerSwitch::ProfilerSwitch(const std::array<Profiler, 2>& profilers, CommandRunner& runner)
     : runner_(runner) {
   for (size_t side = 0; side < 2; ++side) prepare(side, profilers.at(side));
-  require(std::rename(waiting_folder(0).c_str(), library_folder().c_str()) == 0, library_folder());
+  move_folder(waiting_folder(0), library_folder());
 }
 
 std::string ProfilerSwitch::waiting_folder(size_t side) const {
@@ -92,10 +97,8 @@ std::string ProfilerSwitch::shared_tool() const {
 
 void ProfilerSwitch::give_turn_to(size_t side) {
   if (side == turn_) return;
-  require(std::rename(library_folder().c_str(), waiting_folder(turn_).c_str()) == 0,
-          waiting_folder(turn_));
-  require(std::rename(waiting_folder(side).c_str(), library_folder().c_str()) == 0,
-          library_folder());
+  move_folder(library_folder(), waiting_folder(turn_));
+  move_folder(waiting_folder(side), library_folder());
   turn_ = side;
 }
 
@@ -124,8 +127,7 @@ Strings ProfilerSwitch::unequal_variables() {
       seen.at(side).insert(std::move(entry));
   }
   Strings entries;
-  std::set_symmetric_difference(seen[0].begin(), seen[0].end(), seen[1].begin(), seen[1].end(),
-                                std::back_inserter(entries));
+  std::ranges::set_symmetric_difference(seen[0], seen[1], std::back_inserter(entries));
   for (std::string& entry : entries) entry = entry.substr(0, entry.find('='));
   entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
   return entries;

@@ -3,7 +3,6 @@
 #include <array>
 #include <string>
 
-#include "base/files.h"
 #include "base/temporary.h"
 #include "engine/valgrind/profiler.h"
 #include "model/suite.h"

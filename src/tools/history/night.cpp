@@ -28,7 +28,7 @@ std::vector<Failure> failures_in(const Findings& findings, const Matrix& matrix)
     const std::string subject = subject_of(finding, matrix);
     // So has a named dump, in the place of a function.
     const std::string dump = matrix.cases.contains(finding.program) ? "" : finding.measurement;
-    const std::string function = fails_by_function(finding.check) ? finding.function : dump;
+    const std::string function = fails_by_function(finding.check) ? finding.place.function : dump;
     Failure& failure = known[{subject, finding.check, function, finding.level}];
     if (failure.check.empty())
       failure = {subject, std::string(name_of(finding.check)), function, finding.level,

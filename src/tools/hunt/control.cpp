@@ -8,11 +8,60 @@
 #include "tools/hunt/culprit.h"
 
 namespace samegrind {
+namespace {
 
 constexpr unsigned schedule_trials = 6;
 
+struct Telltale {
+  std::string_view text;
+  Source source;
+  std::string_view name;
+};
+
+/// As `--trace-syscalls=yes` writes them.
+constexpr auto telltales = std::to_array<Telltale>({
+    {"sys_getrandom", Source::getrandom, "getrandom"},
+    {"(/dev/urandom)", Source::getrandom, "open of /dev/urandom"},
+    {"(/dev/random)", Source::getrandom, "open of /dev/random"},
+    {"sys_clock_gettime", Source::time, "clock_gettime"},
+    {"sys_gettimeofday", Source::time, "gettimeofday"},
+    {"sys_time ", Source::time, "time"},
+    {"sys_setitimer", Source::time, "setitimer"},
+    {"sys_timer_settime", Source::time, "timer_settime"},
+    {"sys_getpid", Source::pid, "getpid"},
+});
+
+/// glibc's malloc takes eight bytes, without blocking, for a key that decides no path.
+bool is_key_of_malloc(std::string_view line) {
+  return contains(line, "sys_getrandom") && contains(line, ", 8, 1 )");
+}
+
+/// Spends one run on tracing them.
+NoiseSuspects suspects_from_system_calls(TrialRunner& runner) {
+  const Trial& traced =
+      runner.run_one({.profiler_args = {"--trace-syscalls=yes"}}, "tracing system calls");
+  const std::string log = stored_file(traced.sample, run_file::log);
+  NoiseSuspects suspects;
+  size_t keys = 0;
+  for (std::string_view rest = log; !rest.empty();) {
+    const std::string_view line = take_line(rest);
+    if (is_key_of_malloc(line) && ++keys <= traced.sample.profiles.size()) continue;
+    for (const Telltale& telltale : telltales) {
+      // The tracer answers such a call. For one that sets a timer, that takes the scheduler.
+      const bool is_held =
+          (runner.hunted.traced & runner.hunted.pinned)
+              .has(contains(telltale.name, "timer") ? Source::thread_schedule : telltale.source);
+      if (!is_held && contains(line, telltale.text))
+        suspects.emplace(telltale.source, telltale.name);
+    }
+  }
+  return suspects;
+}
+
+}  // namespace
+
 bool Control::ends_well(const Trial* run) const {
-  return run->measured.is_usable() && run->measured.ending.exited_with(hunted_.program.exit_code);
+  return run->sample.is_usable() && run->sample.ending.exited_with(hunted_.program.exit_code);
 }
 
 bool Control::plain_runs_agree() const {
@@ -23,23 +72,23 @@ bool Control::plain_runs_agree() const {
 bool Control::may_be_noisy() const {
   return noisy_pair_[0] != nullptr ||
          !(changing_sources - (hunted_.pinned & hunted_.traced)).empty() ||
-         pinned()->measured.has_free_threads() || !pinned()->measured.notices.empty();
+         pinned()->sample.has_free_threads() || !pinned()->sample.notices.empty();
 }
 
 bool Control::calibrate() {
   baselines_ = {};
   Trials pinned = runner_.run({{}, {}}, "pinning every source");
   const auto well = [&](const Trial* run) { return ends_well(run); };
-  if (std::all_of(as_is_.begin(), as_is_.end(), well) &&
-      std::none_of(pinned.begin(), pinned.end(), well) && fails_with_other_values()) {
+  if (std::ranges::all_of(as_is_, well) && std::ranges::none_of(pinned, well) &&
+      fails_with_other_values()) {
     // A made-up process id names nothing in /proc, for one.
     if (!drop_pin([&](const Trial& run) { return ends_well(&run); }, "fails")) return false;
     pinned = runner_.run({{}, {}}, "pinning every source");
   }
   baselines_[{}] = pinned[0];
-  hunted_.instructions = pinned[0]->measured.instructions;
+  hunted_.instructions = pinned[0]->sample.instructions;
   note_noise(*pinned[0], *pinned[1]);
-  if (pinned[0]->measured.has_free_threads()) {
+  if (pinned[0]->sample.has_free_threads()) {
     std::vector<Conditions> shaken;
     for (unsigned variant = 1; variant <= schedule_trials; ++variant)
       shaken.push_back({.varied = {Source::thread_schedule}, .variant = variant});
@@ -95,9 +144,8 @@ bool Control::drop_pin(const std::function<bool(const Trial&)>& is_right,
 bool Control::try_one_at_a_time() {
   runner_.one_at_a_time = true;
   const Trials alone = runner_.run(std::vector<Conditions>(5), "running one at a time");
-  runner_.one_at_a_time = std::all_of(alone.begin(), alone.end(), [&](const Trial* run) {
-    return differing(*alone[0], *run).empty();
-  });
+  runner_.one_at_a_time = std::ranges::all_of(
+      alone, [&](const Trial* run) { return differing(*alone[0], *run).empty(); });
   if (!runner_.one_at_a_time) return false;
   notices_.emplace_back(
       "runs that overlap seem to disturb each other, as through a shared file, so the rest ran "
@@ -128,33 +176,84 @@ bool Control::differs(const Trial& run) {
 }
 
 Cause Control::cause_of(Source source, const Trial& baseline, const Trial& run) {
-  Cause cause{.source = source,
-              .culprit = find_culprit(runner_, baseline, run, source, noise_),
-              .evidence = other_differences(baseline, run, noise_),
-              .variation = fmt::format("{}={}", join(run.conditions.varied.names(), ","),
-                                       run.conditions.variant)};
-  cause.changes_result = differs_in_result(baseline, run, noise_);
+  Cause cause = cause_between(runner_, baseline, run, source, noise_);
+  cause.variation =
+      fmt::format("{}={}", join(run.conditions.varied.names(), ","), run.conditions.variant);
   if (source == Source::cpu_features)
     cause.evidence.push_back("The setting is " + hunted_.setting_of(run.conditions.variant) + ".");
   if (run.conditions.through_loader())
     cause.evidence.emplace_back(
         "This only showed when the executable was loaded at another address. Expect it to be "
         "stable for one build, and to change with the next.");
-  for (const Trial* each : {&baseline, &run}) {
-    if (!each->measured.profiles.empty()) cause.profiles.push_back(each->measured.profiles[0]);
-  }
   return cause;
 }
 
 std::optional<Cause> Control::cause_of_noise() {
   if (noisy_pair_[0] == nullptr) return std::nullopt;
-  Cause cause = explain_noise(runner_, *noisy_pair_[0], *noisy_pair_[1], suspects_);
+  const Trial& a = *noisy_pair_[0];
+  const Trial& b = *noisy_pair_[1];
+  const bool shaken = b.conditions.varied.has(Source::thread_schedule);
+  try {
+    if (!suspects_ && !shaken) suspects_ = suspects_from_system_calls(runner_);
+  } catch (const BudgetSpent&) {
+    // The rest of the evidence still stands.
+  }
+  const NoiseSuspects suspects = suspects_.value_or(NoiseSuspects{});
+  const bool has_threads = a.sample.has_free_threads() || b.sample.has_free_threads();
+  Source source = suspects.size() == 1 ? suspects.begin()->first : Source::unknown;
+  Strings evidence = {
+      hunted_.is_static && hunted_.traced.empty()
+          ? "Runs differ, and a static executable is out of the reach of the preloaded pins."
+          : "Runs differ although all that can be pinned is."};
+  if (has_threads) {
+    source = Source::thread_schedule;
+    evidence[0] =
+        shaken ? "With all else pinned, holding back a thread changed the result. The schedule "
+                 "is not pinned here, so it cannot be changed back."
+               : "The program has threads, and runs differ with all else pinned. The schedule is "
+                 "not pinned here.";
+  }
+  for (const std::string& notice : b.sample.notices)
+    evidence.push_back("The tracer says that " + notice + ".");
+  Strings calls;
+  for (const auto& [suspect, name] : suspects) calls.push_back(name);
+  if (!calls.empty())
+    evidence.push_back("These system calls get past the pins: " + list_of(calls) + ".");
+  Cause cause = cause_between(runner_, a, b, source, {});
+  cause.evidence.insert(cause.evidence.begin(), evidence.begin(), evidence.end());
+  if (has_threads && shaken)
+    cause.variation = fmt::format("{}={}", name_of(source), b.conditions.variant);
   if (plain_runs_agree() && cause.source == Source::unknown) {
     cause.evidence.emplace_back(
         "The plain repeats were equal. That fits a read of uninitialised stack, which Memcheck "
         "would show.");
   }
   return cause;
+}
+
+std::optional<Cause> Control::effect_of_cpu_on_libraries() {
+  const Trial& baseline = *pinned();
+  const auto moved = [&](const Trial& run, uint64_t Trial::*count) {
+    return std::max(run.*count, baseline.*count) - std::min(run.*count, baseline.*count);
+  };
+  const uint64_t notable =
+      std::max<uint64_t>(10'000, (baseline.instructions + baseline.library_instructions) / 50);
+  const Trial* most = &baseline;
+  for (const Trial& run : runner_.trials()) {
+    if (run.sample.is_usable() && !run.set_aside &&
+        run.conditions.varied.has(Source::cpu_features) && !differs(run) &&
+        moved(run, &Trial::variant_instructions) > moved(*most, &Trial::variant_instructions))
+      most = &run;
+  }
+  if (moved(*most, &Trial::variant_instructions) < notable) return std::nullopt;
+  const Trials runs = runner_.run({most->conditions.with({Source::cpu_features}), {}},
+                                  "looking into the libraries");
+  if (differs(*runs[0]) || moved(*runs[0], &Trial::library_instructions) < notable)
+    return std::nullopt;
+  Cause effect = cause_of(Source::cpu_features, baseline, *runs[0]);
+  effect.proved = moved(*runs[1], &Trial::library_instructions) < notable;
+  effect.level = Level::warning;
+  return effect;
 }
 
 }  // namespace samegrind

@@ -2,13 +2,17 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <optional>
+#include <string>
 
 #include "base/keys.h"
-#include "tools/hunt/noise.h"
 #include "tools/hunt/trials.h"
 
 namespace samegrind {
+
+/// For each source, a system call that gets at it past the pins.
+using NoiseSuspects = std::map<Source, std::string>;
 
 /// The pinned runs that every trial is held against.
 ///
@@ -47,7 +51,16 @@ class Control {
 
   /// Not proved yet.
   Cause cause_of(Source source, const Trial& baseline, const Trial& run);
+  /// What differs although everything is pinned cannot be proved, but there is evidence.
   std::optional<Cause> cause_of_noise();
+  /// After the trials: a cost that follows the CPU only inside libc is no flake, but it does move
+  /// the total.
+  std::optional<Cause> effect_of_cpu_on_libraries();
+
+  /// For a trial that differs from its baseline: how often the change showed, in as many tries; see
+  /// proof.cpp. `suspects` is the number of sources that it was picked from. Nothing if what
+  /// differs turns out to be noise, which is known as such from then on.
+  std::optional<size_t> prove_by_switching(const Trial& run, size_t suspects);
 
  private:
   [[nodiscard]] bool ends_well(const Trial* run) const;

@@ -12,6 +12,9 @@
 #include <span>
 
 #include "base/files.h"
+#include "base/temporary.h"
+#include "engine/logs.h"
+#include "engine/own_code.h"
 #include "judge/difference/functions.h"
 #include "judge/difference/runs.h"
 #include "model/function_names.h"
@@ -73,8 +76,8 @@ class CulpritFinder {
   CulpritFinder(TrialRunner& runner, const Trial& before, const Trial& after)
       : runner_(runner),
         trials_{&before, &after},
-        is_own_(runner.own_functions(before.measured.own)),
-        profiles_{stored_profiles(before.measured), stored_profiles(after.measured)},
+        is_own_(runner.own_functions(before.sample.own)),
+        profiles_{stored_profiles(before.sample), stored_profiles(after.sample)},
         tallies_{flow_of(profiles_[0]), flow_of(profiles_[1])},
         difference_(difference_of(tallies_[0], tallies_[1], {.library_calls = true}, is_own_)) {}
 
@@ -92,10 +95,8 @@ class CulpritFinder {
                trials_[0]->instructions != trials_[1]->instructions) {
       blame_library();
     }
-    if (culprit_.function.empty() && culprit_.read_at) {
-      culprit_.function = culprit_.read_at->function;
-      culprit_.source = culprit_.read_at->source;
-    }
+    if (culprit_.function.empty() && culprit_.read_at)
+      static_cast<Origin&>(culprit_) = {*culprit_.read_at};
     return culprit_;
   }
 
@@ -137,7 +138,7 @@ class CulpritFinder {
     std::vector<Conditions> again = {trials_[0]->conditions, trials_[1]->conditions};
     for (Conditions& conditions : again) conditions.profiler_args = dumps_around(suspects);
     const auto is_simple = [](const Trial* trial) {
-      return !trial->measured.threaded && trial->measured.profiles.size() == 1 &&
+      return !trial->sample.threaded && trial->sample.profiles.size() == 1 &&
              !trial->conditions.as_is;
     };
     if (suspects.size() < 2 || again[0].profiler_args.empty() || !is_simple(trials_[0]) ||
@@ -149,10 +150,10 @@ class CulpritFinder {
     } catch (const BudgetSpent&) {
       return std::nullopt;
     }
-    if (!divided[0]->measured.is_usable() || !divided[1]->measured.is_usable()) return std::nullopt;
+    if (!divided[0]->sample.is_usable() || !divided[1]->sample.is_usable()) return std::nullopt;
     const Difference early =
-        first_dump_difference(stored_profiles(divided[0]->measured).front(),
-                              stored_profiles(divided[1]->measured).front(), is_own_);
+        first_dump_difference(stored_profiles(divided[0]->sample).front(),
+                              stored_profiles(divided[1]->sample).front(), is_own_);
     for (const FunctionDifference& found : early.functions) {
       for (const FunctionDifference* suspect : suspects) {
         if (!found.divergence || suspect->function != found.function) continue;
@@ -169,7 +170,7 @@ class CulpritFinder {
   /// Own code runs alike, so this names its call into a library whose cost moves most. Failing
   /// that, as in the loader, it names the function that does.
   void blame_library() {
-    const FunctionFilter is_judged = runner_.judged_functions(trials_[0]->measured.own);
+    const FunctionFilter is_judged = runner_.judged_functions(trials_[0]->sample.own);
     const FunctionDifference* most = nullptr;
     for (const FunctionDifference& found : difference_.functions) {
       if (found.library_call) {
@@ -206,7 +207,7 @@ class CulpritFinder {
     for (std::set<FunctionKey> seen; seen.insert(function).second;) {
       auto call = main_caller(tallies_[1], function);
       if (!call) call = main_caller(tallies_[0], function);
-      if (!call || is_startup_code(call->first.name)) break;
+      if (!call || owner_of({.name = call->first.name}) == Owner::startup) break;
       function = call->first;
       if (!is_own_(function)) continue;
       const std::vector<StackFrame> stack = stack_at(function, line_at(call->second));
@@ -231,7 +232,7 @@ class CulpritFinder {
     for (const std::string& name : entry_points_of(source)) {
       for (const auto& [function, tally] : tallies_[1].functions) {
         if (function.name != name || is_own_(function) ||
-            (only_ours && !is_our_object(function.object)))
+            (only_ours && !is_tooling(owner_of({.object = function.object}))))
           continue;
         if (std::optional<StackFrame> frame = users_caller(function)) return frame;
       }
@@ -248,17 +249,53 @@ class CulpritFinder {
   Culprit culprit_;
 };
 
-}  // namespace
-
 Culprit find_culprit(TrialRunner& runner, const Trial& before, const Trial& after, Source source,
                      const Aspects& noise) {
   for (const Trial* trial : {&after, &before}) {
-    if (trial->measured.is_usable()) continue;
+    if (trial->sample.is_usable()) continue;
     // A deadlock leaves no profile, but has a place.
-    const Findings& findings = trial->measured.findings;
-    return findings.empty() ? Culprit{} : Culprit{findings[0].function, findings[0].source};
+    const Findings& findings = trial->sample.findings;
+    return findings.empty() ? Culprit{} : Culprit{findings[0].place};
   }
   return CulpritFinder(runner, before, after).find(source, noise);
+}
+
+/// What differs besides the functions: the ending, and the first line that is printed otherwise.
+Strings other_differences(const Trial& before, const Trial& after, const Aspects& noise) {
+  const Aspects changed = differing(before, after, noise);
+  Strings lines;
+  if (changed.contains(ending_aspect)) {
+    lines.push_back(fmt::format("In one run the program {}, and in the other it {}.",
+                                describe(before.sample.ending), describe(after.sample.ending)));
+    for (const Trial* trial : {&before, &after}) {
+      if (trial->sample.ending.kind != Ending::Kind::deadlocked) continue;
+      for (const std::string& line : trial->sample.findings.at(0).details) lines.push_back(line);
+    }
+  }
+  for (const Stream stream : all_streams) {
+    if (!changed.contains(aspect_of(stream)) || !before.sample.is_usable() ||
+        !after.sample.is_usable())
+      continue;
+    Strings difference = printed_difference(before.sample, after.sample, stream);
+    difference[0] = fmt::format("It prints something else on {}, {}",
+                                stream == Stream::output ? "stdout" : "stderr", difference[0]);
+    lines.insert(lines.end(), difference.begin(), difference.end());
+  }
+  return lines;
+}
+
+}  // namespace
+
+Cause cause_between(TrialRunner& runner, const Trial& before, const Trial& after, Source source,
+                    const Aspects& noise) {
+  Cause cause{.source = source,
+              .culprit = find_culprit(runner, before, after, source, noise),
+              .evidence = other_differences(before, after, noise),
+              .changes_result = differs_in_result(before, after, noise)};
+  for (const Trial* trial : {&before, &after}) {
+    if (!trial->sample.profiles.empty()) cause.profiles.push_back(trial->sample.profiles[0]);
+  }
+  return cause;
 }
 
 bool differs_in_result(const Trial& before, const Trial& after, const Aspects& noise) {
@@ -267,27 +304,39 @@ bool differs_in_result(const Trial& before, const Trial& after, const Aspects& n
          changed.contains(aspect_of(Stream::errors));
 }
 
-Strings other_differences(const Trial& before, const Trial& after, const Aspects& noise) {
-  const Aspects changed = differing(before, after, noise);
-  Strings lines;
-  if (changed.contains(ending_aspect)) {
-    lines.push_back(fmt::format("In one run the program {}, and in the other it {}.",
-                                describe(before.measured.ending), describe(after.measured.ending)));
-    for (const Trial* trial : {&before, &after}) {
-      if (trial->measured.ending.kind != Ending::Kind::deadlocked) continue;
-      for (const std::string& line : trial->measured.findings.at(0).details) lines.push_back(line);
+std::optional<StackFrame> find_race(const TrialRunner& runner, const Trial& trial) {
+  const TemporaryFolder folder;
+  const Program& program = runner.hunted.program;
+  const Profiler& profiler = runner.context.profiler;
+  const std::string log = folder.path() + "/log";
+  Command command{
+      .words = {profiler.path, "--tool=helgrind", "--command-line-only=yes", "--vgdb=no",
+                "--fair-sched=yes", "--history-level=none", "--fullpath-after=",
+                "--trace-children=yes", "--log-file=" + replace_all(log, "%", "%%") + ".%p"},
+      .environment = runner.hunted.describe({.as_is = true}, profiler).environment,
+      .cwd = program.cwd,
+      .stdin_path = program.stdin_path,
+      .timeout = std::min(program.timeout,
+                          std::chrono::duration_cast<std::chrono::milliseconds>(
+                              5 * trial.sample.ending.duration + std::chrono::seconds(10)))};
+  command.words.insert(command.words.end(), runner.hunted.subject.command.begin(),
+                       runner.hunted.subject.command.end());
+  runner.context.executor.run_all({command});
+  for (const std::string& name : list_folder(folder.path())) {
+    const std::string text = read_file(join_path(folder.path(), name), size_t{16} << 20U);
+    for (size_t at = 0; (at = text.find("Possible data race", at)) != std::string::npos; ++at) {
+      const size_t top = text.find("    at 0x", at);
+      if (top == std::string::npos) break;
+      StackFrame frame = frame_in(std::string_view(text).substr(top));
+      // glibc's own files do not exist here, and Helgrind misreads much that is done there.
+      if (!is_file(frame.source.file) ||
+          owner_of({.file = frame.source.file}) == Owner::standard_library)
+        continue;
+      frame.source.file = shown_path(normal_path(frame.source.file));
+      return frame;
     }
   }
-  for (const Stream stream : all_streams) {
-    if (!changed.contains(aspect_of(stream)) || !before.measured.is_usable() ||
-        !after.measured.is_usable())
-      continue;
-    Strings difference = printed_difference(before.measured, after.measured, stream);
-    difference[0] = fmt::format("It prints something else on {}, {}",
-                                stream == Stream::output ? "stdout" : "stderr", difference[0]);
-    lines.insert(lines.end(), difference.begin(), difference.end());
-  }
-  return lines;
+  return std::nullopt;
 }
 
 }  // namespace samegrind

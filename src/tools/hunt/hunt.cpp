@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <tuple>
 
@@ -11,7 +12,7 @@
 #include "engine/settings.h"
 #include "engine/valgrind/helpers.h"
 #include "runs/cases/expansion.h"
-#include "tools/hunt/layouts.h"
+#include "tools/hunt/search.h"
 
 namespace samegrind {
 namespace {
@@ -21,12 +22,10 @@ constexpr const char* skipped_notice = "skipped, and so not hunted";
 /// A program that never ends as it should has not passed, however alike its runs are.
 void report_failure(const TrialRunner& runner, HuntReport& report) {
   const auto& runs = runner.trials();
-  if (runs.empty() || std::any_of(runs.begin(), runs.end(),
-                                  [](const Trial& run) { return run.measured.findings.empty(); }))
-    return;
-  const bool any_usable = std::any_of(runs.begin(), runs.end(),
-                                      [](const Trial& run) { return run.measured.is_usable(); });
-  Findings findings = runs.front().measured.findings;
+  const auto is_sound = [](const Trial& run) { return run.sample.findings.empty(); };
+  if (runs.empty() || std::ranges::any_of(runs, is_sound)) return;
+  const bool any_usable = std::ranges::any_of(runs, &Sample::is_usable, &Trial::sample);
+  Findings findings = runs.front().sample.findings;
   for (Finding& finding : findings) runner.hunted.subject.sign(finding);
   append(report.findings,
          any_usable ? with_levels(std::move(findings), runner.hunted.policy) : std::move(findings));
@@ -53,11 +52,10 @@ void add_notices(const TrialRunner& runner, const Trial& first, ProgramHunt& hun
     hunt.notices.push_back("the suite pins " + list_of(program.pins.names()) +
                            ", so that is not varied");
   }
-  if (first.measured.own.objects != Strings{program.executable} &&
-      !first.measured.own.objects.empty()) {
+  if (first.sample.own.objects != Strings{program.executable} &&
+      !first.sample.own.objects.empty()) {
     Strings names;
-    for (const std::string& object : first.measured.own.objects)
-      names.push_back(shown_path(object));
+    for (const std::string& object : first.sample.own.objects) names.push_back(shown_path(object));
     hunt.notices.push_back("own code is " + list_of(names, 3));
   }
 }
@@ -79,9 +77,8 @@ void hunt_program(TrialRunner& runner, const HuntPlan& plan, HuntReport& report)
     // A small budget is better spent on trials.
     const bool brief = plan.focus.variant || plan.runs.value_or(SIZE_MAX) < 24;
     const Trials as_is = plain_runs(runner, brief ? 2 : 4);
-    const auto usable = std::find_if(as_is.begin(), as_is.end(),
-                                     [](const Trial* run) { return run->measured.is_usable(); });
-    if (as_is[0]->measured.is_skipped()) hunt.notices.emplace_back(skipped_notice);
+    const auto usable = std::ranges::find_if(as_is, &Sample::is_usable, &Trial::sample);
+    if (as_is[0]->sample.is_skipped()) hunt.notices.emplace_back(skipped_notice);
     if (usable != as_is.end()) {
       add_notices(runner, **usable, hunt);
       const bool layouts = plan.focus.sources.has(Source::profiler_layout);
@@ -98,9 +95,8 @@ void hunt_program(TrialRunner& runner, const HuntPlan& plan, HuntReport& report)
   } catch (const BudgetSpent&) {
     hunt.complete = false;
   }
-  std::stable_sort(hunt.causes.begin(), hunt.causes.end(), [](const Cause& a, const Cause& b) {
-    return std::tuple(a.source == Source::profiler_layout, !a.proved, a.source) <
-           std::tuple(b.source == Source::profiler_layout, !b.proved, b.source);
+  std::ranges::stable_sort(hunt.causes, {}, [](const Cause& cause) {
+    return std::tuple(cause.source == Source::profiler_layout, !cause.proved, cause.source);
   });
   report_failure(runner, report);
   hunt.runs = runner.trials().size();
@@ -150,12 +146,38 @@ HuntReport hunt_suite(const Suite& suite, const HuntPlan& plan, Executor& execut
   const auto was_hunted = [](const ProgramHunt& hunt) {
     return !is_among(skipped_notice, hunt.notices);
   };
-  if (report.findings.empty() &&
-      std::none_of(report.programs.begin(), report.programs.end(), was_hunted))
+  if (report.findings.empty() && std::ranges::none_of(report.programs, was_hunted))
     report.findings.push_back(
         {.message = "All was skipped, so nothing was hunted.", .waivable = false});
   results.write_report(plan.finish(report));
   return report;
+}
+
+std::string Cause::advice() const {
+  if (out_of_budget) return "Raise --runs or --time, or leave them out.";
+  if (source == Source::thread_schedule && changes_result)
+    return "The result depends on the schedule, which is a bug, such as a race, unless its order "
+           "may vary. `pin: [thread-schedule]` would only hide it.";
+  return (source == Source::thread_schedule
+              ? "Only the cost depends on the schedule, and the result does not. "
+              : "") +
+         advice_for(source, proved);
+}
+
+std::optional<double> ProgramHunt::excluded_rate() const {
+  if (clean_trials == 0 || cleared.empty()) return std::nullopt;
+  return 1 - std::pow(0.05, 1 / static_cast<double>(clean_trials));
+}
+
+Verdict HuntReport::verdict() const {
+  bool failed = has_error(findings);
+  bool complete = true;
+  for (const ProgramHunt& hunt : programs) {
+    failed = failed || std::ranges::count(hunt.causes, Level::error, &Cause::level) > 0;
+    complete = complete && hunt.complete;
+  }
+  if (failed) return Verdict::fail;
+  return complete ? Verdict::pass : Verdict::incomplete;
 }
 
 }  // namespace samegrind

@@ -43,8 +43,7 @@ std::vector<Setting> settings_to_try(std::vector<Setting> settings) {
     const auto same = [&](const Setting& s) {
       return s.hwcaps == setting.hwcaps && s.env == setting.env;
     };
-    if (std::none_of(settings.begin(), settings.end(), same))
-      settings.push_back(std::move(setting));
+    if (std::ranges::none_of(settings, same)) settings.push_back(std::move(setting));
   }
   return settings;
 }
@@ -57,7 +56,6 @@ HuntedProgram::HuntedProgram(const PlannedCase& planned, const std::vector<Setti
       program(*planned.program),
       policy(planned.policy),
       traced(has_tracer ? traceable_sources | Sources{Source::paths} : Sources{}),
-
       settings_(settings_to_try(settings)),
       variables_(variables_for(subject)) {
   variable = variable - program.pins - (Sources{Source::paths} - traced);
@@ -75,7 +73,7 @@ HuntedProgram::HuntedProgram(const PlannedCase& planned, const std::vector<Setti
     unpin(pinned - traced - (has_debug_information ? reach : Sources{}));
   } else if (const Section* interpreter = file->section(".interp");
              interpreter != nullptr && file->is_position_independent() &&
-             !is_system_program(program.executable)) {
+             !is_machine(owner_of({.object = program.executable}))) {
     loader = interpreter->bytes.substr(0, interpreter->bytes.find('\0'));
   }
 }
@@ -106,7 +104,7 @@ Job HuntedProgram::describe(const Conditions& conditions, const Profiler& profil
   run.hidden_paths = conditions.hidden_paths;
   // A relative one is the same in every checkout.
   if (conditions.varied.has(Source::paths) && run.command[0].starts_with('/') &&
-      !is_system_program(program.executable))
+      !is_machine(owner_of({.object = program.executable})))
     run.command[0].insert(0, "/proc/self/root");
   const unsigned schedule =
       conditions.varied.has(Source::thread_schedule) ? conditions.variant : conditions.schedule;
@@ -135,7 +133,7 @@ Strings HuntedProgram::environment_of(const Conditions& conditions) const {
   if (conditions.placebo) {
     const Strings& kept = settings.front().hwcaps;
     for (std::string& entry : settings[chosen].hwcaps) {
-      if (std::find(kept.begin(), kept.end(), entry) == kept.end()) entry = lower_case(entry);
+      if (!is_among(entry, kept)) entry = lower_case(entry);
     }
   }
   const Sources pins = is_static ? Sources{} : (conditions.as_is ? program.pins : pinned) - traced;
@@ -148,7 +146,7 @@ Strings HuntedProgram::environment_of(const Conditions& conditions) const {
     const std::string entry =
         fmt::format("{}_SAMEGRIND_{}={}", static_cast<char>('A' + drawn % 26), i,
                     std::string(drawn / 26 % 90, static_cast<char>('a' + drawn % 23)));
-    environment.insert(std::lower_bound(environment.begin(), environment.end(), entry), entry);
+    environment.insert(std::ranges::lower_bound(environment, entry), entry);
   }
   return environment;
 }

@@ -1,8 +1,6 @@
 // Callgrind's order of blocks follows its own heap, which the length of its output path shifts.
 // Neighbouring lengths tend to split the same functions, so they are visited in large strides, and
 // no rate is ever drawn from their number.
-#include "tools/hunt/layouts.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include "base/error.h"
 #include "base/phrases.h"
 #include "model/function_names.h"
+#include "tools/hunt/search.h"
 
 namespace samegrind {
 namespace {
@@ -25,7 +24,7 @@ class LayoutSearch {
                  ? std::max(policy.level_of(Check::contiguity), policy.level_of(Check::dump_order))
                  : Level::error;
     // A split can only be laid at the layout's door if the content is equal.
-    as_is_ = as_is[0]->measured.digests.content == as_is[1]->measured.digests.content ||
+    as_is_ = as_is[0]->sample.digests.content == as_is[1]->sample.digests.content ||
              runner.hunted.is_static;
     if (as_is_) return;
     seen_.clear();
@@ -63,10 +62,9 @@ class LayoutSearch {
     return pattern_.empty() || selects(pattern_, function);
   }
 
-  [[nodiscard]] static const Finding* split_of(const Trial& run, const std::string& function) {
-    const auto it = std::find_if(run.splits.begin(), run.splits.end(),
-                                 [&](const Finding& split) { return split.function == function; });
-    return it != run.splits.end() ? &*it : nullptr;
+  [[nodiscard]] static bool splits(const Trial& run, const std::string& function) {
+    return std::ranges::any_of(
+        run.splits, [&](const Finding& split) { return split.place.function == function; });
   }
 
   /// A function that one layout splits and another does not; own and named code if there is any.
@@ -74,14 +72,14 @@ class LayoutSearch {
     const auto rank = [](const Finding* split) {
       return split == nullptr ? 0
                               : 1 + static_cast<int>(split->own) +
-                                    2 * static_cast<int>(!is_unnamed(split->function));
+                                    2 * static_cast<int>(!is_unnamed(split->place.function));
     };
     for (const Trial* run : seen_) {
       for (const Finding& split : run->splits) {
-        if (!is_wanted(split.function) || rank(&split) <= rank(split_)) continue;
-        const auto whole = std::find_if(seen_.begin(), seen_.end(), [&](const Trial* other) {
-          return other->measured.is_usable() && other->aspects == run->aspects &&
-                 split_of(*other, split.function) == nullptr;
+        if (!is_wanted(split.place.function) || rank(&split) <= rank(split_)) continue;
+        const auto whole = std::ranges::find_if(seen_, [&](const Trial* other) {
+          return other->sample.is_usable() && other->aspects == run->aspects &&
+                 !splits(*other, split.place.function);
         });
         if (whole == seen_.end()) continue;
         split_ = &split;
@@ -95,12 +93,11 @@ class LayoutSearch {
   /// A function that every layout splits, or an order that differs without any split.
   bool find_lesser_fault() {
     for (const Trial* run : seen_) {
-      const auto wanted =
-          std::find_if(run->splits.begin(), run->splits.end(),
-                       [&](const Finding& split) { return is_wanted(split.function); });
-      const bool reordered = pattern_.empty() && !run->measured.threaded &&
-                             run->measured.digests.content == seen_[0]->measured.digests.content &&
-                             run->measured.digests.layout != seen_[0]->measured.digests.layout &&
+      const auto wanted = std::ranges::find_if(
+          run->splits, [&](const Finding& split) { return is_wanted(split.place.function); });
+      const bool reordered = pattern_.empty() && !run->sample.threaded &&
+                             run->sample.digests.content == seen_[0]->sample.digests.content &&
+                             run->sample.digests.layout != seen_[0]->sample.digests.layout &&
                              runner_.hunted.policy.level_of(Check::dump_order) == Level::error;
       if (wanted == run->splits.end() && !reordered) continue;
       faulty_ = run;
@@ -112,20 +109,20 @@ class LayoutSearch {
   }
 
   [[nodiscard]] bool shows_fault(const Trial& run) const {
-    return split_ != nullptr ? split_of(run, split_->function) != nullptr
-                             : run.measured.digests.layout == faulty_->measured.digests.layout;
+    return split_ != nullptr ? splits(run, split_->place.function)
+                             : run.sample.digests.layout == faulty_->sample.digests.layout;
   }
 
   void report() {
     Cause cause{.source = Source::profiler_layout, .level = level_};
     if (runner_.describe(faulty_->conditions).library_debug == LibraryDebug::untouched)
       cause.reproduce = runner_.command_line_of(*faulty_);
-    if (sound_ != nullptr) cause.profiles.push_back(sound_->measured.profiles[0]);
-    cause.profiles.push_back(faulty_->measured.profiles[0]);
-    const auto hits = std::count_if(seen_.begin(), seen_.end(),
-                                    [&](const Trial* run) { return shows_fault(*run); });
+    if (sound_ != nullptr) cause.profiles.push_back(sound_->sample.profiles[0]);
+    cause.profiles.push_back(faulty_->sample.profiles[0]);
+    const auto hits =
+        std::ranges::count_if(seen_, [&](const Trial* run) { return shows_fault(*run); });
     if (split_ != nullptr) {
-      cause.culprit = {.function = split_->function, .source = split_->source};
+      cause.culprit = {split_->place};
       cause.evidence = {split_->message, fmt::format("It is split in {} of {}, with equal costs.",
                                                      hits, count_of(seen_.size(), "run"))};
     } else {
@@ -136,7 +133,7 @@ class LayoutSearch {
         const Trials again =
             runner_.run({faulty_->conditions, sound_->conditions}, "proving profiler-layout");
         cause.proved =
-            shows_fault(*again[0]) && !shows_fault(*again[1]) && again[1]->measured.is_usable();
+            shows_fault(*again[0]) && !shows_fault(*again[1]) && again[1]->sample.is_usable();
       }
     } catch (const BudgetSpent&) {
       cause.evidence.emplace_back("The hunt ended before the proof.");
@@ -160,13 +157,12 @@ class LayoutSearch {
 
 void require_function(const TrialRunner& runner, const Trial& run, const std::string& pattern) {
   Strings names;
-  for (const Profile& profile : stored_profiles(run.measured)) {
+  for (const Profile& profile : stored_profiles(run.sample)) {
     for (const Part& part : profile.parts) {
       for (const Block& block : part.blocks) names.push_back(profile.names[block.function.name]);
     }
   }
-  if (std::any_of(names.begin(), names.end(),
-                  [&](const std::string& name) { return selects(pattern, name); }))
+  if (std::ranges::any_of(names, [&](const std::string& name) { return selects(pattern, name); }))
     return;
   const std::string nearest = suggestion(pattern, names);
   throw input_error(fmt::format("--function {}: no such function ran in {}{}", in_quotes(pattern),
@@ -178,7 +174,7 @@ void require_function(const TrialRunner& runner, const Trial& run, const std::st
 void search_layouts(TrialRunner& runner, const Trials& as_is, const std::string& pattern,
                     ProgramHunt& hunt) {
   if (!pattern.empty())
-    require_function(runner, as_is[0]->measured.is_usable() ? *as_is[0] : *as_is[1], pattern);
+    require_function(runner, as_is[0]->sample.is_usable() ? *as_is[0] : *as_is[1], pattern);
   LayoutSearch(runner, as_is, pattern, hunt).run();
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/files.h"
 #include "engine/libraries.h"
@@ -31,16 +32,15 @@ Strings recent_files(const Program& program, const FileUse& used) {
     const bool is_data =
         is_folder(path) || (is_file(path) && !used.written.contains(path) && !is_executable(path) &&
                             access(path.c_str(), R_OK) == 0 && read_file(path, 4) != "\177ELF");
-    if (is_data && modification_time(path) > built && !is_system_program(path) &&
-        !path.starts_with("/etc/") && !path.starts_with("/usr/") && !path.starts_with("/lib") &&
-        parent_folder(path) != "/" && access(parent_folder(path).c_str(), W_OK) == 0 &&
-        !used.made.contains(path) && std::none_of(named.begin(), named.end(), is_in_it))
+    if (is_data && modification_time(path) > built && !is_machine(owner_of({.object = path})) &&
+        !starts_with_any(path, {"/etc/", "/usr/"}) && parent_folder(path) != "/" &&
+        access(parent_folder(path).c_str(), W_OK) == 0 && !used.made.contains(path) &&
+        std::ranges::none_of(named, is_in_it))
       recent.push_back(path);
   }
   // A file says more than the folder around it.
-  std::stable_sort(recent.begin(), recent.end(), [](const std::string& a, const std::string& b) {
-    return std::pair(is_file(a), modification_time(a)) >
-           std::pair(is_file(b), modification_time(b));
+  std::ranges::stable_sort(recent, std::greater(), [](const std::string& path) {
+    return std::pair(is_file(path), modification_time(path));
   });
   constexpr size_t most = 4;
   recent.resize(std::min(recent.size(), most));
@@ -56,7 +56,7 @@ std::vector<Leftover> leftovers_of(const Program& program, const Trials& as_is) 
     if (!path_exists(path)) continue;
     if (is_file(path)) made.files.push_back(shown_path(path));
     const auto holds_it = [&](const std::string& folder) { return path.starts_with(folder + "/"); };
-    if (std::none_of(made.paths.begin(), made.paths.end(), holds_it)) made.paths.push_back(path);
+    if (std::ranges::none_of(made.paths, holds_it)) made.paths.push_back(path);
   }
   // Of its outputs, only what the next run looks at is worth naming.
   Strings read;

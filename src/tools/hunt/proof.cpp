@@ -1,6 +1,13 @@
-#include "tools/hunt/proof.h"
+// When a source counts as proved.
+//
+// Suppose that the program only differs by noise. Then it is a matter of chance which of the runs
+// differ, whatever was varied for them. That it should be just the k runs in which the source was
+// varied, and none of the m others, has a chance of one in C(k + m, k). A proof switches the source
+// back and forth until that is out of the question.
+#include <algorithm>
 
 #include "base/phrases.h"
+#include "tools/hunt/control.h"
 
 namespace samegrind {
 namespace {
@@ -18,24 +25,23 @@ double ways_to_choose(size_t some, size_t others) {
   return ways;
 }
 
-struct Tallied {
+struct Evidence {
   size_t changed = 0;
   size_t unchanged = 0;
 };
 
 /// Of the runs so far, those that speak for the source: it was varied in this way and they differ
 /// as `run` does, or it was not and they do not.
-Tallied evidence_for(const TrialRunner& runner, Control& control, const Trial& run) {
-  const Trial& baseline = control.baseline_of(run.conditions);
-  const Aspects changed = differing(baseline, run, control.noise());
+Evidence evidence_for(const TrialRunner& runner, const Trial& baseline, const Trial& run,
+                      const Aspects& noise) {
+  const Aspects changed = differing(baseline, run, noise);
   const auto agrees = [&](const Trial& a, const Trial& b) {
     if (changed == Aspects{libraries_aspect}) return a.libraries == b.libraries;
     const Aspects found = differing(a, b);
-    return std::none_of(changed.begin(), changed.end(),
-                        [&](Aspect aspect) { return found.contains(aspect); });
+    return std::ranges::none_of(changed, [&](Aspect aspect) { return found.contains(aspect); });
   };
-  Tallied all;
-  Tallied controls;
+  Evidence all;
+  Evidence controls;
   bool is_alone = true;
   for (const Trial& other : runner.trials()) {
     const Conditions& conditions = other.conditions;
@@ -57,25 +63,23 @@ Tallied evidence_for(const TrialRunner& runner, Control& control, const Trial& r
 
 }  // namespace
 
-std::optional<Proof> prove_by_switching(TrialRunner& runner, Control& control, const Trial& run,
-                                        size_t suspects) {
-  const Trial& baseline = control.baseline_of(run.conditions);
-  for (Proof proof{1};; ++proof.times) {
-    if (!control.differs(run)) return std::nullopt;
-    const Tallied tallied = evidence_for(runner, control, run);
-    const double odds = ways_to_choose(tallied.changed, tallied.unchanged);
+std::optional<size_t> Control::prove_by_switching(const Trial& run, size_t suspects) {
+  const Trial& baseline = baseline_of(run.conditions);
+  for (size_t times = 1; differs(run); ++times) {
+    const Evidence evidence = evidence_for(runner_, baseline, run, noise_);
+    const double odds = ways_to_choose(evidence.changed, evidence.unchanged);
     const double needed =
-        usual_odds * static_cast<double>(suspects) * (control.may_be_noisy() ? more_for_noise : 1);
-    if (proof.times > 1 && odds >= needed) return proof;
+        usual_odds * static_cast<double>(suspects) * (may_be_noisy() ? more_for_noise : 1);
     // Two more are for finding the culprit.
-    if (proof.times > 1 && odds >= least_odds && !control.may_be_noisy() && !runner.can_afford(4))
-      return proof;
+    const bool must_do = odds >= least_odds && !may_be_noisy() && !runner_.can_afford(4);
+    if (times > 1 && (odds >= needed || must_do)) return times;
     const Trials again =
-        runner.run({run.conditions.with({}), run.conditions.with(run.conditions.varied)},
-                   "proving " + list_of(run.conditions.varied.names()));
-    control.note_noise(baseline, *again[0], control.noise());
-    control.note_noise(run, *again[1], control.noise());
+        runner_.run({run.conditions.with({}), run.conditions.with(run.conditions.varied)},
+                    "proving " + list_of(run.conditions.varied.names()));
+    note_noise(baseline, *again[0], noise_);
+    note_noise(run, *again[1], noise_);
   }
+  return std::nullopt;
 }
 
 }  // namespace samegrind

@@ -16,13 +16,9 @@ struct CountChange {
   Change count;
 };
 
-/// Where two runs first take other paths.
-struct Culprit {
-  /// As the profile names it; empty if no function can be named.
-  std::string function;
-  SourceLine source;
-  /// The innermost first, and `function` last.
-  std::vector<StackFrame> inline_stack;
+/// Where two runs first take other paths. The function is the profile's, and empty if none can be
+/// named.
+struct Culprit : Origin {
   /// For a function of a standard library, the nearest caller in the user's own source.
   std::optional<StackFrame> reached_from;
   /// Where own code asks for the value that varies.

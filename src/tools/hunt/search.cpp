@@ -15,9 +15,6 @@
 #include "tools/hunt/control.h"
 #include "tools/hunt/culprit.h"
 #include "tools/hunt/leftovers.h"
-#include "tools/hunt/libraries.h"
-#include "tools/hunt/proof.h"
-#include "tools/hunt/races.h"
 
 namespace samegrind {
 namespace {
@@ -107,7 +104,7 @@ class Search {
     suspects_ = std::max<size_t>(open_.list().size(), 1);
     cleared_apart_ = {};
     const Sources wanted = focus_.sources - hunted_.program.pins;
-    const Sample& pinned = control_.pinned()->measured;
+    const Sample& pinned = control_.pinned()->sample;
     const bool has_schedule =
         wanted.has(Source::thread_schedule) && (pinned.threaded || pinned.profiles.size() > 1 ||
                                                 (hunted_.is_scheduled() && !pinned.is_usable()));
@@ -165,12 +162,11 @@ class Search {
   }
 
   void try_schedules() {
-    const bool is_threaded = control_.pinned()->measured.threaded;
+    const bool is_threaded = control_.pinned()->sample.threaded;
     if (is_threaded && !can_set_time_slice(runner_.context.profiler))
       hunt_.notices.emplace_back(
           "shorter time slices were not tried, as they need Valgrind 3.21 or later; a race between "
-          "neighbouring "
-          "lines may not show without them");
+          "neighbouring lines may not show without them");
     std::vector<Conditions> seeds;
     const unsigned count = focus_.variant ? 1
                            : is_threaded && runner_.can_afford(size_t{3} * schedule_seeds)
@@ -185,21 +181,19 @@ class Search {
     std::stable_partition(runs.begin(), runs.end(), [&](const Trial* run) {
       return differs_in_result(baseline, *run, control_.noise());
     });
-    const auto first = std::find_if(runs.begin(), runs.end(), [&](const Trial* run) {
+    const auto first = std::ranges::find_if(runs, [&](const Trial* run) {
       return control_.differs(*run) && !only_reads_the_clock_otherwise(*run);
     });
     if (first == runs.end() || !prove(**first, 1))
       cleared_apart_ = cleared_apart_ | Sources{Source::thread_schedule};
     if (open_.empty()) hunt_.clean_trials += count;
-    for (const Trial* run : runs) {
-      Aspects aspects = differing(baseline, *run);
-      if (!cleared_apart_.has(Source::thread_schedule)) control_.ignore(std::move(aspects));
-    }
+    if (cleared_apart_.has(Source::thread_schedule)) return;
+    for (const Trial* run : runs) control_.ignore(differing(baseline, *run));
   }
 
   /// Another order of the threads gives each of them other readings of the clock.
   bool only_reads_the_clock_otherwise(const Trial& run) {
-    if (!differs_in_result(*control_.pinned(), run, control_.noise()) || !run.measured.is_usable())
+    if (!differs_in_result(*control_.pinned(), run, control_.noise()) || !run.sample.is_usable())
       return false;
     if (!clock_)
       clock_ =
@@ -213,26 +207,27 @@ class Search {
     const auto only_libraries = [&](const Trial* run) {
       return differing(control_.plain(), *run) == Aspects{libraries_aspect};
     };
-    if (std::any_of(as_is_.begin(), as_is_.end(), only_libraries))
+    if (std::ranges::any_of(as_is_, only_libraries))
       try_variants(1, usual_trials, changing_sources, true);
     try_variants(1, usual_trials, value_sources);
     // The loader is for the executable's address alone.
-    if (!hunted_.loader.empty())
-      try_variants(first_loader_variant, loader_trials, {Source::heap_layout});
+    try_variants(first_loader_variant, loader_trials, {Source::heap_layout});
     if (control_.pinned()->libraries && !runner_.context.whole_process)
       try_variants(1, library_trials, changing_sources);
-    if (!runner_.context.whole_process && open_.has(Source::cpu_features))
-      explain_cpu_variants(runner_, control_, hunt_);
+    if (!runner_.context.whole_process && open_.has(Source::cpu_features)) {
+      if (std::optional<Cause> effect = control_.effect_of_cpu_on_libraries())
+        hunt_.library_effects.push_back(std::move(*effect));
+    }
     if (runner_.budget.is_set())
       try_variants(usual_trials + 1, first_loader_variant - usual_trials - 1, value_sources);
   }
 
   void try_variants(unsigned first, unsigned count, Sources among, bool until_a_cause = false) {
     const size_t causes = hunt_.causes.size();
-    if (first >= first_loader_variant && hunted_.loader.empty()) return;
+    // Even variants only shift the heap.
+    const bool loader = first >= first_loader_variant;
+    if (loader && hunted_.loader.empty()) return;
     for (unsigned next = 0; next < count;) {
-      // Even variants only shift the heap.
-      const bool loader = first >= first_loader_variant;
       const Sources varied = open_ & (loader ? Sources{Source::heap_layout} : among);
       if (varied.empty() || (until_a_cause && hunt_.causes.size() > causes)) return;
       std::vector<Conditions> trials;
@@ -248,7 +243,7 @@ class Search {
         if (control_.differs(*run)) {
           isolate(*run);
         } else {
-          runner_.context.results.remove_run(run->measured.folder);
+          runner_.context.results.remove_run(run->sample.folder);
         }
         if (!loader && among == value_sources) ++hunt_.clean_trials;
       }
@@ -303,7 +298,7 @@ class Search {
   /// Whether the source only makes a difference by shifting the schedule, so that it makes none, or
   /// another, under other seeds.
   bool only_shifts_the_schedule(const Trial& run) {
-    if (!run.measured.threaded || !hunted_.is_scheduled() ||
+    if (!run.sample.threaded || !hunted_.is_scheduled() ||
         !(run.conditions.varied - value_sources).empty())
       return false;
     const Aspects changed = differing(control_.baseline_of(run.conditions), run, control_.noise());
@@ -313,8 +308,7 @@ class Search {
       const Aspects again =
           differing(control_.baseline_of(other), runner_.run_one(other, "trying other schedules"),
                     control_.noise());
-      if (std::none_of(changed.begin(), changed.end(),
-                       [&](Aspect aspect) { return again.contains(aspect); }))
+      if (std::ranges::none_of(changed, [&](Aspect aspect) { return again.contains(aspect); }))
         return true;
     }
     return false;
@@ -326,8 +320,8 @@ class Search {
     lead_ = &run;
     const Trial& baseline = control_.baseline_of(run.conditions);
     const bool is_schedules = only_shifts_the_schedule(run);
-    const std::optional<Proof> proof = prove_by_switching(runner_, control_, run, suspects);
-    if (!proof) {
+    const std::optional<size_t> times = control_.prove_by_switching(run, suspects);
+    if (!times) {
       lead_ = nullptr;
       return false;
     }
@@ -339,12 +333,11 @@ class Search {
     cleared_apart_ = cleared_apart_ - blamed;
     lead_ = nullptr;
     for (const Source source : blamed.list()) {
-      const auto known = [&](const Cause& cause) { return cause.source == source; };
-      if (std::any_of(hunt_.causes.begin(), hunt_.causes.end(), known)) continue;
+      if (std::ranges::count(hunt_.causes, source, &Cause::source) > 0) continue;
       Cause cause = control_.cause_of(source, baseline, run);
       cause.proved = true;
-      if (source == Source::thread_schedule && cause.changes_result && run.measured.is_usable() &&
-          run.measured.threaded)
+      if (source == Source::thread_schedule && cause.changes_result && run.sample.is_usable() &&
+          run.sample.threaded)
         add_race(find_race(runner_, run), cause);
       const Sources partners = blamed - Sources{source};
       const std::string how = is_schedules ? "by way of " + list_of(run.conditions.varied.names())
@@ -354,7 +347,7 @@ class Search {
       cause.evidence.insert(cause.evidence.begin(),
                             fmt::format("Changing it {0} changed the result {1} times of {1}, and "
                                         "changing it back restored it.",
-                                        how, proof->times));
+                                        how, *times));
       hunt_.causes.push_back(std::move(cause));
     }
     if (is_schedules) control_.ignore(differing(baseline, run));
@@ -366,7 +359,7 @@ class Search {
     cause.evidence.push_back(fmt::format("Helgrind sees a possible data race in {}, at {}:{}.",
                                          race->function, race->source.file, race->source.line));
     // A call that only waits for longer is not where it happens.
-    if (!cause.culprit.own_path) cause.culprit = {race->function, race->source};
+    if (!cause.culprit.own_path) cause.culprit = {{*race}};
   }
 
   /// A CPU setting comes in a variable, which a program that reads them all notices too.

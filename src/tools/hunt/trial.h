@@ -1,15 +1,35 @@
-// One run of a hunt: what was varied for it, and what was measured.
+// One run of a hunt: what was varied for it, and what was measured. Trials are compared piece by
+// piece and without their profiles, so that the pieces that are noise can be set aside.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
-#include "engine/tracer_report.h"
-#include "judge/difference/aspects.h"
+#include "engine/logs.h"
+#include "model/sameness.h"
 #include "model/variation.h"
+#include "profile/tally.h"
 
 namespace samegrind {
+
+/// Stands for one function, for a stream that the program printed, or for how it ended.
+using Aspect = uint64_t;
+using Aspects = std::set<Aspect>;
+constexpr Aspect ending_aspect = 0;
+/// For all that libraries cost.
+constexpr Aspect libraries_aspect = 3;
+Aspect aspect_of(Stream stream);
+Aspect aspect_of(const FunctionKey& function);
+
+/// A digest for each aspect of one run, sorted.
+using AspectDigests = std::vector<std::pair<Aspect, uint64_t>>;
+
+/// The functions that pass `counts` need their sites in the tally.
+AspectDigests aspect_digests_of(const Sample& run, const Tally& tally,
+                                const FunctionFilter& counts);
 
 /// From this variant on the program is started through its loader, which then places it as it would
 /// a library. That is the only way to move an executable: Valgrind has one address for them all.
@@ -44,7 +64,7 @@ struct Conditions {
 struct Trial {
   Conditions conditions;
   /// Its findings are those of `run` and `format`, without their levels.
-  Sample measured;
+  Sample sample;
   /// It ran under pins that were given up since, or only served to test them.
   bool set_aside = false;
   AspectDigests aspects;

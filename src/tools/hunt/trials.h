@@ -38,10 +38,6 @@ struct HuntContext {
   std::function<void(std::string_view)> progress;
 };
 
-/// Whether an object is ours or Valgrind's, or no object at all: those run at addresses that a hunt
-/// moves.
-bool is_our_object(std::string_view object);
-
 /// Hands the trials of one program to the executor, within a budget, and remembers them.
 class TrialRunner {
  public:

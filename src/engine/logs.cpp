@@ -1,12 +1,11 @@
-#include "engine/crashes.h"
+#include "engine/logs.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "base/files.h"
 #include "model/function_names.h"
-#include "profile/tally.h"
+#include "model/tracer_log.h"
 
 namespace samegrind {
 namespace {
@@ -19,23 +18,27 @@ std::string_view between(std::string_view text, std::string_view from, std::stri
   return text.substr(0, text.find(to));
 }
 
-bool has_name(const std::vector<const Profile*>& profiles,
-              const std::function<bool(const std::string&)>& test) {
-  return std::any_of(profiles.begin(), profiles.end(), [&](const Profile* profile) {
-    return std::any_of(profile->names.begin(), profile->names.end(), test);
-  });
+/// The first that passes the test; empty if none does.
+std::string find_name(const std::vector<const Profile*>& profiles,
+                      const std::function<bool(const std::string&)>& test) {
+  for (const Profile* profile : profiles) {
+    if (const auto it = std::ranges::find_if(profile->names, test); it != profile->names.end())
+      return *it;
+  }
+  return "";
 }
+
+bool is_frame(std::string_view line) { return contains_any(line, {"    at 0x", "    by 0x"}); }
 
 /// The innermost frame of the stack that is not the runtime's way of dying.
 StackFrame place_of_death(std::string_view log) {
   std::vector<StackFrame> stack;
   for (const std::string& line : split(log, "\n")) {
     if (contains(line, "    at 0x") && !stack.empty()) break;
-    if (!contains(line, "    at 0x") && !contains(line, "    by 0x")) continue;
+    if (!is_frame(line)) continue;
     const std::string& name = stack.emplace_back(frame_in(line)).function;
     const bool is_runtime =
-        name.empty() || name.starts_with("__") || name.starts_with("std::") ||
-        name.starts_with("pthread_kill") ||
+        name.empty() || starts_with_any(name, {"__", "std::", "pthread_kill"}) ||
         is_among(name, {"raise", "gsignal", "kill", "abort", "_Unwind_RaiseException"});
     if (!is_runtime) return stack.back();
   }
@@ -43,19 +46,16 @@ StackFrame place_of_death(std::string_view log) {
 }
 
 bool is_start_of_thread(std::string_view name) {
-  return name.starts_with("clone") || name.starts_with("__clone") || name.starts_with("(below") ||
+  return starts_with_any(name, {"clone", "__clone", "(below"}) ||
          is_among(name, {"start_thread", "execute_native_thread_routine"});
 }
 
 /// The log does not say which object a frame is in, so this goes by the names.
 bool is_way_of_waiting(const StackFrame& frame) {
-  static const Strings beginnings =
-      split("_ std:: pthread_ futex lll_ sem_ do_futex do_sigwait mtx_ cnd_ thrd_ epoll_", " ");
   static const Strings names = split(
       "read write readv writev recv send poll ppoll select pselect pause sigsuspend sigwait "
-      "sigwaitinfo sigtimedwait wait "
-      "wait4 waitid waitpid syscall fgets fread getline getdelim getc getchar system do_system "
-      "pclose new_do_write",
+      "sigwaitinfo sigtimedwait wait wait4 waitid waitpid syscall fgets fread getline getdelim "
+      "getc getchar system do_system pclose new_do_write",
       " ");
   const std::string_view name = without_version(frame.function);
   // An optimiser puts a thread's own code into the standard library's templates.
@@ -64,18 +64,16 @@ bool is_way_of_waiting(const StackFrame& frame) {
          contains(name, " std::") ||
          is_among(frame.source.file, {"std_mutex.h", "unique_lock.h", "gthr-default.h",
                                       "atomic_wait.h", "atomic_futex.h", "invoke.h"}) ||
-         std::any_of(beginnings.begin(), beginnings.end(),
-                     [&](const std::string& start) { return name.starts_with(start); });
+         starts_with_any(name, {"_", "std::", "pthread_", "futex", "lll_", "sem_", "do_futex",
+                                "do_sigwait", "mtx_", "cnd_", "thrd_", "epoll_"});
 }
 
 /// The log has only a file's name, and the profile its path.
 void complete_path(SourceLine& source, const std::vector<const Profile*>& profiles) {
-  has_name(profiles, [&](const std::string& name) {
-    const bool is_it =
-        source.line != 0 && name.starts_with('/') && file_name(name) == file_name(source.file);
-    if (is_it && !source.file.starts_with('/')) source.file = name;
-    return is_it;
+  const std::string path = find_name(profiles, [&](const std::string& name) {
+    return name.starts_with('/') && file_name(name) == file_name(source.file);
   });
+  if (source.line != 0 && !path.empty() && !source.file.starts_with('/')) source.file = path;
   if (source.file.starts_with('/')) source.file = shown_path(normal_path(source.file));
 }
 
@@ -104,7 +102,7 @@ std::vector<WaitingThread> waiting_threads_in(std::string_view log) {
     if (line.starts_with("Thread ") && contains(line, ": status = ")) {
       threads.push_back({process, parse_number(between(line, "Thread ", ":")).value_or(0)});
       is_in_thread = true;
-    } else if (!contains(line, "    at 0x") && !contains(line, "    by 0x")) {
+    } else if (!is_frame(line)) {
       is_in_thread = false;
     } else if (StackFrame frame = frame_in(line); is_in_thread && !is_way_of_waiting(frame)) {
       threads.back().stack.push_back(std::move(frame));
@@ -129,15 +127,36 @@ std::optional<Crash> crash_of(std::string_view log, const std::vector<const Prof
       crash.unknown_instruction += static_cast<char>(parse_decimal_or_hex(byte).value_or(0));
     crash.address = parse_number(between(last, "at address 0x", "."), 16).value_or(0);
   }
+  const auto is_death_test = [](auto& name) { return contains(name, "DeathTest::AssumeRole"); };
   if (!is_among(crash.signal,
                 {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "SIGSYS", "SIGABRT"}) ||
-      has_name(profiles,
-               [](const std::string& name) { return contains(name, "DeathTest::AssumeRole"); }))
+      !find_name(profiles, is_death_test).empty())
     return std::nullopt;
   if (!profiles.empty())
     crash.process = file_name(profiles[0]->command.substr(0, profiles[0]->command.find(' ')));
   complete_path(crash.frame.source, profiles);
   return crash;
+}
+
+TracerReport read_tracer_log(std::string_view log) {
+  TracerReport report;
+  while (!log.empty()) {
+    const std::string_view line = take_line(log);
+    const std::string text(line.substr(line.find(' ') + 1));
+    if (line.starts_with(tracer_log::note)) report.notices.push_back(text);
+    if (line == tracer_log::deadlock) report.has_deadlock = true;
+    if (line.starts_with(tracer_log::read))
+      (report.files.written.contains(text) ? report.files.sought : report.files.read).insert(text);
+    if (line.starts_with(tracer_log::made)) report.files.made.insert(text);
+    if (line.starts_with(tracer_log::changed)) report.files.changed.insert(text);
+    if (line.starts_with(tracer_log::written)) report.files.written.insert(text);
+    if (line.starts_with(tracer_log::listed)) report.files.listed.insert(text);
+    if (line.starts_with(tracer_log::sought)) report.files.sought.insert(text);
+    if (line == tracer_log::processors) report.files.asks_about_processors = true;
+    if (line == tracer_log::cpuinfo) report.files.reads_cpuinfo = true;
+    if (line == tracer_log::in_the_way) report.was_in_the_way = true;
+  }
+  return report;
 }
 
 }  // namespace samegrind

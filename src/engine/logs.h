@@ -1,11 +1,14 @@
-// A parent need not tell how its child ended, so that is read from what the profiler wrote.
+// What the profiler's log and the tracer's say of one run. A parent need not tell how its child
+// ended, so that is read from here.
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "model/source.h"
 #include "profile/profile.h"
 
@@ -44,5 +47,39 @@ struct WaitingThread {
 
 /// From the log of a run that the tracer has ended in a deadlock.
 std::vector<WaitingThread> waiting_threads_in(std::string_view log);
+
+/// Absolute paths.
+struct FileUse {
+  /// Opened to be read, before the run wrote to them.
+  std::set<std::string> read;
+  /// They did not exist before.
+  std::set<std::string> made;
+  std::set<std::string> changed;
+  /// Opened only to be written, or put in place.
+  std::set<std::string> written;
+  /// Folders.
+  std::set<std::string> listed;
+  /// Named in any other way, whether they exist or not.
+  std::set<std::string> sought;
+  bool asks_about_processors = false;
+  bool reads_cpuinfo = false;
+  /// If not, the rest says nothing.
+  bool was_watched = false;
+
+  [[nodiscard]] bool looks_at(const std::string& path) const {
+    return read.contains(path) || listed.contains(path) || sought.contains(path);
+  }
+};
+
+struct TracerReport {
+  Strings notices;
+  bool has_deadlock = false;
+  /// It has ended the run, which is to be made again without it.
+  bool was_in_the_way = false;
+  /// Only if it was asked to watch them.
+  FileUse files;
+};
+
+TracerReport read_tracer_log(std::string_view log);
 
 }  // namespace samegrind
