@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 
+#include "base/files.h"
 #include "model/function_names.h"
 #include "profile/profile_file.h"
 #include "suite/harness/harness.h"

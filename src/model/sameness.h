@@ -1,5 +1,5 @@
 // What "the same" means for two runs of a program. A hunt goes by the same digests, but one
-// function at a time; see aspects.h.
+// function at a time; see tools/hunt/trial.h.
 #pragma once
 
 #include <array>
