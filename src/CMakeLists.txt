@@ -111,9 +111,9 @@ foreach(name fork heap blocks)
   add_dependencies(samegrind samegrind-${name})
 endforeach()
 
-# The manual page and the completions.
-add_executable(samegrind-pages cli/pages/main.cpp cli/pages/manual.cpp cli/pages/completions.cpp)
-target_link_libraries(samegrind-pages PRIVATE sg_cli fmt::fmt)
+# The manual page, the completions and the suite's schema.
+add_executable(samegrind-pages cli/pages/main.cpp)
+target_link_libraries(samegrind-pages PRIVATE sg_cli fmt::fmt nlohmann_json::nlohmann_json)
 samegrind_optimisation(samegrind-pages COLD)
 samegrind_warnings(samegrind-pages)
 foreach(name samegrind.1 samegrind.bash samegrind.zsh)
@@ -124,3 +124,6 @@ foreach(name samegrind.1 samegrind.bash samegrind.zsh)
 endforeach()
 add_custom_target(pages DEPENDS ${pages})
 add_dependencies(samegrind pages)
+# Editors read the schema from the repository, so it is renewed there, and only when asked for.
+add_custom_target(schema
+  COMMAND samegrind-pages --schema "${PROJECT_SOURCE_DIR}/schemas/suite.schema.json" VERBATIM)

@@ -8,7 +8,7 @@
 #include "base/process/interrupt.h"
 #include "base/temporary.h"
 #include "cli/commands/common.h"
-#include "cli/subcommands.h"
+#include "cli/parser.h"
 
 namespace samegrind {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 ExitStatus run_guarded(int argc, char** argv) {
   try {
     remove_abandoned_folders();
-    return dispatch(subcommands(), argv[0], Strings(argv + 1, argv + argc));
+    return dispatch(argv[0], Strings(argv + 1, argv + argc));
   } catch (const Error& error) {
     print_diagnostic(error.what());
     return error.status();

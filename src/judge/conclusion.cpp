@@ -11,7 +11,7 @@
 #include "base/phrases.h"
 #include "engine/settings.h"
 #include "judge/case_judge.h"
-#include "judge/checks/attribution.h"
+#include "judge/checks/checks.h"
 #include "judge/checks/waivers.h"
 #include "judge/cpu_notices.h"
 #include "runs/provenance.h"

@@ -12,7 +12,7 @@
 #include "base/phrases.h"
 #include "base/process/interrupt.h"
 #include "engine/settings.h"
-#include "judge/checks/setting.h"
+#include "judge/checks/checks.h"
 #include "judge/golden/folder.h"
 #include "judge/gone.h"
 #include "judge/matrix_judge.h"

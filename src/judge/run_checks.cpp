@@ -4,9 +4,8 @@
 
 #include "engine/own_code.h"
 #include "engine/run_check.h"
-#include "judge/checks/attribution.h"
-#include "judge/checks/contiguity.h"
-#include "judge/golden/sample.h"
+#include "judge/checks/checks.h"
+#include "judge/golden/snapshot.h"
 #include "model/report.h"
 
 namespace samegrind {

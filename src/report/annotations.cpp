@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/escape.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "report/formats.h"
 #include "report/overview.h"
@@ -61,10 +62,9 @@ std::string annotations_of(const Report& report, const Workspace& workspace) {
     }
     const size_t room = most_annotations - (routine > 0 || shown.size() > most_annotations ? 1 : 0);
     size_t left_out = 0;
-    for (size_t i = 0; i < shown.size(); ++i) {
-      if (i < room) text += annotation_of(*shown[i], severity, workspace, report.patch);
-      if (i >= room) left_out += shown[i]->count;
-    }
+    for (const Issue* issue : first_few(shown, room))
+      text += annotation_of(*issue, severity, workspace, report.patch);
+    for (size_t i = room; i < shown.size(); ++i) left_out += shown[i]->count;
     Strings rest;
     if (left_out > 0) rest.push_back(count_of(left_out, "more finding"));
     if (routine > 0)

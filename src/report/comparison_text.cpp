@@ -1,5 +1,3 @@
-#include "report/comparison_text.h"
-
 #include <fmt/format.h>
 
 #include <array>
@@ -10,7 +8,8 @@
 #include "base/files.h"
 #include "base/phrases.h"
 #include "report/difference_text.h"
-#include "report/findings_text.h"
+#include "report/overview.h"
+#include "report/text.h"
 
 namespace samegrind {
 namespace {
@@ -91,13 +90,10 @@ std::string text_of(const Comparison& comparison, const TextOptions& options) {
   write_programs(comparison, page);
   page.gap();
   if (comparison.time) page.line(describe(*comparison.time));
-  for (const std::string& notice : comparison.notices)
-    page.line({{"note: ", Colour::faint}, {notice}});
-  Piece verdict = {has_error(comparison.findings) ? "FAIL" : "DIFFERENT", Colour::red};
-  if (comparison.verdict() == Verdict::pass) verdict = {"SAME", Colour::green};
-  if (comparison.verdict() == Verdict::incomplete) verdict.text = "INCOMPLETE";
+  for (const std::string& notice : comparison.notices) page.note(notice);
   const auto [before, after] = comparison.splits();
-  page.line({verdict,
+  page.line({verdict_word(comparison.verdict(), "SAME",
+                          has_error(comparison.findings) ? "FAIL" : "DIFFERENT"),
              {comparison.sameness() == Sameness::unstable
                   ? "  nothing could be compared"
                   : fmt::format("  profiles are {}; split functions: {} -> {}",

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "model/function_names.h"
-#include "report/growth_text.h"
 
 namespace samegrind {
 namespace {
@@ -46,20 +44,18 @@ void add_function(const FunctionDifference& found, Strings& details) {
                                   call->callee, describe(call->line.cost)));
     return;
   }
-  for (size_t i = 0; i < std::min(found.lines.size(), most_lines); ++i)
-    details.push_back("  " + line_text(found.lines[i].place) + describe(found.lines[i].cost));
+  for (const LineDifference& line : first_few(found.lines, most_lines))
+    details.push_back("  " + line_text(line.place) + describe(line.cost));
   if (found.lines.size() > most_lines)
     details.push_back("  and " + count_of(found.lines.size() - most_lines, "more line"));
-  for (size_t i = 0; found.lines.empty() && i < std::min(found.calls.size(), most_lines); ++i)
-    details.push_back(
-        fmt::format("  calls {}: {}", found.calls[i].callee.name, describe(found.calls[i].count)));
+  for (const CallDifference& call : first_few(found.calls, found.lines.empty() ? most_lines : 0))
+    details.push_back(fmt::format("  calls {}: {}", call.callee.name, describe(call.count)));
 }
 
 void add_difference(const std::optional<Difference>& difference, Strings& details) {
   if (!difference) return;
   const std::vector<FunctionDifference>& functions = difference->functions;
-  for (size_t i = 0; i < std::min(functions.size(), most_functions); ++i)
-    add_function(functions[i], details);
+  for (const auto& function : first_few(functions, most_functions)) add_function(function, details);
   if (functions.size() > most_functions)
     details.push_back("and " + count_of(functions.size() - most_functions, "more function"));
   if (functions.empty()) {
@@ -77,7 +73,7 @@ std::string describe(const Change& change) {
 
 Strings details_of(const Finding& finding) {
   Strings details = finding.growth ? details_of(*finding.growth) : Strings();
-  details.insert(details.end(), finding.details.begin(), finding.details.end());
+  details += finding.details;
   add_difference(finding.difference, details);
   return details;
 }
@@ -85,8 +81,7 @@ Strings details_of(const Finding& finding) {
 Strings details_of(const CellComparison& cell) {
   Strings details;
   add_difference(cell.difference, details);
-  details.insert(details.end(), cell.printed.begin(), cell.printed.end());
-  return details;
+  return details + cell.printed;
 }
 
 }  // namespace samegrind

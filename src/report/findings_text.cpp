@@ -1,5 +1,3 @@
-#include "report/findings_text.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,11 +7,13 @@
 #include <tuple>
 
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "model/case.h"
 #include "model/function_names.h"
 #include "report/difference_text.h"
 #include "report/overview.h"
+#include "report/text.h"
 
 namespace samegrind {
 namespace {
@@ -27,9 +27,7 @@ constexpr size_t most_split_functions = 4;
 
 using Group = std::vector<const Finding*>;
 
-bool is_larger(const Finding* a, const Finding* b) {
-  return (a->growth ? a->growth->impact() : 0) > (b->growth ? b->growth->impact() : 0);
-}
+double impact_in(const Finding* finding) { return finding->growth ? finding->growth->impact() : 0; }
 
 /// A group is one check at one level for one program or measurement. The profiler's faults do not
 /// depend on the program, so they make one group.
@@ -50,14 +48,11 @@ std::vector<Group> grouped(const Findings& findings) {
     std::stable_partition(group.begin(), group.end(), [](const Finding* f) {
       return f->check != Check::attribution || f->own || f->place.function.empty();
     });
-    std::stable_sort(group.begin(), group.end(), is_larger);
+    std::ranges::stable_sort(group, std::greater(), impact_in);
     result.push_back(std::move(group));
   }
-  std::stable_sort(result.begin(), result.end(), [](const Group& a, const Group& b) {
-    const auto kind = [](const Group& group) {
-      return std::pair(-static_cast<int>(group[0]->level), group[0]->check);
-    };
-    return kind(a) != kind(b) ? kind(a) < kind(b) : is_larger(a[0], b[0]);
+  std::ranges::stable_sort(result, {}, [](const Group& group) {
+    return std::tuple(-static_cast<int>(group[0]->level), group[0]->check, -impact_in(group[0]));
   });
   return result;
 }
@@ -138,8 +133,7 @@ class GroupWriter {
     }
     const size_t profiles = distinct(group_, &Finding::profile).size();
     if (first_.check == Check::contiguity && group_.size() > 1) {
-      const bool all_kept = std::none_of(group_.begin(), group_.end(),
-                                         [](const Finding* f) { return f->profile.empty(); });
+      const bool all_kept = std::ranges::count(group_, "", &Finding::profile) == 0;
       return count_of(group_.size(), "split function") +
              (all_kept ? " in " + count_of(profiles, "profile") : "");
     }
@@ -162,13 +156,12 @@ class GroupWriter {
     std::stable_partition(sorted.begin(), sorted.end(),
                           [](const Finding* f) { return !is_unnamed(f->place.function); });
     const Strings functions = distinct(sorted, function_of);
-    for (size_t i = 0; i < std::min(functions.size(), most_split_functions); ++i) {
-      const auto same = [&](const Finding* f) { return f->place.function == functions[i]; };
-      const Finding& example = **std::find_if(sorted.begin(), sorted.end(), same);
+    for (const std::string& function : first_few(functions, most_split_functions)) {
+      const Finding& example = **std::ranges::find(sorted, function, function_of);
       const auto others =
-          static_cast<size_t>(std::count_if(sorted.begin(), sorted.end(), same)) - 1;
+          static_cast<size_t>(std::ranges::count(sorted, function, function_of)) - 1;
       page_.line("  " + shortened(example.message));
-      add_advice(example);
+      add_once(advice_, example.advice);
       if (group_.size() == 1 && results_folder_.empty()) continue;  // The heading has the path.
       page_.line({{fmt::format("    in {}{}", profile_path(example),
                                others == 0 ? "" : ", and " + count_of(others, "more time")),
@@ -202,7 +195,7 @@ class GroupWriter {
       if (finding->program != first_.program) lead = finding->program + ": ";
       page_.line("  " + lead + shortened(message_of(*finding)));
       write_details(*finding);
-      add_advice(*finding);
+      add_once(advice_, finding->advice);
     }
     write_left_out(left_out, "more finding");
     return &first_;
@@ -210,16 +203,13 @@ class GroupWriter {
 
   void write_details(const Finding& finding) {
     const Strings details = details_of(finding);
-    for (size_t i = 0; i < std::min(details.size(), most_details); ++i) {
-      const std::string& detail = details[i];
+    for (const std::string& detail : first_few(details, most_details)) {
       Colour colour = Colour::plain;
       if (detail.starts_with("- ")) colour = Colour::red;
       if (detail.starts_with("+ ")) colour = Colour::green;
       page_.line({{"    "}, {shortened(detail), colour}});
     }
-    if (details.size() > most_details) {
-      page_.line("    and " + count_of(details.size() - most_details, "more line"));
-    }
+    page_.count_rest("    ", details.size(), most_details, "more line");
     if (finding.check == Check::format && !results_folder_.empty()) {
       page_.line({{"    in " + profile_path(finding), Colour::faint}});
     }
@@ -229,11 +219,6 @@ class GroupWriter {
     if (count > 0)
       page_.line(
           fmt::format("  And {}; {}.", count_of(count, noun), where_all_are(results_folder_)));
-  }
-
-  void add_advice(const Finding& finding) {
-    const bool known = std::find(advice_.begin(), advice_.end(), finding.advice) != advice_.end();
-    if (!known && !finding.advice.empty()) advice_.push_back(finding.advice);
   }
 
   [[nodiscard]] std::string profile_path(const Finding& finding) const {
@@ -254,13 +239,11 @@ void write_findings(const Findings& findings, const std::string& results_folder,
   size_t left_out = 0;
   for (const Group& group : grouped(findings)) {
     GroupWriter writer(group, results_folder, page);
-    if (page.line_count() < lines_in_full) {
-      writer.write_heading();
+    const bool has_room = page.line_count() < lines_in_full;
+    if (page.line_count() < lines_in_all) writer.write_heading();
+    if (has_room) {
       writer.write_body();
       page.gap();
-    } else if (page.line_count() < lines_in_all) {
-      writer.write_heading();
-      left_out += group.size();
     } else {
       left_out += group.size();
     }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "runs/results/workspace.h"
-#include "tools/history/trend_types.h"
+#include "tools/history/history.h"
 
 namespace samegrind {
 
@@ -33,5 +33,14 @@ std::string markdown_of(const Report& report, const Surroundings& surroundings,
 
 /// GitHub's workflow commands, as many as its runner shows.
 std::string annotations_of(const Report& report, const Workspace& workspace);
+
+// The parts of the HTML page.
+
+std::string nightly_html(const Trends& trends);
+/// The table, and for what changed most its lines and its flame graph.
+std::string totals_html(const Matrix& matrix, const MeasuredSources& sources);
+/// Puts all but the first few behind one click.
+std::string folded(const Strings& items, size_t shown, const std::string& opening,
+                   const std::string& closing);
 
 }  // namespace samegrind

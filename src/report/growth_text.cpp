@@ -1,4 +1,3 @@
-#include "report/growth_text.h"
 
 #include <fmt/format.h>
 

@@ -2,14 +2,14 @@
 // are data that page/findings.js shows a few at a time.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/escape.h"
 #include "base/phrases.h"
 #include "report/formats.h"
 #include "report/json_text.h"
-#include "report/nightly.h"
 #include "report/overview.h"
 #include "report/page_assets.h"
-#include "report/totals.h"
 
 namespace samegrind {
 namespace {
@@ -90,22 +90,18 @@ Json printable_json(Json value) {
 
 std::string data_of(const Report& report) {
   Json data = {{"issues", Json::array()}, {"sources", Json::object()}};
-  std::map<SourceLine, Json> excerpts;
+  std::map<SourceLine, size_t> excerpts;
   for (const Issue& issue : issues_of(report.findings)) {
     const Finding& finding = *issue.finding;
     Json entry = json_value_of(finding);
     entry["settings"] = issue.settings;
     entry["measurements"] = issue.measurements;
     entry["count"] = issue.count;
-    const auto [it, is_new] = excerpts.try_emplace(finding.place.source);
-    if (is_new) {
-      const MeasuredSources::Excerpt excerpt = report.sources.excerpt(finding.place.source, 2, 6);
-      if (!excerpt.lines.empty()) it->second = std::to_string(excerpts.size());
-      if (!excerpt.lines.empty())
-        data["sources"][it->second.get<std::string>()] = {{"first", excerpt.first_line},
-                                                          {"lines", excerpt.lines}};
-    }
-    if (!it->second.is_null()) entry["excerpt"] = it->second;
+    const auto [it, is_new] = excerpts.try_emplace(finding.place.source, excerpts.size() + 1);
+    const std::string id = std::to_string(it->second);
+    const auto [first, lines] = report.sources.excerpt(finding.place.source, 2, 6);
+    if (is_new && !lines.empty()) data["sources"][id] = {{"first", first}, {"lines", lines}};
+    if (!lines.empty()) entry["excerpt"] = id;
     data["issues"].push_back(std::move(entry));
   }
   if (report.matrix) {
@@ -119,11 +115,21 @@ std::string data_of(const Report& report) {
 
 }  // namespace
 
+std::string folded(const Strings& items, size_t shown, const std::string& opening,
+                   const std::string& closing) {
+  const auto middle = items.begin() + static_cast<ptrdiff_t>(std::min(items.size(), shown));
+  std::string html = opening + join({items.begin(), middle}, "\n") + closing;
+  if (middle == items.end()) return html + "\n";
+  return fmt::format("{}<details><summary>{} more</summary>{}{}{}</details>\n", html,
+                     with_commas(items.size() - shown), opening, join({middle, items.end()}, "\n"),
+                     closing);
+}
+
 std::string html_of(const Report& report, const Surroundings& surroundings) {
+  const std::string verdict = verdict_word(report.verdict()).text;
   std::string body = fmt::format(
       "<header><h1><span class=\"verdict {}\">{}</span> samegrind</h1><p>{}</p></header>\n",
-      report.verdict() == Verdict::pass ? "ok" : "error", verdict_word(report),
-      markup_text(summary_of(report)));
+      report.verdict() == Verdict::pass ? "ok" : "error", verdict, markup_text(summary_of(report)));
   if (surroundings.trends != nullptr) body += nightly_html(*surroundings.trends);
   if (report.matrix)
     body += totals_html(*report.matrix, report.sources) + grid_of(*report.matrix, report.findings);
@@ -139,10 +145,8 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
   }
   if (report.matrix) body += variants_of(*report.matrix);
   if (!report.notes.empty()) body += "<h2>Notes</h2>\n";
-  for (const Finding& notice : report.notes) {
-    body += fmt::format("<p>{}{}{}</p>\n", markup_text(notice.program),
-                        notice.program.empty() ? "" : ": ", markup_text(notice.message));
-  }
+  for (const Finding& notice : report.notes)
+    body += "<p>" + markup_text(note_text(notice)) + "</p>\n";
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -162,7 +166,7 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
 </body>
 </html>
 )",
-                     verdict_word(report), page_style, body, data_of(report), page_script);
+                     verdict, page_style, body, data_of(report), page_script);
 }
 
 }  // namespace samegrind

@@ -1,5 +1,3 @@
-#include "report/hunt_text.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,10 +6,12 @@
 
 #include "base/escape.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "engine/own_code.h"
 #include "report/difference_text.h"
-#include "report/findings_text.h"
+#include "report/overview.h"
+#include "report/text.h"
 
 namespace samegrind {
 namespace {
@@ -56,8 +56,7 @@ class HuntWriter {
     }
     if (report_.function.empty()) write_outcomes(hunt);
     write_what_was_tried(hunt);
-    for (const std::string& notice : hunt.notices)
-      page_.line({{"note: ", Colour::faint}, {notice}});
+    for (const std::string& notice : hunt.notices) page_.note(notice);
     page_.gap();
   }
 
@@ -132,8 +131,7 @@ class HuntWriter {
     std::vector<OutcomeCount> outcomes = hunt.outcomes;
     if (outcomes.size() < 2) return;
     const auto runs = [](const OutcomeCount& o) { return o.as_is + o.pinned + o.varied; };
-    std::stable_sort(outcomes.begin(), outcomes.end(),
-                     [&](auto& a, auto& b) { return runs(a) > runs(b); });
+    std::ranges::stable_sort(outcomes, std::greater(), runs);
     page_.line(fmt::format("{}: {} in {}", hunt.label(), count_of(outcomes.size(), "outcome"),
                            count_of(hunt.runs, "run")));
     std::vector<Row> rows = {{{report_.whole_process ? "  instructions" : "  own instructions"},
@@ -143,8 +141,7 @@ class HuntWriter {
                               {"pinned"},
                               {"varied"}}};
     constexpr size_t most = 6;
-    for (size_t i = 0; i < std::min(outcomes.size(), most); ++i) {
-      const OutcomeCount& o = outcomes[i];
+    for (const OutcomeCount& o : first_few(outcomes, most)) {
       rows.push_back({{"  " + with_commas(o.instructions)},
                       {fmt::format("#{}", o.output)},
                       {replace_all(o.ending, "exited with ", "")},
@@ -153,13 +150,11 @@ class HuntWriter {
                       {with_commas(o.varied)}});
     }
     page_.table(rows);
-    if (outcomes.size() > most) line("and " + count_of(outcomes.size() - most, "more outcome"));
+    page_.count_rest("  ", outcomes.size(), most, "more outcome");
   }
 
   void write_what_was_tried(const ProgramHunt& hunt) {
-    const bool found = std::any_of(hunt.causes.begin(), hunt.causes.end(),
-                                   [](const Cause& cause) { return cause.level == Level::error; });
-    if (found || hunt.runs == 0) return;
+    if (hunt.runs == 0 || std::ranges::count(hunt.causes, Level::error, &Cause::level) > 0) return;
     const std::string layouts = count_of(hunt.layouts, "layout") + " of the profiler's heap";
     if (!report_.function.empty()) {
       page_.line(fmt::format("{}: none of {} splits {}.", hunt.label(), layouts, report_.function));
@@ -189,11 +184,8 @@ class HuntWriter {
       for (const Cause& cause : hunt.causes)
         (cause.proved ? proved : unproved) += cause.level == Level::error ? 1 : 0;
     }
-    Piece verdict = {proved + unproved > 0 ? "FLAKY" : "FAIL", Colour::red};
-    if (report_.verdict() == Verdict::pass) verdict = {"CLEAN", Colour::green};
     const bool incomplete = report_.verdict() == Verdict::incomplete;
-    if (incomplete) verdict.text = "INCOMPLETE";
-    page_.line({verdict,
+    page_.line({verdict_word(report_.verdict(), "CLEAN", proved + unproved > 0 ? "FLAKY" : "FAIL"),
                 {fmt::format("  {}, {} on {}: {}", count_of(report_.programs.size(), "program"),
                              count_of(runs, "run"), report_.profiler,
                              incomplete ? "the hunt ended before it could tell"

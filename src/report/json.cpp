@@ -3,8 +3,13 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <span>
 
+#include "base/escape.h"
+#include "base/keys.h"
+#include "model/case.h"
 #include "report/difference_text.h"
+#include "report/formats.h"
 #include "report/json_text.h"
 
 namespace samegrind {
@@ -138,10 +143,10 @@ Json encode(const Finding& finding) {
   return object;
 }
 
-Json encode_note(const Finding& notice) {
-  Json object = {{"message", notice.message}};
-  put_if_any(object, "program", notice.program);
-  return object;
+void add_note(Json& json, const std::string& message, const std::string& program = "") {
+  Json object = {{"message", message}};
+  put_if_any(object, "program", program);
+  json["notices"].push_back(std::move(object));
 }
 
 Json encode(const Sample& run) {
@@ -261,6 +266,77 @@ Json encode(const std::vector<Item>& items) {
   return array;
 }
 
+Json encode(const Night& night) {
+  Json object = {{"date", day_of(night.provenance.started)}};
+  put_if_any(object, "commit", night.provenance.commit);
+  return object;
+}
+
+Json encode(const std::vector<FailureStory>& stories, const Trends& trends) {
+  Json array = Json::array();
+  for (const FailureStory& story : stories) {
+    const Failure& failure = story.failure;
+    Json object = {{"check", failure.check}, {"message", failure.message}};
+    put_if_any(object, "program", failure.program);
+    put_if_any(object, "function", failure.function);
+    put_if_any(object, "settings", failure.settings);
+    object["since"] = encode(trends.nights[story.since]);
+    if (story.last_passed) object["last_passed"] = encode(trends.nights[*story.last_passed]);
+    object["failed_nights"] = story.failed_nights;
+    object["earlier_spells"] = story.earlier_spells;
+    array.push_back(std::move(object));
+  }
+  return array;
+}
+
+Json encode(const Series& series) {
+  Json array = Json::array();
+  for (const auto& value : series.values) array.push_back(value ? Json(*value) : Json());
+  return array;
+}
+
+Json encode(const Trends& trends) {
+  Json json = {{"new", encode(trends.fresh, trends)},
+               {"fixed", encode(trends.fixed, trends)},
+               {"still_failing", encode(trends.lasting, trends)},
+               {"not_checked", encode(trends.unchecked, trends)}};
+  for (size_t i = 0; i < trends.splits.values.size(); ++i) {
+    const Night& stored = trends.nights[trends.first_plotted + i];
+    Json night = encode(stored);
+    night["toolchain"] = stored.provenance.machine.facts();
+    night["split_functions"] = trends.splits.values[i].value_or(0);
+    if (trends.splits.changes.contains(i)) night["toolchain_changes"] = trends.splits.changes.at(i);
+    json["nights"].push_back(std::move(night));
+  }
+  for (const auto& [name, flakes, costs] : trends.programs) {
+    Json program = {{"program", name}, {"cells", flakes.cells}, {"flaky_cells", flakes.flaky}};
+    if (flakes.cells > 0)
+      program["flake_rate"] = {{"rate", flakes.rate()}, {"low", flakes.low}, {"high", flakes.high}};
+    program["own_instructions"] = encode(costs);
+    json["programs"].push_back(std::move(program));
+  }
+  for (const TotalTrend& trend : trends.totals) {
+    Json total = {{"program", trend.program}};
+    put_if_any(total, "name", trend.name);
+    total["metric"] = trend.metric;
+    total["values"] = encode(trend.series);
+    if (trend.drift) total["drifts_since"] = encode(trends.nights[trend.drift->since]);
+    json["measurements"].push_back(std::move(total));
+  }
+  return json;
+}
+
+// For the services that track benchmarks.
+
+/// It always has the setting, so that a series goes on when a suite gets another.
+std::string series_name(const Total& total) {
+  return printable(case_label(total.program, total.name) + " / " + total.setting);
+}
+
+std::span<const Total> totals_in(const Report& report) {
+  return report.matrix ? report.matrix->totals : std::span<const Total>();
+}
+
 }  // namespace
 
 Json json_value_of(const Finding& finding) { return encode(finding); }
@@ -270,7 +346,7 @@ std::string json_of(const Report& report, const Trends* trends) {
                {"verdict", name_of(report.verdict())},
                {"split_functions", report.split_functions()},
                {"findings", encode(report.findings)}};
-  for (const Finding& each : report.notes) json["notices"].push_back(encode_note(each));
+  for (const Finding& each : report.notes) add_note(json, each.message, each.program);
   put_if_any(json, "waived", report.count(Level::waived));
   put_if_any(json, "updated", report.updated);
   put_if_any(json, "patch", report.patch);
@@ -294,7 +370,7 @@ std::string json_of(const Report& report, const Trends* trends) {
   } else {
     json["profiles"] = encode(report.profiles);
   }
-  if (trends != nullptr) json["history"] = json_value_of(*trends);
+  if (trends != nullptr) json["history"] = encode(*trends);
   return text_of(json);
 }
 
@@ -307,8 +383,7 @@ std::string json_of(const HuntReport& report) {
     for (const Cause& cause : hunt.causes) json["causes"].push_back(encode(cause, hunt));
     for (const Cause& effect : hunt.library_effects)
       json["library_effects"].push_back(encode(effect, hunt));
-    for (const std::string& notice : hunt.notices)
-      json["notices"].push_back(encode_note(note(notice, hunt.program)));
+    for (const std::string& notice : hunt.notices) add_note(json, notice, hunt.program);
   }
   json["profiler"] = report.profiler;
   json["hunts"] = encode(report.programs);
@@ -325,8 +400,7 @@ std::string json_of(const Comparison& comparison) {
                {"cells", encode(comparison.cells)}};
   if (!comparison.shared_tool.empty()) {
     json["shared_tool"] = comparison.shared_tool;
-    json["notices"].push_back(encode_note(
-        note("base and head load one and the same tool binary: " + comparison.shared_tool)));
+    add_note(json, "base and head load one and the same tool binary: " + comparison.shared_tool);
   }
   if (const std::optional<TimeRatio>& time = comparison.time) {
     json["time"] = {{"ratio", time->ratio},
@@ -335,8 +409,7 @@ std::string json_of(const Comparison& comparison) {
                     {"rounds", time->rounds},
                     {"seconds", by_side(time->seconds)}};
   }
-  for (const std::string& notice : comparison.notices)
-    json["notices"].push_back(encode_note(note(notice)));
+  for (const std::string& notice : comparison.notices) add_note(json, notice);
   return text_of(json);
 }
 
@@ -351,8 +424,7 @@ std::string json_of(const ProfileDiff& diff) {
   json["compared_functions"] = diff.compared_functions;
   if (diff.has_origin) json["origin"] = diff.functions[0].function.name;
   json["functions"] = encode(diff.functions);
-  for (const std::string& notice : diff.notices)
-    json["notices"].push_back(encode_note(note(notice)));
+  for (const std::string& notice : diff.notices) add_note(json, notice);
   return text_of(json);
 }
 
@@ -369,6 +441,31 @@ std::string json_of(const Diagnosis& diagnosis) {
                       {"models", encode(diagnosis.models)},
                       {"settings", encode(diagnosis.settings)},
                       {"auto", diagnosis.automatic}});
+}
+
+std::string bencher_of(const Report& report) {
+  Json json = Json::object();
+  for (const Total& total : totals_in(report)) {
+    for (const auto& [metric, value] : total.metrics)
+      json[series_name(total)][metric] = {{"value", value}};
+  }
+  return text_of(json);
+}
+
+std::string benchmark_action_of(const Report& report) {
+  Json json = Json::array();
+  for (const Total& total : totals_in(report)) {
+    json.push_back({{"name", series_name(total)},
+                    {"unit", instructions_metric},
+                    {"value", value_or_empty(total.metrics, std::string(instructions_metric))}});
+    for (const auto& [metric, value] : total.metrics) {
+      // It tells series apart by their names alone.
+      if (metric != instructions_metric)
+        json.push_back(
+            {{"name", series_name(total) + " / " + metric}, {"unit", metric}, {"value", value}});
+    }
+  }
+  return text_of(json);
 }
 
 }  // namespace samegrind

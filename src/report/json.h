@@ -7,7 +7,7 @@
 #include "judge/difference/profiles.h"
 #include "model/report.h"
 #include "tools/compare/comparison.h"
-#include "tools/history/trend_types.h"
+#include "tools/history/history.h"
 #include "tools/hunt/result.h"
 
 namespace samegrind {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/text.h"
-#include "tools/history/trend_types.h"
+#include "model/finding.h"
 
 namespace samegrind {
 
@@ -20,6 +20,5 @@ inline std::string text_of(const Json& json, int indent = 2) {
 }
 
 Json json_value_of(const Finding& finding);
-Json json_value_of(const Trends& trends);
 
 }  // namespace samegrind

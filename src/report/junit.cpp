@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "base/escape.h"
 #include "report/formats.h"
 #include "report/overview.h"
-#include "report/totals.h"
 
 namespace samegrind {
 namespace {
@@ -22,19 +20,17 @@ struct TestCase {
   bool skipped = false;
 };
 
-/// By measurement, in the order of the plan.
-class CellCases {
- public:
-  TestCase& of(const std::string& measurement) {
-    const auto [it, is_new] = indexes_.try_emplace(measurement, cases.size());
-    return is_new ? cases.emplace_back(TestCase{.name = measurement}) : cases[it->second];
-  }
-
+struct CellCases {
+  /// In the order of the plan.
   std::vector<TestCase> cases;
+  /// By measurement.
+  std::map<std::string, size_t> indexes;
   std::map<std::string, unsigned> runs;
 
- private:
-  std::map<std::string, size_t> indexes_;
+  TestCase& of(const std::string& measurement) {
+    const auto [it, is_new] = indexes.try_emplace(measurement, cases.size());
+    return is_new ? cases.emplace_back(TestCase{.name = measurement}) : cases[it->second];
+  }
 };
 
 using CasesByCell = std::map<std::pair<std::string, std::string>, CellCases>;
@@ -55,8 +51,8 @@ CasesByCell cases_by_cell(const Matrix& matrix, const Findings& findings, bool i
     for (const SettingSummary& summary : matrix.settings) {
       if (matrix.runs_in_cell(program, summary.setting.name) == 0) continue;
       CellCases& cell = cells[{program, summary.setting.name}];
-      for (const std::string& unit : matrix.cases_of_program(program)) {
-        if (cell.runs[unit] < matrix.repeats) cell.of(unit).finished = false;
+      for (const std::string& name : matrix.cases_of_program(program)) {
+        if (cell.runs[name] < matrix.repeats) cell.of(name).finished = false;
       }
     }
   }
@@ -129,8 +125,7 @@ std::string junit_of(const Report& report) {
       name = fmt::format("{} ({})", markup_text(each.name), n);
     body +=
         fmt::format("    <testcase classname=\"{}\" name=\"{}\">\n", markup_text(each.group), name);
-    const auto failed = std::find_if(each.findings.begin(), each.findings.end(),
-                                     [](const Finding* f) { return f->level == Level::error; });
+    const auto failed = std::ranges::find(each.findings, Level::error, &Finding::level);
     if (failed != each.findings.end()) {
       ++failures;
       body += fmt::format("      <failure type=\"{}\" message=\"{}\">{}</failure>\n",

@@ -32,10 +32,6 @@ nlohmann::ordered_json json_at(std::string_view function, const Frame& frame) {
 
 }  // namespace
 
-void LocationWriter::write(const Answer& answer) {
-  style_.json ? write_json(answer) : write_text(answer);
-}
-
 void LocationWriter::write_text(const Answer& answer) {
   out_ += "0x";
   append_number(out_, answer.address, 16, style_.digits);
@@ -88,9 +84,7 @@ std::string text_of(const SymbolStatistics& statistics) {
       statistics.loaded_units, statistics.units, statistics.functions, statistics.spans,
       statistics.inlined_calls, statistics.symbols, statistics.sessions);
   const CacheCounts& caches = statistics.caches;
-  for (const auto& [name, count] : {std::pair("span", caches.span),
-
-                                    {"stack", caches.stack}}) {
+  for (const auto& [name, count] : {std::pair("span", caches.span), {"stack", caches.stack}}) {
     text += fmt::format("{} cache: {} hits, {} misses\n", name, count.hits, count.misses);
   }
   return text;

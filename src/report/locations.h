@@ -31,7 +31,7 @@ class LocationWriter {
  public:
   LocationWriter(LocationStyle style, std::string& out) : style_(style), out_(out) {}
 
-  void write(const Answer& answer);
+  void write(const Answer& answer) { style_.json ? write_json(answer) : write_text(answer); }
 
  private:
   void write_text(const Answer& answer);

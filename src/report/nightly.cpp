@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "base/phrases.h"
-#include "report/totals.h"
+#include "model/case.h"
+#include "report/page.h"
 
 namespace samegrind {
 namespace {
@@ -48,6 +49,17 @@ StoryLine line_of(const FailureStory& story, const Trends& trends, bool fails_to
   if (!failure.settings.empty() && failure.settings.size() < trends.nights.back().settings.size())
     past.push_back("Under " + list_of(failure.settings, 3));
   return {shortened(title), shortened(failure.message), past.empty() ? "" : join(past, ". ") + "."};
+}
+
+size_t latest_change(const Series& series) {
+  size_t latest = 0;
+  std::optional<uint64_t> before;
+  for (size_t i = 0; i < series.values.size(); ++i) {
+    if (!series.values[i]) continue;
+    if (before && before != series.values[i]) latest = i;
+    before = series.values[i];
+  }
+  return latest;
 }
 
 }  // namespace
@@ -129,47 +141,35 @@ Strings toolchain_changes(const Trends& trends) {
       lines.push_back(
           shortened(label_of(trends.nights[trends.first_plotted + index]) + ": " + change));
   }
-  std::reverse(lines.begin(), lines.end());
+  std::ranges::reverse(lines);
   return lines;
-}
-
-void write_nightly(const Trends& trends, Page& page) {
-  constexpr size_t most = 10;
-  page.gap();
-  page.line(headline_of(trends));
-  for (const StorySection& section : sections_of(trends)) {
-    if (section.lines.empty()) continue;
-    page.gap();
-    page.line({{section.title, section.tone == "ok"      ? Colour::green
-                               : section.tone == "error" ? Colour::red
-                                                         : Colour::yellow}});
-    for (size_t i = 0; i < std::min(section.lines.size(), most); ++i) {
-      page.line("  " + section.lines[i].title);
-      if (!section.lines[i].past.empty()) page.line("    " + section.lines[i].past);
-    }
-    if (section.lines.size() > most)
-      page.line("  and " + with_commas(section.lines.size() - most) + " more");
-  }
-  std::vector<Row> rows;
-  for (const Strings& cells : flake_table(trends)) {
-    if (rows.size() > most) break;
-    Row& row = rows.emplace_back();
-    for (const std::string& cell : cells) row.push_back({cell});
-  }
-  page.gap();
-  page.table(rows);
-  if (trends.programs.size() > most)
-    page.line("and " + count_of(trends.programs.size() - most, "more program"));
-  page.gap();
-  if (const auto it = trends.splits.changes.find(trends.splits.values.size() - 1);
-      it != trends.splits.changes.end()) {
-    for (const std::string& change : it->second) page.line("The toolchain changed: " + change);
-  }
-  page.gap();
 }
 
 std::string label_of(const TotalTrend& trend) {
   return case_label(trend.program, trend.name) + ": " + trend.metric;
+}
+
+double Extent::share(uint64_t value) const {
+  if (low == high) return value == 0 ? 0 : 0.5;
+  return static_cast<double>(value - low) / static_cast<double>(high - low);
+}
+
+Extent extent_of(const Series& series) {
+  Extent extent{UINT64_MAX, 0};
+  for (const std::optional<uint64_t>& value : series.values) {
+    if (value) extent = {std::min(extent.low, *value), std::max(extent.high, *value)};
+  }
+  return {std::min(extent.low, extent.high), extent.high};
+}
+
+std::vector<const ProgramTrend*> by_latest_change(const Trends& trends) {
+  std::vector<const ProgramTrend*> programs;
+  programs.reserve(trends.programs.size());
+  for (const ProgramTrend& program : trends.programs) programs.push_back(&program);
+  std::ranges::sort(programs, {}, [](const ProgramTrend* trend) {
+    return std::pair(SIZE_MAX - latest_change(trend->own_cost), trend->program);
+  });
+  return programs;
 }
 
 }  // namespace samegrind

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/page.h"
-#include "tools/history/trend_types.h"
+#include "tools/history/history.h"
 
 namespace samegrind {
 
@@ -48,8 +47,18 @@ std::string latest_of(const Series& series);
 /// "2031-01-31 (1a2b3c4d5e): compiler: 12 -> 13", the latest first.
 Strings toolchain_changes(const Trends& trends);
 
-void write_nightly(const Trends& trends, Page& page);
-std::string nightly_markdown(const Trends& trends);
-std::string nightly_html(const Trends& trends);
+/// The least and the greatest value.
+struct Extent {
+  uint64_t low = 0;
+  uint64_t high = 0;
+
+  /// From 0 to 1; the middle if all values are equal, unless they are 0.
+  [[nodiscard]] double share(uint64_t value) const;
+};
+
+Extent extent_of(const Series& series);
+
+/// Those whose own instructions changed most recently come first.
+std::vector<const ProgramTrend*> by_latest_change(const Trends& trends);
 
 }  // namespace samegrind

@@ -3,14 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 #include <tuple>
 
 #include "base/escape.h"
 #include "base/files.h"
+#include "base/keys.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "report/difference_text.h"
 #include "report/page.h"
-#include "report/totals.h"
 #include "runs/results/workspace.h"
 
 namespace samegrind {
@@ -29,8 +32,7 @@ std::string scope_of(const Report& report) {
   std::string programs = count_of(matrix.programs.size(), "program");
   if (!matrix.cases.empty()) programs = count_of(measurements, "measurement") + " of " + programs;
   Strings savings;
-  const auto reused = static_cast<size_t>(
-      std::count_if(matrix.runs.begin(), matrix.runs.end(), std::mem_fn(&Sample::is_reused)));
+  const auto reused = static_cast<size_t>(std::ranges::count_if(matrix.runs, &Sample::is_reused));
   if (reused > 0)
     savings.push_back(
         fmt::format("{} of {} reused", with_commas(reused), count_of(matrix.runs.size(), "run")));
@@ -67,7 +69,6 @@ Cells cells_of(const Matrix& matrix, const Findings& findings) {
     Cell& cell = cells[{run.program, run.setting}];
     if (matrix.shows_profiler) cell.splits += run.splits;
     cell.is_reused = run.is_reused && (runs[&cell] == 0 || cell.is_reused);
-
     cell.is_finished = ++runs[&cell] == matrix.runs_in_cell(run.program, run.setting);
   }
   for (const NeedlessCell& needless : matrix.needless) {
@@ -116,8 +117,8 @@ Strings Issue::details() const {
   if (finding->growth && settings.size() > 1)
     all.insert(all.begin(), "these are the counts under " + finding->setting);
   Strings result;
-  for (size_t i = 0; i < std::min(all.size(), most); ++i)
-    result.push_back(harmless_line(shortened(all[i])));
+  for (const std::string& line : first_few(all, most))
+    result.push_back(harmless_line(shortened(line)));
   if (all.size() > most) result.push_back("and " + count_of(all.size() - most, "more line"));
   return result;
 }
@@ -153,8 +154,7 @@ std::vector<Issue> issues_of(const Findings& findings) {
     const std::optional<Growth>& shown = issue.finding->growth;
     if (finding.growth && shown && finding.growth->impact() > shown->impact())
       issue.finding = &finding;
-    if (!finding.setting.empty() && !is_among(finding.setting, issue.settings))
-      issue.settings.push_back(finding.setting);
+    add_once(issue.settings, finding.setting);
     if (!finding.measurement.empty() &&
         (issue.measurements.empty() || issue.measurements.back() != finding.measurement))
       issue.measurements.push_back(finding.measurement);
@@ -164,8 +164,7 @@ std::vector<Issue> issues_of(const Findings& findings) {
     return std::tuple(f.level == Level::error, !judges_profiler(f.check), f.level,
                       judges_profiler(f.check) && f.own, f.growth ? f.growth->impact() : 0);
   };
-  std::stable_sort(issues.begin(), issues.end(),
-                   [&](const Issue& a, const Issue& b) { return rank(a) > rank(b); });
+  std::ranges::stable_sort(issues, std::greater(), rank);
   return issues;
 }
 
@@ -174,19 +173,21 @@ const char* level_word(Level level) {
   return level == Level::waived ? "WAIVED" : "WARN";
 }
 
-std::string_view verdict_word(const Report& report) {
-  if (report.verdict() == Verdict::incomplete) return "INCOMPLETE";
-  return report.verdict() == Verdict::pass ? "PASS" : "FAIL";
+Piece verdict_word(Verdict verdict, const char* passed, const char* failed) {
+  if (verdict == Verdict::pass) return {passed, Colour::green};
+  return {verdict == Verdict::incomplete ? "INCOMPLETE" : failed, Colour::red};
+}
+
+std::string note_text(const Finding& note) {
+  return (note.program.empty() ? "" : note.program + ": ") + note.message;
 }
 
 std::string summary_of(const Report& report) {
   const size_t waived = report.count(Level::waived);
-  const auto counted =
-      std::count_if(report.findings.begin(), report.findings.end(),
-                    [&](const Finding& finding) { return report.only_counts(finding); });
-  Strings counts = {
-      count_of(report.count(Level::error), "error"),
-      count_of(report.count(Level::warning) - static_cast<size_t>(counted), "warning")};
+  const auto is_counted = [&](const Finding& finding) { return report.only_counts(finding); };
+  const auto counted = static_cast<size_t>(std::ranges::count_if(report.findings, is_counted));
+  Strings counts = {count_of(report.count(Level::error), "error"),
+                    count_of(report.count(Level::warning) - counted, "warning")};
   if (waived > 0) counts.push_back(with_commas(waived) + " waived");
   if (!report.matrix || report.matrix->shows_profiler)
     counts.push_back(count_of(report.split_functions(), "split function"));
@@ -197,6 +198,74 @@ std::string patch_command(const Report& report, const std::string& results_folde
   const std::string given = join_path(results_folder, report.patch);
   const std::string path = Workspace().relative(given).value_or(given);
   return shell_words({"git", "apply", path.starts_with('-') ? "./" + path : path});
+}
+
+bool TotalRow::is_over_limit() const {
+  if (is_among(metric, total->too_noisy)) return false;
+  const Limit limit = value_or_empty(total->limits, metric);
+  return (base && limit.grows_too_much({*base, head})) || limit.is_over_cap(head);
+}
+
+std::string TotalRow::base_text() const { return base ? with_commas(*base) : "-"; }
+
+std::string TotalRow::head_text() const { return (total->varies ? "~" : "") + with_commas(head); }
+
+std::string TotalRow::change_text() const {
+  if (!base || *base == head) return base ? "unchanged" : "-";
+  const bool is_time = metric == instructions_metric || metric == "cycles";
+  const char* word = head > *base ? (is_time ? "slower" : "more") : (is_time ? "faster" : "fewer");
+  return fmt::format("{} {}", *base == 0 ? "+" + with_commas(head) : percent_change(*base, head),
+                     word);
+}
+
+std::string TotalRow::limit_text() const {
+  if (is_among(metric, total->too_noisy)) return "too noisy to judge";
+  const Limit limit = value_or_empty(total->limits, metric);
+  if (base && limit.grows_too_much({*base, head})) return "over " + limit.growth_text();
+  if (limit.is_over_cap(head)) return "over the cap";
+  if (base && limit.growth) return "within " + limit.growth_text();
+  return limit.max ? "under the cap" : "";
+}
+
+std::vector<TotalRow> total_rows(const Matrix& matrix, bool every_setting) {
+  std::vector<TotalRow> rows;
+  for (const Total& total : matrix.totals) {
+    const std::string label = case_label(total.program, total.name) +
+                              (matrix.settings.size() > 1 ? ", " + total.setting : "");
+    for (const auto& [metric, value] : total.metrics) {
+      if (metric != instructions_metric && !total.limits.contains(metric)) continue;
+      const uint64_t* base = find_value(total.baseline, metric);
+      rows.push_back(
+          {&total, metric, label, base != nullptr ? std::optional(*base) : std::nullopt, value});
+    }
+  }
+  const auto rank = [](const TotalRow& row) {
+    return std::pair(row.is_over_limit(), std::abs(row.impact()));
+  };
+  std::ranges::stable_sort(rows, std::greater(), rank);
+  std::set<std::tuple<std::string, std::string, std::string>> seen;
+  std::erase_if(rows, [&](const TotalRow& row) {
+    return !every_setting &&
+           !seen.emplace(row.total->program, row.total->name, row.metric).second &&
+           !row.is_over_limit();
+  });
+  return rows;
+}
+
+std::string totals_heading(const Matrix& matrix) {
+  std::set<std::string> names;
+  for (const Total& total : matrix.totals) names.insert(total.baseline_name);
+  names.erase("");
+  if (names.empty()) return "Totals";
+  return "Totals against " + (names.size() == 1 ? *names.begin() : "the golden files");
+}
+
+std::string line_of(const TotalRow& row) {
+  Strings parts = {(row.base ? row.base_text() + " -> " : "") + row.head_text(),
+                   row.base ? row.change_text() : "", row.limit_text()};
+  std::erase(parts, "");
+  return fmt::format("{}, {}: {}", case_label(row.total->program, row.total->name), row.metric,
+                     join(parts, ", "));
 }
 
 }  // namespace samegrind

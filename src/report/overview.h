@@ -1,11 +1,14 @@
-// A report arranged for reading: by cell, by fault, and in one line. The renderers share these.
+// A report arranged for reading: by cell, by fault, by total, and in one line. The renderers share
+// these.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "model/report.h"
+#include "report/page.h"
 
 namespace samegrind {
 
@@ -25,7 +28,7 @@ struct Cell {
   [[nodiscard]] std::string words() const;
 };
 
-/// By program, with all its units, and setting.
+/// By program, with all its cases, and setting.
 using Cells = std::map<std::pair<std::string, std::string>, Cell>;
 Cells cells_of(const Matrix& matrix, const Findings& findings);
 
@@ -52,13 +55,45 @@ std::vector<Issue> issues_of(const Findings& findings);
 
 /// "FAIL", "WARN" or "WAIVED".
 const char* level_word(Level level);
-/// "PASS", "FAIL" or "INCOMPLETE".
-std::string_view verdict_word(const Report& report);
+/// The word that a report ends with: one of these two, or "INCOMPLETE".
+Piece verdict_word(Verdict verdict, const char* passed = "PASS", const char* failed = "FAIL");
+/// "parser: it has threads".
+std::string note_text(const Finding& note);
 /// What ran, and how many findings there are.
 std::string summary_of(const Report& report);
 
 /// The command that accepts the proposed golden files. git passes over files outside the current
 /// folder, so it is for the repository's root.
 std::string patch_command(const Report& report, const std::string& results_folder);
+
+/// One metric of one total. It points into the report.
+struct TotalRow {
+  const Total* total = nullptr;
+  std::string metric;
+  /// "parser", or "parser, no-avx2" where there are several settings.
+  std::string label;
+  std::optional<uint64_t> base;
+  uint64_t head = 0;
+
+  [[nodiscard]] double impact() const { return base ? impact_of({*base, head}) : 0; }
+  [[nodiscard]] bool is_over_limit() const;
+  [[nodiscard]] std::string base_text() const;
+  /// With "~" where the repeats differ.
+  [[nodiscard]] std::string head_text() const;
+  /// "+12.5% slower", "unchanged", or "-" without a baseline.
+  [[nodiscard]] std::string change_text() const;
+  /// "within 2%", "over 2%", or empty if it is not judged.
+  [[nodiscard]] std::string limit_text() const;
+};
+
+/// Instructions and the metrics that have a limit: those over it first, and then by their change.
+/// Unless `every_setting`, each case has only its first row for a metric, and those that fail.
+std::vector<TotalRow> total_rows(const Matrix& matrix, bool every_setting);
+
+/// "Totals against main (1a2b3c4d5e)".
+std::string totals_heading(const Matrix& matrix);
+
+/// "parser, instructions: 100 -> 112, +12.0% slower, over 2%".
+std::string line_of(const TotalRow& row);
 
 }  // namespace samegrind

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstdlib>
 #include <numeric>
 
 #include "base/escape.h"
+#include "base/phrases.h"
 
 namespace samegrind {
 namespace {
@@ -32,6 +34,9 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// One that can redraw a line.
+bool is_terminal(int fd) { return isatty(fd) != 0 && variable("TERM") != "dumb"; }
+
 }  // namespace
 
 void Page::line(const Row& pieces) {
@@ -48,6 +53,10 @@ void Page::line(const Row& pieces) {
   text_ += colour_ ? coloured : harmless_line(plain);
   text_ += '\n';
   ++lines_;
+}
+
+void Page::count_rest(const std::string& indent, size_t all, size_t shown, std::string_view noun) {
+  if (all > shown) line(indent + "and " + count_of(all - shown, noun));
 }
 
 void Page::gap() {
@@ -80,8 +89,14 @@ std::string shortened(const std::string& line, size_t kept) {
   return line.substr(0, boundary(kept)) + " ... " + line.substr(boundary(line.size() - kept));
 }
 
-bool is_terminal(int fd) { return isatty(fd) != 0 && variable("TERM") != "dumb"; }
+bool output_wants_colour() { return is_terminal(STDOUT_FILENO) && variable("NO_COLOR").empty(); }
 
-bool wants_colour(int fd) { return is_terminal(fd) && variable("NO_COLOR").empty(); }
+ProgressLine::ProgressLine() : enabled_(is_terminal(STDERR_FILENO)) {}
+
+void ProgressLine::show(std::string_view text) const {
+  if (!enabled_) return;
+  // Wrapping is off meanwhile: a line that had wrapped could not be erased.
+  std::fputs(fmt::format("\r\x1b[K\x1b[?7l{}\x1b[?7h", printable(text)).c_str(), stderr);
+}
 
 }  // namespace samegrind

@@ -23,6 +23,9 @@ class Page {
 
   void line(const Row& pieces);
   void line(std::string_view text) { line(Row{{std::string(text)}}); }
+  void note(const std::string& text) { line({{"note: ", Colour::faint}, {text}}); }
+  /// "and 3 more rows", if there are more than `shown`.
+  void count_rest(const std::string& indent, size_t all, size_t shown, std::string_view noun);
   /// Separates paragraphs: never first, never twice.
   void gap();
   /// Aligned columns.
@@ -43,9 +46,22 @@ size_t table_width(const std::vector<Row>& rows);
 /// Drops the middle of a line that a C++ name has made too long to read.
 std::string shortened(const std::string& line, size_t kept = 120);
 
-/// Whether the descriptor is a terminal that can redraw a line.
-bool is_terminal(int fd);
-/// And whether the user allows colour there.
-bool wants_colour(int fd);
+/// Whether standard output is a terminal, and the user allows colour there.
+bool output_wants_colour();
+
+/// A line on standard error that is redrawn in place and erased at the end. It writes nothing
+/// unless that is a terminal.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { show(""); }
+
+  void show(std::string_view text) const;
+
+ private:
+  bool enabled_;
+};
 
 }  // namespace samegrind

@@ -5,10 +5,10 @@
 #include <map>
 
 #include "base/digest.h"
+#include "base/lists.h"
 #include "report/formats.h"
 #include "report/json_text.h"
 #include "report/overview.h"
-#include "report/totals.h"
 
 namespace samegrind {
 namespace {
@@ -41,9 +41,8 @@ std::string identity_of(const Finding& finding, const Workspace& workspace) {
           ? workspace.relative(finding.profile).value_or(std::string(file_name(finding.profile)))
           : finding.program);
   hasher.add(finding.place.function);
-  if (const std::string unit = finding.metric + std::string(own_measurement(finding));
-      !unit.empty())
-    hasher.add(unit);
+  const std::string total = finding.metric + std::string(own_measurement(finding));
+  if (!total.empty()) hasher.add(total);
   if (finding.check == Check::setting) hasher.add(finding.setting);
   // Counts, commits and paths differ from one job to the next.
   Strings words = split(finding.place.function.empty() ? finding.message : "", " ");
@@ -96,9 +95,9 @@ std::string sarif_of(const Report& report, const Surroundings& surroundings) {
   std::erase_if(issues, [](const Issue& issue) { return issue.finding->level == Level::waived; });
   Json results = Json::array();
   std::map<std::string, size_t> seen;
-  for (size_t i = 0; i < std::min(issues.size(), most_results); ++i) {
-    Json result = result_of(issues[i], surroundings);
-    const std::string identity = identity_of(*issues[i].finding, surroundings.workspace);
+  for (const Issue& issue : first_few(issues, most_results)) {
+    Json result = result_of(issue, surroundings);
+    const std::string identity = identity_of(*issue.finding, surroundings.workspace);
     const std::string fingerprint = fmt::format("{}:{}", identity, ++seen[identity]);
     // Code scanning reads only the second. Left to itself it hashes the text at the location, so an
     // edit nearby would open a new alert, and all faults that point at the suite would share one.

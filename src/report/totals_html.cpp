@@ -6,8 +6,9 @@
 #include "base/escape.h"
 #include "base/phrases.h"
 #include "report/difference_text.h"
-#include "report/growth_text.h"
-#include "report/totals.h"
+#include "report/formats.h"
+#include "report/overview.h"
+#include "report/page.h"
 
 namespace samegrind {
 
@@ -29,8 +30,7 @@ std::string row_html(const TotalRow& row, double scale, const std::string& link)
   const std::string label = markup_text(shortened(row.label));
   const double width = 50 * std::abs(row.impact()) / scale;
   return fmt::format(
-      R"(<tr class="{}"><th scope="row">{}<td>{}<td class="n">{}<td class="n">{}<td class="change">{}{}<td><div class="swing">{}</div><td>{}</tr>)"
-      "\n",
+      R"(<tr class="{}"><th scope="row">{}<td>{}<td class="n">{}<td class="n">{}<td class="change">{}{}<td><div class="swing">{}</div><td>{}</tr>)",
       direction_class(change),
       link.empty() ? label : fmt::format(R"(<a href="#{}">{}</a>)", link, label),
       markup_text(row.metric), row.base_text(), row.head_text(), arrow_of(change),
@@ -50,9 +50,9 @@ std::string lines_html(const GrownLine& grown, const Growth& growth,
   html += growth.has_baseline_lines ? "<th>before<th>after<th>change<th><th>" : "<th>now<th><th>";
   for (size_t i = 0; i < excerpt.lines.size(); ++i) {
     const uint64_t number = excerpt.first_line + i;
-    const auto known =
-        std::find_if(grown.lines_around.begin(), grown.lines_around.end(),
-                     [&](const LineDifference& line) { return line.place.source.line == number; });
+    const auto known = std::ranges::find_if(grown.lines_around, [&](const LineDifference& line) {
+      return line.place.source.line == number;
+    });
     const Change cost = known != grown.lines_around.end() ? known->cost : Change{};
     const auto count = [&](Amount amount) {
       return cost.before == 0 && cost.after == 0 ? "" : with_commas(amount);
@@ -123,8 +123,7 @@ std::string growth_html(const TotalRow& row, const Growth& growth, const std::st
   if (!growth.has_baseline_lines)
     html +=
         "<p>The baseline has no costs by line. These are the most expensive lines now, which need "
-        "not be "
-        "those that grew.</p>\n";
+        "not be those that grew.</p>\n";
   for (const GrownLine* grown : largest_lines(growth)) {
     html += fmt::format(
         "<h4>{} in <code>{}</code></h4>\n",
@@ -152,27 +151,25 @@ std::string totals_html(const Matrix& matrix, const MeasuredSources& sources) {
   for (const TotalRow& row : rows) scale = std::max(scale, std::abs(row.impact()));
   const std::string head =
       R"(<div class="wide"><table class="totals"><tr><th>measurement<th>metric<th class="n">base<th class="n">head<th>change<th><th>limit</tr>)";
-  std::string html = fmt::format("<h2>{}</h2>\n{}", markup_text(totals_heading(matrix)), head);
+  Strings items;
   std::string growths;
   // Most settings tell the same story.
   std::map<std::pair<std::string, std::string>, std::string> explained;
   for (size_t i = 0; i < rows.size(); ++i) {
     const Total& total = *rows[i].total;
-    const std::pair unit(total.program, total.name);
+    const std::pair subject(total.program, total.name);
     const bool explains = total.growth && total.growth->metric == rows[i].metric &&
-                          !explained.contains(unit) && explained.size() < most_explained;
+                          !explained.contains(subject) && explained.size() < most_explained;
     if (explains) {
-      explained[unit] = fmt::format("growth-{}", i);
+      explained[subject] = fmt::format("growth-{}", i);
       growths += growth_html(
-          rows[i], *total.growth, explained[unit],
+          rows[i], *total.growth, explained[subject],
           explained.size() == 1 || (explained.size() <= 3 && rows[i].is_over_limit()), sources);
     }
-    if (i == shown_rows)
-      html += fmt::format("</table></div><details><summary>{} more</summary>{}",
-                          with_commas(rows.size() - i), head);
-    html += row_html(rows[i], scale, explains ? explained[unit] : "");
+    items.push_back(row_html(rows[i], scale, explains ? explained[subject] : ""));
   }
-  html += rows.size() > shown_rows ? "</table></div></details>\n" : "</table></div>\n";
+  const std::string html = "<h2>" + markup_text(totals_heading(matrix)) + "</h2>\n" +
+                           folded(items, shown_rows, head, "\n</table></div>");
   return growths.empty() ? html : html + "<h2>Where it changed</h2>\n" + growths;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "model/cpu_model.h"
 
@@ -29,11 +30,7 @@ Strings preferences() {
       " ");
 }
 
-Strings known_features() {
-  Strings names = hardware_features();
-  for (std::string& name : preferences()) names.push_back(std::move(name));
-  return names;
-}
+Strings known_features() { return hardware_features() + preferences(); }
 
 std::string feature_of(const std::string& entry) {
   return entry.starts_with('-') ? entry.substr(1) : entry;
@@ -85,7 +82,7 @@ std::optional<std::string> hwcap_problem(const std::string& entry) {
     return fmt::format("glibc ignores {}; did you mean \"{}{}\"?", in_quotes(entry),
                        entry.starts_with('-') ? "-" : "", known);
   }
-  if (feature.empty() || !std::all_of(feature.begin(), feature.end(), allowed)) {
+  if (feature.empty() || !std::ranges::all_of(feature, allowed)) {
     return fmt::format("{} is not a CPU feature such as \"-AVX2\"", in_quotes(entry));
   }
   return std::nullopt;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 
 namespace samegrind {
@@ -41,8 +42,8 @@ Strings Expander::command_line(const std::vector<Yaml>& words) {
 Variables Expander::secrets() const {
   Variables secrets = defines_;
   std::erase_if(secrets, [&](const auto& define) {
-    return std::all_of(used_by_commands_.begin(), used_by_commands_.end(),
-                       [&](const auto& used) { return used.contains(define.first); });
+    return std::ranges::all_of(used_by_commands_,
+                               [&](const auto& used) { return used.contains(define.first); });
   });
   return secrets;
 }
@@ -87,9 +88,8 @@ std::string Expander::expand(const Yaml& value, bool is_path, size_t depth) {
     } else if (const auto var = vars_.find(name); var != vars_.end()) {
       result += expand(var->second, is_path && result.empty(), depth + 1);
     } else {
-      Strings names;
-      for (const auto& [known, unused] : vars_) names.push_back(known);
-      const std::string nearest = suggestion(name, names);
+      const std::string nearest =
+          suggestion(name, strings_of(vars_, [](auto& known) { return known.first; }));
       throw value.error(fmt::format(
           "unknown variable {}{}", in_quotes(name),
           nearest.ends_with('?') ? nearest : "; add it to vars, or write $${ for a literal ${"));

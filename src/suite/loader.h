@@ -11,6 +11,9 @@ constexpr const char* default_suite = "samegrind.yaml";
 /// Throws an input error with file, line, column and cause.
 Suite load_suite(const std::string& path, const Variables& defines);
 
+/// The JSON Schema of a suite, with each definition where it is used; see `schema::named`.
+std::string suite_schema();
+
 /// One program with every default, run in the current folder.
 Suite suite_for_command(const Strings& command);
 

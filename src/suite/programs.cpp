@@ -3,97 +3,188 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
+#include <tuple>
 
-#include "base/files.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "suite/harness/harness.h"
-#include "suite/limits.h"
 #include "suite/values.h"
 
 namespace samegrind {
 namespace {
 
-GoldenLevel read_golden_level(const Yaml& value) {
-  return static_cast<GoldenLevel>(read_choice(value, "the golden level", golden_level_names()));
+Yaml expanded(const KeyValue& value) {
+  return {Yaml::Kind::scalar, value.yaml.place, value.text()};
 }
 
-GoldenOptions read_golden(const Yaml& value, Expander& expander) {
-  if (value.kind == Yaml::Kind::scalar) return {.level = read_golden_level(value)};
-  value.allow_only("golden", {"level", "functions", "tolerance"});
-  GoldenOptions golden;
-  if (const Yaml* level = value.find("level")) golden.level = read_golden_level(*level);
-  if (const Yaml* functions = value.find("functions")) {
-    for (const Yaml& pattern : read_list(*functions, "functions")) {
-      golden.functions.push_back(expander.text(pattern));
-    }
-    if (golden.level == GoldenLevel::total)
-      throw functions->error("the level total has no functions");
-    if (golden.functions.empty()) throw functions->error("functions selects nothing");
-  }
-  if (const Yaml* tolerance = value.find("tolerance")) {
-    golden.tolerance = read_tolerance(*tolerance);
-    if (golden.level == GoldenLevel::total)
-      throw tolerance->error("a total is held to `limits`, and takes no tolerance");
-    if (golden.level == GoldenLevel::shape) {
-      throw tolerance->error("a tolerance needs costs; add \"level: cost\"");
-    }
-  }
-  return golden;
+uint64_t read_count(const KeyValue& value) {
+  return read_number(expanded(value), value.key, 0, UINT64_MAX);
 }
 
-Strings read_own(const Yaml& value, Expander& expander) {
-  Strings own;
-  for (const Yaml& item : read_list(value, "own")) {
-    own.push_back(expander.text(item));
-    if (contains(own.back(), "/")) own.back() = real_path(expander.path(item));
-  }
-  return own;
+Tolerance read_growth(const KeyValue& value) { return read_tolerance(expanded(value), value.key); }
+
+void read_floor(const KeyValue& value, Limit& limit) {
+  limit = {limit.growth.value_or(usual_growth), read_count(value)};
 }
 
-/// A key of a program, and how its value is read.
-struct ProgramKey {
-  const char* name;
-  void (*read)(const Yaml& value, Expander& expander, Program& program);
-};
+schema::Type tolerance_type() {
+  return schema::either({R"("type": "integer", "minimum": 0)",
+                         schema::matching(R"(^([0-9]+|([0-9]+\\.?[0-9]*|\\.[0-9]+) *%)$)")});
+}
 
-void read_cwd(const Yaml& value, Expander& expander, Program& program) {
-  program.cwd = real_path(expander.path(value));
+const SuiteKeys<Limit>& limit_keys() {
+  static const SuiteKeys<Limit> keys = {
+      {"growth", into(&Limit::growth, read_growth), tolerance_type(),
+       "A percentage such as 2%, or a count."},
+      {"floor", read_floor, schema::whole_number(0), "Growth under this never counts."},
+      {"max", into(&Limit::max, read_count), schema::whole_number(0), "A cap on the total."},
+  };
+  return keys;
+}
+
+Limit read_limit(const KeyValue& value) {
+  if (value.yaml.kind != Yaml::Kind::map) {
+    std::ignore = value.yaml.scalar(value.key);
+    return value.text() == "off" ? Limit{} : Limit{read_growth(value)};
+  }
+  const Limit limit = read_map(limit_keys(), value, "a limit");
+  if (limit.is_on()) return limit;
+  throw value.error(value.key + " is empty; give it a growth or a max, or write \"off\"");
+}
+
+/// Adds to the limits, or replaces those of the same metric.
+void read_limits(const KeyValue& value, Limits& limits) {
+  const Strings names = metric_names();
+  for (const auto& [metric, limit] : value.yaml.map("limits")) {
+    if (metric.text == "sysTime" || metric.text == "sysCpuTime")
+      throw metric.error(metric.text +
+                         " is a time, which never repeats; limit system-calls instead");
+    if (!is_among(metric.text, names))
+      throw metric.error("unknown metric " + in_quotes(metric.text) +
+                         suggestion(metric.text, names));
+    limits[metric.text] = read_limit({limit, "the limit on " + metric.text, value.expander});
+  }
+}
+
+schema::Type limits_type() {
+  const schema::Type limit = schema::either(
+      {tolerance_type(), R"("enum": ["off", false])", map_with(limit_keys(), schema::filled_map)});
+  return schema::named("limits", schema::map(schema::one_of(metric_names()), limit));
+}
+
+const SuiteKeys<Limits>& measurement_keys() {
+  static const SuiteKeys<Limits> keys = {
+      {"limits", read_limits, limits_type(), "How far each metric may grow."}};
+  return keys;
+}
+
+void read_measurements(const KeyValue& value, Program& program) {
+  for (const auto& [pattern, keys] : value.yaml.map(value.key)) {
+    program.measurements.emplace_back(
+        pattern.text, read_map(measurement_keys(), {keys, "", value.expander}, "a measurement"));
+    if (keys.find("limits") == nullptr)
+      throw pattern.error(fmt::format("measurement {} has no limits", in_quotes(pattern.text)));
+  }
+}
+
+GoldenLevel read_golden_level(const KeyValue& value) {
+  return static_cast<GoldenLevel>(
+      read_choice(value.yaml, "the golden level", golden_level_names()));
+}
+
+void read_golden_functions(const KeyValue& value, GoldenOptions& golden) {
+  for (const Yaml& pattern : read_list(value.yaml, value.key))
+    golden.functions.push_back(value.expander.text(pattern));
+  if (golden.level == GoldenLevel::total) throw value.error("the level total has no functions");
+  if (golden.functions.empty()) throw value.error("functions selects nothing");
+}
+
+void read_golden_tolerance(const KeyValue& value, GoldenOptions& golden) {
+  golden.tolerance = read_tolerance(value.yaml);
+  if (golden.level == GoldenLevel::total)
+    throw value.error("a total is held to `limits`, and takes no tolerance");
+  if (golden.level == GoldenLevel::shape)
+    throw value.error("a tolerance needs costs; add \"level: cost\"");
+}
+
+const SuiteKeys<GoldenOptions>& golden_keys() {
+  static const SuiteKeys<GoldenOptions> keys = {
+      {"level", into(&GoldenOptions::level, read_golden_level),
+       schema::one_of(golden_level_names()), "What the golden file records."},
+      {"functions", read_golden_functions, schema::texts(),
+       "Patterns for the functions to record."},
+      {"tolerance", read_golden_tolerance, tolerance_type(),
+       "A percentage such as 2%, or a count."},
+  };
+  return keys;
+}
+
+GoldenOptions read_golden(const KeyValue& value) {
+  if (value.yaml.kind == Yaml::Kind::scalar) return {.level = read_golden_level(value)};
+  return read_map(golden_keys(), value, "golden");
+}
+
+Strings read_own(const KeyValue& value) {
+  return strings_of(read_list(value.yaml, value.key), [&](const Yaml& item) {
+    const std::string text = value.expander.text(item);
+    return contains(text, "/") ? real_path(value.expander.path(item)) : text;
+  });
+}
+
+void read_cwd(const KeyValue& value, Program& program) {
+  program.cwd = value.path();
   if (!is_folder(program.cwd))
     program.unusable = value.error(shown_path(program.cwd) + " is not a folder").what();
 }
 
-void read_stdin(const Yaml& value, Expander& expander, Program& program) {
-  program.stdin_path = real_path(expander.path(value));
+void read_stdin(const KeyValue& value, Program& program) {
+  const std::string& path = program.stdin_path = value.path();
   // Every run must read the same, which rules out pipes and terminals.
-  const bool repeatable = is_file(program.stdin_path) || program.stdin_path == "/dev/null";
-  if (!repeatable || access(program.stdin_path.c_str(), R_OK) != 0)
-    program.unusable =
-        value.error(shown_path(program.stdin_path) + " is not a readable file").what();
+  const bool repeatable = is_file(path) || path == "/dev/null";
+  if (!repeatable || access(path.c_str(), R_OK) != 0)
+    program.unusable = value.error(shown_path(path) + " is not a readable file").what();
 }
 
-void read_command(const Yaml& value, Expander& expander, Program& program) {
-  const std::vector<Yaml> words = read_words(value, "command");
+void read_command(const KeyValue& value, Program& program) {
+  const std::vector<Yaml> words = read_words(value.yaml, value.key);
   if (words.empty()) throw value.error("the command is empty");
-  program.command = expander.command_line(words);
-  if (const auto problem = resolve_command(program, expander.folder()))
+  program.command = value.expander.command_line(words);
+  if (const auto problem = resolve_command(program, value.expander.folder()))
     program.unusable = words[0].error(*problem).what();
 }
 
-void read_compare_output(const Yaml& value, Expander& /*expander*/, Program& program) {
-  const size_t streams =
-      read_choice(value, "compare_output", {"false", "stdout", "stderr", "true"});
+int read_exit_code(const KeyValue& value) {
+  return static_cast<int>(read_number(value.yaml, value.key, 0, 255));
+}
+
+auto read_timeout(const KeyValue& value) { return read_duration(value.yaml); }
+
+void read_profiler_args(const KeyValue& value, Program& program) {
+  for (const Yaml& word : read_words(value.yaml, "the profiler's arguments")) {
+    const std::string& arg = program.profiler_args.emplace_back(value.expander.text(word));
+    if (!arg.starts_with('-') || arg == "--")
+      throw word.error(in_quotes(arg) + " is not an option of the profiler");
+    const std::string option = arg.substr(0, arg.find('='));
+    const bool ours = option == "--callgrind-out-file" || option.starts_with("--log-") ||
+                      (option == "--tool" && arg != "--tool=callgrind");
+    if (ours) throw word.error(option + " is for samegrind to set");
+  }
+}
+
+void read_compare_output(const KeyValue& value, Program& program) {
+  const size_t streams = read_choice(value.yaml, value.key, {"false", "stdout", "stderr", "true"});
   program.compare_stdout = (streams & 1U) != 0;
   program.compare_stderr = (streams & 2U) != 0;
 }
 
-Strings read_patterns(const Yaml& value, const std::string& what, Expander& expander) {
+Strings read_patterns(const KeyValue& value) {
   Strings patterns;
-  for (const Yaml& item : read_list(value, what)) {
-    if (patterns.emplace_back(trim(expander.text(item))).empty())
-      throw item.error("an entry of " + what + " is empty");
+  for (const Yaml& item : read_list(value.yaml, value.key)) {
+    if (patterns.emplace_back(trim(value.expander.text(item))).empty())
+      throw item.error("an entry of " + value.key + " is empty");
   }
-  if (patterns.empty()) throw value.error(what + " is empty");
+  if (patterns.empty()) throw value.error(value.key + " is empty");
   return patterns;
 }
 
@@ -102,16 +193,16 @@ void stop_comparing_output(Program& program) {
   program.compare_stdout = program.compare_stderr = false;
 }
 
-void read_region(const Yaml& value, Expander& expander, Program& program) {
-  program.region = read_patterns(value, "region", expander);
+void read_region(const KeyValue& value, Program& program) {
+  program.region = read_patterns(value);
   program.cases.clear();
   stop_comparing_output(program);
 }
 
-void read_cases(const Yaml& value, Expander& /*expander*/, Program& program) {
-  Strings choices = harness_names();
-  choices.insert(choices.end(), {"auto", "none"});
-  program.cases = choices[read_choice(value, "cases", choices)];
+Strings case_choices() { return harness_names() + Strings{"auto", "none"}; }
+
+void read_cases(const KeyValue& value, Program& program) {
+  program.cases = case_choices()[read_choice(value.yaml, value.key, case_choices())];
   if (program.cases == "none") return program.cases.clear();
   if (!program.region.empty()) throw value.error("a program has `cases` or `region`, not both");
   if (program.exit_code != 0)
@@ -121,108 +212,9 @@ void read_cases(const Yaml& value, Expander& /*expander*/, Program& program) {
   stop_comparing_output(program);
 }
 
-void read_measurements(const Yaml& value, Expander& expander, Program& program) {
-  for (const auto& [pattern, keys] : value.map("measurements")) {
-    keys.allow_only("a measurement", {"limits"});
-    const Yaml* limits = keys.find("limits");
-    if (limits == nullptr)
-      throw pattern.error(fmt::format("measurement {} has no limits", in_quotes(pattern.text)));
-    read_limits(*limits, expander,
-                program.measurements.emplace_back(pattern.text, Limits()).second);
-  }
-}
-
-/// In the order in which they are read: `command` needs `cwd`, and `compare_output` has the last
-/// word.
-// clang-format off
-constexpr auto program_keys = std::to_array<ProgramKey>({
-  {"cwd", read_cwd},
-  {"stdin", read_stdin},
-  {"command", read_command},
-  {"env", [](const Yaml& v, Expander& e, Program& p) { p.env = read_environment(v, e); }},
-  {"exit_code", [](const Yaml& v, Expander&, Program& p) {
-     p.exit_code = static_cast<int>(read_number(v, "exit_code", 0, 255)); }},
-  {"children_may_crash", [](const Yaml& v, Expander&, Program& p) {
-     p.children_may_crash = read_choice(v, "children_may_crash", {"false", "true"}) == 1; }},
-  {"overlap", [](const Yaml& v, Expander&, Program& p) {
-       p.may_overlap = read_choice(v, "overlap", {"false", "true"}) == 1; }},
-    {"dispatches", [](const Yaml& v, Expander&, Program& p) {
-       p.dispatches = read_choice(v, "dispatches", {"false", "true"}) == 1; }},
-    {"timeout", [](const Yaml& v, Expander&, Program& p) { p.timeout = read_duration(v); }},
-  {"profiler_args", [](const Yaml& v, Expander& e, Program& p) {
-     for (const std::string& arg : read_profiler_args(v, e)) p.profiler_args.push_back(arg); }},
-  {"threads", [](const Yaml& v, Expander&, Program& p) {
-     p.threads = static_cast<ThreadPolicy>(read_choice(v, "threads", thread_policy_names())); }},
-  {"own", [](const Yaml& v, Expander& e, Program& p) { p.own = read_own(v, e); }},
-  {"region", read_region},
-    {"cases", read_cases},
-    {"measurements", read_measurements},
-    {"compare_output", read_compare_output},
-  {"inline_markers", [](const Yaml& v, Expander&, Program& p) { p.markers_required = read_inline_markers(v); }},
-  {"pin", [](const Yaml& v, Expander&, Program& p) { p.pins = read_pins(v); }},
-  {"golden", [](const Yaml& v, Expander& e, Program& p) { p.golden = read_golden(v, e); }},
-  {"limits", [](const Yaml& v, Expander& e, Program& p) { read_limits(v, e, p.limits); }},
-    {"checks", [](const Yaml& v, Expander&, Program& p) { p.checks = read_levels(v); }},
-});
-// clang-format on
-
-}  // namespace
-
-Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander& expander) {
-  Strings names;
-  for (const ProgramKey& key : program_keys) names.emplace_back(key.name);
-  entry.value.allow_only("a program", names);
-  Program program = defaults;
-  program.name = entry.key.text;
-  program.cwd = expander.folder();
-  if (program.name.empty()) throw entry.key.error("a program needs a name");
-  if (entry.value.find("command") == nullptr)
-    throw entry.key.error(fmt::format("program {} has no command", in_quotes(program.name)));
-  for (const ProgramKey& key : program_keys) {
-    if (const Yaml* value = entry.value.find(key.name)) key.read(*value, expander, program);
-  }
-  return program;
-}
-
-Discovery read_discovery(const Yaml& value, const Program& defaults, Expander& expander) {
-  Strings names = {"ctest", "config", "names", "labels", "exclude", "exclude_labels"};
-  for (const ProgramKey& key : program_keys) {
-    if (!is_among(key.name, {"command", "cwd", "exit_code"})) names.emplace_back(key.name);
-  }
-  value.allow_only("discover", names);
-  const Yaml* folder = value.find("ctest");
-  if (folder == nullptr)
-    throw value.error("discover needs CMake's build folder, as in {ctest: build}");
-
-  Discovery discovery{
-      .folder = real_path(expander.path(*folder)), .defaults = defaults, .place = folder->place};
-  if (const Yaml* config = value.find("config")) discovery.config = expander.text(*config);
-  for (const auto& [key, patterns] : {std::pair("names", &Discovery::names),
-                                      {"labels", &Discovery::labels},
-                                      {"exclude", &Discovery::exclude},
-                                      {"exclude_labels", &Discovery::exclude_labels}}) {
-    if (const Yaml* given = value.find(key))
-      discovery.*patterns = read_patterns(*given, key, expander);
-  }
-  Program& program = discovery.defaults;
-  program.discovered = true;
-  program.cases = "auto";
-  // CTest never runs a test beside itself, and many write to files with fixed names.
-  program.may_overlap = false;
-  stop_comparing_output(program);
-  for (const ProgramKey& key : program_keys) {
-    if (const Yaml* given = value.find(key.name)) key.read(*given, expander, program);
-  }
-  return discovery;
-}
-
-bool read_inline_markers(const Yaml& value) {
-  return read_choice(value, "inline_markers", {"optional", "required"}) == 1;
-}
-
-Sources read_pins(const Yaml& value) {
+Sources read_pins(const KeyValue& value) {
   Sources pins;
-  for (const Yaml& item : read_list(value, "pin")) {
+  for (const Yaml& item : read_list(value.yaml, value.key)) {
     for (const std::string& name : split(item.text, ", ")) {
       const std::optional<Source> source = parse_source(name);
       if (source && !pinnable_sources.has(*source)) throw item.error(name + " cannot be pinned");
@@ -237,30 +229,145 @@ Sources read_pins(const Yaml& value) {
   return pins;
 }
 
-Variables read_environment(const Yaml& value, Expander& expander) {
+schema::Type pins_type() {
+  using namespace schema;
+  const Type source = named("source", one_of(Strings{"all"} + pinnable_sources.names()));
+  return named("pins", either({source, matching(","), nothing, list(source)}));
+}
+
+/// `command` needs `cwd`, and `compare_output` has the last word.
+const SuiteKeys<Program>& program_keys() {
+  using namespace schema;
+  static const Strings markers = {"optional", "required"};
+  static const SuiteKeys<Program> keys = {
+      {"cwd", read_cwd, text(), "The working folder; by default the suite's."},
+      {"stdin", read_stdin, text(), "A file to read as standard input."},
+      {"command", read_command,
+       named("command", either({some_text, boolean, list(text()) + R"(, "minItems": 1)"})),
+       "A list of words, or one string that is split into words. No shell is involved."},
+      {"env", into(&Program::env, read_environment), variables(),
+       "Variables, on top of the fixed ones."},
+      {"exit_code", into(&Program::exit_code, read_exit_code), whole_number(0, 255),
+       "The status that the program should end with."},
+      {"children_may_crash", choice(&Program::children_may_crash), boolean,
+       "Whether a child process may die of a crash."},
+      {"overlap", choice(&Program::may_overlap), boolean,
+       "Whether two runs of one command may be made at once."},
+      {"dispatches", choice(&Program::dispatches), boolean,
+       "Whether own code may take another path under any setting."},
+      {"timeout", into(&Program::timeout, read_timeout),
+       either({R"("type": "number", "exclusiveMinimum": 0)",
+               matching(R"(^(?=.*[1-9])([0-9]+\\.?[0-9]*|\\.[0-9]+) *(ms|s|m|min|h)?$)")}),
+       "For one run: 90, 90s, 2m."},
+      {"profiler_args", read_profiler_args, texts(),
+       "Options for the profiler, after the suite's."},
+      {"threads", choice(&Program::threads, thread_policy_names()), one_of(thread_policy_names()),
+       "What is binding if the program has threads."},
+      {"own", into(&Program::own, read_own), texts(),
+       "Libraries and helper programs that count as own code."},
+      {"region", read_region, texts(),
+       "Patterns for the functions to measure, each with all that it calls."},
+      {"cases", read_cases, one_of(case_choices()),
+       "The harness whose cases are measured one by one."},
+      {"measurements", read_measurements,
+       map("", map_with(measurement_keys(), map_needing({"limits"}))),
+       "Limits for single cases, regions or named dumps, by patterns for their names."},
+      {"compare_output", read_compare_output,
+       R"("enum": [true, false, "true", "false", "stdout", "stderr"])",
+       "Which printed output must be equal."},
+      {"inline_markers", choice(&Program::markers_required, markers), one_of(markers),
+       "With required, a profile without any cfni= marker is an attribution finding."},
+      {"pin", into(&Program::pins, read_pins), pins_type(),
+       "Sources of variation to hold still in every run."},
+      {"golden", into(&Program::golden, read_golden),
+       named("golden", either({one_of(golden_level_names()), map_with(golden_keys())})),
+       "What the golden file records."},
+      {"limits",
+       [](const KeyValue& value, Program& program) { read_limits(value, program.limits); },
+       limits_type(), "How far each metric may grow."},
+      {"checks", into(&Program::checks, read_levels),
+       named("checks", map(one_of(check_and_group_names()),
+                           R"("enum": ["error", "warn", "warning", "off", false])")),
+       "Levels by check or group."},
+  };
+  return keys;
+}
+
+SuiteKeys<Discovery> discovery_keys() {
+  using namespace schema;
+  SuiteKeys<Discovery> keys = {
+      {"ctest", into(&Discovery::folder, &KeyValue::path), text(), "CMake's build folder."},
+      {"config", into(&Discovery::config, &KeyValue::text), text(), "As for ctest -C."},
+      {"names", into(&Discovery::names, read_patterns), texts(), "Only tests with such a name."},
+      {"labels", into(&Discovery::labels, read_patterns), texts(), "Only tests with such a label."},
+      {"exclude", into(&Discovery::exclude, read_patterns), texts(), "No tests with such a name."},
+      {"exclude_labels", into(&Discovery::exclude_labels, read_patterns), texts(),
+       "No tests with such a label."},
+  };
+  for (const SuiteKey<Program>& key : program_keys()) {
+    if (!is_among(key.name, {"command", "cwd", "exit_code"}))
+      keys.push_back(as_default<Discovery>(key));
+  }
+  return keys;
+}
+
+}  // namespace
+
+const SuiteKey<Program>& program_key(std::string_view name) {
+  return *std::ranges::find(program_keys(), name, &SuiteKey<Program>::name);
+}
+
+schema::Type program_type() {
+  return schema::named("program", map_with(program_keys(), schema::map_needing({"command"})));
+}
+
+schema::Type discovery_type() { return map_with(discovery_keys(), schema::map_needing({"ctest"})); }
+
+Program read_program(const Yaml::Entry& entry, Program program, Expander& expander) {
+  allow_only(program_keys(), entry.value, "a program");
+  program.name = entry.key.text;
+  program.cwd = expander.folder();
+  if (program.name.empty()) throw entry.key.error("a program needs a name");
+  if (entry.value.find("command") == nullptr)
+    throw entry.key.error(fmt::format("program {} has no command", in_quotes(program.name)));
+  read_keys(program_keys(), entry.value, expander, program);
+  return program;
+}
+
+Discovery read_discovery(const KeyValue& value, Program defaults) {
+  const SuiteKeys<Discovery> keys = discovery_keys();
+  allow_only(keys, value.yaml, "discover");
+  const Yaml* folder = value.yaml.find("ctest");
+  if (folder == nullptr)
+    throw value.error("discover needs CMake's build folder, as in {ctest: build}");
+  defaults.discovered = true;
+  defaults.cases = "auto";
+  // CTest never runs a test beside itself, and many write to files with fixed names.
+  defaults.may_overlap = false;
+  stop_comparing_output(defaults);
+  Discovery discovery{.defaults = std::move(defaults), .place = folder->place};
+  read_keys(keys, value.yaml, value.expander, discovery);
+  return discovery;
+}
+
+Variables read_environment(const KeyValue& value) {
   Variables env;
-  for (const auto& [name, text] : value.map("env")) {
-    if (name.text.empty() || contains(name.text, "=")) {
-      throw name.error(fmt::format("{} cannot name a variable", in_quotes(name.text)));
-    }
-    env[name.text] = expander.text(text);
+  for (const auto& [name, text] : value.yaml.map(value.key)) {
+    if (name.text.empty() || contains(name.text, "="))
+      throw name.error(in_quotes(name.text) + " cannot name a variable");
+    env[name.text] = value.expander.text(text);
   }
   return env;
 }
 
-Strings read_profiler_args(const Yaml& value, Expander& expander) {
-  Strings args;
-  for (const Yaml& word : read_words(value, "the profiler's arguments")) {
-    const std::string& arg = args.emplace_back(expander.text(word));
-    if (!arg.starts_with('-') || arg == "--") {
-      throw word.error(fmt::format("{} is not an option of the profiler", in_quotes(arg)));
-    }
-    const std::string option = arg.substr(0, arg.find('='));
-    const bool ours = option == "--callgrind-out-file" || option.starts_with("--log-") ||
-                      (option == "--tool" && arg != "--tool=callgrind");
-    if (ours) throw word.error(fmt::format("{} is for samegrind to set", option));
+Levels read_levels(const KeyValue& value) {
+  Levels levels;
+  for (const auto& [name, level] : value.yaml.map(value.key)) {
+    if (const auto problem = check_name_problem(name.text)) throw name.error(*problem);
+    if (const auto problem = level_problem(level.scalar("a level"))) throw level.error(*problem);
+    levels[name.text] = parse_level(level.text).value_or(Level::error);
   }
-  return args;
+  return levels;
 }
 
 std::optional<std::string> resolve_command(Program& program, const std::string& folder) {

@@ -4,21 +4,22 @@
 #include <string>
 
 #include "model/suite.h"
-#include "suite/expander.h"
+#include "suite/keys.h"
 
 namespace samegrind {
 
-/// `defaults` has what the suite gives every program.
-Program read_program(const Yaml::Entry& entry, const Program& defaults, Expander& expander);
+/// `program` has what the suite gives every program.
+Program read_program(const Yaml::Entry& entry, Program program, Expander& expander);
+schema::Type program_type();
 
 /// The value of `discover`, which takes a program's keys too.
-Discovery read_discovery(const Yaml& value, const Program& defaults, Expander& expander);
+Discovery read_discovery(const KeyValue& value, Program defaults);
+schema::Type discovery_type();
 
-/// These values can also stand at the top of a suite.
-bool read_inline_markers(const Yaml& value);
-Sources read_pins(const Yaml& value);
-Variables read_environment(const Yaml& value, Expander& expander);
-Strings read_profiler_args(const Yaml& value, Expander& expander);
+/// For the keys and values that can also stand elsewhere in a suite.
+const SuiteKey<Program>& program_key(std::string_view name);
+Variables read_environment(const KeyValue& value);
+Levels read_levels(const KeyValue& value);
 
 /// Finds the executable that the command's first word names, seen from `folder`, and rewrites that
 /// word to lead there from the program's `cwd`. Returns what is wrong, if anything.

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/escape.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 
 namespace samegrind {
@@ -32,9 +33,8 @@ std::string Invocation::text() const {
   for (const std::string& name : secret_names) {
     std::string variable =
         (std::isdigit(static_cast<unsigned char>(name[0])) != 0 ? "_" : "") + name;
-    std::replace_if(
-        variable.begin(), variable.end(), [](unsigned char c) { return std::isalnum(c) == 0; },
-        '_');
+    std::ranges::replace_if(
+        variable, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
     // The `?` makes the shell stop if the variable is not set.
     line += fmt::format(R"( --define {}="${{{}?}}")", shell_words({name}), variable);
   }
@@ -45,7 +45,7 @@ std::vector<size_t> chosen_names(const Strings& names, const Strings& patterns,
                                  std::string_view kind) {
   for (const std::string& pattern : patterns) {
     const auto matches = [&](const std::string& name) { return matches_glob(pattern, name); };
-    if (std::any_of(names.begin(), names.end(), matches)) continue;
+    if (std::ranges::any_of(names, matches)) continue;
     throw input_error(fmt::format("--{0} {1} matches no {0}{2}", kind, in_quotes(pattern),
                                   suggestion(pattern, names)));
   }
@@ -54,15 +54,13 @@ std::vector<size_t> chosen_names(const Strings& names, const Strings& patterns,
     const auto matches = [&](const std::string& pattern) {
       return matches_glob(pattern, names[i]);
     };
-    if (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), matches))
-      indexes.push_back(i);
+    if (patterns.empty() || std::ranges::any_of(patterns, matches)) indexes.push_back(i);
   }
   return indexes;
 }
 
 std::vector<size_t> chosen_programs(const Cases& cases, const Strings& patterns) {
-  Strings names;
-  for (const Case& subject : cases) names.push_back(subject.program->name);
+  const Strings names = strings_of(cases, [](const Case& each) { return each.program->name; });
   std::vector<size_t> indexes = chosen_names(names, patterns, "program");
   for (const size_t index : indexes) {
     if (!cases[index].program->unusable.empty()) throw input_error(cases[index].program->unusable);

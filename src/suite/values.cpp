@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <tuple>
 #include <utility>
 
@@ -86,20 +87,10 @@ Tolerance read_tolerance(const Yaml& value, std::string_view what) {
 }
 
 size_t read_choice(const Yaml& value, std::string_view what, const Strings& choices) {
-  const auto it = std::find(choices.begin(), choices.end(), value.scalar(what));
+  const auto it = std::ranges::find(choices, value.scalar(what));
   if (it != choices.end()) return static_cast<size_t>(it - choices.begin());
   throw value.error(fmt::format("{} cannot be {}{}", what, in_quotes(value.text),
                                 suggestion(value.text, choices)));
-}
-
-Levels read_levels(const Yaml& value) {
-  Levels levels;
-  for (const auto& [name, level] : value.map("checks")) {
-    if (const auto problem = check_name_problem(name.text)) throw name.error(*problem);
-    if (const auto problem = level_problem(level.scalar("a level"))) throw level.error(*problem);
-    levels[name.text] = parse_level(level.text).value_or(Level::error);
-  }
-  return levels;
 }
 
 std::vector<Yaml> read_list(const Yaml& value, std::string_view what) {

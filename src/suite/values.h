@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/suite.h"
+#include "model/metric.h"
 #include "suite/yaml.h"
 
 namespace samegrind {
@@ -21,8 +21,6 @@ Tolerance read_tolerance(const Yaml& value, std::string_view what = "tolerance")
 
 /// The index of the value among the choices.
 size_t read_choice(const Yaml& value, std::string_view what, const Strings& choices);
-
-Levels read_levels(const Yaml& value);
 
 /// The scalars of a list, or a single one.
 std::vector<Yaml> read_list(const Yaml& value, std::string_view what);

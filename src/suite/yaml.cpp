@@ -68,9 +68,8 @@ class TreeBuilder : public YAML::EventHandler {
   Yaml take() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    if (std::exchange(started_, true)) {
-      throw input_error(place_of(file_, mark) + ": a second document; a suite file holds one");
-    }
+    if (std::exchange(started_, true))
+      throw error(mark, "a second document; a suite file holds one");
   }
   void OnDocumentEnd() override {}
 
@@ -91,9 +90,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto it = anchors_.find(anchor);
-    if (it == anchors_.end()) {
-      throw input_error(place_of(file_, mark) + ": this alias stands inside its own anchor");
-    }
+    if (it == anchors_.end()) throw error(mark, "this alias stands inside its own anchor");
     spend(it->second.bytes, it->second.depth, mark);
     add(it->second.value, it->second.depth);
   }
@@ -120,14 +117,15 @@ class TreeBuilder : public YAML::EventHandler {
     size_t depth = 1;
   };
 
+  [[nodiscard]] Error error(const YAML::Mark& mark, const std::string& cause) const {
+    return input_error(place_of(file_, mark) + ": " + cause);
+  }
+
   void spend(size_t bytes, size_t depth, const YAML::Mark& mark) {
     spent_ += bytes;
-    if (spent_ > most_bytes) {
-      throw input_error(place_of(file_, mark) + ": the suite expands to more than 128 MiB");
-    }
-    if (open_.size() + depth > deepest_nesting) {
-      throw input_error(place_of(file_, mark) + ": values are nested more than 64 deep");
-    }
+    if (spent_ > most_bytes) throw error(mark, "the suite expands to more than 128 MiB");
+    if (open_.size() + depth > deepest_nesting)
+      throw error(mark, "values are nested more than 64 deep");
   }
 
   void open(Yaml::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor, std::string text) {
@@ -205,10 +203,8 @@ const std::vector<Yaml::Entry>& Yaml::map(std::string_view what) const {
 void Yaml::allow_only(std::string_view what, const Strings& keys) const {
   for (const auto& [key, value] : map(what)) {
     // Keys that begin with "x-" are free, as a place for anchors.
-    if (key.text.starts_with("x-")) continue;
-    if (std::find(keys.begin(), keys.end(), key.text) != keys.end()) continue;
-    throw key.error(
-        fmt::format("unknown key {}{}", in_quotes(key.text), suggestion(key.text, keys)));
+    if (!key.text.starts_with("x-") && !is_among(key.text, keys))
+      throw key.error("unknown key " + in_quotes(key.text) + suggestion(key.text, keys));
   }
 }
 

@@ -26,6 +26,13 @@ class Schema : public Sandbox {
   }
 };
 
+TEST_F(Schema, IsWhatTheTablesOfKeysGive) {
+  must(shell_words({SAMEGRIND_BUILD_DIR "/src/samegrind-pages", "--schema", "fresh.json"}));
+  EXPECT_TRUE(read("fresh.json") == read_file(schema))
+      << "schemas/suite.schema.json is out of date. Renew it with: cmake "
+         "--build " SAMEGRIND_BUILD_DIR " --target schema";
+}
+
 TEST_F(Schema, AcceptsOurSuitesAndTheStarter) {
   must("samegrind init -- true");
   const Strings found =

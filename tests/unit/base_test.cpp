@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "model/check.h"
 #include "model/function_names.h"
@@ -65,6 +66,14 @@ TEST(Levels, AnEarlierSourceBeatsALaterAndACheckBeatsItsGroup) {
   EXPECT_EQ((Policy{{command_line, suite}}.level_of(Check::dump_order)), Level::warning);
   EXPECT_EQ((Policy{{command_line, suite}, true}.level_of(Check::dump_order)), Level::error);
   EXPECT_EQ((Policy{{suite}, true}.level_of(Check::dump_order)), Level::off);
+}
+
+TEST(Lists, GiveTextsAndFirstItems) {
+  Strings texts = strings_of(std::vector{1, 2}, [](int n) { return std::to_string(n); });
+  for (const char* text : {"2", "", "3"}) add_once(texts, text);
+  EXPECT_THAT(texts + Strings{"4"}, ElementsAre("1", "2", "3", "4"));
+  EXPECT_EQ(first_few(texts, 2).back(), "2");
+  EXPECT_EQ(first_few(texts, 9).size(), 3);
 }
 
 }  // namespace

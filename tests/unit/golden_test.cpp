@@ -65,6 +65,19 @@ TEST(GoldenFile, StoredOnesOfEachLevelAreReadWhole) {
   }
 }
 
+TEST(GoldenFile, TellsWhichOfItsCountsAreOld) {
+  const Golden current = parse_golden(golden_sample, "g");
+  for (const int version : {1, 2, 3}) {
+    const std::string text =
+        replace_all(golden_sample, "version: 3", "version: " + std::to_string(version));
+    EXPECT_EQ(parse_golden(text, "g").has_old_counts(), version < 3);
+    EXPECT_EQ(parse_golden(text, "g").has_old_counts(true), version == 1);
+    EXPECT_TRUE(says_the_same(text, current));
+  }
+  EXPECT_FALSE(says_the_same(replace_all(golden_sample, "cost: 30", "cost: 31"), current));
+  EXPECT_FALSE(says_the_same("<<<<<<<", current));
+}
+
 TEST(GoldenFile, SurvivesAnEditor) {
   const std::string edited = "\xEF\xBB\xBF" + replace_all(replace_all(golden_sample, "  ", "\t"),
                                                           "\n", " \r\n  # note\r\n");

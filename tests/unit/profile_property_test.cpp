@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "judge/checks/contiguity.h"
+#include "judge/checks/checks.h"
 #include "profile/canonical.h"
 #include "profile/reader.h"
 #include "profile/writer.h"

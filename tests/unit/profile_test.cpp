@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "judge/checks/contiguity.h"
+#include "judge/checks/checks.h"
 #include "judge/difference/functions.h"
 #include "profile/canonical.h"
 #include "profile/reader.h"

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/commands/common.h"
 #include "report/json.h"
 #include "report/text.h"
 #include "support/sandbox.h"
@@ -107,6 +108,13 @@ TEST(Reports, UsersTextStaysText) {
   EXPECT_THAT(text_of(report, {}), HasSubstr("  a\\x1b[2J\\x0a::error::b\\xff\n"));
   EXPECT_EQ((Result{0, json_of(report)}.at("/findings/0/message")),
             "a\x1b[2J\n::error::b\xEF\xBF\xBD");
+}
+
+TEST(Commands, ReportTheErrorOfTheFirstInputWhateverTheThreadsDo) {
+  const auto read = [](size_t index) {
+    if (index >= 3) throw input_error(std::to_string(index));
+  };
+  EXPECT_EQ(error_of([&] { for_each_index(50, read); }), "3");
 }
 
 }  // namespace

@@ -85,6 +85,18 @@ programs:
   EXPECT_EQ(p.unusable, "");
 }
 
+TEST_F(SuiteFile, TheOrderOfKeysInTheFileDoesNotMatter) {
+  const Program p = load(
+                        "programs: {p: {command: [/bin/true], limits: {Ir: {floor: 9}}}}\n"
+                        "profiler: {inline_markers: required}\ninline_markers: optional\n"
+                        "limits: {allocations: {floor: 5, growth: 7}}\ntimeout: 3")
+                        .programs.at(0);
+  EXPECT_TRUE(p.markers_required);
+  EXPECT_EQ(p.timeout, milliseconds(3000));
+  EXPECT_EQ(p.limits.at("allocations").growth_text(), "7, from a growth of 5");
+  EXPECT_EQ(p.limits.at("Ir").growth_text(), "2%, from a growth of 9");
+}
+
 TEST_F(SuiteFile, TakesWhatPeopleType) {
   EXPECT_EQ(program("timeout: 90").timeout, milliseconds(90000));
   EXPECT_EQ(program("timeout: 1.5s").timeout, milliseconds(1500));

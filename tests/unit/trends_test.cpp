@@ -1,7 +1,6 @@
-#include "tools/history/trends.h"
 
 #include "support/sandbox.h"
-#include "tools/history/night.h"
+#include "tools/history/history.h"
 
 namespace samegrind {
 namespace {

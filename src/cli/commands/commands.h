@@ -1,111 +1,106 @@
-// Each command throws an `Error` for what stops it, and returns the exit status otherwise.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "cli/commands/common.h"
-#include "cli/commands/suite_input.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace samegrind {
 
-struct RunOptions {
-  SuiteOptions input;
+/// The command line, as the user wrote it. cli/subcommands.cpp says what each option means, and
+/// which commands take it. A text or a number that was not given is empty or 0.
+struct Options {
+  /// How samegrind was called, for the commands that it prints, and the command's name.
+  std::string self;
+  std::string verb;
+  /// What follows `--`, if that is a command to profile.
+  Strings command;
+  /// Profiles, results folders or addresses, with those after `--`.
+  Strings arguments;
+  /// The results folder.
+  std::string out = "samegrind-out";
+  unsigned jobs = 0;
+  std::string cache;
+  std::string format = "text";
+  Strings reports;
+  Strings checks;
+  bool strict = false;
+
+  // Of the commands that run a suite.
+  std::string suite;
+  Strings programs;
+  Strings measurements;
+  Strings settings;
+  Strings defines;
+  unsigned repeats = 0;
+  std::string valgrind;
+  std::string timeout;
+
+  // Of `run`.
   bool update = false;
   bool resume = false;
   bool verbose = false;
   std::optional<std::string> shard;
-  /// Empty for the suite's.
   std::string keep;
   bool compress = false;
   std::optional<std::string> against;
   std::optional<std::string> baseline;
-};
 
-struct MergeOptions {
-  CommonOptions common;
-  Strings folders;
-  std::string out = "samegrind-out";
-};
-
-struct ReportOptions {
-  CommonOptions common;
-  std::string folder = "samegrind-out";
+  // Of `report`.
   std::string history;
-  /// Empty for those that the results have.
   std::string date;
   std::string commit;
-};
 
-struct HuntOptions {
-  SuiteOptions input;
-  /// 0 for no budget.
+  // Of `hunt`.
   unsigned runs = 0;
   std::string time;
   bool whole_process = false;
   std::string function;
   std::string vary;
-};
 
-struct CompareOptions {
-  SuiteOptions input;
+  // Of `compare`.
   std::string base;
   std::string head;
   unsigned rounds = 6;
   bool no_timing = false;
-};
 
-struct CheckOptions {
-  CommonOptions common;
-  Strings paths;
+  // Of `check`, `diff` and `normalize`.
   bool attribution = false;
-};
-
-struct DiffOptions {
-  CommonOptions common;
-  Strings paths;
   std::string event;
   Strings tolerances;
   bool own = false;
   Strings own_objects;
   bool all = false;
-};
-
-struct NormalizeOptions {
-  Strings paths;
   std::string output;
   bool merge_parts = false;
-};
 
-struct SymbolizeOptions {
-  CommonOptions common;
+  // Of `symbolize`.
   std::string binary;
-  /// Without any, they come from standard input.
-  Strings addresses;
   Strings debug_dirs;
   Strings caches_off;
   bool return_addresses = false;
   bool demangle = false;
   bool stats = false;
   bool one_pass = false;
+  bool ignored = false;
+
+  // Of `init`.
+  std::string level = "total";
+  std::string build_folder;
 };
 
-struct DoctorOptions {
-  CommonOptions common;
-  std::string valgrind = "valgrind";
-};
-
-ExitStatus run_command(const RunOptions& options);
-ExitStatus merge_command(const MergeOptions& options);
-ExitStatus report_command(const ReportOptions& options);
-ExitStatus hunt_command(const HuntOptions& options);
-ExitStatus compare_command(const CompareOptions& options);
-ExitStatus check_command(const CheckOptions& options);
-ExitStatus diff_command(const DiffOptions& options);
-ExitStatus normalize_command(const NormalizeOptions& options);
-ExitStatus symbolize_command(const SymbolizeOptions& options);
-ExitStatus init_command(const Strings& command, const std::string& level,
-                        const CommonOptions& options);
-ExitStatus doctor_command(const DoctorOptions& options);
+// Each throws an `Error` for what stops it, and returns the exit status otherwise.
+ExitStatus run_command(const Options& options);
+ExitStatus merge_command(const Options& options);
+ExitStatus report_command(const Options& options);
+ExitStatus hunt_command(const Options& options);
+ExitStatus compare_command(const Options& options);
+ExitStatus check_command(const Options& options);
+ExitStatus diff_command(const Options& options);
+ExitStatus normalize_command(const Options& options);
+ExitStatus symbolize_command(const Options& options);
+ExitStatus init_command(const Options& options);
+ExitStatus doctor_command(const Options& options);
 
 }  // namespace samegrind

@@ -1,21 +1,15 @@
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <exception>
 
-#include "base/files.h"
+#include "base/lists.h"
 #include "base/phrases.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/common.h"
 #include "engine/own_code.h"
 #include "judge/difference/profiles.h"
 #include "profile/limits.h"
 #include "profile/profile_file.h"
-#include "report/diff_text.h"
-#include "report/json.h"
-#include "report/page.h"
 #include "suite/values.h"
 
 namespace samegrind {
@@ -35,24 +29,6 @@ void require_dense_costs(const std::string& path, const Profile& profile) {
                     input_name(path), with_commas(costs)));
 }
 
-std::array<Profile, 2> read_both(const Strings& paths, std::array<Strings, 2>& doubts) {
-  std::array<Profile, 2> profiles;
-  // Kept, so that the one reported does not depend on the threads.
-  std::array<std::exception_ptr, 2> errors;
-  tbb::parallel_for(size_t{0}, size_t{2}, [&](size_t side) {
-    try {
-      profiles.at(side) = read_sound_profile(paths[side], doubts.at(side));
-      require_dense_costs(paths[side], profiles.at(side));
-    } catch (const Error&) {
-      errors.at(side) = std::current_exception();
-    }
-  });
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
-  return profiles;
-}
-
 void require_match(const std::string& pattern, const std::array<Profile, 2>& profiles) {
   for (const Profile& profile : profiles) {
     for (const std::string& object : objects_of(profile)) {
@@ -64,8 +40,8 @@ void require_match(const std::string& pattern, const std::array<Profile, 2>& pro
 
 }  // namespace
 
-ExitStatus diff_command(const DiffOptions& options) {
-  const Strings& paths = options.paths;
+ExitStatus diff_command(const Options& options) {
+  const Strings& paths = options.arguments;
   if (paths.size() != 2)
     throw input_error("diff needs two profiles, but got " + std::to_string(paths.size()));
   if (paths[0] == "-" && paths[1] == "-") throw input_error("standard input can be read only once");
@@ -77,16 +53,17 @@ ExitStatus diff_command(const DiffOptions& options) {
   }
   rules.own_objects = options.own_objects;
   bool different = false;
-  with_threads(jobs_of(options.common), [&] {
+  with_threads(jobs_of(options), [&] {
     std::array<Strings, 2> doubts;
-    std::array<Profile, 2> profiles = read_both(paths, doubts);
+    std::array<Profile, 2> profiles;
+    for_each_index(2, [&](size_t side) {
+      profiles.at(side) = read_sound_profile(paths[side], doubts.at(side));
+      require_dense_costs(paths[side], profiles.at(side));
+    });
     for (const std::string& pattern : options.own_objects) require_match(pattern, profiles);
     ProfileDiff diff(std::move(profiles), {input_name(paths[0]), input_name(paths[1])}, rules);
-    for (const Strings& more : doubts)
-      diff.notices.insert(diff.notices.end(), more.begin(), more.end());
-    write_standard_output(options.common.format == "json"
-                              ? json_of(diff)
-                              : text_of(diff, options.all, wants_colour(STDOUT_FILENO)));
+    diff.notices += doubts[0] + doubts[1];
+    print_result(options, diff, {.all = options.all});
     different = diff.likeness == Likeness::different;
   });
   return different ? ExitStatus::failed : ExitStatus::passed;

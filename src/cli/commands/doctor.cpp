@@ -1,14 +1,10 @@
 #include <gnu/libc-version.h>
-#include <unistd.h>
 
-#include "base/files.h"
+#include "base/lists.h"
 #include "base/process/interrupt.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/common.h"
 #include "engine/settings.h"
-#include "report/json.h"
 #include "report/page.h"
-#include "report/progress_line.h"
-#include "report/text.h"
 #include "suite/cpu_features.h"
 
 namespace samegrind {
@@ -25,7 +21,7 @@ Diagnosis diagnose(const std::string& valgrind, Executor& executor) {
                       .libc = std::string("glibc ") + gnu_get_libc_version(),
                       .jobs = executor.jobs(),
                       .why_no_tracer = profiler.why_no_tracer};
-  for (const Setting& setting : verifier.automatic()) diagnosis.automatic.push_back(setting.name);
+  diagnosis.automatic = strings_of(verifier.automatic(), &Setting::name);
   std::vector<Setting> settings = candidate_settings();
   settings.insert(settings.begin(), {diagnosis.automatic.front()});
   diagnosis.settings = verifier.verify(settings);
@@ -39,17 +35,15 @@ Diagnosis diagnose(const std::string& valgrind, Executor& executor) {
 
 }  // namespace
 
-ExitStatus doctor_command(const DoctorOptions& options) {
+ExitStatus doctor_command(const Options& options) {
   catch_interrupts();
   Diagnosis diagnosis;
   // Without the cache, so that all is really tried.
-  with_threads(jobs_of(options.common), [&] {
-    ProcessExecutor executor(jobs_of(options.common));
+  with_threads(jobs_of(options), [&] {
+    ProcessExecutor executor(jobs_of(options));
     diagnosis = diagnose(options.valgrind, executor);
   });
-  write_standard_output(options.common.format == "json"
-                            ? json_of(diagnosis)
-                            : text_of(diagnosis, {wants_colour(STDOUT_FILENO)}));
+  print_result(options, diagnosis);
   return ExitStatus::passed;
 }
 

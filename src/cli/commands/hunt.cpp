@@ -1,16 +1,10 @@
 #include "tools/hunt/hunt.h"
 
-#include <unistd.h>
-
 #include "base/files.h"
 #include "base/phrases.h"
-#include "base/process/interrupt.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/common.h"
 #include "engine/own_code.h"
-#include "report/hunt_text.h"
 #include "report/json.h"
-#include "report/page.h"
-#include "report/progress_line.h"
 #include "suite/values.h"
 
 namespace samegrind {
@@ -52,10 +46,10 @@ std::string name_behind_wrappers(const Program& program) {
   return program.name;
 }
 
-std::string reproducer(const HuntOptions& options, const Invocation& invocation,
+std::string reproducer(const Options& options, const Invocation& invocation,
                        const ProgramHunt& hunt, const Cause& cause, bool whole_process) {
   Invocation rerun = invocation.for_program(hunt.program, hunt.measurement);
-  for (const std::string& setting : options.input.settings) rerun.add("--setting", setting);
+  for (const std::string& setting : options.settings) rerun.add("--setting", setting);
   if (cause.source == Source::profiler_layout) {
     rerun.add("--function", cause.culprit.function);
     return rerun.text();
@@ -71,23 +65,19 @@ std::string reproducer(const HuntOptions& options, const Invocation& invocation,
 
 }  // namespace
 
-ExitStatus hunt_command(const HuntOptions& options) {
-  const SuiteOptions& input = options.input;
-  HuntPlan plan{
-      .selection = {input.programs, input.settings, levels_of(input.common), input.common.strict},
-
-      .out = input.out,
-      .whole_process = options.whole_process,
-      .function = options.function};
-  plan.selection.measurements = input.measurements;
-  plan.focus = focus_of(options.vary);
+ExitStatus hunt_command(const Options& options) {
+  HuntPlan plan{.selection = chosen_by(options),
+                .out = options.out,
+                .whole_process = options.whole_process,
+                .function = options.function,
+                .focus = focus_of(options.vary)};
   if (!options.function.empty() && !options.vary.empty())
     throw input_error("--function varies only the profiler's layout, so it takes no --vary");
   if (options.runs != 0) plan.runs = options.runs;
   if (!options.time.empty())
     plan.time = read_duration({Yaml::Kind::scalar, "--time", options.time}, "it");
-  Suite suite = suite_of(input, "hunt");
-  const Invocation invocation = invocation_of(input, suite, "hunt");
+  Suite suite = suite_of(options);
+  const Invocation invocation = invocation_of(options, suite);
   plan.finish = [&](HuntReport& report) {
     for (ProgramHunt& hunt : report.programs) {
       for (Cause& cause : hunt.causes) {
@@ -100,19 +90,15 @@ ExitStatus hunt_command(const HuntOptions& options) {
     }
     return json_of(report);
   };
-  if (suite.path.empty() && input.programs.empty() &&
+  if (suite.path.empty() && options.programs.empty() &&
       is_machine(owner_of({.object = suite.programs.at(0).executable})))
     suite.programs[0].name = name_behind_wrappers(suite.programs[0]);
-  catch_interrupts();
   HuntReport report;
-  with_executor(input.common, [&](Executor& executor) {
-    const ProgressLine line;
-    plan.progress = [&](std::string_view text) { line.show(text); };
+  with_progress(options, [&](Executor& executor, const ShowProgress& show) {
+    plan.progress = show;
     report = hunt_suite(suite, plan, executor);
   });
-  write_standard_output(input.common.format == "json"
-                            ? json_of(report)
-                            : text_of(report, {wants_colour(STDOUT_FILENO), input.out}));
+  print_result(options, report, {.results_folder = options.out});
   return status_of(report.verdict());
 }
 

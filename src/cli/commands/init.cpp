@@ -5,20 +5,16 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/phrases.h"
-#include "base/process/interrupt.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/common.h"
 #include "engine/executor.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
-#include "report/findings_text.h"
-#include "report/progress_line.h"
+#include "report/text.h"
 #include "runs/cases/ctest.h"
 #include "runs/cases/tests.h"
 #include "suite/loader.h"
 #include "suite/values.h"
-#include "tools/init/build_guess.h"
 #include "tools/init/starter.h"
-#include "tools/init/trials.h"
 
 namespace samegrind {
 
@@ -81,22 +77,17 @@ void inspect_command(Starter& starter, Executor& executor) {
   if (found.size() == 1 && starter.level == GoldenLevel::total) starter.cases = found[0]->name;
 }
 
-void write_gate(Starter& starter, const CommonOptions& options, Page& page) {
+void write_gate(Starter& starter, const Options& options, Page& page) {
   starter.settings = {{"baseline"}};
-
   write_file(default_suite, starter_suite(starter));
-  catch_interrupts();
   try {
-    with_executor(options, [&](Executor& executor) {
-      const ProgressLine line;
+    with_progress(options, [&](Executor& executor, const ShowProgress& show) {
       starter.build = guess_build(
           starter.ctest.empty() ? starter.command[0] : join_path(starter.ctest, "CMakeCache.txt"),
           executor);
       write_file(default_suite, starter_suite(starter));
       inspect_command(starter, executor);
-      tell_of_gate(starter,
-                   try_starter(starter, executor, [&](std::string_view text) { line.show(text); }),
-                   page);
+      tell_of_gate(starter, try_starter(starter, executor, show), page);
     });
   } catch (const Error& error) {
     page.line(fmt::format("Wrote {}, but the program could not be run: {}", default_suite,
@@ -115,8 +106,12 @@ void write_golden_suite(Starter& starter, Page& page) {
 
 }  // namespace
 
-ExitStatus init_command(const Strings& command, const std::string& level,
-                        const CommonOptions& options) {
+ExitStatus init_command(const Options& options) {
+  const std::string& folder = options.build_folder;
+  if (!folder.empty() && (!options.command.empty() || !is_folder(folder)))
+    throw input_error(
+        folder + " is no build folder; a command goes after --, as in `samegrind init -- CMD...`");
+  const Strings command = folder.empty() ? options.command : Strings{folder};
   if (command.empty())
     throw input_error(
         "init needs the command to profile, or a CMake build folder: samegrind init -- CMD..., or "
@@ -124,9 +119,9 @@ ExitStatus init_command(const Strings& command, const std::string& level,
   if (path_exists(default_suite))
     throw input_error(
         fmt::format("{} exists already; add the program to it, or move it away", default_suite));
+  const Yaml level{Yaml::Kind::scalar, "--level", options.level};
   Starter starter{command,
-                  static_cast<GoldenLevel>(read_choice({Yaml::Kind::scalar, "--level", level}, "it",
-                                                       golden_level_names()))};
+                  static_cast<GoldenLevel>(read_choice(level, "it", golden_level_names()))};
   if (command.size() == 1 && is_folder(command[0]) &&
       (is_ctest_folder(command[0]) || !find_on_path(command[0]))) {
     if (!is_ctest_folder(command[0]))

@@ -1,17 +1,17 @@
 #include "base/files.h"
 #include "base/gzip.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/common.h"
 #include "profile/canonical.h"
 #include "profile/profile_file.h"
 #include "profile/writer.h"
 
 namespace samegrind {
 
-ExitStatus normalize_command(const NormalizeOptions& options) {
-  if (options.paths.size() != 1) throw input_error("normalize needs one profile, or -");
-  const std::string name = input_name(options.paths[0]);
+ExitStatus normalize_command(const Options& options) {
+  if (options.arguments.size() != 1) throw input_error("normalize needs one profile, or -");
+  const std::string name = input_name(options.arguments[0]);
   Strings doubts;
-  Profile profile = read_sound_profile(options.paths[0], doubts);
+  Profile profile = read_sound_profile(options.arguments[0], doubts);
   for (const std::string& doubt : doubts) print_diagnostic(doubt);
   drop_basic_blocks(profile);
   if (options.merge_parts && !merge_parts(profile)) {

@@ -1,14 +1,10 @@
-#include "cli/commands/publish.h"
-
-#include <unistd.h>
-
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <set>
 
 #include "base/files.h"
 #include "base/phrases.h"
+#include "cli/commands/common.h"
 #include "engine/job.h"
 #include "report/formats.h"
 #include "report/json.h"
@@ -61,17 +57,16 @@ Strings report_formats() {
   return {"text", "json", "junit", "sarif", "markdown", "html", "bencher", "benchmark-action"};
 }
 
-void require_writable_reports(const CommonOptions& options, const Strings& taken) {
+void require_writable_reports(const Options& options, const Strings& taken) {
   if (options.reports.empty()) return;
   const Strings formats = report_formats();
   std::set<std::string> paths;
   for (const std::string& path : taken) paths.insert(real_path(path));
   for (const std::string& text : options.reports) {
     const auto [format, path] = format_and_path(text);
-    if (std::find(formats.begin(), formats.end(), format) == formats.end()) {
+    if (!is_among(format, formats))
       throw input_error("--report: the format cannot be " + in_quotes(format) +
                         suggestion(format, formats));
-    }
     if (path.empty() || path == "-" || is_folder(path))
       throw input_error("--report: " + in_quotes(path) + " is no name for a file");
     // Whatever the command, no report is meant to take the place of one of these.
@@ -90,9 +85,8 @@ void require_writable_reports(const CommonOptions& options, const Strings& taken
   }
 }
 
-ExitStatus publish(const Report& report, const CommonOptions& options,
-                   const std::string& results_folder, const std::string& suite,
-                   const Trends* trends) {
+ExitStatus publish(const Report& report, const Options& options, const std::string& results_folder,
+                   const std::string& suite, const Trends* trends) {
   const Surroundings surroundings{Workspace(), results_folder, suite, trends};
   // A file that cannot be written must not cost the user the rest.
   std::optional<Error> failure;
@@ -104,7 +98,7 @@ ExitStatus publish(const Report& report, const CommonOptions& options,
       failure = error;
     }
   }
-  write_standard_output(render(report, options.format, surroundings, wants_colour(STDOUT_FILENO)));
+  write_standard_output(render(report, options.format, surroundings, output_wants_colour()));
   const char* actions = std::getenv("GITHUB_ACTIONS");
   if (actions != nullptr && std::string_view(actions) == "true")
     tell_github(report, surroundings, options.format == "text");

@@ -1,15 +1,13 @@
-
 #include <fmt/format.h>
 
 #include "base/phrases.h"
 #include "base/process/interrupt.h"
 #include "base/temporary.h"
-#include "cli/commands/commands.h"
-#include "cli/commands/publish.h"
+#include "cli/commands/common.h"
 #include "engine/libraries.h"
 #include "judge/gate.h"
 #include "report/json.h"
-#include "report/progress_line.h"
+#include "report/page.h"
 #include "runs/base.h"
 #include "runs/earlier_results.h"
 #include "suite/values.h"
@@ -27,11 +25,9 @@ Shard shard_of(const std::string& text) {
   return {static_cast<unsigned>(index), static_cast<unsigned>(count)};
 }
 
-Selection selection_of(const RunOptions& options) {
-  const SuiteOptions& input = options.input;
-  Selection selection{input.programs, input.settings, levels_of(input.common), input.common.strict,
-                      options.update};
-  selection.measurements = input.measurements;
+Selection selection_of(const Options& options) {
+  Selection selection = chosen_by(options);
+  selection.update = options.update;
   if (options.shard) selection.shard = shard_of(*options.shard);
   if (options.shard && options.update)
     throw input_error("--update needs every setting, so it takes no --shard");
@@ -40,47 +36,45 @@ Selection selection_of(const RunOptions& options) {
   if (options.against == "") throw input_error("--against needs a commit, but its value is empty");
   if (options.baseline == "")
     throw input_error("--baseline needs a folder, but its value is empty");
-  if (options.baseline && real_path(*options.baseline) == real_path(input.out))
+  if (options.baseline && real_path(*options.baseline) == real_path(options.out))
     throw input_error(
         fmt::format("--baseline {} is where this run would write; move it, or choose another --out",
                     *options.baseline));
   return selection;
 }
 
-Suite suite_to_run(const RunOptions& options) {
-  const SuiteOptions& input = options.input;
-  Suite suite = suite_of(input, "run");
+Suite suite_to_run(const Options& options) {
+  Suite suite = suite_of(options);
   if (!options.keep.empty())
     suite.keep = static_cast<Keep>(
         read_choice({Yaml::Kind::scalar, "--keep", options.keep}, "it", keep_names()));
   if (options.compress) suite.compress = true;
 
-  Strings taken = results_paths(input.out);
+  Strings taken = results_paths(options.out);
   for (const std::string& path : options.baseline ? results_paths(*options.baseline) : Strings())
     taken.push_back(path);
-  taken.push_back(input.suite.empty() ? default_suite : input.suite);
+  taken.push_back(options.suite.empty() ? default_suite : options.suite);
   taken.push_back(suite.profiler);
   for (const Program& program : suite.programs) {
-    const Strings named = input.common.reports.empty() ? Strings() : files_named_by(program);
+    const Strings named = options.reports.empty() ? Strings() : files_named_by(program);
     taken.insert(taken.end(), named.begin(), named.end());
     taken.push_back(program.stdin_path);
   }
-  require_writable_reports(input.common, taken);
+  require_writable_reports(options, taken);
   return suite;
 }
 
 }  // namespace
 
-ExitStatus run_command(const RunOptions& options) {
-  const SuiteOptions& input = options.input;
-  MatrixOptions matrix{selection_of(options), {}, input.out, options.resume};
+ExitStatus run_command(const Options& options) {
+  MatrixOptions matrix{selection_of(options), {}, options.out, options.resume};
   matrix.json_of = [](const Report& report) { return json_of(report); };
   const Suite suite = suite_to_run(options);
-  matrix.invocation = invocation_of(input, suite, "run");
+  matrix.invocation = invocation_of(options, suite);
 
   catch_interrupts();
   Report report;
-  with_executor(input.common, [&](Executor& executor) {
+  with_executor(options, [&](Executor& executor) {
     const ProgressLine line;
     matrix.listener.progress = [&](std::string_view text) { line.show(text); };
     matrix.listener.remark = [&](std::string_view text) {
@@ -92,7 +86,7 @@ ExitStatus run_command(const RunOptions& options) {
     std::optional<TemporaryFolder> scratch;
     if (options.against) {
       matrix.base =
-          &base.emplace(suite, *options.against, defines_of(input), executor, matrix.listener);
+          &base.emplace(suite, *options.against, defines_of(options), executor, matrix.listener);
       matrix.selection.baseline = base->commit();
       matrix.invocation.add("--against", base->commit().substr(0, 12));
       base->build_checkout(suite);
@@ -104,7 +98,7 @@ ExitStatus run_command(const RunOptions& options) {
     // Its programs may not have existed before the build.
     report = run_matrix(base ? suite_to_run(options) : suite, matrix, executor);
   });
-  return publish(report, input.common, input.out, suite.path);
+  return publish(report, options, options.out, suite.path);
 }
 
 }  // namespace samegrind

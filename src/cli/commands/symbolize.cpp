@@ -1,38 +1,106 @@
 #include <fmt/format.h>
+#include <poll.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <cstdio>
 #include <set>
 
 #include "base/files.h"
 #include "base/phrases.h"
-#include "cli/commands/address_input.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/common.h"
 #include "report/locations.h"
 
 namespace samegrind {
 namespace {
 
-CacheOptions cache_options(const SymbolizeOptions& options) {
+/// Hexadecimal, with or without `0x`.
+std::optional<uint64_t> parse_address(std::string_view word) {
+  if (word.starts_with("0x") || word.starts_with("0X")) word.remove_prefix(2);
+  return parse_number(word, 16);
+}
+
+/// Whether reading standard input would not wait.
+bool input_is_ready() {
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  return poll(&input, 1, 0) > 0;
+}
+
+/// Reads addresses from standard input in batches. A batch is all that has arrived, so a file is
+/// worked on in parallel and a co-process still gets each answer before it asks again.
+class AddressInput {
+ public:
+  /// Empty at the end of the input. A word that is no address is reported on standard error and
+  /// stands as 0, so that the answers stay in step with the questions.
+  std::vector<uint64_t> next_batch() {
+    constexpr size_t largest_batch = 262144;
+    std::vector<uint64_t> batch;
+    while (!ended_ && batch.size() < largest_batch && (batch.empty() || input_is_ready())) {
+      read_more();
+      const size_t whole = ended_ ? pending_.size() : pending_.rfind('\n') + 1;
+      for (std::string_view lines(pending_.data(), whole); !lines.empty();)
+        parse(take_line(lines), batch);
+      pending_.erase(0, whole);
+    }
+    return batch;
+  }
+
+  [[nodiscard]] bool had_errors() const { return had_errors_; }
+
+ private:
+  void read_more() {
+    constexpr size_t longest_line = size_t{64} << 20U;
+    std::array<char, 65536> buffer;
+    const ssize_t count = read(STDIN_FILENO, buffer.data(), buffer.size());
+    if (count < 0 && errno != EINTR)
+      throw input_error("standard input: cannot read: " + system_message());
+    if (count > 0) pending_.append(buffer.data(), static_cast<size_t>(count));
+    ended_ = count == 0;
+    if (pending_.size() > longest_line)
+      throw input_error(
+          fmt::format("standard input:{}: the line is longer than 64 MiB", line_number_ + 1));
+  }
+
+  void parse(std::string_view line, std::vector<uint64_t>& batch) {
+    if (++line_number_ == 1) line = without_byte_order_mark(line);
+    if (const std::optional<uint64_t> address = trim(line).empty() ? 0 : parse_address(line))
+      return batch.push_back(*address);
+    for (const std::string& word : split(line, " \t\r")) {
+      const std::optional<uint64_t> address = parse_address(word);
+      batch.push_back(address.value_or(0));
+      if (address) continue;
+      had_errors_ = true;
+      print_diagnostic(fmt::format("standard input:{}: {} is not a hexadecimal address",
+                                   line_number_, in_quotes(word)));
+    }
+  }
+
+  /// A line that has no end yet.
+  std::string pending_;
+  uint64_t line_number_ = 0;
+  bool ended_ = false;
+  bool had_errors_ = false;
+};
+
+CacheOptions cache_options(const Options& options) {
   CacheOptions caches{.one_pass = options.one_pass};
   const Strings names = {"span", "stack", "disk"};
   for (const std::string& name : options.caches_off) {
-    if (std::find(names.begin(), names.end(), name) == names.end()) {
-      throw input_error(
-          fmt::format("--no-cache: unknown cache {}{}", in_quotes(name), suggestion(name, names)));
-    }
+    if (!is_among(name, names))
+      throw input_error("--no-cache: unknown cache " + in_quotes(name) + suggestion(name, names));
     if (name == "span") caches.last_span = false;
-
     if (name == "stack") caches.stacks = 0;
   }
   return caches;
 }
 
-DebugSearch debug_search(const SymbolizeOptions& options) {
+DebugSearch debug_search(const Options& options) {
   DebugSearch search;
-  if (!is_among("disk", options.caches_off)) search.cache = cache_of(options.common);
+  if (!is_among("disk", options.caches_off)) search.cache = cache_of(options);
   for (const std::string& folder : options.debug_dirs) {
     if (!is_folder(folder))
       throw input_error(fmt::format("--debug-dir: {} is not a folder", folder));
@@ -63,11 +131,11 @@ Chunk take_chunk(Chunk& addresses) {
 class Answerer {
  public:
   /// `first` are the addresses that are known already.
-  Answerer(const SymbolizeOptions& options, std::span<const uint64_t> first)
+  Answerer(const Options& options, std::span<const uint64_t> first)
       : options_(options),
         binary_(options.binary, debug_search(options), ranges_of(first)),
         sessions_(binary_, cache_options(options)),
-        style_{options.common.format == "json", options.demangle,
+        style_{options.format == "json", options.demangle,
                binary_.info().binary().is_64_bit() ? 16U : 8U} {
     if (binary_.info().image() == nullptr) {
       print_diagnostic(options.binary +
@@ -141,7 +209,7 @@ class Answerer {
     std::vector<std::pair<uint64_t, size_t>> order;
     order.reserve(addresses.size());
     for (const uint64_t address : addresses) order.emplace_back(address, order.size());
-    std::sort(order.begin(), order.end(), [](auto& a, auto& b) { return a.first < b.first; });
+    std::ranges::sort(order, [](auto& a, auto& b) { return a.first < b.first; });
     std::vector<std::pair<size_t, size_t>> extents(addresses.size());
     for (const auto& [address, index] : order) {
       const size_t start = text.size();
@@ -161,7 +229,7 @@ class Answerer {
     }
   }
 
-  const SymbolizeOptions& options_;
+  const Options& options_;
   Binary binary_;
   SessionPool sessions_;
   LocationStyle style_;
@@ -170,15 +238,16 @@ class Answerer {
 
 }  // namespace
 
-ExitStatus symbolize_command(const SymbolizeOptions& options) {
+ExitStatus symbolize_command(const Options& options) {
+  if (options.binary.empty()) throw input_error("--exe is required\nSee --help.");
   std::vector<uint64_t> given;
-  for (const std::string& word : options.addresses) {
+  for (const std::string& word : options.arguments) {
     const std::optional<uint64_t> address = parse_address(word);
     if (!address) throw input_error(in_quotes(word) + " is not a hexadecimal address");
     given.push_back(*address);
   }
   AddressInput input;
-  with_threads(jobs_of(options.common), [&] {
+  with_threads(jobs_of(options), [&] {
     // A co-process may say nothing for long, and must not wait that long to learn of a bad binary.
     std::vector<uint64_t> batch = given.empty() && input_is_ready() ? input.next_batch() : given;
     // Never freed: the process ends next, and taking the index apart would cost a twentieth of its

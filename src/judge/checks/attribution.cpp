@@ -5,8 +5,6 @@
 //  - Valgrind has no name for a symbol without a size, and may not have found or understood a debug
 //    file. To say nothing of an object is no false statement, so only what it does say is judged.
 //  - DWARF's line 0 means "no line", and profilers fill that gap as they like.
-#include "judge/checks/attribution.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,11 +17,58 @@
 #include "base/files.h"
 #include "engine/own_code.h"
 #include "engine/run_check.h"
-#include "judge/checks/agreement.h"
+#include "judge/checks/checks.h"
 #include "model/function_names.h"
 
 namespace samegrind {
 namespace {
+
+/// Callgrind stays in a function when it jumps into the middle of its own cold piece, or back.
+/// Demanglers differ in their blanks, and some keep the hash at the end of a Rust name.
+std::string core_of(std::string_view name) {
+  name = without_version(name);
+  if (is_cold_piece(name))
+    name = name.substr(0, std::min(name.rfind(" [clone .cold"), name.rfind(".cold")));
+  constexpr size_t hash_size = std::string_view("::h0123456789abcdef").size();
+  if (name.size() > hash_size && name.substr(name.size() - hash_size).starts_with("::h"))
+    name.remove_suffix(hash_size);
+  return join(split(name, " "), "");
+}
+
+std::string_view without_leading_dots(std::string_view path) {
+  while (path.starts_with("../")) path.remove_prefix(3);
+  return path;
+}
+
+/// Whether the profile's name for a function is one of the ELF symbols that own the address.
+bool names_owner(std::string_view name, const AddressFacts& facts) {
+  if (facts.names == nullptr) return false;
+  const std::string wanted = core_of(name);
+  return std::ranges::any_of(*facts.names, [&](const std::string& alias) {
+    if (name == "(below main)") {
+      return alias == "_start" || alias.starts_with("__libc_start_") ||
+             alias.starts_with("generic_start_main");
+    }
+    return alias == name || core_of(alias) == wanted;
+  });
+}
+
+/// Whether a `cfni=` name, or its absence, is right for the address.
+bool names_inlined(std::string_view name, const AddressFacts& facts) {
+  if (name.empty()) return facts.inlined[1].empty();
+  return std::ranges::find(facts.inlined, name) != facts.inlined.end();
+}
+
+/// Valgrind leaves paths unnormalised, and may put a relative compilation folder in front twice.
+bool same_source_file(std::string_view a, std::string_view b) {
+  if (a == b) return true;
+  const std::string first = normal_path(a);
+  const std::string second = normal_path(b);
+  const auto ends_with = [](const std::string& path, std::string_view tail) {
+    return path == tail || path.ends_with("/" + std::string(without_leading_dots(tail)));
+  };
+  return ends_with(first, second) || ends_with(second, first);
+}
 
 enum class Kind { function, merged_line, source, marker };
 
@@ -103,8 +148,7 @@ class ObjectJudge {
         add(Kind::marker, claim, facts);
     }
     const auto has_line = [](const AddressFacts* facts) { return facts->line != 0; };
-    const bool lost_lines =
-        object_.has_files && std::none_of(opinion_.facts.begin(), opinion_.facts.end(), has_line);
+    const bool lost_lines = object_.has_files && std::ranges::none_of(opinion_.facts, has_line);
     // The profiler has seen more than can be seen here, so a disagreement would prove nothing.
     if (object_.has_files && !opinion_.problems.empty() && (lost_lines || judge_markers)) {
       return {unjudged(fmt::format("{}: {}.", path_, join(opinion_.problems, "; ")),
@@ -186,10 +230,10 @@ class ObjectJudge {
   /// than a fault; so is one in which calls do not arrive at the starts of functions.
   [[nodiscard]] bool is_rebuilt() const {
     const auto telling = [](const auto& entry) { return entry.first.second != Kind::merged_line; };
-    if (std::none_of(mismatches_.begin(), mismatches_.end(), telling)) return false;
+    if (std::ranges::none_of(mismatches_, telling)) return false;
     const auto entries = std::span(opinion_.facts).subspan(object_.claims.size());
     const auto missed =
-        std::count_if(entries.begin(), entries.end(), [](auto* facts) { return !facts->is_entry; });
+        std::ranges::count_if(entries, [](auto* facts) { return !facts->is_entry; });
     return is_newer_ || (missed > 0 && static_cast<size_t>(missed) * 3 >= entries.size());
   }
 
@@ -215,8 +259,7 @@ class ObjectJudge {
   [[nodiscard]] Finding describe(std::string_view function, Kind kind,
                                  std::vector<Mismatch>& mismatches) const {
     const auto address = [](const Mismatch& m) { return m.claim->place.position.address; };
-    std::stable_sort(mismatches.begin(), mismatches.end(),
-                     [&](auto& a, auto& b) { return address(a) < address(b); });
+    std::ranges::stable_sort(mismatches, {}, address);
     mismatches.erase(std::unique(mismatches.begin(), mismatches.end(),
                                  [&](auto& a, auto& b) { return address(a) == address(b); }),
                      mismatches.end());
@@ -271,8 +314,7 @@ Findings check_attribution(const Profile& profile, std::optional<int64_t> writte
         "The profile has no addresses in object files, so its attribution was not checked.",
         "Profile with --dump-instr=yes.")};
   }
-  const bool has_markers =
-      std::any_of(profile.parts.begin(), profile.parts.end(), std::mem_fn(&Part::has_markers));
+  const bool has_markers = std::ranges::any_of(profile.parts, &Part::has_markers);
   bool has_inlined_code = false;
   Findings findings;
   for (const auto& [path, object] : objects) {
@@ -288,9 +330,9 @@ Findings check_attribution(const Profile& profile, std::optional<int64_t> writte
           "Its addresses were not checked. Attribution needs the files that were profiled."));
       continue;
     }
-    has_inlined_code =
-        has_inlined_code || std::any_of(opinion.facts.begin(), opinion.facts.end(),
-                                        [](auto* facts) { return !facts->inlined[1].empty(); });
+    has_inlined_code = has_inlined_code || std::ranges::any_of(opinion.facts, [](auto* facts) {
+                         return !facts->inlined[1].empty();
+                       });
     // A profiler may read the inlined calls of a program and not those of its libraries.
     const bool is_own = owner_of({.object = path}, own) == Owner::own;
     const bool judge_markers = object.has_markers || (has_markers && is_own);

@@ -1,5 +1,3 @@
-#include "judge/checks/comparisons.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "base/lists.h"
+#include "judge/checks/checks.h"
 #include "judge/difference/functions.h"
 #include "judge/difference/runs.h"
 
@@ -22,8 +22,7 @@ constexpr const char* flaky_advice =
     "files, set `overlap: false`, or try -j 1.";
 constexpr const char* flaky_output_advice =
     "This is a fault of the program. If runs write to the same files, set `overlap: false`, or try "
-    "-j 1. If its "
-    "output may vary, set `compare_output: false`.";
+    "-j 1. If its output may vary, set `compare_output: false`.";
 constexpr const char* output_advice =
     "This is a fault of the program. If its output may vary, set `compare_output: false`.";
 
@@ -56,8 +55,7 @@ void compare_printed(Check check, const Sample& reference, const Samples& runs, 
   if (others.empty()) return;
   Finding finding = between(check, reference, *others[0], std::move(message),
                             check == Check::determinism ? flaky_output_advice : output_advice);
-  for (std::string& line : printed_difference(reference, *others[0], stream))
-    finding.details.push_back(std::move(line));
+  finding.details += printed_difference(reference, *others[0], stream);
   findings.push_back(std::move(finding));
 }
 
@@ -133,9 +131,8 @@ Findings compare_repeats(const Samples& repeats, SamenessRule rule, const Locato
   std::set<Digest> seen = {digest_in(first, rule.scope)};
   const Sample* excused = nullptr;
   for (const Sample* run : repeats) {
-    const auto known = std::find_if(peers.begin(), peers.end(), [&](const Sample* other) {
-      return excuse_for_libraries(*other, *run).empty();
-    });
+    const auto known = std::ranges::find_if(
+        peers, [&](const Sample* other) { return excuse_for_libraries(*other, *run).empty(); });
     const Sample* peer = known != peers.end() ? *known : peers.emplace_back(run);
     const bool only_libraries =
         rule.scope == Scope::process &&
@@ -159,7 +156,7 @@ Findings compare_repeats(const Samples& repeats, SamenessRule rule, const Locato
 
 template <typename Aspect>
 bool is_flaky(const std::vector<Samples>& settings, Aspect aspect) {
-  return std::any_of(settings.begin(), settings.end(), [&](const Samples& repeats) {
+  return std::ranges::any_of(settings, [&](const Samples& repeats) {
     return !differing_from(*repeats[0], repeats, aspect).empty();
   });
 }
@@ -292,9 +289,8 @@ Findings check_ending(const Program& program, const Sample& reference,
   };
   // An illegal instruction has its line already.
   if ((!program.dispatches && run.cpu == reference.cpu) ||
-      !std::all_of(repeats.begin(), repeats.end(), has_failed) ||
-      !run.findings[0].place.function.empty() || run.findings[0].fault != Fault::program ||
-      run.files.empty() || run.profiles.empty())
+      !std::ranges::all_of(repeats, has_failed) || !run.findings[0].place.function.empty() ||
+      run.findings[0].fault != Fault::program || run.files.empty() || run.profiles.empty())
     return {};
   Finding finding =
       between(Check::cpu_invariance, reference, run,

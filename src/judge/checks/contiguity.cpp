@@ -1,11 +1,10 @@
-#include "judge/checks/contiguity.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/phrases.h"
 #include "engine/run_check.h"
+#include "judge/checks/checks.h"
 
 namespace samegrind {
 namespace {
@@ -16,8 +15,7 @@ using Blocks = std::vector<const Block*>;
 std::vector<Blocks> split_functions(const Part& part) {
   Blocks blocks;
   for (const Block& block : part.blocks) blocks.push_back(&block);
-  std::stable_sort(blocks.begin(), blocks.end(),
-                   [](const Block* a, const Block* b) { return a->identity < b->identity; });
+  std::ranges::stable_sort(blocks, {}, &Block::identity);
   std::vector<Blocks> splits;
   for (auto first = blocks.begin(); first != blocks.end();) {
     const auto last = std::find_if(first, blocks.end(), [&](const Block* block) {
@@ -26,8 +24,7 @@ std::vector<Blocks> split_functions(const Part& part) {
     if (last - first > 1) splits.emplace_back(first, last);
     first = last;
   }
-  std::sort(splits.begin(), splits.end(),
-            [](const Blocks& a, const Blocks& b) { return a[0]->header_line < b[0]->header_line; });
+  std::ranges::sort(splits, {}, [](const Blocks& split) { return split[0]->header_line; });
   return splits;
 }
 
@@ -61,9 +58,8 @@ Finding describe_split(const Profile& profile, const Part& part, const Blocks& b
                                                      : nullptr;
     finding.profile_ends.push_back(next != nullptr ? next->header_line - 1 : profile.line_count);
   }
-  const Block& entry = **std::min_element(blocks.begin(), blocks.end(), [](auto* a, auto* b) {
-    return a->first.position < b->first.position;
-  });
+  const Block& entry =
+      **std::ranges::min_element(blocks, std::less(), [](auto* b) { return b->first.position; });
   finding.place.source = origin_of(profile, entry, entry.first, locate).source;
   const std::string inlined = origin_of(profile, *blocks[0], blocks[0]->last, locate).inlined;
   finding.message = fmt::format("{} is written as {} blocks (profile lines {}){}{}.",

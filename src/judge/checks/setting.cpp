@@ -1,7 +1,6 @@
-#include "judge/checks/setting.h"
-
 #include <fmt/format.h>
 
+#include "judge/checks/checks.h"
 #include "suite/cpu_features.h"
 
 namespace samegrind {

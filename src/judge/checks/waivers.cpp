@@ -32,9 +32,9 @@ bool names_function(const Waiver& waiver, std::string_view function) {
 bool matches(const Waiver& waiver, const Finding& finding, const WaiverContext& context) {
   // A finding without a setting holds under all of them.
   const auto allows_setting = [&](const std::string& name) { return allows(waiver.setting, name); };
-  const bool setting = finding.setting.empty() ? std::all_of(context.settings.begin(),
-                                                             context.settings.end(), allows_setting)
-                                               : allows_setting(finding.setting);
+  const bool setting = finding.setting.empty()
+                           ? std::ranges::all_of(context.settings, allows_setting)
+                           : allows_setting(finding.setting);
   return finding.waivable && finding.level != Level::note &&
          is_named_by(finding.check, waiver.check) && setting &&
          allows(waiver.program, finding.program) &&
@@ -138,7 +138,7 @@ bool names_a_skipped_check(const Waiver& waiver, const Program& program, const S
   const Policy usual{{program.checks, suite.checks}};
   const Policy asked{{selection.checks}};
   const std::vector<Check> checks = all_checks();
-  return std::any_of(checks.begin(), checks.end(), [&](Check check) {
+  return std::ranges::any_of(checks, [&](Check check) {
     return is_named_by(check, waiver.check) && asked.level_of(check) == Level::off &&
            usual.level_of(check) != Level::off;
   });
@@ -153,8 +153,7 @@ bool reaches_further(const Waiver& waiver, const ExpandedSuite& suite, const Sel
     const auto is_picked = [&](const Setting& picked) {
       return allows(waiver.setting, picked.name);
     };
-    if (allows(waiver.setting, setting.name) &&
-        std::none_of(suite.settings.begin(), suite.settings.end(), is_picked))
+    if (allows(waiver.setting, setting.name) && std::ranges::none_of(suite.settings, is_picked))
       return true;
   }
   const bool compares_settings = is_named_by(Check::cpu_invariance, waiver.check);

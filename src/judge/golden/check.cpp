@@ -8,13 +8,127 @@
 #include <tuple>
 
 #include "base/keys.h"
+#include "base/lists.h"
 #include "base/phrases.h"
-#include "judge/golden/snapshot.h"
-#include "judge/golden/snapshot_diff.h"
+#include "judge/golden/file.h"
 #include "model/function_names.h"
 
 namespace samegrind {
 namespace {
+
+/// How much of two snapshots is compared.
+struct SnapshotRules {
+  GoldenLevel level = GoldenLevel::shape;
+  Tolerance tolerance;
+  /// Which functions run, and whom they call, may follow the thread schedule.
+  bool follows_schedule = false;
+};
+
+void add_lines(char mark, const Strings& lines, Strings& diff) {
+  for (const std::string& line : lines) diff.push_back(fmt::format("{} {}", mark, line));
+}
+
+/// The diff of a function that both snapshots have.
+struct FunctionDiff {
+  Strings lines;
+  /// Each continues a sentence that begins with the function's name.
+  Strings changes;
+  /// Whether there is a change that no thread schedule could cause.
+  bool certain = false;
+
+  void compare_costs(std::optional<uint64_t> before, std::optional<uint64_t> after,
+                     const Tolerance& tolerance) {
+    if (before == after || (before && after && tolerance.allows({*before, *after}))) return;
+    if (before) add_lines('-', {golden_cost_line(*before)}, lines);
+    if (after) add_lines('+', {golden_cost_line(*after)}, lines);
+    if (before && after) {
+      changes.push_back(fmt::format("costs {} instructions, not {} ({})", with_commas(*after),
+                                    with_commas(*before), percent_change(*before, *after)));
+    } else {
+      changes.emplace_back(after ? "has no recorded cost"
+                                 : "has a recorded cost but now runs with threads");
+    }
+    certain = true;
+  }
+
+  void compare_calls(const GoldenFunction& recorded, const GoldenFunction& now) {
+    if (recorded.calls == now.calls) return;
+    for (const std::string& callee : keys_of_both(recorded.calls, now.calls)) {
+      const auto* before = find_value(recorded.calls, callee);
+      const auto* after = find_value(now.calls, callee);
+      if (before != nullptr && after != nullptr && *before == *after) continue;
+      if (before != nullptr) add_lines('-', {golden_call_line(callee, *before)}, lines);
+      if (after != nullptr) add_lines('+', {golden_call_line(callee, *after)}, lines);
+      certain = certain || (before != nullptr && after != nullptr);
+    }
+    changes.emplace_back("makes other calls");
+  }
+
+  void compare_inlines(const std::set<Strings>& before, const std::set<Strings>& after) {
+    if (before == after) return;
+    std::set<Strings> changed;
+    std::ranges::set_symmetric_difference(before, after, std::inserter(changed, changed.end()));
+    std::set<Strings> with_parents;
+    for (Strings path : changed) {
+      for (; !path.empty(); path.pop_back()) with_parents.insert(path);
+    }
+    for (const Strings& path : with_parents) {
+      const char side = before.contains(path) ? '-' : '+';
+      add_lines(changed.contains(path) ? side : ' ', {golden_inline_line(path)}, lines);
+    }
+    changes.emplace_back("inlines other functions");
+    certain = true;
+  }
+};
+
+void compare_function(const std::string& name, const GoldenFunction* recorded,
+                      const GoldenFunction* now, const SnapshotRules& rules, Findings& findings) {
+  Finding finding{
+      .check = Check::golden, .advisory = rules.follows_schedule, .place = {{name}}, .own = true};
+  if (now == nullptr) {
+    finding.message = name + " is in the golden file, but no longer runs as a function of its own.";
+    add_lines('-', golden_lines(name, *recorded), finding.details);
+  } else if (recorded == nullptr) {
+    finding.message = name + " runs, but is not in the golden file.";
+    add_lines('+', golden_lines(name, *now), finding.details);
+  } else {
+    FunctionDiff diff;
+    if (rules.level >= GoldenLevel::cost)
+      diff.compare_costs(recorded->cost, now->cost, rules.tolerance);
+    diff.compare_calls(*recorded, *now);
+    diff.compare_inlines(recorded->inlines, now->inlines);
+    if (diff.lines.empty()) return;
+    finding.message = fmt::format("{} {}.", name, list_of(diff.changes));
+    finding.details = Strings{"  function: " + name} + diff.lines;
+    finding.advisory = rules.follows_schedule && !diff.certain;
+  }
+  findings.push_back(std::move(finding));
+}
+
+/// One finding for each own function that differs, with a diff of its lines, and one for all the
+/// library functions together.
+Findings compare_snapshots(const Snapshot& recorded, const Snapshot& now,
+                           const SnapshotRules& rules) {
+  Findings findings;
+  for (const std::string& name : keys_of_both(recorded.functions, now.functions)) {
+    if (rules.level == GoldenLevel::shape && name == system_headers_entry) continue;
+    compare_function(name, find_value(recorded.functions, name), find_value(now.functions, name),
+                     rules, findings);
+  }
+  if (rules.level != GoldenLevel::process) return findings;
+  Finding finding{.check = Check::golden,
+                  .message = "Library functions cost more or less than recorded."};
+  for (const std::string& name : keys_of_both(recorded.library, now.library)) {
+    const uint64_t* before = find_value(recorded.library, name);
+    const uint64_t* after = find_value(now.library, name);
+    const Change cost{before != nullptr ? *before : 0, after != nullptr ? *after : 0};
+    if (rules.tolerance.allows(cost)) continue;
+    if (before != nullptr) add_lines('-', {golden_library_line(name, *before)}, finding.details);
+    if (after != nullptr) add_lines('+', {golden_library_line(name, *after)}, finding.details);
+  }
+  if (!finding.details.empty()) findings.push_back(std::move(finding));
+  return findings;
+}
 
 constexpr const char* update_advice =
     "The program has changed. If that is meant, run again with --update and commit the result.";
@@ -42,7 +156,7 @@ Comparability comparability(GoldenLevel level, const Toolchain& recorded, const 
 }
 
 bool same_text(const Findings& a, const Findings& b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const Finding& x, const Finding& y) {
+  return std::ranges::equal(a, b, [](const Finding& x, const Finding& y) {
     return x.message == y.message && x.details == y.details;
   });
 }
@@ -74,9 +188,10 @@ Findings mismatches(const Golden& golden, const ProgramSnapshots& measured,
     }
     for (Finding& finding : findings) finding.setting = setting;
   }
-  const bool uniform = by_setting.size() > 1 &&
-                       std::all_of(by_setting.begin(), by_setting.end(),
-                                   [&](const Findings& f) { return same_text(f, by_setting[0]); });
+  const bool uniform =
+      by_setting.size() > 1 && std::ranges::all_of(by_setting, [&](const Findings& f) {
+        return same_text(f, by_setting[0]);
+      });
   if (uniform) by_setting.resize(1);
   Findings all;
   for (Findings& findings : by_setting) append(all, std::move(findings));
@@ -87,7 +202,7 @@ Findings mismatches(const Golden& golden, const ProgramSnapshots& measured,
     if (const SourceLine* source = find_value(measured.declarations, finding.place.function)) {
       finding.place.source = *source;
     }
-    if (golden.version == 1 || (golden.version < counting_version && measured.has_children))
+    if (golden.has_old_counts(!measured.has_children))
       finding.details.emplace_back(old_counts_detail);
     finding.advice =
         finding.advisory
@@ -126,8 +241,7 @@ const Golden& closest_of(const std::vector<Golden>& goldens, GoldenLevel level,
     return std::tuple(golden.level >= level, common.comparable, golden.level == level,
                       SIZE_MAX - common.differences.size());
   };
-  return *std::max_element(goldens.begin(), goldens.end(),
-                           [&](auto& a, auto& b) { return closeness(a) < closeness(b); });
+  return *std::ranges::max_element(goldens, {}, closeness);
 }
 
 }  // namespace
@@ -143,18 +257,19 @@ Findings check_selection(const GoldenOptions& options, const ProgramSnapshots& m
   Findings findings;
   for (const std::string& pattern : options.functions) {
     const auto selected = [&](const std::string& name) { return selects(pattern, name); };
-    if (std::any_of(names.begin(), names.end(), selected)) continue;
+    if (std::ranges::any_of(names, selected)) continue;
     findings.push_back(suite_finding(
         fmt::format("{} in `functions` matches no own function that ran.", in_quotes(pattern)),
         "Correct the pattern. A function that is inlined everywhere is part of its callers."));
   }
-  if (findings.empty() && names.empty() && !has_others && measured.has_debug_information) {
+  if (!findings.empty() || !names.empty() || has_others) return findings;
+  if (measured.has_debug_information) {
     findings.push_back(
         suite_finding("The program has debug information, but nothing was collected in its "
                       "functions, so a golden file would say nothing.",
                       "Check the profiler's arguments: --toggle-collect must name a function that "
                       "runs own code."));
-  } else if (findings.empty() && names.empty() && !has_others) {
+  } else {
     findings.push_back(suite_finding(
         "No own function with debug information ran, so a golden file would say nothing.",
         "Build the program with -g, name its `functions`, or give it `checks: {golden: off}`."));
@@ -220,9 +335,7 @@ const Golden* golden_to_replace(GoldenLevel level, const Toolchain& toolchain,
       return &golden;
     }
   }
-  const auto outdated = std::find_if(goldens.begin(), goldens.end(),
-                                     [&](const Golden& golden) { return golden.level != level; });
-  return outdated == goldens.end() ? nullptr : &*outdated;
+  return of_another_level(goldens, level);
 }
 
 Golden make_golden(GoldenLevel level, const ProgramSnapshots& measured, const Strings& all_settings,

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/golden/golden.h"
+#include "judge/golden/file.h"
 #include "model/finding.h"
 #include "model/suite.h"
 

@@ -7,11 +7,16 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/keys.h"
 #include "base/phrases.h"
 
 namespace samegrind {
 namespace {
+
+/// Version 1 has the same lines, but says nothing of static initialisers and of calls through
+/// stubs. Version 2 marks no total as pinned.
+constexpr uint64_t golden_version = counting_version;
 
 /// Adds what makes `now` of `base`, as paragraphs. With an empty base, that is all of it.
 void add_changes(const Snapshot& base, const Snapshot& now, Strings& paragraphs) {
@@ -105,7 +110,7 @@ class GoldenParser {
     constexpr std::string_view fact = "toolchain ";
     if (key == "level") {
       const Strings names = golden_level_names();
-      const auto level = std::find(names.begin(), names.end(), value);
+      const auto level = std::ranges::find(names, value);
       if (level == names.end()) throw error("unknown level" + suggestion(value, names));
       golden_.level = static_cast<GoldenLevel>(level - names.begin());
       has_level_ = true;
@@ -263,6 +268,53 @@ bool is_from_later_version(std::string_view text) {
     if (line.starts_with(key)) return parse_number(trim(line.substr(key.size()))) > golden_version;
   }
   return false;
+}
+
+std::string section_name(const std::string& setting) {
+  std::string name = printable(setting);
+  return trim(name) == name ? name : fmt::format("\"{}\"", name);
+}
+
+bool Golden::has_old_counts(bool of_one_process) const {
+  return version < (of_one_process ? 2 : golden_version);
+}
+
+const Snapshot& Golden::under(const std::string& setting) const {
+  const auto it = settings.find(section_name(setting));
+  return it == settings.end() ? common : it->second;
+}
+
+Strings golden_lines(const std::string& name, const GoldenFunction& function) {
+  Strings lines = {"function: " + name, "  blocks: 1"};
+  if (function.cost) lines.push_back(golden_cost_line(*function.cost));
+  for (const auto& [callee, count] : function.calls)
+    lines.push_back(golden_call_line(callee, count));
+  for (const Strings& path : function.inlines) lines.push_back(golden_inline_line(path));
+  return lines;
+}
+
+std::string golden_cost_line(uint64_t cost) { return fmt::format("  cost: {}", cost); }
+
+std::string golden_call_line(const std::string& callee, std::optional<uint64_t> count) {
+  return count ? fmt::format("  calls: {} x {}", callee, *count) : "  calls: " + callee;
+}
+
+std::string golden_inline_line(const Strings& path) {
+  return fmt::format("{:{}}inlines: {}", "", 2 * path.size(), path.back());
+}
+
+std::string golden_library_line(const std::string& name, uint64_t cost) {
+  return fmt::format("library: {} = {}", name, cost);
+}
+
+bool says_the_same(std::string_view text, const Golden& golden) {
+  try {
+    Golden stored = parse_golden(text, golden.path);
+    stored.version = golden.version;
+    return golden_text(stored) == golden_text(golden);
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace samegrind

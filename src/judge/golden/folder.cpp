@@ -3,17 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <vector>
 
+#include "base/edits.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/files.h"
 #include "base/keys.h"
+#include "base/lists.h"
+#include "base/text.h"
 #include "judge/golden/file.h"
-#include "judge/golden/patch.h"
 
 namespace samegrind {
 namespace {
+
+/// With their endings, since a patch must match to the byte.
+Lines whole_lines(std::string_view text) {
+  Lines lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
+    text.remove_prefix(lines.back().size());
+  }
+  return lines;
+}
 
 constexpr std::string_view extension = ".golden";
 
@@ -22,21 +36,102 @@ std::string in_repository(const std::string& given) {
   return relative_path(path, repository_around(path).value_or(real_path(".")));
 }
 
+/// In C's quotes, if git would use them.
+std::string git_name(const std::string& name) {
+  std::string quoted;
+  for (const char c : name) {
+    const auto byte = static_cast<unsigned char>(c);
+    quoted += byte <= ' ' || byte >= 0x7F || c == '"' || c == '\\' ? fmt::format("\\{:03o}", byte)
+                                                                   : std::string(1, c);
+  }
+  return quoted == name ? name : '"' + quoted + '"';
+}
+
+/// A minimal patch in git's format that turns `before` into `after`, or without `before` makes the
+/// file. `path` counts from the repository's root.
+std::string patch_for(const std::string& path, const std::optional<std::string>& before,
+                      std::string_view after) {
+  if (before == after) return "";
+  const std::vector<EditedLine> edits =
+      edits_between(whole_lines(before ? std::string_view(*before) : ""), whole_lines(after));
+  constexpr size_t context = 3;
+  std::vector<bool> shown(edits.size());
+  for (size_t i = 0; i < edits.size(); ++i) {
+    for (size_t k = i - std::min(i, context);
+         edits[i].mark != ' ' && k < std::min(edits.size(), i + context + 1); ++k)
+      shown[k] = true;
+  }
+
+  const std::string from = git_name("a/" + path);
+  const std::string to = git_name("b/" + path);
+  std::string patch =
+      fmt::format("diff --git {} {}\n{}--- {}\n+++ {}\n", from, to,
+                  before ? "" : "new file mode 100644\n", before ? from : "/dev/null", to);
+  // How many lines of each side have gone by.
+  std::array<size_t, 2> passed{};
+  for (size_t i = 0; i < edits.size();) {
+    const std::array<size_t, 2> start = passed;
+    const bool in_hunk = shown[i];
+    std::string hunk;
+    for (; i < edits.size() && shown[i] == in_hunk; ++i) {
+      const auto& [mark, text] = edits[i];
+      passed = {passed[0] + (mark != '+' ? 1 : 0), passed[1] + (mark != '-' ? 1 : 0)};
+      hunk += fmt::format("{}{}{}", mark, text,
+                          text.ends_with('\n') ? "" : "\n\\ No newline at end of file\n");
+    }
+    const auto range = [&](size_t side) {
+      const size_t count = passed.at(side) - start.at(side);
+      return fmt::format("{},{}", start.at(side) + (count == 0 ? 0 : 1), count);
+    };
+    if (in_hunk) patch += fmt::format("@@ -{} +{} @@\n{}", range(0), range(1), hunk);
+  }
+  return patch;
+}
+
+bool is_comment(std::string_view line) { return trim(line).starts_with('#'); }
+
+/// Without comments and line endings.
+Lines statements_of(std::string_view text) {
+  Lines lines;
+  while (!text.empty()) {
+    if (const std::string_view line = take_line(text); !is_comment(line)) lines.push_back(line);
+  }
+  return lines;
+}
+
+/// The lines of `text`, with the comments and the line endings that `old` has.
+std::string with_comments_of(std::string_view old, std::string_view text) {
+  if (old.empty()) return std::string(text);
+  const std::string_view body = without_byte_order_mark(old);
+  const std::string ending = contains(old, "\r\n") ? "\r\n" : "\n";
+  std::string result(old.substr(0, old.size() - body.size()));
+  const Lines lines = whole_lines(body);
+  auto next = lines.begin();
+  const auto copy = [&](std::string_view line) {
+    result.append(line).append(line.ends_with('\n') ? "" : ending);
+  };
+  const auto copy_comments = [&] {
+    for (; next != lines.end() && is_comment(*next); ++next) copy(*next);
+  };
+  for (const EditedLine& line : edits_between(statements_of(body), statements_of(text))) {
+    if (line.mark == '+') {
+      copy(line.text);
+      continue;
+    }
+    copy_comments();
+    if (line.mark == ' ') copy(*next);
+    ++next;
+  }
+  copy_comments();
+  return result;
+}
+
 /// The text that a file is to have, given what it has now.
 std::string updated_text(const Golden& golden, const std::string& old) {
-  const auto says_it = [&](const std::string& text, bool in_any_version) {
-    try {
-      Golden stored = parse_golden(text, golden.path);
-      if (in_any_version) stored.version = golden.version;
-      return golden_text(stored) == golden_text(golden);
-    } catch (const Error&) {
-      return false;
-    }
-  };
-  if (says_it(old, true)) return old;
+  if (says_the_same(old, golden)) return old;
   // An editor's indentation may not go with that of the new lines.
   const std::string merged = with_comments_of(old, golden_text(golden));
-  return says_it(merged, false) ? merged : golden_text(golden);
+  return says_the_same(merged, golden) ? merged : golden_text(golden);
 }
 
 }  // namespace
@@ -53,8 +148,7 @@ GoldenFolder::GoldenFolder(const std::string& path)
 
 GoldenFiles GoldenFolder::read(const std::string& program) const {
   GoldenFiles files{path_, path_in_repository_};
-  const Strings* paths = find_value(files_, safe_file_name(program));
-  for (const std::string& path : paths != nullptr ? *paths : Strings())
+  for (const std::string& path : value_or_empty(files_, safe_file_name(program)))
     files.by_path[path] = {in_repository(path), read_file(path)};
   return files;
 }
@@ -71,7 +165,7 @@ Strings GoldenFolder::orphans(const Cases& cases) const {
       });
   }
   Strings paths;
-  for (const auto& [stem, files] : left) paths.insert(paths.end(), files.begin(), files.end());
+  for (const auto& [stem, files] : left) paths += files;
   return paths;
 }
 
@@ -79,11 +173,12 @@ std::string usual_golden_path(const GoldenFiles& files, const std::string& progr
   return join_path(files.folder, safe_file_name(program).append(extension));
 }
 
-std::string new_golden_path(const GoldenFiles& files, const std::string& program,
-                            const Toolchain& toolchain, const std::vector<Golden>& existing) {
+std::string path_to_record(const GoldenFiles& files, const std::string& program,
+                           const Toolchain& toolchain, const std::vector<Golden>& existing,
+                           const Golden* replaced) {
+  if (replaced != nullptr) return replaced->path;
   std::string usual = usual_golden_path(files, program);
-  const auto takes_it = [&](const Golden& golden) { return golden.path == usual; };
-  if (std::none_of(existing.begin(), existing.end(), takes_it)) return usual;
+  if (std::ranges::count(existing, usual, &Golden::path) == 0) return usual;
   Hasher hasher;
   for (const auto& [fact, value] : toolchain.facts()) {
     hasher.add(fact);

@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "judge/golden/golden.h"
+#include "judge/golden/file.h"
 #include "model/case.h"
-#include "model/suite.h"
 
 namespace samegrind {
 
@@ -31,9 +30,10 @@ class GoldenFolder {
 /// Where a program's first golden file goes.
 std::string usual_golden_path(const GoldenFiles& files, const std::string& program);
 
-/// A path that none of the program's `existing` files has.
-std::string new_golden_path(const GoldenFiles& files, const std::string& program,
-                            const Toolchain& toolchain, const std::vector<Golden>& existing);
+/// That of the `replaced` file, or else one that none of the program's `existing` files has.
+std::string path_to_record(const GoldenFiles& files, const std::string& program,
+                           const Toolchain& toolchain, const std::vector<Golden>& existing,
+                           const Golden* replaced);
 
 /// Throws an input error for a file that does not parse. With `for_update`, one with a merge
 /// conflict gives its first side, and a program's only file is passed over, since it is about to be

@@ -19,10 +19,8 @@ ProgramSnapshots snapshots_of(const Program& program, const Samples& runs) {
     }
     std::vector<const Snapshot*>& snapshots = measured.settings.back().snapshots;
     const Snapshot& snapshot = run->golden->snapshot;
-    const auto same = [&](const Snapshot* known) {
-      return known == &snapshot || *known == snapshot;
-    };
-    if (std::any_of(snapshots.begin(), snapshots.end(), same)) continue;
+    const auto same = [&](const auto* known) { return known == &snapshot || *known == snapshot; };
+    if (std::ranges::any_of(snapshots, same)) continue;
     snapshots.push_back(&snapshot);
     measured.declarations.insert(run->golden->declarations.begin(),
                                  run->golden->declarations.end());
@@ -31,25 +29,20 @@ ProgramSnapshots snapshots_of(const Program& program, const Samples& runs) {
     if (run->has_free_threads() && program.threads == ThreadPolicy::warn)
       measured.follows_schedule = true;
   }
-
   return measured;
 }
 
 /// Why these runs must not be recorded; empty if they may be.
 std::string reason_to_refuse(const Findings& earlier, const ProgramSnapshots& measured,
                              bool all_usable) {
-  const auto any = [&](auto matches) {
-    return std::any_of(earlier.begin(), earlier.end(), matches);
-  };
+  const auto any = [&](auto matches) { return std::ranges::any_of(earlier, matches); };
   if (!all_usable ||
       any([](const Finding& f) { return f.check <= Check::format && !f.advisory; })) {
     return "a run failed";
   }
-  const auto varies = [](const ProgramSnapshots::UnderSetting& s) {
-    return s.snapshots.size() > 1;
-  };
+  const auto varies = [](const auto& under) { return under.snapshots.size() > 1; };
   if (any([](const Finding& f) { return f.check == Check::determinism && !f.advisory; }) ||
-      std::any_of(measured.settings.begin(), measured.settings.end(), varies)) {
+      std::ranges::any_of(measured.settings, varies)) {
     return "the program is not deterministic";
   }
   if (any([](const Finding& f) {
@@ -61,18 +54,18 @@ std::string reason_to_refuse(const Findings& earlier, const ProgramSnapshots& me
 }
 
 /// Templates make a file that nobody can review.
-std::optional<std::string> on_long_names(const ProgramSnapshots& measured) {
+Findings notes_on_long_names(const ProgramSnapshots& measured) {
   constexpr size_t readable = 200;
   size_t longest = 0;
   for (const ProgramSnapshots::UnderSetting& under : measured.settings) {
     for (const auto& [name, function] : under.snapshots.at(0)->functions)
       longest = std::max(longest, name.size());
   }
-  if (longest <= readable) return std::nullopt;
-  return fmt::format(
+  if (longest <= readable) return {};
+  return {note(fmt::format(
       "its golden file has names of over {} characters, and changes whenever a template does; "
       "`golden: total` gates its costs in a line",
-      readable);
+      readable))};
 }
 
 }  // namespace
@@ -104,8 +97,7 @@ GoldenVerdict GoldenJudge::judge(const GoldenInput& input) const {
   for (const Setting& setting : suite_.settings) {
     if (setting.is_optional) measured.optional_settings.push_back(setting.name);
   }
-  Findings notes;
-  if (const auto notice = on_long_names(measured)) notes.push_back(note(*notice));
+  Findings notes = notes_on_long_names(measured);
   Findings& findings = verdict.findings;
   if (!input.runs.empty()) findings = check_selection(options, measured);
   if (!input.runs.empty() && findings.empty() && options.functions.empty() &&
@@ -123,9 +115,8 @@ GoldenVerdict GoldenJudge::judge(const GoldenInput& input) const {
     }
     const Golden* previous = golden_to_replace(options.level, measured.toolchain, goldens_);
     Golden golden = make_golden(options.level, measured, all_settings, previous);
-    golden.path = previous != nullptr
-                      ? previous->path
-                      : new_golden_path(files_, subject_.golden_name(), golden.toolchain, goldens_);
+    golden.path =
+        path_to_record(files_, subject_.golden_name(), golden.toolchain, goldens_, previous);
     return golden;
   };
   const std::string reason = reason_to_refuse(input.earlier, measured, input.all_usable);
@@ -134,8 +125,7 @@ GoldenVerdict GoldenJudge::judge(const GoldenInput& input) const {
     if (findings.empty() || !goldens_.empty())
       append(findings, check_golden(options, measured, goldens_,
                                     usual_golden_path(files_, subject_.golden_name())));
-    for (const std::string& notice : unjudged_in(options, measured, goldens_))
-      notes.push_back(note(notice));
+    add_notes(notes, unjudged_in(options, measured, goldens_));
     for (Finding& finding : findings) {
       if (!reason.empty() && contains(finding.advice, "--update"))
         finding.advice =
@@ -164,9 +154,7 @@ Baseline GoldenJudge::baseline(const Case& subject, const Toolchain& toolchain) 
     Baseline baseline = baseline_in(*golden, suite_, subject);
     // The file names the compilers of all the cases.
     std::set<std::string>& recorded = baseline.file.value().toolchain.compilers;
-    if (!subject.id.name.empty() &&
-        std::includes(recorded.begin(), recorded.end(), toolchain.compilers.begin(),
-                      toolchain.compilers.end()))
+    if (!subject.id.name.empty() && std::ranges::includes(recorded, toolchain.compilers))
       recorded = toolchain.compilers;
     return baseline;
   }
@@ -199,9 +187,8 @@ GoldenVerdict GoldenJudge::judge_totals(const GoldenInput& input) const {
     // Another toolchain that gives the same totals is no news.
     const Golden* closest = closest_totals(goldens_, input.toolchain);
     if (closest != nullptr && closest->totals == golden.totals) return *closest;
-    golden.path = previous != nullptr
-                      ? previous->path
-                      : new_golden_path(files_, subject_.golden_name(), golden.toolchain, goldens_);
+    golden.path =
+        path_to_record(files_, subject_.golden_name(), golden.toolchain, goldens_, previous);
     return golden;
   };
   // The median of a flaky program can be recorded, where the suite puts up with the flake.

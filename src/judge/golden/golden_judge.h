@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/golden/golden.h"
+#include "judge/golden/file.h"
 #include "model/baseline.h"
 #include "model/finding.h"
 #include "model/sample.h"

@@ -1,4 +1,3 @@
-#include "judge/golden/sample.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +5,7 @@
 
 #include "base/files.h"
 #include "engine/own_code.h"
-#include "judge/golden/golden.h"
+#include "judge/golden/file.h"
 #include "judge/golden/snapshot.h"
 #include "model/function_names.h"
 
@@ -39,7 +38,7 @@ bool own_code_asks_cpu(const Tally& tally, const OwnCode& own, Symbolizer& symbo
     const auto asks_glibc = [](const auto& call) {
       return contains(call.first.name, "__x86_get_cpu");
     };
-    if (std::any_of(function.calls.begin(), function.calls.end(), asks_glibc)) return true;
+    if (std::ranges::any_of(function.calls, asks_glibc)) return true;
     for (const auto& [site, costs] : function.sites) {
       if (file->code_at(site.address).starts_with("\x0f\xa2")) return true;
     }

@@ -9,7 +9,7 @@
 #include "base/escape.h"
 #include "base/keys.h"
 #include "engine/own_code.h"
-#include "judge/golden/golden.h"
+#include "judge/golden/file.h"
 #include "model/function_names.h"
 #include "model/toolchain.h"
 
@@ -90,9 +90,9 @@ class SnapshotBuilder {
 
   [[nodiscard]] bool is_selected(const std::string& name) const {
     const Strings& patterns = in_.options.functions;
-    return patterns.empty() ||
-           std::any_of(patterns.begin(), patterns.end(),
-                       [&](const auto& pattern) { return selects(pattern, name); });
+    return patterns.empty() || std::ranges::any_of(patterns, [&](const auto& pattern) {
+             return selects(pattern, name);
+           });
   }
 
   /// Names the own functions that can stand in the file, as callers or callees. Static functions

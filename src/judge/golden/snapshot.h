@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "engine/collect.h"
 #include "engine/symbolizer.h"
 #include "model/suite.h"
 #include "profile/tally.h"
@@ -28,5 +29,9 @@ std::set<std::string> unrecorded_code(const Tally& own, const FunctionSources& s
 
 /// The compilers and flags behind the functions, without paths or debug options.
 std::set<std::string> compilers_of(const FunctionSources& sources);
+
+/// Of a usable run, while its files are in memory.
+GoldenSample golden_sample_of(const Program& program, const Sample& run, const RunFiles& files,
+                              Symbolizer& symbolizer);
 
 }  // namespace samegrind

@@ -43,7 +43,7 @@ std::set<std::string> compilers_named_by(const OwnCode& own, Symbolizer& symboli
 Toolchain golden_toolchain_of(const Case& subject, const Samples& runs, const Strings& environment,
                               const Profiler& profiler, const Probe* cpu, Symbolizer& symbolizer) {
   const Program& program = *subject.program;
-  const GoldenLevel level = program.golden.value_or(GoldenOptions{}).level;
+  const GoldenLevel level = program.golden_level();
   Toolchain toolchain;
   if (level == GoldenLevel::shape) return toolchain;
   std::set<std::string> libraries;

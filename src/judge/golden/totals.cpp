@@ -23,8 +23,8 @@ bool is_same_system(const Toolchain& a, const Toolchain& b) {
   const std::set<std::string> ours = compiler_versions(a);
   const std::set<std::string> theirs = compiler_versions(b);
   return a.architecture == b.architecture && a.c_library == b.c_library &&
-         std::any_of(ours.begin(), ours.end(),
-                     [&](const std::string& version) { return theirs.contains(version); });
+         std::ranges::any_of(ours,
+                             [&](const std::string& version) { return theirs.contains(version); });
 }
 
 /// Takes out the measurements and the settings that the suite no longer has.
@@ -88,14 +88,11 @@ const Golden* closest_totals(const std::vector<Golden>& goldens, const Toolchain
 const Golden* totals_to_replace(const std::vector<Golden>& goldens, const Toolchain& toolchain) {
   const Golden* closest = closest_totals(goldens, toolchain);
   if (closest != nullptr && is_same_system(closest->toolchain, toolchain)) return closest;
-  const auto outdated = std::find_if(goldens.begin(), goldens.end(), [](const Golden& golden) {
-    return golden.level != GoldenLevel::total;
-  });
-  return outdated == goldens.end() ? nullptr : &*outdated;
+  return of_another_level(goldens, GoldenLevel::total);
 }
 
 Baseline baseline_in(const Golden& golden, const ExpandedSuite& suite, const Case& subject) {
-  Baseline baseline{.name = golden.path, .has_old_counts = golden.version < counting_version};
+  Baseline baseline{.name = golden.path, .has_old_counts = golden.has_old_counts()};
   Baseline::File& file = baseline.file.emplace(Baseline::File{golden.toolchain});
   const std::string& name = subject.id.name;
   if (!name.empty() && !golden.totals.contains(name)) return baseline;

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "judge/golden/golden.h"
+#include "judge/golden/file.h"
 #include "model/baseline.h"
 #include "model/suite.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "suite/harness/listings.h"
 
 namespace samegrind {
@@ -62,8 +63,8 @@ Strings Harness::profiler_args(const std::function<bool(const std::string& symbo
   };
   for (const Body& body : bodies) {
     if (!body.needs_symbol.empty() && !has(body.needs_symbol)) continue;
-    std::for_each(body.begins.begin(), body.begins.end(), add);
-    std::for_each(body.ends.begin(), body.ends.end(), add);
+    std::ranges::for_each(body.begins, add);
+    std::ranges::for_each(body.ends, add);
     if (body.pauses) add(*body.pauses);
     if (body.resumes) add(*body.resumes);
   }
@@ -122,15 +123,10 @@ const std::vector<Harness>& harnesses() {
   return all;
 }
 
-Strings harness_names() {
-  Strings names;
-  for (const Harness& harness : harnesses()) names.push_back(harness.name);
-  return names;
-}
+Strings harness_names() { return strings_of(harnesses(), &Harness::name); }
 
 const Harness* harness_named(std::string_view name) {
-  const auto it = std::find_if(harnesses().begin(), harnesses().end(),
-                               [&](const Harness& harness) { return harness.name == name; });
+  const auto it = std::ranges::find(harnesses(), name, &Harness::name);
   return it != harnesses().end() ? &*it : nullptr;
 }
 

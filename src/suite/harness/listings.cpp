@@ -3,17 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
+
+#include "base/lists.h"
 
 namespace samegrind {
 
 namespace {
-
-Strings operator+(Strings words, const Strings& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
 
 /// Empty ones too, since a name may have line breaks.
 Strings lines_of(std::string_view text) {
@@ -44,8 +40,7 @@ std::string regex_for(std::string_view text) { return with_backslashes(text, ".[
 
 /// A command line of a harness that takes its filters as bare words, and refuses an option that
 /// is given twice.
-class FilteredArguments {
- public:
+struct FilteredArguments {
   /// `valued` are the options that take the next word, and `ours` those that we give ourselves.
   FilteredArguments(const Strings& arguments, const Strings& valued, const Strings& ours) {
     for (size_t i = 0; i < arguments.size(); ++i) {
@@ -56,7 +51,7 @@ class FilteredArguments {
       }
       Strings option = {word};
       if (is_among(word, valued) && i + 1 < arguments.size()) option.push_back(arguments[++i]);
-      if (!is_among(word.substr(0, word.find('=')), ours)) options = options + option;
+      if (!is_among(word.substr(0, word.find('=')), ours)) options += option;
     }
   }
 
@@ -101,8 +96,8 @@ Isolation isolate(const std::string& name, const Strings& all, Selects selects,
 
 /// It has no escapes, so any character stands in for a special one.
 std::string googletest_filter(std::string name) {
-  std::replace_if(
-      name.begin(), name.end(), [](char c) { return c == ':' || c == '-' || c == '*'; }, '?');
+  std::ranges::replace_if(
+      name, [](char c) { return c == ':' || c == '-' || c == '*'; }, '?');
   return name;
 }
 
@@ -206,7 +201,7 @@ constexpr const char* no_such_case = "samegrind_has_no_such_case";
 
 Listing list_googletest(const Strings& arguments, const Ask& ask) {
   const Printed answer = ask(arguments + Strings{"--gtest_list_tests"});
-  if (!answer.ending.exited_with(0)) return std::nullopt;
+  if (!answer.succeeded()) return std::nullopt;
   const bool runs_disabled = is_among("--gtest_also_run_disabled_tests", arguments) ||
                              is_among("--gtest_also_run_disabled_tests=1", arguments);
   std::vector<ListedCase> cases;
@@ -214,11 +209,10 @@ Listing list_googletest(const Strings& arguments, const Ask& ask) {
   for (const auto& [name, is_disabled] : googletest_names(answer)) {
     if ((is_disabled && !runs_disabled) || covered.contains(name)) continue;
     std::string filter = "--gtest_filter=" + googletest_filter(name);
-    Strings selected;
-    for (const auto& other : googletest_names(
-             contains(filter, "?") ? ask(arguments + Strings{"--gtest_list_tests", filter})
-                                   : Printed()))
-      selected.push_back(other.first);
+    const Printed matches =
+        contains(filter, "?") ? ask(arguments + Strings{"--gtest_list_tests", filter}) : Printed();
+    const Strings selected =
+        strings_of(googletest_names(matches), [](auto& test) { return test.first; });
     const Isolation alone = isolate(name, selected, googletest_selects, covered);
     for (const std::string& other : alone.excluded)
       filter += (contains(filter.substr(2), "-") ? ":" : "-") + googletest_filter(other);
@@ -232,11 +226,11 @@ Listing list_google_benchmark(const Strings& arguments, const Ask& ask) {
   const Strings listing =
       arguments + Strings{"--benchmark_list_tests=true", "--benchmark_format=console"};
   const Printed answer = ask(listing);
-  if (!answer.ending.exited_with(0)) return std::nullopt;
+  if (!answer.succeeded()) return std::nullopt;
   // Before version 1.8 it takes only seconds, and no time at all means one iteration.
   const Printed counting = ask(listing + Strings{"--benchmark_min_time=1x"});
   const bool counts =
-      counting.ending.exited_with(0) && !contains(counting.errors + counting.output, "\"1x\"");
+      counting.succeeded() && !contains(counting.errors + counting.output, "\"1x\"");
   const Strings once = {counts ? "--benchmark_min_time=1x" : "--benchmark_min_time=0",
                         "--benchmark_repetitions=1", "--benchmark_format=console",
                         "--benchmark_color=false"};
@@ -276,9 +270,9 @@ Listing list_catch2(const Strings& arguments, const Ask& ask) {
   if (answer.ending.kind != Ending::Kind::exited || contains(answer.errors, "Error(s) in input"))
     return std::nullopt;
 
-  if (std::none_of(options.begin(), options.end(),
-                   [](const std::string& word) { return word.starts_with("--rng-seed"); }))
-    options = options + Strings{"--rng-seed", "1"};
+  if (std::ranges::none_of(options,
+                           [](const std::string& word) { return word.starts_with("--rng-seed"); }))
+    options += Strings{"--rng-seed", "1"};
   const Printed nothing = ask(options + how + Strings{no_such_case});
   const auto lines_for = [&](const std::string& filter) {
     return listed_lines(ask(options + how + Strings{filter}), nothing);
@@ -350,7 +344,7 @@ Listing list_libtest(const Strings& arguments, const Ask& ask) {
                                 split("--test-threads --format -q --quiet --list --bench", " "));
   const Strings listing = given.filters + given.options + Strings{"--list", "--format", "terse"};
   const Printed answer = ask(listing);
-  if (!answer.ending.exited_with(0)) return std::nullopt;
+  if (!answer.succeeded()) return std::nullopt;
   const bool runs_ignored =
       is_among("--ignored", given.options) || is_among("--include-ignored", given.options);
   const Strings ignored =
@@ -376,7 +370,7 @@ Listing list_criterion(const Strings& arguments, const Ask& ask) {
   Strings listing = FilteredArguments(arguments, valued, {}).filters + Strings{"--list", "--bench"};
   if (is_among("--exact", arguments)) listing.emplace_back("--exact");
   const Printed answer = ask(listing);
-  if (!answer.ending.exited_with(0)) return std::nullopt;
+  if (!answer.succeeded()) return std::nullopt;
   std::vector<ListedCase> cases;
   const Strings titles = rust_names(answer);
   for (const std::string& title : titles) {
@@ -385,7 +379,7 @@ Listing list_criterion(const Strings& arguments, const Ask& ask) {
     if (filters.size() == 1 && !is_among(title + " #2", titles)) continue;
     for (const std::string& filter : filters) {
       const Strings selected = rust_names(ask({"--list", "--bench", filter}));
-      const auto it = std::find(selected.begin(), selected.end(), title);
+      const auto it = std::ranges::find(selected, title);
       if (it == selected.end()) continue;
       listed.arguments.back() = filter;
       if (selected.size() > 1) listed.position = it - selected.begin() + 1;

@@ -1,9 +1,9 @@
-#include "tools/history/night.h"
-
-#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
+
+#include "base/lists.h"
+#include "tools/history/history.h"
 
 namespace samegrind {
 namespace {
@@ -33,10 +33,8 @@ std::vector<Failure> failures_in(const Findings& findings, const Matrix& matrix)
     if (failure.check.empty())
       failure = {subject, std::string(name_of(finding.check)), function, finding.level,
                  message_of(finding)};
-    Strings& settings = failure.settings;
-    for (const std::string& setting : {finding.reference_setting, finding.setting}) {
-      if (!setting.empty() && !is_among(setting, settings)) settings.push_back(setting);
-    }
+    add_once(failure.settings, finding.reference_setting);
+    add_once(failure.settings, finding.setting);
   }
   std::vector<Failure> failures;
   failures.reserve(known.size());
@@ -45,10 +43,11 @@ std::vector<Failure> failures_in(const Findings& findings, const Matrix& matrix)
 }
 
 struct CellNight {
-  unsigned usable = 0;
   std::set<unsigned> failed_repeats;
   bool differs = false;
+  /// One for each usable run.
   std::vector<uint64_t> own_costs;
+  uint64_t splits = 0;
 };
 
 /// By setting.
@@ -58,10 +57,12 @@ ProgramNight program_night(const ProgramSummary& summary, const Matrix& matrix, 
   ProgramNight night{summary.compiler};
   bool all_usable = true;
   for (const auto& [setting, cell] : cells) {
-    all_usable = all_usable && cell.usable == matrix.repeats;
+    night.splits += cell.splits;
+    all_usable = all_usable && cell.own_costs.size() == matrix.repeats;
     const bool ends_unlike =
         !cell.failed_repeats.empty() && cell.failed_repeats.size() < matrix.repeats;
-    if (ends_unlike || (cell.usable > 1 && summary.level_of(Check::determinism) != Level::off))
+    if (ends_unlike ||
+        (cell.own_costs.size() > 1 && summary.level_of(Check::determinism) != Level::off))
       ++night.cells;
     if (ends_unlike || cell.differs) ++night.flaky_cells;
   }
@@ -95,14 +96,11 @@ Night night_of(const Results& results) {
   night.failures = failures_in(results.report.findings, matrix);
 
   std::map<std::string, CellNights> cells;
-  std::map<std::string, uint64_t> splits;
   for (const Sample& run : matrix.runs) {
     if (run.is_skipped()) continue;
     CellNight& cell = cells[run.label()][run.setting];
-    splits[run.label()] += run.splits;
-    if (!run.is_usable()) continue;
-    ++cell.usable;
-    cell.own_costs.push_back(run.own_instructions);
+    cell.splits += run.splits;
+    if (run.is_usable()) cell.own_costs.push_back(run.own_instructions);
   }
   for (const Finding& finding : results.report.findings) {
     if (!finding.repeat || finding.advisory) continue;
@@ -113,9 +111,8 @@ Night night_of(const Results& results) {
   for (const auto& [name, summary] : results.programs) {
     for (const std::string& measurement : matrix.cases_of_program(name)) {
       const std::string label = case_label(name, measurement);
-      if (!cells.contains(label)) continue;
-      ProgramNight& program = night.programs[label] = program_night(summary, matrix, cells[label]);
-      program.splits = splits[label];
+      if (cells.contains(label))
+        night.programs[label] = program_night(summary, matrix, cells[label]);
     }
   }
   return night;

@@ -1,7 +1,5 @@
 // A failure is fixed only by a night on which it could have shown. Nights that did not run its
 // program or setting, or had its check off or waived, neither end a spell nor begin one.
-#include "tools/history/trends.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,19 +9,15 @@
 #include <utility>
 
 #include "base/keys.h"
+#include "base/lists.h"
 #include "model/case.h"
+#include "tools/history/history.h"
 
 namespace samegrind {
 namespace {
 
 constexpr size_t most_plotted = 90;
 constexpr size_t most_rated = 30;
-
-using FailureKey = std::tuple<std::string, std::string, std::string>;
-
-FailureKey identity_in(const Failure& failure) {
-  return {failure.program, failure.check, failure.function};
-}
 
 /// Whether a night without this failure shows that it is gone.
 bool clears(const Night& night, const Failure& failure) {
@@ -33,8 +27,8 @@ bool clears(const Night& night, const Failure& failure) {
            (other.function == failure.function || other.function.empty() ||
             failure.function.empty());
   };
-  if (!std::all_of(failure.settings.begin(), failure.settings.end(), ran) ||
-      std::any_of(night.failures.begin(), night.failures.end(), casts_doubt))
+  if (!std::ranges::all_of(failure.settings, ran) ||
+      std::ranges::any_of(night.failures, casts_doubt))
     return false;
   const ProgramNight* program = find_value(night.programs, failure.program);
   return failure.program.empty() ||
@@ -71,31 +65,16 @@ void tell_story(const std::map<size_t, const Failure*>& failed, Trends& trends) 
 }
 
 void tell_stories(Trends& trends) {
-  std::map<FailureKey, std::map<size_t, const Failure*>> failed;
+  std::map<Strings, std::map<size_t, const Failure*>> failed;
   for (size_t night = 0; night < trends.nights.size(); ++night) {
     for (const Failure& failure : trends.nights[night].failures) {
-      if (failure.level == Level::error) failed[identity_in(failure)][night] = &failure;
+      if (failure.level == Level::error)
+        failed[{failure.program, failure.check, failure.function}][night] = &failure;
     }
   }
   for (const auto& [key, nights] : failed) tell_story(nights, trends);
-  std::stable_sort(trends.lasting.begin(), trends.lasting.end(),
-                   [](auto& a, auto& b) { return a.since > b.since; });
+  std::ranges::stable_sort(trends.lasting, std::greater(), &FailureStory::since);
 }
-
-/// Remembers each fact's last value, so that a change is seen across nights that lack the fact.
-class ChangeLog {
- public:
-  void see(const std::string& subject, const std::string& fact, const std::string& value,
-           Strings& changes) {
-    if (value.empty()) return;
-    const std::string old = std::exchange(last_[{subject, fact}], value);
-    const std::string line = fmt::format("{}: {} -> {}", fact, old, value);
-    if (!old.empty() && old != value && !is_among(line, changes)) changes.push_back(line);
-  }
-
- private:
-  std::map<std::pair<std::string, std::string>, std::string> last_;
-};
 
 std::string first_setting(const Night& night) {
   return night.settings.empty() ? "" : night.settings[0];
@@ -104,21 +83,28 @@ std::string first_setting(const Night& night) {
 /// Of one program, or of all if there is no name.
 Series series_of(const Trends& trends, const std::optional<std::string>& name) {
   Series series;
-  ChangeLog log;
+  // Each fact's last value, so that a change is seen across nights that lack the fact.
+  std::map<std::pair<std::string, std::string>, std::string> last;
   for (size_t i = 0; i < trends.nights.size(); ++i) {
     const Night& night = trends.nights[i];
     Strings changes;
+    const auto see = [&](const std::string& subject, const std::string& fact,
+                         const std::string& now) {
+      if (now.empty()) return;
+      const std::string old = std::exchange(last[{subject, fact}], now);
+      if (!old.empty() && old != now)
+        add_once(changes, fmt::format("{}: {} -> {}", fact, old, now));
+    };
     std::optional<uint64_t> value;
-    for (const auto& [fact, text] : night.provenance.machine.facts())
-      log.see("", fact, text, changes);
+    for (const auto& [fact, text] : night.provenance.machine.facts()) see("", fact, text);
     if (!name) {
       value = 0;
       for (const auto& [program, found] : night.programs) {
-        log.see(program, "compiler", found.compiler, changes);
+        see(program, "compiler", found.compiler);
         *value += found.splits;
       }
     } else if (const ProgramNight* found = find_value(night.programs, *name)) {
-      log.see(*name, "compiler", found->compiler, changes);
+      see(*name, "compiler", found->compiler);
       // Another first setting's costs would look like a change.
       if (first_setting(night) == first_setting(trends.nights.back())) value = found->own_cost;
     }
@@ -177,8 +163,7 @@ void follow_totals(Trends& trends) {
   const auto size = [](const TotalTrend& trend) {
     return trend.drift ? impact_of(trend.drift->change) : 0;
   };
-  std::stable_sort(trends.totals.begin(), trends.totals.end(),
-                   [&](const TotalTrend& a, const TotalTrend& b) { return size(a) > size(b); });
+  std::ranges::stable_sort(trends.totals, std::greater(), size);
 }
 
 FlakeRate flakes_of(const Trends& trends, const std::string& program) {
@@ -222,8 +207,8 @@ Trends trends_of(std::vector<Night> nights) {
   trends.splits = series_of(trends, std::nullopt);
   for (const auto& [name, night] : trends.nights.back().programs)
     trends.programs.push_back({name, flakes_of(trends, name), series_of(trends, name)});
-  std::stable_sort(trends.programs.begin(), trends.programs.end(),
-                   [](auto& a, auto& b) { return a.flakes.rate() > b.flakes.rate(); });
+  std::ranges::stable_sort(trends.programs,
+                           [](auto& a, auto& b) { return a.flakes.rate() > b.flakes.rate(); });
   return trends;
 }
 

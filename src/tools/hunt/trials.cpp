@@ -13,7 +13,7 @@
 #include "base/process/interrupt.h"
 #include "engine/own_code.h"
 #include "engine/run_check.h"
-#include "judge/checks/contiguity.h"
+#include "judge/checks/checks.h"
 #include "model/function_names.h"
 
 namespace samegrind {

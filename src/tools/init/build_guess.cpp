@@ -1,12 +1,12 @@
-#include "tools/init/build_guess.h"
-
 #include <fmt/format.h>
 
 #include <map>
 
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/process/tool.h"
 #include "base/temporary.h"
+#include "tools/init/starter.h"
 
 namespace samegrind {
 
@@ -63,9 +63,8 @@ std::vector<Strings> guess_build(const std::string& file, CommandRunner& runner)
   for (std::string folder = parent_folder(path); !path.starts_with('/') && folder != ".";
        folder = parent_folder(folder)) {
     if (!is_file("CMakeLists.txt") || !is_file(folder + "/CMakeCache.txt")) continue;
-    Strings configure = {"cmake", "-B", folder};
-    for (const std::string& option : cmake_options(folder, runner)) configure.push_back(option);
-    return {configure, {"cmake", "--build", folder, "--parallel"}};
+    return {Strings{"cmake", "-B", folder} + cmake_options(folder, runner),
+            {"cmake", "--build", folder, "--parallel"}};
   }
   if (is_file("Cargo.toml") && path.starts_with("target/release/"))
     return {{"cargo", "build", "--release"}};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "suite/cpu_features.h"
 
@@ -14,8 +15,7 @@ std::string yaml_scalar(const std::string& text) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '/' || c == '-' || c == '=';
   };
-  if (text.size() > 1 && lower_case(text) != "null" &&
-      std::all_of(text.begin(), text.end(), plain)) {
+  if (text.size() > 1 && lower_case(text) != "null" && std::ranges::all_of(text, plain)) {
     return text;
   }
   std::string quoted = "\"";
@@ -28,10 +28,10 @@ std::string yaml_scalar(const std::string& text) {
 }
 
 std::string yaml_list(const Strings& texts) {
-  Strings words;
-  for (const std::string& text : texts)
-    words.push_back(yaml_scalar(replace_all(text, "${", "$${")));
-  return "[" + join(words, ", ") + "]";
+  const auto word = [](const std::string& text) {
+    return yaml_scalar(replace_all(text, "${", "$${"));
+  };
+  return "[" + join(strings_of(texts, word), ", ") + "]";
 }
 
 std::string gate_lines(const Starter& starter) {
@@ -43,9 +43,8 @@ std::string gate_lines(const Starter& starter) {
               ? "# build: [cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo, cmake --build build]\n"
               : "build:\n";
   for (const Strings& words : starter.build) {
-    const bool is_plain = std::all_of(words.begin(), words.end(), [](const std::string& word) {
-      return word == "." || yaml_scalar(word) == word;
-    });
+    const bool is_plain = std::ranges::all_of(
+        words, [](const std::string& word) { return word == "." || yaml_scalar(word) == word; });
     text += fmt::format("  - {}\n", is_plain ? join(words, " ") : yaml_list(words));
   }
   return text + "\n";
@@ -87,8 +86,7 @@ std::string opening_lines(const Starter& starter) {
             ? ""
             : "    cases: " + starter.cases + "  # each is measured alone, without its set-up\n");
   }
-  Strings excluded;
-  for (const std::string& name : starter.failing_tests) excluded.push_back(literal(name));
+  const Strings excluded = strings_of(starter.failing_tests, literal);
   return fmt::format(
       "discover:  # every test that CTest lists; choose with `names`, `labels` and `exclude`\n    "
       "ctest: {}\n{}",

@@ -1,10 +1,14 @@
-// The suite that `init` writes, for a file in the current folder.
+// The suite that `init` writes, for a file in the current folder, and how it finds what to write.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "base/process/command.h"
+#include "engine/executor.h"
+#include "model/report.h"
 #include "model/suite.h"
 
 namespace samegrind {
@@ -35,5 +39,20 @@ struct Starter {
 };
 
 std::string starter_suite(const Starter& starter);
+
+/// How the project in the current folder seems to build this file; empty if nothing tells.
+std::vector<Strings> guess_build(const std::string& file, CommandRunner& runner);
+
+struct StarterTrials {
+  /// What the user should know of the suite, a sentence each.
+  Strings remarks;
+  /// Of the last run, which records the golden file if it passes.
+  Report report;
+};
+
+/// Runs the program until it is known what its suite needs in order to pass: an exit status, pins,
+/// and the settings that matter. The suite file is written at each step.
+StarterTrials try_starter(Starter& starter, Executor& executor,
+                          const std::function<void(std::string_view)>& progress);
 
 }  // namespace samegrind

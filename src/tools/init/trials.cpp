@@ -1,5 +1,3 @@
-#include "tools/init/trials.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,21 +5,24 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "base/temporary.h"
 #include "judge/gate.h"
 #include "suite/loader.h"
 #include "tools/hunt/hunt.h"
+#include "tools/init/starter.h"
 
 namespace samegrind {
 
 namespace {
 
-constexpr Sources usual_pins = changing_sources;
-
-bool has_error_in(const Report& report, Check check) {
-  return std::any_of(report.findings.begin(), report.findings.end(),
-                     [&](const Finding& f) { return f.check == check && f.level == Level::error; });
+/// Null if the check has none.
+const Finding* first_error(const Report& report, Check check) {
+  const auto it = std::ranges::find_if(report.findings, [&](const Finding& f) {
+    return f.check == check && f.level == Level::error;
+  });
+  return it != report.findings.end() ? &*it : nullptr;
 }
 
 class StarterSearch {
@@ -77,11 +78,10 @@ class StarterSearch {
         return run.is_usable() && run.program == finding.program;
       };
       if (starter_.ctest.empty() ||
-          (!finding.measurement.empty() &&
-           std::any_of(matrix.runs.begin(), matrix.runs.end(), has_run))) {
+          (!finding.measurement.empty() && std::ranges::any_of(matrix.runs, has_run))) {
         starter_.failing_cases.emplace_back(finding.program, finding.measurement);
-      } else if (!is_among(finding.program, starter_.failing_tests)) {
-        starter_.failing_tests.push_back(finding.program);
+      } else {
+        add_once(starter_.failing_tests, finding.program);
       }
     }
     if (!labels.empty())
@@ -91,13 +91,11 @@ class StarterSearch {
 
   /// Each pin hides a kind of flake, so it drops those that the first flaky case does without.
   Sources pins_for_first_flake(const Report& report) {
-    const Finding& flake = *std::find_if(
-        report.findings.begin(), report.findings.end(),
-        [](const Finding& f) { return f.check == Check::determinism && f.level == Level::error; });
+    const Finding& flake = *first_error(report, Check::determinism);
     Selection selection{.programs = {flake.program}};
     if (!flake.measurement.empty()) selection.measurements = {flake.measurement};
-    Sources needed = usual_pins;
-    for (const Source source : usual_pins.list()) {
+    Sources needed = changing_sources;
+    for (const Source source : changing_sources.list()) {
       Starter trial = starter_;
       trial.pins = needed - Sources{source};
       if (trial.pins.empty()) break;
@@ -113,11 +111,11 @@ class StarterSearch {
     Starter trial = starter_;
     trial.pins = pins_for_first_flake(report);
     Report pinned = run(trial, 2);
-    if (trial.pins != usual_pins && !flaky_in(pinned).empty()) {
-      trial.pins = usual_pins;
+    if (trial.pins != changing_sources && !flaky_in(pinned).empty()) {
+      trial.pins = changing_sources;
       pinned = run(trial, 2);
     }
-    if (!has_error_in(pinned, Check::run) && flaky_in(pinned).size() < flaky.size()) {
+    if (first_error(pinned, Check::run) == nullptr && flaky_in(pinned).size() < flaky.size()) {
       remarks_.push_back(fmt::format("The suite pins {}, since these are flaky: {}.",
                                      list_of(trial.pins.names()), list_of(flaky, 5)));
       starter_ = trial;
@@ -167,8 +165,7 @@ class StarterSearch {
     // The shell's own statuses say that a command could not be run, or was killed.
     constexpr int first_of_the_shell = 126;
     if (code == 0 || code >= first_of_the_shell ||
-        !std::all_of(runs.begin(), runs.end(),
-                     [&](const Sample& run) { return run.ending.exited_with(code); }))
+        !std::ranges::all_of(runs, [&](const Sample& run) { return run.ending.exited_with(code); }))
       return false;
     Starter trial = starter_;
     trial.exit_code = code;
@@ -186,7 +183,7 @@ class StarterSearch {
     HuntPlan plan{.out = scratch_.path() + "/hunt",
                   .progress = progress_,
                   .finish = [](HuntReport&) { return "{}\n"; }};
-    plan.focus.sources = usual_pins;
+    plan.focus.sources = changing_sources;
     if (repeats_agree) plan.runs = 16;
     Sources found;
     for (const ProgramHunt& hunt : hunt_suite(suite_for(starter_), plan, executor_).programs) {
@@ -203,11 +200,10 @@ class StarterSearch {
     std::vector<Starter> trials(4, starter_);
     trials[0].pins = trials[2].pins = hunted_sources(repeats_agree);
     if (repeats_agree && trials[0].pins.empty()) return;
-    trials[1].pins = trials[3].pins = usual_pins;
+    trials[1].pins = trials[3].pins = changing_sources;
     trials[2].compare_output = trials[3].compare_output = false;
-    const auto cure = std::find_if(trials.begin(), trials.end(), [&](const Starter& trial) {
-      return run(trial, 4).verdict() == Verdict::pass;
-    });
+    const auto cure = std::ranges::find_if(
+        trials, [&](const Starter& trial) { return run(trial, 4).verdict() == Verdict::pass; });
     if (cure == trials.end()) {
       starter_.stays_flaky = !repeats_agree;
       if (!repeats_agree)
@@ -247,10 +243,9 @@ class StarterSearch {
       const auto fails = [&](const Finding& f) {
         return f.level == Level::error && f.setting == setting.name;
       };
-      if (std::any_of(report.findings.begin(), report.findings.end(), fails)) {
+      if (std::ranges::any_of(report.findings, fails)) {
         unlike.push_back(setting.name);
-      } else if (!setting.cpu.empty() ||
-                 std::none_of(chosen.begin(), chosen.end(), [&](uint64_t known) {
+      } else if (!setting.cpu.empty() || std::ranges::none_of(chosen, [&](uint64_t known) {
                    return slight.allows({known, total});
                  })) {
         chosen.push_back(total);

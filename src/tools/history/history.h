@@ -1,4 +1,5 @@
-// What the history keeps of each night, and what a series of them shows.
+// What the history keeps of each night, and what a series of them shows. It lives in SQLite;
+// docs/reference/nightly.md describes the tables.
 #pragma once
 
 #include <map>
@@ -6,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/digest.h"
 #include "model/results.h"
 #include "model/total.h"
 
@@ -93,7 +95,7 @@ struct Drift {
   Change change;
 };
 
-/// One metric of one unit of work, under the first setting.
+/// One metric of one case, under the first setting.
 struct TotalTrend {
   std::string program;
   std::string name;
@@ -118,5 +120,24 @@ struct Trends {
   size_t first_plotted = 0;
   size_t rated_nights = 0;
 };
+
+/// What the history keeps of complete results.
+Night night_of(const Results& results);
+
+struct NightKey {
+  /// Stand for the runs, and for what was made of them.
+  Digest runs;
+  Digest content;
+};
+
+/// Adds the night in one transaction. If its runs are on record, it takes their night's place, or
+/// with the same content changes nothing. Gives what the nights up to it show.
+Trends record_night(const std::string& path, const NightKey& key, const Night& night);
+
+/// The oldest night comes first, and tonight last.
+Trends trends_of(std::vector<Night> nights);
+
+/// With Wilson's 95% interval, which also holds for few trials and for none that failed.
+FlakeRate flake_rate(uint64_t flaky, uint64_t cells);
 
 }  // namespace samegrind
