@@ -5,16 +5,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <set>
 #include <span>
 
 #include "base/files.h"
 #include "base/phrases.h"
 #include "engine/own_code.h"
+#include "engine/run_check.h"
 #include "judge/checks/checks.h"
 #include "judge/checks/waivers.h"
 #include "judge/coverage.h"
 #include "judge/difference/runs.h"
+#include "judge/golden/snapshot.h"
+#include "model/report.h"
 #include "model/sameness.h"
 #include "runs/provenance.h"
 #include "runs/retention.h"
@@ -31,7 +35,7 @@ Findings check_own_code(const Case& subject, const OwnCode& own) {
     const auto matches = [&](const std::string& object) {
       return own_entry_matches(entry, object);
     };
-    if (std::any_of(own.objects.begin(), own.objects.end(), matches)) continue;
+    if (std::ranges::any_of(own.objects, matches)) continue;
     messages.push_back(
         fmt::format("{} in `own` matches no object that ran.", in_quotes(shown_path(entry))));
   }
@@ -115,7 +119,7 @@ void judge_golden(const Plan& plan, const GoldenJudge& gate, const CaseRuns& run
                                        plan.spans_shards(runs.subject), needless_among(runs.all)});
     // What groups say alike stands once.
     std::erase_if(golden.findings, [&](const Finding& finding) {
-      return std::any_of(verdict.golden.begin(), verdict.golden.end(), [&](const Finding& known) {
+      return std::ranges::any_of(verdict.golden, [&](const Finding& known) {
         return known.message == finding.message && known.setting == finding.setting &&
                known.details == finding.details;
       });
@@ -150,11 +154,10 @@ void judge_case(const Plan& plan, const GoldenJudges& goldens, const CaseRuns& r
   add_notes(verdict.notes, notices_of_runs(runs.all));
   add_notes(verdict.notes, unjudged_of(plan, planned, usable_among(runs.all)));
   const auto has_difference = [](const Findings& cell) {
-    return std::any_of(cell.begin(), cell.end(),
-                       [](const Finding& f) { return f.difference && !f.advisory; });
+    return std::ranges::any_of(cell, [](const Finding& f) { return f.difference && !f.advisory; });
   };
   if (verdict.cells.size() > 1 && planned.policy.is_on(Check::cpu_invariance) &&
-      std::any_of(verdict.cells.begin(), verdict.cells.end(), has_difference))
+      std::ranges::any_of(verdict.cells, has_difference))
     verdict.notes.push_back(note(
         "functions that differ between repeats are not compared across settings; a `pin` can make "
         "them repeatable"));
@@ -166,10 +169,9 @@ void judge_case(const Plan& plan, const GoldenJudges& goldens, const CaseRuns& r
     if (!plan.spans_shards(runs.subject))
       verdict.cpu_paths = cpu_paths_of(usable_among(runs.all), verdict.facts.variants);
   }
-  const bool is_skipped = std::all_of(runs.all.begin(), runs.all.end(), [](const Sample& run) {
-    return run.is_skipped() || run.is_left_out();
-  });
-  // judge/total_files.h has the other level.
+  const bool is_skipped = std::ranges::all_of(
+      runs.all, [](const Sample& run) { return run.is_skipped() || run.is_left_out(); });
+  // judge/conclusion.h has the other level.
   if (goldens[runs.subject] && planned.program->golden_level() != GoldenLevel::total && !is_skipped)
     judge_golden(plan, *goldens[runs.subject], runs, systems.size() == 1, verdict);
 }
@@ -231,6 +233,47 @@ void drop_unwanted_files(Keep keep, std::span<Sample> runs, const CaseVerdict& v
 
 bool ran_alike(const Program& program, const Sample& a, const Sample& b) {
   return are_same(a, b, sameness_rule(program, Across::settings, {&a, &b}).scope);
+}
+
+void check_single_run(const PlannedCase& planned, const RunFiles& files, Symbolizer& symbolizer,
+                      Sample& run) {
+  const Program& program = *planned.program;
+  if (const std::string need = run.is_optional ? need_of_newer_cpu(program, run, files) : "";
+      !need.empty()) {
+    run.state = SampleState::left_out;
+    run.notices.push_back("it needs a newer processor, since " + need);
+    return;
+  }
+  Findings findings = with_levels(check_run(program, run, files), planned.policy);
+  if (has_error(findings)) run.state = SampleState::failed;
+  Findings attribution;
+  for (size_t i = 0; run.is_usable() && i < files.profiles.size(); ++i) {
+    for (Finding& split :
+         check_contiguity(files.profiles[i], filter_of(run.own), symbolizer.locator(false))) {
+      ++run.splits;
+      split.profile = run.profiles[i];
+      findings.push_back(std::move(split));
+    }
+    if (!planned.policy.is_on(Check::attribution)) continue;
+    for (Finding& wrong : check_attribution(files.profiles[i], files.written[i], run.own,
+                                            program.markers_required, symbolizer)) {
+      wrong.profile = file_name(run.profiles[i]);
+      attribution.push_back(std::move(wrong));
+    }
+  }
+  if (run.is_usable() && files.lacks_library_lines && planned.policy.is_on(Check::attribution))
+    run.notices.emplace_back(unchecked_library_lines);
+  for (Finding& finding : findings) {
+    finding.setting = run.setting;
+    finding.repeat = run.repeat;
+  }
+  run.findings = with_levels(std::move(findings), planned.policy);
+  if (!attribution.empty())
+    run.attribution =
+        std::make_shared<const Findings>(with_levels(std::move(attribution), planned.policy));
+  if (run.is_usable() && planned.golden)
+    run.golden =
+        std::make_shared<const GoldenSample>(golden_sample_of(program, run, files, symbolizer));
 }
 
 }  // namespace samegrind

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "engine/collect.h"
+#include "engine/symbolizer.h"
 #include "judge/golden/golden_judge.h"
 #include "judge/shard_runs.h"
 #include "runs/plan.h"
@@ -43,5 +45,10 @@ void drop_unwanted_files(Keep keep, std::span<Sample> runs, const CaseVerdict& v
 
 /// Whether two settings' runs agree, as `cpu-invariance` compares them.
 bool ran_alike(const Program& program, const Sample& a, const Sample& b);
+
+/// The checks of a single run, while its files are in memory. A run with an error in `run` or
+/// `format` is no longer usable after this.
+void check_single_run(const PlannedCase& planned, const RunFiles& files, Symbolizer& symbolizer,
+                      Sample& run);
 
 }  // namespace samegrind

@@ -13,9 +13,9 @@
 #include "judge/case_judge.h"
 #include "judge/checks/checks.h"
 #include "judge/checks/waivers.h"
-#include "judge/cpu_notices.h"
+#include "judge/coverage.h"
 #include "runs/provenance.h"
-#include "runs/results/measured_sources.h"
+#include "runs/results/sources.h"
 #include "runs/results/summary.h"
 
 namespace samegrind {
@@ -42,10 +42,10 @@ void add_case(const Plan& plan, size_t index, JudgedMatrix& judged, Results& res
   const std::span<Sample> runs = judged.runs_of(plan, index);
 
   // A program that fails only at times may have met another run's files.
-  const bool any_passed = std::any_of(runs.begin(), runs.end(), [](const Sample& run) {
-    return run.is_usable() &&
-           std::none_of(run.findings.begin(), run.findings.end(),
-                        [](const Finding& finding) { return finding.check == Check::run; });
+  const bool any_passed = std::ranges::any_of(runs, [](const Sample& run) {
+    return run.is_usable() && std::ranges::none_of(run.findings, [](const Finding& finding) {
+             return finding.check == Check::run;
+           });
   });
   if (plan.spans_shards(index))
     verdict.notes.push_back(
@@ -89,7 +89,7 @@ void add_case(const Plan& plan, size_t index, JudgedMatrix& judged, Results& res
 
   const std::vector<Levels>& layers = planned.policy.layers;
   report.matrix->shows_profiler |=
-      planned.policy.strict || std::any_of(layers.begin(), layers.end(), names_profiler_check);
+      planned.policy.strict || std::ranges::any_of(layers, names_profiler_check);
 
   ProgramSummary& summary = results.programs[program.name];
   if (summary.compiler.empty()) summary.compiler = verdict.facts.compiler;
@@ -157,7 +157,7 @@ void check_measurement_patterns(const Plan& plan, const Selection& selection, Re
       const auto is_named = [&](const std::string& name) {
         return program.is_named(entry.first, name);
       };
-      if (std::any_of(known.mapped().begin(), known.mapped().end(), is_named)) continue;
+      if (std::ranges::any_of(known.mapped(), is_named)) continue;
       const std::string nearest = suggestion(entry.first, known.mapped());
       append(report.findings,
              with_levels(
@@ -230,8 +230,8 @@ void require_usable_runs(const Plan& plan, Report& report) {
 /// A new program passes beside others that were compared, but not alone.
 void require_comparison(const Plan& plan, Report& report) {
   const std::vector<Total>& totals = report.matrix->totals;
-  if (std::any_of(totals.begin(), totals.end(),
-                  [](const Total& t) { return !t.limits.empty() && !t.baseline.empty(); }))
+  if (std::ranges::any_of(totals,
+                          [](const Total& t) { return !t.limits.empty() && !t.baseline.empty(); }))
     return;
   for (const PlannedCase& planned : plan.cases()) {
     for (Finding& finding : report.findings) {

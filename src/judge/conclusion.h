@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "model/results.h"
+#include "judge/golden/golden_judge.h"
+#include "model/report.h"
 #include "runs/plan.h"
 #include "runs/results/journal.h"
 
@@ -40,5 +41,21 @@ using JsonRenderer = std::function<std::string(const Report&)>;
 Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged,
                  const ResultsFolder& folder, const JsonRenderer& json_of,
                  const Selection& later = {}, const std::function<void(Results&)>& adjust = {});
+
+// Golden files of the level `total`. All the cases of a program share one, so it is recorded, or
+// proposed, once they have all been judged.
+
+/// One judge for each planned case with a golden check. `files_of` is asked once for each file's
+/// first case.
+GoldenJudges golden_judges(const ExpandedSuite& suite, const std::vector<PlannedCase>& cases,
+                           bool update, const std::function<GoldenFiles(size_t subject)>& files_of);
+
+/// What comes of each file is added to the verdict of its first case in this shard.
+void judge_total_files(const Plan& plan, const GoldenJudges& goldens, JudgedMatrix& judged);
+
+/// Gives what one run of the whole plan would have, and stores it in `out`. It needs neither the
+/// suite nor its programs. Of `asked`, the levels and `strict` count.
+Results merge_shards(const Strings& folders, const std::string& out, const Selection& asked,
+                     const JsonRenderer& json_of);
 
 }  // namespace samegrind

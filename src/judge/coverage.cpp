@@ -6,8 +6,11 @@
 #include <set>
 
 #include "base/files.h"
+#include "base/keys.h"
 #include "base/phrases.h"
 #include "engine/own_code.h"
+#include "judge/checks/regression.h"
+#include "symbols/demangle.h"
 
 namespace samegrind {
 namespace {
@@ -54,7 +57,7 @@ std::string on_threads(const PlannedCase& planned, const Samples& runs) {
              run->digests.own_costs != runs[0]->digests.own_costs;
     };
     return planned.policy.is_on(Check::cpu_invariance) && !program.dispatches &&
-                   std::any_of(runs.begin(), runs.end(), differs)
+                   std::ranges::any_of(runs, differs)
                ? "other code in libc shifts the pinned schedule, so own costs differ between "
                  "settings and were not "
                  "compared; `threads: cost` compares them"
@@ -68,6 +71,28 @@ std::string on_threads(const PlannedCase& planned, const Samples& runs) {
                      program.pins.has(Source::thread_schedule)
                          ? ""
                          : "; `pin: [thread-schedule]` makes all counts exact");
+}
+
+/// A pattern may match any number of functions that were never out of line. But one that was
+/// measured, and is inlined now, could grow unseen.
+Findings inlined_since(const Baseline& baseline, const Case& subject, const Strings& present) {
+  const Program& program = *subject.program;
+  Findings findings;
+  for (const std::string& region : value_or_empty(baseline.listed, program.name)) {
+    if (is_among(region, present) || (!is_among(region, subject.inlined_away) &&
+                                      !is_among(unqualified_name(region), subject.inlined_away)))
+      continue;
+    findings.push_back(
+        {.check = Check::regression,
+         .fault = Fault::suite,
+         .message = fmt::format(
+             "The region {} was inlined away since {}, so its work is no longer measured.",
+             in_quotes(region), baseline.name),
+         .advice = "Mark it noinline, or make `region` name a function that calls it instead.",
+         .program = program.name});
+    findings.back().measurement = region;
+  }
+  return findings;
 }
 
 }  // namespace
@@ -118,9 +143,8 @@ Strings unjudged_of(const Plan& plan, const PlannedCase& planned, const Samples&
           "a static executable contains libc, so its costs are not compared across settings");
   }
   const std::vector<Setting>& settings = plan.expanded().settings;
-  if (std::any_of(runs.begin(), runs.end(), std::mem_fn(&Sample::asks_cpu)) &&
-      std::all_of(settings.begin(), settings.end(),
-                  [](const Setting& setting) { return setting.cpu.empty(); })) {
+  if (std::ranges::any_of(runs, &Sample::asks_cpu) &&
+      std::ranges::all_of(settings, [](const Setting& setting) { return setting.cpu.empty(); })) {
     notices.emplace_back(
         "it asks the processor what it can do, but only one of its paths ran, as `hwcaps` steers "
         "only glibc; "
@@ -151,6 +175,22 @@ Strings unjudged_objects_of(const Suite& suite, const Program& program, const Sa
       "cpu-invariance take {} for a system library",
       list_of(names, 5), names.size() == 1 ? "lies" : "lie", names.size() == 1 ? "it" : "them",
       names.size() == 1 ? "it" : "each")};
+}
+
+Findings gone_since(const Baseline& baseline, const ExpandedSuite& suite,
+                    const std::map<std::string, Strings>& present, const Selection& selection) {
+  Findings findings;
+  for (const auto& [program, names] : baseline.listed) {
+    const std::string gone = present.contains(program)
+                                 ? on_gone_measurements(baseline.name, names, present.at(program))
+                                 : "the baseline has this program, but the suite no longer does";
+    if (!gone.empty()) findings.push_back(note(gone, program));
+  }
+  for (const Case& subject : suite.cases) {
+    if (!subject.inlined_away.empty() && selection.measurements.empty())
+      append(findings, inlined_since(baseline, subject, present.at(subject.program->name)));
+  }
+  return findings;
 }
 
 }  // namespace samegrind

@@ -12,13 +12,13 @@
 #include "base/phrases.h"
 #include "base/process/interrupt.h"
 #include "engine/settings.h"
+#include "judge/case_judge.h"
 #include "judge/checks/checks.h"
+#include "judge/conclusion.h"
+#include "judge/coverage.h"
 #include "judge/golden/folder.h"
-#include "judge/gone.h"
 #include "judge/matrix_judge.h"
-#include "judge/run_checks.h"
-#include "judge/total_files.h"
-#include "runs/cases/expansion.h"
+#include "runs/cases/cases.h"
 #include "runs/optional_runs.h"
 #include "runs/provenance.h"
 #include "suite/cpu_features.h"
@@ -66,7 +66,7 @@ const Policy& setting_policy(const Plan& plan) {
   const auto laxer = [](const PlannedCase& a, const PlannedCase& b) {
     return a.policy.level_of(Check::setting) < b.policy.level_of(Check::setting);
   };
-  return std::max_element(plan.cases().begin(), plan.cases().end(), laxer)->policy;
+  return std::ranges::max_element(plan.cases(), laxer)->policy;
 }
 
 SettingsRecord judge_settings(const Plan& plan, SettingVerifier& verifier) {

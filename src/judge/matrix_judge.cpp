@@ -4,7 +4,7 @@
 #include <span>
 
 #include "judge/checks/regression.h"
-#include "judge/machine_facts.h"
+#include "judge/shard_runs.h"
 #include "runs/identity.h"
 
 namespace samegrind {

@@ -1,5 +1,3 @@
-#include "judge/merge.h"
-
 #include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
@@ -14,10 +12,10 @@
 #include "base/keys.h"
 #include "base/phrases.h"
 #include "judge/case_judge.h"
-#include "judge/total_files.h"
+#include "judge/conclusion.h"
 #include "runs/results/breakdowns.h"
-#include "runs/results/measured_sources.h"
 #include "runs/results/shards.h"
+#include "runs/results/sources.h"
 #include "runs/retention.h"
 
 namespace samegrind {
@@ -121,7 +119,7 @@ TotalsVerdict joined_totals(const GatheredCase& gathered) {
     all.totals.insert(all.totals.end(), part.totals.begin(), part.totals.end());
     for (const Finding& finding : part.findings) {
       const auto same = [&](const Finding& known) { return known.message == finding.message; };
-      if (!finding.setting.empty() || std::none_of(all.findings.begin(), all.findings.end(), same))
+      if (!finding.setting.empty() || std::ranges::none_of(all.findings, same))
         all.findings.push_back(finding);
     }
   }

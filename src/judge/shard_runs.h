@@ -6,8 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "engine/symbolizer.h"
+#include "engine/valgrind/probe.h"
 #include "model/sample.h"
 #include "model/toolchain.h"
+#include "runs/plan.h"
 #include "runs/results/journal.h"
 
 namespace samegrind {
@@ -42,5 +45,14 @@ Toolchain system_toolchain_of(const ShardRuns& shard);
 std::vector<ToolchainGroup> group_by_toolchain(
     const std::vector<ShardRuns>& shards,
     const std::function<Toolchain(const ShardRuns&)>& toolchain_of);
+
+// What `merge` cannot find out for itself, since it needs the binaries of this machine.
+
+/// `runs` are the usable ones. `cpu` is the baseline's probe, if a golden file needs it.
+CaseFacts facts_of(const ExpandedSuite& suite, const PlannedCase& planned, const Samples& runs,
+                   const Profiler& profiler, const Probe* cpu, Symbolizer& symbolizer);
+
+/// All that `merge` could ask DWARF to explain a difference between these runs and others.
+AddressPlaces places_of(const Samples& runs, Symbolizer& symbolizer);
 
 }  // namespace samegrind

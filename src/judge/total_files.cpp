@@ -1,8 +1,7 @@
-#include "judge/total_files.h"
-
 #include <algorithm>
 
 #include "judge/case_judge.h"
+#include "judge/conclusion.h"
 
 namespace samegrind {
 
@@ -23,8 +22,8 @@ void judge_total_file(const Plan& plan, const GoldenJudge& gate, size_t first, s
     if (plan.cells_of(i) == 0) continue;
     const std::span<const Sample> runs = judged.runs_of(plan, i);
     // It was interrupted.
-    if (std::any_of(runs.begin(), runs.end(),
-                    [](const Sample& run) { return run.state == SampleState::not_made; }))
+    if (std::ranges::any_of(runs,
+                            [](const Sample& run) { return run.state == SampleState::not_made; }))
       return;
     if (!first_here) first_here = i;
     Findings found =
@@ -35,7 +34,7 @@ void judge_total_file(const Plan& plan, const GoldenJudge& gate, size_t first, s
     };
     const Samples good = usable_among(runs);
     if (runs[0].is_skipped() || (!runs[0].case_id.name.empty() && good.empty() &&
-                                 std::none_of(found.begin(), found.end(), is_failed_run)))
+                                 std::ranges::none_of(found, is_failed_run)))
       continue;
     all_usable = all_usable && are_all_usable(runs);
     needless.merge(needless_among(runs));

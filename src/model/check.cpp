@@ -69,7 +69,7 @@ bool is_named_by(Check check, std::string_view name) {
 bool judges_profiler(Check check) { return info(check).group == "profiler"; }
 
 bool names_profiler_check(const Levels& levels) {
-  return std::any_of(known_checks.begin(), known_checks.end(), [&](const CheckInfo& check) {
+  return std::ranges::any_of(known_checks, [&](const CheckInfo& check) {
     return check.group == "profiler" &&
            (levels.contains(check.name) || levels.contains(check.group)) &&
            chosen_level({levels}, check) != Level::off;

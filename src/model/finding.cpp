@@ -17,7 +17,7 @@ void Finding::explain(Difference found) {
   const auto is_doubtful = [](const FunctionDifference& one) {
     return !one.is_origin() || one.may_follow;
   };
-  if (std::all_of(difference->functions.begin(), difference->functions.end(), is_doubtful)) {
+  if (std::ranges::all_of(difference->functions, is_doubtful)) {
     advisory = true;
     advice =
         "Another function of this cell allocates differently, and that alone can cause this. "
@@ -107,8 +107,8 @@ void append(Findings& to, Findings more) {
 }
 
 bool has_error(const Findings& findings) {
-  return std::any_of(findings.begin(), findings.end(),
-                     [](const Finding& finding) { return finding.level == Level::error; });
+  return std::ranges::any_of(findings,
+                             [](const Finding& finding) { return finding.level == Level::error; });
 }
 
 }  // namespace samegrind

@@ -51,8 +51,8 @@ constexpr auto event_families = std::to_array<EventFamily>({
 });
 
 const MetricInfo* metric_info(std::string_view metric) {
-  const auto* found = std::find_if(known_metrics.begin(), known_metrics.end(),
-                                   [&](const MetricInfo& info) { return info.name == metric; });
+  const auto* found = std::ranges::find_if(
+      known_metrics, [&](const MetricInfo& info) { return info.name == metric; });
   return found != known_metrics.end() ? found : nullptr;
 }
 

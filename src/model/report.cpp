@@ -1,8 +1,11 @@
 #include "model/report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
+#include "base/error.h"
 #include "base/keys.h"
 
 namespace samegrind {
@@ -22,8 +25,8 @@ Verdict Report::verdict() const {
 }
 
 size_t Report::count(Level level) const {
-  return static_cast<size_t>(std::count_if(findings.begin(), findings.end(),
-                                           [&](const Finding& f) { return f.level == level; }));
+  return static_cast<size_t>(
+      std::ranges::count_if(findings, [&](const Finding& f) { return f.level == level; }));
 }
 
 uint64_t Report::split_functions() const {
@@ -59,6 +62,33 @@ size_t Matrix::runs_in_cell(const std::string& program, const std::string& setti
   const auto* missing = find_value(left_out, program);
   return repeats * (names != nullptr ? names->size() : 1) -
          (missing != nullptr ? value_or_empty(*missing, setting) : 0);
+}
+
+void change_levels(const Levels& asked, bool strict, Results& results) {
+  const auto changed = [&](Check check, Level stored) {
+    const Levels before = {
+        {std::string(name_of(check)), stored == Level::waived ? Level::warning : stored}};
+    return Policy{{asked, before}, strict}.level_of(check);
+  };
+  for (auto& [name, program] : results.programs) {
+    for (const Check check : all_checks()) {
+      const Level level = changed(check, program.level_of(check));
+      if (program.level_of(check) != Level::off) {
+        program.levels[std::string(name_of(check))] = level;
+      } else if (level != Level::off && asked.contains(name_of(check))) {
+        throw input_error(
+            fmt::format("--check: {} was not checked when {} ran", name_of(check), name));
+      }
+    }
+  }
+  if (asked.empty() && !strict) return;
+  if (results.report.matrix && (strict || names_profiler_check(asked)))
+    results.report.matrix->shows_profiler = true;
+  for (Finding& finding : results.report.findings) {
+    const bool was_strict = finding.advisory && finding.level == Level::error;
+    decide_level(finding, changed(finding.check, finding.level), strict || was_strict);
+  }
+  std::erase_if(results.report.findings, [](const Finding& f) { return f.level == Level::off; });
 }
 
 }  // namespace samegrind

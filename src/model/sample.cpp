@@ -22,16 +22,14 @@ Samples usable_among(std::span<const Sample> runs) {
 }
 
 bool are_all_usable(std::span<const Sample> runs) {
-  return std::all_of(runs.begin(), runs.end(),
-                     [](const Sample& run) { return run.is_usable() || run.is_left_out(); });
+  return std::ranges::all_of(
+      runs, [](const Sample& run) { return run.is_usable() || run.is_left_out(); });
 }
 
-bool any_threaded(const Samples& runs) {
-  return std::any_of(runs.begin(), runs.end(), std::mem_fn(&Sample::threaded));
-}
+bool any_threaded(const Samples& runs) { return std::ranges::any_of(runs, &Sample::threaded); }
 
 bool any_free_threads(const Samples& runs) {
-  return std::any_of(runs.begin(), runs.end(), std::mem_fn(&Sample::has_free_threads));
+  return std::ranges::any_of(runs, &Sample::has_free_threads);
 }
 
 OwnCode own_code_of(const Samples& runs) {
@@ -50,8 +48,8 @@ std::vector<Samples> by_setting(const Samples& runs) {
 }
 
 const MeasuredCost* CellTotals::cost_of(std::string_view name) const {
-  const auto it = std::find_if(costs.begin(), costs.end(),
-                               [&](const MeasuredCost& cost) { return cost.name == name; });
+  const auto it =
+      std::ranges::find_if(costs, [&](const MeasuredCost& cost) { return cost.name == name; });
   return it != costs.end() ? &*it : nullptr;
 }
 
@@ -61,7 +59,7 @@ Range MeasuredCost::range_of(const std::string& metric) const {
 }
 
 uint64_t median_of(std::vector<uint64_t> values) {
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   return values.at((values.size() - 1) / 2);
 }
 
@@ -83,7 +81,7 @@ CellTotals totals_of(const Samples& runs, size_t rank) {
     for (const auto& [metric, first] : std::exchange(cost.metrics, {})) {
       auto& values = all[{cost.name, metric}];
       if (values.size() < runs.size()) continue;
-      std::sort(values.begin(), values.end());
+      std::ranges::sort(values);
       const auto& [median, breakdown] = values[(values.size() - 1) / 2];
       cost.metrics[metric] = median;
       if (metric == instructions_metric) cost.breakdown = breakdown;

@@ -49,8 +49,8 @@ Toolchain::Facts Toolchain::facts() const {
 }
 
 void Toolchain::set_fact(const std::string& name, const std::string& value) {
-  const auto* plain = std::find_if(plain_facts.begin(), plain_facts.end(),
-                                   [&](const PlainFact& fact) { return fact.name == name; });
+  const auto* plain =
+      std::ranges::find_if(plain_facts, [&](const PlainFact& fact) { return fact.name == name; });
   if (plain != plain_facts.end()) {
     this->*plain->member = value;
   } else if (name == compiler_fact) {

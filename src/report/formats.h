@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "runs/results/workspace.h"
+#include "runs/results/sources.h"
 #include "tools/history/history.h"
 
 namespace samegrind {

@@ -14,7 +14,7 @@
 #include "base/phrases.h"
 #include "report/difference_text.h"
 #include "report/page.h"
-#include "runs/results/workspace.h"
+#include "runs/results/sources.h"
 
 namespace samegrind {
 namespace {

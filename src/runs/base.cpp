@@ -40,7 +40,7 @@ void require_programs_inside(const Plan& plan, const std::string& repository) {
       return is_inside(path) && is_executable(path);
     };
     if (planned.limits.empty() || is_machine(owner_of({.object = program.executable})) ||
-        is_inside(program.executable) || std::any_of(named.begin(), named.end(), is_code_inside))
+        is_inside(program.executable) || std::ranges::any_of(named, is_code_inside))
       continue;
     throw input_error(
         fmt::format("--against: {} lies outside the repository, so the base cannot have one of its "

@@ -34,7 +34,7 @@ void Durations::put_longest_first(const std::vector<PlannedRun>& runs,
     const uint64_t* known = find_value(milliseconds_, planned.subject->key());
     lengths.push_back(known != nullptr ? *known : UINT64_MAX);
   }
-  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) {
+  std::ranges::stable_sort(order, [&](size_t a, size_t b) {
     return lengths[runs[a].subject] > lengths[runs[b].subject];
   });
 }

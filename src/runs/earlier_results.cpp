@@ -26,7 +26,7 @@ void add_costs(const Suite& suite, const Program& program, Sample& run,
     return is_file(join_path(run.root, profile));
   };
   if (!run.is_usable() || !run.costs.at(0).metrics.empty() || run.profiles.empty() ||
-      !std::all_of(run.profiles.begin(), run.profiles.end(), is_kept))
+      !std::ranges::all_of(run.profiles, is_kept))
     return;
   const std::vector<Profile> profiles = stored_profiles(run);
   const OwnCode own = own_code_among(objects_in(profiles), "", program.own, is_executable_name);

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "model/baseline.h"
-#include "model/results.h"
+#include "model/report.h"
 #include "model/suite.h"
 
 namespace samegrind {

@@ -63,8 +63,8 @@ std::string processor_identity(const Program& program, const Setting& setting) {
   static const std::string whole = processor_features();
   static const std::string presented = features_that_valgrind_reads();
   const auto has = [&](const char* option) {
-    return std::any_of(program.profiler_args.begin(), program.profiler_args.end(),
-                       [&](const std::string& arg) { return arg.starts_with(option); });
+    return std::ranges::any_of(program.profiler_args,
+                               [&](const std::string& arg) { return arg.starts_with(option); });
   };
   // The simulation takes the sizes that it is not told from the host.
   if ((has("--cache") || has("--simulate")) && !(has("--I1=") && has("--D1=") && has("--LL=")))

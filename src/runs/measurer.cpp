@@ -87,8 +87,7 @@ void Measurer::put_in_order(const std::vector<PlannedRun>& runs, std::vector<siz
         fixtures.try_emplace(subject.program->fixture.get(), fixtures.size()).first->second,
         lane.group, name.empty() ? 0 : lane.runs++};
   }
-  std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return turns[a] < turns[b]; });
+  std::ranges::stable_sort(order, [&](size_t a, size_t b) { return turns[a] < turns[b]; });
 }
 
 /// The pin `file-state`: a run that does not count comes first, so that each that does finds what a

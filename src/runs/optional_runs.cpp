@@ -65,7 +65,7 @@ void OptionalRuns::decide(size_t subject, Wave& wave) {
       state.asks_cpu ? want(subject, setting, wave) : leave_out(setting, "");
       continue;
     }
-    const auto twin = std::find_if(state.made.begin(), state.made.end(), [&](const auto& made) {
+    const auto twin = std::ranges::find_if(state.made, [&](const auto& made) {
       // A setting that fails is to be named, so none hides behind another.
       return made.second.outcomes == state.made.at(0).outcomes &&
              choose_alike(made.first, setting, made.second);
@@ -77,8 +77,7 @@ void OptionalRuns::decide(size_t subject, Wave& wave) {
       leave_out(setting, plan_.settings()[twin->first].name);
     } else if (chosen.empty() && is_covered(subject, setting, {})) {
       leave_out(setting, "");
-    } else if (std::any_of(chosen.begin(), chosen.end(), may_be_twin) ||
-               is_covered(subject, setting, chosen)) {
+    } else if (std::ranges::any_of(chosen, may_be_twin) || is_covered(subject, setting, chosen)) {
       // Other code may call other functions or give other results, which only its runs can show.
       state.undecided.push_back(setting);
     } else {
@@ -90,11 +89,10 @@ void OptionalRuns::decide(size_t subject, Wave& wave) {
 
 bool OptionalRuns::choose_alike(size_t a, size_t b, const Cell& judging_by) const {
   if (probes_[a] == nullptr || !judging_by.selected) return false;
-  return std::all_of(judging_by.selected->begin(), judging_by.selected->end(),
-                     [&](const std::string& choice) {
-                       return value_or_empty(probes_[a]->choices, choice) ==
-                              value_or_empty(probes_[b]->choices, choice);
-                     });
+  return std::ranges::all_of(*judging_by.selected, [&](const std::string& choice) {
+    return value_or_empty(probes_[a]->choices, choice) ==
+           value_or_empty(probes_[b]->choices, choice);
+  });
 }
 
 bool OptionalRuns::is_covered(size_t subject, size_t setting,
@@ -110,8 +108,8 @@ bool OptionalRuns::is_covered(size_t subject, size_t setting,
     others.push_back(other);
     used.insert(cell.selected->begin(), cell.selected->end());
   }
-  return std::all_of(used.begin(), used.end(), [&](const std::string& choice) {
-    return std::any_of(others.begin(), others.end(), [&](size_t other) {
+  return std::ranges::all_of(used, [&](const std::string& choice) {
+    return std::ranges::any_of(others, [&](size_t other) {
       return value_or_empty(probes_[other]->choices, choice) ==
              value_or_empty(probes_[setting]->choices, choice);
     });
@@ -130,8 +128,8 @@ void OptionalRuns::note(const PlannedRun& planned, const Sample& run) {
                         run.digests.output, run.digests.errors});
   // A static executable has a glibc of its own.
   if (!run.is_usable() || !run.selected || run.static_executable ||
-      std::any_of(run.findings.begin(), run.findings.end(),
-                  [](const Finding& finding) { return finding.check == Check::run; }))
+      std::ranges::any_of(run.findings,
+                          [](const Finding& finding) { return finding.check == Check::run; }))
     cell.selected.reset();
   if (cell.selected && run.selected)
     cell.selected->insert(run.selected->begin(), run.selected->end());

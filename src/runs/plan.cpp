@@ -39,17 +39,15 @@ std::vector<size_t> chosen_cases(const ExpandedSuite& suite, const Selection& se
   std::erase_if(indexes, [&](size_t index) {
     const Case& subject = suite.cases[index];
     if (subject.id.name.empty()) return !subject.problem;
-    return std::none_of(selection.measurements.begin(), selection.measurements.end(),
-                        [&](const std::string& pattern) {
-                          return subject.program->is_named(pattern, subject.id.name);
-                        });
+    return std::ranges::none_of(selection.measurements, [&](const std::string& pattern) {
+      return subject.program->is_named(pattern, subject.id.name);
+    });
   });
   for (const std::string& pattern : all_known ? selection.measurements : Strings()) {
     const auto is_it = [&](size_t index) {
       return suite.cases[index].program->is_named(pattern, suite.cases[index].id.name);
     };
-    if (std::none_of(indexes.begin(), indexes.end(), is_it))
-      chosen_names(names, {pattern}, "measurement");
+    if (std::ranges::none_of(indexes, is_it)) chosen_names(names, {pattern}, "measurement");
   }
   return indexes;
 }

@@ -4,7 +4,7 @@
 
 #include "base/process/command.h"
 #include "engine/valgrind/profiler.h"
-#include "model/results.h"
+#include "model/report.h"
 
 namespace samegrind {
 

@@ -32,7 +32,7 @@ void list_files(Sample& run) {
 }
 
 bool has_its_files(const Sample& run) {
-  return std::all_of(run.files.begin(), run.files.end(), [&](const auto& file) {
+  return std::ranges::all_of(run.files, [&](const auto& file) {
     const std::string path = join_path(join_path(run.root, run.folder), file.first);
     return is_file(path) && digest_of_file(path) == file.second;
   });

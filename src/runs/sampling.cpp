@@ -21,7 +21,7 @@ bool have_equal_totals(const Samples& runs) {
   const auto same = [](const MeasuredCost& a, const MeasuredCost& b) {
     return a.name == b.name && a.metrics == b.metrics;
   };
-  return std::all_of(runs.begin(), runs.end(), [&](const Sample* run) {
+  return std::ranges::all_of(runs, [&](const Sample* run) {
     return std::equal(run->costs.begin(), run->costs.end(), runs[0]->costs.begin(),
                       runs[0]->costs.end(), same);
   });
@@ -129,7 +129,7 @@ void SampledCell::hold_against(const CellTotals* other) {
 
 bool SampledCell::needs_further_runs() const {
   return other_side == Sampling::pinned || !have_equal_totals(repeats) ||
-         std::any_of(repeats.begin(), repeats.end(), std::mem_fn(&Sample::needs_pins));
+         std::ranges::any_of(repeats, &Sample::needs_pins);
 }
 
 bool settle_totals(Measurer& measurer, const std::vector<SampledCell*>& cells) {

@@ -31,7 +31,7 @@ std::set<std::string> failing_cases(const JournalContent& journal) {
   }
   for (const auto& [key, record] : journal.cases) {
     const std::vector<Findings>& cells = record.verdict.cells;
-    if (has_error(record.verdict.comparison) || std::any_of(cells.begin(), cells.end(), has_error))
+    if (has_error(record.verdict.comparison) || std::ranges::any_of(cells, has_error))
       keys.insert(key);
   }
   return keys;
@@ -179,9 +179,7 @@ void Store::add(const PlannedRun& run, Sample& sample) {
   sample.key = key_of(run);
   journal().add(sample);
   const auto is_broken = [](const Finding& finding) { return finding.check <= Check::format; };
-  if (!cached_ || !sample.is_usable() ||
-      std::any_of(sample.findings.begin(), sample.findings.end(), is_broken))
-    return;
+  if (!cached_ || !sample.is_usable() || std::ranges::any_of(sample.findings, is_broken)) return;
   Sample costs = plan_.stand_in(run, results_);
   std::tie(costs.state, costs.costs, costs.sampling, costs.needs_pins, costs.repeats_parent,
            costs.loader_cache) =

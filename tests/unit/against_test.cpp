@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "judge/merge.h"
+#include "judge/conclusion.h"
 #include "report/json.h"
 #include "runs/base.h"
 #include "suite/loader.h"

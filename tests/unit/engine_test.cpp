@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-#include "runs/cases/expansion.h"
+#include "runs/cases/cases.h"
 #include "unit/scripted.h"
 
 namespace samegrind {

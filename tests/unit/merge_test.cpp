@@ -1,11 +1,10 @@
-#include "judge/merge.h"
-
 #include <fmt/format.h>
 
 #include <array>
 #include <map>
 #include <random>
 
+#include "judge/conclusion.h"
 #include "report/difference_text.h"
 #include "report/json.h"
 #include "unit/scripted.h"

@@ -1,7 +1,7 @@
 // The `regression` check, on scripted programs.
 #include <fmt/format.h>
 
-#include "judge/merge.h"
+#include "judge/conclusion.h"
 #include "report/difference_text.h"
 #include "report/formats.h"
 #include "report/json.h"

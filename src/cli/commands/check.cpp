@@ -13,7 +13,7 @@
 #include "engine/symbolizer.h"
 #include "judge/checks/checks.h"
 #include "profile/profile_file.h"
-#include "runs/results/measured_sources.h"
+#include "runs/results/sources.h"
 
 namespace samegrind {
 namespace {

@@ -1,7 +1,6 @@
-#include "judge/merge.h"
-
 #include "base/lists.h"
 #include "cli/commands/common.h"
+#include "judge/conclusion.h"
 #include "report/json.h"
 #include "runs/results/results_folder.h"
 

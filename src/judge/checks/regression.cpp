@@ -34,8 +34,7 @@ std::string flag_changes(const ToolchainChange& change) {
   Strings parts;
   for (const auto& [lead, words] : {std::pair("now without ", only_in(change.before, change.after)),
                                     {"now with ", only_in(change.after, change.before)}}) {
-    if (!std::all_of(words.begin(), words.end(),
-                     [](const std::string& word) { return word.starts_with('-'); }))
+    if (!std::ranges::all_of(words, [](const std::string& word) { return word.starts_with('-'); }))
       return "";
     if (!words.empty()) parts.push_back(lead + join(words, " "));
   }
@@ -145,9 +144,7 @@ class RegressionJudge {
   }
 
   void require_sound_runs() {
-    const auto any = [&](bool Sample::*flag) {
-      return std::any_of(in_.runs.begin(), in_.runs.end(), std::mem_fn(flag));
-    };
+    const auto any = [&](bool Sample::*flag) { return std::ranges::any_of(in_.runs, flag); };
     if (any(&Sample::repeats_parent) ||
         (base_ != nullptr && std::ranges::any_of(base_->cells, [](const auto& cell) {
            return cell.second.repeats_parent;

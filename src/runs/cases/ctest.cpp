@@ -1,5 +1,3 @@
-#include "runs/cases/ctest.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,8 +9,8 @@
 #include "engine/executor.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
+#include "runs/cases/cases.h"
 #include "runs/cases/ctest_tests.h"
-#include "runs/cases/native.h"
 #include "suite/programs.h"
 #include "suite/selection.h"
 
@@ -21,9 +19,9 @@ namespace samegrind {
 namespace {
 
 bool any_matches(const Strings& patterns, const Strings& texts) {
-  return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
-    return std::any_of(texts.begin(), texts.end(),
-                       [&](const std::string& text) { return matches_glob(pattern, text); });
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return std::ranges::any_of(
+        texts, [&](const std::string& text) { return matches_glob(pattern, text); });
   });
 }
 

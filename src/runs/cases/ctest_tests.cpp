@@ -11,8 +11,7 @@
 #include "base/phrases.h"
 #include "base/temporary.h"
 #include "engine/valgrind/environment.h"
-#include "runs/cases/ctest.h"
-#include "runs/cases/native.h"
+#include "runs/cases/cases.h"
 
 namespace samegrind {
 
@@ -142,8 +141,9 @@ void unwrap_environment(CtestTest& test) {
 CtestTests fixture_tests(const CtestTest& test, const char* property, const CtestTests& tests) {
   CtestTests found;
   for (const std::string& fixture : test.list("FIXTURES_REQUIRED")) {
-    std::copy_if(tests.begin(), tests.end(), std::back_inserter(found),
-                 [&](const CtestTest* other) { return is_among(fixture, other->list(property)); });
+    std::ranges::copy_if(tests, std::back_inserter(found), [&](const CtestTest* other) {
+      return is_among(fixture, other->list(property));
+    });
   }
   return found;
 }

@@ -1,5 +1,3 @@
-#include "runs/cases/regions.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,7 +15,7 @@
 #include "engine/valgrind/helpers.h"
 #include "engine/valgrind/patterns.h"
 #include "model/function_names.h"
-#include "runs/cases/native.h"
+#include "runs/cases/cases.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 
@@ -65,11 +63,10 @@ class RegionFinder {
   using Pieces = std::set<std::string_view>;
 
   [[nodiscard]] bool is_in_go() const {
-    return std::any_of(run_.own.objects.begin(), run_.own.objects.end(),
-                       [&](const std::string& object) {
-                         const ElfFile* file = symbolizer_.file(object);
-                         return file != nullptr && is_go_program(*file);
-                       });
+    return std::ranges::any_of(run_.own.objects, [&](const std::string& object) {
+      const ElfFile* file = symbolizer_.file(object);
+      return file != nullptr && is_go_program(*file);
+    });
   }
 
   /// Libraries only count if own code has no match: `parse_*` does not mean glibc's parsers.
@@ -120,11 +117,11 @@ class RegionFinder {
     const auto is_its_problem = [&](const Case& region) {
       return region.problem && region.id.name == case_name(pattern);
     };
-    if (std::any_of(cases_.begin(), cases_.end(), is_its_problem)) return;
+    if (std::ranges::any_of(cases_, is_its_problem)) return;
     for (const auto& [function, hosts] : inlined_) {
       Strings outside;
-      std::copy_if(hosts.begin(), hosts.end(), std::back_inserter(outside),
-                   [&](const std::string& host) { return !pieces_.contains(host); });
+      std::ranges::copy_if(hosts, std::back_inserter(outside),
+                           [&](const std::string& host) { return !pieces_.contains(host); });
       if (!names_inlined(pattern, function) || outside.empty()) continue;
       notices_.push_back(
           fmt::format("{} is inlined into {}, and not counted there; mark it noinline", function,
@@ -158,9 +155,8 @@ class RegionFinder {
       if (owner_of({.object = key.object}, run_.own) == Owner::own && !is_unnamed(key.name))
         names.push_back(region_name(key.name.substr(0, key.name.find('(', 1))));
     }
-    const auto in_namespace =
-        std::find_if(names.begin(), names.end(),
-                     [&](const std::string& name) { return name.ends_with("::" + pattern); });
+    const auto in_namespace = std::ranges::find_if(
+        names, [&](const std::string& name) { return name.ends_with("::" + pattern); });
     const std::string nearest =
         suggestion(in_namespace != names.end() ? *in_namespace : pattern, names);
     add_problem(pattern, "matches no function",
@@ -202,8 +198,8 @@ class RegionFinder {
     if (entered.empty()) entered[*pieces.begin()] = 0;
     std::vector<std::pair<std::string_view, uint64_t>> largest_first(entered.begin(),
                                                                      entered.end());
-    std::stable_sort(largest_first.begin(), largest_first.end(),
-                     [](const auto& a, const auto& b) { return a.second > b.second; });
+    std::ranges::stable_sort(largest_first,
+                             [](const auto& a, const auto& b) { return a.second > b.second; });
     Pieces together;
     Pieces apart;
     for (const auto& entry : largest_first) {
@@ -211,7 +207,7 @@ class RegionFinder {
       const auto nests = [&](std::string_view other) {
         return reached_from(piece).contains(other) || reached_from(other).contains(piece);
       };
-      (std::any_of(together.begin(), together.end(), nests) ? apart : together).insert(piece);
+      (std::ranges::any_of(together, nests) ? apart : together).insert(piece);
     }
     add_case(name, together);
     for (const std::string_view piece : apart)
@@ -276,8 +272,7 @@ Cases regions_of(const Suite& suite, const Case& whole, Executor& executor) {
     const Findings failures = check_run(program, measured, files);
     // A run that broke off says nothing of the functions that it did not come to.
     const auto has_problem = [](const Case& region) { return region.problem.has_value(); };
-    if (failures.empty() ||
-        (measured.is_usable() && std::none_of(regions.begin(), regions.end(), has_problem)))
+    if (failures.empty() || (measured.is_usable() && std::ranges::none_of(regions, has_problem)))
       return;
     regions = {whole};
     regions[0].problem = failures[0];

@@ -1,5 +1,3 @@
-#include "runs/cases/tests.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,7 +9,7 @@
 #include "engine/executor.h"
 #include "engine/own_code.h"
 #include "engine/valgrind/patterns.h"
-#include "runs/cases/native.h"
+#include "runs/cases/cases.h"
 #include "symbols/elf_file.h"
 
 namespace samegrind {
@@ -44,8 +42,7 @@ HarnessWord harness_word(const Program& program, Symbolizer& symbolizer) {
       found.index = i;
     for (const Harness& harness : harnesses()) {
       const auto has = [&](const std::string& symbol) { return has_symbol(file, symbol); };
-      if (std::any_of(harness.symbols.begin(), harness.symbols.end(), has))
-        found.harnesses.push_back(&harness);
+      if (std::ranges::any_of(harness.symbols, has)) found.harnesses.push_back(&harness);
     }
     if (!found.harnesses.empty()) found = {i, found.harnesses, file};
   }
@@ -117,7 +114,7 @@ Cases tests_of(const Suite& suite, const Case& whole, Executor& executor) {
   if (harness == nullptr && found.size() != 1) return without_harness(whole, found);
   if (harness == nullptr) harness = found[0];
   // Another harness would take the request for a list for one to run everything.
-  if (!found.empty() && std::find(found.begin(), found.end(), harness) == found.end())
+  if (!found.empty() && std::ranges::find(found, harness) == found.end())
     return with_problem(
         whole,
         fmt::format("The program is built with {}, not with {}.", titles_of(found), harness->title),

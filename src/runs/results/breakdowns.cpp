@@ -106,9 +106,8 @@ std::string store_breakdown(const std::string& results, const Breakdown& breakdo
 }
 
 bool has_breakdowns(const Sample& run) {
-  return std::all_of(run.costs.begin(), run.costs.end(), [&](const MeasuredCost& cost) {
-    return has_breakdown(run.root, cost.breakdown);
-  });
+  return std::ranges::all_of(
+      run.costs, [&](const MeasuredCost& cost) { return has_breakdown(run.root, cost.breakdown); });
 }
 
 std::optional<Breakdown> stored_breakdown(const std::string& results, const std::string& name) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <tuple>
 
-#include "model/results.h"
+#include "model/report.h"
 #include "runs/results/codec.h"
 #include "runs/results/journal.h"
 #include "runs/results/suite_members.h"

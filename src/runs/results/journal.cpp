@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "runs/results/records.h"
-#include "runs/results/secret_paths.h"
 
 namespace samegrind {
 namespace {
@@ -31,6 +30,41 @@ template <typename Part>
 std::shared_ptr<const Part> recall(const char* kind, const codec::Value& run,
                                    const Parts<Part>& known) {
   return run.contains(kind) ? known.at(codec::decode_digest(run.at(kind))) : nullptr;
+}
+
+// The files that a run used are stored by path, and a path can hold one of the suite's secrets: a
+// program may try a variable's value as the name of a file. Such a value is stored as its digest,
+// which only a command that is given the same value can turn back.
+constexpr const char* concealed_mark = "\x01";
+
+std::string stand_in_for(const std::string& secret) {
+  return concealed_mark + to_hex(digest_of(secret), 32);
+}
+
+FileDigests conceal_secrets(const FileDigests& files, const Variables& secrets) {
+  FileDigests concealed;
+  for (std::pair<std::string, Digest> file : files) {
+    for (const auto& [name, value] : secrets) {
+      if (value.size() >= shortest_secret)
+        file.first = replace_all(file.first, value, stand_in_for(value));
+    }
+    concealed.insert(std::move(file));
+  }
+  return concealed;
+}
+
+/// A path that stays concealed gets a state that no file has.
+FileDigests reveal_secrets(const FileDigests& files, const Variables& secrets) {
+  FileDigests revealed;
+  for (std::pair<std::string, Digest> file : files) {
+    for (const auto& [name, value] : secrets)
+      file.first = replace_all(file.first, stand_in_for(value), value);
+    // No file has such a path, which must not pass for the absence of the real one.
+    if (contains(file.first, concealed_mark) && file.second == Digest{})
+      file.second = digest_of("concealed");
+    revealed.insert(std::move(file));
+  }
+  return revealed;
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "model/function_names.h"
-#include "model/results.h"
+#include "model/report.h"
 #include "model/sample.h"
 #include "suite/selection.h"
 

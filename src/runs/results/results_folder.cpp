@@ -99,7 +99,7 @@ std::string ResultsFolder::make_run(const std::string& relative) const {
   const std::lock_guard lock(mutex_);
   if (!made_.contains(relative)) {
     const Strings names = is_folder(folder) ? list_folder(folder) : Strings();
-    if (real_path(folder) != folder || std::any_of(names.begin(), names.end(), run_file::is_ours)) {
+    if (real_path(folder) != folder || std::ranges::any_of(names, run_file::is_ours)) {
       throw input_error(
           fmt::format("{} lies behind a link or holds files that samegrind did not write; move it, "
                       "or choose another --out",

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "model/results.h"
+#include "model/report.h"
 #include "runs/results/journal.h"
 
 namespace samegrind {

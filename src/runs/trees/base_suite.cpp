@@ -12,8 +12,7 @@
 #include "engine/executor.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
-#include "runs/cases/ctest.h"
-#include "runs/cases/expansion.h"
+#include "runs/cases/cases.h"
 
 namespace samegrind {
 
@@ -175,9 +174,8 @@ std::optional<Strings> with_earlier_code(const Program& present, const Program& 
 /// Nothing if the program is new, or has got a problem.
 std::optional<Program> program_in(const Tree& tree, const Program& present, const Cases& wholes,
                                   const Lender& lender, BaseSuite& base) {
-  const auto known = std::find_if(wholes.begin(), wholes.end(), [&](const Case& whole) {
-    return whole.program->name == present.name;
-  });
+  const auto known = std::ranges::find_if(
+      wholes, [&](const Case& whole) { return whole.program->name == present.name; });
   const bool is_known = known != wholes.end();
   const Program* earlier = is_known ? known->program.get() : nullptr;
   // A new test of CTest may well use an old executable.

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "runs/cases/ctest.h"
+#include "runs/cases/cases.h"
 
 namespace samegrind {
 

@@ -45,7 +45,7 @@ std::string make_folder_like(const std::string& like, const std::string& seed, s
     if (lead.starts_with(like + "/")) continue;
     for (size_t cut = lead.size() + 1; cut <= like.size(); ++cut) {
       const bool is_as_deep = std::count(like.begin(), like.begin() + static_cast<ptrdiff_t>(cut),
-                                         '/') >= std::count(lead.begin(), lead.end(), '/');
+                                         '/') >= std::ranges::count(lead, '/');
       if (cut < like.size() && (like[cut] != '/' || !is_as_deep)) continue;
       // The name follows from the commit, so that a compiler's cache meets the same paths again.
       for (int attempt = 0; attempt < 20; ++attempt) {
@@ -93,7 +93,7 @@ void fill_lfs_files(CommandRunner& runner, const std::string& from, const std::s
     return is_file(join_path(from, name)) && !is_lfs_pointer(join_path(from, name));
   };
   const Strings present = split(git(runner, from, {"ls-files", "-z", "--", pattern}), {"\0", 1});
-  const bool any_has_content = std::any_of(present.begin(), present.end(), has_content);
+  const bool any_has_content = std::ranges::any_of(present, has_content);
   const Strings changed =
       split(git(runner, from,
                 {"--no-optional-locks", "diff", "--no-renames", "--name-only", "-z", commit},
@@ -160,8 +160,7 @@ std::string unedited_commit(CommandRunner& runner, const std::string& repository
   // `git status` passes over a file that is marked `skip-worktree` or `assume-unchanged`.
   const Strings files = split(ask({"git", "ls-files", "-v", "-z"}).output, {"\0", 1});
   const auto is_watched = [](const std::string& line) { return line.starts_with("H "); };
-  if (!status.succeeded() || !status.output.empty() ||
-      !std::all_of(files.begin(), files.end(), is_watched))
+  if (!status.succeeded() || !status.output.empty() || !std::ranges::all_of(files, is_watched))
     return "";
   return std::string(trim(ask({"git", "rev-parse", "--verify", "--quiet", "HEAD"}).output));
 }

@@ -16,9 +16,9 @@
 #include "base/process/interrupt.h"
 #include "base/temporary.h"
 #include "engine/settings.h"
+#include "judge/case_judge.h"
 #include "judge/difference/runs.h"
-#include "judge/run_checks.h"
-#include "runs/cases/expansion.h"
+#include "runs/cases/cases.h"
 #include "tools/compare/profiler_switch.h"
 
 namespace samegrind {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/digest.h"
-#include "model/results.h"
+#include "model/report.h"
 #include "model/total.h"
 
 namespace samegrind {

@@ -11,7 +11,7 @@
 #include "base/phrases.h"
 #include "engine/settings.h"
 #include "engine/valgrind/helpers.h"
-#include "runs/cases/expansion.h"
+#include "runs/cases/cases.h"
 #include "tools/hunt/search.h"
 
 namespace samegrind {

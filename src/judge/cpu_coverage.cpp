@@ -1,5 +1,3 @@
-#include "judge/cpu_notices.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <set>
 
 #include "base/phrases.h"
+#include "judge/coverage.h"
 #include "model/function_names.h"
 
 namespace samegrind {
@@ -29,8 +28,8 @@ std::map<std::string, Strings> processor_settings(const Matrix& matrix) {
 Strings groups_in(const std::vector<const CpuPath*>& paths, const Strings& settings) {
   std::vector<Strings> groups;
   for (const std::string& setting : settings) {
-    const auto alike = std::find_if(groups.begin(), groups.end(), [&](const Strings& group) {
-      return std::all_of(paths.begin(), paths.end(), [&](const CpuPath* path) {
+    const auto alike = std::ranges::find_if(groups, [&](const Strings& group) {
+      return std::ranges::all_of(paths, [&](const CpuPath* path) {
         return is_among(setting, path->settings) == is_among(group[0], path->settings);
       });
     });
@@ -63,8 +62,8 @@ Strings notices_on_paths(const std::vector<CpuPath>& paths, const Strings& setti
   for (auto& [indexes, functions] : own) {
     Strings names;
     for (const size_t index : indexes) names.push_back(settings[index]);
-    std::stable_partition(functions.begin(), functions.end(),
-                          [](const std::string& name) { return names_processor(name, true); });
+    std::ranges::stable_partition(
+        functions, [](const std::string& name) { return names_processor(name, true); });
     notices.push_back(
         fmt::format("{} ran only under {}", list_of(functions, most_functions), list_of(names)));
   }

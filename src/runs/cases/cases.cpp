@@ -1,4 +1,4 @@
-#include "runs/cases/expansion.h"
+#include "runs/cases/cases.h"
 
 #include <fmt/format.h>
 
@@ -8,9 +8,7 @@
 #include "base/error.h"
 #include "base/phrases.h"
 #include "engine/executor.h"
-#include "runs/cases/ctest.h"
-#include "runs/cases/regions.h"
-#include "runs/cases/tests.h"
+#include "engine/valgrind/environment.h"
 
 namespace samegrind {
 
@@ -27,8 +25,8 @@ ExpandedSuite expand_suite(Suite suite, const Strings& selected, Executor& execu
   for (size_t i = 0; i < wholes.size(); ++i) {
     const Case& whole = wholes[i];
     const auto divide = whole.program->region.empty() ? tests_of : regions_of;
-    const bool is_divided = whole.can_run() && whole.program->has_cases() &&
-                            std::binary_search(chosen.begin(), chosen.end(), i);
+    const bool is_divided =
+        whole.can_run() && whole.program->has_cases() && std::ranges::binary_search(chosen, i);
     for (Case& subject : is_divided ? divide(suite, whole, executor) : Cases{whole}) {
       if (!keys.insert(subject.key()).second)
         throw input_error(fmt::format(
@@ -39,6 +37,32 @@ ExpandedSuite expand_suite(Suite suite, const Strings& selected, Executor& execu
   }
   expanded.written = std::move(suite);
   return expanded;
+}
+
+Strings first_environment(const Suite& suite, const Variables& variables) {
+  return environments(variables, suite.settings.empty() ? std::vector<Setting>(1) : suite.settings)
+      .front();
+}
+
+Command native_command(const Suite& suite, const Program& program, const Strings& words) {
+  return {.words = words,
+          .environment = first_environment(suite, program.env),
+          .cwd = program.cwd,
+          .stdin_path = program.stdin_path,
+          .timeout = program.timeout,
+          .fixture = program.fixture};
+}
+
+Strings last_words_of(const Printed& answer) {
+  constexpr size_t most = 5;
+  Strings details;
+  for (const auto& [stream, text] :
+       {std::pair("stdout: ", &answer.output), {"stderr: ", &answer.errors}}) {
+    const Strings lines = split(*text, "\r\n");
+    for (size_t i = lines.size() - std::min(lines.size(), most); i < lines.size(); ++i)
+      details.push_back(stream + lines[i].substr(0, 200));
+  }
+  return details;
 }
 
 }  // namespace samegrind
