@@ -1,4 +1,4 @@
-// What src/golden shares with the suite and the journal.
+// What judge/golden shares with the suite and the journal.
 #pragma once
 
 #include <compare>
