@@ -34,6 +34,11 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     PROPERTIES LABELS e2e TIMEOUT 600 ENVIRONMENT SAMEGRIND_UBUNTU_FLAGS=1)
 endif()
 target_link_libraries(unit_tests PRIVATE sg_cli_commands PkgConfig::dwarf TBB::tbb)
+if(TARGET sg_tracer)
+  target_link_libraries(unit_tests PRIVATE sg_tracer)
+  # The kernel's headers have macros of all names.
+  set_source_files_properties(unit/tracer_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 add_dependencies(unit_tests samegrind-probe samegrind-pins samegrind-fork samegrind-heap)
 add_dependencies(e2e_tests samegrind programs)
 

@@ -20,7 +20,7 @@ namespace {
 
 constexpr size_t key_digits = 32;
 
-std::string seal_of(const Digest& key, std::string_view content) {
+std::string checksum_of(const Digest& key, std::string_view content) {
   Hasher hasher;
   hasher.add(key);
   hasher.append(content);
@@ -53,7 +53,7 @@ std::optional<Cached> Cache::find(const Digest& key) const {
   const std::string_view bytes = entry.file.bytes();
   if (bytes.size() < key_digits) return std::nullopt;
   entry.content = bytes.substr(0, bytes.size() - key_digits);
-  if (!bytes.ends_with(seal_of(key, entry.content))) return std::nullopt;
+  if (!bytes.ends_with(checksum_of(key, entry.content))) return std::nullopt;
   futimens(file.get(), nullptr);
   return entry;
 }
@@ -66,7 +66,7 @@ bool Cache::add(const Digest& key, std::string_view content) const {
   const Fd file(mkostemp(draft.data(), O_CLOEXEC));
   if (!file) return false;
   const bool is_kept = write_all(file.get(), content) &&
-                       write_all(file.get(), seal_of(key, content)) &&
+                       write_all(file.get(), checksum_of(key, content)) &&
                        std::rename(draft.c_str(), path_of(key).c_str()) == 0;
   if (!is_kept) unlink(draft.c_str());
   trim();

@@ -2,28 +2,20 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/files.h"
 
 namespace samegrind {
 namespace {
 
-std::string text_if_any(const std::string& folder, const char* name) {
-  try {
-    return read_file(join_path(folder, name), 65536);
-  } catch (const Error&) {
-    return "";
-  }
-}
-
 /// Version 2 has both numbers in one file. No limit is "max" there, and -1 in version 1.
 std::optional<unsigned> quota_in(const std::string& folder) {
-  const Strings words =
-      split(text_if_any(folder, "cpu.max") + text_if_any(folder, "cpu.cfs_quota_us") +
-                text_if_any(folder, "cpu.cfs_period_us"),
-            " \n");
-  const uint64_t quota = words.size() == 2 ? parse_number(words[0]).value_or(0) : 0;
-  const uint64_t period = words.size() == 2 ? parse_number(words[1]).value_or(0) : 0;
+  std::string text;
+  for (const char* name : {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"})
+    text += read_file_or_nothing(join_path(folder, name));
+  const Strings words = split(text, " \n");
+  if (words.size() != 2) return std::nullopt;
+  const uint64_t quota = parse_number(words[0]).value_or(0);
+  const uint64_t period = parse_number(words[1]).value_or(0);
   if (quota == 0 || period == 0) return std::nullopt;
   return static_cast<unsigned>(std::min<uint64_t>((quota + period - 1) / period, UINT32_MAX));
 }
@@ -32,7 +24,8 @@ std::optional<unsigned> quota_in(const std::string& folder) {
 
 std::optional<unsigned> cpu_quota(const std::string& root) {
   std::optional<unsigned> least;
-  for (const std::string& line : split(text_if_any(root, "proc/self/cgroup"), "\n")) {
+  for (const std::string& line :
+       split(read_file_or_nothing(join_path(root, "proc/self/cgroup")), "\n")) {
     // "0::/path", or in version 1 "3:cpu,cpuacct:/path".
     const size_t first = line.find(':');
     const size_t second = line.find(":/", first + 1);

@@ -25,12 +25,15 @@ inline Error input_error(const std::string& message) { return {ExitStatus::bad_i
 /// The machine keeps the work from finishing: no profiler, a full disk.
 inline Error machine_error(const std::string& message) { return {ExitStatus::unfinished, message}; }
 
-/// For a file that cannot be read, by `errno`: the machine's fault if it has run out of something.
-Error read_error(const std::string& path);
-
 /// For where a file that cannot be read is passed over. That must not hide a lack of descriptors.
 inline void rethrow_if_machine(const Error& error) {
   if (error.status() == ExitStatus::unfinished) throw Error(error);
 }
+
+/// The input may be sound, but it is past one of the limits in docs/reference/limits.md.
+class LimitError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 }  // namespace samegrind

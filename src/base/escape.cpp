@@ -40,7 +40,7 @@ bool is_plain_ascii(std::string_view text) {
     outside |= (word - 0x20 * ones) | (word + ones) | word;
   }
   return (outside & 0x80 * ones) == 0 &&
-         std::all_of(text.begin(), text.end(), [](char c) { return c >= 0x20 && c < 0x7F; });
+         std::ranges::all_of(text, [](char c) { return c >= 0x20 && c < 0x7F; });
 }
 
 bool is_plain(char c, std::string_view punctuation) {
@@ -50,7 +50,7 @@ bool is_plain(char c, std::string_view punctuation) {
 
 std::string shell_word(const std::string& word) {
   const auto plain = [](char c) { return is_plain(c, "_-+=/.,:@%"); };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
   if (printable(word) == word && !contains(word, "##["))
     return fmt::format("'{}'", replace_all(word, "'", "'\\''"));
   return fmt::format("$'{}'",
@@ -76,10 +76,7 @@ std::string printable(std::string_view text) {
 }
 
 void append_printable(std::string& out, std::string_view text) {
-  if (is_plain_ascii(text)) {
-    out += text;
-    return;
-  }
+  if (is_plain_ascii(text)) return void(out += text);
   while (!text.empty()) {
     const size_t length = printable_length(text);
     if (length == 0) {
@@ -95,8 +92,7 @@ std::string harmless_line(std::string_view text) {
   std::string line = replace_all(printable(text), "##[", "##\\x5b");
   // The runner first trims all that Unicode calls a space.
   const auto is_visible = [](char c) { return c > ' ' && c < 0x7F; };
-  const auto start =
-      static_cast<size_t>(std::find_if(line.begin(), line.end(), is_visible) - line.begin());
+  const auto start = static_cast<size_t>(std::ranges::find_if(line, is_visible) - line.begin());
   if (line.compare(start, 2, "::") == 0) line.replace(start, 1, "\\x3a");
   return line;
 }
@@ -125,11 +121,8 @@ std::string shell_words(const Strings& words) {
 std::string safe_file_name(std::string_view name) {
   std::string result;
   for (const char c : name) {
-    if (is_plain(c, result.empty() ? "_" : "_-+.")) {
-      result += c;
-    } else {
-      result += fmt::format("={:02X}", static_cast<unsigned char>(c));
-    }
+    const bool is_kept = is_plain(c, result.empty() ? "_" : "_-+.");
+    result += is_kept ? std::string(1, c) : fmt::format("={:02X}", static_cast<unsigned char>(c));
   }
   constexpr size_t longest = 100;
   if (result.empty() || result.size() > longest) {
@@ -139,8 +132,7 @@ std::string safe_file_name(std::string_view name) {
 }
 
 size_t display_width(std::string_view text) {
-  return text.size() -
-         static_cast<size_t>(std::count_if(text.begin(), text.end(), is_continuation));
+  return text.size() - static_cast<size_t>(std::ranges::count_if(text, is_continuation));
 }
 
 }  // namespace samegrind

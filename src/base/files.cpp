@@ -10,7 +10,6 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/error.h"
 #include "base/fd.h"
 #include "base/phrases.h"
 
@@ -25,21 +24,21 @@ Fd open_to_read(const std::string& path) {
   return file;
 }
 
-size_t read_some(int fd, const std::string& name, char* buffer, size_t size) {
-  for (;;) {
-    const ssize_t count = ::read(fd, buffer, size);
-    if (count >= 0) return static_cast<size_t>(count);
-    if (errno != EINTR) throw read_error(name);
-  }
+/// `name` is for an error.
+ByteSource source_of(int fd, const std::string& name) {
+  return [fd, name](char* buffer, size_t size) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(fd, buffer, size));
+    if (count < 0) throw read_error(name);
+    return static_cast<size_t>(count);
+  };
 }
 
-template <typename Consume>
-void read_chunks(int fd, const std::string& name, size_t most, Consume consume) {
+void pour(const ByteSource& source, size_t most, const ByteSink& sink) {
   std::array<char, 65536> buffer;
   while (most > 0) {
-    const size_t count = read_some(fd, name, buffer.data(), std::min(buffer.size(), most));
+    const size_t count = source(buffer.data(), std::min(buffer.size(), most));
     if (count == 0) return;
-    consume(std::string_view(buffer.data(), count));
+    sink({buffer.data(), count});
     most -= count;
   }
 }
@@ -50,24 +49,26 @@ std::string read_all(int fd, const std::string& name, size_t most) {
   if (::fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
     content.reserve(std::min(static_cast<size_t>(status.st_size), most));
   }
-  read_chunks(fd, name, most, [&](std::string_view chunk) { content += chunk; });
+  pour(source_of(fd, name), most, [&](std::string_view piece) { content += piece; });
   return content;
+}
+
+Error cannot(std::string_view action, const std::string& path, int cause = errno) {
+  return machine_error(
+      fmt::format("{}: cannot {}: {}", shown_path(path), action, system_message(cause)));
 }
 
 /// Returns false if the file is not open or a write fails.
 bool write_pieces(const Fd& file, const std::function<void(const ByteSink&)>& produce) {
-  bool is_written = static_cast<bool>(file);
-  if (is_written)
-    produce(
-        [&](std::string_view piece) { is_written = is_written && write_all(file.get(), piece); });
+  if (!file) return false;
+  bool is_written = true;
+  produce([&](std::string_view piece) { is_written = is_written && write_all(file.get(), piece); });
   return is_written;
 }
 
 void write_in_place(const std::string& path, int flags, std::string_view content) {
   const Fd file(::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
-  if (!file || !write_all(file.get(), content)) {
-    throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), system_message()));
-  }
+  if (!file || !write_all(file.get(), content)) throw cannot("write", path);
 }
 
 fs::file_type type_of(const std::string& path) {
@@ -76,6 +77,22 @@ fs::file_type type_of(const std::string& path) {
 }
 
 }  // namespace
+
+Error read_error(const std::string& path) {
+  const int cause = errno;
+  const bool exhausted = cause == EMFILE || cause == ENFILE || cause == ENOMEM;
+  return {exhausted ? ExitStatus::unfinished : ExitStatus::bad_input,
+          path + ": cannot read: " + system_message(cause)};
+}
+
+std::string read_file_or_nothing(const std::string& path, size_t most) {
+  try {
+    return read_file(path, most);
+  } catch (const Error& error) {
+    rethrow_if_machine(error);
+    return "";
+  }
+}
 
 std::string read_file(const std::string& path, size_t most) {
   return read_all(open_to_read(path).get(), path, most);
@@ -89,24 +106,28 @@ std::string read_file_end(const std::string& path, size_t most) {
 }
 
 ByteSource open_input(const std::string& path) {
-  const auto file = std::make_shared<Fd>(path == "-" ? Fd() : open_to_read(path));
-  return [file, path](char* buffer, size_t size) {
-    return *file ? read_some(file->get(), path, buffer, size)
-                 : read_some(STDIN_FILENO, "standard input", buffer, size);
-  };
+  if (path == "-") return source_of(STDIN_FILENO, "standard input");
+  const auto file = std::make_shared<Fd>(open_to_read(path));
+  return
+      [file, read = source_of(file->get(), path)](char* to, size_t size) { return read(to, size); };
+}
+
+std::string all_of(const ByteSource& source) {
+  std::string bytes;
+  pour(source, SIZE_MAX, [&](std::string_view piece) { bytes += piece; });
+  return bytes;
 }
 
 Digest digest_of_file(const std::string& path) {
   Hasher hasher;
-  read_chunks(open_to_read(path).get(), path, SIZE_MAX,
-              [&](std::string_view chunk) { hasher.append(chunk); });
+  pour(source_of(open_to_read(path).get(), path), SIZE_MAX,
+       [&](std::string_view piece) { hasher.append(piece); });
   return hasher.finish();
 }
 
 bool write_all(int fd, std::string_view content) {
   while (!content.empty()) {
-    const ssize_t count = ::write(fd, content.data(), content.size());
-    if (count < 0 && errno == EINTR) continue;
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(fd, content.data(), content.size()));
     if (count < 0) return false;
     content.remove_prefix(static_cast<size_t>(count));
   }
@@ -123,7 +144,7 @@ void write_file(const std::string& path, const std::function<void(const ByteSink
   // A device or a pipe must stay what it is, and a link must lead where it did.
   if (exists && !S_ISREG(old.st_mode)) {
     if (write_pieces(Fd(::open(path.c_str(), O_WRONLY | O_CLOEXEC)), produce)) return;
-    throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), system_message()));
+    throw cannot("write", path);
   }
   const std::string target = exists ? real_path(path) : path;
   const std::string draft = fmt::format("{}.{}.tmp", target, ::getpid());
@@ -140,9 +161,9 @@ void write_file(const std::string& path, const std::function<void(const ByteSink
                                  AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) == 0) ||
       fill(Fd(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666)));
   if (drafted && ::rename(draft.c_str(), target.c_str()) == 0) return;
-  const std::string cause = system_message();
+  const int cause = errno;
   ::unlink(draft.c_str());
-  throw machine_error(fmt::format("{}: cannot write: {}", shown_path(path), cause));
+  throw cannot("write", path, cause);
 }
 
 void write_scratch_file(const std::string& path, std::string_view content) {
@@ -162,27 +183,20 @@ void write_standard_output(std::string_view content) {
 void make_folders(const std::string& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error && !is_folder(path)) {
-    throw machine_error(fmt::format("{}: cannot create: {}", shown_path(path), error.message()));
-  }
+  if (error && !is_folder(path)) throw cannot("create", path, error.value());
 }
 
 void require_room(const std::string& folder) {
   const std::string path = fmt::format("{}/room.{}.tmp", folder, ::getpid());
   const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  const bool created = static_cast<bool>(file);
-  const int failure = errno;
-  if (created) ::unlink(path.c_str());
+  if (file) ::unlink(path.c_str());
   constexpr off_t enough = off_t{1} << 20U;
-  const int cause = created ? ::posix_fallocate(file.get(), 0, enough) : failure;
-  if (cause == ENOSPC || cause == EDQUOT || cause == EROFS)
-    throw machine_error(
-        fmt::format("{}: cannot write: {}", shown_path(folder), system_message(cause)));
+  const int cause = file ? ::posix_fallocate(file.get(), 0, enough) : errno;
+  if (cause == ENOSPC || cause == EDQUOT || cause == EROFS) throw cannot("write", folder, cause);
 }
 
 void remove_file(const std::string& path) {
-  if (::unlink(path.c_str()) != 0 && errno != ENOENT)
-    throw machine_error(fmt::format("{}: cannot remove: {}", shown_path(path), system_message()));
+  if (::unlink(path.c_str()) != 0 && errno != ENOENT) throw cannot("remove", path);
 }
 
 uint64_t shorten_file(const std::string& path, size_t most) {
@@ -224,7 +238,7 @@ Strings list_folder(const std::string& path) {
     errno = error.value();
     throw read_error(shown_path(path));
   }
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   return names;
 }
 

@@ -3,21 +3,33 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "base/byte_source.h"
 #include "base/digest.h"
+#include "base/error.h"
 #include "base/text.h"
 
 namespace samegrind {
 
+/// Fills some of a buffer and returns how many bytes that were; 0 only at the end.
+using ByteSource = std::function<size_t(char* buffer, size_t size)>;
+
+using ByteSink = std::function<void(std::string_view piece)>;
+
+/// For a file that cannot be read, by `errno`: the machine's fault if it has run out of something.
+Error read_error(const std::string& path);
+
 std::string read_file(const std::string& path, size_t most = SIZE_MAX);
+/// Empty if it cannot be read, unless that is the machine's fault.
+std::string read_file_or_nothing(const std::string& path, size_t most = SIZE_MAX);
 /// The last `most` bytes.
 std::string read_file_end(const std::string& path, size_t most);
 /// Reads a file, or standard input for "-", piece by piece.
 ByteSource open_input(const std::string& path);
+std::string all_of(const ByteSource& source);
 Digest digest_of_file(const std::string& path);
 
 /// Replaces the file in one step: a reader, or a crash, sees the old content or the new. It

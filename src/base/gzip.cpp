@@ -12,7 +12,6 @@ namespace samegrind {
 namespace {
 
 /// Real profiles shrink 3 to 30 times; deflate can reach 1,000.
-
 constexpr uint64_t highest_ratio = 200;
 
 constexpr int gzip_only = 16 + MAX_WBITS;

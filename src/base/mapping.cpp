@@ -33,37 +33,32 @@ int survive_truncation() {
 
 }  // namespace
 
-Mapping::Mapping(int fd, size_t size) {
+Mapping::Mapping(size_t size, int protection, int flags, int fd) {
+  void* address = mmap(nullptr, size, protection, MAP_PRIVATE | flags, fd, 0);
+  if (address != MAP_FAILED) data_ = {static_cast<char*>(address), Unmap{size}};
+}
+
+Mapping::Mapping(int fd, size_t size) : Mapping(size, PROT_READ, 0, fd) {
   [[maybe_unused]] static const int once = survive_truncation();
-  adopt(mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0), size);
 }
 
-Mapping::Mapping(size_t size) {
-  adopt(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), size);
+Mapping::Mapping(size_t size) : Mapping(size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS, -1) {
   // It is about to be filled whole, and page faults would take as long as the filling.
-  if (data_ != nullptr) madvise(data_, size_, MADV_HUGEPAGE);
+  if (data_) madvise(data(), size, MADV_HUGEPAGE);
 }
 
-Mapping::~Mapping() {
-  if (data_ != nullptr) munmap(data_, size_);
-}
+void Mapping::Unmap::operator()(char* address) const { munmap(address, size); }
 
 void Mapping::populate(size_t size) const {
   // In steps, since each call holds a lock that other threads need to map memory.
   constexpr size_t step = size_t{4} << 20U;
   for (size_t at = 0; at < size; at += step)
-    madvise(data_ + at, std::min(step, size - at), MADV_POPULATE_WRITE);
+    madvise(data() + at, std::min(step, size - at), MADV_POPULATE_WRITE);
 }
 
 void Mapping::release_file_pages(std::string_view part) {
   const size_t lead = reinterpret_cast<uintptr_t>(part.data()) % page_size;
   madvise(const_cast<char*>(part.data()) - lead, part.size() + lead, MADV_DONTNEED);
-}
-
-void Mapping::adopt(void* address, size_t size) {
-  if (address == MAP_FAILED) return;
-  data_ = static_cast<char*>(address);
-  size_ = size;
 }
 
 }  // namespace samegrind

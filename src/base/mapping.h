@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string_view>
-#include <utility>
 
 namespace samegrind {
 
@@ -14,19 +14,12 @@ class Mapping {
   Mapping(int fd, size_t size);
   /// Zeroed, writable memory.
   explicit Mapping(size_t size);
-  Mapping(Mapping&& other) noexcept { *this = std::move(other); }
-  Mapping& operator=(Mapping&& other) noexcept {
-    std::swap(data_, other.data_);
-    std::swap(size_, other.size_);
-    return *this;
-  }
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
-  ~Mapping();
 
   /// Null if the mapping failed; `errno` then says why.
-  [[nodiscard]] char* data() const { return data_; }
-  [[nodiscard]] std::string_view bytes() const { return {data_, size_}; }
+  [[nodiscard]] char* data() const { return data_.get(); }
+  [[nodiscard]] std::string_view bytes() const {
+    return {data(), data() != nullptr ? data_.get_deleter().size : 0};
+  }
 
   /// Has the kernel provide the first bytes now, so that whoever fills them meets no page faults.
   void populate(size_t size) const;
@@ -35,10 +28,14 @@ class Mapping {
   static void release_file_pages(std::string_view part);
 
  private:
-  void adopt(void* address, size_t size);
+  struct Unmap {
+    size_t size;
+    void operator()(char* address) const;
+  };
 
-  char* data_ = nullptr;
-  size_t size_ = 0;
+  Mapping(size_t size, int protection, int flags, int fd);
+
+  std::unique_ptr<char, Unmap> data_{nullptr, Unmap{}};
 };
 
 }  // namespace samegrind

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <numeric>
 #include <system_error>
@@ -13,7 +12,7 @@ namespace {
 
 /// Letters in another order count as one slip.
 size_t edit_distance(std::string_view a, std::string_view b) {
-  if (a != b && std::is_permutation(a.begin(), a.end(), b.begin(), b.end())) return 1;
+  if (a != b && std::ranges::is_permutation(a, b)) return 1;
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), size_t{0});
   for (const char letter : a) {
@@ -68,20 +67,14 @@ std::string in_quotes(std::string_view text) {
 
 std::string suggestion(std::string_view word, const Strings& choices) {
   if (choices.empty()) return "";
-  const std::string* best = nullptr;
-  size_t best_distance = word.size() < 5 ? 2 : 3;
-  for (const std::string& choice : choices) {
-    const size_t distance = edit_distance(lower_case(word), lower_case(choice));
-    if (distance < best_distance) {
-      best = &choice;
-      best_distance = distance;
-    }
-  }
-  if (best != nullptr) return fmt::format("; did you mean {}?", in_quotes(*best));
+  const auto distance = [&](const std::string& choice) {
+    return edit_distance(lower_case(word), lower_case(choice));
+  };
+  const std::string& best = *std::ranges::min_element(choices, {}, distance);
+  if (distance(best) < (word.size() < 5 ? 2U : 3U))
+    return fmt::format("; did you mean {}?", in_quotes(best));
   return "; expected " + list_of(choices, 24, "or");
 }
-
-std::string system_message() { return system_message(errno); }
 
 std::string system_message(int error) { return std::generic_category().message(error); }
 

@@ -1,6 +1,7 @@
 // Pieces of messages.
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -28,8 +29,7 @@ std::string in_quotes(std::string_view text);
 /// `; did you mean "x"?` for the choice nearest to a mistyped word; otherwise the list of choices.
 std::string suggestion(std::string_view word, const Strings& choices);
 
-/// What `errno` or the given error number means.
-std::string system_message();
-std::string system_message(int error);
+/// What an error number means.
+std::string system_message(int error = errno);
 
 }  // namespace samegrind

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/phrases.h"
 
 namespace samegrind {
 namespace {

@@ -18,8 +18,6 @@ class TemporaryFolder {
   TemporaryFolder();
   /// Takes over a folder that the caller has just made, wherever and under whatever name.
   explicit TemporaryFolder(std::string made);
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
 
   [[nodiscard]] const std::string& path() const { return path_; }

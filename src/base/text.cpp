@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -49,12 +51,7 @@ Strings split(std::string_view text, std::string_view separators) {
 }
 
 std::string join(const Strings& pieces, std::string_view separator) {
-  std::string result;
-  for (size_t i = 0; i < pieces.size(); ++i) {
-    if (i > 0) result += separator;
-    result += pieces[i];
-  }
-  return result;
+  return fmt::format("{}", fmt::join(pieces, separator));
 }
 
 std::string_view take_line(std::string_view& text) {
@@ -72,7 +69,7 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 bool is_among(std::string_view text, const Strings& list) {
-  return std::find(list.begin(), list.end(), text) != list.end();
+  return std::ranges::find(list, text) != list.end();
 }
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {

@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "engine/own_code.h"
 #include "engine/valgrind/features.h"
-#include "symbols/plain_debug_file.h"
+#include "symbols/compression.h"
 
 namespace samegrind {
 namespace {

@@ -9,7 +9,6 @@
 #include "engine/own_code.h"
 #include "symbols/address_table.h"
 #include "symbols/demangle.h"
-#include "symbols/describe.h"
 
 namespace samegrind {
 

@@ -35,6 +35,27 @@ void erase_marks(std::string& name, std::string_view lead, std::string_view allo
   name = kept.append(rest);
 }
 
+/// Without what a build makes up anew: Rust's hashes, `.llvm.N` and their like.
+std::string without_build_marks(std::string_view name) {
+  std::string result(name);
+  erase_marks(result, "::h", hex_digits, 16);
+  erase_marks(result, "17h", hex_digits, 16, "E");
+  erase_marks(result, "[", hex_digits, 12, "]");
+  if (result.starts_with("_R")) {
+    // The mangled form of that, and the references whose offsets follow its length.
+    constexpr std::string_view base62 =
+        "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    erase_marks(result, "Cs", base62, 8, "_");
+    erase_marks(result, "B", base62.substr(0, 36), 1, "_");
+  }
+  for (const std::string mark : {".llvm.", ".__uniq.", ".lto_priv."}) {
+    erase_marks(result, " [clone " + mark, decimal_digits, 1, "]");
+    erase_marks(result, " (" + mark, decimal_digits, 1, ")");
+    erase_marks(result, mark, "0123456789ABCDEF", 1);
+  }
+  return result;
+}
+
 template <typename Visit>
 void for_each_function(Profile& profile, Visit visit) {
   for (Part& part : profile.parts) {
@@ -94,13 +115,11 @@ Roles roles_of(Profile& profile) {
   return {names(0), names(1), names(2)};
 }
 
-Names only_in(const Names& these, const Names& others) {
+Names only_in(Names these, const Names& others) {
   std::unordered_set<std::string_view> known;
   for (const std::string* name : others) known.insert(*name);
-  Names result;
-  std::copy_if(these.begin(), these.end(), std::back_inserter(result),
-               [&](const std::string* name) { return !known.contains(*name); });
-  return result;
+  std::erase_if(these, [&](const std::string* name) { return known.contains(*name); });
+  return these;
 }
 
 /// What took the place of one beginning of a path, such as a build folder.
@@ -122,7 +141,7 @@ void pair_by(const Names& a, const Names& b, KeyOf key_of, Prefixes& prefixes) {
   for (std::string* name : only_in(b, a)) groups[key_of(*name)][1].push_back(name);
   const auto is_one = [](const Names& names) {
     const auto other = [&](const std::string* name) { return *name != *names[0]; };
-    return !names.empty() && std::none_of(names.begin(), names.end(), other);
+    return !names.empty() && std::ranges::none_of(names, other);
   };
   for (const auto& [key, sides] : groups) {
     if (key.empty() || !is_one(sides[0]) || !is_one(sides[1])) continue;
@@ -230,31 +249,11 @@ void unify_files(Profile& profile, const FunctionFiles& in_a, const FunctionFile
 }
 
 bool has_column(const Profile& profile, std::string_view column) {
-  return std::all_of(profile.parts.begin(), profile.parts.end(),
-                     [&](const Part& part) { return part.has_column(column); });
+  return std::ranges::all_of(profile.parts,
+                             [&](const Part& part) { return part.has_column(column); });
 }
 
 }  // namespace
-
-std::string without_build_marks(std::string_view name) {
-  std::string result(name);
-  erase_marks(result, "::h", hex_digits, 16);
-  erase_marks(result, "17h", hex_digits, 16, "E");
-  erase_marks(result, "[", hex_digits, 12, "]");
-  if (result.starts_with("_R")) {
-    // The mangled form of that, and the references whose offsets follow its length.
-    constexpr std::string_view base62 =
-        "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    erase_marks(result, "Cs", base62, 8, "_");
-    erase_marks(result, "B", base62.substr(0, 36), 1, "_");
-  }
-  for (const std::string mark : {".llvm.", ".__uniq.", ".lto_priv."}) {
-    erase_marks(result, " [clone " + mark, decimal_digits, 1, "]");
-    erase_marks(result, " (" + mark, decimal_digits, 1, ")");
-    erase_marks(result, mark, "0123456789ABCDEF", 1);
-  }
-  return result;
-}
 
 SiteRule align(Profile& a, Profile& b) {
   // Cachegrind names no objects.

@@ -37,6 +37,10 @@ namespace {
   return true;
 }
 
+NameId use_up(std::optional<NameId>& named, NameId otherwise) {
+  return std::exchange(named, std::nullopt).value_or(otherwise);
+}
+
 }  // namespace
 
 BodyReader::BodyReader(Part& part, NameTable& names, Options options)
@@ -151,7 +155,8 @@ void BodyReader::read_specification(std::string_view key, std::string_view value
   } else if (key == "jump") {
     read_jump(Record::Kind::jump, Fields(value));
   } else if (key == "fi" || key == "fe") {
-    enter_file(value);
+    file_ = names_.resolve(Space::file, value).id;
+    file_just_entered_ = true;
   } else if (key == "fn") {
     start_function(value, line_number);
   } else if (key == "fl") {
@@ -197,18 +202,10 @@ void BodyReader::start_function(std::string_view value, uint64_t line_number) {
   inlined_ = 0;
 }
 
-void BodyReader::enter_file(std::string_view value) {
-  file_ = names_.resolve(Space::file, value).id;
-  file_just_entered_ = true;
-}
-
 void BodyReader::read_call(Fields fields) {
   if (!callee_name_) throw SyntaxError("calls= has no cfn= before it");
   next_.kind = Record::Kind::call;
-  next_.target = {};
-  next_.target.function = {std::exchange(callee_object_, std::nullopt).value_or(object_),
-                           std::exchange(callee_file_, std::nullopt).value_or(file_),
-                           *callee_name_};
+  next_.target = {{{use_up(callee_object_, object_), use_up(callee_file_, file_), *callee_name_}}};
   next_.target.count = fields.number("a call count");
   next_.target.position = read_target_position(fields);
 }
@@ -216,9 +213,7 @@ void BodyReader::read_call(Fields fields) {
 void BodyReader::read_jump(Record::Kind kind, Fields fields) {
   next_.kind = kind;
   const NameId here = function_ ? function_->function.name : 0;
-  next_.target = {};
-  next_.target.function = {object_, std::exchange(jump_file_, std::nullopt).value_or(file_),
-                           std::exchange(jump_name_, std::nullopt).value_or(here)};
+  next_.target = {{{object_, use_up(jump_file_, file_), use_up(jump_name_, here)}}};
   next_.target.count = fields.number("a jump count", kind == Record::Kind::jump ? ' ' : '/');
   if (kind == Record::Kind::conditional_jump) {
     // Callgrind writes "taken/executed", the specification "executed taken".
@@ -239,7 +234,6 @@ Position BodyReader::read_target_position(Fields fields) const {
 void BodyReader::open_block(const Place& place) {
   if (!function_) throw SyntaxError("a cost line comes before any fn= line");
   function_->first = place;
-
   // Xdebug writes a block for each call, and an outline has no use for those.
   if (!options_.keep_records && !options_.from_callgrind) part_.blocks.clear();
   part_.blocks.push_back(*function_);

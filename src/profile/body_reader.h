@@ -3,9 +3,8 @@
 #include <map>
 #include <optional>
 #include <string_view>
-#include <vector>
 
-#include "profile/fields.h"
+#include "profile/line_reader.h"
 #include "profile/name_table.h"
 #include "profile/profile.h"
 
@@ -38,13 +37,11 @@ class BodyReader {
 
  private:
   void start_function(std::string_view value, uint64_t line_number);
-  void enter_file(std::string_view value);
   void read_call(Fields fields);
   void read_jump(Record::Kind kind, Fields fields);
   Position read_position(Fields& fields) const;
   Position read_target_position(Fields fields) const;
   void add_record(Position position, Fields costs);
-
   void open_block(const Place& place);
 
   Part& part_;

@@ -1,7 +1,6 @@
 #include "profile/canonical.h"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <span>
 #include <tuple>
@@ -21,8 +20,7 @@ class CanonicalOrder::RecordMerger {
   template <typename Visit>
   void merge(Visit visit) {
     const auto before = [this](const Entry& a, const Entry& b) { return compare(a, b) < 0; };
-    if (!std::is_sorted(entries_.begin(), entries_.end(), before))
-      std::sort(entries_.begin(), entries_.end(), before);
+    if (!std::ranges::is_sorted(entries_, before)) std::ranges::sort(entries_, before);
     Record record;
     for (auto entry = entries_.begin(); entry != entries_.end();) {
       const Entry& first = *entry++;
@@ -140,19 +138,17 @@ bool CanonicalOrder::walk(const Part& part,
 }
 
 bool CanonicalOrder::overflows() const {
-  return std::any_of(profile_.parts.begin(), profile_.parts.end(), [&](const Part& part) {
+  return std::ranges::any_of(profile_.parts, [&](const Part& part) {
     // With negative costs, whether a running sum fits depends on the order.
     std::vector<uint64_t> sums(part.events.size());
     bool fits = true;
     const auto add = [&](const Record& record) {
-      for (size_t e = 0;
-           profile_.signed_costs && record.kind == Record::Kind::self && e < record.costs.size();
-           ++e)
+      if (!profile_.signed_costs || record.kind != Record::Kind::self) return;
+      for (size_t e = 0; e < record.costs.size(); ++e)
         fits &= add_cost(sums[e], record.costs[e], true);
     };
-    return part.records.sums_may_overflow() && (!walk(
-                                                    part, [](const FunctionId&) {}, add) ||
-                                                !fits);
+    const auto ignore = [](const FunctionId& /*function*/) {};
+    return part.records.sums_may_overflow() && !(walk(part, ignore, add) && fits);
   });
 }
 
@@ -245,7 +241,7 @@ bool merge_parts(Profile& profile) {
   const auto differs = [&](const Part& part) {
     return part.events != all.events || part.positions != all.positions;
   };
-  if (std::any_of(profile.parts.begin(), profile.parts.end(), differs)) return false;
+  if (std::ranges::any_of(profile.parts, differs)) return false;
   if (profile.parts.size() == 1) return true;
   for (Part& part : std::span(profile.parts).subspan(1)) {
     for (const Block& block : part.blocks) {
@@ -270,8 +266,7 @@ Digest content_digest(const Profile& profile) {
 
 Digest layout_digest(std::string_view text, const Profile& profile) {
   Hasher hasher;
-  const Strings events = totals_of(profile).events;
-  if (std::any_of(events.begin(), events.end(), is_time_event)) {
+  if (std::ranges::any_of(totals_of(profile).events, is_time_event)) {
     for (const Part& part : profile.parts) {
       for (const Block& block : part.blocks) hasher.add(profile.names[block.function.name]);
     }

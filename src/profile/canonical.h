@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/digest.h"
+#include "base/files.h"
 #include "profile/profile.h"
 
 namespace samegrind {
@@ -49,5 +51,10 @@ Digest content_digest(const Profile& profile);
 /// Equal for profiles that are equal byte for byte, but for `pid:`, `thread:` and `desc:`, which
 /// may hold ids. Time events make bytes useless, so with them only the order of the blocks counts.
 Digest layout_digest(std::string_view text, const Profile& profile);
+
+/// Writes the canonical form, piece by piece. Names and positions are spelled out, so that
+/// each line means the same to every reader and a change to one function touches no other.
+void write_profile(const Profile& profile, const CanonicalOrder& order, const ByteSink& write);
+std::string canonical_text(const Profile& profile);
 
 }  // namespace samegrind

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/phrases.h"
-#include "profile/fields.h"
+#include "profile/line_reader.h"
 
 namespace samegrind {
 namespace {
@@ -41,9 +41,8 @@ class Weights {
   const std::vector<int64_t>& of(const std::string& event) {
     if (const auto it = known_.find(event); it != known_.end()) return it->second;
     std::vector<int64_t> weights(recorded_.size());
-    if (const auto it = std::find(recorded_.begin(), recorded_.end(), event);
-        it != recorded_.end()) {
-      weights[static_cast<size_t>(it - recorded_.begin())] = 1;
+    if (const size_t column = column_among(recorded_, event); column < weights.size()) {
+      weights[column] = 1;
     } else {
       add_formula(event, weights);
     }
@@ -57,7 +56,7 @@ class Weights {
  private:
   void add_formula(const std::string& event, std::vector<int64_t>& weights) {
     const auto defines = [&](const auto& d) { return d.name == event && !d.terms.empty(); };
-    const auto it = std::find_if(profile_.definitions.begin(), profile_.definitions.end(), defines);
+    const auto it = std::ranges::find_if(profile_.definitions, defines);
     if (it == profile_.definitions.end()) throw problem(event, "is neither recorded nor derived");
     if (!begun_.insert(event).second) throw problem(event, "is derived from itself");
     for (const EventDefinition::Term& term : it->terms) {
@@ -107,10 +106,8 @@ std::string text_of(const EventDefinition& definition) {
   std::string text = definition.name;
   for (const EventDefinition::Term& term : definition.terms) {
     const bool first = &term == definition.terms.data();
-    text += fmt::format("{}{} {} * {}", first ? " =" : "",
-                        term.factor < 0 ? " -"
-                        : first         ? ""
-                                        : " +",
+    const char* plus = first ? "" : " +";
+    text += fmt::format("{}{} {} * {}", first ? " =" : "", term.factor < 0 ? " -" : plus,
                         std::abs(term.factor), term.event);
   }
   return definition.long_name.empty() ? text : text + " : " + definition.long_name;
@@ -126,16 +123,14 @@ Strings known_events(const Profile& profile) {
 
 void derive_event(Profile& profile, const std::string& event, const std::string& name) {
   const Strings recorded = totals_of(profile).events;
-  if (std::find(recorded.begin(), recorded.end(), event) != recorded.end()) return;
+  if (is_among(event, recorded)) return;
   Weights weights(profile, recorded, name);
   const std::vector<int64_t> by_event = weights.of(event);
   Amount sum_of_all = 0;
   for (Part& part : profile.parts) {
     std::vector<int64_t> by_column;
-    for (const std::string& column : part.events) {
-      const auto at = std::find(recorded.begin(), recorded.end(), column) - recorded.begin();
-      by_column.push_back(by_event[static_cast<size_t>(at)]);
-    }
+    for (const std::string& column : part.events)
+      by_column.push_back(by_event[column_among(recorded, column)]);
     std::vector<uint64_t> costs;
     uint64_t total = 0;
     const auto derive = [&](Record& record) {

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
-#include "base/byte_source.h"
 #include "base/digest.h"
+#include "base/error.h"
 #include "base/phrases.h"
-#include "profile/fields.h"
 #include "profile/limits.h"
+#include "profile/line_reader.h"
 
 namespace samegrind {
 namespace {

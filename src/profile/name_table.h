@@ -7,7 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "profile/profile.h"
+#include "base/text.h"
+#include "profile/records.h"
 
 namespace samegrind {
 

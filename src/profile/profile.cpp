@@ -5,10 +5,6 @@
 
 namespace samegrind {
 
-bool Part::has_column(std::string_view position) const {
-  return std::find(positions.begin(), positions.end(), position) != positions.end();
-}
-
 void Part::rewrite(Block& block, const std::function<void(Record&)>& change) {
   Records changed;
   RecordRange range;
@@ -23,23 +19,22 @@ void Part::rewrite(Block& block, const std::function<void(Record&)>& change) {
 }
 
 bool Profile::has_costs() const {
-  return std::any_of(parts.begin(), parts.end(), [](const Part& part) {
-    return std::any_of(part.totals.begin(), part.totals.end(), [](uint64_t n) { return n != 0; });
-  });
+  return std::ranges::any_of(
+      parts, [](const Part& part) { return std::ranges::any_of(part.totals, std::identity()); });
 }
 
 bool Profile::has_threads() const {
-  if (std::any_of(parts.begin(), parts.end(), [](const Part& part) { return part.thread > 1; })) {
-    return true;
-  }
+  if (std::ranges::any_of(parts, [](const Part& part) { return part.thread > 1; })) return true;
   // Where the threads share one dump, only glibc's entry point of a thread gives them away.
-  const bool shared_dump = !parts.empty() && parts.front().thread == 0;
-  return shared_dump && std::find(names.begin(), names.end(), "start_thread") != names.end();
+  return !parts.empty() && parts.front().thread == 0 && is_among("start_thread", names);
+}
+
+size_t column_among(const Strings& events, const std::string& event) {
+  return static_cast<size_t>(std::ranges::find(events, event) - events.begin());
 }
 
 size_t Totals::column_of(const std::string& event) {
-  const auto column =
-      static_cast<size_t>(std::find(events.begin(), events.end(), event) - events.begin());
+  const size_t column = column_among(events, event);
   if (column == events.size()) {
     events.push_back(event);
     costs.push_back(0);
@@ -65,7 +60,7 @@ Strings objects_of(const Profile& profile) {
   }
   Strings objects;
   for (const NameId id : ids) objects.push_back(profile.names[id]);
-  std::sort(objects.begin(), objects.end());
+  std::ranges::sort(objects);
   return objects;
 }
 

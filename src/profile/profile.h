@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,7 +48,9 @@ struct Part {
 
   /// Whether it was dumped because the program ended.
   [[nodiscard]] bool is_final() const { return trigger == "Program termination"; }
-  [[nodiscard]] bool has_column(std::string_view position) const;
+  [[nodiscard]] bool has_column(std::string_view position) const {
+    return is_among(position, positions);
+  }
 
   [[nodiscard]] Records::Reader records_of(const Block& block) const {
     return records.read(block.records, events.size());
@@ -118,6 +119,9 @@ Totals totals_of(const Profile& profile);
 
 /// Those with any cost or call in them, sorted.
 Strings objects_of(const Profile& profile);
+
+/// Where the event is among the events; their number if it is not.
+size_t column_among(const Strings& events, const std::string& event);
 
 /// Events that are measured by a clock, and so never repeat.
 bool is_time_event(std::string_view event);

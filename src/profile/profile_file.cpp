@@ -41,14 +41,12 @@ Reading read_profile_file(const std::string& path, Detail detail) {
   LineReader lines(detail == Detail::records ? inflated(open_input(path), limit::dense_gzip_bytes)
                                              : inflated(open_input(path)));
   const std::string_view start = lines.peek(telling_bytes);
-  const bool is_profile = looks_like_profile(start);
-  std::string hint = hint_for(start);
-  if (!is_profile && start.empty()) {
+  if (!looks_like_profile(start)) {
+    std::string hint = hint_for(start);
     // Or it is gzip that breaks off before its first byte.
-    const Reading nothing = read_profile(lines, detail);
-    if (contains(nothing.problems.at(0).message, "gzip")) hint = ": " + nothing.problems[0].message;
-  }
-  if (!is_profile) {
+    const std::string problem =
+        start.empty() ? read_profile(lines, detail).problems.at(0).message : "";
+    if (contains(problem, "gzip")) hint = ": " + problem;
     throw input_error(input_name(path) + ": not a profile in Callgrind's format" + hint);
   }
   Reading reading = read_profile(lines, detail);
@@ -86,13 +84,12 @@ std::optional<std::string> doubt_about_end(const Reading& reading, std::string_v
   const auto starts_threads = [](const std::string& name) {
     return name == "pthread_create" || name.starts_with("pthread_create@");
   };
-  const bool only_first = std::all_of(profile.parts.begin(), profile.parts.end(),
-                                      [](const Part& part) { return part.thread == 1; });
+  const bool only_first =
+      std::ranges::all_of(profile.parts, [](const Part& part) { return part.thread == 1; });
   // CodSpeed's fork has the process id in the place of "01" too.
-  const bool named_twice =
-      pieces.size() > 2 && std::count(pieces.begin(), pieces.end(), pieces.back()) > 1;
+  const bool named_twice = pieces.size() > 2 && std::ranges::count(pieces, pieces.back()) > 1;
   if (only_first && !is_named({"01", "t1"}) && !named_twice &&
-      std::any_of(profile.names.begin(), profile.names.end(), starts_threads)) {
+      std::ranges::any_of(profile.names, starts_threads)) {
     return "the program starts threads, and only the first is there";
   }
   return std::nullopt;

@@ -30,7 +30,7 @@ bool is_header_key(std::string_view key) {
   constexpr auto keys =
       std::to_array<std::string_view>({"version", "creator", "pid", "cmd", "part", "thread", "desc",
                                        "positions", "events", "event"});
-  return std::find(keys.begin(), keys.end(), key) != keys.end();
+  return std::ranges::find(keys, key) != keys.end();
 }
 
 /// Blank lines, comments, and the rule that Xdebug draws between appended files.
@@ -76,7 +76,6 @@ class FileReader {
     number_threads();
     profile_.names = names_.release();
     profile_.line_count = lines_.number();
-    reading_.profile = std::move(profile_);
     return std::move(reading_);
   }
 
@@ -110,10 +109,7 @@ class FileReader {
     if (line.empty()) return;
     const char first = line[0];
     // Digits, `*`, `+` and `-` are neighbours in ASCII.
-    if (first >= '*' && first <= '9') {
-      body().read_cost_line(line);
-      return;
-    }
+    if (first >= '*' && first <= '9') return body().read_cost_line(line);
     const std::string_view key = key_of(line);
     const char separator = key.empty() || key.size() == line.size() ? '\0' : line[key.size()];
     if (separator == '=') {
@@ -137,17 +133,14 @@ class FileReader {
     read_line(bare);
   }
 
-  BodyReader& body() {
-    if (!body_) begin_body();
-    return *body_;
-  }
+  BodyReader& body() { return body_ ? *body_ : begin_body(); }
 
-  void begin_body() {
+  BodyReader& begin_body() {
     if (part_.events.empty()) throw SyntaxError("the body begins before any events: line");
     part_.totals.resize(part_.events.size());
-    body_.emplace(part_, names_,
-                  BodyReader::Options{profile_.from_callgrind(), profile_.signed_costs,
-                                      detail_ == Detail::records});
+    return body_.emplace(part_, names_,
+                         BodyReader::Options{profile_.from_callgrind(), profile_.signed_costs,
+                                             detail_ == Detail::records});
   }
 
   void read_header(std::string_view key, std::string_view value) {
@@ -215,9 +208,8 @@ class FileReader {
     const auto compared = [](const std::string& text) {
       return text.starts_with("Files compared");
     };
-    profile_.signed_costs =
-        lower_case(profile_.creator).starts_with("xdebug") ||
-        std::any_of(profile_.descriptions.begin(), profile_.descriptions.end(), compared);
+    profile_.signed_costs = lower_case(profile_.creator).starts_with("xdebug") ||
+                            std::ranges::any_of(profile_.descriptions, compared);
   }
 
   void read_description(std::string_view value) {
@@ -370,7 +362,7 @@ class FileReader {
   LineReader& lines_;
   Detail detail_;
   Reading reading_;
-  Profile profile_;
+  Profile& profile_ = reading_.profile;
   NameTable names_;
   Totals totals_;
   size_t part_bytes_ = 0;

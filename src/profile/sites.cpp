@@ -84,16 +84,13 @@ SiteCosts SiteSummer::take(const SiteRule& rule, uint64_t start) {
           rule.addresses == SiteRule::Addresses::offsets && at.line == 0 ? at.address - start : 0;
   }
 
-  const auto before = [&](uint32_t a, uint32_t b) {
-    const auto key = [](const Place& p) {
-      return std::tie(p.position.address, p.file, p.position.line, p.inlined);
-    };
-    return key(places_[a]) < key(places_[b]);
+  const auto key = [&](uint32_t index) {
+    const Place& place = places_[index];
+    return std::tie(place.position.address, place.file, place.position.line, place.inlined);
   };
   std::vector<uint32_t> order(places_.size());
   std::iota(order.begin(), order.end(), 0U);
-  if (!std::is_sorted(order.begin(), order.end(), before))
-    std::sort(order.begin(), order.end(), before);
+  if (!std::ranges::is_sorted(order, {}, key)) std::ranges::sort(order, {}, key);
   Record record;
   for (auto it = order.begin(); it != order.end();) {
     record.place = places_[*it];

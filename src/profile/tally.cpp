@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <span>
 
 #include "model/function_names.h"
 
@@ -17,6 +16,11 @@ struct TalliedPart {
 };
 
 using TalliedBlocks = std::vector<std::pair<const TalliedPart*, const Block*>>;
+
+Site site_of(const Profile& profile, const Place& place) {
+  return {place.position.address, profile.names[place.file], place.position.line,
+          profile.names[place.inlined]};
+}
 
 class Tallier {
  public:
@@ -97,11 +101,6 @@ FunctionKey key_of(const Profile& profile, const FunctionId& id) {
           profile.names[id.file]};
 }
 
-Site site_of(const Profile& profile, const Place& place) {
-  return {place.position.address, profile.names[place.file], place.position.line,
-          profile.names[place.inlined]};
-}
-
 Strings counted_events(std::span<const Profile> profiles) {
   Totals all;
   for (const Profile& profile : profiles) {
@@ -126,10 +125,8 @@ Tally tally_of(std::span<const Profile> profiles, const Strings& events,
     tally.signed_costs = tally.signed_costs || profile.signed_costs;
     for (const Part& part : profile.parts) {
       TalliedPart& in = parts.emplace_back(TalliedPart{profile, part});
-      for (const std::string& event : events) {
-        const auto it = std::find(part.events.begin(), part.events.end(), event);
-        in.columns.push_back(static_cast<size_t>(it - part.events.begin()));
-      }
+      for (const std::string& event : events)
+        in.columns.push_back(column_among(part.events, event));
       for (const Block& block : part.blocks)
         functions[key_of(profile, block.function)].emplace_back(&in, &block);
     }

@@ -21,7 +21,6 @@ struct FunctionKey {
 };
 
 FunctionKey key_of(const Profile& profile, const FunctionId& id);
-Site site_of(const Profile& profile, const Place& place);
 
 /// One for each of `Tally::events`.
 using Costs = std::vector<uint64_t>;

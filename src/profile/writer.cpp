@@ -1,12 +1,10 @@
-#include "profile/writer.h"
-
 #include <fmt/format.h>
 
-#include <array>
 #include <charconv>
 #include <cstring>
 #include <utility>
 
+#include "profile/canonical.h"
 #include "profile/events.h"
 
 namespace samegrind {
@@ -28,7 +26,6 @@ class ProfileWriter {
  private:
   void write_part(const Part& part) {
     part_ = &part;
-
     header("part", std::to_string(part.number));
     if (part.thread != 0) header("thread", std::to_string(part.thread));
     const bool first = &part == profile_.parts.data();
@@ -191,7 +188,6 @@ class ProfileWriter {
   uint64_t last_id_ = 0;
 
   const Part* part_ = nullptr;
-
   /// A part with markers keeps one, even if all of them say "not inlined".
   bool owes_marker_ = false;
   FunctionId function_;

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "symbols/session_pool.h"
+#include "symbols/session.h"
 
 namespace samegrind {
 

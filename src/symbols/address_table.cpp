@@ -5,7 +5,9 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <set>
 
+#include "base/files.h"
 #include "symbols/demangle.h"
 
 namespace samegrind {
@@ -52,7 +54,7 @@ std::vector<const AddressFacts*> AddressTable::known(std::span<const uint64_t> a
 }
 
 void AddressTable::resolve(std::vector<uint64_t> addresses) {
-  std::sort(addresses.begin(), addresses.end());
+  std::ranges::sort(addresses);
   addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
   std::vector<AddressRange> ranges;
   ranges.reserve(addresses.size());
@@ -100,6 +102,33 @@ std::string_view AddressTable::demangled(std::string_view name) {
   const auto [it, is_new] = demangled_.try_emplace(name);
   if (is_new) it->second = demangle(name);
   return it->second;
+}
+
+std::optional<FunctionSource> describe_function(Session& session,
+                                                const SymbolTable::Function& function) {
+  const std::optional<Declaration> declared = session.declaration_at(function.range.start);
+  if (!declared) return std::nullopt;
+  std::set<InlineChain> chains;
+  const auto add_chain = [&](std::span<const Declaration> stack) {
+    InlineChain chain;
+    for (const Declaration& call : stack) {
+      // gcc describes the pieces of a function as that function inlined into itself.
+      if (call == *declared) continue;
+      chain.push_back({std::string(call.name), normal_path(call.file)});
+    }
+    if (!chain.empty()) chains.insert(std::move(chain));
+  };
+  std::set<uint64_t> seen;
+  for (const ElfSymbol& symbol : function.names) {
+    for (const SymbolTable::Function* piece : session.binary().namesakes_of(symbol.name)) {
+      if (!seen.insert(piece->range.start).second) continue;
+      const std::optional<Declaration> other = session.declaration_at(piece->range.start);
+      if (other == declared) session.sweep(piece->range, add_chain);
+    }
+  }
+  return FunctionSource{{normal_path(declared->file), declared->line},
+                        std::string(session.producer_at(function.range.start)),
+                        {chains.begin(), chains.end()}};
 }
 
 }  // namespace samegrind

@@ -1,19 +1,21 @@
+// What the engine asks of the symbolizer, in the terms of the model.
 #pragma once
 
 #include <array>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "model/source.h"
-#include "symbols/session_pool.h"
+#include "symbols/session.h"
 
 namespace samegrind {
 
 /// What is known of a binary's profiled addresses. The sessions' results are drained into it, so an
-/// address is resolved once however many runs sample it. Any thread may use it.
+/// address is resolved once however many runs execute it. Any thread may use it.
 class AddressTable {
  public:
   AddressTable(const Binary& binary, SessionPool& sessions)
@@ -42,5 +44,10 @@ class AddressTable {
   std::unordered_map<uint64_t, Strings> spellings_;
   std::unordered_map<std::string_view, std::string> demangled_;
 };
+
+/// The whole function: all of its code, and also its cold pieces and its copies, whether they ran
+/// or not. Nothing if DWARF does not describe it.
+std::optional<FunctionSource> describe_function(Session& session,
+                                                const SymbolTable::Function& function);
 
 }  // namespace samegrind

@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "model/function_names.h"
 
@@ -21,9 +22,44 @@ SymbolTable read_symbols(const DebugInfo& info) {
 
 }  // namespace
 
-Binary::Binary(const std::string& path, DebugSearch search, std::span<const AddressRange> samples)
+SymbolTable::SymbolTable(std::vector<ElfSymbol> symbols, const SpanMap& code)
+    : symbols_(std::move(symbols)) {
+  const auto key = [](const ElfSymbol& symbol) {
+    return std::tuple(symbol.address, symbol.name.size(), symbol.name, symbol.source);
+  };
+  std::ranges::sort(symbols_, {}, key);
+  // An exported name is in two tables, but two local ones are two functions.
+  const auto same = [&](const ElfSymbol& a, const ElfSymbol& b) {
+    return key(a) == key(b) && a.source.empty();
+  };
+  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), same), symbols_.end());
+
+  std::vector<Span> spans;
+  uint64_t covered = 0;
+  for (auto first = symbols_.begin(); first != symbols_.end();) {
+    const uint64_t start = first->address;
+    uint64_t end = start;
+    auto last = first;
+    for (; last != symbols_.end() && last->address == start; ++last) {
+      end = std::max(end, start + last->size);
+    }
+    // A symbol without a size inside a function is only a label.
+    if (const Span* section = code.find(start); end == start && start >= covered && section) {
+      end = last == symbols_.end() ? section->end : std::min(section->end, last->address);
+    }
+    if (end > start) {
+      spans.push_back({{start, end}, static_cast<uint32_t>(functions_.size())});
+      functions_.push_back({{start, end}, {first, last}});
+      covered = std::max(covered, end);
+    }
+    first = last;
+  }
+  spans_ = SpanMap(std::move(spans), SpanMap::Winner::tightest);
+}
+
+Binary::Binary(const std::string& path, DebugSearch search, std::span<const AddressRange> wanted)
     : info_(path, std::move(search),
-            [&](const DebugInfo& info) { early_ = read_ahead(info, samples); }) {
+            [&](const DebugInfo& info) { early_ = read_ahead(info, wanted); }) {
   tbb::this_task_arena::isolate([&] {
     tbb::parallel_invoke([&] { symbols_ = read_symbols(info_); },
                          [&] { units_ = read_units(info_); });
@@ -32,22 +68,20 @@ Binary::Binary(const std::string& path, DebugSearch search, std::span<const Addr
 }
 
 std::vector<const SymbolTable::Function*> Binary::namesakes_of(std::string_view name) const {
-  const auto before = [](const Named& a, const Named& b) { return a.name < b.name; };
   const std::vector<Named>& named = by_name_.get([&] {
     std::vector<Named> all;
     for (const SymbolTable::Function& function : symbols_.functions()) {
-      for (const ElfSymbol& symbol : function.names) {
-        all.push_back({without_clone_suffix(symbol.name), &function});
-      }
+      for (const ElfSymbol& symbol : function.names)
+        all.emplace_back(without_clone_suffix(symbol.name), &function);
     }
-    std::stable_sort(all.begin(), all.end(), before);
+    std::ranges::stable_sort(all, {}, &Named::first);
     return all;
   });
-  const auto [first, last] = std::equal_range(named.begin(), named.end(),
-                                              Named{without_clone_suffix(name), nullptr}, before);
+  name = without_clone_suffix(name);
   std::vector<const SymbolTable::Function*> functions;
-  std::transform(first, last, std::back_inserter(functions),
-                 [](const Named& n) { return n.function; });
+  for (auto it = std::ranges::lower_bound(named, name, {}, &Named::first);
+       it != named.end() && it->first == name; ++it)
+    functions.push_back(it->second);
   return functions;
 }
 

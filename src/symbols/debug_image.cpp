@@ -28,9 +28,7 @@ DebugImage::DebugImage(const ElfFile& file, Cache cache)
     if (section == nullptr) section = file.section(fmt::format(".zdebug_{}", name));
     if (section != nullptr) pieces_.push_back({name, stored_form(file, *section)});
   }
-  if (pieces_.empty() ||
-      std::none_of(file.sections().begin(), file.sections().end(), is_compressed))
-    return;
+  if (pieces_.empty() || std::ranges::none_of(file.sections(), is_compressed)) return;
   const std::string start = lay_out();
   if (cache_.is_on()) {
     // Not by the build id, which stays as dwz or `strip` rewrites the sections.
@@ -65,7 +63,7 @@ void DebugImage::fill(const std::function<void()>& meanwhile) {
     if (i == 1) copy_.populate(pieces_[1].offset);
     fill_piece(pieces_[i]);
     if (i == 0 || --others_left > 0 || !meanwhile) return;
-    if (std::all_of(pieces_.begin() + 1, pieces_.end(), std::mem_fn(&Piece::sound))) meanwhile();
+    if (std::ranges::all_of(pieces_.begin() + 1, pieces_.end(), &Piece::sound)) meanwhile();
   };
   // Isolated, or the waiting thread could take up a task that waits for this very image.
   tbb::this_task_arena::isolate([&] {
@@ -89,9 +87,8 @@ bool DebugImage::await_info(uint64_t size) const {
 }
 
 bool DebugImage::suits_libdw() const {
-  return std::none_of(pieces_.begin(), pieces_.end(), [](const Piece& piece) {
-    return piece.stored.compression == Compression::zstd;
-  });
+  return std::ranges::none_of(
+      pieces_, [](const Piece& piece) { return piece.stored.compression == Compression::zstd; });
 }
 
 std::string_view DebugImage::section(std::string_view name) const {
@@ -128,8 +125,8 @@ std::string DebugImage::lay_out() {
   for (size_t i = 0; i < pieces_.size(); ++i) {
     table[i + 2].sh_offset = pieces_[i].offset = offset;
     table[i + 2].sh_size = pieces_[i].stored.size;
-    offset +=
-        pieces_[i].stored.size + 1;  // The zero between sections ends any string that runs on.
+    // The zero between sections ends any string that runs on.
+    offset += pieces_[i].stored.size + 1;
   }
   const Elf64_Ehdr header{
       .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},

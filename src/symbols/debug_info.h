@@ -6,12 +6,22 @@
 #include <set>
 #include <string>
 
-#include "symbols/debug_files.h"
+#include "base/cache.h"
+#include "base/text.h"
 #include "symbols/debug_image.h"
 #include "symbols/elf_file.h"
 #include "symbols/string_pool.h"
 
 namespace samegrind {
+
+struct DebugSearch {
+  /// Folders laid out like /usr/lib/debug.
+  Strings roots = {"/usr/lib/debug"};
+  /// For their sections, once those are decompressed.
+  Cache cache;
+  /// Gains a line for each file that was named but not found, or found but not used.
+  Strings problems;
+};
 
 /// A binary and the files that describe it, opened once and shared by every worker.
 class DebugInfo {

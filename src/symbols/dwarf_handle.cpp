@@ -128,11 +128,8 @@ Dwarf_Die DwarfHandle::entry(const CompileUnit& unit, uint64_t offset) {
 
 LineTable DwarfHandle::lines_of(const CompileUnit& unit) {
   std::optional<LineHeader> header = line_header(unit_entry(unit));
-  try {
-    return header ? LineTable(std::move(*header), info_.code()) : LineTable();
-  } catch (const DwarfError& error) {
-    throw info_.image()->file().damaged(error.what());
-  }
+  if (!header) return {};
+  return decode(*info_.image(), [&] { return LineTable(std::move(*header), info_.code()); });
 }
 
 void DwarfHandle::add_ranges(Dwarf_Die& die, uint32_t index, std::vector<Span>& spans) const {
@@ -181,11 +178,8 @@ std::string_view DwarfHandle::inlined_function(Dwarf_Attribute link) {
 
 Declaration DwarfHandle::declaration_of(Dwarf_Die die) {
   Declaration declaration{text(die, DW_AT_name)};
-  if (!locate(die, declaration)) {
-    if (std::optional<Dwarf_Die> owner = parent_of(declaring_entry(die))) {
-      locate(*owner, declaration);
-    }
-  }
+  if (locate(die, declaration)) return declaration;
+  if (std::optional<Dwarf_Die> owner = parent_of(declaring_entry(die))) locate(*owner, declaration);
   return declaration;
 }
 
@@ -203,14 +197,9 @@ std::optional<LineHeader> DwarfHandle::line_header(Dwarf_Die unit) const {
   if (owner == dwarf_.get()) found = info_.image();
   if (owner == dwz_.get()) found = info_.dwz_image();
   if (found == nullptr || dwarf_hasattr(&unit, DW_AT_stmt_list) == 0) return std::nullopt;
-  const DebugImage& image = *found;
-  try {
-    return read_line_header({image.section("line"), image.section("str"), image.section("line_str"),
-                             number_of(unit, DW_AT_stmt_list), text(unit, DW_AT_comp_dir)},
-                            info_.strings());
-  } catch (const DwarfError& error) {
-    throw image.file().damaged(error.what());
-  }
+  const LineSource source{found->section("line"), found->section("str"), found->section("line_str"),
+                          number_of(unit, DW_AT_stmt_list), text(unit, DW_AT_comp_dir)};
+  return decode(*found, [&] { return read_line_header(source, info_.strings()); });
 }
 
 // Not dwarf_decl_file: it has no answer for file 0 of DWARF 5, and aborts on a split unit.

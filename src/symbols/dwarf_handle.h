@@ -35,11 +35,7 @@ class DwarfHandle {
   /// As `EntryWalker::walk`, but damage becomes an input error.
   template <typename State, typename Visit>
   void walk(Dwarf_Die root, State state, Visit visit) {
-    try {
-      walker_.walk(root, state, visit);
-    } catch (const DwarfError& error) {
-      throw info_.image()->file().damaged(error.what());
-    }
+    decode(*info_.image(), [&] { walker_.walk(root, state, visit); });
   }
   [[nodiscard]] const EntryWalker& walker() const { return walker_; }
 
@@ -65,6 +61,16 @@ class DwarfHandle {
   /// Offsets repeat in other files and sections, so also a unit's id, its type, and whether it is
   /// in the dwz file.
   using UnitKey = std::tuple<Dwarf_Off, uint64_t, uint8_t, bool>;
+
+  /// Turns the damage that one of our own decoders finds into an input error.
+  template <typename Decoder>
+  static auto decode(const DebugImage& image, Decoder decoder) -> decltype(decoder()) {
+    try {
+      return decoder();
+    } catch (const DwarfError& error) {
+      throw image.file().damaged(error.what());
+    }
+  }
 
   Dwarf_Die unit_entry(const CompileUnit& unit);
   std::optional<LineHeader> line_header(Dwarf_Die unit) const;

@@ -6,7 +6,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-#include "base/phrases.h"
+#include "base/files.h"
 
 namespace samegrind {
 namespace {
@@ -69,8 +69,14 @@ ElfFile::ElfFile(std::string path) : path_(std::move(path)), elf_(nullptr, elf_e
   read_sections();
   // libelf takes a section table that lies past the end for an empty one.
   if (header.e_shoff != 0 && sections_.empty()) throw damaged("it ends before its section table");
-  read_program_headers();
-  read_build_id();
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(elf_.get(), i, &segment) != nullptr; ++i) {
+    if (segment.p_type == PT_INTERP) has_interpreter_ = true;
+    if (segment.p_type == PT_DYNAMIC && has_pie_flag(elf_.get(), segment)) is_program_ = true;
+  }
+  const void* id = nullptr;
+  const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &id);
+  if (size > 0) build_id_ = hex_digits({static_cast<const char*>(id), static_cast<size_t>(size)});
 }
 
 std::string ElfFile::architecture() const {
@@ -155,20 +161,6 @@ void ElfFile::read_sections() {
     const std::string_view name = table.substr(name_offsets[i]);
     sections_[i].name = name.substr(0, name.find('\0'));
   }
-}
-
-void ElfFile::read_program_headers() {
-  GElf_Phdr header;
-  for (int i = 0; gelf_getphdr(elf_.get(), i, &header) != nullptr; ++i) {
-    if (header.p_type == PT_INTERP) has_interpreter_ = true;
-    if (header.p_type == PT_DYNAMIC && has_pie_flag(elf_.get(), header)) is_program_ = true;
-  }
-}
-
-void ElfFile::read_build_id() {
-  const void* id = nullptr;
-  const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &id);
-  if (size > 0) build_id_ = hex_digits({static_cast<const char*>(id), static_cast<size_t>(size)});
 }
 
 void ElfFile::read_symbols(size_t section, std::vector<ElfSymbol>& symbols) const {

@@ -81,8 +81,6 @@ class ElfFile {
 
  private:
   void read_sections();
-  void read_program_headers();
-  void read_build_id();
   void read_symbols(size_t section, std::vector<ElfSymbol>& symbols) const;
 
   std::string path_;
@@ -91,10 +89,10 @@ class ElfFile {
   ElfHandle elf_;
   timespec modified_{};
   uint16_t machine_ = 0;
-  bool is_64_bit_ = true;
-  bool is_program_ = false;
   bool is_relocatable_ = false;
   bool is_position_independent_ = false;
+  bool is_64_bit_ = true;
+  bool is_program_ = false;
   bool has_interpreter_ = false;
   std::vector<Section> sections_;
   std::string build_id_;

@@ -1,5 +1,7 @@
 #include "symbols/entry_walker.h"
 
+#include <dwarf.h>
+
 namespace samegrind {
 namespace {
 

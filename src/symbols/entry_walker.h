@@ -3,7 +3,6 @@
 // Abbreviations, references, addresses and range lists are still libdw's to read.
 #pragma once
 
-#include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include <cstdint>

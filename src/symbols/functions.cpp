@@ -1,5 +1,4 @@
-#include "symbols/functions.h"
-
+// Walks a unit's entries to find its functions, and a function's to find its inlined calls.
 #include <dwarf.h>
 
 #include <algorithm>
@@ -73,8 +72,7 @@ Found find_functions(DwarfHandle& dwarf, const CompileUnit& unit, Depth depth) {
                if (!worth_entering(tag, depth, in_function)) return std::nullopt;
                return in_function || tag == DW_TAG_subprogram;
              });
-  std::stable_sort(spans.begin(), spans.end(),
-                   [](const Span& a, const Span& b) { return a.start < b.start; });
+  std::ranges::stable_sort(spans, {}, &Span::start);
   return {std::move(entries), std::move(spans)};
 }
 
@@ -105,8 +103,7 @@ void settle_folded(DwarfHandle& dwarf, const CompileUnit& unit,
                  ? declared.line
                  : 0;
     };
-    const Span best = *std::max_element(
-        first, last, [&](const Span& a, const Span& b) { return fit(a) < fit(b); });
+    const Span best = *std::ranges::max_element(first, last, {}, fit);
     for (auto span = first; span != last; ++span) {
       if (span->end == best.end) *span = best;
     }
@@ -123,8 +120,8 @@ FunctionIndex read_functions(DwarfHandle& dwarf, const CompileUnit& unit, Depth 
 
 std::optional<FunctionIndex> read_plain_functions(DwarfHandle& dwarf, const CompileUnit& unit) {
   Found found = find_functions(dwarf, unit, Depth::top);
-  const auto folded = [](const Span& a, const Span& b) { return a.start == b.start; };
-  if (std::adjacent_find(found.spans.begin(), found.spans.end(), folded) != found.spans.end())
+  // Folded functions share their start.
+  if (std::ranges::adjacent_find(found.spans, {}, &Span::start) != found.spans.end())
     return std::nullopt;
   return index_of(std::move(found));
 }

@@ -8,17 +8,33 @@
 #include <vector>
 
 #include "symbols/binary.h"
-#include "symbols/location.h"
+#include "symbols/index.h"
 
 namespace samegrind {
 
-class DwarfHandle;
+// The symbolizer's answers. Their strings live as long as the `Binary`; what is unknown is empty or
+// 0.
+
+struct Frame {
+  std::string_view function;
+  std::string_view file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  uint32_t discriminator = 0;
+  bool operator==(const Frame&) const = default;
+};
+
+struct Location {
+  /// The innermost inlined call first, the function that owns the address last. Never empty.
+  std::vector<Frame> frames;
+  /// The address has no line, so its frame has that of the function's declaration.
+  bool from_declaration = false;
+};
 
 /// None of these changes an answer.
 struct CacheOptions {
   /// Try the last line span, and its successor, before searching.
   bool last_span = true;
-
   /// How many whole answers to keep, for addresses that repeat.
   size_t stacks = 256;
   /// Keep nothing, not even the units that were read, so that memory stays flat. For addresses in
@@ -38,7 +54,6 @@ struct CacheCount {
 
 struct CacheCounts {
   CacheCount span;
-
   CacheCount stack;
 };
 
@@ -47,8 +62,6 @@ struct CacheCounts {
 class Session {
  public:
   explicit Session(const Binary& binary, CacheOptions options = {});
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
   ~Session();
 
   [[nodiscard]] const Binary& binary() const { return binary_; }
@@ -90,8 +103,7 @@ class Session {
   };
 
   struct Remembered {
-    bool valid = false;
-    uint64_t address = 0;
+    std::optional<uint64_t> address;
     Location location;
   };
 
@@ -100,12 +112,10 @@ class Session {
   void add_inlined_frames(const InlineTree& tree, uint64_t address, Location& location);
   Frame frame_at(const LineRow& row);
 
-  /// Moves the cursor to the unit that owns the address. Without `keep`, a unit that is not in the
-  /// shared index yet is read into a private copy.
-  const CompileUnit* enter_unit(uint64_t address, bool keep);
-  const CompileUnit* enter_unit(uint64_t address) {
-    return enter_unit(address, !options_.one_pass);
-  }
+  /// Moves the cursor to the unit that owns the address, and returns false if there is none. In one
+  /// pass or without `keep`, a unit that is not in the shared index yet is read into a private
+  /// copy.
+  bool enter_unit(uint64_t address, bool keep = true);
   const LineTable& lines();
   const Span* line_at(uint64_t address);
   const DwarfFunction* function_at(uint64_t address);
@@ -121,6 +131,42 @@ class Session {
   std::unique_ptr<CompileUnit> private_unit_;
   std::vector<Remembered> stacks_;
   Location location_;
+};
+
+struct SymbolStatistics {
+  size_t units = 0;
+  size_t loaded_units = 0;
+  size_t symbols = 0;
+  /// In the loaded units.
+  size_t functions = 0;
+  size_t spans = 0;
+  size_t inlined_calls = 0;
+  size_t sessions = 0;
+  CacheCounts caches;
+};
+
+/// One session of a binary for each worker that asks.
+class SessionPool {
+ public:
+  explicit SessionPool(const Binary& binary, CacheOptions options = {});
+  ~SessionPool();
+
+  /// The calling thread's. Do not wait for tasks while using it: the thread could take up one that
+  /// uses it too.
+  Session& local();
+
+  /// Reads the units that the wanted ranges touch, and no others, in parallel.
+  void load(std::span<const AddressRange> ranges);
+
+  /// Not while other threads use their sessions.
+  [[nodiscard]] SymbolStatistics statistics() const;
+
+ private:
+  struct Sessions;
+
+  const Binary& binary_;
+  CacheOptions options_;
+  std::unique_ptr<Sessions> sessions_;
 };
 
 }  // namespace samegrind

@@ -1,5 +1,6 @@
 #include "symbols/span_map.h"
 
+#include <algorithm>
 #include <queue>
 #include <utility>
 
@@ -38,12 +39,10 @@ std::vector<Span> without_overlaps(const std::vector<Span>& spans, SpanMap::Winn
 
 SpanMap::SpanMap(std::vector<Span> spans, Winner winner) : spans_(std::move(spans)) {
   std::erase_if(spans_, [](const Span& span) { return span.start >= span.end; });
-  const auto by_start = [](const Span& a, const Span& b) { return a.start < b.start; };
-  if (!std::is_sorted(spans_.begin(), spans_.end(), by_start)) {
-    std::sort(spans_.begin(), spans_.end(), by_start);
-  }
+  if (!std::ranges::is_sorted(spans_, {}, &Span::start))
+    std::ranges::sort(spans_, {}, &Span::start);
   const auto overlap = [](const Span& a, const Span& b) { return a.end > b.start; };
-  if (std::adjacent_find(spans_.begin(), spans_.end(), overlap) != spans_.end()) {
+  if (std::ranges::adjacent_find(spans_, overlap) != spans_.end()) {
     spans_ = without_overlaps(spans_, winner);
   }
   if (spans_.capacity() > spans_.size() + spans_.size() / 8) spans_.shrink_to_fit();

@@ -1,7 +1,7 @@
 // The input is a whole ELF file.
 #include <sys/mman.h>
 
-#include "symbols/describe.h"
+#include "symbols/address_table.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace samegrind;

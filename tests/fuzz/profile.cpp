@@ -7,7 +7,6 @@
 #include "profile/canonical.h"
 #include "profile/events.h"
 #include "profile/reader.h"
-#include "profile/writer.h"
 
 namespace {
 

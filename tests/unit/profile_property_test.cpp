@@ -9,7 +9,6 @@
 #include "judge/checks/checks.h"
 #include "profile/canonical.h"
 #include "profile/reader.h"
-#include "profile/writer.h"
 #include "support/sandbox.h"
 
 namespace samegrind {

@@ -1,4 +1,5 @@
 // The reader, on the system's libc: its debug file comes with Valgrind.
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>

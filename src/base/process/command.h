@@ -57,7 +57,4 @@ class CommandRunner {
   virtual std::vector<Ending> run_all(const std::vector<Command>& commands) = 0;
 };
 
-/// Starts the command as the leader of a new process group. Returns 0, or an `errno`.
-int spawn(const Command& command, pid_t& pid);
-
 }  // namespace samegrind

@@ -1,9 +1,13 @@
+// Keeps any descendant from outliving this process, however that ends.
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <set>
 #include <string>
+
+#include "base/fd.h"
 
 namespace samegrind {
 
@@ -24,5 +28,20 @@ class Subreaper {
 /// Kills a descendant if its command line holds the text, and waits for it if it was adopted.
 /// Returns whether it did.
 bool kill_if_named(pid_t pid, const std::string& text);
+
+/// A process that kills all that this one starts from now on, if this one dies without having ended
+/// them, as by SIGKILL. They would otherwise run on without a time-out, and write into a resumed
+/// run's folders.
+class Guard {
+ public:
+  /// Throws a machine error if it cannot be started.
+  Guard();
+  ~Guard();
+
+ private:
+  Fd channel_;
+  pid_t pid_ = 0;
+  rlimit usual_{};
+};
 
 }  // namespace samegrind

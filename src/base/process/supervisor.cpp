@@ -1,26 +1,187 @@
 #include "base/process/supervisor.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <deque>
 #include <list>
-#include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
+#include <vector>
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/phrases.h"
-#include "base/process/child.h"
-#include "base/process/guard.h"
 #include "base/process/interrupt.h"
 #include "base/process/subreaper.h"
 
 namespace samegrind {
+namespace {
+
+std::vector<char*> null_terminated(Strings& strings) {
+  std::vector<char*> pointers;
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Starts the command as the leader of a new process group. Returns 0, or an `errno`.
+int spawn(const Command& command, pid_t& pid) {
+  Strings words = command.words;
+  Strings environment = command.environment;
+  const std::vector<char*> argv = null_terminated(words);
+  const std::vector<char*> envp = null_terminated(environment);
+
+  constexpr int create = O_WRONLY | O_CREAT | O_TRUNC;
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, command.stdin_path.c_str(), O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, command.stdout_path.c_str(), create,
+                                   0666);
+  if (command.stderr_path == command.stdout_path) {
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, command.stderr_path.c_str(), create,
+                                     0666);
+  }
+  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  if (const auto& extra = command.extra_input) {
+    posix_spawn_file_actions_addopen(&files, extra->first, extra->second.c_str(), O_RDONLY, 0);
+  }
+  posix_spawn_file_actions_addchdir_np(&files, command.cwd.c_str());
+
+  sigset_t none;
+  sigset_t all;
+  sigemptyset(&none);
+  sigfillset(&all);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setpgroup(&attributes, 0);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  const int error = posix_spawn(&pid, argv[0], &files, &attributes, argv.data(), envp.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  return error;
+}
+
+constexpr std::chrono::seconds grace_period(2);
+/// For what has no pidfd: the rest of a group, or any child where the system call is denied.
+constexpr std::chrono::milliseconds polling_interval(5);
+
+/// None where it would take the descriptors that the analysis needs.
+Fd open_pidfd(pid_t pid) {
+  Fd fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  return fd.get() < sysconf(_SC_OPEN_MAX) / 2 ? std::move(fd) : Fd();
+}
+
+}  // namespace
+
+/// A started command and its process group, until the last member is gone.
+///
+/// A group that must end gets SIGTERM first, because Callgrind still writes its profile then, and
+/// SIGKILL after a grace period. Members that outlive the leader get the same period to finish.
+/// Those of a fixture's step are left running, since the tests may need them.
+class Child {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  Child(pid_t pid, const Command& command)
+      : pid_(pid),
+        pidfd_(open_pidfd(pid)),
+        deadline_(Clock::now() + command.timeout),
+        is_fixture_step_(!command.step_name.empty()) {}
+
+  /// Reaps and signals as is due. Returns the ending once the whole group is gone.
+  std::optional<Ending> advance() {
+    if (!reap()) return ending_;
+    if (Clock::now() >= deadline_) {
+      if (!ending_) ending_ = Ending{Ending::Kind::timed_out, 0, pid_};
+      ending_->left_processes = leader_gone_;
+      escalate();
+    }
+    return std::nullopt;
+  }
+
+  /// For time in which nothing ran.
+  void postpone(Clock::duration time) { deadline_ += time; }
+
+  /// Ends the group early.
+  void cancel() {
+    ending_ = Ending{Ending::Kind::cancelled, 0, pid_};
+    if (!terminated_) escalate();
+  }
+
+  /// Readable when the leader has ended; -1 when there is nothing to wait on.
+  [[nodiscard]] int fd() const { return pidfd_.get(); }
+
+  /// When `advance` is due even if `fd` stays quiet.
+  [[nodiscard]] Clock::time_point next_deadline() const {
+    return pidfd_ ? deadline_ : std::min(deadline_, Clock::now() + polling_interval);
+  }
+
+ private:
+  void escalate() {
+    const int signal = terminated_ ? SIGKILL : SIGTERM;
+    kill(-pid_, signal);
+    // The leader may have moved to another group.
+    if (!leader_gone_ && getpgid(pid_) != pid_) kill(pid_, signal);
+    terminated_ = true;
+    deadline_ = Clock::now() + grace_period;
+  }
+
+  /// Returns whether any member of the group is left.
+  bool reap() {
+    int status = 0;
+    if (!leader_gone_) {
+      // A clean-up may wait for a server to be gone, and that is an orphan for this process to
+      // reap.
+      pid_t ended = 0;
+      do {
+        ended = waitpid(is_fixture_step_ ? -1 : pid_, &status, WNOHANG);
+      } while (ended > 0 && ended != pid_);
+      if (ended == 0) return true;
+      leader_gone_ = true;
+      pidfd_ = Fd();
+      if (!ending_) {
+        ending_ = WIFSIGNALED(status) ? Ending{Ending::Kind::signalled, WTERMSIG(status), pid_}
+                                      : Ending{Ending::Kind::exited, WEXITSTATUS(status), pid_};
+        ending_->duration = Clock::now() - started_;
+        deadline_ = Clock::now() + grace_period;
+      }
+    }
+    if (is_fixture_step_ && !terminated_) return false;
+    // This process is a subreaper, so the leader's orphans are its children now.
+    pid_t reaped = 0;
+    do {
+      reaped = waitpid(-pid_, &status, WNOHANG);
+    } while (reaped > 0);
+    return reaped == 0;
+  }
+
+  pid_t pid_;
+  Fd pidfd_;
+  Clock::time_point deadline_;
+  bool is_fixture_step_;
+  bool terminated_ = false;
+  bool leader_gone_ = false;
+  std::optional<Ending> ending_;
+  Clock::time_point started_ = Clock::now();
+};
 
 class Supervisor::Loop {
  public:
@@ -29,8 +190,6 @@ class Supervisor::Loop {
     if (!wake_) throw machine_error("cannot create an event descriptor: " + system_message());
     thread_ = std::thread([this] { run(); });
   }
-  Loop(const Loop&) = delete;
-  Loop& operator=(const Loop&) = delete;
   ~Loop() {
     closing_ = true;
     cancel();
@@ -68,9 +227,8 @@ class Supervisor::Loop {
       }
       running_.remove_if([](Running& running) {
         const std::optional<Ending> ending = running.child.advance();
-        if (!ending) return false;
-        running.done(*ending);
-        return true;
+        if (ending) running.done(*ending);
+        return ending.has_value();
       });
       while (std::optional<Waiting> next = take_next()) start(std::move(*next));
       if (closing && running_.empty()) return;
@@ -80,14 +238,13 @@ class Supervisor::Loop {
 
   std::optional<Waiting> take_next() {
     const std::lock_guard lock(mutex_);
-    if (waiting_.empty() || (running_.size() >= most_running_ && !cancelled_)) return std::nullopt;
-    const auto first = std::find_if(waiting_.begin(), waiting_.end(), [&](const Waiting& waiting) {
-      const Strings& lanes = waiting.command.lanes;
+    if (running_.size() >= most_running_ && !cancelled_) return std::nullopt;
+    const auto first = std::ranges::find_if(waiting_, [&](const Waiting& waiting) {
       const auto is_in_the_way = [&](const Running& running) {
-        return std::find_first_of(lanes.begin(), lanes.end(), running.lanes.begin(),
-                                  running.lanes.end()) != lanes.end();
+        return std::ranges::find_first_of(running.lanes, waiting.command.lanes) !=
+               running.lanes.end();
       };
-      return cancelled_ || std::none_of(running_.begin(), running_.end(), is_in_the_way);
+      return cancelled_ || std::ranges::none_of(running_, is_in_the_way);
     });
     if (first == waiting_.end()) return std::nullopt;
     Waiting next = std::move(*first);

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <vector>
 
 #include "base/process/command.h"
 
@@ -19,8 +18,6 @@ class Supervisor {
   using Done = std::function<void(const Ending&)>;
 
   explicit Supervisor(unsigned most_running);
-  Supervisor(const Supervisor&) = delete;
-  Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();
 
   /// Commands start in the order in which they are submitted, but for one whose lanes are taken.

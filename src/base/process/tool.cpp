@@ -14,8 +14,8 @@ Printed run_and_read(Command command, CommandRunner& runner, Streams streams) {
   command.stdout_path = scratch.path() + "/output";
   const std::string errors = scratch.path() + "/errors";
   command.stderr_path = streams == Streams::joined ? command.stdout_path : errors;
-  const auto text_in = [](const std::string& file) { return is_file(file) ? read_file(file) : ""; };
-  return {runner.run_all({command}).front(), text_in(command.stdout_path), text_in(errors)};
+  return {runner.run_all({command}).front(), read_file_or_nothing(command.stdout_path),
+          read_file_or_nothing(errors)};
 }
 
 Strings callers_variables() {

@@ -3,7 +3,6 @@
 #include "cli/commands/common.h"
 #include "profile/canonical.h"
 #include "profile/profile_file.h"
-#include "profile/writer.h"
 
 namespace samegrind {
 

@@ -15,12 +15,15 @@ constexpr std::array argument_registers = {&user_regs_struct::rdi, &user_regs_st
 
 }  // namespace
 
-Call::Call(Task& caller)
-    : task(caller),
+Call::Call(TracedRun& its_run, Task& caller, const user_regs_struct& registers)
+    : run(its_run),
+      steering(its_run.steering),
+      task(caller),
       process(*caller.process),
-      now_(caller.registers()),
+      row(system_call(static_cast<long>(registers.orig_rax))),
+      now_(registers),
       free_stack_(now_.rsp - red_zone) {
-  task.call = PendingCall{now_};
+  task.call = PendingCall{now_, &row};
 }
 
 uint64_t Call::argument(size_t index) const { return now_.*argument_registers.at(index); }
@@ -37,14 +40,15 @@ uint64_t Call::place(std::string_view bytes) {
   return free_stack_;
 }
 
-std::string Call::absolute_path(size_t index, bool after_folder) const {
-  std::filesystem::path path = task.read_path(argument(index));
-  const int folder = after_folder ? int_argument(index - 1) : AT_FDCWD;
-  if (path.empty()) return "";
-  if (path.is_relative())
-    path = link_target(task.path_of(folder == AT_FDCWD ? "cwd" : "fd/" + std::to_string(folder))) /
-           path;
-  return path.lexically_normal();
+std::string Call::absolute_path(const SystemCall::Path& path) const {
+  std::filesystem::path named = task.read_path(argument(path.index));
+  const int folder = path.after_folder ? int_argument(path.index - 1) : AT_FDCWD;
+  if (named.empty()) return "";
+  if (named.is_relative())
+    named =
+        link_target(folder == AT_FDCWD ? task.path_of("cwd") : task.path_of_descriptor(folder)) /
+        named;
+  return named.lexically_normal();
 }
 
 void Call::answer(int64_t result) {
@@ -57,6 +61,10 @@ void Call::answer(int64_t result) {
 
 void Call::answer_with(uint64_t address, std::string_view bytes, int64_t result) {
   answer(task.write(address, bytes) ? result : -EFAULT);
+}
+
+void Call::answer_if_asked(size_t index, std::string_view bytes, int64_t result) {
+  answer_with(argument(index), argument(index) != 0 ? bytes : "", result);
 }
 
 void Call::replace(long number, std::initializer_list<uint64_t> arguments) {

@@ -1,9 +1,10 @@
-// A system call as a pin sees it, and the table of those that the pins need.
+// A system call as its handlers see it.
 #pragma once
 
 #include <initializer_list>
 
-#include "engine/tracer/task.h"
+#include "engine/tracer/run.h"
+#include "engine/tracer/system_calls.h"
 
 namespace samegrind::tracer {
 
@@ -24,21 +25,28 @@ user_regs_struct to_call_again(user_regs_struct registers);
 /// Of a task that the filter has stopped. All changes to its registers are undone on its return.
 class Call {
  public:
-  explicit Call(Task& caller);
+  Call(TracedRun& its_run, Task& caller, const user_regs_struct& registers);
 
   [[nodiscard]] long number() const { return static_cast<long>(now_.orig_rax); }
   [[nodiscard]] uint64_t argument(size_t index) const;
   [[nodiscard]] int int_argument(size_t index) const { return static_cast<int>(argument(index)); }
   [[nodiscard]] const user_regs_struct& registers() const { return now_; }
   void set_argument(size_t index, uint64_t value);
+  /// What the argument points to; nothing for a bad address.
+  template <typename T>
+  [[nodiscard]] std::optional<T> get(size_t index) const {
+    return task.get<T>(argument(index));
+  }
 
   /// Copies the bytes to below the task's stack pointer, and returns where they are. That is the
   /// profiler's stack, which the program never sees.
   uint64_t place(std::string_view bytes);
 
-  /// The path in this argument, made absolute. For a call such as `openat`, the argument before it
-  /// names the folder.
-  [[nodiscard]] std::string absolute_path(size_t index, bool after_folder) const;
+  /// Of the first of the paths that its row names.
+  [[nodiscard]] size_t path_index() const { return row.paths.at(0).index; }
+  [[nodiscard]] std::string path() const { return task.read_path(argument(path_index())); }
+  /// Empty if the argument is.
+  [[nodiscard]] std::string absolute_path(const SystemCall::Path& path) const;
   void set_path(size_t index, const std::string& path) {
     set_argument(index, place({path.c_str(), path.size() + 1}));
   }
@@ -47,17 +55,22 @@ class Call {
   void answer(int64_t result);
   /// The same, after a value has been stored for the caller.
   void answer_with(uint64_t address, std::string_view bytes, int64_t result = 0);
+  /// The same for an argument that may be a null pointer.
+  void answer_if_asked(size_t index, std::string_view bytes, int64_t result = 0);
   /// Makes another call in its place.
   void replace(long number, std::initializer_list<uint64_t> arguments);
   void on_return(std::function<void(int64_t& result)> action);
 
-  /// Whether a pin has dealt with it, so that no other should.
+  /// Whether a handler has dealt with it, so that no other should.
   [[nodiscard]] bool is_taken() const { return now_.orig_rax != task.call->registers.orig_rax; }
   /// Hands the changes to the task. It keeps the call only if its return must be seen.
   void commit();
 
+  TracedRun& run;
+  const Steering& steering;
   Task& task;
   Process& process;
+  const SystemCall& row;
 
  private:
   user_regs_struct now_;
@@ -66,16 +79,5 @@ class Call {
 
 /// For a task that is stopped at the return of its pending call.
 void finish_call(Task& task);
-
-struct Rule {
-  long number = 0;
-  std::function<void(Call&)> apply;
-  /// Whether it also applies to the calls that the profiler makes for itself.
-  bool also_for_profiler = false;
-  /// Whether the filter leaves it out, until a process is seen to need it.
-  bool on_demand = false;
-};
-
-using Rules = std::vector<Rule>;
 
 }  // namespace samegrind::tracer

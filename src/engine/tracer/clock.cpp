@@ -1,12 +1,12 @@
-// The clock moves a step at each reading, so that a loop which waits for it ends.
-#include "engine/tracer/clock.h"
-
+// The pin `time`: one made-up clock behind all the real ones. It moves a step at each reading, so
+// that a loop which waits for it ends.
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/times.h>
 
 #include <algorithm>
 #include <array>
+
+#include "engine/tracer/handlers.h"
 
 namespace samegrind::tracer {
 namespace {
@@ -33,7 +33,8 @@ int64_t start_of(const Steering& steering, bool calendar) {
   return start + static_cast<int64_t>(steering.draw(VARY_TIME, calendar ? 1 : 0) % range);
 }
 
-int64_t read_clock(const Steering& steering, Call& call, clockid_t clock) {
+int64_t read_clock(Call& call, clockid_t clock) {
+  const Steering& steering = call.steering;
   Elapsed& elapsed = *call.process.elapsed;
   // A program that often reads it must not set off its own watchdog.
   const int64_t now = elapsed.time +=
@@ -42,11 +43,6 @@ int64_t read_clock(const Steering& steering, Call& call, clockid_t clock) {
     return now;
   return now + start_of(steering, clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
                                       clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI);
-}
-
-/// For the calls whose pointer may be null.
-void answer_if_asked(Call& call, std::string_view bytes, int64_t result) {
-  call.answer_with(call.argument(0), call.argument(0) != 0 ? bytes : "", result);
 }
 
 }  // namespace
@@ -75,42 +71,38 @@ uint64_t read_cycle_counter(const Steering& steering, Elapsed& elapsed) {
          static_cast<uint64_t>(start_of(steering, false) + elapsed.time + elapsed.counter_time);
 }
 
-void add_clock_rules(const Steering& steering, Rules& rules) {
-  if (!steering.pins(VARY_TIME)) return;
-  rules.push_back({SYS_clock_gettime, [&](Call& call) {
-                     if (call.int_argument(0) > CLOCK_TAI) return;
-                     call.answer_with(
-                         call.argument(1),
-                         bytes_of(timespec_of(read_clock(steering, call, call.int_argument(0)))));
-                   }});
-  rules.push_back({SYS_gettimeofday, [&](Call& call) {
-                     if (call.argument(1) != 0)
-                       call.task.write(call.argument(1), bytes_of(uint64_t{0}));
-                     answer_if_asked(
-                         call, bytes_of(timeval_of(read_clock(steering, call, CLOCK_REALTIME))), 0);
-                   }});
-  rules.push_back({SYS_time, [&](Call& call) {
-                     const int64_t now = read_clock(steering, call, CLOCK_REALTIME) / second;
-                     answer_if_asked(call, bytes_of(now), now);
-                   }});
-  rules.push_back({SYS_times, [&](Call& call) {
-                     constexpr int64_t tick = 10 * millisecond;
-                     const tms used{read_clock(steering, call, CLOCK_PROCESS_CPUTIME_ID) / tick};
-                     answer_if_asked(call, bytes_of(used),
-                                     read_clock(steering, call, CLOCK_MONOTONIC) / tick);
-                   }});
-  // Its counts of faults and context switches vary as the times do.
-  rules.push_back({SYS_getrusage, [&](Call& call) {
-                     const rusage used{
-                         timeval_of(read_clock(steering, call, CLOCK_PROCESS_CPUTIME_ID))};
-                     call.answer_with(call.argument(1), bytes_of(used));
-                   }});
-  rules.push_back({SYS_wait4, [](Call& call) {
-                     if (call.argument(3) == 0) return;
-                     call.on_return([&task = call.task, usage = call.argument(3)](int64_t& child) {
-                       if (child > 0) task.write(usage, bytes_of(rusage{}));
-                     });
-                   }});
+void answer_clock_gettime(Call& call) {
+  if (call.int_argument(0) > CLOCK_TAI) return;
+  call.answer_with(call.argument(1), bytes_of(timespec_of(read_clock(call, call.int_argument(0)))));
+}
+
+void answer_gettimeofday(Call& call) {
+  if (call.argument(1) != 0) call.task.write(call.argument(1), bytes_of(uint64_t{0}));
+  call.answer_if_asked(0, bytes_of(timeval_of(read_clock(call, CLOCK_REALTIME))));
+}
+
+void answer_time(Call& call) {
+  const int64_t now = read_clock(call, CLOCK_REALTIME) / second;
+  call.answer_if_asked(0, bytes_of(now), now);
+}
+
+void answer_times(Call& call) {
+  constexpr int64_t tick = 10 * millisecond;
+  const tms used{read_clock(call, CLOCK_PROCESS_CPUTIME_ID) / tick};
+  call.answer_if_asked(0, bytes_of(used), read_clock(call, CLOCK_MONOTONIC) / tick);
+}
+
+/// Its counts of faults and context switches vary as the times do.
+void answer_getrusage(Call& call) {
+  const rusage used{timeval_of(read_clock(call, CLOCK_PROCESS_CPUTIME_ID))};
+  call.answer_with(call.argument(1), bytes_of(used));
+}
+
+void clear_usage_of_child(Call& call) {
+  if (call.argument(3) == 0) return;
+  call.on_return([&task = call.task, usage = call.argument(3)](int64_t& child) {
+    if (child > 0) task.write(usage, bytes_of(rusage{}));
+  });
 }
 
 }  // namespace samegrind::tracer

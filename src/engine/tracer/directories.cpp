@@ -1,7 +1,7 @@
+// The pin `directory-order`: by name, and reversed or shuffled in a variant.
+//
 // The tracer lists the directory itself when a program begins to. How many entries the program has
 // had is kept as the descriptor's position, so `rewinddir`, `seekdir` and `fork` need nothing more.
-#include "engine/tracer/directories.h"
-
 #include <dirent.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -12,6 +12,8 @@
 #include <cstddef>
 #include <map>
 #include <tuple>
+
+#include "engine/tracer/handlers.h"
 
 namespace samegrind::tracer {
 namespace {
@@ -28,10 +30,6 @@ struct Listing {
   std::vector<Entry> entries;
 };
 
-/// By process and descriptor. Each stays as it was at the start, for a program that removes the
-/// entries as it goes.
-using Listings = std::map<std::pair<pid_t, int>, Listing>;
-
 std::optional<std::vector<Entry>> entries_of(const Steering& steering, const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path.c_str()), closedir);
   if (!stream) return std::nullopt;
@@ -43,10 +41,8 @@ std::optional<std::vector<Entry>> entries_of(const Steering& steering, const std
     entry.rank = steering.draw(VARY_DIRECTORY_ORDER, 0);
     for (const char c : entry.name) entry.rank = mix(entry.rank + static_cast<unsigned char>(c));
   }
-  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
-    return std::tie(a.rank, a.name) < std::tie(b.rank, b.name);
-  });
-  if (variant == 1) std::reverse(entries.begin(), entries.end());
+  std::ranges::sort(entries, {}, [](const Entry& e) { return std::tie(e.rank, e.name); });
+  if (variant == 1) std::ranges::reverse(entries);
   return entries;
 }
 
@@ -60,16 +56,21 @@ std::string record_of(const Entry& entry, uint64_t next) {
   return record;
 }
 
-void get_entries(const Steering& steering, Listings& listings, Call& call) {
-  const std::string descriptor = std::to_string(call.int_argument(0));
-  const std::string path = call.task.path_of("fd/" + descriptor);
+}  // namespace
+
+void list_directory(Call& call) {
+  // By process and descriptor. Each stays as it was at the start, for a program that removes the
+  // entries as it goes.
+  static std::map<std::pair<pid_t, int>, Listing> listings;
+  const int descriptor = call.int_argument(0);
+  const std::string path = call.task.path_of_descriptor(descriptor);
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
-  uint64_t next = call.task.field("fdinfo/" + descriptor, "pos:", 10);
-  Listing& listing = listings[{call.process.pid, call.int_argument(0)}];
+  uint64_t next = call.task.field("fdinfo/" + std::to_string(descriptor), "pos:", 10);
+  Listing& listing = listings[{call.process.pid, descriptor}];
   if (const std::pair directory(status.st_dev, status.st_ino);
       next == 0 || listing.directory != directory) {
-    std::optional<std::vector<Entry>> entries = entries_of(steering, path);
+    std::optional<std::vector<Entry>> entries = entries_of(call.steering, path);
     if (!entries) return;
     listing = {directory, std::move(*entries)};
   }
@@ -86,15 +87,6 @@ void get_entries(const Steering& steering, Listings& listings, Call& call) {
   call.on_return([size = static_cast<int64_t>(records.size())](int64_t& result) {
     if (result >= 0) result = size;
   });
-}
-
-}  // namespace
-
-void add_directory_rules(const Steering& steering, Rules& rules) {
-  if (!steering.pins(VARY_DIRECTORY_ORDER)) return;
-  rules.push_back({SYS_getdents64, [&steering, listings = Listings()](Call& call) mutable {
-                     get_entries(steering, listings, call);
-                   }});
 }
 
 }  // namespace samegrind::tracer

@@ -1,14 +1,17 @@
+// Makes Callgrind write its counts at the two moments when it would get them wrong by itself, and
+// its stacks at a deadlock.
+//
 // The tracer has the stopped task call Callgrind's own routine for a dump. Valgrind makes both
 // system calls with its lock held and between two blocks of the program, just as it serves a client
 // request, so the routine finds all in order. The program itself runs no instruction for it, and so
 // it does not matter how the program is linked, or by which call it forks.
-#include "engine/tracer/dumps.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -72,6 +75,25 @@ std::set<std::string> dump_counts(const Task& task, const user_regs_struct& stop
   return files;
 }
 
+/// Valgrind writes the stacks of all threads only when it crashes itself. So one thread of each
+/// process is sent to address 0, from within Valgrind's own code.
+void show_stacks(const Task& task) {
+  int status = 0;
+  ptrace(PTRACE_INTERRUPT, task.tid, 0, 0);
+  if (waitpid(task.tid, &status, __WALL) != task.tid) return;
+  user_regs_struct registers = task.registers();
+  registers.rip = registers.rax = 0;
+  task.set_registers(registers);
+  const uint64_t all_but_the_fault = ~(uint64_t{1} << (SIGSEGV - 1));
+  ptrace(PTRACE_SETSIGMASK, task.tid, sizeof all_but_the_fault, &all_but_the_fault);
+  // It is held before its end, or its parent would go on.
+  for (int signal = 0; task.registers().orig_rax != SYS_exit_group;) {
+    ptrace(PTRACE_CONT, task.tid, 0, signal);
+    if (waitpid(-1, &status, __WALL) != task.tid || !WIFSTOPPED(status)) return;
+    signal = WSTOPSIG(status) == SIGSEGV ? SIGSEGV : 0;
+  }
+}
+
 }  // namespace
 
 void dump_inherited_counts(const Task& child) {
@@ -90,6 +112,18 @@ void dump_before_exec(const Task& task) {
   for (const std::string& path : dump_counts(task, stopped, "Program termination"))
     std::rename(path.c_str(), (path + mark).c_str());
   task.set_registers(to_call_again(stopped));
+}
+
+void end_in_deadlock(const Steering& steering, const Tasks& tasks) {
+  steering.say(tracer_log::deadlock, "");
+  std::set<pid_t> shown;
+  for (const auto& [tid, task] : tasks) {
+    // Neither a thread that has ended nor one in `vfork` can be interrupted.
+    if (task.process->profiler != nullptr && task.state() == 'S' &&
+        shown.insert(task.process->pid).second)
+      show_stacks(task);
+  }
+  _exit(0);
 }
 
 }  // namespace samegrind::tracer

@@ -1,4 +1,5 @@
-#include "engine/tracer/instructions.h"
+// The instructions that the tracer executes in the profiler's place: `cpuid`, `rdrand`, `rdseed`,
+// `rdtsc` and `rdtscp`.
 
 #include <cpuid.h>
 #include <sys/prctl.h>
@@ -7,11 +8,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <system_error>
+#include <stdexcept>
 
-#include "engine/tracer/clock.h"
+#include "engine/tracer/handlers.h"
 #include "engine/tracer/profiler_code.h"
-#include "engine/tracer/random.h"
 
 namespace samegrind::tracer {
 namespace {
@@ -54,8 +54,7 @@ uint64_t execute_at_breakpoint(const Steering& steering, const Task& task,
     execute_cpuid(*steering.cpu, registers);
     return 2;
   }
-  const std::vector<uint64_t>& random = code->random_instructions();
-  if (std::find(random.begin(), random.end(), address) == random.end()) return 0;
+  if (std::ranges::count(code->random_instructions(), address) == 0) return 0;
   registers.r11 = static_cast<uint32_t>(next_random(steering, *task.process));
   // The carry flag says that there was a number.
   registers.eflags |= 1U;
@@ -87,8 +86,7 @@ void require_host_for(const CpuModel& model) {
 }
 
 void trap_cycle_counter() {
-  if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0)
-    throw std::system_error(errno, std::generic_category(), "the cycle counter cannot be trapped");
+  if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0) fail("the cycle counter cannot be trapped");
 }
 
 void set_breakpoints(const Steering& steering, const Task& task) {
@@ -98,8 +96,7 @@ void set_breakpoints(const Steering& steering, const Task& task) {
   if (steering.cpu != nullptr) addresses.push_back(code.cpuid());
   for (const uint64_t address : addresses) {
     constexpr std::string_view int3 = "\xcc";
-    if (!task.write_code(address, int3) && errno != ESRCH)
-      throw std::system_error(errno, std::generic_category(), "breakpoints are forbidden here");
+    if (!task.write_code(address, int3) && errno != ESRCH) fail("breakpoints are forbidden here");
   }
 }
 

@@ -1,20 +1,23 @@
-// samegrind-tracer OPTIONS -- PROFILER ARGUMENTS, with the options of `read_options` below.
+// samegrind-tracer OPTIONS -- PROFILER ARGUMENTS, with the options of `read_options`.
 //
 // This process becomes the profiler, so its id, its parent, its signals and its ending are the
 // profiler's own. The tracing is done by a grandchild, which the program cannot wait for.
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <system_error>
+#include <utility>
 
-#include "engine/tracer/filter.h"
-#include "engine/tracer/instructions.h"
-#include "engine/tracer/tracer.h"
+#include "engine/tracer/handlers.h"
+#include "engine/tracer/profiler_code.h"
+#include "engine/tracer/scheduler.h"
+#include "engine/tracer/system_calls.h"
 #include "model/tracer_log.h"
 
 namespace samegrind::tracer {
@@ -23,49 +26,197 @@ namespace {
 /// As `env` and `timeout` have it.
 constexpr int own_failure = 125;
 
-[[noreturn]] void fail(const std::string& what, int error = errno) {
-  throw std::system_error(error, std::generic_category(), what);
+void resume(const Task& task, int signal = 0) {
+  ptrace(task.call ? PTRACE_SYSCALL : PTRACE_CONT, task.tid, 0, signal);
 }
 
-/// Returns the command that follows the options.
-char** read_options(char** words, Steering& steering) {
-  for (; *words != nullptr && std::string_view(*words) != "--"; ++words) {
-    const std::string word = *words;
-    const std::string value = word.substr(word.find('=') + 1);
-    const auto number = static_cast<uint32_t>(std::strtoul(value.c_str(), nullptr, 10));
-    if (word.starts_with("--cpu=") && cpu_model_named(value) != nullptr) {
-      steering.cpu = cpu_model_named(value);
-    } else if (word.starts_with("--pin=")) {
-      steering.pinned = number;
-    } else if (word.starts_with("--vary=")) {
-      steering.varied = number;
-    } else if (word.starts_with("--variant=")) {
-      steering.variant = number;
-    } else if (word.starts_with("--schedule=")) {
-      steering.schedule = number;
-    } else if (word == "--slow-clock") {
-      steering.has_slow_clock = true;
-    } else if (word == "--watch-files") {
-      steering.watches_files = true;
-    } else if (word.starts_with("--hide=")) {
-      steering.hidden.push_back(value);
-    } else if (word.starts_with("--stand-ins=")) {
-      steering.stand_ins = value;
-    } else if (word.starts_with("--read-only=")) {
-      steering.read_only = value;
-    } else if (word.starts_with("--serve=")) {
-      steering.served[value.substr(value.find('=') + 1)] = value.substr(0, value.find('='));
-    } else if (word.starts_with("--log=")) {
-      steering.log = value;
-    } else {
-      throw std::runtime_error("unknown option " + word);
+pid_t event_message(const Task& task) {
+  unsigned long message = 0;
+  ptrace(PTRACE_GETEVENTMSG, task.tid, 0, &message);
+  return static_cast<pid_t>(message);
+}
+
+std::shared_ptr<Process> child_of(Process& parent, pid_t pid) {
+  const uint64_t birth = ++parent.forks;
+  return std::make_shared<Process>(
+      Process{.pid = pid,
+              .number = parent.number == 0 ? birth : mix(mix(parent.number) + birth),
+              .profiler = parent.profiler,
+              .elapsed = std::make_shared<Elapsed>(*parent.elapsed),
+              .has_random_device = parent.has_random_device,
+              .runs_freely = parent.runs_freely,
+              .seems_undumpable = parent.seems_undumpable,
+              .has_named_its_folder = parent.has_named_its_folder});
+}
+
+/// Follows one process and all its descendants, and answers each of their stops.
+class Tracer {
+ public:
+  Tracer(const Steering& steering, pid_t first_process, pid_t its_parent)
+      : steering_(steering), run_{steering, Ids(steering, first_process, its_parent)} {
+    const Process first{.pid = first_process, .elapsed = run_.elapsed};
+    run_.tasks[first_process] = {first_process, std::make_shared<Process>(first)};
+    for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+      run_.inherited.insert(link_target("/proc/self/fd/" + std::to_string(fd)));
+    if (steering.pins(VARY_THREAD_SCHEDULE)) scheduler_.emplace(run_);
+  }
+
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+
+  /// Returns 0, or an `errno`.
+  [[nodiscard]] int attach() const {
+    constexpr long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP |
+                             PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+                             PTRACE_O_TRACEVFORK;
+    const Task& task = run_.tasks.begin()->second;
+    // From here on, a failed read or write is taken for a bad address of the program's. This
+    // process is a fork of that one, so the variable lies at the same address there.
+    static int scratch = 0;
+    const auto address = reinterpret_cast<uint64_t>(&scratch);
+    if (!task.get<int>(address) || !task.write(address, bytes_of(scratch))) return EPERM;
+    return ptrace(PTRACE_SEIZE, task.tid, 0, options) == 0 ? 0 : errno;
+  }
+
+  /// Until the last task has ended.
+  void follow() {
+    if (scheduler_) {
+      // Its pauses are shorter than the usual slack.
+      prctl(PR_SET_TIMERSLACK, 1000);
+      while (const auto change = scheduler_->next()) on_change(change.key(), change.mapped());
+      return;
+    }
+    int status = 0;
+    for (pid_t tid = 0; (tid = waitpid(-1, &status, __WALL)) > 0;) on_change(tid, status);
+  }
+
+ private:
+  void on_change(pid_t tid, int status) {
+    const auto known = run_.tasks.find(tid);
+    if (known == run_.tasks.end()) return void(early_[tid] = status);
+    if (!WIFSTOPPED(status)) return on_end(tid);
+    Task& task = known->second;
+    task.is_suspended = false;
+    const int signal = WSTOPSIG(status);
+    switch (const int event = status >> 16) {
+      case PTRACE_EVENT_SECCOMP:
+        on_call(task);
+        break;
+      case PTRACE_EVENT_CLONE:
+      case PTRACE_EVENT_FORK:
+      case PTRACE_EVENT_VFORK:
+        on_new_task(task, event);
+        break;
+      case PTRACE_EVENT_EXEC:
+        on_exec(task);
+        break;
+      case PTRACE_EVENT_STOP:
+        if (std::exchange(task.has_parents_counts, false)) dump_inherited_counts(task);
+        // A process that was told to stop stays so until SIGCONT.
+        task.is_suspended = signal != SIGTRAP;
+        if (task.is_suspended) return void(ptrace(PTRACE_LISTEN, tid, 0, 0));
+        break;
+      default:
+        if (signal != (SIGTRAP | 0x80)) return resume(task, on_signal(task, signal));
+        if (task.call) finish_call(task);
+    }
+    resume(task);
+  }
+
+  void on_call(Task& task) {
+    Call call(run_, task, task.registers());
+    ProfilerCode* profiler = task.process->profiler;
+    if (profiler != nullptr && call.row.is(SystemCall::Trait::executes) &&
+        !std::exchange(task.has_dumped_for_exec, true)) {
+      task.call.reset();
+      return dump_before_exec(task);
+    }
+    const bool is_programs = profiler != nullptr && !profiler->is_its_own(call);
+    if (is_programs && !profiler->can_tell_calls_apart() && steering_.pins(VARY_PID))
+      steering_.say(tracer_log::note,
+                    "the pin `pid` does not hold under this build of the profiler");
+    if (profiler != nullptr && !is_programs) profiler->mark(call);
+    task.call->is_programs = is_programs;
+    if (profiler != nullptr) handle(call);
+
+    if (is_programs && task.call->number() != SYS_getrandom)
+      task.previous_call = task.call->number();
+    // The scheduler must see the return of each call that may sleep, or wake another.
+    if (scheduler_ && !call.is_taken() && call.row.waits_for != SystemCall::WaitsFor::nothing)
+      call.on_return([](int64_t& /*result*/) {});
+    call.commit();
+  }
+
+  void on_new_task(Task& parent, int event) {
+    const pid_t tid = event_message(parent);
+    if (tid == 0) return;
+    Process& process = *parent.process;
+    const bool is_thread =
+        event == PTRACE_EVENT_CLONE &&
+        access(("/proc/" + std::to_string(process.pid) + "/task/" + std::to_string(tid)).c_str(),
+               F_OK) == 0;
+    Task& task = run_.tasks[tid] = {tid, is_thread ? parent.process : child_of(process, tid)};
+    task.has_parents_counts = !is_thread && process.profiler != nullptr;
+    run_.ids.add(tid,
+                 is_thread ? mix(mix(process.number) - ++process.threads) : task.process->number);
+    if (parent.call) parent.call->is_vfork = event == PTRACE_EVENT_VFORK;
+    if (scheduler_) {
+      task.process->elapsed = run_.elapsed;
+      // Only the profiler's time slices end a thread that spins.
+      if (is_thread && process.profiler == nullptr) {
+        process.runs_freely = true;
+        steering_.say(
+            tracer_log::note,
+            "`thread-schedule` cannot hold the threads of a process that is not profiled");
+      }
+      scheduler_->on_new_task(tid);
+    }
+    if (const auto early = early_.extract(tid)) on_change(tid, early.mapped());
+  }
+
+  void on_exec(Task& task) {
+    // The thread that called `exec` takes over the first thread's id.
+    if (const pid_t caller = event_message(task); caller != task.tid && run_.tasks.contains(caller))
+      on_end(caller);
+    forget_timers(run_, task.process->pid, false);
+    task = {task.tid, task.process};
+    task.process->seems_undumpable = false;
+    task.process->profiler = ProfilerCode::started_by(task);
+    if (steering_.watches_files)
+      steering_.say(tracer_log::started, link_target(task.path_of("exe")));
+    if (task.process->profiler != nullptr) {
+      set_breakpoints(steering_, task);
+      pin_at_random(steering_, task);
+    } else if (ProfilerCode::is_32_bit(task) && !steering_.steers()) {
+      // It could not be watched.
+      steering_.say(tracer_log::in_the_way, "");
+      _exit(0);
+    } else if (ProfilerCode::is_32_bit(task)) {
+      steering_.say(tracer_log::note,
+                    "a 32-bit process is out of the reach of `cpu` and of most pins");
+      task.process->runs_freely = true;
     }
   }
-  // Time-outs are part of a schedule.
-  if (steering.pins(VARY_THREAD_SCHEDULE)) steering.pinned |= mask_of(VARY_TIME);
-  if (*words == nullptr || words[1] == nullptr) throw std::runtime_error("no command after --");
-  return words + 1;
-}
+
+  void on_end(pid_t tid) {
+    if (scheduler_) scheduler_->on_end(run_.tasks.at(tid));
+    run_.tasks.erase(tid);
+  }
+
+  /// Returns the signal that the task is to get, or 0.
+  int on_signal(Task& task, int signal) {
+    if (execute_trapped(steering_, task, signal)) return 0;
+    keep_wait_through(task, signal);
+    translate_signal(run_, task);
+    return signal;
+  }
+
+  const Steering& steering_;
+  TracedRun run_;
+  std::optional<Scheduler> scheduler_;
+  /// The first change of each new task that came before its parent's word of it.
+  TaskChanges early_;
+};
 
 /// The two processes take turns: each sends a number, and waits for the other's.
 int exchange(int channel, int number) {
@@ -110,8 +261,7 @@ void become_traced(const Steering& steering) {
   prctl(PR_SET_PTRACER, grandchild);
   if (const int error = exchange(ends[0], 0); error != 0) fail("tracing is forbidden here", error);
   if (steering.pins(VARY_TIME)) trap_cycle_counter();
-  if (const Filter filter = tracer.filter(); filter.stops_others || !filter.numbers.empty())
-    install_filter(filter);
+  install_filter(steering);
 }
 
 }  // namespace

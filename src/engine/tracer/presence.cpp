@@ -1,20 +1,19 @@
-#include "engine/tracer/presence.h"
-
+// Keeps a program from noticing the tracer, and from shutting it out.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "engine/tracer/handlers.h"
 #include "model/tracer_log.h"
 
 namespace samegrind::tracer {
-namespace {
 
 /// Test harnesses look here for a debugger, and then stop at a failed assertion.
-void hide_from_status(Call& call, size_t argument) {
+void hide_from_status(Call& call) {
+  const size_t argument = call.path_index();
   const std::string own = "/proc/" + std::to_string(call.process.pid) + "/status";
-  const std::string path = call.task.read_path(call.argument(argument));
+  const std::string path = call.path();
   if (path != "/proc/self/status" && path != own) return;
   std::string status = content_of(own);
   constexpr std::string_view key = "TracerPid:\t";
@@ -24,7 +23,7 @@ void hide_from_status(Call& call, size_t argument) {
   const int fd = memfd_create("status", MFD_CLOEXEC);
   if (fd < 0) return;
   if (write(fd, status.data(), status.size()) > 0) {
-    call.set_path(argument, "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(fd));
+    call.set_path(argument, path_of_own(fd));
     // That path is a link.
     call.set_argument(argument + 1, call.argument(argument + 1) & ~uint64_t{O_NOFOLLOW});
   }
@@ -40,18 +39,10 @@ void stay_dumpable(Call& call) {
     call.answer(0);
 }
 
-}  // namespace
-
-void add_presence_rules(const Steering& steering, Rules& rules) {
-  rules.push_back({SYS_open, [](Call& call) { hide_from_status(call, 0); }});
-  rules.push_back({SYS_openat, [](Call& call) { hide_from_status(call, 1); }});
-  rules.push_back({SYS_prctl, stay_dumpable});
-  if (steering.steers()) return;
-  // A process can have only one tracer.
-  rules.push_back({SYS_ptrace, [&](Call& /*call*/) {
-                     steering.say(tracer_log::in_the_way, "");
-                     _exit(0);
-                   }});
+/// A process can have only one tracer.
+void make_way(Call& call) {
+  call.steering.say(tracer_log::in_the_way, "");
+  _exit(0);
 }
 
 }  // namespace samegrind::tracer

@@ -1,12 +1,11 @@
-#include "engine/tracer/processors.h"
-
+// The pin `cpu-count`.
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
+
+#include "engine/tracer/handlers.h"
 
 namespace samegrind::tracer {
 namespace {
@@ -21,11 +20,13 @@ unsigned processor_count(const Steering& steering) {
 std::string make_list(unsigned count) {
   const int fd = memfd_create("processors", MFD_CLOEXEC);
   dprintf(fd, count == 1 ? "0\n" : "0-%u\n", count - 1);
-  return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(fd);
+  return path_of_own(fd);
 }
 
-void open_list(Call& call, size_t argument, unsigned count) {
-  const std::string path = call.task.read_path(call.argument(argument));
+}  // namespace
+
+void open_processor_list(Call& call) {
+  const std::string path = call.path();
   // Rust and Go take a container's quota for the number of processors.
   if (path.starts_with("/sys/fs/cgroup/") &&
       (path.ends_with("/cpu.max") || path.ends_with("/cpu.cfs_quota_us")))
@@ -34,32 +35,22 @@ void open_list(Call& call, size_t argument, unsigned count) {
       (!path.ends_with("cpu/online") && !path.ends_with("cpu/possible") &&
        !path.ends_with("cpu/present")))
     return;
-  static const std::string list = make_list(count);
-  call.set_path(argument, list);
+  static const std::string list = make_list(processor_count(call.steering));
+  call.set_path(call.path_index(), list);
 }
 
-}  // namespace
-
-void add_processor_rules(const Steering& steering, Rules& rules) {
-  // Which processor a thread is on is also a part of the schedule.
-  if (steering.pins(VARY_CPU_COUNT) || steering.pins(VARY_THREAD_SCHEDULE)) {
-    rules.push_back({SYS_getcpu, [](Call& call) {
-                       for (const size_t index : {0U, 1U})
-                         call.task.write(call.argument(index), bytes_of(0U));
-                       call.answer(0);
-                     }});
-  }
-  if (!steering.pins(VARY_CPU_COUNT)) return;
-  const unsigned count = processor_count(steering);
-  rules.push_back({SYS_sched_getaffinity, [=](Call& call) {
-                     const uint64_t mask = (uint64_t{1} << count) - 1;
-                     if (call.argument(1) >= sizeof mask)
-                       call.answer_with(call.argument(2), bytes_of(mask), sizeof mask);
-                   }});
-  // The processors that it asks for may not exist.
-  rules.push_back({SYS_sched_setaffinity, [](Call& call) { call.answer(0); }});
-  rules.push_back({SYS_open, [=](Call& call) { open_list(call, 0, count); }});
-  rules.push_back({SYS_openat, [=](Call& call) { open_list(call, 1, count); }});
+void answer_getcpu(Call& call) {
+  for (const size_t index : {0U, 1U}) call.task.write(call.argument(index), bytes_of(0U));
+  call.answer(0);
 }
+
+void get_affinity(Call& call) {
+  const uint64_t mask = (uint64_t{1} << processor_count(call.steering)) - 1;
+  if (call.argument(1) >= sizeof mask)
+    call.answer_with(call.argument(2), bytes_of(mask), sizeof mask);
+}
+
+/// The processors that it asks for may not exist.
+void ignore_affinity(Call& call) { call.answer(0); }
 
 }  // namespace samegrind::tracer

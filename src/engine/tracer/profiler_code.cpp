@@ -6,12 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstring>
 #include <span>
 #include <stdexcept>
-
-#include "engine/tracer/filter.h"
 
 namespace samegrind::tracer {
 namespace {
@@ -70,12 +67,10 @@ bool ProfilerCode::is_32_bit(const Task& task) {
 
 std::vector<uint64_t> ProfilerCode::find(std::string_view bytes) const {
   std::vector<uint64_t> addresses;
-  const char* const end = text_.data() + text_.size();
-  for (const char* at = text_.data(); at != nullptr && at < end; ++at) {
-    at = static_cast<const char*>(
-        memmem(at, static_cast<size_t>(end - at), bytes.data(), bytes.size()));
-    if (at == nullptr) break;
-    addresses.push_back(start_ + static_cast<uint64_t>(at - text_.data()));
+  for (size_t from = 0; const void* found = memmem(text_.data() + from, text_.size() - from,
+                                                   bytes.data(), bytes.size());) {
+    from = static_cast<size_t>(static_cast<const char*>(found) - text_.data());
+    addresses.push_back(start_ + from++);
   }
   return addresses;
 }
@@ -149,7 +144,7 @@ bool ProfilerCode::is_its_own(const Call& call) {
 void ProfilerCode::mark(const Call& call) const {
   // Another thread could be in the middle of that code.
   if (call_instruction_ == 0 || call.process.threads != 0 ||
-      std::ranges::count(markable_calls, call.number()) == 0)
+      !call.row.is(SystemCall::Trait::markable))
     return;
   // The argument is cleared with `xor %esi,%esi`, and two unused ones with `push $0`. In the same
   // space go `mov %edi,%esi; bswap %esi` and two shorter pushes.

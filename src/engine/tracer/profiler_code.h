@@ -1,4 +1,5 @@
-// What the tracer knows of the machine code of Callgrind, a static executable at a fixed address.
+// What the tracer knows of the machine code of Callgrind, a static executable at a fixed address,
+// and what it does with that knowledge.
 #pragma once
 
 #include <map>
@@ -29,7 +30,7 @@ class ProfilerCode {
   bool is_its_own(const Call& call);
   /// If not, every call for an id is left to be the profiler's.
   [[nodiscard]] bool can_tell_calls_apart() const { return caller_offset_ <= deepest_caller; }
-  /// If this call of its own is among the `markable_calls`, has the code that makes it mark it from
+  /// If this call of its own is `markable`, has the code that makes it mark it from
   /// now on. Where that code has another form, the call goes on stopping, which only takes time.
   void mark(const Call& call) const;
 
@@ -55,5 +56,34 @@ class ProfilerCode {
   uint64_t call_instruction_ = 0;
   uint64_t caller_offset_ = 0;
 };
+
+// instructions.cpp
+
+/// Throws if the host lacks what the model has, since the profiler needs it to emulate that.
+void require_host_for(const CpuModel& model);
+
+/// Makes reading the cycle counter a fault, in this process and all its descendants.
+void trap_cycle_counter();
+
+/// For a task that has just started the profiler.
+void set_breakpoints(const Steering& steering, const Task& task);
+
+/// If an instruction that the tracer executes raised the signal, executes it and returns true.
+bool execute_trapped(const Steering& steering, const Task& task, int signal);
+
+// dumps.cpp
+
+/// A forked child begins with a copy of the counts of all its parent's threads. They are written
+/// under a trigger that marks them as not its own. The child must be at its first stop.
+void dump_inherited_counts(const Task& child);
+
+/// Callgrind writes nothing at `exec`, and the next program empties its file. So the counts are
+/// written, and the file gets another name. The task must be stopped at that call, and will make it
+/// again.
+void dump_before_exec(const Task& task);
+
+/// For a run whose tasks all sleep for good. Has the profiler write where each one waits, and ends
+/// the tracer, and with it the run.
+[[noreturn]] void end_in_deadlock(const Steering& steering, const Tasks& tasks);
 
 }  // namespace samegrind::tracer

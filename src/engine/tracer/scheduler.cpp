@@ -2,17 +2,17 @@
 
 #include <linux/futex.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
+#include <optional>
 #include <utility>
 
-#include "engine/tracer/clock.h"
-#include "engine/tracer/deadlock.h"
+#include "engine/tracer/handlers.h"
+#include "engine/tracer/profiler_code.h"
 #include "model/tracer_log.h"
 
 namespace samegrind::tracer {
@@ -32,31 +32,27 @@ bool pause_for(int64_t nanoseconds) {
   return sigtimedwait(&change, nullptr, &time) == SIGCHLD;
 }
 
-bool is_in(const Task& task, std::initializer_list<long> numbers) {
-  return task.call &&
-         std::find(numbers.begin(), numbers.end(), task.call->number()) != numbers.end();
+bool waits_for(const Task& task, SystemCall::WaitsFor what) {
+  return task.call && task.call->row->waits_for == what;
 }
 
 /// For a task at the return of a call: whether that only found that there is nothing to do yet.
 bool was_idle(const Task& task) {
   const auto result = static_cast<int64_t>(task.registers().rax);
   return result == -EAGAIN || result == -ETIMEDOUT ||
-         (result == 0 &&
-          is_in(task, {SYS_sched_yield, SYS_nanosleep, SYS_clock_nanosleep, SYS_wait4, SYS_waitid,
-                       SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_wait,
-                       SYS_epoll_pwait, SYS_epoll_pwait2}));
+         (result == 0 && task.call->row->is(SystemCall::Trait::polls));
 }
 
 /// A guess, on which only the speed depends.
 bool is_likely_to_return(const Task& task) {
   if (!task.call) return false;
-  if (is_in(task, {SYS_futex})) {
+  if (waits_for(task, SystemCall::WaitsFor::futex)) {
     const int operation = static_cast<int>(task.call->registers.rsi) & FUTEX_CMD_MASK;
     return operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET;
   }
   return !task.call->is_programs || task.call->is_brief ||
-         is_in(task, {SYS_sched_yield, SYS_openat, SYS_close}) ||
-         Scheduler::harmless_calls().contains(task.call->number());
+         task.call->row->is(SystemCall::Trait::quick) ||
+         waits_for(task, SystemCall::WaitsFor::nothing);
 }
 
 bool is_asleep(const Task& task, char state) {
@@ -70,56 +66,59 @@ bool is_asleep(const Task& task, char state) {
 
 }  // namespace
 
-Scheduler::Scheduler(const Steering& steering, Tasks& tasks, Elapsed& elapsed)
-    : steering_(steering),
-      tasks_(tasks),
-      elapsed_(elapsed),
-      timers_(steering, elapsed),
-      order_{tasks.begin()->first},
-      first_(order_[0]),
-      current_(first_) {}
-
-void Scheduler::add_rules(Rules& rules) {
-  timers_.add_rules(rules);
-  outside_.add_rules(rules);
+void Turns::remove(pid_t tid) {
+  const auto place = std::ranges::find(order, tid);
+  // The turn passes to the one after it.
+  if (current == tid) current = place == order.begin() ? order.back() : *(place - 1);
+  order.erase(place);
 }
 
-const std::set<long>& Scheduler::harmless_calls() {
-  // clang-format off
-  static const std::set<long> numbers = {
-      SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_sigaltstack, SYS_pread64, SYS_lseek, SYS_mmap,
-      SYS_munmap, SYS_mprotect, SYS_mremap, SYS_madvise, SYS_brk, SYS_stat, SYS_fstat, SYS_lstat, SYS_newfstatat,
-      SYS_statx, SYS_access, SYS_readlink, SYS_getdents64, SYS_getcwd, SYS_getpid, SYS_getppid, SYS_gettid, SYS_getuid,
-      SYS_geteuid, SYS_getgid, SYS_getegid, SYS_prlimit64, SYS_set_robust_list, SYS_set_tid_address, SYS_arch_prctl};
-  // clang-format on
-  return numbers;
+bool Turns::choose(const TaskChanges& changes) {
+  if (!is_over && changes.contains(current)) return true;
+  std::vector<pid_t> ready = order;
+  std::rotate(ready.begin(), std::ranges::find(ready, current) + 1, ready.end());
+  std::erase_if(ready, [&](pid_t tid) { return !changes.contains(tid); });
+  if (ready.empty()) return false;
+  if (seed == 0 || ready.size() == 1) {
+    current = ready[0];
+    return true;
+  }
+  // Seeds also differ in how long they stay with one task.
+  const uint64_t drawn = mix(mix(seed) + choices++);
+  const uint64_t patience = std::array{16U, 1U, 4U, 2U}.at(seed % 4);
+  if (ready.back() != current || drawn % patience == 0)
+    current = ready[(drawn >> 32U) % ready.size()];
+  return true;
 }
 
-void Scheduler::on_new_task(pid_t tid) { order_.push_back(tid); }
+Scheduler::Scheduler(TracedRun& run)
+    : run_(run),
+      elapsed_(*run.elapsed),
+      first_(run.tasks.begin()->first),
+      turns_{{first_}, first_, run.steering.schedule} {}
 
 void Scheduler::on_end(const Task& task) {
-  if (task.tid == task.process->pid) timers_.forget(task.tid, true);
-  const auto place = std::find(order_.begin(), order_.end(), task.tid);
-  // The turn passes to the one after it.
-  if (current_ == task.tid) {
-    current_ = place == order_.begin() ? order_.back() : *(place - 1);
-    has_current_ended_ = true;
-  }
-  order_.erase(place);
+  if (task.tid == task.process->pid) forget_timers(run_, task.tid, true);
+  if (turns_.current == task.tid) has_current_ended_ = true;
+  turns_.remove(task.tid);
 }
 
 /// Returns whether any task has changed.
 bool Scheduler::collect(bool blocking) {
   bool found = false;
   int status = 0;
-  for (pid_t tid = 0;
-       (tid = waitpid(-1, &status, __WALL | (blocking && !found ? 0 : WNOHANG))) > 0;) {
+  for (pid_t tid = 0; (tid = waitpid(-1, &status, __WALL | (blocking ? 0 : WNOHANG))) > 0;) {
     held_[tid] = status;
     has_any_died_ = has_any_died_ || !WIFSTOPPED(status);
     found = true;
     if (blocking) break;
   }
   return found;
+}
+
+void Scheduler::await_change(pid_t tid) {
+  while (!held_.contains(tid) && collect(true)) {
+  }
 }
 
 /// Waits until the task has stopped or sleeps. Returns whether it was not at rest at first.
@@ -153,17 +152,16 @@ void Scheduler::count_time(const Task& task, bool is_slice) {
 }
 
 /// Lets the task that was resumed last come to its next stop, or to sleep.
-Scheduler::Reach Scheduler::finish_step(Task& task) {
+Scheduler::Wakes Scheduler::finish_step(Task& task) {
   if (task.process->runs_freely) {
-    is_turn_over_ = true;
-    return Reach::none;
+    turns_.is_over = true;
+    return Wakes::nobody;
   }
   if (!task.call && !task.is_suspended) {
-    while (!held_.contains(task.tid) && collect(true)) {
-    }
+    await_change(task.tid);
     const auto held = held_.find(task.tid);
-    return held != held_.end() && held->second >> 16 == PTRACE_EVENT_SECCOMP ? Reach::none
-                                                                             : Reach::all;
+    return held != held_.end() && held->second >> 16 == PTRACE_EVENT_SECCOMP ? Wakes::nobody
+                                                                             : Wakes::anyone;
   }
   // Most calls return at once, which spares the look into /proc.
   const int64_t patience = is_likely_to_return(task) ? millisecond : 20 * microsecond;
@@ -171,55 +169,50 @@ Scheduler::Reach Scheduler::finish_step(Task& task) {
     collect(false);
   } while (!held_.contains(task.tid) && pause_for(patience));
   await_rest(task, false);
-  if (task.is_suspended) return Reach::all;
-  if (harmless_calls().contains(task.call->number())) return Reach::none;
+  if (task.is_suspended) return Wakes::anyone;
+  const SystemCall& row = *task.call->row;
+  if (row.waits_for == SystemCall::WaitsFor::nothing) return Wakes::nobody;
 
   // The profiler looks for signals after each time slice. How many other calls it makes for itself
   // follows the size of its files, so those must not end a turn.
-  const bool is_slice = is_in(task, {SYS_rt_sigtimedwait}) && !task.call->is_programs;
+  const bool is_slice = row.is(SystemCall::Trait::ends_slice) && !task.call->is_programs;
   if (elapsed_.is_awaited) count_time(task, is_slice);
-  is_turn_over_ = task.call->is_programs || is_slice || is_in(task, {SYS_futex, SYS_sched_yield});
-  if (const std::string awaited = held_.contains(task.tid) ? "" : outside_.awaited_by(task);
+  turns_.is_over = task.call->is_programs || is_slice || row.is(SystemCall::Trait::ends_turn);
+  if (const std::string awaited = held_.contains(task.tid) ? "" : awaited_outside(run_, task);
       !awaited.empty())
-    steering_.say(tracer_log::note, "it waited for " + awaited +
-                                        ", which `thread-schedule` cannot hold still; such a wait "
-                                        "takes real time, and the counts may vary");
-  if (is_in(task, {SYS_rt_sigtimedwait, SYS_sched_yield, SYS_nanosleep, SYS_clock_nanosleep}))
-    return Reach::none;
-  if (is_in(task, {SYS_futex})) return Reach::sleepers;
-  return is_in(task, {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo,
-                      SYS_pidfd_send_signal, SYS_exit, SYS_exit_group, SYS_execve, SYS_execveat,
-                      SYS_clone, SYS_clone3, SYS_fork, SYS_vfork})
-             ? Reach::all
-             : Reach::descriptors;
+    run_.steering.say(tracer_log::note,
+                      "it waited for " + awaited +
+                          ", which `thread-schedule` cannot hold still; such a wait "
+                          "takes real time, and the counts may vary");
+  return row.wakes;
 }
 
 /// A wake-up is complete when the waker's call returns. But the sleeper may wake a third before it
 /// sleeps again, as the writer to a full pipe does, so then it takes two quiet rounds.
-void Scheduler::settle(Reach reach) {
+void Scheduler::settle(Wakes reach) {
   for (int quiet_rounds = 0, needed = 1; quiet_rounds < needed;) {
-    if (std::exchange(has_any_died_, false)) reach = Reach::all;
-    if (reach == Reach::none) return;
+    if (std::exchange(has_any_died_, false)) reach = Wakes::anyone;
+    if (reach == Wakes::nobody) return;
     ++quiet_rounds;
     size_t busy_sleepers = 0;
-    for (const pid_t tid : order_) {
-      const Task& task = tasks_.at(tid);
-      const bool only_signals_wake = is_in(task, {SYS_nanosleep, SYS_clock_nanosleep});
-      const bool is_on_futex = is_in(task, {SYS_futex});
-      const bool is_in_reach =
-          reach == Reach::all || (!only_signals_wake && is_on_futex == (reach == Reach::sleepers));
+    for (const pid_t tid : turns_.order) {
+      const Task& task = run_.tasks.at(tid);
+      const bool only_signals_wake = waits_for(task, SystemCall::WaitsFor::sleep_to_end);
+      const bool is_on_futex = waits_for(task, SystemCall::WaitsFor::futex);
+      const bool is_in_reach = reach == Wakes::anyone ||
+                               (!only_signals_wake && is_on_futex == (reach == Wakes::on_futexes));
       if (task.process->runs_freely || !is_in_reach) continue;
-      if (await_rest(task, reach == Reach::all) || has_any_died_) quiet_rounds = 0;
+      if (await_rest(task, reach == Wakes::anyone) || has_any_died_) quiet_rounds = 0;
       if (!held_.contains(tid) && !is_on_futex && !only_signals_wake) ++busy_sleepers;
     }
     needed = busy_sleepers > 1 ? 2 : 1;
-    if (reach == Reach::sleepers && !has_any_died_) return;
+    if (reach == Wakes::on_futexes && !has_any_died_) return;
   }
 }
 
 std::optional<int64_t> Scheduler::next_deadline(bool while_all_sleep) const {
-  std::optional<int64_t> first = timers_.next(while_all_sleep);
-  for (const auto& [tid, task] : tasks_) {
+  std::optional<int64_t> first = next_timer(run_, while_all_sleep);
+  for (const auto& [tid, task] : run_.tasks) {
     if (task.deadline && !held_.contains(tid))
       first = std::min(first.value_or(INT64_MAX), *task.deadline);
   }
@@ -227,14 +220,13 @@ std::optional<int64_t> Scheduler::next_deadline(bool while_all_sleep) const {
 }
 
 void Scheduler::end_due_waits() {
-  while (timers_.set_off_due()) settle(Reach::all);
-  for (const pid_t tid : order_) {
-    Task& task = tasks_.at(tid);
+  while (set_off_due_timer(run_)) settle(Wakes::anyone);
+  for (const pid_t tid : turns_.order) {
+    Task& task = run_.tasks.at(tid);
     if (!task.deadline || *task.deadline > elapsed_.time || held_.contains(tid)) continue;
     task.is_due = true;
     ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-    while (!held_.contains(tid) && collect(true)) {
-    }
+    await_change(tid);
   }
 }
 
@@ -242,14 +234,15 @@ void Scheduler::end_due_waits() {
 void Scheduler::pass_time() {
   const std::optional<int64_t> deadline = next_deadline(true);
   // What outlives the first process is left over, and is to be found so, as without the pin.
+  const auto looks_outside = [&](const auto& entry) {
+    return !awaited_outside(run_, entry.second).empty();
+  };
   const bool waits_outside =
-      !tasks_.contains(first_) || std::any_of(tasks_.begin(), tasks_.end(), [&](const auto& entry) {
-        return !outside_.awaited_by(entry.second).empty();
-      });
+      !run_.tasks.contains(first_) || std::ranges::any_of(run_.tasks, looks_outside);
   if (!waits_outside && !deadline) {
     // One that is being killed from outside is no deadlock.
-    settle(Reach::all);
-    if (held_.empty()) end_in_deadlock(steering_, tasks_);
+    settle(Wakes::anyone);
+    if (held_.empty()) end_in_deadlock(run_.steering, run_.tasks);
   } else if (!deadline) {
     collect(true);
   } else {
@@ -263,37 +256,17 @@ void Scheduler::pass_time() {
     // An answer that comes in time takes none, so that its speed does not show.
     if (held_.empty()) elapsed_.time = std::max(elapsed_.time, *deadline);
   }
-  if (!held_.empty()) settle(Reach::all);
+  if (!held_.empty()) settle(Wakes::anyone);
 }
 
-std::optional<pid_t> Scheduler::choose() {
-  if (!is_turn_over_ && held_.contains(current_)) return current_;
-  std::vector<pid_t> ready = order_;
-  std::rotate(ready.begin(), std::find(ready.begin(), ready.end(), current_) + 1, ready.end());
-  std::erase_if(ready, [&](pid_t tid) { return !held_.contains(tid); });
-  if (ready.empty()) return std::nullopt;
-  if (steering_.schedule == 0 || ready.size() == 1) return ready[0];
-  // Seeds also differ in how long they stay with one task.
-  const uint64_t drawn = mix(mix(steering_.schedule) + choices_++);
-  const uint64_t patience = std::array{16U, 1U, 4U, 2U}.at(steering_.schedule % 4);
-  return ready.back() == current_ && drawn % patience != 0 ? current_
-                                                           : ready[(drawn >> 32U) % ready.size()];
-}
-
-std::optional<TaskChange> Scheduler::next() {
+TaskChanges::node_type Scheduler::next() {
   const bool has_ended = std::exchange(has_current_ended_, false);
-  is_turn_over_ = has_ended;
-  if (order_.empty()) return std::nullopt;
-  settle(has_ended ? Reach::none : finish_step(tasks_.at(current_)));
-  while (true) {
-    end_due_waits();
-    if (const std::optional<pid_t> tid = choose()) {
-      elapsed_.is_awaited = next_deadline(false).has_value();
-      current_ = *tid;
-      return TaskChange{current_, held_.extract(current_).mapped()};
-    }
-    pass_time();
-  }
+  turns_.is_over = has_ended;
+  if (turns_.order.empty()) return {};
+  settle(has_ended ? Wakes::nobody : finish_step(run_.tasks.at(turns_.current)));
+  for (end_due_waits(); !turns_.choose(held_); end_due_waits()) pass_time();
+  elapsed_.is_awaited = next_deadline(false).has_value();
+  return held_.extract(turns_.current);
 }
 
 }  // namespace samegrind::tracer

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,8 @@ struct Steering {
   std::map<std::string, std::string> served;
   /// The file for what the tracer has to say; empty for standard error.
   std::string log;
+  /// The lines that are in it.
+  mutable std::set<std::string> said;
 
   [[nodiscard]] bool pins(int source) const { return (pinned & mask_of(source)) != 0; }
   /// Whether the program is to find anything otherwise than without the tracer.
@@ -54,6 +57,9 @@ struct Steering {
   /// Adds a line to the log, unless it is there. `kind` is one of model/tracer_log.h.
   void say(std::string_view kind, const std::string& text) const;
 };
+
+/// Returns the command that follows the options. Throws if there is none, or an unknown option.
+char** read_options(char** words, Steering& steering);
 
 uint64_t mix(uint64_t value);
 

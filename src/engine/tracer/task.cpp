@@ -6,10 +6,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 #include <sstream>
+#include <system_error>
 
 #include "base/fd.h"
 
@@ -22,16 +23,12 @@ bool is_refused(ssize_t result) { return result < 0 && errno != EFAULT && errno 
 
 /// /proc would write to read-only pages too, where the program is to get EFAULT.
 bool is_writable(const Task& task, uint64_t address, size_t size) {
-  const uint64_t end = address + size;
-  std::istringstream maps(task.file("maps"));
-  // "start-end rwxp ...", in ascending order.
-  for (std::string line; address < end && std::getline(maps, line);) {
-    char* rest = nullptr;
-    const uint64_t from = std::strtoull(line.c_str(), &rest, 16);
-    const uint64_t to = std::strtoull(rest + 1, &rest, 16);
-    if (from <= address && address < to && rest[2] == 'w') address = to;
+  for (const uint64_t end = address + size; address < end;) {
+    const auto [next, mapping] = task.mapping_at(address);
+    if (!mapping.starts_with(" rw") && !mapping.starts_with(" -w")) return false;
+    address = next;
   }
-  return address >= end;
+  return true;
 }
 
 }  // namespace
@@ -87,12 +84,25 @@ bool Task::write_code(uint64_t address, std::string_view bytes) const {
   return true;
 }
 
+std::pair<uint64_t, std::string> Task::mapping_at(uint64_t address) const {
+  std::istringstream maps(file("maps"));
+  for (std::string line; std::getline(maps, line);) {
+    char* rest = nullptr;
+    const uint64_t start = std::strtoull(line.c_str(), &rest, 16);
+    const uint64_t end = std::strtoull(rest + 1, &rest, 16);
+    if (start <= address && address < end) return {end, rest};
+  }
+  return {};
+}
+
 std::string Task::path_of(const std::string& name) const {
   // The file `stat` directly under a thread's id would sum up all threads, which takes longer.
   return "/proc/" + std::to_string(tid) + "/task/" + std::to_string(tid) + "/" + name;
 }
 
 std::string Task::file(const std::string& name) const { return content_of(path_of(name)); }
+
+std::string Task::path_of_descriptor(int fd) const { return path_of("fd/" + std::to_string(fd)); }
 
 char Task::state() const {
   // "id (name) state ...", where the name may hold anything.
@@ -108,20 +118,25 @@ uint64_t Task::field(const std::string& name, const std::string& key, int base) 
 }
 
 std::string content_of(const std::string& path) {
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
   std::array<char, 16384> piece;
-  for (ssize_t count = 0; (count = ::read(fd, piece.data(), piece.size())) > 0;)
+  for (ssize_t count = 0; (count = ::read(file.get(), piece.data(), piece.size())) > 0;)
     text.append(piece.data(), static_cast<size_t>(count));
-  if (fd >= 0) close(fd);
   return text;
 }
 
 std::string link_target(const std::string& path) {
-  std::string target(PATH_MAX, '\0');
-  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
-  target.resize(size < 0 ? 0 : static_cast<size_t>(size));
-  return target;
+  std::error_code no_link;
+  return std::filesystem::read_symlink(path, no_link);
+}
+
+std::string path_of_own(int fd) {
+  return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(fd);
+}
+
+void fail(const std::string& what, int error) {
+  throw std::system_error(error, std::generic_category(), what);
 }
 
 }  // namespace samegrind::tracer

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 #include <sys/user.h>
 
+#include <cerrno>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -16,6 +17,7 @@
 namespace samegrind::tracer {
 
 class ProfilerCode;
+struct SystemCall;
 
 /// The made-up time of a process. It starts at 0, and counts nanoseconds.
 struct Elapsed {
@@ -55,6 +57,7 @@ struct Process {
 struct PendingCall {
   /// As the task made it.
   user_regs_struct registers{};
+  const SystemCall* row = nullptr;
   /// Each may change the result.
   std::vector<std::function<void(int64_t& result)>> on_return;
   bool is_changed = false;
@@ -108,9 +111,14 @@ struct Task {
     return value;
   }
 
+  /// Where the mapping that holds the address ends, and the rest of its line in `maps`, as in
+  /// " rw-s 00000000 00:01 7 /dev/zero". 0 and nothing if there is none.
+  [[nodiscard]] std::pair<uint64_t, std::string> mapping_at(uint64_t address) const;
+
   /// The path of one of its entries in /proc, and what that holds.
   [[nodiscard]] std::string path_of(const std::string& name) const;
   [[nodiscard]] std::string file(const std::string& name) const;
+  [[nodiscard]] std::string path_of_descriptor(int fd) const;
   /// Its letter there: R, S, D, t or Z; and Z if it is gone.
   [[nodiscard]] char state() const;
   /// The number after a key in such a file.
@@ -127,5 +135,10 @@ std::string_view bytes_of(const T& value) {
 /// Empty if it cannot be read.
 std::string content_of(const std::string& path);
 std::string link_target(const std::string& path);
+/// The path by which a task can open one of the tracer's own descriptors.
+std::string path_of_own(int fd);
+
+/// Throws a `system_error`.
+[[noreturn]] void fail(const std::string& what, int error = errno);
 
 }  // namespace samegrind::tracer

@@ -1,60 +1,28 @@
 // A wait lasts as long in real time as the made-up clock has to run. If it times out, it moves that
 // clock to its deadline. Under the scheduler it has no end in real time: the scheduler interrupts
 // it, and it is made again with no time left, so that the kernel itself fills in the result.
-#include "engine/tracer/waits.h"
 
 #include <linux/futex.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <climits>
 #include <utility>
 
-#include "engine/tracer/clock.h"
+#include "engine/tracer/handlers.h"
 
 namespace samegrind::tracer {
 namespace {
 
-enum class TimeForm { milliseconds, timeval, timespec };
-
-/// How a call takes its time-out.
-struct TimedCall {
-  long number;
-  size_t argument;
-  TimeForm form;
-  /// Its result when the time is up.
-  int64_t timed_out;
-  /// The argument through which it tells how much time was left.
-  std::optional<size_t> rest;
-};
-
-constexpr auto timed_calls = std::to_array<TimedCall>({
-    {SYS_nanosleep, 0, TimeForm::timespec, 0, 1},
-    {SYS_clock_nanosleep, 2, TimeForm::timespec, 0, 3},
-    {SYS_poll, 2, TimeForm::milliseconds, 0},
-    {SYS_ppoll, 2, TimeForm::timespec, 0, 2},
-    {SYS_select, 4, TimeForm::timeval, 0, 4},
-    {SYS_pselect6, 4, TimeForm::timespec, 0, 4},
-    {SYS_epoll_wait, 3, TimeForm::milliseconds, 0},
-    {SYS_epoll_pwait, 3, TimeForm::milliseconds, 0},
-    {SYS_epoll_pwait2, 3, TimeForm::timespec, 0},
-    {SYS_rt_sigtimedwait, 2, TimeForm::timespec, -EAGAIN},
-    {SYS_semtimedop, 3, TimeForm::timespec, -EAGAIN},
-    {SYS_futex, 3, TimeForm::timespec, -ETIMEDOUT},
-    {SYS_mq_timedsend, 4, TimeForm::timespec, -ETIMEDOUT},
-    {SYS_mq_timedreceive, 4, TimeForm::timespec, -ETIMEDOUT},
-});
+using TimeForm = SystemCall::Timeout::Form;
 
 /// The real clock on which the time-out is a point; nothing if it is a duration.
-std::optional<clockid_t> clock_of_deadline(const Call& call) {
-  if (call.number() == SYS_mq_timedsend || call.number() == SYS_mq_timedreceive)
-    return CLOCK_REALTIME;
-  if (call.number() == SYS_clock_nanosleep && (call.int_argument(1) & TIMER_ABSTIME) != 0)
+std::optional<clockid_t> clock_of_deadline(const Call& call, TimeForm form) {
+  if (form == TimeForm::deadline) return CLOCK_REALTIME;
+  if (form == TimeForm::by_flags && (call.int_argument(1) & TIMER_ABSTIME) != 0)
     return call.int_argument(0);
   const int operation = call.int_argument(1) & FUTEX_CMD_MASK;
-  if (call.number() != SYS_futex || operation == FUTEX_WAIT) return std::nullopt;
+  if (form != TimeForm::by_operation || operation == FUTEX_WAIT) return std::nullopt;
   return operation == FUTEX_LOCK_PI || (call.int_argument(1) & FUTEX_CLOCK_REALTIME) != 0
              ? CLOCK_REALTIME
              : CLOCK_MONOTONIC;
@@ -66,16 +34,16 @@ bool is_futex_wait(int operation) {
 }
 
 /// Nothing if it has none, or one that the kernel will refuse.
-std::optional<timespec> timeout_of(const Call& call, const TimedCall& timed) {
-  if (call.number() == SYS_futex && !is_futex_wait(call.int_argument(1) & FUTEX_CMD_MASK))
+std::optional<timespec> timeout_of(const Call& call, const SystemCall::Timeout& timed) {
+  if (timed.form == TimeForm::by_operation && !is_futex_wait(call.int_argument(1) & FUTEX_CMD_MASK))
     return std::nullopt;
   std::optional<timespec> time;
-  if (timed.form == TimeForm::milliseconds) {
-    time = timespec_of(call.int_argument(timed.argument) * millisecond);
-  } else if (call.argument(timed.argument) != 0) {
-    time = call.task.get<timespec>(call.argument(timed.argument));
+  if (timed.form == TimeForm::in_milliseconds) {
+    time = timespec_of(call.int_argument(timed.index) * millisecond);
+  } else if (call.argument(timed.index) != 0) {
+    time = call.get<timespec>(timed.index);
   }
-  if (time && timed.form == TimeForm::timeval)
+  if (time && timed.form == TimeForm::in_timeval)
     *time = {time->tv_sec + time->tv_nsec / (second / microsecond),
              time->tv_nsec % (second / microsecond) * microsecond};
   if (time && (time->tv_sec < 0 || time->tv_nsec < 0 || time->tv_nsec >= second)) time.reset();
@@ -83,31 +51,35 @@ std::optional<timespec> timeout_of(const Call& call, const TimedCall& timed) {
 }
 
 std::string stored_as(TimeForm form, int64_t time) {
-  return form == TimeForm::timeval ? std::string(bytes_of(timeval_of(time)))
-                                   : std::string(bytes_of(timespec_of(time)));
+  return form == TimeForm::in_timeval ? std::string(bytes_of(timeval_of(time)))
+                                      : std::string(bytes_of(timespec_of(time)));
 }
 
-void set_timeout(Call& call, const TimedCall& timed, int64_t duration) {
-  if (const std::optional<clockid_t> clock = clock_of_deadline(call)) {
+void set_timeout(Call& call, const SystemCall::Timeout& timed, int64_t duration) {
+  if (const std::optional<clockid_t> clock = clock_of_deadline(call, timed.form)) {
     timespec now{};
     clock_gettime(*clock, &now);
     duration += nanoseconds_of(now);
   }
   const int64_t milliseconds =
       std::min<int64_t>((duration + millisecond - 1) / millisecond, INT_MAX);
-  call.set_argument(timed.argument, timed.form == TimeForm::milliseconds
-                                        ? static_cast<uint64_t>(milliseconds)
-                                        : call.place(stored_as(timed.form, duration)));
+  call.set_argument(timed.index, timed.form == TimeForm::in_milliseconds
+                                     ? static_cast<uint64_t>(milliseconds)
+                                     : call.place(stored_as(timed.form, duration)));
 }
 
 int64_t time_left(const Task& task) {
   return std::max<int64_t>(task.deadline.value_or(0) - task.process->elapsed->time, 0);
 }
 
-void begin_wait(const Steering& steering, Call& call, const TimedCall& timed) {
+}  // namespace
+
+void begin_wait(Call& call) {
+  const Steering& steering = call.steering;
+  const SystemCall::Timeout& timed = call.row.timeout.value();
   const std::optional<timespec> timeout = timeout_of(call, timed);
   Task& task = call.task;
-  const bool is_point = clock_of_deadline(call).has_value();
+  const bool is_point = clock_of_deadline(call, timed.form).has_value();
   if (!timeout) return;
   task.call->is_brief = !is_point && !task.deadline && nanoseconds_of(*timeout) == 0;
   if (task.call->is_brief) return;
@@ -125,7 +97,7 @@ void begin_wait(const Steering& steering, Call& call, const TimedCall& timed) {
     const bool is_interrupted =
         result == -EINTR || (result <= restart_first && result >= restart_last);
     task.call->again = std::exchange(task.is_due, false) && is_interrupted;
-    if (rest != 0 && (is_interrupted || timed.rest == timed.argument))
+    if (rest != 0 && (is_interrupted || timed.rest == timed.index))
       task.write(rest, stored_as(timed.form, time_left(task)));
     // The kernel's own way to go on with a sleep would not pass the filter.
     if (result == restart_last) result = restart_unless_handled;
@@ -134,26 +106,14 @@ void begin_wait(const Steering& steering, Call& call, const TimedCall& timed) {
 }
 
 /// A timer does not move the clock, but it does go off after as long as was meant.
-void set_timer(const Steering& steering, Call& call) {
-  std::optional<itimerspec> timer = call.task.get<itimerspec>(call.argument(2));
+void set_real_timer(Call& call) {
+  std::optional<itimerspec> timer = call.get<itimerspec>(2);
   if ((call.int_argument(1) & TIMER_ABSTIME) == 0 || !timer || nanoseconds_of(timer->it_value) <= 0)
     return;
-  timer->it_value = timespec_of(
-      std::max<int64_t>(elapsed_at(steering, timer->it_value) - call.process.elapsed->time, 1));
+  timer->it_value = timespec_of(std::max<int64_t>(
+      elapsed_at(call.steering, timer->it_value) - call.process.elapsed->time, 1));
   call.set_argument(1, 0);
   call.set_argument(2, call.place(bytes_of(*timer)));
-}
-
-}  // namespace
-
-void add_wait_rules(const Steering& steering, Rules& rules) {
-  if (!steering.pins(VARY_TIME)) return;
-  for (const TimedCall& timed : timed_calls)
-    rules.push_back({timed.number, [&](Call& call) { begin_wait(steering, call, timed); }});
-  // The scheduler keeps timers itself.
-  if (steering.pins(VARY_THREAD_SCHEDULE)) return;
-  for (const long number : {SYS_timerfd_settime, SYS_timer_settime})
-    rules.push_back({number, [&](Call& call) { set_timer(steering, call); }});
 }
 
 // The kernel drops a signal that is ignored, unless its task is traced. Most waits go on after it

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/auxv.h>
 
 #include <bit>
@@ -11,12 +12,7 @@
 
 namespace samegrind {
 
-std::string CpuFeatures::text() const {
-  std::string result;
-  for (const uint32_t word : words)
-    result += fmt::format("{}{:x}", result.empty() ? "" : ",", word);
-  return result;
-}
+std::string CpuFeatures::text() const { return fmt::format("{:x}", fmt::join(words, ",")); }
 
 CpuFeatures CpuFeatures::changed_like(const CpuFeatures& before, const CpuFeatures& after) const {
   CpuFeatures result = *this;
@@ -35,7 +31,7 @@ size_t CpuFeatures::bits_unlike(const CpuFeatures& other) const {
 }
 
 std::string processor_features() {
-  const std::string info = is_file("/proc/cpuinfo") ? read_file("/proc/cpuinfo", 8192) : "";
+  const std::string info = read_file_or_nothing("/proc/cpuinfo", 8192);
   std::string features;
   for (const std::string& line : split(info.substr(0, info.find("\n\n")), "\n")) {
     for (const char* key : {"model name", "cache size", "flags", "Features"}) {

@@ -47,8 +47,7 @@ class Batch {
   }
 
   [[nodiscard]] std::string failure(size_t i) const {
-    const std::string& path = commands_[i].stderr_path;
-    const Strings words = split(is_file(path) ? read_file(path, 4096) : "", "\r\n");
+    const Strings words = split(read_file_or_nothing(commands_[i].stderr_path, 4096), "\r\n");
     if (endings_[i].exited_with(0)) return "the probe printed nothing";
     if (std::string error = tracer_error_in(join(words, "\n")); !error.empty()) return error;
     return fmt::format("the probe {}{}", describe(endings_[i]),
@@ -219,8 +218,7 @@ std::vector<Probe> probe_settings(const Profiler& profiler, const std::vector<Se
     return read_probes(std::string(known->content));
   std::vector<Probe> probes = probe_through_loader(profiler, settings, runner);
   if (probes.empty()) probes = probe_under_profiler(profiler, settings, runner);
-  if (may_cache && std::all_of(probes.begin(), probes.end(),
-                               [](const Probe& probe) { return probe.failure.empty(); }))
+  if (may_cache && std::ranges::all_of(probes, &std::string::empty, &Probe::failure))
     cache.add(key, text_of(probes));
   return probes;
 }

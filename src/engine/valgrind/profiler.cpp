@@ -40,15 +40,6 @@ std::string padded_pattern(const std::string& path, size_t layout, size_t shorte
   return pattern.insert(pattern.rfind('/'), length - pattern.size(), '/');
 }
 
-/// Sets one of the profiler's last two members.
-void find_tracer(Profiler& profiler) {
-  try {
-    profiler.tracer = helper_path("samegrind-tracer");
-  } catch (const Error&) {
-    profiler.why_no_tracer = "samegrind-tracer is missing; it is only built for x86-64";
-  }
-}
-
 /// From the log of a run under the tracer.
 Digest build_in(std::string_view log, const Profiler& profiler) {
   const std::string lead = fmt::format("{}{}", tracer_log::log_prefix, tracer_log::started);
@@ -85,7 +76,11 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
                     .stderr_path = folder.path() + "/stderr"};
   // The same under the tracer shows whether that is allowed here, and knows this profiler.
   Profiler profiler{*path};
-  find_tracer(profiler);
+  try {
+    profiler.tracer = helper_path("samegrind-tracer");
+  } catch (const Error&) {
+    profiler.why_no_tracer = "samegrind-tracer is missing; it is only built for x86-64";
+  }
   const Command try_tracer{
       .words = traced(profiler,
                       {.cpu = std::string(cpu_models.back().name),
@@ -95,19 +90,17 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
       .environment = ask.environment,
       .stderr_path = folder.path() + "/tracer"};
   const std::vector<Ending> endings = runner.run_all({ask, try_tracer});
-  const Ending& ending = endings[0];
   const auto first_line = [](const std::string& file) {
-    const Strings lines = split(is_file(file) ? read_file(file, 4096) : "", "\r\n");
+    const Strings lines = split(read_file_or_nothing(file, 4096), "\r\n");
     return lines.empty() ? std::string() : lines.front();
   };
-  const std::string version = first_line(ask.stdout_path);
-  if (!ending.exited_with(0) || version.empty()) {
+  profiler.version = first_line(ask.stdout_path);
+  if (!endings[0].exited_with(0) || profiler.version.empty()) {
     throw no_profiler(fmt::format("`{} --tool=callgrind --version` {} and named no version. {}",
-                                  shown_path(*path), describe(ending),
+                                  shown_path(*path), describe(endings[0]),
                                   first_line(ask.stderr_path)));
   }
-  profiler.version = version;
-  const std::string log = is_file(try_tracer.stderr_path) ? read_file(try_tracer.stderr_path) : "";
+  const std::string log = read_file_or_nothing(try_tracer.stderr_path);
   if (!profiler.tracer.empty() && !endings[1].exited_with(0)) {
     profiler.tracer.clear();
     profiler.why_no_tracer = tracer_error_in(log);
@@ -200,16 +193,16 @@ bool is_log_of_forked_child(std::string_view log) {
 std::string log_without_banner(std::string_view log) {
   if (const size_t greeting = log.find("== Parent PID: "); greeting != std::string_view::npos)
     take_line(log = log.substr(greeting));
-  std::string news;
+  std::string kept;
   while (!log.empty()) {
     const std::string_view line = take_line(log);
     if (contains(line, "== Events    :")) break;
     const bool is_routine = trim(line).ends_with("==") ||
                             contains(line, "For interactive control") ||
                             contains(line, "LL simulation") || contains(line, " LL cache: ");
-    if (!is_routine) news.append(line).push_back('\n');
+    if (!is_routine) kept.append(line).push_back('\n');
   }
-  return news;
+  return kept;
 }
 
 }  // namespace samegrind

@@ -1,7 +1,5 @@
 // One made-up clock behind all the real ones. It moves a step at each reading, so that a loop which
 // waits for it ends.
-#include "engine/preload/pins/clock.h"
-
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/times.h>

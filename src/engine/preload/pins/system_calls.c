@@ -7,7 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "engine/preload/pins/clock.h"
 #include "engine/preload/pins/pins.h"
 
 EXPORTED long syscall(long sysno, ...) {

@@ -12,7 +12,6 @@
 #include <threads.h>
 #include <unistd.h>
 
-#include "engine/preload/pins/clock.h"
 #include "engine/preload/pins/pins.h"
 
 EXPORTED int clock_nanosleep(clockid_t clock_id, int flags, const struct timespec* req,

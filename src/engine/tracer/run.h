@@ -1,0 +1,64 @@
+// All that the tracer knows of the run that it steers.
+#pragma once
+
+#include <csignal>
+#include <set>
+#include <tuple>
+
+#include "engine/tracer/steering.h"
+#include "engine/tracer/task.h"
+
+namespace samegrind::tracer {
+
+/// The pin `pid`: the program sees made-up ids, and the kernel and the profiler real ones.
+class Ids {
+ public:
+  Ids(const Steering& steering, pid_t first_process, pid_t its_parent);
+
+  /// Gives a new task the id that follows from its number.
+  void add(pid_t real, uint64_t number);
+  /// Both leave an id alone that is not of the run. A negative one names a process group.
+  [[nodiscard]] int64_t made_up(int64_t id) const;
+  [[nodiscard]] int64_t real(int64_t id) const;
+
+ private:
+  int64_t first_;
+  std::map<int64_t, int64_t> made_up_;
+  std::map<int64_t, int64_t> real_;
+};
+
+/// An alarm, an interval timer, a POSIX timer or a timer descriptor, on the made-up clock.
+struct MadeUpTimer {
+  enum class Kind { interval, posix, descriptor };
+  /// With the process, if it belongs to one, and its number there.
+  using Key = std::tuple<pid_t, Kind, uint64_t>;
+
+  std::optional<int64_t> due;
+  int64_t period = 0;
+  sigevent event{};
+  bool counts_work = false;
+  /// For a POSIX timer: whether its last signal may not have been taken yet, and how often it has
+  /// gone off besides.
+  bool is_queued = false;
+  int64_t overrun = 0;
+  /// A descriptor is a pipe, of which this is our end.
+  int pipe = -1;
+  /// The order in which they were made, since ids are not the same in every run.
+  uint64_t serial = 0;
+};
+
+struct TracedRun {
+  const Steering& steering;
+  Ids ids;
+  Tasks tasks;
+  /// That of the first process, and under the scheduler of all.
+  std::shared_ptr<Elapsed> elapsed = std::make_shared<Elapsed>();
+  std::map<MadeUpTimer::Key, MadeUpTimer> timers;
+  uint64_t timers_made = 0;
+  /// The standard streams that the run began with, and the pairs of sockets that it has made. Both
+  /// as /proc names them.
+  std::set<std::string> inherited;
+  std::set<std::string> socket_pairs;
+};
+
+}  // namespace samegrind::tracer
