@@ -87,8 +87,12 @@ std::string resource_limits() {
 /// The same files under other paths.
 RunInputs renamed(RunInputs inputs, const std::string& from, const std::string& to) {
   for (FileDigests* files : {&inputs.objects, &inputs.others, &inputs.opened}) {
-    for (const auto& [path, state] : std::exchange(*files, {}))
+    for (const auto& [given, state] : std::exchange(*files, {})) {
+      const bool leaves =
+          from != "." && is_within(given, from) && !is_within(normal_path(given), from);
+      const std::string path = leaves ? normal_path(given) : given;
       (*files)[is_within(path, from) ? to + path.substr(from.size()) : path] = state;
+    }
   }
   return inputs;
 }

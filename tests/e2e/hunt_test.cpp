@@ -207,10 +207,9 @@ samegrind check --attribution --check contiguity=off p
 nm prog | grep ' [tT] ' | cut -d' ' -f1 >addresses
 strip --strip-debug "$(command -v samegrind)" -o subject)sh");
   // Each command looks through the temporary folder, which other tests are changing.
-  write("samegrind.yaml", R"(env: {TMPDIR: nowhere}
-programs:
-  check: {command: ./subject check -j1 --attribution --check contiguity=off p}
-  symbolize: {command: ./subject symbolize -j1 -e prog, stdin: addresses})");
+  write("samegrind.yaml", R"(programs:
+  check: {command: ./subject check -j1 --attribution --check contiguity=off p, env: {TMPDIR: none}}
+  symbolize: {command: ./subject symbolize -j1 -e prog, stdin: addresses, env: {TMPDIR: none}})");
   const Result result = hunt("--vary heap-layout,stack-alignment,heap-contents,time,getrandom=1");
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_EQ(result.count("/hunts"), 2);
