@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "model/function_names.h"
 #include "profile/profile_file.h"
+#include "profile/tally.h"
 #include "suite/harness/harness.h"
 
 namespace samegrind {
@@ -208,6 +209,19 @@ Finding wrong_ending(const Program& program, const Sample& run, const RunFiles& 
           .advice = "This is a fault of the program. If that status is right, set `exit_code`."};
 }
 
+/// The children of a body end like this, but the harness's own process must not.
+bool exits_in_body(const RunFiles& files) {
+  static const Strings exits = split("exit _exit _Exit quick_exit", " ");
+  const auto goes_on = [](const Profile& profile) {
+    return profile.has_costs() && std::ranges::none_of(profile.parts, [&](const Part& part) {
+             return std::ranges::any_of(part.blocks, [&](const Block& block) {
+               return is_among(without_version(key_of(profile, block.function).name), exits);
+             });
+           });
+  };
+  return std::ranges::none_of(files.profiles, goes_on);
+}
+
 std::optional<Finding> missing_profile(const CaseId& id, const RunFiles& files) {
   const Harness* harness = harness_named(id.source);
   if (harness != nullptr && !harness->failed.empty() && contains(files.output, harness->failed))
@@ -216,6 +230,10 @@ std::optional<Finding> missing_profile(const CaseId& id, const RunFiles& files) 
     return Finding{.fault = fault, .message = message, .advice = advice};
   };
   using enum RunFiles::Defect;
+  if (files.defect == none && id.is_test() && exits_in_body(files))
+    return missing(
+        Fault::program, "The case ended the process before its body returned.",
+        "The rest of it did not run, and its harness never judged it. Remove the call of `exit`.");
   if (files.defect == none) return std::nullopt;
   if (files.defect == no_body)
     return missing(Fault::suite, "The case's body was not seen to run, so nothing was measured.",

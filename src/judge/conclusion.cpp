@@ -101,6 +101,16 @@ void add_case(const Plan& plan, size_t index, JudgedMatrix& judged, Results& res
   }
 }
 
+/// In an order that is the same whichever shards they come from.
+void add_vanished(TotalsVerdict vanished, Report& report) {
+  std::ranges::stable_sort(vanished.findings, {},
+                           [](const Finding& f) { return std::tie(f.program, f.measurement); });
+  std::ranges::stable_sort(vanished.totals, {},
+                           [](const Total& t) { return std::tie(t.program, t.name); });
+  append(report.findings, std::move(vanished.findings));
+  std::ranges::move(vanished.totals, std::back_inserter(report.matrix->totals));
+}
+
 /// Returns how many runs were left out. A model that no program ran under is no setting of the
 /// report.
 size_t drop_unused_settings(Matrix& matrix) {
@@ -251,9 +261,13 @@ void require_comparison(const Plan& plan, Report& report) {
 void add_reproducers(const Invocation& invocation, Report& report) {
   for (Finding& finding : report.findings) {
     if (finding.fault == Fault::suite) continue;
-    // A named dump cannot run alone.
+    // A named dump cannot run alone, nor can what only the base has.
+    const Matrix& matrix = report.matrix.value();
     Invocation rerun = invocation.for_program(
-        finding.program, report.matrix->cases.contains(finding.program) ? finding.measurement : "");
+        is_among(finding.program, matrix.programs) ? finding.program : "",
+        is_among(finding.measurement, matrix.cases_of_program(finding.program))
+            ? finding.measurement
+            : "");
     rerun.add("--setting", finding.reference_setting);
     rerun.add("--setting", finding.setting);
     finding.reproduce = rerun.text();
@@ -321,6 +335,7 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
     add_case(plan, i, judged, results);
     paths.insert(paths.end(), judged.cases[i].cpu_paths.begin(), judged.cases[i].cpu_paths.end());
   }
+  add_vanished(std::move(judged.vanished), report);
   report.notes = take_notes(report.findings);
   report.complete = matrix.runs.size() + drop_unused_settings(matrix) == plan.runs_of_shard() &&
                     !judged.has_waiting_totals;

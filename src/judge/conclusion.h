@@ -25,6 +25,8 @@ struct JudgedMatrix {
   /// From the shard's first on.
   std::vector<Sample> runs;
   std::vector<CaseVerdict> cases;
+  /// Of the cases that only the base's workload has, or that only pass there.
+  TotalsVerdict vanished;
   SettingsRecord settings;
   Provenance provenance;
   /// An interrupt came before the further runs that some totals need.

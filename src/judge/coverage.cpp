@@ -184,7 +184,24 @@ Findings gone_since(const Baseline& baseline, const ExpandedSuite& suite,
     const std::string gone = present.contains(program)
                                  ? on_gone_measurements(baseline.name, names, present.at(program))
                                  : "the baseline has this program, but the suite no longer does";
-    if (!gone.empty()) findings.push_back(note(gone, program));
+    // With an edited workload, the base's own cases judge the new code.
+    if (gone.empty() ||
+        (baseline.edits_workload && baseline.edits_code && present.contains(program)))
+      continue;
+    const auto has_tests = [&program = program](const Case& subject) {
+      return subject.program->name == program && subject.id.is_test();
+    };
+    if (baseline.is_built_here && !baseline.edits_workload &&
+        std::ranges::any_of(suite.cases, has_tests)) {
+      Strings lost = names;
+      std::erase_if(lost, [&now = present.at(program)](const std::string& name) {
+        return is_among(name, now);
+      });
+      findings.emplace_back(escaped(baseline.name, "It no longer has " + list_of(lost, 10)))
+          .program = program;
+    } else {
+      findings.push_back(note(gone, program));
+    }
   }
   for (const Case& subject : suite.cases) {
     if (!subject.inlined_away.empty() && selection.measurements.empty())

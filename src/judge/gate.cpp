@@ -14,6 +14,7 @@
 #include "engine/settings.h"
 #include "judge/case_judge.h"
 #include "judge/checks/checks.h"
+#include "judge/checks/regression.h"
 #include "judge/conclusion.h"
 #include "judge/coverage.h"
 #include "judge/golden/folder.h"
@@ -141,7 +142,7 @@ class MatrixRun {
     settings_ = judge_settings(plan, verifier);
     if (std::ranges::any_of(plan.cases(), records_costs) && plan.runs_of_shard() > 0)
       cpu_ = verifier.baseline();
-    if (options_.base != nullptr) options_.base->prepare(plan, profiler_);
+    if (options_.base != nullptr) options_.base->prepare(plan, selection, profiler_);
 
     const std::map<std::string, Strings> present = suite.case_names();
     record_.gone = gone_since(baseline_, suite, present, selection);
@@ -202,9 +203,11 @@ class MatrixRun {
                       judged);
 
     Base* base = options_.base;
-    const bool is_done = measure_waves(store, measurer, optional, judge) &&
-                         (base != nullptr ? base->settle_both_sides(measurer, judge.waiting_cells())
-                                          : settle_totals(measurer, judge.waiting_cells()));
+    const bool is_done =
+        measure_waves(store, measurer, optional, judge) &&
+        (base != nullptr ? base->settle_both_sides(measurer, judge.waiting_cells()) &&
+                               judge_vanished(*base, judged, store)
+                         : settle_totals(measurer, judge.waiting_cells()));
     if (base != nullptr) base->finish();
     measurer.finish();
     if (is_done) {
@@ -214,7 +217,7 @@ class MatrixRun {
         judged.settings.settings.push_back(model);
       judge.judge_waiting();
     }
-    judged.has_waiting_totals = !judge.waiting_cells().empty();
+    judged.has_waiting_totals = !judge.waiting_cells().empty() || (!is_done && base != nullptr);
     if (!judged.has_waiting_totals) judge_total_files(plan, goldens_, judged);
     return conclude(plan, record_, std::move(judged), store.results(), options_.json_of).report;
   }
@@ -254,6 +257,28 @@ class MatrixRun {
           !measurer.measure(wave.runs, take))
         return false;
     }
+    return true;
+  }
+
+  /// Returns false after an interrupt.
+  bool judge_vanished(Base& base, JudgedMatrix& judged, Store& store) {
+    const Plan& plan = plan_.value();
+    const auto vanished = base.measure_vanished([&](size_t subject) {
+      return !std::ranges::any_of(judged.runs_of(plan, subject), &Sample::is_skipped);
+    });
+    if (!vanished) return false;
+    for (const auto& [planned, runs] : *vanished) {
+      TotalsVerdict verdict = check_regression({plan, *planned, runs, baseline_, {}});
+      if (runs.empty())
+        verdict.findings = {
+            escaped(baseline_.name, "It is gone or skipped, and does not run on the new code")};
+      const Policy policy{{options_.selection.checks, planned->program->checks, suite_.checks},
+                          options_.selection.strict};
+      for (Finding& finding : verdict.findings) planned->subject->sign(finding);
+      append(judged.vanished.findings, with_levels(std::move(verdict.findings), policy));
+      std::ranges::move(verdict.totals, std::back_inserter(judged.vanished.totals));
+    }
+    store.journal().add(judged.vanished);
     return true;
   }
 

@@ -115,7 +115,8 @@ void MatrixJudge::finish(size_t subject, const std::vector<SampledCell>& cells) 
   const std::optional<Baseline> golden = golden_baseline(subject);
   verdict.regression = check_regression(
       {plan, planned, usable_among(runs), golden ? *golden : in_.baseline, verdict.facts.toolchain,
-       in_.baseline.name.empty() && goldens[subject] && goldens[subject]->updates()});
+       in_.baseline.name.empty() && goldens[subject] && goldens[subject]->updates(),
+       runs[0].is_skipped()});
   verdict.regression.findings = with_levels(std::move(verdict.regression.findings), planned.policy);
 
   Samples all;

@@ -207,6 +207,10 @@ Results merge_shards(const Strings& folders, const std::string& out, const Selec
   JudgedMatrix judged(plan);
   judged.settings = settings_in(shards);
   judged.provenance = provenance_in(shards);
+  for (const StoredShard& shard : shards) {
+    append(judged.vanished.findings, shard.journal.vanished.findings);
+    std::ranges::copy(shard.journal.vanished.totals, std::back_inserter(judged.vanished.totals));
+  }
   judged.sources_of_shards = sources_in(folders);
   const std::vector<GatheredCase> cases = gather(plan, shards, judged);
   for (size_t i = 0; i < cases.size(); ++i) require_one_build(*plan.cases()[i].program, cases[i]);

@@ -6,16 +6,38 @@
 #include <optional>
 #include <string>
 
+#include "base/keys.h"
 #include "model/sample.h"
 #include "model/toolchain.h"
 
 namespace samegrind {
+
+/// How a cell is compared although the change edits the workload; see runs/base.h.
+struct SameWorkload {
+  enum class Way {
+    /// The change edits nothing else.
+    nothing_to_judge,
+    /// `new_code` takes the place of the checkout's totals.
+    bases,
+    /// The baseline's totals are those of the new workload.
+    checkouts,
+    impossible,
+  };
+
+  Way way = Way::nothing_to_judge;
+  /// What the base's workload costs on the checkout's code.
+  CellTotals new_code;
+  /// Why it is impossible.
+  Strings reasons;
+};
 
 struct CaseBaseline {
   /// By setting.
   std::map<std::string, CellTotals> cells;
   /// Why it lacks some.
   std::optional<Finding> failure;
+  /// By setting. A cell without one is compared as it is.
+  std::map<std::string, SameWorkload> same_workload;
 };
 
 struct Baseline {
@@ -29,6 +51,9 @@ struct Baseline {
   bool has_old_counts = false;
   /// This command has built both sides, so other flags of the compiler are its concern.
   bool is_built_here = false;
+  /// What the change since then edits, if that is known.
+  bool edits_workload = false;
+  bool edits_code = false;
   /// The checkout once more, if a fresh build of it gives other programs than its own build has.
   const Baseline* fresh_build = nullptr;
   /// What a report should say of it.
@@ -42,11 +67,13 @@ struct Baseline {
   };
   std::optional<File> file;
 
-  /// Null if it has none.
+  /// These are null if it has none.
   [[nodiscard]] const CellTotals* totals(const std::string& key, const std::string& setting) const {
-    const auto it = cases.find(key);
-    return it != cases.end() && it->second.cells.contains(setting) ? &it->second.cells.at(setting)
-                                                                   : nullptr;
+    return cases.contains(key) ? find_value(cases.at(key).cells, setting) : nullptr;
+  }
+  [[nodiscard]] const SameWorkload* same_workload(const std::string& key,
+                                                  const std::string& setting) const {
+    return cases.contains(key) ? find_value(cases.at(key).same_workload, setting) : nullptr;
   }
 };
 

@@ -176,6 +176,9 @@ struct Suite {
   bool compress = false;
   /// The commands that build the programs. Only `--against` runs them.
   std::optional<std::vector<BuildCommand>> build;
+  /// Patterns for the files that say what to run, and not how, from `folder`. Without the key they
+  /// are guessed; see runs/trees/workload.h.
+  std::optional<Strings> workload;
   std::optional<Discovery> discovery;
   /// The values from `--define`, which are never stored or shown. One that every program has in its
   /// command is not among them, since each profile names its command.

@@ -86,6 +86,8 @@ struct Total {
   Metrics baseline;
   /// What that is, for people: a commit, a folder or a golden file.
   std::string baseline_name;
+  /// If the change edits the workload, whose workload both figures are of: "base" or "head".
+  std::string workload;
   /// Empty unless `regression` judges it.
   Limits limits;
   /// The metrics whose repeats differ too much to be judged.

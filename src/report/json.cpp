@@ -104,6 +104,7 @@ Json encode(const Total& total) {
   object["metrics"] = total.metrics;
   put_if_any(object, "baseline", total.baseline);
   put_if_any(object, "varies", total.varies);
+  put_if_any(object, "workload", total.workload);
   put_if_any(object, "pinned", total.is_pinned);
   return object;
 }

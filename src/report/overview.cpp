@@ -257,7 +257,13 @@ std::string totals_heading(const Matrix& matrix) {
   for (const Total& total : matrix.totals) names.insert(total.baseline_name);
   names.erase("");
   if (names.empty()) return "Totals";
-  return "Totals against " + (names.size() == 1 ? *names.begin() : "the golden files");
+  Strings workloads;
+  for (const Total& total : matrix.totals) {
+    if (!total.workload.empty())
+      add_once(workloads, total.workload == "base" ? "its workload" : "the new workload");
+  }
+  return "Totals against " + (names.size() == 1 ? *names.begin() : "the golden files") +
+         (workloads.empty() ? "" : ", with " + list_of(workloads, 2, "or") + " on both sides");
 }
 
 std::string line_of(const TotalRow& row) {

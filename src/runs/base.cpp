@@ -3,29 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/keys.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
-#include "runs/earlier_results.h"
+#include "runs/results/breakdowns.h"
 #include "runs/trees/build.h"
-#include "suite/loader.h"
 
 namespace samegrind {
 namespace {
-
-/// Nothing if the base has no such file, or none that this version reads.
-std::optional<Suite> suite_in(const Tree& tree, const Suite& present, const Variables& given) {
-  try {
-    return load_suite(tree.roots().moved(real_path(present.path)), tree.roots().moved(given));
-  } catch (const Error& error) {
-    rethrow_if_machine(error);
-    return std::nullopt;
-  }
-}
 
 /// Otherwise the base would run the checkout's program, and always agree with it.
 void require_programs_inside(const Plan& plan, const std::string& repository) {
@@ -49,12 +40,18 @@ void require_programs_inside(const Plan& plan, const std::string& repository) {
   }
 }
 
-Finding failure_of_base(const std::string& name, const CaseId& id, const Finding& cause) {
-  Finding failure = failure_in_baseline(name, id, cause);
-  if (!failure.advisory)
-    failure.advice +=
-        " A base has only the files that are committed, built, or named in `command`.";
-  return failure;
+bool has_extension(const std::string& path, std::string_view extensions) {
+  return is_among(std::filesystem::path(path).extension().string(), split(extensions, " "));
+}
+
+/// Whether any build notices an edit of this file, or need not. A makefile may lack a header.
+bool is_safe_to_build_upon(const std::string& path, const Suite& suite) {
+  const auto tracks_headers = [](const BuildCommand& command) {
+    return is_among(file_name(command.words.at(0)), {"cmake", "meson", "ninja"});
+  };
+  return has_extension(path, ".c .cc .cpp .cxx .rs .go .md .rst") ||
+         (has_extension(path, ".h .hh .hpp .hxx") &&
+          std::ranges::any_of(suite.build.value_or(std::vector<BuildCommand>()), tracks_headers));
 }
 
 }  // namespace
@@ -64,7 +61,8 @@ Base::Base(const Suite& suite, const std::string& ref, Variables defines, Execut
     : repository_(repository_around(suite.folder).value_or("")),
       defines_(std::move(defines)),
       executor_(executor),
-      listener_(std::move(listener)) {
+      listener_(std::move(listener)),
+      workload_(suite, repository_) {
   if (suite.path.empty())
     throw input_error(
         "--against needs a suite, whose `build` says how to build the base; `samegrind init -- "
@@ -83,84 +81,72 @@ Base::Base(const Suite& suite, const std::string& ref, Variables defines, Execut
   checkout_ = unedited_commit(executor_, repository_);
 }
 
-Base::Base(const Base& base, std::unique_ptr<Tree> built)
-    : repository_(base.repository_),
-      commit_(base.commit_),
-      defines_(base.defines_),
-      executor_(base.executor_),
-      listener_{base.listener_.progress},
-      tree_(std::move(built)) {}
-
 void Base::build_checkout(const Suite& suite) {
   listener_.progress("building the checkout");
-  std::unique_ptr<Tree> fresh =
-      samegrind::build_checkout(suite, repository_, executor_, baseline_.notes);
-  if (!fresh) return;
-  fresh_build_.reset(new Base(*this, std::move(fresh)));
-  baseline_.fresh_build = &fresh_build_->baseline_;
+  fresh_tree_ = samegrind::build_checkout(suite, repository_, executor_, baseline_.notes);
 }
 
-void Base::prepare(const Plan& plan, const Profiler& profiler) {
-  checkout_plan_ = &plan;
+void Base::prepare(const Plan& plan, const Selection& selection, const Profiler& profiler) {
   const auto is_judged = [](const PlannedCase& planned) {
     return !planned.limits.empty() && planned.subject->can_run();
   };
   if (plan.runs_of_shard() == 0 || std::ranges::none_of(plan.cases(), is_judged)) return;
   require_programs_inside(plan, repository_);
-  if (fresh_build_) fresh_build_->prepare(plan, profiler);
-  Strings borrowed;
-  if (const std::optional<Finding> failure = tree_ ? std::nullopt : build(borrowed)) {
+  SideContext& context =
+      context_.emplace(SideContext{plan, profiler, executor_, listener_, defines_});
+  if (fresh_tree_)
+    baseline_.fresh_build =
+        &fresh_build_.emplace(context, "fresh build", "", std::move(fresh_tree_)).baseline();
+
+  listener_.progress("building the base " + baseline_.name);
+  auto tree = std::make_unique<Tree>(executor_, repository_, commit_);
+  sort_edits(*tree);
+  baseline_.edits_workload = !edited_workload_.empty();
+  baseline_.edits_code = !edited_code_.empty();
+  if (baseline_.edits_workload && baseline_.edits_code) context.all = &selection;
+  if (const std::optional<Finding> failure = build(std::move(tree))) {
     for (const PlannedCase& planned : plan.cases())
       baseline_.cases[planned.program->name].failure = failure;
     return;
   }
-  const Tree& tree = *tree_;
-  suite_ =
-      base_suite_of(plan, tree, suite_in(tree, plan.suite(), defines_), profiler.path, executor_);
-  baseline_.listed = suite_.listed;
-  for (const auto& [key, problem] : suite_.problems)
-    baseline_.cases[key].failure = failure_of_base(baseline_.name, {}, problem);
-  for (const std::string& path : borrowed) suite_.borrowed.push_back(shown_path(path));
-  if (!suite_.borrowed.empty())
-    baseline_.notes.push_back(
-        note(fmt::format("{} lacks {}, and was given a copy from the checkout", baseline_.name,
-                         plan.suite().without_secrets(list_of(suite_.borrowed, 10)))));
-
-  // The base only has to run. Its totals are planned as if they were judged, like the checkout's.
-  const Levels checks = {{"program", Level::off},
-                         {"profiler", Level::off},
-                         {"run", Level::error},
-                         {"regression", Level::warning}};
-  const Plan& own = plan_.emplace(suite_.suite, Selection{.checks = checks, .baseline = commit_},
-                                  !profiler.tracer.empty());
-  for (size_t i = 0; i < own.cases().size(); ++i) indexes_[own.cases()[i].subject->key()] = i;
-  Listener listener{
-      [this](std::string_view text) { listener_.progress("base: " + std::string(text)); }};
-  if (listener_.explanation)
-    listener.explanation = [this](std::string_view text) {
-      listener_.explanation("the base " + std::string(text));
-    };
-  measurer_.emplace(
-      own, profiler,
-      store_.emplace(own, tree, profiler, executor_, results_.path() + "/base", Reuse::cache),
-      executor_, listener);
+  const Baseline& own = base_.value().baseline();
+  std::tie(baseline_.cases, baseline_.listed) = std::tie(own.cases, own.listed);
+  append(baseline_.notes, own.notes);
+  if (baseline_.edits_workload)
+    baseline_.notes.push_back(note(fmt::format(
+        "the change edits {}the workload: {}{}", baseline_.edits_code ? "" : "only ",
+        plan.suite().without_secrets(list_of(edited_workload_, 3)),
+        workload_.is_guessed() ? " (a guess; the suite's `workload` can say otherwise)" : "")));
 }
 
-std::optional<Finding> Base::build(Strings& borrowed) {
-  listener_.progress("building the base " + baseline_.name);
-  const Tree& tree = *(tree_ = std::make_unique<Tree>(executor_, repository_, commit_));
-  const Suite& present = checkout_plan_->suite();
-  const std::optional<Suite> own_suite = suite_in(tree, present, defines_);
-  if (tree.path().size() != repository_.size())
+void Base::sort_edits(const Tree& tree) {
+  const bool keeps_tests_apart = context_.value().plan.suite().workload != Strings();
+  for (const std::string& name : tree.edited_files(executor_)) {
+    const std::string before = join_path(tree.path(), name);
+    const std::string after = join_path(repository_, name);
+    EditedParts parts{!workload_.has(name), workload_.has(name)};
+    if (parts.code && keeps_tests_apart && has_extension(name, ".rs .cc .cpp .cxx .h .hpp") &&
+        is_file(before) && is_file(after))
+      parts = edited_parts(read_file(before), read_file(after));
+    if (parts.code) edited_code_.push_back(name);
+    if (parts.tests) edited_workload_.push_back(name);
+  }
+}
+
+std::optional<Finding> Base::build(std::unique_ptr<Tree> tree) {
+  const SideContext& context = context_.value();
+  const Suite& present = context.plan.suite();
+  if (tree->path().size() != repository_.size())
     listener_.remark(
         "no folder with a path as short as the checkout's can be made, so the base may differ by a "
         "few instructions");
-  // The base's own commands, since a change may lie in the flags that they give.
-  const auto& commands = own_suite && own_suite->build ? own_suite->build : present.build;
-  auto failure = build_in(tree.roots(), present, commands.value_or(std::vector<BuildCommand>()),
-                          executor_, borrowed);
-  if (!failure) return std::nullopt;
-  if (const Strings& missing = tree.missing_submodules(); !missing.empty())
+  Strings borrowed;
+  auto failure = build_in(tree->roots(), present, suite_in(*tree, context), executor_, borrowed);
+  if (!failure) {
+    base_.emplace(context, "base", baseline_.name, std::move(tree), borrowed);
+    return std::nullopt;
+  }
+  if (const Strings& missing = tree->missing_submodules(); !missing.empty())
     failure->last_words.push_back("Submodules that are not checked out here: " + list_of(missing));
   return Finding{
       .message = fmt::format("The base {} does not build: {}.", baseline_.name, failure->what),
@@ -170,85 +156,180 @@ std::optional<Finding> Base::build(Strings& borrowed) {
           "another, or give --check regression=warn."};
 }
 
-std::optional<Base::Cell> Base::cell_of(const PlannedRun& run) const {
-  const size_t* subject = find_value(indexes_, checkout_plan_->cases()[run.subject].subject->key());
-  if (subject == nullptr) return std::nullopt;
-  const std::vector<Setting>& all = plan_.value().settings();
-  const auto setting =
-      std::ranges::find(all, checkout_plan_->settings()[run.setting].name, &Setting::name);
-  return Cell(*subject, static_cast<size_t>(setting - all.begin()));
+Side* Base::mixture(bool takes_code) {
+  Mixture& mixed = takes_code ? new_code_ : new_workload_;
+  if (mixed.side || !mixed.failure.empty()) return mixed.side ? &*mixed.side : nullptr;
+  const std::string title =
+      takes_code ? "base's workload on the new code" : "new workload on the base's code";
+  listener_.progress("building the " + title);
+  const SideContext& context = context_.value();
+  const Suite& present = context.plan.suite();
+  const Tree& base = base_.value().tree();
+  const Strings& taken = takes_code ? edited_code_ : edited_workload_;
+  const auto is_safe = [&](const std::string& name) {
+    return is_safe_to_build_upon(name, present);
+  };
+  auto tree = std::ranges::all_of(taken, is_safe)
+                  ? std::make_unique<Tree>(&base)
+                  : std::make_unique<Tree>(executor_, repository_, commit_);
+  for (const std::string& name : taken) {
+    if (!is_among(name, edited_code_) || !is_among(name, edited_workload_)) {
+      tree->take(name);
+      continue;
+    }
+    const std::string before = read_file(join_path(base.path(), name));
+    const std::string after = read_file(join_path(repository_, name));
+    tree->take(name, takes_code ? with_tests_of(after, before) : with_tests_of(before, after));
+  }
+  Strings borrowed;
+  const auto build = [&] {
+    return build_in(tree->roots(), present, suite_in(*tree, context), executor_, borrowed);
+  };
+  std::optional<BuildFailure> failure = build();
+  // The new build files may name the tests that the change adds.
+  Strings added = edited_workload_;
+  std::erase_if(
+      added, [&](const std::string& name) { return path_exists(join_path(tree->path(), name)); });
+  if (failure && takes_code && !added.empty()) {
+    for (const std::string& name : added) tree->take(name);
+    failure = build();
+  }
+  if (!failure) return &mixed.side.emplace(context, title, baseline_.name, std::move(tree));
+  mixed.failure = fmt::format("the {} does not build: {}", title, failure->what);
+  return nullptr;
 }
 
-const CellTotals* Base::totals_for(const PlannedRun& run) const {
-  return baseline_.totals(checkout_plan_->cases()[run.subject].subject->key(),
-                          checkout_plan_->settings()[run.setting].name);
+Cell Base::cell_of(const PlannedRun& run) const {
+  const Plan& plan = context_.value().plan;
+  return {plan.cases()[run.subject].subject->key(), plan.settings()[run.setting].name};
 }
 
 bool Base::measure(const std::vector<PlannedRun>& runs) {
-  if (fresh_build_ && !fresh_build_->measure(runs)) return false;
-  const bool is_first = repeats_.empty();
-  std::vector<PlannedRun> own;
-  std::map<Cell, Sampling> cells;
-  for (const PlannedRun& run : runs) {
-    const std::optional<Cell> cell = cell_of(run);
-    if (!cell) continue;
-    own.push_back({cell->first, cell->second, run.repeat});
-    repeats_[*cell].resize(checkout_plan_->repeats());
-    cells[*cell] = Sampling::repeats;
-  }
-  if (own.empty()) return true;
-  std::mutex mutex;
-  size_t done = 0;
-  size_t made = 0;
-  const auto take = [&](size_t i, Sample sample) {
-    const std::lock_guard lock(mutex);
-    listener_.progress(
-        fmt::format("base: [{}/{}] {}, {}", ++done, own.size(), sample.label(), sample.setting));
-    made += sample.is_reused ? 0 : 1;
-    repeats_.at({own[i].subject, own[i].setting}).at(own[i].repeat) = std::move(sample);
-  };
-  if (!measurer_.value().measure(own, take)) return false;
-  if (is_first && made < own.size())
-    listener_.remark(fmt::format("the base {} was profiled before, and comes from the cache{}",
-                                 baseline_.name,
-                                 made == 0 ? "" : ", but for " + count_of(made, "run")));
-  return settle(cells);
+  if (!base_) return true;
+  std::set<Cell> cells;
+  for (const PlannedRun& run : runs) cells.insert(cell_of(run));
+  return (!fresh_build_ || fresh_build_->measure(cells)) && compare(cells);
 }
 
-bool Base::settle(const std::map<Cell, Sampling>& cells) {
-  std::vector<SampledCell> sampled;
-  for (const auto& [cell, other_side] : cells) {
-    const std::vector<Sample>& repeats = repeats_.at(cell);
-    const Samples usable = usable_among(repeats);
-    if (repeats[0].is_skipped()) continue;
-    CaseBaseline& earlier = baseline_.cases[repeats[0].key_of_case()];
-    if (std::optional<Finding> failure = use_of_checkout(usable)) {
-      earlier = {{}, std::move(failure)};
-      indexes_.erase(repeats[0].key_of_case());
-    } else if (!usable.empty()) {
-      sampled.push_back({{cell.first, cell.second}, usable, other_side});
-    } else if (!repeats[0].findings.empty() && !earlier.failure) {
-      earlier.failure = failure_of_base(baseline_.name, repeats[0].case_id, repeats[0].findings[0]);
+bool Base::compare(const std::set<Cell>& cells) {
+  Side& base = base_.value();
+  if (!base.measure(cells)) return false;
+  const auto is_workload = [&](const std::string& name) { return workload_.has(name); };
+  std::set<Cell> open;
+  for (const Cell& cell : cells) {
+    const CaseBaseline* own = find_value(base.baseline().cases, cell.first);
+    if (own == nullptr) continue;
+    CaseBaseline& earlier = baseline_.cases[cell.first];
+    earlier.failure = own->failure;
+    if (own->cells.empty()) earlier.cells.clear();
+    if (base.totals(cell) == nullptr) continue;
+    earlier.cells[cell.second] = *base.totals(cell);
+    // A benchmark in one file has no other code to judge.
+    const std::optional<Strings> code =
+        baseline_.edits_workload ? files_used(cell, false) : Strings();
+    if (!code || !std::ranges::all_of(*code, is_workload)) open.insert(cell);
+  }
+  const auto way_of = [&](const Cell& cell) -> SameWorkload& {
+    return baseline_.cases[cell.first].same_workload[cell.second];
+  };
+  for (const Cell& cell : open) way_of(cell).way = SameWorkload::Way::nothing_to_judge;
+  if (open.empty() || !baseline_.edits_code) return true;
+  if (!compare_on_bases_workload(open)) return false;
+
+  Side* other = open.empty() ? nullptr : mixture(false);
+  if (other != nullptr && !other->measure(open)) return false;
+  for (const Cell& cell : open) {
+    const std::optional<Strings> used = files_used(cell, true);
+    const auto is_edited = [&](const std::string& name) {
+      return is_among(name, edited_workload_);
+    };
+    if (other != nullptr && other->totals(cell) != nullptr) {
+      baseline_.cases[cell.first].cells[cell.second] = *other->totals(cell);
+      way_of(cell).way = SameWorkload::Way::checkouts;
+    } else if (used && std::ranges::none_of(*used, is_edited)) {
+      baseline_.cases[cell.first].same_workload.erase(cell.second);
+    } else {
+      way_of(cell) = {
+          .way = SameWorkload::Way::impossible,
+          .reasons = {new_code_.side ? "it does not pass with the base's workload on the new code"
+                                     : new_code_.failure,
+                      new_workload_.side
+                          ? "it does not pass with the new workload on the base's code"
+                          : new_workload_.failure}};
     }
   }
-  std::vector<SampledCell*> open;
-  for (SampledCell& cell : sampled) {
-    if (indexes_.contains(cell.repeats[0]->key_of_case())) open.push_back(&cell);
-  }
-  if (!open.empty() && !settle_totals(measurer_.value(), open)) return false;
-  for (SampledCell* cell : open)
-    baseline_.cases[cell->repeats[0]->key_of_case()].cells[cell->repeats[0]->setting] =
-        std::move(cell->totals);
   return true;
 }
 
-bool Base::settle_again(const std::vector<SampledCell*>& cells, Sampling had, Sampling wanted) {
-  std::map<Cell, Sampling> asked;
-  for (const SampledCell* cell : cells) {
-    const CellTotals* totals = totals_for(cell->first);
-    if (totals != nullptr && totals->sampling == had) asked[cell_of(cell->first).value()] = wanted;
+/// Takes those cells out that it can be done for.
+bool Base::compare_on_bases_workload(std::set<Cell>& open) {
+  Side* mixed = mixture(true);
+  if (mixed == nullptr) return true;
+  Side& base = base_.value();
+  if (!mixed->measure(open)) return false;
+  // First the side that could do without the pins gets them, then one that bears them alone loses
+  // them.
+  for (const auto& [had, wanted] :
+       {std::pair(Sampling::repeats, Sampling::pinned), {Sampling::pinned, Sampling::unpinned}}) {
+    for (const auto& [side, other] : {std::pair(&base, mixed), {mixed, &base}}) {
+      std::set<Cell> unlike = open;
+      std::erase_if(unlike, [other = other, wanted = wanted](const Cell& cell) {
+        return other->totals(cell) == nullptr || other->totals(cell)->sampling != wanted;
+      });
+      if (!side->settle_again(unlike, had, wanted)) return false;
+    }
   }
-  return settle(asked) && (!fresh_build_ || fresh_build_->settle_again(cells, had, wanted));
+  std::erase_if(open, [&](const Cell& cell) {
+    if (mixed->totals(cell) == nullptr) return false;
+    CaseBaseline& earlier = baseline_.cases[cell.first];
+    earlier.cells[cell.second] = *base.totals(cell);
+    earlier.same_workload[cell.second] = {SameWorkload::Way::bases, *mixed->totals(cell)};
+    return true;
+  });
+  return true;
+}
+
+std::optional<Strings> Base::files_used(const Cell& cell, bool with_inputs) const {
+  const Side& base = base_.value();
+  const std::string root = base.tree().path() + "/";
+  const Sample& run = *base.repeats_of(cell).at(0);
+  Strings names;
+  for (const MeasuredCost& cost : run.costs) {
+    for (const auto& [name, lines] :
+         stored_breakdown(run.root, cost.breakdown).value_or(Breakdown{}).sources)
+      names.push_back(name);
+  }
+  const auto programs = std::ranges::count_if(
+      run.inputs->objects, [&](const auto& file) { return file.first.starts_with(root); });
+  // Of several objects, the sources may tell of only one.
+  if (programs > 0 && (names.empty() || (programs > 1 && !with_inputs))) return std::nullopt;
+  // An interpreter's code is among its inputs.
+  for (const FileDigests* files : {&run.inputs->others, &run.inputs->opened}) {
+    for (const auto& [path, state] : *files) {
+      if ((with_inputs || programs == 0) && path.starts_with(root) && is_file(path))
+        names.push_back(path.substr(root.size()));
+    }
+  }
+  return names;
+}
+
+bool Base::settle_again(const std::vector<SampledCell*>& cells, Sampling had, Sampling wanted) {
+  for (std::optional<Side>* side : {&base_, &new_workload_.side, &fresh_build_}) {
+    std::set<Cell> own;
+    for (const SampledCell* sampled : *side ? cells : std::vector<SampledCell*>()) {
+      const Cell cell = cell_of(sampled->first);
+      const SameWorkload* same = baseline_.same_workload(cell.first, cell.second);
+      const bool is_mixed = same != nullptr && same->way == SameWorkload::Way::checkouts;
+      if (side == &fresh_build_ || (side == &base_ ? same == nullptr : is_mixed)) own.insert(cell);
+    }
+    if (own.empty()) continue;
+    if (!side->value().settle_again(own, had, wanted)) return false;
+    for (const Cell& cell : side != &fresh_build_ ? own : std::set<Cell>()) {
+      if (const CellTotals* totals = side->value().totals(cell))
+        baseline_.cases[cell.first].cells[cell.second] = *totals;
+    }
+  }
+  return true;
 }
 
 bool Base::settle_both_sides(Measurer& checkout, const std::vector<SampledCell*>& cells) {
@@ -257,7 +338,9 @@ bool Base::settle_both_sides(Measurer& checkout, const std::vector<SampledCell*>
     return !checkout.has_tracer() || !cell->needs_further_runs();
   });
   if (!settle_again(some, Sampling::repeats, Sampling::pinned)) return false;
-  for (SampledCell* cell : cells) cell->hold_against(totals_for(cell->first));
+  for (SampledCell* cell : cells)
+    cell->hold_against(
+        baseline_.totals(cell->repeats[0]->key_of_case(), cell->repeats[0]->setting));
   if (!settle_totals(checkout, cells)) return false;
   // The pins may break the checkout, though the base bears them.
   some = cells;
@@ -266,36 +349,49 @@ bool Base::settle_both_sides(Measurer& checkout, const std::vector<SampledCell*>
   return settle_again(some, Sampling::pinned, Sampling::unpinned);
 }
 
-void Base::finish() {
-  if (measurer_ && !measurer_->finish())
-    listener_.remark("the base is not cached, since the cache's folder cannot be written");
+std::optional<std::vector<Base::Vanished>> Base::measure_vanished(
+    const std::function<bool(size_t)>& has_totals) {
+  std::vector<Vanished> vanished;
+  if (!base_ || context_.value().all == nullptr) return vanished;
+  const Plan& plan = context_.value().plan;
+  std::map<std::string, size_t> indexes;
+  for (size_t i = 0; i < plan.cases().size(); ++i) indexes[plan.cases()[i].subject->key()] = i;
+  std::set<Cell> cells;
+  for (const PlannedCase& planned : base_->plan().cases()) {
+    const size_t* index = find_value(indexes, planned.subject->key());
+    const size_t first = index != nullptr ? plan.run(plan.first_run_of(*index)).setting : 0;
+    // The first shard takes what is in no shard, and `auto` has no run to choose its settings by.
+    size_t count = index != nullptr        ? plan.cells_of(*index)
+                   : plan.first_run() == 0 ? plan.settings().size()
+                                           : 0;
+    if (plan.expanded().settings_were_chosen) count = std::min<size_t>(count, 1);
+    if (count == 0 || planned.limits.empty() || (index != nullptr && has_totals(*index))) continue;
+    for (size_t i = first; i < first + count; ++i)
+      cells.emplace(planned.subject->key(), plan.settings()[i].name);
+    vanished.push_back({&planned});
+  }
+  if (!base_->measure(cells)) return std::nullopt;
+  std::erase_if(cells, [&](const Cell& cell) { return base_->totals(cell) == nullptr; });
+  std::set<Cell> open = cells;
+  if (!open.empty() && !compare_on_bases_workload(open)) return std::nullopt;
+  std::erase_if(vanished, [&](Vanished& one) {
+    bool ran_in_base = false;
+    for (const Setting& setting : plan.settings()) {
+      const Cell cell(one.planned->subject->key(), setting.name);
+      if (!cells.contains(cell)) continue;
+      ran_in_base = true;
+      for (const Sample* run :
+           open.contains(cell) ? Samples() : new_code_.side.value().repeats_of(cell))
+        one.runs.push_back(run);
+    }
+    return !ran_in_base;
+  });
+  return vanished;
 }
 
-/// A path that is written out in a script or a build leads there from the base too.
-std::optional<Finding> Base::use_of_checkout(const Samples& runs) {
-  const Roots roots = tree_->roots();
-  const auto failure = [&](const char* verb, const std::string& path) {
-    return Finding{
-        .message = fmt::format(
-            "The base {} {} of the checkout, so it was not its own program that was measured.",
-            verb, checkout_plan_->suite().without_secrets(shown_path(path))),
-        .advice =
-            "Use paths that are relative to the suite's folder, also in the build and in scripts."};
-  };
-  for (const Sample* run : runs) {
-    for (const auto& [path, digest] : run->inputs->objects) {
-      if (owner_of({.object = path}, {}, project_folders(repository_)) == Owner::project &&
-          !is_within(path, roots.to))
-        return failure("ran", path);
-    }
-    for (const auto& [path, state] : run->inputs->opened) {
-      const std::string own = roots.moved(path);
-      if (own != path && !is_within(path, roots.to) && is_file(path) && is_file(own) &&
-          files_.digest(own) != files_.digest(path))
-        return failure("read", path);
-    }
-  }
-  return std::nullopt;
+void Base::finish() {
+  if (base_ && !base_->finish())
+    listener_.remark("the base is not cached, since the cache's folder cannot be written");
 }
 
 }  // namespace samegrind

@@ -1,16 +1,22 @@
 // The other side of `run --against`: an earlier commit, built and profiled here. It is measured
 // under just the settings, and in just the ways, that the checkout turns out to need.
+//
+// If the change edits the workload, the two do different jobs. A cell is then compared in the first
+// of these ways that builds and passes:
+//
+//  1. The base's workload on the checkout's code, against the base.
+//  2. The checkout, against its workload on the base's code.
+//  3. The checkout against the base, if the case has used no file of the workload that was edited.
 #pragma once
 
-#include <map>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "model/baseline.h"
-#include "runs/sampling.h"
-#include "runs/trees/base_suite.h"
+#include "runs/side.h"
+#include "runs/trees/workload.h"
 
 namespace samegrind {
 
@@ -29,31 +35,45 @@ class Base {
 
   /// Throws an input error if it does not build.
   void build_checkout(const Suite& suite);
-  /// Builds the commit, and finds there the cases whose totals the checkout's plan judges. The plan
-  /// and the profiler must outlive the calls below, which return false after an interrupt.
-  void prepare(const Plan& plan, const Profiler& profiler);
+  /// Builds the commit, and finds there the cases whose totals the checkout's plan judges. The
+  /// arguments must outlive the calls below, which return false after an interrupt.
+  void prepare(const Plan& plan, const Selection& selection, const Profiler& profiler);
   /// The cells of these runs of the checkout.
   bool measure(const std::vector<PlannedRun>& runs);
   /// `settle_totals` for cells of the checkout, such that both sides are measured in the same way.
   bool settle_both_sides(Measurer& checkout, const std::vector<SampledCell*>& cells);
+  /// A case of the base's workload for which the checkout has no totals.
+  struct Vanished {
+    const PlannedCase* planned;
+    /// On the checkout's code; none if that could not be had.
+    Samples runs;
+  };
+  /// Those that this shard is to judge, if the change edits both the workload and other code.
+  /// `has_totals` is asked about the cases that the checkout still has, by their indexes.
+  std::optional<std::vector<Vanished>> measure_vanished(
+      const std::function<bool(size_t)>& has_totals);
   void finish();
 
  private:
-  /// A fresh build of the checkout, which is measured like a base; see `Baseline::fresh_build`.
-  Base(const Base& base, std::unique_ptr<Tree> built);
+  /// The base with one part of the change. It is built when it is first needed.
+  struct Mixture {
+    std::optional<Side> side;
+    /// Why there is none, once that has been tried.
+    std::string failure;
+  };
 
-  /// By the indexes of a case and a setting in the base's own plan.
-  using Cell = std::pair<size_t, size_t>;
-
-  [[nodiscard]] std::optional<Finding> build(Strings& borrowed);
-  /// Nothing if the base lacks the case.
-  [[nodiscard]] std::optional<Cell> cell_of(const PlannedRun& run) const;
-  [[nodiscard]] const CellTotals* totals_for(const PlannedRun& run) const;
-  /// Those of these cells of the checkout that it has measured in one way, in another.
+  void sort_edits(const Tree& tree);
+  [[nodiscard]] std::optional<Finding> build(std::unique_ptr<Tree> tree);
+  /// Null if it does not build.
+  Side* mixture(bool takes_code);
+  bool compare(const std::set<Cell>& cells);
+  bool compare_on_bases_workload(std::set<Cell>& open);
+  /// The files of the project that the base's runs of the cell have used, from its root. Nothing if
+  /// some of its code does not tell where it comes from.
+  [[nodiscard]] std::optional<Strings> files_used(const Cell& cell, bool with_inputs) const;
+  /// For the cells that are compared with the checkout's own totals.
   bool settle_again(const std::vector<SampledCell*>& cells, Sampling had, Sampling wanted);
-  /// Each cell, for a checkout that is measured in that way.
-  bool settle(const std::map<Cell, Sampling>& cells);
-  [[nodiscard]] std::optional<Finding> use_of_checkout(const Samples& runs);
+  [[nodiscard]] Cell cell_of(const PlannedRun& run) const;
 
   std::string repository_;
   std::string commit_;
@@ -61,21 +81,20 @@ class Base {
   Executor& executor_;
   Listener listener_;
   std::string checkout_;
+  Workload workload_;
   Baseline baseline_;
-  std::unique_ptr<Base> fresh_build_;
+  /// Until `prepare` makes a side of it; see `Baseline::fresh_build`.
+  std::unique_ptr<Tree> fresh_tree_;
 
   // `prepare` sets these, as far as it gets.
-  const Plan* checkout_plan_ = nullptr;
-  std::unique_ptr<Tree> tree_;
-  BaseSuite suite_;
-  std::optional<Plan> plan_;
-  TemporaryFolder results_;
-  std::optional<Store> store_;
-  std::optional<Measurer> measurer_;
-  std::map<std::string, size_t> indexes_;
-
-  std::map<Cell, std::vector<Sample>> repeats_;
-  InputFiles files_;
+  std::optional<SideContext> context_;
+  /// From the repository's root. A source file that has its tests in it may be among both.
+  Strings edited_code_;
+  Strings edited_workload_;
+  std::optional<Side> base_;
+  std::optional<Side> fresh_build_;
+  Mixture new_code_;
+  Mixture new_workload_;
 };
 
 }  // namespace samegrind

@@ -133,6 +133,14 @@ std::vector<BuildCommand> read_build(const KeyValue& value) {
   return commands;
 }
 
+Strings read_workload(const KeyValue& value) {
+  return strings_of(read_list(value.yaml, value.key), [&](const Yaml& item) {
+    std::string pattern = value.expander.text(item);
+    if (pattern.empty()) throw item.error("a pattern of workload is empty");
+    return pattern;
+  });
+}
+
 std::string read_trimmed(const KeyValue& value) {
   const std::string_view text = trim(value.yaml.scalar(value.key));
   if (text.empty()) throw value.error(value.key + " is empty");
@@ -238,6 +246,9 @@ const SuiteKeys<SuiteDraft>& suite_keys() {
       {"build", into(&Suite::build, read_build),
        either({some_text, list(program_key("command").type)}),
        "How --against builds the programs: one command, or a list of them. No shell is involved."},
+      {"workload", into(&Suite::workload, read_workload), texts(),
+       "Patterns for the tests, benchmarks and inputs, which --against keeps the same on both "
+       "sides."},
       for_all_programs("limits"),
       {"discover", read_discover, discovery_type(),
        "Makes a program of each test that CTest lists. A program's keys hold for all of them."},

@@ -83,6 +83,7 @@ class Trees : public Sandbox {
     for (const Finding& finding : report.findings) {
       if (!finding.growth) lines.push_back(finding.message);
     }
+    verdict = report.verdict();
     notes.clear();
     for (const Finding& each : report.notes) notes.push_back(each.message);
     return lines;
@@ -90,6 +91,7 @@ class Trees : public Sandbox {
 
   Strings explained;
   Strings notes;
+  Verdict verdict = Verdict::incomplete;
 };
 
 TEST_F(Trees, AddingAProgramKeepsTheCachedBaseOfTheOthers) {
@@ -196,6 +198,100 @@ TEST_F(Trees, AModuleThatHasMovedIsTheBasesOwn) {
   commit("git mv old lib; echo 2000 >lib/Work.pm");
   programs("p: {command: [perl, -I, lib, bench.pl]}");
   EXPECT_THAT(against(), ElementsAre("1001 -> 2001"));
+}
+
+/// The program is the library's numbers and the test's. A test that says `needs-X` only builds with
+/// a library that has `X`.
+class Workloads : public Trees {
+ protected:
+  void SetUp() override {
+    Trees::SetUp();
+    write("repo/tests/t.txt", "500 needs-old\n");
+    write("repo/p.txt", "1000 old\n");
+    build_with(
+        "for x in $(sed -n 's/.*needs-//p' tests/t.txt); do grep -q $x p.txt; done\ncat p.txt "
+        "tests/*.txt >p");
+  }
+  Strings after(const std::string& library, const std::string& test) {
+    write("repo/p.txt", library + "\n");
+    write("repo/tests/t.txt", test + "\n");
+    return against();
+  }
+};
+
+TEST_F(Workloads, TheBasesWorkloadJudgesTheNewCode) {
+  commit();
+  EXPECT_THAT(after("1010 old", "90000"), ElementsAre("1500 -> 1510"));
+  EXPECT_THAT(notes, Contains(HasSubstr("edits the workload: tests/t.txt (a guess")));
+  EXPECT_THAT(notes, Contains("with the new workload, it comes to 91,010 instructions"));
+  EXPECT_EQ(verdict, Verdict::pass);
+  // A smaller test hides nothing, nor does a new file add to the old one.
+  write("repo/tests/new.txt", "7");
+  EXPECT_THAT(after("1400 old", "1"), ElementsAre("1500 -> 1900"));
+  EXPECT_EQ(verdict, Verdict::fail);
+}
+
+TEST_F(Workloads, AChangeToTheWorkloadAlonePassesWithoutAnotherBuild) {
+  commit();
+  EXPECT_THAT(after("1000 old", "90000"), IsEmpty());
+  EXPECT_EQ(verdict, Verdict::pass);
+  EXPECT_THAT(explained, testing::SizeIs(2));
+}
+
+TEST_F(Workloads, TheNewWorkloadJudgesWhereTheOldOneDoesNotBuild) {
+  commit();
+  EXPECT_THAT(after("2000 new", "90000"), ElementsAre("91000 -> 92000"));
+  EXPECT_THAT(after("2000 new", "90000 needs-new"), ElementsAre(HasSubstr("were not compared")));
+  EXPECT_EQ(verdict, Verdict::pass);
+}
+
+TEST_F(Workloads, TheKeyBeatsTheGuessAndACapHoldsForTheNewWorkload) {
+  commit("echo 'workload: []' >>samegrind.yaml");
+  EXPECT_THAT(after("1000 old", "900"), ElementsAre("1500 -> 1900"));
+  must(
+      "cd repo; git checkout -q samegrind.yaml; echo 'workload: ./tests/' >>samegrind.yaml; "
+      "echo 'limits: {instructions: {growth: 2%, max: 1800}}' >>samegrind.yaml");
+  EXPECT_THAT(after("1000 old", "700"), ElementsAre("1500 -> 1500"));
+  EXPECT_EQ(verdict, Verdict::pass);
+  after("1000 old", "900");
+  EXPECT_EQ(verdict, Verdict::fail);
+}
+
+TEST_F(Trees, ATotalThatFallsByNineTenthsIsAWarning) {
+  commit("echo 101 >p.txt");
+  EXPECT_THAT(against(), ElementsAre("1000 -> 101"));
+  write("repo/p.txt", "100");
+  EXPECT_THAT(against(), ElementsAre("1000 -> 100", HasSubstr("may no longer do its work")));
+  EXPECT_EQ(verdict, Verdict::pass);
+}
+
+TEST(WorkloadNames, AreGuessedFromFoldersAndFiles) {
+  EXPECT_THAT(guess_workload({"test/suites/a.c", "lib/Tests/b.c", "src/lex_test.go", "bench.c",
+                              "src/contest.c", "src/latest/x.c", "include/benchmark/benchmark.h",
+                              "src/benchmark.cc"}),
+              ElementsAre("bench.*", "lib/Tests/*", "src/*_test.*", "test/*"));
+}
+
+TEST(TestsBesideCode, AreToldFromItAndPutIntoAnotherVersion) {
+  const auto rust = [](const std::string& code, const std::string& test) {
+    return fmt::format(
+        "fn f() {{\n    {}\n}}\n\n#[cfg(test)]\nmod tests {{\n    #[test]\n    fn t() {{\n        "
+        "{}\n    }}\n}}\n",
+        code, test);
+  };
+  const auto parts = [](const std::string& a, const std::string& b) {
+    const EditedParts edited = edited_parts(a, b);
+    return std::string(edited.code ? "code" : "") + (edited.tests ? "tests" : "");
+  };
+  EXPECT_EQ(parts(rust("a", "x"), rust("a", "\"}\"")), "tests");
+  EXPECT_EQ(parts(rust("a", "x"), rust("b", "x")), "code");
+  EXPECT_EQ(parts(rust("a", "x"), rust("b", "y")), "codetests");
+  EXPECT_EQ(
+      parts("TEST(A, b) { x; }\nint f;\n", "TEST(A, b) { x; }\n\nTEST(A, c)\n{\n  y;\n}\nint f;\n"),
+      "tests");
+  const std::string mixed = with_tests_of(rust("b", "y"), rust("a", "x"));
+  EXPECT_TRUE(mixed.starts_with("fn f() {\n    b\n}\n"));
+  EXPECT_EQ(split(mixed, "\n"), split(rust("b", "x"), "\n"));
 }
 
 }  // namespace

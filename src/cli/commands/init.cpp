@@ -5,12 +5,14 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/phrases.h"
+#include "base/process/tool.h"
 #include "cli/commands/common.h"
 #include "engine/executor.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
 #include "report/text.h"
 #include "runs/cases/cases.h"
+#include "runs/trees/workload.h"
 #include "suite/loader.h"
 #include "suite/values.h"
 #include "tools/init/starter.h"
@@ -84,6 +86,8 @@ void write_gate(Starter& starter, const Options& options, Page& page) {
       starter.build = guess_build(
           starter.ctest.empty() ? starter.command[0] : join_path(starter.ctest, "CMakeCache.txt"),
           executor);
+      starter.workload = guess_workload(
+          split(run_tool(executor, {"git", "ls-files", "-z"}, real_path(".")).output, {"\0", 1}));
       write_file(default_suite, starter_suite(starter));
       inspect_command(starter, executor);
       tell_of_gate(starter, try_starter(starter, executor, show), page);

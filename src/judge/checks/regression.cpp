@@ -83,18 +83,14 @@ class RegressionJudge {
   }
 
   TotalsVerdict judge() {
+    const Baseline& baseline = in_.baseline;
+    if (in_.is_skipped && compares_ && baseline.is_built_here && !baseline.edits_workload &&
+        base_ != nullptr && !base_->cells.empty())
+      return {.findings = {escaped(baseline.name, "It is skipped now")}};
     if (in_.runs.empty()) return {};
     if (compares_) require_baseline();
     for (const Samples& repeats : by_setting(in_.runs)) {
-      const CellTotals* before = in_.baseline.totals(subject_.key(), repeats[0]->setting);
-      const CellTotals after = totals_of(repeats);
-      if (!are_comparable(*repeats[0], before, after)) break;
-      for (const MeasuredCost& cost : after.costs) judge_measurement({*repeats[0], before, cost});
-      const std::string gone =
-          compares_ && before != nullptr
-              ? on_gone_measurements(in_.baseline.name, names_in(*before), names_in(after))
-              : "";
-      if (!gone.empty()) add_note(gone);
+      if (!judge_cell(*repeats[0], totals_of(repeats))) break;
     }
     if (!in_.planned.limits.empty()) require_sound_runs();
     return std::move(verdict_);
@@ -105,6 +101,7 @@ class RegressionJudge {
   struct Sides {
     /// The first repeat.
     const Sample& run;
+    const CellTotals& cell_after;
     /// Null if the baseline lacks the cell.
     const CellTotals* cell_before;
     const MeasuredCost& after;
@@ -115,6 +112,58 @@ class RegressionJudge {
   };
 
   [[nodiscard]] bool is_golden() const { return in_.baseline.file.has_value(); }
+
+  /// Returns false if the case cannot be judged at all.
+  bool judge_cell(const Sample& run, const CellTotals& own) {
+    using enum SameWorkload::Way;
+    if (!is_fresh(run, own)) return false;
+    const SameWorkload* same = in_.baseline.same_workload(subject_.key(), run.setting);
+    const CellTotals* before = in_.baseline.totals(subject_.key(), run.setting);
+    if (same != nullptr && same->way != checkouts) {
+      // The checkout's own totals are of another job, so only the caps hold for them.
+      const size_t known = verdict_.totals.size();
+      const bool compares = std::exchange(compares_, false);
+      for (const MeasuredCost& cost : own.costs) judge_measurement({run, own, nullptr, cost});
+      compares_ = compares;
+      if (same->way == impossible && compares_) warn_of_other_job(*same);
+      if (same->way != bases) return true;
+      verdict_.totals.resize(known);
+      if (run.setting == in_.plan.settings().at(0).name) note_new_totals(own, same->new_code);
+    }
+    const CellTotals& after = same != nullptr && same->way == bases ? same->new_code : own;
+    if (!are_measured_alike(before, after)) return false;
+    for (const MeasuredCost& cost : after.costs) {
+      Sides sides{run, after, before, cost};
+      if (same != nullptr) sides.total.workload = same->way == bases ? "base" : "head";
+      judge_measurement(std::move(sides));
+    }
+    const std::string gone =
+        compares_ && before != nullptr
+            ? on_gone_measurements(in_.baseline.name, names_in(*before), names_in(after))
+            : "";
+    if (!gone.empty()) add_note(gone);
+    return true;
+  }
+
+  void warn_of_other_job(const SameWorkload& same) {
+    if (std::exchange(has_warned_, true)) return;
+    Finding& finding = add(
+        "The change edits both its workload and other code, so its totals were not compared.",
+        "Look at its new totals yourself. A change that edits only one of the two can be judged.");
+    finding.details = same.reasons;
+    finding.advisory = true;
+  }
+
+  void note_new_totals(const CellTotals& own, const CellTotals& judged) {
+    for (const MeasuredCost& cost : own.costs) {
+      const MeasuredCost* other = judged.cost_of(cost.name);
+      const Amount now = value_or_empty(cost.metrics, {instructions_metric});
+      if (other == nullptr ||
+          !usual_growth.allows({value_or_empty(other->metrics, {instructions_metric}), now}))
+        add_note(fmt::format("with the new workload, {} comes to {} instructions",
+                             cost.name.empty() ? "it" : cost.name, with_commas(now)));
+    }
+  }
 
   void add_note(std::string message) { verdict_.findings.push_back(note(std::move(message))); }
 
@@ -135,6 +184,7 @@ class RegressionJudge {
   }
 
   void add_new(const std::string& noun, const Total* total = nullptr) {
+    if (in_.baseline.edits_workload && !in_.baseline.edits_code) return;
     Finding& finding =
         add(fmt::format("The {} is new: {} lacks it, so its totals were not compared.", noun,
                         in_.baseline.name),
@@ -168,11 +218,9 @@ class RegressionJudge {
       add_note(newer + " is newer than the program; build first, since only --against does");
   }
 
-  /// Whether the totals are those of the present sources, and were measured like the baseline's.
-  bool are_comparable(const Sample& run, const CellTotals* before, const CellTotals& after) {
-    const auto is_pinned = [](const CellTotals& totals) {
-      return totals.sampling == Sampling::pinned;
-    };
+  static bool is_pinned(const CellTotals& totals) { return totals.sampling == Sampling::pinned; }
+
+  bool are_measured_alike(const CellTotals* before, const CellTotals& after) {
     if (compares_ && before != nullptr && is_pinned(*before) && !is_pinned(after)) {
       refuse(fmt::format("{} was measured under the pins, and the program no longer can be, so "
                          "their totals cannot be compared.",
@@ -181,6 +229,11 @@ class RegressionJudge {
              "`samegrind doctor`. --against REF measures both sides without the pins.");
       return false;
     }
+    return true;
+  }
+
+  /// Whether the totals are those of the present sources.
+  bool is_fresh(const Sample& run, const CellTotals& after) {
     const Baseline* fresh = in_.baseline.fresh_build;
     const CellTotals* wanted =
         fresh != nullptr ? fresh->totals(subject_.key(), run.setting) : nullptr;
@@ -243,7 +296,11 @@ class RegressionJudge {
   void judge_measurement(Sides sides) {
     const Sample& run = sides.run;
     const std::string& name = sides.after.name;
-    Total& total = sides.total = {run.program, name, run.setting, sides.after.metrics};
+    Total& total = sides.total = {.program = run.program,
+                                  .name = name,
+                                  .setting = run.setting,
+                                  .metrics = sides.after.metrics,
+                                  .workload = sides.total.workload};
     if (sides.before != nullptr) total.baseline = sides.before->metrics;
     if (sides.before != nullptr && sides.cell_before->includes_loader) {
       add_note(
@@ -257,10 +314,14 @@ class RegressionJudge {
                   [&](const auto& entry) { return !total.metrics.contains(entry.first); });
     if (!total.baseline.empty()) total.baseline_name = in_.baseline.name;
     total.limits = in_.planned.limits_of(name);
+    // On the base's workload, only growth is judged: a cap is for what the checkout does.
+    for (auto& [metric, limit] : total.limits) {
+      if (total.workload == "base") limit.max.reset();
+    }
     total.varies = std::ranges::any_of(sides.after.ranges, [](const auto& entry) {
       return entry.second.low != entry.second.high;
     });
-    total.is_pinned = run.sampling == Sampling::pinned;
+    total.is_pinned = is_pinned(sides.cell_after);
 
     if (compares_ && sides.cell_before == nullptr && in_.plan.expanded().settings_were_chosen) {
       add_note(fmt::format("{} has no totals under some {}, so those were not compared{}",
@@ -305,7 +366,7 @@ class RegressionJudge {
     }
     if (!compares_ || before == nullptr) limit.growth.reset();
     const Change change{before != nullptr ? *before : 0, *after};
-    if (limit.grows_too_much({change.after, change.before})) on_fall(sides, metric);
+    if (limit.grows_too_much({change.after, change.before})) on_fall(sides, metric, change);
     if (is_too_noisy(sides, metric, limit, change)) return sides.total.too_noisy.push_back(metric);
     if (limit.grows_too_much(change) || limit.is_over_cap(change.after))
       fail(sides, {metric, change, limit}, before != nullptr);
@@ -319,7 +380,7 @@ class RegressionJudge {
                                            run.case_id.source == "libtest");
   }
 
-  void on_fall(const Sides& sides, const std::string& metric) {
+  void on_fall(const Sides& sides, const std::string& metric, const Change& change) {
     if (is_recounted(sides)) {
       Finding& finding =
           add(fmt::format("{} fell by more than the limit, so a slowdown of that size would pass "
@@ -327,6 +388,15 @@ class RegressionJudge {
                           metric),
               how_to_record(), &sides.total);
       finding.details = {old_counts_detail};
+      finding.metric = metric;
+      finding.advisory = true;
+    } else if (metric == instructions_metric && change.after * 10 <= change.before) {
+      Finding& finding =
+          add(fmt::format("instructions fell from {} to {}, so it may no longer do its work.",
+                          with_commas(change.before), with_commas(change.after)),
+              is_golden() ? "If the gain is real, run again with --update and commit the result."
+                          : "If the gain is real, nothing needs doing.",
+              &sides.total);
       finding.metric = metric;
       finding.advisory = true;
     } else if (is_golden()) {
@@ -371,7 +441,7 @@ class RegressionJudge {
     const auto before = sides.before != nullptr
                             ? stored_breakdown(sides.cell_before->root, sides.before->breakdown)
                             : std::nullopt;
-    const auto after = stored_breakdown(sides.run.root, sides.after.breakdown);
+    const auto after = stored_breakdown(sides.cell_after.root, sides.after.breakdown);
     const std::string root = project_root(in_.plan.suite());
     if (after && growth.total.changed())
       explain_growth(growth, before ? &*before : nullptr, *after);
@@ -459,6 +529,7 @@ class RegressionJudge {
   const CaseBaseline* base_;
   /// Whether any growth is to be judged, and can be.
   bool compares_ = false;
+  bool has_warned_ = false;
   TotalsVerdict verdict_;
 };
 
@@ -466,6 +537,13 @@ class RegressionJudge {
 
 TotalsVerdict check_regression(const RegressionInput& input) {
   return RegressionJudge(input).judge();
+}
+
+Finding escaped(const std::string& baseline, const std::string& what) {
+  return {.check = Check::regression,
+          .message = fmt::format("{}, so what {} measured there was not judged.", what, baseline),
+          .advice = "A slowdown of the code that it ran would pass unnoticed.",
+          .advisory = true};
 }
 
 std::string on_gone_measurements(const std::string& baseline, Strings before, const Strings& now) {

@@ -43,7 +43,7 @@ inline void fields(Members m, Growth& v) {
 }
 inline void fields(Members m, Total& v) {
   m("program", v.program)("name", v.name)("setting", v.setting)("metrics", v.metrics)("baseline", v.baseline)
-   ("baseline_name", v.baseline_name)("limits", v.limits)("varies", v.varies)("pinned", v.is_pinned)("too_noisy", v.too_noisy)("growth", v.growth);
+   ("baseline_name", v.baseline_name)("workload", v.workload)("limits", v.limits)("varies", v.varies)("pinned", v.is_pinned)("too_noisy", v.too_noisy)("growth", v.growth);
 }
 inline void fields(Members m, Finding& v) {
   m("check", v.check)("fault", v.fault)("message", v.message)("details", v.details)

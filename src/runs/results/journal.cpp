@@ -98,6 +98,8 @@ JournalContent salvage_journal(const std::string& path, const Variables& secrets
       run.inputs = recall("inputs", json, inputs);
       run.attribution = recall("attribution", json, attribution);
       content.runs.push_back(std::move(run));
+    } else if (record.kind == "vanished") {
+      content.vanished = record.as<TotalsVerdict>();
     } else if (record.kind == "program") {
       const auto program = record.as<CaseRecord>();
       content.cases[program.name] = program;
@@ -141,6 +143,11 @@ void Journal::add(Sample& run) {
 void Journal::add(const CaseRecord& program) {
   const std::lock_guard lock(mutex_);
   append_to_file(path_, record_of("program", program));
+}
+
+void Journal::add(const TotalsVerdict& vanished) {
+  const std::lock_guard lock(mutex_);
+  append_to_file(path_, record_of("vanished", vanished));
 }
 
 void Journal::add(const std::string& program, const AddressPlaces& places) {

@@ -104,6 +104,8 @@ struct JournalContent {
   std::vector<Sample> runs;
   /// By `Case::key`.
   std::map<std::string, CaseRecord> cases;
+  /// Of the cases that only the base's workload has.
+  TotalsVerdict vanished;
   size_t skipped_lines = 0;
 };
 
@@ -123,6 +125,7 @@ class Journal {
   /// Also makes the run share the parts that an earlier one has too.
   void add(Sample& run);
   void add(const CaseRecord& program);
+  void add(const TotalsVerdict& vanished);
   void add(const std::string& program, const AddressPlaces& places);
 
  private:

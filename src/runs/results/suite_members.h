@@ -105,7 +105,7 @@ void each_member(Waiver& waiver, Visit visit) {
 template <typename Visit>
 void each_member(Suite& suite, Visit visit) {
   auto& [path, folder, profiler, repeats, golden_dir, settings, checks, waivers, programs, keep,
-         compress, build, discovery, secrets] = suite;
+         compress, build, workload, discovery, secrets] = suite;
   visit("path", path, MemberUse::storing);
   visit("folder", folder, MemberUse::nothing);
   // The profiler that is found counts, not its name.
@@ -115,6 +115,7 @@ void each_member(Suite& suite, Visit visit) {
   visit("checks", checks, MemberUse::storing);
   visit("waivers", waivers, MemberUse::storing);
   visit("keep", keep, MemberUse::judging);
+  visit("workload", workload, MemberUse::judging);
   visit("compress", compress, MemberUse::nothing);
   // The rest are not visited. `settings`, `programs` and `discovery` count as they are expanded,
   // what `build` builds counts, and `secrets` count where they are used.

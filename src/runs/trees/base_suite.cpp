@@ -243,14 +243,16 @@ Cases programs_in(const Tree& tree, const Suite& present, const std::optional<Su
 }  // namespace
 
 BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<Suite>& own_suite,
-                        const std::string& profiler, Executor& executor) {
+                        const std::string& profiler, const Selection* all, Executor& executor) {
   const Suite& present = plan.suite();
   Strings names;
   std::vector<const Program*> declared;
   std::set<std::string> keys;
   for (size_t i = 0; i < plan.cases().size(); ++i) {
     const PlannedCase& planned = plan.cases()[i];
-    if (plan.cells_of(i) == 0 || planned.limits.empty() || !planned.subject->can_run()) continue;
+    if (planned.limits.empty() ||
+        (all == nullptr && (plan.cells_of(i) == 0 || !planned.subject->can_run())))
+      continue;
     keys.insert(planned.subject->key());
     if (!names.empty() && names.back() == planned.program->name) continue;
     names.push_back(planned.program->name);
@@ -266,10 +268,22 @@ BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<
 
   BaseSuite base;
   const Lender lender(tree, executor);
-  const Cases earlier = programs_in(tree, present, own_suite, names, executor);
+  const Cases earlier =
+      programs_in(tree, present, own_suite, all != nullptr ? all->programs : names, executor);
   for (const Program* program : declared) {
     if (std::optional<Program> found = program_in(tree, *program, earlier, lender, base))
       suite.programs.push_back(std::move(*found));
+  }
+  const std::map<std::string, Strings> known = plan.expanded().case_names();
+  for (const Case& whole : all != nullptr ? earlier : Cases()) {
+    const Program& program = *whole.program;
+    const auto names_it = [&](const std::string& pattern) {
+      return matches_glob(pattern, program.name);
+    };
+    if (program.discovered && !known.contains(program.name) && whole.can_run() &&
+        program.unusable.empty() &&
+        (all->programs.empty() || std::ranges::any_of(all->programs, names_it)))
+      suite.programs.push_back(moved_into(tree, program));
   }
   // The base has its own tests, and its compiler has made its own pieces of each region.
   base.suite = expand_suite(std::move(suite), {}, executor);
@@ -279,7 +293,13 @@ BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<
     // A region that it lacks is new, and so are the tests of a filter that finds none there.
     if (subject.problem && subject.problem->fault != Fault::suite)
       base.problems[subject.key()] = *subject.problem;
-    return subject.problem || !keys.contains(subject.key());
+    const auto names_it = [&](const std::string& pattern) {
+      return subject.program->is_named(pattern, subject.id.name);
+    };
+    return subject.problem ||
+           (!keys.contains(subject.key()) &&
+            (all == nullptr ||
+             (!all->measurements.empty() && std::ranges::none_of(all->measurements, names_it))));
   });
   return base;
 }

@@ -23,7 +23,9 @@ struct BaseSuite {
 };
 
 /// `own_suite` is the base's version of the suite file, if it has one, as read after its build.
+/// With `all`, the cases that the checkout no longer has or runs are in it too, as far as that
+/// selection chooses them.
 BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<Suite>& own_suite,
-                        const std::string& profiler, Executor& executor);
+                        const std::string& profiler, const Selection* all, Executor& executor);
 
 }  // namespace samegrind

@@ -123,7 +123,7 @@ std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repo
   const Roots roots = fresh->roots();
   const std::set<std::string> sources = files_in(roots.to);
   Strings borrowed;
-  if (const auto failure = build_in(roots, suite, commands, runner, borrowed)) {
+  if (const auto failure = build_in(roots, suite, std::nullopt, runner, borrowed)) {
     notes.push_back(
         note("the checkout's build may be stale, since it does not build without the files that "
              "git ignores: " +
@@ -147,8 +147,10 @@ std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repo
 }
 
 std::optional<BuildFailure> build_in(const Roots& roots, const Suite& suite,
-                                     std::vector<BuildCommand> commands, CommandRunner& runner,
+                                     const std::optional<Suite>& own, CommandRunner& runner,
                                      Strings& borrowed) {
+  auto commands =
+      (own && own->build ? own->build : suite.build).value_or(std::vector<BuildCommand>());
   for (auto& [words, written] : commands) {
     for (std::string& word : words) word = roots.moved(word);
   }

@@ -28,10 +28,10 @@ struct BuildFailure {
   Strings last_words;
 };
 
-/// Runs those commands of the checkout's suite, or of the tree's own, in another tree. `borrowed`
-/// gets what it had to be given copies of.
+/// Builds another tree, by its `own` suite if that says how, since a change may lie in the flags.
+/// `borrowed` gets what it had to be given copies of.
 std::optional<BuildFailure> build_in(const Roots& roots, const Suite& suite,
-                                     std::vector<BuildCommand> commands, CommandRunner& runner,
+                                     const std::optional<Suite>& own, CommandRunner& runner,
                                      Strings& borrowed);
 
 }  // namespace samegrind

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/escape.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "base/temporary.h"
 #include "runs/trees/build.h"
@@ -179,27 +180,64 @@ bool is_compiled(const std::string& path) {
 Tree::Tree(CommandRunner& runner, std::string repository) : repository_(std::move(repository)) {
   require_room(folder_.emplace(make_folder_like(repository_, "checkout", path_)).path());
   check_out(runner, repository_, git(runner, repository_, {"rev-parse", "HEAD"}), path_);
+  for (const std::string& name : edited_files(runner)) take(name);
+}
+
+Tree::Tree(const Tree* built)
+    : repository_(built->repository_), missing_submodules_(built->missing_submodules_) {
+  namespace fs = std::filesystem;
+  require_room(folder_.emplace(make_folder_like(repository_, built->path_, path_)).path());
+  make_folders(path_);
+  const Roots to_copy{built->path_, path_};
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(built->path_)) {
+    const std::string copy = path_ + entry.path().string().substr(built->path_.size());
+    if (entry.is_symlink()) {
+      fs::create_symlink(to_copy.moved(fs::read_symlink(entry).string()), copy);
+    } else if (entry.is_directory()) {
+      make_folders(copy);
+    } else if (entry.is_regular_file()) {
+      // The two paths are equally long, so this holds for binaries too.
+      write_scratch_file(copy, replace_all(read_file(entry.path()), built->path_, path_));
+      fs::permissions(copy, entry.status().permissions());
+      fs::last_write_time(copy, entry.last_write_time());
+    }
+  }
+}
+
+Strings Tree::edited_files(CommandRunner& runner) const {
   const auto listed = [&](const Strings& words) {
     return split(git(runner, repository_, words), {"\0", 1});
   };
-  Strings names = listed({"ls-files", "-z", "--recurse-submodules"});
-  for (const std::string& name : tracked_files(runner)) names.push_back(name);
+  const Strings tracked =
+      listed({"ls-files", "-z", "--recurse-submodules"}) + tracked_files(runner);
+  std::set<std::string> names(tracked.begin(), tracked.end());
   for (const std::string& name : listed({"ls-files", "-z", "--others", "--exclude-standard"})) {
-    if (!is_output(repository_, join_path(repository_, name))) names.push_back(name);
+    if (!is_output(repository_, join_path(repository_, name))) names.insert(name);
   }
-  for (const std::string& name : std::set(names.begin(), names.end())) {
+  std::erase_if(names, [&](const std::string& name) {
     const std::string from = join_path(repository_, name);
     const std::string to = join_path(path_, name);
-    const bool is_link = std::filesystem::is_symlink(from);
-    if (!is_link && (is_folder(from) || is_folder(to) ||
-                     (is_file(from) && is_file(to) && digest_of_file(from) == digest_of_file(to))))
-      continue;
-    remove_file(to);
-    if (!is_link && !is_file(from)) continue;
-    make_folders(parent_folder(to));
-    std::filesystem::copy(from, to, std::filesystem::copy_options::copy_symlinks);
-    aim_link(to);
-  }
+    std::error_code no_link;
+    if (std::filesystem::is_symlink(from))
+      return std::filesystem::read_symlink(from) == std::filesystem::read_symlink(to, no_link) ||
+             real_path(to) == roots().moved(real_path(from));
+    return is_folder(from) || is_folder(to) ||
+           (is_file(from) == is_file(to) &&
+            (!is_file(to) || digest_of_file(from) == digest_of_file(to)));
+  });
+  return {names.begin(), names.end()};
+}
+
+void Tree::take(const std::string& name, const std::optional<std::string>& text) {
+  const std::string from = join_path(repository_, name);
+  const std::string to = join_path(path_, name);
+  commit_.clear();
+  remove_file(to);
+  if (!std::filesystem::is_symlink(from) && !is_file(from)) return;
+  make_folders(parent_folder(to));
+  if (text) return write_scratch_file(to, *text);
+  std::filesystem::copy(from, to, std::filesystem::copy_options::copy_symlinks);
+  aim_link(to);
 }
 
 Strings Tree::tracked_files(CommandRunner& runner) const {

@@ -34,6 +34,10 @@ class Tree {
   /// The same for the checkout's sources as they are, without what a build has left among them.
   Tree(CommandRunner& runner, std::string repository);
 
+  /// A copy of a tree that has been built, such that a build in it has only the edits to make up
+  /// for.
+  explicit Tree(const Tree* built);
+
   /// Empty unless its sources are just that commit's.
   [[nodiscard]] const std::string& commit() const { return commit_; }
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -44,6 +48,11 @@ class Tree {
 
   /// The files that git tracks in it, from its root.
   [[nodiscard]] Strings tracked_files(CommandRunner& runner) const;
+
+  /// The sources that are otherwise in the checkout, or are only on one side.
+  [[nodiscard]] Strings edited_files(CommandRunner& runner) const;
+  /// Makes a file what it is in the checkout, or gives it this text.
+  void take(const std::string& name, const std::optional<std::string>& text = std::nullopt);
 
  private:
   void check_out(CommandRunner& runner, const std::string& from, const std::string& commit,

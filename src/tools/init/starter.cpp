@@ -47,6 +47,11 @@ std::string gate_lines(const Starter& starter) {
         words, [](const std::string& word) { return word == "." || yaml_scalar(word) == word; });
     text += fmt::format("  - {}\n", is_plain ? join(words, " ") : yaml_list(words));
   }
+  if (!starter.workload.empty())
+    text +=
+        "\n# Tests, benchmarks and their inputs. --against judges the code on the same ones, even "
+        "if a\n# change edits them.\nworkload: " +
+        yaml_list(starter.workload) + "\n";
   return text + "\n";
 }
 

@@ -19,6 +19,7 @@ struct Starter {
   /// The paths of the project's libraries.
   Strings own;
   std::vector<Strings> build;
+  Strings workload;
   /// Empty for `auto`.
   std::vector<Setting> settings;
   int exit_code = 0;
