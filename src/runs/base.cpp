@@ -44,13 +44,16 @@ bool has_extension(const std::string& path, std::string_view extensions) {
   return is_among(std::filesystem::path(path).extension().string(), split(extensions, " "));
 }
 
+/// Its macros and constants reach code that has none of its lines.
+bool is_header(const std::string& path) { return has_extension(path, ".h .hh .hpp .hxx .inc"); }
+
 /// Whether any build notices an edit of this file, or need not. A makefile may lack a header.
 bool is_safe_to_build_upon(const std::string& path, const Suite& suite) {
   const auto tracks_headers = [](const BuildCommand& command) {
     return is_among(file_name(command.words.at(0)), {"cmake", "meson", "ninja"});
   };
   return has_extension(path, ".c .cc .cpp .cxx .rs .go .md .rst") ||
-         (has_extension(path, ".h .hh .hpp .hxx") &&
+         (is_header(path) &&
           std::ranges::any_of(suite.build.value_or(std::vector<BuildCommand>()), tracks_headers));
 }
 
@@ -246,7 +249,8 @@ bool Base::compare(const std::set<Cell>& cells) {
     if (other != nullptr && other->totals(cell) != nullptr) {
       baseline_.cases[cell.first].cells[cell.second] = *other->totals(cell);
       way_of(cell).way = SameWorkload::Way::checkouts;
-    } else if (used && std::ranges::none_of(*used, is_edited)) {
+    } else if (used && std::ranges::none_of(*used, is_edited) &&
+               std::ranges::none_of(edited_workload_, is_header)) {
       baseline_.cases[cell.first].same_workload.erase(cell.second);
     } else {
       way_of(cell) = {

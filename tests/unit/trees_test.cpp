@@ -241,6 +241,8 @@ TEST_F(Workloads, AChangeToTheWorkloadAlonePassesWithoutAnotherBuild) {
 TEST_F(Workloads, TheNewWorkloadJudgesWhereTheOldOneDoesNotBuild) {
   commit();
   EXPECT_THAT(after("2000 new", "90000"), ElementsAre("91000 -> 92000"));
+  // No line of it runs, but it may have changed any test.
+  write("repo/tests/sizes.h", "");
   EXPECT_THAT(after("2000 new", "90000 needs-new"), ElementsAre(HasSubstr("were not compared")));
   EXPECT_EQ(verdict, Verdict::pass);
 }
