@@ -22,6 +22,7 @@
 #include "runs/cases/cases.h"
 #include "runs/optional_runs.h"
 #include "runs/provenance.h"
+#include "runs/trees/trailers.h"
 #include "suite/cpu_features.h"
 
 namespace samegrind {
@@ -122,6 +123,7 @@ class MatrixRun {
     if (suite_.discovery || std::ranges::any_of(suite_.programs, &Program::has_cases))
       listener_.progress("looking for tests, cases and regions");
     ExpandedSuite& suite = record_.suite = expand_suite(suite_, selection.programs, executor_);
+    if (options_.base != nullptr) add_trailers(options_.base->commit());
     goldens_ = read_goldens(suite, selection, record_.orphans);
     if (!suite.settings.empty()) plan_.emplace(suite, selection);
     profiler_ = find_profiler(suite_.profiler, executor_);
@@ -145,13 +147,22 @@ class MatrixRun {
     if (options_.base != nullptr) options_.base->prepare(plan, selection, profiler_);
 
     const std::map<std::string, Strings> present = suite.case_names();
-    record_.gone = gone_since(baseline_, suite, present, selection);
+    append(record_.gone, gone_since(baseline_, suite, present, selection));
     append(record_.gone, baseline_.notes);
     for (size_t i = 0; i < goldens_.size() && baseline_.name.empty(); ++i) {
       if (!goldens_[i] || goldens_[i]->updates() || (i > 0 && goldens_[i] == goldens_[i - 1]))
         continue;
       append(record_.gone, gone_since(goldens_[i]->listing(), suite, present, selection));
     }
+  }
+
+  /// As waivers of the suite they are stored with the plan, where `merge` finds them.
+  void add_trailers(const std::string& base) {
+    const Policy policy{{options_.selection.checks, suite_.checks}};
+    for (Waiver& waiver : read_trailers(commits_since(executor_, suite_.folder, base),
+                                        policy.level_of(Check::waiver) == Level::off, record_.gone))
+      record_.suite.written.waivers.push_back(std::move(waiver));
+    record_.selection.reads_trailers = true;
   }
 
   /// An earlier attempt's journal stays as it is.

@@ -66,6 +66,8 @@ struct Finding {
   std::string measurement;
   /// Where the total has grown. Set it with `explain`.
   std::optional<Growth> growth;
+  /// The line of a commit's message that would accept that.
+  std::string trailer;
 
   /// Takes the growth, and points at the line that pays most, if that is known.
   void explain(Growth found);

@@ -34,6 +34,13 @@ struct Waiver {
   std::string until;
   /// Where the suite has it.
   SourceLine place;
+
+  // A commit's trailer (runs/trees/trailers.h) has only these, `check` and `reason`.
+  std::string commit;
+  /// For PROGRAM or PROGRAM/NAME.
+  std::string pattern;
+  /// How far what matches may grow.
+  double percent = 0;
 };
 
 struct Fixture;

@@ -104,7 +104,7 @@ class GroupWriter {
   void write_body() {
     if (first_.level == Level::waived) {
       const Strings functions = distinct(group_, function_of);
-      page_.line("  " + shortened(group_.size() > 1 && !functions.empty()
+      page_.line("  " + shortened(group_.size() > 1 && !functions.empty() && !first_.growth
                                       ? "In " + list_of(functions, 4) + "."
                                       : message_of(first_)));
       for (const std::string& reason : distinct(group_, &Finding::waiver))
@@ -117,6 +117,8 @@ class GroupWriter {
       page_.line("  Golden file: " + example->golden.file);
     }
     for (const std::string& advice : advice_) page_.line("  " + advice);
+    for (const std::string& trailer : distinct(group_, &Finding::trailer))
+      page_.line("    " + trailer);
     if (!example->reproduce.empty()) page_.line("  Reproduce: " + example->reproduce);
   }
 
@@ -236,7 +238,7 @@ class GroupWriter {
 }  // namespace
 
 void write_findings(const Findings& findings, const std::string& results_folder, Page& page) {
-  size_t left_out = 0;
+  Group left_out;
   for (const Group& group : grouped(findings)) {
     GroupWriter writer(group, results_folder, page);
     const bool has_room = page.line_count() < lines_in_full;
@@ -245,13 +247,15 @@ void write_findings(const Findings& findings, const std::string& results_folder,
       writer.write_body();
       page.gap();
     } else {
-      left_out += group.size();
+      left_out.insert(left_out.end(), group.begin(), group.end());
     }
   }
-  if (left_out > 0) {
-    page.line(fmt::format("The details of {} are left out; {}.", count_of(left_out, "finding"),
-                          where_all_are(results_folder)));
-  }
+  if (left_out.empty()) return;
+  page.line(fmt::format("The details of {} are left out; {}.", count_of(left_out.size(), "finding"),
+                        where_all_are(results_folder)));
+  const Strings trailers = distinct(left_out, &Finding::trailer);
+  for (const std::string& trailer : first_few(trailers, most_details)) page.line("    " + trailer);
+  page.count_rest("    ", trailers.size(), most_details, "more trailer");
 }
 
 }  // namespace samegrind

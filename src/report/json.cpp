@@ -140,6 +140,7 @@ Json encode(const Finding& finding) {
   if (finding.growth) object["growth"] = encode(*finding.growth);
   put_if_any(object, "waiver", finding.waiver);
   put_if_any(object, "advice", finding.advice);
+  put_if_any(object, "trailer", finding.trailer);
   put_if_any(object, "reproduce", finding.reproduce);
   return object;
 }

@@ -186,6 +186,7 @@ std::string section_of(const Issue& issue, const Workspace& workspace) {
   if (!details.empty()) text += fenced(details, "diff");
   if (finding.level == Level::waived) return text + "Waived: " + as_text(finding.waiver) + "\n\n";
   text += as_text(finding.advice) + "\n\n";
+  if (!finding.trailer.empty()) text += fenced({harmless_line(finding.trailer)}, "text");
   if (!finding.reproduce.empty() && finding.level == Level::error)
     text += fenced({harmless_line(finding.reproduce)}, "sh");
   return text;

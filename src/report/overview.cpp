@@ -129,6 +129,7 @@ Strings Issue::lines() const {
   if (finding->golden.line != 0)
     result.push_back(fmt::format("Golden file: {}:{}", finding->golden.file, finding->golden.line));
   result.push_back(finding->waiver.empty() ? finding->advice : "Waived: " + finding->waiver);
+  result.push_back(finding->trailer);
   if (!finding->reproduce.empty()) result.push_back("Reproduce: " + finding->reproduce);
   std::erase(result, "");
   for (std::string& line : result) line = harmless_line(line);

@@ -33,6 +33,8 @@ struct Selection {
   std::string baseline;
   /// Patterns for cases and regions; without any, all.
   Strings measurements;
+  /// The baseline is a commit, so those since then can accept a slowdown.
+  bool reads_trailers = false;
 };
 
 /// The indexes of the cases of the programs that the patterns choose. Throws for a pattern that

@@ -91,7 +91,7 @@ TEST_F(Gate, PassesFailsOnTheSlowerFunctionAndPassesWithThePatch) {
   EXPECT_FALSE(exists("repo/samegrind-out/golden.patch"));
 }
 
-TEST_F(Gate, APullRequestIsHeldAgainstABaseThatIsFetchedAndALabelAcceptsIt) {
+TEST_F(Gate, APullRequestIsHeldAgainstABaseThatIsFetchedAndATrailerAcceptsIt) {
   must(R"(cd repo; samegrind init -- build/app; rm -r golden; git checkout -qb main
 commit() { git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm "$1"; }
 commit base; git rev-parse HEAD >../base; git checkout -qb change; sed -i s/100/150/ src/app.c; commit slower; cd ..; mv repo origin)");
@@ -113,6 +113,20 @@ commit base; git rev-parse HEAD >../base; git checkout -qb change; sed -i s/100/
   for (const char* wrong : {"INPUT_AGAINST=gone", "INPUT_AGAINST=--upload-pack=touch hacked",
                             "INPUT_AGAINST=main:other", "INPUT_CHECKS=regression"})
     EXPECT_EQ(step("gate", {wrong}).status, 2) << wrong;
+
+  // The line from the summary, deep in a pull request that GitHub has merged into its target.
+  must(R"sh(line=$(grep ^Samegrind-Accept: summary); cd origin
+git config user.name test; git config user.email test@example.invalid
+git commit -q --allow-empty -m accept -m "${line/REASON/It parses more}"; git rev-parse HEAD >../accepts
+for i in {1..9}; do git commit -q --allow-empty -m later; done
+git checkout -q main; git merge -q --no-ff -m merge change
+cd ..; rm -rf repo; git clone -q --depth=1 "file://$PWD/origin" repo)sh");
+  const Result accepted = step("gate", {"INPUT_AGAINST=HEAD^1"});
+  EXPECT_EQ(accepted.status, 0) << accepted;
+  EXPECT_THAT(accepted.out,
+              AllOf(HasSubstr("WAIVED regression"), HasSubstr("instructions grew from"),
+                    HasSubstr("Reason: It parses more (commit " + read("accepts").substr(0, 10)),
+                    Not(HasSubstr("shallow"))));
 }
 
 /// The action's choice of a base, with a samegrind that only asks git about it.
@@ -162,6 +176,21 @@ TEST_F(ActionBase, APushIsJudgedAsAWhole) {
                              R"("before": ")" +
                                  std::string(40, '1') + '"'),
               HasSubstr("base:m2"));
+}
+
+TEST_F(ActionBase, AllCommitsSinceTheBaseAreFetchedButNotAllHistory) {
+  must(R"(export HOME=$PWD/home; cd origin
+commit() { for i in $(seq $1); do git commit -q --allow-empty -m $2; done; }
+git checkout -q main; commit 100 old; git checkout -qb long; commit 20 new
+git checkout -q main; commit 20 others; git checkout -qb merged; git merge -q --no-ff -m merge long)");
+  const auto fetched = [&](const std::string& branch, const std::string& base) {
+    must("rm -rf repo; git clone -q --depth=1 --no-tags \"file://$PWD/origin\" repo -b " + branch);
+    EXPECT_THAT(step("gate", {"INPUT_AGAINST=" + base}).out, HasSubstr("base:others"));
+    return must("cd repo; git rev-list --count $(git -C ../origin rev-parse main)..HEAD;"
+                "git rev-parse --is-shallow-repository");
+  };
+  EXPECT_EQ(fetched("long", "main"), "20\ntrue\n");
+  EXPECT_EQ(fetched("merged", "HEAD^1"), "21\ntrue\n");
 }
 
 TEST_F(ActionBase, GitsOwnErrorIsShownButIsNoCommand) {

@@ -6,10 +6,10 @@ inputs:
     description: The suite file.
     default: samegrind.yaml
   against:
-    description: A commit to build and profile too, and to hold the totals against. It is fetched if need be. For a push, HEAD^1 stands for the commit before the whole push. The suite needs `build`.
+    description: A commit to build and profile too, and to hold the totals against. It is fetched if need be, and so are the commits since, whose Samegrind-Accept trailers can accept a slowdown. For a push, HEAD^1 stands for the commit before the whole push. The suite needs `build`.
     default: ""
   checks:
-    description: Levels of checks, one NAME=LEVEL a line, such as regression=warn.
+    description: Levels of checks, one NAME=LEVEL a line, such as determinism=warn.
     default: ""
   profiler:
     description: A Valgrind to use instead of the suite's.

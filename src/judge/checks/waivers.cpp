@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <set>
 
+#include "base/phrases.h"
 #include "judge/difference/functions.h"
 #include "model/function_names.h"
+#include "runs/trees/trailers.h"
 #include "suite/cpu_features.h"
 
 namespace samegrind {
@@ -28,6 +32,14 @@ bool names_function(const Waiver& waiver, std::string_view function) {
                            selects(waiver.function, std::string(without_clone_suffix(name))));
 }
 
+/// For a trailer. The name may also be written as reports write it, or as `region` does.
+bool names_measurement(const Waiver& waiver, const std::string& program, const std::string& name) {
+  return allows(waiver.pattern, program) || allows(waiver.pattern, case_label(program, name)) ||
+         allows(waiver.pattern, program + "/" + name) ||
+         (waiver.pattern.starts_with(program + "/") &&
+          selects(waiver.pattern.substr(program.size() + 1), name));
+}
+
 /// In all but the function.
 bool matches(const Waiver& waiver, const Finding& finding, const WaiverContext& context) {
   // A finding without a setting holds under all of them.
@@ -38,6 +50,7 @@ bool matches(const Waiver& waiver, const Finding& finding, const WaiverContext& 
   return finding.waivable && finding.level != Level::note &&
          is_named_by(finding.check, waiver.check) && setting &&
          allows(waiver.program, finding.program) &&
+         names_measurement(waiver, finding.program, finding.measurement) &&
          (allows(waiver.measurement, finding.measurement) ||
           selects(waiver.measurement, finding.measurement)) &&
          allows_profiler(waiver, context.profiler);
@@ -98,11 +111,69 @@ bool waive_unexplained_growth(const Waiver& waiver, const WaiverContext& context
   return true;
 }
 
+/// By how many percent it has grown, less what is waived; 0 if that is within its limit. A count
+/// that was 0 is taken for 1, so that some percentage covers it.
+double percent_to_accept(const Finding& finding) {
+  if (!finding.growth) return 0;
+  const Growth& growth = *finding.growth;
+  const Change rest{growth.total.before, growth.total.after - growth.waived};
+  if (!growth.limit.grows_too_much(rest)) return 0;
+  return static_cast<double>(rest.size() * 100) /
+         static_cast<double>(std::max<Amount>(rest.before, 1));
+}
+
+bool breaks_cap(const Growth& growth) {
+  return growth.limit.is_over_cap(growth.total.after - growth.waived);
+}
+
+/// For a trailer. Returns whether the finding is of a growth.
+bool accept_growth(const Waiver& waiver, const WaiverContext& context, Finding& finding) {
+  const double percent = percent_to_accept(finding);
+  if (!finding.growth || percent == 0 || waiver.percent == 0) return false;
+  if (context.strict || !finding.waiver.empty()) return true;
+  const std::string record = fmt::format("commit {} accepts +{}%", waiver.commit, waiver.percent);
+  if (percent > waiver.percent) {
+    finding.details.push_back(record + ", which is not enough");
+  } else if (breaks_cap(*finding.growth)) {
+    finding.details.push_back(record + ", which does not lift the cap");
+    finding.advice = "If that is meant, raise `max`.";
+    finding.growth->limit.growth.reset();
+  } else {
+    waive({.reason = fmt::format("{} ({})", waiver.reason, record)}, finding);
+  }
+  return true;
+}
+
+/// Gives each growth that is left the line that accepts all settings and metrics of its
+/// measurement.
+void offer_trailers(Findings& findings) {
+  std::map<std::pair<std::string, std::string>, std::vector<Finding*>> by_measurement;
+  for (Finding& finding : findings) {
+    if (finding.waiver.empty() && percent_to_accept(finding) > 0)
+      by_measurement[{finding.program, finding.measurement}].push_back(&finding);
+  }
+  for (const auto& [names, grown] : by_measurement) {
+    double most = 0;
+    for (const Finding* finding : grown) most = std::max(most, percent_to_accept(*finding));
+    const double steps = most < 10 ? 10 : 1;
+    for (Finding* finding : grown) {
+      finding->trailer = trailer_for(names.first, names.second, std::ceil(most * steps) / steps);
+      finding->advice = fmt::format(
+          "If the growth is meant, {}put this line into a commit's message, with your reason:",
+          breaks_cap(finding->growth.value()) ? "raise `max`, and " : "");
+    }
+  }
+}
+
 /// Returns whether the waiver covers any of the findings, or would if it were not for `strict`.
 bool apply_waiver(const Waiver& waiver, const WaiverContext& context, Findings& findings) {
   bool used = false;
   for (size_t i = 0; i < findings.size(); ++i) {
     if (!matches(waiver, findings[i], context)) continue;
+    if (!waiver.commit.empty()) {
+      used = accept_growth(waiver, context, findings[i]) || used;
+      continue;
+    }
     if (const auto& growth = findings[i].growth;
         !waiver.function.empty() && growth && growth->has_baseline_lines) {
       used = waive_growth(waiver, context, findings[i], *growth) || used;
@@ -186,6 +257,24 @@ Finding stale(const Waiver& waiver, const std::string& what, const char* advice)
           .place = {{.source = waiver.place}}};
 }
 
+/// A trailer is no fault just because a later commit has mended the slowdown.
+void check_pattern(const Waiver& waiver, const Selection& selection, const Report& report,
+                   Findings& problems) {
+  const auto is_named = [&](const Total& total) {
+    return names_measurement(waiver, total.program, total.name);
+  };
+  if (!report.complete || selection.shard || !selection.programs.empty() ||
+      !selection.measurements.empty() ||
+      std::ranges::any_of(report.matrix.value().totals, is_named))
+    return;
+  problems.push_back(
+      {.check = Check::waiver,
+       .fault = Fault::suite,
+       .message = fmt::format("The trailer for {} in commit {} matches no measurement.",
+                              in_quotes(waiver.pattern), waiver.commit),
+       .advice = "It accepts nothing. Its pattern must match PROGRAM or PROGRAM/NAME."});
+}
+
 }  // namespace
 
 void mark_waived(const Suite& suite, const WaiverContext& context, Findings& findings) {
@@ -210,11 +299,16 @@ void apply_waivers(const ExpandedSuite& suite, const Selection& selection, const
                                "It no longer applies. Fix the fault, or move the date."));
       continue;
     }
-    if (!apply_waiver(waiver, context, report.findings) &&
-        allows_profiler(waiver, matrix.profiler) && !reaches_further(waiver, suite, selection, ran))
+    if (apply_waiver(waiver, context, report.findings)) continue;
+    if (!waiver.commit.empty()) {
+      check_pattern(waiver, selection, report, problems);
+    } else if (allows_profiler(waiver, matrix.profiler) &&
+               !reaches_further(waiver, suite, selection, ran)) {
       problems.push_back(
           stale(waiver, "matches nothing", "If the fault is gone, remove the waiver."));
+    }
   }
+  if (selection.reads_trailers && !selection.strict) offer_trailers(report.findings);
   append(report.findings,
          with_levels(std::move(problems),
                      {{selection.checks, suite.written.checks}, selection.strict}));

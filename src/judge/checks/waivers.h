@@ -23,7 +23,8 @@ void mark_waived(const Suite& suite, const WaiverContext& context, Findings& fin
 
 /// Marks the findings that the suite waives, unless the selection is strict, and adds one for each
 /// waiver that has expired or matches nothing. Of a difference, a waiver for a function takes that
-/// origin and what follows from it, and the rest stays a finding of its own. `today` is YYYY-MM-DD.
+/// origin and what follows from it, and the rest stays a finding of its own. A growth that a
+/// trailer could accept gets that line. `today` is YYYY-MM-DD.
 void apply_waivers(const ExpandedSuite& suite, const Selection& selection, const std::string& today,
                    Report& report);
 

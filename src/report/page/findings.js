@@ -64,6 +64,7 @@ function body(issue) {
   if (issue.file && !issue.excerpt) parts.push(element("p", "hint", issue.file + (issue.line ? `:${issue.line}` : "")));
   if (issue.waiver) parts.push(element("p", "", element("b", "", "Waived: "), issue.waiver));
   if (issue.advice) parts.push(element("p", "", issue.advice));
+  if (issue.trailer) parts.push(element("p", "", element("code", "", issue.trailer)));
   if (issue.reproduce) parts.push(element("p", "hint", "Reproduce: ", element("code", "", issue.reproduce)));
   return element("div", "", ...parts);
 }

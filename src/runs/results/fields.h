@@ -53,7 +53,7 @@ inline void fields(Members m, Finding& v) {
    ("own", v.own)("source", v.place.source)("profile", v.profile)("profile_lines", v.profile_lines)
    ("profile_ends", v.profile_ends)("profile_length", v.profile_length)("addresses", v.addresses)
    ("golden", v.golden)("reproduce", v.reproduce)("difference", v.difference)
-   ("metric", v.metric)("measurement", v.measurement)("growth", v.growth);
+   ("metric", v.metric)("measurement", v.measurement)("growth", v.growth)("trailer", v.trailer);
 }
 
 /// Notes were once stored apart from findings, as bare text or with their program.
@@ -104,7 +104,7 @@ inline void fields(Members m, ExpandedSuite& v) {
 inline void fields(Members m, Shard& v) { m("index", v.index)("count", v.count); }
 inline void fields(Members m, Selection& v) {
   m("programs", v.programs)("settings", v.settings)("checks", v.checks)("strict", v.strict)("baseline", v.baseline)
-   ("measurements", v.measurements);
+   ("measurements", v.measurements)("reads_trailers", v.reads_trailers);
 }
 inline void fields(Members m, Invocation& v) { m("words", v.words)("command", v.command)("secrets", v.secret_names); }
 

@@ -89,7 +89,8 @@ void each_member(Setting& setting, Visit visit) {
 
 template <typename Visit>
 void each_member(Waiver& waiver, Visit visit) {
-  auto& [check, program, measurement, setting, function, profiler, reason, until, place] = waiver;
+  auto& [check, program, measurement, setting, function, profiler, reason, until, place, commit,
+         pattern, percent] = waiver;
   visit("check", check, MemberUse::judging);
   visit("program", program, MemberUse::judging);
   visit("measurement", measurement, MemberUse::judging);
@@ -99,6 +100,9 @@ void each_member(Waiver& waiver, Visit visit) {
   visit("reason", reason, MemberUse::judging);
   visit("until", until, MemberUse::judging);
   visit("place", place, MemberUse::storing);
+  visit("commit", commit, MemberUse::storing);
+  visit("pattern", pattern, MemberUse::judging);
+  visit("percent", percent, MemberUse::judging);
 }
 
 /// What changes a run belongs in `Program`, also if its key stands at the top of a suite.

@@ -154,6 +154,25 @@ std::string resolve_commit(CommandRunner& runner, const std::string& repository,
                  : ""));
 }
 
+CommitsSince commits_since(CommandRunner& runner, const std::string& folder,
+                           const std::string& base) {
+  const auto list = [&](const std::string& option) {
+    return split(git(runner, folder,
+                     {"log", "-z", "--format=%H %B", "--encoding=UTF-8", "--no-show-signature",
+                      "--topo-order", "--reverse", option, base + "..HEAD", "--"}),
+                 {"\0", 1});
+  };
+  // Where a shallow clone ends, a commit seems to have no parent.
+  CommitsSince commits{
+      .is_cut_off = git(runner, folder, {"rev-parse", "--is-shallow-repository"}) == "true" &&
+                    !list("--max-parents=0").empty()};
+  Strings entries = list(commits.is_cut_off ? "--ancestry-path" : "--full-history");
+  if (entries.empty()) entries = list("--max-count=1");
+  for (const std::string& entry : entries)
+    commits.messages.emplace_back(entry.substr(0, 10), entry.substr(entry.find(' ') + 1));
+  return commits;
+}
+
 std::string unedited_commit(CommandRunner& runner, const std::string& repository) {
   const auto ask = [&](const Strings& words) { return run_tool(runner, words, repository); };
   const Printed status = ask({"git", "--no-optional-locks", "status", "--porcelain",

@@ -16,6 +16,16 @@ namespace samegrind {
 std::string resolve_commit(CommandRunner& runner, const std::string& repository,
                            const std::string& ref);
 
+/// The commits that HEAD has and a base lacks.
+struct CommitsSince {
+  /// Each one's id and message, parents first.
+  std::vector<std::pair<std::string, std::string>> messages;
+  /// A shallow clone hides some. The list then has only those that are surely not the base's.
+  bool is_cut_off = false;
+};
+CommitsSince commits_since(CommandRunner& runner, const std::string& folder,
+                           const std::string& base);
+
 /// Whether it is an object file, an archive, a library or a program.
 bool is_compiled(const std::string& path);
 
