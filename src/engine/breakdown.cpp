@@ -159,10 +159,8 @@ class BreakdownBuilder {
   const std::string& users_path(const std::string& file) {
     const auto [known, is_new] = paths_.try_emplace(file);
     if (!is_new) return known->second;
-    std::string path = normal_path(file);
-    if (is_dependency(owner_of({.file = path}))) return known->second;
-    if (is_file(path)) path = real_path(path);
-    if (path.starts_with(in_.root + "/")) path.erase(0, in_.root.size() + 1);
+    if (is_dependency(owner_of({.file = normal_path(file)}))) return known->second;
+    const std::string path = source_path(file, in_.root);
     if (in_.symbolizer != nullptr)
       result_.breakdown.sources[path] = digests_of_lines(join_path(in_.root, path));
     return known->second = path;
@@ -190,8 +188,10 @@ class BreakdownBuilder {
                                    : owner_of(key, in_.own) == Owner::standard_library;
       if (is_template) continue;
       users_[key] = lasting_name(key.name);
-      if (in_.symbolizer != nullptr)
-        producers_.insert(in_.symbolizer->producer_at(key.object, site->first.address));
+      if (in_.symbolizer == nullptr) continue;
+      producers_.insert(in_.symbolizer->producer_at(key.object, site->first.address));
+      uint64_t& size = result_.breakdown.functions[users_[key]].code_size;
+      size = std::max(size, in_.symbolizer->code_size_at(key.object, site->first.address));
     }
     for (const FunctionKey& key : without_lines) {
       // Addresses change with every build, so they are no names.
@@ -418,6 +418,12 @@ class BreakdownBuilder {
 };
 
 }  // namespace
+
+std::string source_path(std::string_view file, const std::string& root) {
+  std::string path = normal_path(std::string(file));
+  if (is_file(path)) path = real_path(path);
+  return path.starts_with(root + "/") ? path.substr(root.size() + 1) : path;
+}
 
 MeasuredCosts measure_costs(const BreakdownInput& input) { return BreakdownBuilder(input).build(); }
 

@@ -34,4 +34,7 @@ struct MeasuredCosts {
 
 MeasuredCosts measure_costs(const BreakdownInput& input);
 
+/// How a breakdown names a source file: from the project's root, if it lies there.
+std::string source_path(std::string_view file, const std::string& root);
+
 }  // namespace samegrind

@@ -4,6 +4,7 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/files.h"
 #include "engine/own_code.h"
@@ -138,6 +139,45 @@ std::vector<StackFrame> Symbolizer::raw_stack_at(std::string_view object, uint64
     for (const Frame& frame : location.frames)
       stack.push_back({demangle(frame.function), {std::string(frame.file), frame.line}});
     return stack;
+  });
+}
+
+uint64_t Symbolizer::code_size_at(std::string_view object, uint64_t address) {
+  const Binary* index = binary(object);
+  const auto* symbol = index != nullptr ? index->symbols().find(address) : nullptr;
+  if (symbol == nullptr) return 0;
+  uint64_t size = 0;
+  for (const auto* piece : index->namesakes_of(symbol->names[0].name)) size += piece->range.size();
+  return size;
+}
+
+std::optional<Symbolizer::LinesByFile> Symbolizer::lines_with_code(
+    std::string_view object, const std::function<bool(std::string_view file)>& is_wanted) {
+  Reader* reader = reader_of(object);
+  if (reader == nullptr || reader->binary.units().units.empty()) return std::nullopt;
+  return reader->attempt([&] {
+    reader->binary.info().require_unchanged();
+    reader->sessions.load(std::array{AddressRange{0, UINT64_MAX}});
+    Session& session = reader->sessions.local();
+    LinesByFile lines;
+    for (const CompileUnit& unit : reader->binary.units().units) {
+      session.load(unit);
+      const LineTable& table = *unit.lines.peek();
+      bool has_wanted = false;
+      for (const std::string_view file : table.files().paths) {
+        if (!is_wanted(file)) continue;
+        lines.try_emplace(file);
+        has_wanted = true;
+      }
+      if (!has_wanted) continue;
+      for (const Span& span : table.spans()) {
+        for (const Frame& frame : session.lookup(span.start).frames) {
+          if (const auto it = lines.find(frame.file); it != lines.end())
+            it->second.insert(frame.line);
+        }
+      }
+    }
+    return std::optional(lines);
   });
 }
 

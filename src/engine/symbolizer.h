@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -61,6 +62,16 @@ class Symbolizer {
   std::vector<StackFrame> raw_stack_at(std::string_view object, uint64_t address);
   /// The compiler and flags that made the code at the address; empty if that is not recorded.
   std::string_view producer_at(std::string_view object, uint64_t address);
+
+  /// The bytes of the function at the address, with all its pieces and copies; 0 if there is none.
+  uint64_t code_size_at(std::string_view object, uint64_t address);
+
+  /// The lines that have machine code in the object, if only that of an inlined call, for each file
+  /// that its line tables name and that `is_wanted`. Paths are as DWARF has them. Nothing if it has
+  /// no debug information.
+  using LinesByFile = std::map<std::string_view, std::set<uint64_t>>;
+  std::optional<LinesByFile> lines_with_code(
+      std::string_view object, const std::function<bool(std::string_view file)>& is_wanted);
 
   /// What DWARF says of each of the tally's functions. Each is described once in the matrix.
   FunctionSources sources_of(const Tally& own);

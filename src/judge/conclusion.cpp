@@ -328,6 +328,7 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
   matrix.profiler = results.provenance.machine.profiler;
   matrix.repeats = plan.repeats();
   matrix.shard = selection.shard ? selection.shard->name() : "";
+  matrix.edited_lines = std::move(judged.edited_lines);
 
   add_settings(plan, std::move(judged.settings), report);
   std::vector<CpuPath> paths;
@@ -345,6 +346,9 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
   check_measurement_patterns(plan, selection, report);
   if (adjust) adjust(results);
   change_levels(later.checks, later.strict, results);
+  std::erase_if(report.notes, [&](const Finding& each) {
+    return !matrix.shows_profiler && each.message == unchecked_library_lines;
+  });
   selection.strict = selection.strict || later.strict;
   for (const auto& [name, level] : later.checks) selection.checks[name] = level;
   apply_waivers(plan.expanded(), selection, day_of(time_now()), report);

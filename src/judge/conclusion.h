@@ -27,6 +27,7 @@ struct JudgedMatrix {
   std::vector<CaseVerdict> cases;
   /// Of the cases that only the base's workload has, or that only pass there.
   TotalsVerdict vanished;
+  std::optional<EditedLines> edited_lines;
   SettingsRecord settings;
   Provenance provenance;
   /// An interrupt came before the further runs that some totals need.

@@ -17,6 +17,7 @@
 #include "judge/checks/regression.h"
 #include "judge/conclusion.h"
 #include "judge/coverage.h"
+#include "judge/edited_lines.h"
 #include "judge/golden/folder.h"
 #include "judge/matrix_judge.h"
 #include "runs/cases/cases.h"
@@ -227,6 +228,8 @@ class MatrixRun {
       for (const SettingSummary& model : verifier_.value().verify(models))
         judged.settings.settings.push_back(model);
       judge.judge_waiting();
+      judged.edited_lines = edited_lines_of(plan, judged, baseline_, executor_.symbolizer());
+      if (judged.edited_lines) store.journal().add(*judged.edited_lines);
     }
     judged.has_waiting_totals = !judge.waiting_cells().empty() || (!is_done && base != nullptr);
     if (!judged.has_waiting_totals) judge_total_files(plan, goldens_, judged);

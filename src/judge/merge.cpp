@@ -13,6 +13,7 @@
 #include "base/phrases.h"
 #include "judge/case_judge.h"
 #include "judge/conclusion.h"
+#include "judge/edited_lines.h"
 #include "runs/results/breakdowns.h"
 #include "runs/results/shards.h"
 #include "runs/results/sources.h"
@@ -208,6 +209,7 @@ Results merge_shards(const Strings& folders, const std::string& out, const Selec
   judged.settings = settings_in(shards);
   judged.provenance = provenance_in(shards);
   for (const StoredShard& shard : shards) {
+    add_shard(shard.journal.edited_lines, judged.edited_lines);
     append(judged.vanished.findings, shard.journal.vanished.findings);
     std::ranges::copy(shard.journal.vanished.totals, std::back_inserter(judged.vanished.totals));
   }

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/keys.h"
@@ -40,6 +41,17 @@ struct CaseBaseline {
   std::map<std::string, SameWorkload> same_workload;
 };
 
+/// What a change does to the source files outside the workload. Paths count from the project's
+/// root.
+struct SourceEdits {
+  /// The lines that are new or read otherwise, by their present numbers.
+  std::map<std::string, std::set<uint64_t>> lines;
+  /// For the name of each constant or macro that means something else now, the edit that does it.
+  std::map<std::string, StackFrame> definitions;
+  /// The same for each line that names one of those, in any file.
+  std::map<SourceLine, StackFrame> uses;
+};
+
 struct Baseline {
   /// For people: "main (1a2b3c4d5e)", or a path. Empty if there is no baseline.
   std::string name;
@@ -54,6 +66,7 @@ struct Baseline {
   /// What the change since then edits, if that is known.
   bool edits_workload = false;
   bool edits_code = false;
+  std::optional<SourceEdits> edits;
   /// The checkout once more, if a fresh build of it gives other programs than its own build has.
   const Baseline* fresh_build = nullptr;
   /// What a report should say of it.

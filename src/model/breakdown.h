@@ -29,6 +29,8 @@ struct LineCost {
 struct OwnFunction {
   uint64_t called = 0;
   std::vector<LineCost> line_costs;
+  /// The bytes of its machine code, whichever of them ran; 0 if that is not known.
+  uint64_t code_size = 0;
 };
 
 struct Breakdown {

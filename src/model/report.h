@@ -75,6 +75,17 @@ struct TotalsVerdict {
   Findings findings;
 };
 
+/// How much of a change the measurements have run. Paths count from the project's root.
+struct EditedLines {
+  /// Together, the edited lines outside the workload that have machine code.
+  std::set<SourceLine> ran;
+  std::set<SourceLine> missed;
+  /// Edited files of C or C++ that were compiled into no measured program's own code.
+  std::set<std::string> absent_files;
+  /// Objects of the project that ran but do not tell their lines, for lack of `-g` or of `own`.
+  std::set<std::string> unread_objects;
+};
+
 struct Matrix {
   std::string profiler;
   Strings programs;
@@ -91,10 +102,12 @@ struct Matrix {
   /// How many runs were left out, by program and then by setting.
   std::map<std::string, std::map<std::string, size_t>> left_out;
   std::vector<NeedlessCell> needless;
-  /// The suite or the command line names a check of the profiler. Otherwise its warnings are only
-  /// counted, since few users can do anything about them.
+  /// The suite or the command line names a check of the profiler. Otherwise its warnings are not
+  /// shown, since few users can do anything about them.
   bool shows_profiler = false;
   std::vector<CpuPath> cpu_paths;
+  /// Only under `--against`.
+  std::optional<EditedLines> edited_lines;
 
   /// Those names, or one empty name for a program that is measured whole.
   [[nodiscard]] Strings cases_of_program(const std::string& program) const;

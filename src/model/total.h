@@ -38,8 +38,11 @@ struct GrownLine {
   Amount growth = 0;
   /// The largest first.
   std::vector<GrownCall> calls;
-  /// If the line itself reads as before, the nearest edited line that leads to it.
+  /// If the line itself reads as before, the nearest edited line that leads to it. That may be the
+  /// definition of a constant or a macro, whose name then stands for the function's.
   std::optional<StackFrame> edit;
+  /// Only if the function's source reads as before: the bytes of its machine code.
+  Change code_size;
   /// What the lines around it cost, with their calls, by their present numbers.
   std::vector<LineDifference> lines_around;
 };

@@ -106,6 +106,18 @@ std::string describe(const GrownCall& call, const GrownLine& grown, const Growth
                      is_one ? "" : "s", counts(call.cost), growth.metric);
 }
 
+Strings causes_of(const GrownLine& grown) {
+  Strings causes;
+  if (grown.code_size.changed())
+    causes.push_back(
+        fmt::format("the source of {} is unedited, but the compiler made other machine code of it "
+                    "({} bytes)",
+                    grown.place.host(), describe(grown.code_size)));
+  if (grown.edit)
+    causes.push_back("this line is as before; the nearest edit is in " + describe(*grown.edit));
+  return causes;
+}
+
 std::string parties_text(const Growth& growth) {
   Strings parts;
   for (size_t i = 0; i < growth.parties.size(); ++i) {
@@ -143,8 +155,7 @@ Strings details_of(const Growth& growth) {
         growth.has_baseline_lines ? with_sign(grown->growth) : with_commas(grown->growth)));
     for (const GrownCall& call : grown->calls)
       lines.push_back("  " + describe(call, *grown, growth));
-    if (grown->edit)
-      lines.push_back("  this line is as before; the nearest edit is in " + describe(*grown->edit));
+    for (const std::string& cause : causes_of(*grown)) lines.push_back("  " + cause);
   }
   if (growth.has_baseline_lines && !growth.grown_lines.empty() &&
       magnitude(rest) * 100 > growth.total.size())

@@ -35,4 +35,7 @@ std::vector<const GrownLine*> largest_lines(const Growth& growth);
 
 Strings details_of(const Growth& growth);
 
+/// Why a line that was not edited has grown, as far as that is known.
+Strings causes_of(const GrownLine& grown);
+
 }  // namespace samegrind

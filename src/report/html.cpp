@@ -130,6 +130,12 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
   std::string body = fmt::format(
       "<header><h1><span class=\"verdict {}\">{}</span> samegrind</h1><p>{}</p></header>\n",
       report.verdict() == Verdict::pass ? "ok" : "error", verdict, markup_text(summary_of(report)));
+  const Reach reach = reach_of(report, SIZE_MAX);
+  if (!reach.lines.empty()) body += fmt::format("<h2>{}</h2>\n", markup_text(reach.lines[0]));
+  Strings details;
+  for (size_t i = 1; i < reach.lines.size(); ++i)
+    details.push_back("<li>" + markup_text(reach.lines[i]));
+  if (!details.empty()) body += folded(details, 10, "<ul>", "</ul>");
   if (surroundings.trends != nullptr) body += nightly_html(*surroundings.trends);
   if (report.matrix)
     body += totals_html(*report.matrix, report.sources) + grid_of(*report.matrix, report.findings);

@@ -92,8 +92,18 @@ Json encode(const Growth& growth) {
       entry["calls"].push_back(std::move(callee));
     }
     if (grown.edit) entry["edit"] = encode(*grown.edit);
+    if (grown.code_size.changed()) entry["code_size"] = encode(grown.code_size);
     object["lines"].push_back(std::move(entry));
   }
+  return object;
+}
+
+Json encode(const EditedLines& lines) {
+  Json object = {{"total", lines.ran.size() + lines.missed.size()},
+                 {"ran", lines.ran.size()},
+                 {"missed", Json::array()}};
+  for (const SourceLine& line : lines.missed)
+    object["missed"].push_back({{"file", line.file}, {"line", line.line}});
   return object;
 }
 
@@ -359,6 +369,7 @@ std::string json_of(const Report& report, const Trends* trends) {
     put_if_any(json, "shard", report.matrix->shard);
     json["settings"] = encode(report.matrix->settings);
     json["measurements"] = encode(report.matrix->totals);
+    if (const auto& lines = report.matrix->edited_lines) json["edited_lines"] = encode(*lines);
     for (const NeedlessCell& cell : report.matrix->needless)
       json["not_profiled"].push_back(encode(cell));
     for (const CpuPath& path : report.matrix->cpu_paths) {

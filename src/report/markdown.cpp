@@ -131,6 +131,14 @@ std::string totals_markdown(const Matrix& matrix) {
   return text + "\n";
 }
 
+std::string reach_markdown(const Reach& reach) {
+  if (reach.lines.empty()) return "";
+  std::string text =
+      fmt::format("{0}{1}{0}\n\n", reach.is_none ? "**" : "", as_text(reach.lines[0]));
+  for (size_t i = 1; i < reach.lines.size(); ++i) text += "- " + as_text(reach.lines[i]) + "\n";
+  return text + (reach.lines.size() > 1 ? "\n" : "");
+}
+
 std::string table_of(const Matrix& matrix, const Findings& findings) {
   constexpr size_t most_rows = 50;
   constexpr size_t most_columns = 20;
@@ -195,8 +203,9 @@ std::string section_of(const Issue& issue, const Workspace& workspace) {
 }  // namespace
 
 std::string markdown_of(const Report& report, const Surroundings& surroundings, size_t most_bytes) {
-  std::string text = fmt::format("## samegrind: {}\n\n{}\n\n", verdict_word(report.verdict()).text,
-                                 as_text(summary_of(report)));
+  std::string text =
+      fmt::format("## samegrind: {}\n\n{}{}\n\n", verdict_word(report.verdict()).text,
+                  reach_markdown(reach_of(report, 10)), as_text(summary_of(report)));
   if (surroundings.trends != nullptr) {
     const std::string nightly = nightly_markdown(*surroundings.trends);
     if (nightly.size() < most_bytes / 4) text += nightly;
@@ -223,6 +232,7 @@ std::string markdown_of(const Report& report, const Surroundings& surroundings, 
   size_t left_out = 0;
   size_t routine = 0;
   for (const Issue& issue : issues_of(report.findings)) {
+    if (report.only_counts(*issue.finding)) continue;
     if (judges_profiler(issue.finding->check) && issue.finding->level == Level::warning) {
       routine += issue.count;
     } else if (++shown > most_issues || !add(section_of(issue, surroundings.workspace))) {

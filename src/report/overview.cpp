@@ -47,6 +47,21 @@ std::string scope_of(const Report& report) {
       matrix.profiler, savings.empty() ? "" : " (" + join(savings, "; ") + ")");
 }
 
+/// "did not run: src/a.c:4-6 and 9", for each file.
+Strings missed_by_file(const std::set<SourceLine>& missed, size_t most) {
+  std::map<std::string, Strings> stretches;
+  for (const auto& [file, line] : missed) {
+    if (!missed.contains({file, line - 1})) {
+      stretches[file].push_back(std::to_string(line));
+    } else if (!missed.contains({file, line + 1})) {
+      stretches[file].back() += fmt::format("-{}", line);
+    }
+  }
+  return strings_of(stretches, [&](const auto& entry) {
+    return fmt::format("did not run: {}:{}", entry.first, list_of(entry.second, most));
+  });
+}
+
 }  // namespace
 
 std::string Cell::words() const {
@@ -193,6 +208,35 @@ std::string summary_of(const Report& report) {
   if (!report.matrix || report.matrix->shows_profiler)
     counts.push_back(count_of(report.split_functions(), "split function"));
   return fmt::format("{}: {}", scope_of(report), join(counts, ", "));
+}
+
+Reach reach_of(const Report& report, size_t most) {
+  if (!report.matrix || !report.matrix->edited_lines) return {};
+  const auto& [ran, missed, absent, unread] = *report.matrix->edited_lines;
+  const size_t total = ran.size() + missed.size();
+  // A constant has no code of its own, and can still make a total grow.
+  const auto has_grown = [](const Finding& finding) { return finding.growth.has_value(); };
+  const bool is_none = ran.empty() && unread.empty() && !(missed.empty() && absent.empty()) &&
+                       report.matrix->shard.empty() &&
+                       std::ranges::none_of(report.findings, has_grown);
+  const std::string count =
+      total == 0 ? "no edited line outside the workload is known to have machine code"
+                 : fmt::format("{} of {} with machine code ran", with_commas(ran.size()),
+                               count_of(total, "edited line"));
+  Strings lines = missed_by_file(missed, most);
+  if (lines.size() > most) {
+    lines[most] = "and lines of " + count_of(lines.size() - most, "more file");
+    lines.resize(most + 1);
+  }
+  lines.insert(lines.begin(),
+               (is_none ? "No measurement reaches this change: " : "Covered: ") + count);
+  if (!unread.empty()) {
+    lines.push_back("not known, for lack of -g or of an entry in `own`: the lines of " +
+                    list_of({unread.begin(), unread.end()}, most));
+  } else if (!absent.empty()) {
+    lines.push_back("in no measured program: " + list_of({absent.begin(), absent.end()}, most));
+  }
+  return {lines, is_none};
 }
 
 std::string patch_command(const Report& report, const std::string& results_folder) {

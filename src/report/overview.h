@@ -62,6 +62,16 @@ std::string note_text(const Finding& note);
 /// What ran, and how many findings there are.
 std::string summary_of(const Report& report);
 
+/// What a report says of `Matrix::edited_lines`.
+struct Reach {
+  /// A sentence, and then its details; none without `--against`.
+  Strings lines;
+  /// No measurement reaches the change, which a report says first.
+  bool is_none = false;
+};
+/// It lists so many files at most, and so many stretches of lines in each.
+Reach reach_of(const Report& report, size_t most);
+
 /// The command that accepts the proposed golden files. git passes over files outside the current
 /// folder, so it is for the repository's root.
 std::string patch_command(const Report& report, const std::string& results_folder);

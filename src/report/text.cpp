@@ -94,16 +94,13 @@ void write_notices(const Findings& notices, Page& page) {
   }
 }
 
-/// One line for all the warnings that are only counted.
-void write_profiler_faults(const Findings& faults, Page& page) {
-  std::map<Check, size_t> counts;
-  for (const Finding& finding : faults) ++counts[finding.check];
-  Strings kinds;
-  for (const auto& [check, count] : counts)
-    kinds.push_back(fmt::format("{} of {}", with_commas(count), name_of(check)));
-  if (kinds.empty()) return;
-  page.note("Valgrind made mistakes of its own, which change no total (" + list_of(kinds) +
-            "); --check profiler=warn shows them");
+void write_reach(const Reach& reach, Page& page) {
+  page.gap();
+  for (const std::string& line : reach.lines) {
+    page.line({{(&line == reach.lines.data() ? "" : "  ") + line,
+                reach.is_none ? Colour::yellow : Colour::plain}});
+  }
+  page.gap();
 }
 
 Piece effect_of(const SettingSummary& summary, const Strings& automatic) {
@@ -181,10 +178,10 @@ void write_nightly(const Trends& trends, Page& page) {
 
 std::string text_of(const Report& report, const TextOptions& options) {
   Page page(options.colour);
-  Findings shown;
-  Findings counted;
-  for (const Finding& finding : report.findings)
-    (report.only_counts(finding) ? counted : shown).push_back(finding);
+  const Reach reach = reach_of(report, 5);
+  if (reach.is_none) write_reach(reach, page);
+  Findings shown = report.findings;
+  std::erase_if(shown, [&](const Finding& finding) { return report.only_counts(finding); });
   write_findings(shown, options.results_folder, page);
   if (report.matrix) {
     // A table of nothing but `ok` tells no more than the last line does.
@@ -193,9 +190,9 @@ std::string text_of(const Report& report, const TextOptions& options) {
       write_matrix_table(*report.matrix, report.findings, page);
     write_totals(*report.matrix, page);
   }
+  if (!reach.is_none) write_reach(reach, page);
   page.gap();
   write_notices(report.notes, page);
-  write_profiler_faults(counted, page);
   if (options.trends != nullptr) write_nightly(*options.trends, page);
   for (const std::string& path : report.updated) page.line("Updated " + path);
   if (!report.patch.empty())

@@ -132,9 +132,8 @@ std::string growth_html(const TotalRow& row, const Growth& growth, const std::st
     for (const GrownCall& call : grown->calls)
       html +=
           "<p class=\"hint\">" + markup_text(shortened(describe(call, *grown, growth))) + "</p>\n";
-    if (grown->edit)
-      html += "<p class=\"hint\">This line is as before; the nearest edit is in " +
-              markup_text(shortened(describe(*grown->edit))) + ".</p>\n";
+    for (const std::string& cause : causes_of(*grown))
+      html += "<p class=\"hint\">" + markup_text(shortened(cause)) + "</p>\n";
     html += lines_html(*grown, growth, sources);
   }
   return html + flames_html(growth) + "</div></details>\n";

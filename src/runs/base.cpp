@@ -14,6 +14,7 @@
 #include "engine/own_code.h"
 #include "runs/results/breakdowns.h"
 #include "runs/trees/build.h"
+#include "runs/trees/source_edits.h"
 
 namespace samegrind {
 namespace {
@@ -124,6 +125,7 @@ void Base::prepare(const Plan& plan, const Selection& selection, const Profiler&
 
 void Base::sort_edits(const Tree& tree) {
   const bool keeps_tests_apart = context_.value().plan.suite().workload != Strings();
+  SourceEdits& edits = baseline_.edits.emplace();
   for (const std::string& name : tree.edited_files(executor_)) {
     const std::string before = join_path(tree.path(), name);
     const std::string after = join_path(repository_, name);
@@ -133,6 +135,16 @@ void Base::sort_edits(const Tree& tree) {
       parts = edited_parts(read_file(before), read_file(after));
     if (parts.code) edited_code_.push_back(name);
     if (parts.tests) edited_workload_.push_back(name);
+    const auto code_in = [&](const std::string& path) {
+      const std::string text = is_file(path) ? read_file(path) : "";
+      return keeps_tests_apart ? with_tests_of(text, "") : text;
+    };
+    if (parts.code && is_source_file(name)) add_edits(name, code_in(before), code_in(after), edits);
+  }
+  if (edits.definitions.empty()) return;
+  for (const std::string& name : Tree(repository_).tracked_files(executor_)) {
+    const std::string path = join_path(repository_, name);
+    if (is_source_file(name) && is_file(path)) add_uses(name, read_file(path), edits);
   }
 }
 

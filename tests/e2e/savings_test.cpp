@@ -29,7 +29,9 @@ TEST_F(Savings, SymbolsAloneGiveTheSameCountsAndTheReportSaysWhatWentUnchecked) 
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.found("golden", "message"), IsEmpty());
   EXPECT_THAT(read(profile), AllOf(HasSubstr("strtod_l_internal"), Not(HasSubstr("strtod_l.c"))));
-  EXPECT_THAT(result.at("/notices"), HasSubstr("in system libraries were not checked"));
+  EXPECT_THAT(result.at("/notices"), Not(HasSubstr("system libraries")));
+  EXPECT_THAT(run("--check profiler=warn").at("/notices"),
+              HasSubstr("in system libraries were not checked"));
 
   suite("repeats: 1", "own: [libc.so]");
   must("samegrind run");
@@ -124,6 +126,8 @@ TEST_F(Savings, AHealthyPassIsShortUnlessAProfilerCheckIsNamed) {
   const std::string brief = must("samegrind run " + command);
   EXPECT_LE(std::count(brief.begin(), brief.end(), '\n'), 10) << brief;
   EXPECT_THAT(brief, AllOf(Not(HasSubstr("split")), HasSubstr("0 errors, 0 warnings")));
+  EXPECT_THAT(brief, Not(HasSubstr("Valgrind")));
+  EXPECT_THAT(must("samegrind report --format markdown"), Not(HasSubstr("the profiler")));
   EXPECT_THAT(must("samegrind report --check profiler=warn"), HasSubstr(" split function"));
 }
 

@@ -444,7 +444,8 @@ class RegressionJudge {
     const auto after = stored_breakdown(sides.cell_after.root, sides.after.breakdown);
     const std::string root = project_root(in_.plan.suite());
     if (after && growth.total.changed())
-      explain_growth(growth, before ? &*before : nullptr, *after);
+      explain_growth(growth, before ? &*before : nullptr, *after,
+                     in_.baseline.edits ? &*in_.baseline.edits : nullptr);
     const auto show = [&](SourceLine& line) {
       if (!line.file.empty()) line.file = shown_path(join_path(root, line.file));
     };

@@ -1,7 +1,6 @@
 #include "judge/difference/edited_sources.h"
 
 #include <algorithm>
-#include <deque>
 #include <functional>
 #include <set>
 
@@ -21,9 +20,17 @@ Lines line_digests(std::string_view digests) {
 
 }  // namespace
 
-EditedSources::EditedSources(const Breakdown& before, const Breakdown& after) {
+EditedSources::EditedSources(const Breakdown& before, const Breakdown& after,
+                             const SourceEdits* known)
+    : edits_(known) {
   // Results that were made without the sources say nothing of edits.
   if (before.sources.empty()) return;
+  for (const auto& [name, function] : after.functions) {
+    const OwnFunction* earlier = find_value(before.functions, name);
+    if (earlier != nullptr && earlier->code_size != 0 && function.code_size != 0 &&
+        earlier->code_size != function.code_size)
+      code_sizes_[name] = {earlier->code_size, function.code_size};
+  }
   for (const auto& [path, digests] : after.sources) {
     const std::string earlier = value_or_empty(before.sources, path);
     if (earlier == digests || digests.empty()) continue;
@@ -87,9 +94,38 @@ std::optional<StackFrame> EditedSources::edit_in(const CostGraph& graph,
   return nearest;
 }
 
+std::optional<StackFrame> EditedSources::edit_behind(const CostGraph& graph,
+                                                     const StackFrame& place) const {
+  if (edits_ == nullptr) return edit_in(graph, place);
+  if (const StackFrame* edit = find_value(edits_->uses, place.source)) return *edit;
+  if (std::optional<StackFrame> edit = edit_in(graph, place)) return edit;
+  // A line that names a constant need not have code, so all between those that ran are looked at.
+  std::map<std::pair<std::string, std::string>, std::set<uint64_t>> bodies;
+  for (const CostItem& item : graph.node(place.function).items) {
+    for (const StackFrame& frame : item.stack)
+      bodies[{frame.function, frame.source.file}].insert(frame.source.line);
+  }
+  for (const auto& [body, lines] : bodies) {
+    for (SourceLine at{body.second, *lines.begin()}; at.line <= *lines.rbegin(); ++at.line) {
+      if (edit_around(at)) return StackFrame{body.first, at};
+      if (const StackFrame* edit = find_value(edits_->uses, at)) return *edit;
+    }
+  }
+  return std::nullopt;
+}
+
+void EditedSources::lead_to_edit(const CostGraph& graph, GrownLine& grown) const {
+  if (edit_around(grown.place.source)) return;
+  const StackFrame place{grown.place.host(), grown.place.source};
+  if (!edit_behind(graph, place)) grown.code_size = value_or_empty(code_sizes_, place.function);
+  // Other machine code is a better reason than an edit that has merely run before it.
+  grown.edit = edit_leading_to(graph, place, !grown.code_size.changed());
+}
+
 std::optional<StackFrame> EditedSources::edit_leading_to(const CostGraph& graph,
-                                                         const StackFrame& place) const {
-  if (files_.empty()) return std::nullopt;
+                                                         const StackFrame& place,
+                                                         bool asks_callees) const {
+  if (files_.empty() && (edits_ == nullptr || edits_->uses.empty())) return std::nullopt;
   // By callee, the most expensive call first.
   std::map<std::string,
            std::multimap<double, std::pair<const std::string*, const CostItem*>, std::greater<>>>
@@ -99,13 +135,22 @@ std::optional<StackFrame> EditedSources::edit_leading_to(const CostGraph& graph,
       if (item.own) calls[item.callee].emplace(item.cost, std::pair(&name, &item));
     }
   }
-  std::deque<StackFrame> waiting = {place};
-  for (std::set<std::string> seen = {place.function}; !waiting.empty(); waiting.pop_front()) {
-    if (std::optional<StackFrame> edit = edit_in(graph, waiting.front())) return edit;
-    for (const auto& [cost, call] : calls[waiting.front().function]) {
+  std::vector<StackFrame> found = {place};
+  std::set<std::string> seen = {place.function};
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (std::optional<StackFrame> edit = edit_behind(graph, found[i])) return edit;
+    for (const auto& [cost, call] : calls[found[i].function]) {
       const auto& [caller, item] = call;
       if (seen.insert(*caller).second)
-        waiting.push_back({*caller, frame_of(*caller, *item, true).source});
+        found.push_back({*caller, frame_of(*caller, *item, true).source});
+    }
+  }
+  // One of them may have got its size, or its data, from a function that it calls.
+  for (size_t i = 0; asks_callees && i < found.size(); ++i) {
+    for (const CostItem& item : graph.node(found[i].function).items) {
+      if (!item.own || !seen.insert(item.callee).second) continue;
+      found.push_back({item.callee});
+      if (std::optional<StackFrame> edit = edit_behind(graph, found.back())) return edit;
     }
   }
   return std::nullopt;

@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "judge/difference/cost_graph.h"
+#include "model/baseline.h"
 
 namespace samegrind {
 
 /// Which lines of the user's source were edited between two builds, and where the others went.
 class EditedSources {
  public:
-  EditedSources(const Breakdown& before, const Breakdown& after);
+  /// `known` may be null, and must outlive this.
+  EditedSources(const Breakdown& before, const Breakdown& after, const SourceEdits* known);
 
   /// Where an earlier line is now. One that is gone gives the line that took its place.
   [[nodiscard]] SourceLine now(const SourceLine& earlier) const;
@@ -23,12 +25,11 @@ class EditedSources {
   [[nodiscard]] StackFrame frame_of(const std::string& host, const CostItem& item,
                                     bool is_after) const;
 
-  /// The nearest edited line that ran in a function of the present graph; and the same in that
-  /// function or else in its nearest caller that has one.
+  /// The nearest edited line that ran in a function of the present graph.
   [[nodiscard]] std::optional<StackFrame> edit_in(const CostGraph& graph,
                                                   const StackFrame& place) const;
-  [[nodiscard]] std::optional<StackFrame> edit_leading_to(const CostGraph& graph,
-                                                          const StackFrame& place) const;
+  /// Gives a line that reads as before its `edit` and its `code_size`.
+  void lead_to_edit(const CostGraph& graph, GrownLine& grown) const;
 
  private:
   struct File {
@@ -37,7 +38,19 @@ class EditedSources {
     std::map<uint64_t, uint64_t> edits;
   };
 
+  /// `edit_in`, or else the edit of a constant or a macro that the function names.
+  [[nodiscard]] std::optional<StackFrame> edit_behind(const CostGraph& graph,
+                                                      const StackFrame& place) const;
+  /// The same in the function or else in its nearest caller that has one; failing that, and with
+  /// `asks_callees`, in the nearest function that one of those calls.
+  [[nodiscard]] std::optional<StackFrame> edit_leading_to(const CostGraph& graph,
+                                                          const StackFrame& place,
+                                                          bool asks_callees) const;
+
   std::map<std::string, File> files_;
+  const SourceEdits* edits_;
+  /// Of the functions whose size differs.
+  std::map<std::string, Change> code_sizes_;
 };
 
 }  // namespace samegrind

@@ -105,10 +105,7 @@ class GrowthDivider {
       all.push_back(std::move(alike[0]));
     }
     keep_largest(all, most_grown_lines);
-    for (GrownLine& grown : all) {
-      if (!sources_.edit_around(grown.place.source))
-        grown.edit = sources_.edit_leading_to(after_, {grown.place.host(), grown.place.source});
-    }
+    for (GrownLine& grown : all) sources_.lead_to_edit(after_, grown);
     return all;
   }
 
@@ -422,7 +419,8 @@ void keep_within_total(Growth& growth) {
 
 }  // namespace
 
-void explain_growth(Growth& growth, const Breakdown* before, const Breakdown& after) {
+void explain_growth(Growth& growth, const Breakdown* before, const Breakdown& after,
+                    const SourceEdits* edits) {
   const std::optional<size_t> column = column_of(&after, growth.metric);
   const std::optional<size_t> old_column = column_of(before, growth.metric);
   if (!column) return;
@@ -432,7 +430,7 @@ void explain_growth(Growth& growth, const Breakdown* before, const Breakdown& af
                               after.parties.at(party).at(*column)});
 
   const CostGraph present(after, *column);
-  const EditedSources sources(old_column ? *before : after, after);
+  const EditedSources sources(old_column ? *before : after, after, edits);
   std::optional<CostGraph> earlier;
   if (old_column) {
     earlier.emplace(*before, *old_column);

@@ -55,7 +55,8 @@ codec::Value encode_breakdown(const Breakdown& breakdown) {
       line_costs.push_back(
           {frames, index_of(line_cost.callee), line_cost.own, line_cost.count, line_cost.costs});
     }
-    functions.push_back({index_of(name), function.called, std::move(line_costs)});
+    functions.push_back(
+        {index_of(name), function.called, std::move(line_costs), function.code_size});
   }
   return {{"metrics", breakdown.metrics},
           {"parties", breakdown.parties},
@@ -78,6 +79,7 @@ Breakdown decode_breakdown(const codec::Value& json) {
   const auto name_at = [&](const codec::Value& index) { return names.at(index.get<size_t>()); };
   for (const codec::Value& entry : json.at("functions")) {
     OwnFunction& function = breakdown.functions[name_at(entry.at(0))] = {entry.at(1)};
+    if (entry.size() > 3) function.code_size = entry.at(3);
     for (const codec::Value& stored : entry.at(2)) {
       LineCost& line_cost = function.line_costs.emplace_back(
           LineCost{{}, name_at(stored.at(1)), stored.at(2), stored.at(3), stored.at(4)});

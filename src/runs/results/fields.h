@@ -33,7 +33,8 @@ inline void fields(Members m, StackFrame& v) { m("function", v.function)("source
 inline void fields(Members m, GrownCall& v) { m("callee", v.callee)("source", v.source)("count", v.count)("cost", v.cost); }
 inline void fields(Members m, GrownLine& v) {
   std::string host = v.place.host();
-  m("place", v.place)("host", host)("growth", v.growth)("calls", v.calls)("edit", v.edit)("lines", v.lines_around);
+  m("place", v.place)("host", host)("growth", v.growth)("calls", v.calls)("edit", v.edit)("lines", v.lines_around)
+   ("code_size", v.code_size);
   if (m.is_reading()) v.place = origin_in(host, v.place);
 }
 inline void fields(Members m, FlameBox& v) { m("function", v.function)("depth", v.depth)("cost", v.cost); }
@@ -193,10 +194,16 @@ inline void fields(Members m, SettingSummary& v) {
 inline void fields(Members m, NeedlessCell& v) {
   m("program", v.program)("unit", v.measurement)("setting", v.setting)("same_as", v.same_as);
 }
+inline void fields(Members m, EditedLines& v) {
+  // An object with nothing but empty members would be left out, as if it had never been known.
+  size_t total = v.ran.size() + v.missed.size();
+  m("total", total)("ran", v.ran)("missed", v.missed)("absent_files", v.absent_files)("unread_objects", v.unread_objects);
+}
 inline void fields(Members m, Matrix& v) {
   m("profiler", v.profiler)("programs", v.programs)("settings", v.settings)("repeats", v.repeats)
    ("shard", v.shard)("totals", v.totals)("units", v.cases)("left_out", v.left_out)("cpu_paths", v.cpu_paths)("needless", v.needless)
    ("shows_profiler", v.shows_profiler);
+  m("edited_lines", v.edited_lines);
 }
 inline void fields(Members m, MeasuredSources& v) { m("lines", v.lines)("contents", v.contents); }
 inline void fields(Members m, Report& v) {

@@ -100,6 +100,8 @@ JournalContent salvage_journal(const std::string& path, const Variables& secrets
       content.runs.push_back(std::move(run));
     } else if (record.kind == "vanished") {
       content.vanished = record.as<TotalsVerdict>();
+    } else if (record.kind == "edited") {
+      content.edited_lines = record.as<EditedLines>();
     } else if (record.kind == "program") {
       const auto program = record.as<CaseRecord>();
       content.cases[program.name] = program;
@@ -148,6 +150,11 @@ void Journal::add(const CaseRecord& program) {
 void Journal::add(const TotalsVerdict& vanished) {
   const std::lock_guard lock(mutex_);
   append_to_file(path_, record_of("vanished", vanished));
+}
+
+void Journal::add(const EditedLines& lines) {
+  const std::lock_guard lock(mutex_);
+  append_to_file(path_, record_of("edited", lines));
 }
 
 void Journal::add(const std::string& program, const AddressPlaces& places) {

@@ -106,6 +106,7 @@ struct JournalContent {
   std::map<std::string, CaseRecord> cases;
   /// Of the cases that only the base's workload has.
   TotalsVerdict vanished;
+  std::optional<EditedLines> edited_lines;
   size_t skipped_lines = 0;
 };
 
@@ -126,6 +127,7 @@ class Journal {
   void add(Sample& run);
   void add(const CaseRecord& program);
   void add(const TotalsVerdict& vanished);
+  void add(const EditedLines& lines);
   void add(const std::string& program, const AddressPlaces& places);
 
  private:
