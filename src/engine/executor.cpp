@@ -23,7 +23,6 @@
 #include "base/error.h"
 #include "base/process/interrupt.h"
 #include "base/process/tool.h"
-#include "engine/collect.h"
 #include "engine/engine.h"
 
 namespace samegrind {

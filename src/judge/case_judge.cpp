@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <memory>
 #include <set>
-#include <span>
 
 #include "base/files.h"
 #include "base/phrases.h"

@@ -15,7 +15,6 @@
 #include "judge/case_judge.h"
 #include "judge/checks/checks.h"
 #include "judge/checks/regression.h"
-#include "judge/conclusion.h"
 #include "judge/coverage.h"
 #include "judge/edited_lines.h"
 #include "judge/golden/folder.h"

@@ -1,6 +1,5 @@
 #include "judge/matrix_judge.h"
 
-#include <mutex>
 #include <span>
 
 #include "judge/checks/regression.h"
@@ -121,7 +120,7 @@ void MatrixJudge::finish(size_t subject, const std::vector<SampledCell>& cells) 
 
   Samples all;
   for (const Sample& run : runs) all.push_back(&run);
-  CaseRecord record{planned.subject->key(), key_of_runs(all), verdict};
+  CaseRecord record{planned.subject->key(), key_of_runs(planned, all), verdict};
   const bool is_files_first =
       goldens[subject] && (subject == 0 || goldens[subject] != goldens[subject - 1]);
   const bool has_totals = planned.program->golden_level() == GoldenLevel::total;

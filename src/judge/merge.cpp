@@ -17,7 +17,6 @@
 #include "runs/results/breakdowns.h"
 #include "runs/results/shards.h"
 #include "runs/results/sources.h"
-#include "runs/retention.h"
 
 namespace samegrind {
 namespace {

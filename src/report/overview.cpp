@@ -13,7 +13,6 @@
 #include "base/lists.h"
 #include "base/phrases.h"
 #include "report/difference_text.h"
-#include "report/page.h"
 #include "runs/results/sources.h"
 
 namespace samegrind {

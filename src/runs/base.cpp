@@ -214,24 +214,24 @@ Side* Base::mixture(bool takes_code) {
   return nullptr;
 }
 
-Cell Base::cell_of(const PlannedRun& run) const {
+CellKey Base::cell_of(const PlannedRun& run) const {
   const Plan& plan = context_.value().plan;
   return {plan.cases()[run.subject].subject->key(), plan.settings()[run.setting].name};
 }
 
 bool Base::measure(const std::vector<PlannedRun>& runs) {
   if (!base_) return true;
-  std::set<Cell> cells;
+  std::set<CellKey> cells;
   for (const PlannedRun& run : runs) cells.insert(cell_of(run));
   return (!fresh_build_ || fresh_build_->measure(cells)) && compare(cells);
 }
 
-bool Base::compare(const std::set<Cell>& cells) {
+bool Base::compare(const std::set<CellKey>& cells) {
   Side& base = base_.value();
   if (!base.measure(cells)) return false;
   const auto is_workload = [&](const std::string& name) { return workload_.has(name); };
-  std::set<Cell> open;
-  for (const Cell& cell : cells) {
+  std::set<CellKey> open;
+  for (const CellKey& cell : cells) {
     const CaseBaseline* own = find_value(base.baseline().cases, cell.first);
     if (own == nullptr) continue;
     CaseBaseline& earlier = baseline_.cases[cell.first];
@@ -244,16 +244,16 @@ bool Base::compare(const std::set<Cell>& cells) {
         baseline_.edits_workload ? files_used(cell, false) : Strings();
     if (!code || !std::ranges::all_of(*code, is_workload)) open.insert(cell);
   }
-  const auto way_of = [&](const Cell& cell) -> SameWorkload& {
+  const auto way_of = [&](const CellKey& cell) -> SameWorkload& {
     return baseline_.cases[cell.first].same_workload[cell.second];
   };
-  for (const Cell& cell : open) way_of(cell).way = SameWorkload::Way::nothing_to_judge;
+  for (const CellKey& cell : open) way_of(cell).way = SameWorkload::Way::nothing_to_judge;
   if (open.empty() || !baseline_.edits_code) return true;
   if (!compare_on_bases_workload(open)) return false;
 
   Side* other = open.empty() ? nullptr : mixture(false);
   if (other != nullptr && !other->measure(open)) return false;
-  for (const Cell& cell : open) {
+  for (const CellKey& cell : open) {
     const std::optional<Strings> used = files_used(cell, true);
     const auto is_edited = [&](const std::string& name) {
       return is_among(name, edited_workload_);
@@ -278,7 +278,7 @@ bool Base::compare(const std::set<Cell>& cells) {
 }
 
 /// Takes those cells out that it can be done for.
-bool Base::compare_on_bases_workload(std::set<Cell>& open) {
+bool Base::compare_on_bases_workload(std::set<CellKey>& open) {
   Side* mixed = mixture(true);
   if (mixed == nullptr) return true;
   Side& base = base_.value();
@@ -288,14 +288,14 @@ bool Base::compare_on_bases_workload(std::set<Cell>& open) {
   for (const auto& [had, wanted] :
        {std::pair(Sampling::repeats, Sampling::pinned), {Sampling::pinned, Sampling::unpinned}}) {
     for (const auto& [side, other] : {std::pair(&base, mixed), {mixed, &base}}) {
-      std::set<Cell> unlike = open;
-      std::erase_if(unlike, [other = other, wanted = wanted](const Cell& cell) {
+      std::set<CellKey> unlike = open;
+      std::erase_if(unlike, [other = other, wanted = wanted](const CellKey& cell) {
         return other->totals(cell) == nullptr || other->totals(cell)->sampling != wanted;
       });
       if (!side->settle_again(unlike, had, wanted)) return false;
     }
   }
-  std::erase_if(open, [&](const Cell& cell) {
+  std::erase_if(open, [&](const CellKey& cell) {
     if (mixed->totals(cell) == nullptr) return false;
     CaseBaseline& earlier = baseline_.cases[cell.first];
     earlier.cells[cell.second] = *base.totals(cell);
@@ -305,7 +305,7 @@ bool Base::compare_on_bases_workload(std::set<Cell>& open) {
   return true;
 }
 
-std::optional<Strings> Base::files_used(const Cell& cell, bool with_inputs) const {
+std::optional<Strings> Base::files_used(const CellKey& cell, bool with_inputs) const {
   const Side& base = base_.value();
   const std::string root = base.tree().path() + "/";
   const Sample& run = *base.repeats_of(cell).at(0);
@@ -331,16 +331,16 @@ std::optional<Strings> Base::files_used(const Cell& cell, bool with_inputs) cons
 
 bool Base::settle_again(const std::vector<SampledCell*>& cells, Sampling had, Sampling wanted) {
   for (std::optional<Side>* side : {&base_, &new_workload_.side, &fresh_build_}) {
-    std::set<Cell> own;
+    std::set<CellKey> own;
     for (const SampledCell* sampled : *side ? cells : std::vector<SampledCell*>()) {
-      const Cell cell = cell_of(sampled->first);
+      const CellKey cell = cell_of(sampled->first);
       const SameWorkload* same = baseline_.same_workload(cell.first, cell.second);
       const bool is_mixed = same != nullptr && same->way == SameWorkload::Way::checkouts;
       if (side == &fresh_build_ || (side == &base_ ? same == nullptr : is_mixed)) own.insert(cell);
     }
     if (own.empty()) continue;
     if (!side->value().settle_again(own, had, wanted)) return false;
-    for (const Cell& cell : side != &fresh_build_ ? own : std::set<Cell>()) {
+    for (const CellKey& cell : side != &fresh_build_ ? own : std::set<CellKey>()) {
       if (const CellTotals* totals = side->value().totals(cell))
         baseline_.cases[cell.first].cells[cell.second] = *totals;
     }
@@ -372,7 +372,7 @@ std::optional<std::vector<Base::Vanished>> Base::measure_vanished(
   const Plan& plan = context_.value().plan;
   std::map<std::string, size_t> indexes;
   for (size_t i = 0; i < plan.cases().size(); ++i) indexes[plan.cases()[i].subject->key()] = i;
-  std::set<Cell> cells;
+  std::set<CellKey> cells;
   for (const PlannedCase& planned : base_->plan().cases()) {
     const size_t* index = find_value(indexes, planned.subject->key());
     const size_t first = index != nullptr ? plan.run(plan.first_run_of(*index)).setting : 0;
@@ -387,13 +387,13 @@ std::optional<std::vector<Base::Vanished>> Base::measure_vanished(
     vanished.push_back({&planned});
   }
   if (!base_->measure(cells)) return std::nullopt;
-  std::erase_if(cells, [&](const Cell& cell) { return base_->totals(cell) == nullptr; });
-  std::set<Cell> open = cells;
+  std::erase_if(cells, [&](const CellKey& cell) { return base_->totals(cell) == nullptr; });
+  std::set<CellKey> open = cells;
   if (!open.empty() && !compare_on_bases_workload(open)) return std::nullopt;
   std::erase_if(vanished, [&](Vanished& one) {
     bool ran_in_base = false;
     for (const Setting& setting : plan.settings()) {
-      const Cell cell(one.planned->subject->key(), setting.name);
+      const CellKey cell(one.planned->subject->key(), setting.name);
       if (!cells.contains(cell)) continue;
       ran_in_base = true;
       for (const Sample* run :

@@ -66,14 +66,14 @@ class Base {
   [[nodiscard]] std::optional<Finding> build(std::unique_ptr<Tree> tree);
   /// Null if it does not build.
   Side* mixture(bool takes_code);
-  bool compare(const std::set<Cell>& cells);
-  bool compare_on_bases_workload(std::set<Cell>& open);
+  bool compare(const std::set<CellKey>& cells);
+  bool compare_on_bases_workload(std::set<CellKey>& open);
   /// The files of the project that the base's runs of the cell have used, from its root. Nothing if
   /// some of its code does not tell where it comes from.
-  [[nodiscard]] std::optional<Strings> files_used(const Cell& cell, bool with_inputs) const;
+  [[nodiscard]] std::optional<Strings> files_used(const CellKey& cell, bool with_inputs) const;
   /// For the cells that are compared with the checkout's own totals.
   bool settle_again(const std::vector<SampledCell*>& cells, Sampling had, Sampling wanted);
-  [[nodiscard]] Cell cell_of(const PlannedRun& run) const;
+  [[nodiscard]] CellKey cell_of(const PlannedRun& run) const;
 
   std::string repository_;
   std::string commit_;

@@ -1,14 +1,12 @@
 #include "runs/cost_recorder.h"
 
 #include "base/files.h"
-#include "base/keys.h"
 #include "engine/breakdown.h"
 #include "engine/own_code.h"
 #include "engine/parts.h"
 #include "engine/symbolizer.h"
 #include "profile/canonical.h"
 #include "runs/results/breakdowns.h"
-#include "symbols/elf_file.h"
 
 namespace samegrind {
 

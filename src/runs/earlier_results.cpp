@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/keys.h"
 #include "engine/breakdown.h"
 #include "engine/collect.h"
 #include "engine/own_code.h"
@@ -118,8 +117,11 @@ std::string identity_of(const Baseline& baseline) {
   for (const auto& [key, earlier] : baseline.cases) {
     hasher.add(key);
     for (const auto& [setting, totals] : earlier.cells) {
-      for (const MeasuredCost& cost : totals.costs)
-        hasher.add(value_or_empty(cost.metrics, {instructions_metric}));
+      hasher.add(setting);
+      for (const MeasuredCost& cost : totals.costs) {
+        for (const auto& [metric, value] : cost.metrics)
+          hasher.add(fmt::format("{} {} {}", cost.name, metric, value));
+      }
     }
   }
   return "#" + to_hex(hasher.finish(), 32);

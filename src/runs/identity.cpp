@@ -5,11 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
-#include <set>
 
-#include "base/error.h"
 #include "base/files.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
@@ -266,8 +262,10 @@ bool is_profiler_tool(const std::string& path) {
   return file_name(path).starts_with(tool_prefix) && path.ends_with("-linux");
 }
 
-Digest key_of_runs(const Samples& runs) {
+Digest key_of_runs(const PlannedCase& planned, const Samples& runs) {
   Hasher hasher;
+  // `auto` leaves out fewer settings where totals are judged.
+  if (planned.limits.empty() && std::ranges::any_of(runs, &Sample::is_left_out)) hasher.add("few");
   for (const Sample* run : runs) add_all(hasher, {run->folder, to_hex(run->key, 32)});
   return hasher.finish();
 }

@@ -69,7 +69,7 @@ class RunIdentity {
 bool is_profiler_tool(const std::string& path);
 
 /// Stands for these runs and what they came to.
-Digest key_of_runs(const Samples& runs);
+Digest key_of_runs(const PlannedCase& planned, const Samples& runs);
 
 /// What all shards of a plan agree in, by name. Golden files are left to the caller.
 std::map<std::string, std::string> identity_of(const Plan& plan, const Selection& selection);

@@ -1,7 +1,6 @@
 #include "runs/retention.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "base/files.h"

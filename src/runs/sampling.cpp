@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/keys.h"
-#include "base/process/interrupt.h"
 
 namespace samegrind {
 namespace {
@@ -82,8 +81,11 @@ class FurtherRuns {
     };
     if (sampling_ == Sampling::pinned && !std::ranges::all_of(samples_, does_the_job))
       return begin(Sampling::unpinned);
-    const Samples usable = usable_among(samples_);
+    Samples usable = usable_among(samples_);
     if (!is_due_ || usable.empty()) return;
+    // A few survivors that happen to agree show no exact total.
+    if (usable.size() < samples_.size())
+      usable.insert(usable.end(), cell_.repeats.begin(), cell_.repeats.end());
     size_t rank = 1;
     for (const Stage& stage : stages) rank = usable.size() >= stage.samples ? stage.rank : rank;
     cell_.totals = totals_of(usable, rank);

@@ -77,16 +77,16 @@ Side::Side(const SideContext& context, const std::string& title, std::string nam
                          plan_.suite().without_secrets(list_of(suite_.borrowed, 10))))};
 }
 
-PlannedRun Side::run_of(const Cell& cell, unsigned repeat) const {
+PlannedRun Side::run_of(const CellKey& cell, unsigned repeat) const {
   const auto setting = std::ranges::find(plan_.settings(), cell.second, &Setting::name);
   return {indexes_.at(cell.first), static_cast<size_t>(setting - plan_.settings().begin()), repeat};
 }
 
-bool Side::measure(const std::set<Cell>& cells) {
+bool Side::measure(const std::set<CellKey>& cells) {
   const bool is_first = repeats_.empty();
   std::vector<PlannedRun> runs;
-  std::map<Cell, Sampling> fresh;
-  for (const Cell& cell : cells) {
+  std::map<CellKey, Sampling> fresh;
+  for (const CellKey& cell : cells) {
     if (!indexes_.contains(cell.first) || !repeats_.try_emplace(cell, plan_.repeats()).second)
       continue;
     for (unsigned repeat = 0; repeat < plan_.repeats(); ++repeat)
@@ -112,16 +112,16 @@ bool Side::measure(const std::set<Cell>& cells) {
   return settle(fresh);
 }
 
-bool Side::settle_again(const std::set<Cell>& cells, Sampling had, Sampling wanted) {
-  std::map<Cell, Sampling> asked;
-  for (const Cell& cell : cells) {
+bool Side::settle_again(const std::set<CellKey>& cells, Sampling had, Sampling wanted) {
+  std::map<CellKey, Sampling> asked;
+  for (const CellKey& cell : cells) {
     if (const CellTotals* known = totals(cell); known != nullptr && known->sampling == had)
       asked[cell] = wanted;
   }
   return settle(asked);
 }
 
-bool Side::settle(const std::map<Cell, Sampling>& cells) {
+bool Side::settle(const std::map<CellKey, Sampling>& cells) {
   std::vector<SampledCell> sampled;
   for (const auto& [cell, other_side] : cells) {
     const Sample& first = repeats_.at(cell).at(0);

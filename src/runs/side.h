@@ -15,7 +15,7 @@
 namespace samegrind {
 
 /// `Case::key`, and the name of a setting.
-using Cell = std::pair<std::string, std::string>;
+using CellKey = std::pair<std::string, std::string>;
 
 /// What all the sides of one comparison share. It must outlive them.
 struct SideContext {
@@ -40,9 +40,9 @@ class Side {
        std::unique_ptr<Tree> built, const Strings& borrowed = {});
 
   /// Passes over the cells that it lacks or has measured. Both return false after an interrupt.
-  bool measure(const std::set<Cell>& cells);
+  bool measure(const std::set<CellKey>& cells);
   /// Those of the cells that it has measured in one way, in another.
-  bool settle_again(const std::set<Cell>& cells, Sampling had, Sampling wanted);
+  bool settle_again(const std::set<CellKey>& cells, Sampling had, Sampling wanted);
   /// Returns false if the cache cannot be written.
   bool finish() { return measurer_.finish(); }
 
@@ -50,18 +50,18 @@ class Side {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   /// It grows with each cell. Its files last as long as this does.
   [[nodiscard]] const Baseline& baseline() const { return baseline_; }
-  [[nodiscard]] const CellTotals* totals(const Cell& cell) const {
+  [[nodiscard]] const CellTotals* totals(const CellKey& cell) const {
     return baseline_.totals(cell.first, cell.second);
   }
   /// The usable ones, of a cell that has totals.
-  [[nodiscard]] Samples repeats_of(const Cell& cell) const {
+  [[nodiscard]] Samples repeats_of(const CellKey& cell) const {
     return usable_among(repeats_.at(cell));
   }
 
  private:
-  [[nodiscard]] PlannedRun run_of(const Cell& cell, unsigned repeat) const;
+  [[nodiscard]] PlannedRun run_of(const CellKey& cell, unsigned repeat) const;
   /// Each cell, for another side that is measured in that way.
-  bool settle(const std::map<Cell, Sampling>& cells);
+  bool settle(const std::map<CellKey, Sampling>& cells);
   [[nodiscard]] std::optional<Finding> use_of_checkout(const Samples& runs);
 
   const SideContext& context_;
@@ -75,7 +75,7 @@ class Side {
   Baseline baseline_;
   /// Of its plan's cases, by their keys.
   std::map<std::string, size_t> indexes_;
-  std::map<Cell, std::vector<Sample>> repeats_;
+  std::map<CellKey, std::vector<Sample>> repeats_;
   InputFiles files_;
 };
 

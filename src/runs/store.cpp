@@ -140,7 +140,7 @@ void Store::take_over(size_t subject, const CaseRecord* verdict) {
   std::vector<Sample*> runs = repeats_that_stand(subject);
   const auto is_judged = [&] {
     return verdict != nullptr && runs.size() == plan_.runs_of(subject) &&
-           verdict->key == key_of_runs({runs.begin(), runs.end()});
+           verdict->key == key_of_runs(planned, {runs.begin(), runs.end()});
   };
   if (reuse_ == Reuse::results && plan_.suite().keep == Keep::all) {
     std::erase_if(runs,

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "base/files.h"
-#include "symbols/byte_reader.h"
 
 namespace samegrind {
 namespace {

@@ -1,6 +1,5 @@
 #include "symbols/span_map.h"
 
-#include <algorithm>
 #include <queue>
 #include <utility>
 

@@ -20,9 +20,10 @@ class EditedTests : public Sandbox {
     return run("--against HEAD " + more);
   }
   void library(int rounds) const {
-    write("src/work.c", fmt::format("volatile long sink;\nvoid work(long n) {{\n  for (long i = 0; "
-                                    "i < n * {}; ++i) sink += i;\n}}\n",
-                                    rounds));
+    write("src/work.c",
+          fmt::format("volatile long sink;\nvoid work(long n) {{\n  for (long i = n * {}; "
+                      "i > 0; --i) sink += i;\n}}\n",
+                      rounds));
   }
 };
 

@@ -140,6 +140,18 @@ TEST_F(Regressions, RunsAreAddedUntilTheRangesDecideAndItIsAnErrorIfTheyNeverDo)
   EXPECT_THAT(summary_of_findings(against_base()), ElementsAre("error regression p/a"));
 }
 
+TEST_F(Regressions, OneSurvivorOfTheFurtherRunsIsNoExactTotal) {
+  scripted_suite("repeats: 2\nchecks: {attribution: off, determinism: off}");
+  costs({1000});
+  record_base();
+  script = [](const Job& run) {
+    ScriptedRun scripted{{"main", run.repeat == 1 ? 3000U : 1000U}};
+    if (run.repeat > 2) scripted.ending.code = 1;
+    return scripted;
+  };
+  EXPECT_EQ(against_base().verdict(), Verdict::fail);
+}
+
 TEST_F(Regressions, TotalsComeFromPinnedRunsAndDeterminismFromTheOthers) {
   const auto flaky = [&](uint64_t pinned_cost, int pinned_status = 0) {
     script = [=](const Job& run) {

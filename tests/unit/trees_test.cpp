@@ -174,6 +174,15 @@ TEST_F(Trees, WhatAVariableNamesIsCopiedIfTheBaseCannotBuildWithout) {
   EXPECT_EQ(read("repo/ignored/written"), "7\n2000\n");
 }
 
+TEST_F(Trees, ABrokenBaseIsNotMendedWithWhatTheCheckoutHasBuilt) {
+  setenv("FROM", path("repo/out").c_str(), 1);
+  build_with(
+      "test out/lib -nt p.txt || { grep -q 2000 p.txt; mkdir -p out; cp p.txt out/lib; }\ncp "
+      "out/lib p");
+  commit("echo 2000 >p.txt");
+  EXPECT_THAT(against(), ElementsAre(HasSubstr("does not build")));
+}
+
 TEST_F(Trees, BothSidesHaveInputsThatAreIgnoredLookLikeScriptsOrLieOutside) {
   programs("p: {command: [./p, data, ../outside]}");
   write("repo/data/.gitignore", "*.in\n");

@@ -11,12 +11,10 @@
 
 #include "base/cpu_quota.h"
 #include "base/escape.h"
-#include "base/files.h"
 #include "base/phrases.h"
 #include "base/process/interrupt.h"
 #include "engine/executor.h"
 #include "report/page.h"
-#include "suite/loader.h"
 #include "suite/values.h"
 
 namespace samegrind {

@@ -1,4 +1,3 @@
-#include "base/lists.h"
 #include "cli/commands/common.h"
 #include "judge/conclusion.h"
 #include "report/json.h"

@@ -237,6 +237,16 @@ class RegressionJudge {
     const Baseline* fresh = in_.baseline.fresh_build;
     const CellTotals* wanted =
         fresh != nullptr ? fresh->totals(subject_.key(), run.setting) : nullptr;
+    const auto stale = [&](const std::string& evidence) {
+      refuse(fmt::format("The build is stale: {} in a fresh build of the same sources.", evidence),
+             "Remove the build's output and run again. If this stays, your build uses an option "
+             "or an ignored file that `build` does not give the base.");
+      return false;
+    };
+    // What keeps the base from running too, such as an ignored input, is no sign of that.
+    if (fresh != nullptr && wanted == nullptr &&
+        in_.baseline.totals(subject_.key(), run.setting) != nullptr)
+      return stale("it passes here, but not");
     if (wanted == nullptr || is_pinned(*wanted) != is_pinned(after)) return true;
     for (const MeasuredCost& cost : after.costs) {
       const MeasuredCost* other = wanted->cost_of(cost.name);
@@ -245,15 +255,10 @@ class RegressionJudge {
           continue;
         const Range here = cost.range_of(metric);
         const Range there = other->range_of(metric);
-        if (!limit.grows_too_much({here.high, there.low}) &&
-            !limit.grows_too_much({there.high, here.low}))
-          continue;
-        refuse(fmt::format("The build is stale: {} came to {} here, but to {} in a fresh build of "
-                           "the same sources.",
-                           metric, text_of(here), text_of(there)),
-               "Remove the build's output and run again. If this stays, your build uses an option "
-               "or an ignored file that `build` does not give the base.");
-        return false;
+        if (limit.grows_too_much({here.high, there.low}) ||
+            limit.grows_too_much({there.high, here.low}))
+          return stale(
+              fmt::format("{} came to {} here, but to {}", metric, text_of(here), text_of(there)));
       }
     }
     return true;

@@ -1,7 +1,6 @@
 #include "judge/difference/functions.h"
 
 #include <algorithm>
-#include <functional>
 #include <set>
 #include <tuple>
 #include <utility>

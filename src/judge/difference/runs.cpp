@@ -11,7 +11,6 @@
 #include "engine/collect.h"
 #include "engine/own_code.h"
 #include "judge/difference/functions.h"
-#include "model/function_names.h"
 #include "profile/tally.h"
 
 namespace samegrind {

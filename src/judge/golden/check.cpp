@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <tuple>
 
 #include "base/keys.h"
 #include "base/lists.h"
 #include "base/phrases.h"
-#include "judge/golden/file.h"
 #include "model/function_names.h"
 
 namespace samegrind {

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
-#include <vector>
 
 #include "base/edits.h"
 #include "base/error.h"
@@ -14,7 +12,6 @@
 #include "base/keys.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "judge/golden/file.h"
 
 namespace samegrind {
 namespace {

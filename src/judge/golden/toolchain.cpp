@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "base/escape.h"
 #include "base/files.h"
 #include "engine/libraries.h"

@@ -12,7 +12,6 @@
 #include "runs/cases/cases.h"
 #include "runs/cases/ctest_tests.h"
 #include "suite/programs.h"
-#include "suite/selection.h"
 
 namespace samegrind {
 

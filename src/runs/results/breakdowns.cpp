@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 
-#include "base/error.h"
 #include "base/files.h"
 #include "base/gzip.h"
 #include "runs/results/codec.h"
@@ -101,9 +101,9 @@ std::string store_breakdown(const std::string& results, const Breakdown& breakdo
   static std::mutex one_writer;
   const std::lock_guard lock(one_writer);
   make_folders(join_path(results, results_file::breakdowns));
-  // Another results folder may share the old file.
-  remove_file(breakdown_path(results, name));
-  write_scratch_file(breakdown_path(results, name), packed);
+  // Another thread may be reading the old file, and another results folder may share it.
+  write_scratch_file(breakdown_path(results, "draft"), packed);
+  std::filesystem::rename(breakdown_path(results, "draft"), breakdown_path(results, name));
   return name;
 }
 

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "base/error.h"
 #include "base/files.h"
 #include "runs/results/breakdowns.h"
 #include "runs/results/journal.h"

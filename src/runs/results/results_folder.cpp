@@ -7,8 +7,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <mutex>
-#include <set>
 
 #include "base/error.h"
 #include "base/escape.h"

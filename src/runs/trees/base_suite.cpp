@@ -8,10 +8,8 @@
 
 #include "base/error.h"
 #include "base/keys.h"
-#include "base/phrases.h"
 #include "engine/executor.h"
 #include "engine/libraries.h"
-#include "engine/own_code.h"
 #include "runs/cases/cases.h"
 
 namespace samegrind {

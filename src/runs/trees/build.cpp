@@ -89,6 +89,12 @@ std::set<std::string> files_in(const std::string& folder) {
   return paths;
 }
 
+/// So that a build makes it again, if it is what the build makes.
+void make_look_old(const std::string& path) {
+  constexpr std::array<timespec, 2> long_ago = {{{0, UTIME_OMIT}, {1, 0}}};
+  utimensat(AT_FDCWD, path.c_str(), long_ago.data(), AT_SYMLINK_NOFOLLOW);
+}
+
 /// Whether the checkout has the same programs, libraries and scripts among the files that a build
 /// has `made` in another tree.
 bool has_same_programs(const Roots& roots, const std::set<std::string>& made) {
@@ -136,11 +142,9 @@ std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repo
   // Only what a compiler has written is made to look old, since a user may have edited any other
   // file.
   for (const std::string& path : made) {
-    constexpr std::array<timespec, 2> long_ago = {{{0, UTIME_OMIT}, {1, 0}}};
     const std::string own = roots.from + path.substr(roots.to.size());
     const auto is_borrowed = [&](const std::string& other) { return is_within(own, other); };
-    if (is_compiled(own) && std::ranges::none_of(borrowed, is_borrowed))
-      utimensat(AT_FDCWD, own.c_str(), long_ago.data(), 0);
+    if (is_compiled(own) && std::ranges::none_of(borrowed, is_borrowed)) make_look_old(own);
   }
   build();
   return has_same_programs(roots, made) ? nullptr : std::move(fresh);
@@ -162,9 +166,11 @@ std::optional<BuildFailure> build_in(const Roots& roots, const Suite& suite,
   // failure tells which.
   for (const std::string& path : failure ? lacking : std::set<std::string>()) {
     if (!path_exists(path) || path_exists(roots.moved(path))) continue;
-    make_folders(parent_folder(roots.moved(path)));
-    fs::copy(path, roots.moved(path),
-             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    const std::string copy = roots.moved(path);
+    make_folders(parent_folder(copy));
+    fs::copy(path, copy, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    for (const std::string& file : is_folder(copy) ? files_in(copy) : std::set{copy})
+      make_look_old(file);
     borrowed.push_back(path);
   }
   if (!borrowed.empty())

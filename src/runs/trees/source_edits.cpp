@@ -51,9 +51,9 @@ std::string name_defined_at(const Lines& lines, size_t index) {
   return name_defined_by(lines[index]);
 }
 
-using Definitions = std::map<std::string, StackFrame>;
+using SourceDefinitions = std::map<std::string, StackFrame>;
 
-const StackFrame* edit_named_in(std::string_view line, const Definitions& definitions) {
+const StackFrame* edit_named_in(std::string_view line, const SourceDefinitions& definitions) {
   for (const std::string& word : words_of_source(line)) {
     if (const StackFrame* edit = find_value(definitions, word)) return edit;
   }
@@ -61,7 +61,7 @@ const StackFrame* edit_named_in(std::string_view line, const Definitions& defini
 }
 
 /// One constant is often made of another.
-void derive_definitions(const Lines& lines, Definitions& definitions) {
+void derive_definitions(const Lines& lines, SourceDefinitions& definitions) {
   for (size_t i = 0; i < lines.size() && !definitions.empty(); ++i) {
     const StackFrame* edit = edit_named_in(lines[i], definitions);
     const std::string name = edit != nullptr ? name_defined_at(lines, i) : "";
@@ -97,7 +97,7 @@ void add_edits(const std::string& path, std::string_view before, std::string_vie
 
 void add_uses(const std::string& path, std::string_view text, SourceEdits& edits) {
   const Lines lines = lines_of_source(text, false);
-  Definitions definitions = edits.definitions;
+  SourceDefinitions definitions = edits.definitions;
   derive_definitions(lines, definitions);
   for (size_t i = 0; i < lines.size(); ++i) {
     if (const StackFrame* edit = edit_named_in(lines[i], definitions))

@@ -11,7 +11,6 @@
 #include "base/escape.h"
 #include "base/lists.h"
 #include "base/phrases.h"
-#include "base/temporary.h"
 #include "runs/trees/build.h"
 
 namespace samegrind {

@@ -12,7 +12,6 @@
 #include "engine/settings.h"
 #include "engine/valgrind/helpers.h"
 #include "runs/cases/cases.h"
-#include "tools/hunt/search.h"
 
 namespace samegrind {
 namespace {

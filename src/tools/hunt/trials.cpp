@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <map>
-#include <set>
 
 #include "base/escape.h"
 #include "base/files.h"
