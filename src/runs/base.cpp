@@ -83,6 +83,8 @@ Base::Base(const Suite& suite, const std::string& ref, Variables defines, Execut
       commit_.starts_with(ref) ? commit_.substr(0, 10) : fmt::format("{} ({:.10})", ref, commit_);
   baseline_.is_built_here = true;
   checkout_ = unedited_commit(executor_, repository_);
+  // Files that git does not track may make its samples differ, and they would replace the base's.
+  if (checkout_ == commit_) checkout_.clear();
 }
 
 void Base::build_checkout(const Suite& suite) {

@@ -205,12 +205,13 @@ TEST_F(Hunt, SamegrindsOwnCheckAndSymbolizePass) {
   must(R"sh(valgrind -q --tool=callgrind --dump-instr=yes --callgrind-out-file=p ./prog || true
 samegrind check --attribution --check contiguity=off p
 nm prog | grep ' [tT] ' | cut -d' ' -f1 >addresses
-strip --strip-debug "$(command -v samegrind)" -o subject)sh");
-  // Each command looks through the temporary folder, which other tests are changing.
+strip --strip-debug "$(command -v samegrind)" -o subject; mkdir empty)sh");
+  // Each command looks through the temporary folder, which another run would be changing.
   write("samegrind.yaml", R"(programs:
-  check: {command: ./subject check -j1 --attribution --check contiguity=off p, env: {TMPDIR: none}}
-  symbolize: {command: ./subject symbolize -j1 -e prog, stdin: addresses, env: {TMPDIR: none}})");
-  const Result result = hunt("--vary heap-layout,stack-alignment,heap-contents,time,getrandom=1");
+  check: {command: ./subject check -j1 --attribution --check contiguity=off p, env: {TMPDIR: empty}}
+  symbolize: {command: ./subject symbolize -j1 -e prog, stdin: addresses, env: {TMPDIR: empty}})");
+  const Result result =
+      hunt("-j1 --vary heap-layout,stack-alignment,heap-contents,time,getrandom=1");
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_EQ(result.count("/hunts"), 2);
 }
