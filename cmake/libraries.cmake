@@ -15,6 +15,7 @@ pkg_check_modules(dwarf REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(valgrind valgrind)
 
 # Only headers, for the diff of a golden file.
 find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)

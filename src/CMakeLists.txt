@@ -102,6 +102,31 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_dependencies(samegrind samegrind-tracer)
 endif()
 
+# A Valgrind tool, linked as Valgrind's own are. Without it, Callgrind does its work.
+if(TARGET samegrind-tracer AND valgrind_FOUND)
+  file(GLOB counter_sources CONFIGURE_DEPENDS engine/counter/*.c)
+  add_executable(samegrind-counter ${counter_sources})
+  pkg_get_variable(valgrind_address valgrind valt_load_address)
+  target_include_directories(samegrind-counter PRIVATE .)
+  target_include_directories(samegrind-counter SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})
+  target_compile_definitions(samegrind-counter PRIVATE
+    VGA_amd64=1 VGO_linux=1 VGP_amd64_linux=1 VGPV_amd64_linux_vanilla=1)
+  target_compile_options(samegrind-counter PRIVATE -O2 -fno-stack-protector -fno-builtin -fno-pie
+    -fno-strict-aliasing -fcf-protection=none -U_FORTIFY_SOURCE -fno-sanitize=all)
+  target_link_options(samegrind-counter PRIVATE -static -no-pie -nodefaultlibs -nostartfiles
+    -fno-lto -fno-sanitize=all LINKER:-u,_start,-Ttext-segment=${valgrind_address}
+    LINKER:--wrap=vgModuleLocal_addLineInfo,--wrap=vgPlain_nuke_all_threads_except)
+  target_link_libraries(samegrind-counter PRIVATE ${valgrind_LDFLAGS})
+  set_target_properties(samegrind-counter PROPERTIES OUTPUT_NAME counter-amd64-linux
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
+  samegrind_warnings(samegrind-counter)
+  add_dependencies(samegrind samegrind-counter)
+  # Valgrind asks for this name where a process is a 32-bit one.
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
+  file(CREATE_LINK "${valgrind_PREFIX}/libexec/valgrind/callgrind-x86-linux"
+    "${PROJECT_BINARY_DIR}/libexec/samegrind/counter-x86-linux" SYMBOLIC)
+endif()
+
 # Preloaded too: the first where totals are judged, the second into the cases of a harness, and the
 # third in a hunt.
 foreach(name fork heap blocks)

@@ -111,6 +111,8 @@ std::vector<OptionInfo> options_for(Options& o) {
   add("run compare",
       {count("--repeats", o.repeats, most_runs, "Runs of each program under each setting")});
   add("run hunt doctor", {{"--valgrind", "PATH", &o.valgrind, "Use this profiler"}});
+  add("run hunt", {{"--engine", "NAME", &o.engine,
+                    "What profiles all programs: auto, counter or callgrind", engine_names()}});
   add("check init", {cache});
 
   add("run",

@@ -51,11 +51,22 @@ std::string digests_of_lines(const std::string& path) {
   return digests;
 }
 
+/// Other comparisons leave prices out, since those follow addresses and sizes.
+Strings priced_events(std::span<const Profile> profiles) {
+  Strings events = counted_events(profiles);
+  for (const Profile& profile : profiles) {
+    for (const std::string& event : profile.parts.empty() ? Strings() : profile.parts[0].events) {
+      if (is_price(event) && !is_among(event, events)) events.push_back(event);
+    }
+  }
+  return events;
+}
+
 class BreakdownBuilder {
  public:
   explicit BreakdownBuilder(const BreakdownInput& input)
       : in_(input),
-        tally_(tally_of(input.profiles, counted_events(input.profiles), filter_of(input.own),
+        tally_(tally_of(input.profiles, priced_events(input.profiles), filter_of(input.own),
                         TallyDetail::flow)),
         allocator_(tally_),
         is_in_own_object_(functions_in(input.own)) {}
@@ -104,12 +115,13 @@ class BreakdownBuilder {
 
   void choose_metrics() {
     for (const std::string& metric : in_.metrics) {
-      std::vector<std::pair<size_t, uint64_t>> columns;
-      for (const auto& [event, factor] : terms_of(metric)) {
-        const auto it = std::ranges::find(tally_.events, event);
-        if (it != tally_.events.end()) columns.emplace_back(it - tally_.events.begin(), factor);
+      std::vector<std::pair<size_t, Term>> columns;
+      const std::vector<Term> terms = terms_of(metric, tally_.events);
+      for (const Term& term : terms) {
+        const auto it = std::ranges::find(tally_.events, term.event);
+        if (it != tally_.events.end()) columns.emplace_back(it - tally_.events.begin(), term);
       }
-      if (columns.size() < terms_of(metric).size()) continue;
+      if (columns.size() < terms.size()) continue;
       if (metric == allocations_metric && !result_.uncounted.empty()) continue;
       if (metric == allocations_metric) allocations_ = terms_.size();
       result_.breakdown.metrics.push_back(metric);
@@ -117,15 +129,18 @@ class BreakdownBuilder {
     }
   }
 
-  [[nodiscard]] uint64_t value_in(CostRow costs, size_t metric) const {
-    uint64_t sum = 0;
-    for (const auto& [column, factor] : terms_[metric]) sum += factor * costs[column];
+  [[nodiscard]] Amount units_in(CostRow costs, size_t metric) const {
+    Amount sum = 0;
+    for (const auto& [column, term] : terms_[metric]) sum += Amount{term.weight} * costs[column];
     return sum;
   }
 
+  static uint64_t whole(Amount units) { return static_cast<uint64_t>(units / term_units); }
+
   [[nodiscard]] Values values_of(CostRow costs) const {
     Values values(terms_.size());
-    for (size_t i = 0; i < terms_.size(); ++i) values[i] = static_cast<double>(value_in(costs, i));
+    for (size_t i = 0; i < terms_.size(); ++i)
+      values[i] = static_cast<double>(units_in(costs, i)) / term_units;
     return values;
   }
 
@@ -201,7 +216,8 @@ class BreakdownBuilder {
 
   /// The totals are summed in whole numbers, so that they are exact.
   void add_up() {
-    std::vector<uint64_t> all(terms_.size());
+    std::vector<Amount> all(terms_.size());
+    std::map<std::string_view, Amount> time_parts;
     Values own(terms_.size());
     Values heap(terms_.size());
     double requests = 0;
@@ -216,20 +232,28 @@ class BreakdownBuilder {
       // A pin makes up a random device with millions of instructions, behind which much could hide.
       const Owner owner = owner_of(key);
       if (owner == Owner::loader || owner == Owner::samegrind) continue;
-      for (size_t i = 0; i < all.size(); ++i) all[i] += value_in(function.self, i);
+      for (size_t i = 0; i < all.size(); ++i) {
+        all[i] += units_in(function.self, i);
+        for (const auto& [column, term] : terms_[i]) {
+          if (!term.part.empty())
+            time_parts[term.part] += Amount{term.weight} * function.self[column];
+        }
+      }
       if (users_.contains(key)) {
         own += values_of(function.self);
       } else {
         heap += values_of(function.self) * allocator_.share_inside(key);
       }
     }
-    if (allocations_) all[*allocations_] = static_cast<uint64_t>(std::llround(requests));
+    if (allocations_) all[*allocations_] = Amount{std::llround(requests)} * term_units;
+    for (const auto& [part, units] : time_parts)
+      result_.breakdown.time_parts[std::string(part)] = whole(units);
     auto& [of_own, of_allocator, of_libraries] = result_.breakdown.parties;
     of_own = rounded(own);
     of_allocator = rounded(heap);
     for (size_t i = 0; i < all.size(); ++i) {
-      result_.metrics[result_.breakdown.metrics[i]] = all[i];
-      of_libraries.push_back(all[i] - std::min(all[i], of_own[i] + of_allocator[i]));
+      const uint64_t total = result_.metrics[result_.breakdown.metrics[i]] = whole(all[i]);
+      of_libraries.push_back(total - std::min(total, of_own[i] + of_allocator[i]));
     }
   }
 
@@ -237,7 +261,7 @@ class BreakdownBuilder {
   void count_as_own(CostRow costs) {
     auto& [of_own, of_allocator, of_libraries] = result_.breakdown.parties;
     for (size_t i = 0; i < terms_.size(); ++i) {
-      const uint64_t moved = std::min(value_in(costs, i), of_libraries[i]);
+      const uint64_t moved = std::min(whole(units_in(costs, i)), of_libraries[i]);
       of_libraries[i] -= moved;
       of_own[i] += moved;
     }
@@ -404,8 +428,8 @@ class BreakdownBuilder {
   const AllocatorCalls allocator_;
   const FunctionFilter is_in_own_object_;
   MeasuredCosts result_;
-  /// For each metric, the tally's columns and their factors.
-  std::vector<std::vector<std::pair<size_t, uint64_t>>> terms_;
+  /// For each metric, the tally's column for each term.
+  std::vector<std::vector<std::pair<size_t, Term>>> terms_;
   /// That metric's index. The profile has no cost of a call for it, so calls of own code get none.
   std::optional<size_t> allocations_;
   /// The functions that the user wrote, with the name that all their pieces and copies share.

@@ -74,7 +74,7 @@ void gather_logs(const std::string& folder, const Strings& names,
     for (const RawProfile& raw : raws) {
       if (raw.pid != pid || raw.is_before_exec()) continue;
       profiles.push_back(&raw.reading.profile);
-      is_marked = is_marked || raw.had_inherited_parts;
+      is_marked = is_marked || raw.had_inherited_parts || raw.reading.profile.from_counter();
     }
     if (!profiles.empty() && !is_marked && is_child && is_log_of_forked_child(whole_log))
       sample.repeats_parent = true;

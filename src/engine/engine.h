@@ -21,6 +21,7 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
+  [[nodiscard]] virtual EngineName name() const = 0;
   /// Writes what the job needs into its folder, and gives the command that makes it.
   [[nodiscard]] virtual Command prepare(Job& job) const = 0;
   /// After that command has ended: the job to make in its place, if its result cannot stand.

@@ -3,24 +3,11 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "engine/engine.h"
 #include "engine/libraries.h"
 #include "engine/valgrind/helpers.h"
 
 namespace samegrind {
-
-namespace {
-
-Strings with_fork_library(const Strings& environment) {
-  Variables variables;
-  for (const std::string& entry : environment)
-    variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
-  preload(variables, fork_library_name);
-  Strings entries;
-  for (const auto& [name, value] : variables) entries.push_back(name + '=' += value);
-  return entries;
-}
-
-}  // namespace
 
 bool run_file::is_ours(const std::string& name) {
   const std::string plain = name.substr(0, name.ends_with(compressed) ? name.rfind('.') : SIZE_MAX);
@@ -68,19 +55,20 @@ Command command_of(const Job& run, const char* profile, const char* log) {
                         !run.variation && !run.program->pins.has(Source::time) &&
                             !run.program->pins.has(Source::thread_schedule) &&
                             run.traced_pins.has(Source::time)};
-  Command command{
-      .words = traced(*run.profiler, tracing,
-                      profiler_command(*run.profiler, run.profiler_args, output, run.command)),
-      .environment = run.environment,
-      .cwd = run.program->cwd,
-      .stdin_path = run.program->stdin_path,
-      .stdout_path = run.path_of(run_file::output),
-      .stderr_path = run.path_of(run_file::errors),
-      .timeout = run.timeout,
-      .lanes = run.subject->lanes(),
-      .fixture = run.program->fixture};
-  if (run.preloads_fork && command.words[0] != run.profiler->tracer)
-    command.environment = with_fork_library(run.environment);
+  Command command{.words = traced(*run.profiler, tracing,
+                                  profiler_command(*run.profiler, run.profiler_args, output,
+                                                   run.command, run.engine->name())),
+                  .environment = run.environment,
+                  .cwd = run.program->cwd,
+                  .stdin_path = run.program->stdin_path,
+                  .stdout_path = run.path_of(run_file::output),
+                  .stderr_path = run.path_of(run_file::errors),
+                  .timeout = run.timeout,
+                  .lanes = run.subject->lanes(),
+                  .fixture = run.program->fixture};
+  if (run.preloads_fork && run.engine->name() == EngineName::callgrind &&
+      command.words[0] != run.profiler->tracer)
+    command.environment = with_preloaded(run.environment, fork_library_name);
   if (run.variation) command.extra_input = {VARY_DESCRIPTOR, run.path_of(run_file::variation)};
   return command;
 }

@@ -41,8 +41,8 @@ bool is_ours(const std::string& name);
 }  // namespace run_file
 
 class Engine;
-/// Valgrind's Callgrind; see engine/callgrind.cpp.
-const Engine& callgrind();
+/// The counter or Callgrind; see engine/valgrind_tools.cpp.
+const Engine& engine_named(EngineName name);
 
 struct Job {
   /// The case as its suite has it. Both must outlive the job.
@@ -54,7 +54,7 @@ struct Job {
         profiler_args(of.profiler_args),
         timeout(program->timeout) {}
 
-  const Engine* engine = &callgrind();
+  const Engine* engine = &engine_named(EngineName::callgrind);
   const Case* subject;
   const Program* program;
   const Profiler* profiler;
@@ -77,7 +77,8 @@ struct Job {
   /// The engine notes `loader_cache_stamp` here, as the job starts.
   std::string loader_cache;
   bool watches_files = false;
-  /// Whether a run that has to do without the tracer gets the library that stands in at a `fork`.
+  /// Whether a run of Callgrind that has to do without the tracer gets the library that stands in
+  /// at a `fork`.
   bool preloads_fork = false;
   /// Only in a hunt.
   std::optional<Variation> variation;

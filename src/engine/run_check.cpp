@@ -177,8 +177,8 @@ Finding wrong_ending(const Program& program, const Sample& run, const RunFiles& 
     return {.message = fmt::format("The program did not finish within {:g}s.",
                                    static_cast<double>(program.timeout.count()) / 1000),
             .advice =
-                "If it does not hang, raise `timeout` or --timeout: Callgrind slows a program "
-                "about 50 times."};
+                "If it does not hang, raise `timeout` or --timeout: the counter slows a program "
+                "about 10 times, and Callgrind 50."};
   }
   if (contains(files.profiler_log, "Possibly corrupted debuginfo")) {
     return {.fault = Fault::profiler,

@@ -135,9 +135,15 @@ class MatrixRun {
       suite.settings_were_chosen = true;
       if (selection.shard) throw shard_needs_settings(suite.settings);
     }
-    const Plan& plan = plan_.emplace(suite, selection, !profiler_.tracer.empty());
+    const Plan& plan = plan_.emplace(suite, selection, profiler_);
     verifier.require_models(plan.settings_of_shard());
     require_tracer_for_pins(plan, profiler_);
+    if (const auto asks =
+            [](const PlannedCase& planned) {
+              return planned.program->engine == EngineName::counter;
+            };
+        profiler_.counter.empty() && std::ranges::any_of(plan.cases(), asks))
+      record_.gone.push_back(note("Callgrind did the work, since " + profiler_.why_no_counter));
     header_ = {selection.shard, provenance_of(suite_.folder, profiler_, executor_),
                identity_of(plan, selection)};
     header_.plan["golden files"] = "#" + to_hex(digest_of_files(goldens_), 32);

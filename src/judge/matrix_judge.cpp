@@ -5,6 +5,7 @@
 #include "judge/checks/regression.h"
 #include "judge/shard_runs.h"
 #include "runs/identity.h"
+#include "runs/layouts.h"
 
 namespace samegrind {
 
@@ -58,7 +59,12 @@ void MatrixJudge::judge_whole(size_t subject, const CaseVerdict* earlier) {
   judge_case(plan, in_.goldens, {subject, runs, {here}, earlier}, verdict);
 
   std::vector<SampledCell> cells = cells_to_sample(subject);
-  if (std::ranges::none_of(cells, &SampledCell::needs_further_runs)) return finish(subject, cells);
+  const auto waits = [&](const SampledCell& cell) {
+    return cell.needs_further_runs() ||
+           (in_.baseline.is_built_here && cell.baseline &&
+            may_have_moved(plan.cases()[subject], *cell.baseline, cell.totals));
+  };
+  if (std::ranges::none_of(cells, waits)) return finish(subject, cells);
   if (plan.suite().keep == Keep::none && !plan.spans_shards(subject))
     drop_unwanted_files(Keep::none, runs, verdict, in_.store.results());
   const std::lock_guard lock(mutex_);
@@ -78,6 +84,7 @@ std::vector<SampledCell> MatrixJudge::cells_to_sample(size_t subject) {
     if (repeats.empty()) continue;
     SampledCell& cell =
         cells.emplace_back(SampledCell{plan.run(plan.first_run_of(subject) + first), repeats});
+    cell.totals = totals_of(repeats);
     cell.totals.sampling = Sampling::repeats;
     if (compares)
       cell.hold_against(

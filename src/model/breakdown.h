@@ -37,6 +37,8 @@ struct Breakdown {
   Strings metrics;
   /// By `Party`, and then by metric.
   std::array<std::vector<uint64_t>, party_names.size()> parties;
+  /// The nanoseconds of `time_metric`, by `Term::part`.
+  std::map<std::string, uint64_t> time_parts;
   std::map<std::string, OwnFunction> functions;
   /// For each source file, by its path from the project's root, `line_digest_size` letters for each
   /// of its lines. They tell which lines were edited and which only moved.

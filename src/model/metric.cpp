@@ -26,6 +26,7 @@ struct MetricInfo {
 constexpr auto known_metrics = std::to_array<MetricInfo>({
     {instructions_metric, "Ir", ""},
     {allocations_metric, "", ""},
+    {time_metric, "", ""},
     // An access costs 1 if the first level has it, 5 if the last has, and 35 otherwise.
     {"cycles", "Ir Dr Dw 4*I1mr 4*D1mr 4*D1mw 30*ILmr 30*DLmr 30*DLmw", caches},
     {"l1-misses", "I1mr D1mr D1mw", caches},
@@ -76,20 +77,34 @@ Strings metric_names() {
   return names;
 }
 
-std::vector<std::pair<std::string, uint64_t>> terms_of(std::string_view metric) {
+std::vector<Term> terms_of(std::string_view metric, const Strings& events) {
+  // The weights of time are picoseconds. engine/counter/prices.c has the counter's other prices.
+  if (metric == time_metric && std::ranges::any_of(events, is_price))
+    return {{"Ir", 125, "instructions"},
+            {"Copied", -100, "instructions"},
+            {"memNs", 1000, "cache misses"},
+            {"sysNs", 1000, "system calls"},
+            {"sleepNs", 1000, "sleeps"}};
+  if (metric == time_metric)
+    return {{"Ir", 125, "instructions"},    {"D1mr", 1000, "cache misses"},
+            {"D1mw", 1000, "cache misses"}, {"DLmr", 4000, "cache misses"},
+            {"DLmw", 4000, "cache misses"}, {"sysCount", 500000, "system calls"}};
   const MetricInfo* known = metric_info(metric);
-  std::vector<std::pair<std::string, uint64_t>> terms;
+  std::vector<Term> terms;
   for (const std::string& term : split(known != nullptr ? known->terms : metric, " ")) {
     const Strings parts = split(term, "*");
-    terms.emplace_back(parts.back(), parse_number(parts.front()).value_or(1));
+    terms.push_back(
+        {parts.back(), term_units * static_cast<int64_t>(parse_number(parts.front()).value_or(1))});
   }
   return terms;
 }
 
-bool is_simulated(std::string_view metric) {
-  const Strings options = options_of_metric(metric);
-  return !options.empty() && contains(options[0], "-sim=");
+bool follows_addresses(std::string_view metric) {
+  return metric == instructions_metric || metric == time_metric ||
+         is_among("--cache-sim=yes", options_of_metric(metric));
 }
+
+bool is_price(std::string_view event) { return is_among(event, {"memNs", "sysNs", "sleepNs"}); }
 
 bool Tolerance::allows(const Change& change) const {
   return change.size() <= count || static_cast<double>(change.size()) * 100 <=
@@ -115,7 +130,12 @@ std::string Limit::growth_text() const {
   return floor == 0 ? text : fmt::format("{}, from a growth of {}", text, with_commas(floor));
 }
 
-Limits usual_limits() { return {{instructions_metric, {usual_growth}}}; }
+Limits usual_limits() {
+  return {{instructions_metric, {usual_growth}},
+          {time_metric, {Tolerance{.percent = 10}, time_floor, std::nullopt, true}}};
+}
+
+Strings profiler_args_for_time() { return split(fmt::format("{} {}", caches, system_calls), " "); }
 
 Strings profiler_args_for(const Limits& limits) {
   Strings args;

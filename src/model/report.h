@@ -164,6 +164,8 @@ struct Diagnosis {
   unsigned jobs = 0;
   /// Why the tracer cannot be used; empty if it can.
   std::string why_no_tracer;
+  /// The same of the counter.
+  std::string why_no_counter;
   std::vector<SettingSummary> settings;
   std::vector<SettingSummary> models;
   /// The names of the settings that `settings: auto` picks.

@@ -69,6 +69,7 @@ std::string name_of(Sampling sampling) {
 
 CellTotals totals_of(const Samples& runs, size_t rank) {
   CellTotals totals{runs.at(0)->sampling, runs[0]->costs, runs[0]->root};
+  totals.engine = runs[0]->engine;
   std::map<std::pair<std::string, std::string>, std::vector<std::pair<uint64_t, std::string>>> all;
   for (const Sample* run : runs) {
     totals.repeats_parent = totals.repeats_parent || run->repeats_parent;
@@ -96,7 +97,7 @@ void adopt_totals(const CellTotals& totals, std::span<Sample> repeats) {
   for (Sample& run : repeats) {
     if (!run.is_usable()) continue;
     run.sampling = totals.sampling;
-    if (totals.sampling > Sampling::repeats) run.costs = totals.costs;
+    if (totals.sampling != Sampling::none) run.costs = totals.costs;
   }
 }
 

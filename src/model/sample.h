@@ -42,6 +42,8 @@ struct MeasuredCost {
   std::string breakdown;
   /// If `metrics` are the medians of samples that differ: where each true median is likely to lie.
   std::map<std::string, Range> ranges;
+  /// The metrics whose growth over the base has not held in other layouts; see runs/layouts.h.
+  Strings moved;
 
   /// Of a metric that it has.
   [[nodiscard]] Range range_of(const std::string& metric) const;
@@ -72,6 +74,8 @@ struct CellTotals {
   bool repeats_parent = false;
   /// The dynamic loader's work could not be taken out of its instructions.
   bool includes_loader = false;
+  /// The two estimate time differently. A golden file has only the counter's estimate.
+  EngineName engine = EngineName::counter;
 
   /// Null if it has none of that name.
   [[nodiscard]] const MeasuredCost* cost_of(std::string_view name) const;
@@ -142,6 +146,7 @@ struct Sample {
   bool is_optional = false;
 
   SampleState state = SampleState::not_made;
+  EngineName engine = EngineName::callgrind;
   /// It is not stored either; `was_killed` and the findings say what matters of it.
   Ending ending;
   /// It ended by a time-out, or by a signal that a user or a scheduler sends. Another try may not.

@@ -6,6 +6,9 @@ namespace samegrind {
 
 Strings thread_policy_names() { return {"warn", "calls", "cost"}; }
 
+Strings engine_names() { return {"auto", "counter", "callgrind"}; }
+std::string name_of(EngineName engine) { return engine_names().at(static_cast<size_t>(engine)); }
+
 Strings keep_names() { return {"all", "failing", "none"}; }
 
 std::string name_of(ThreadPolicy policy) {
@@ -27,6 +30,9 @@ bool Program::is_named(const std::string& pattern, const std::string& measuremen
 Limits Program::limits_of(const std::string& measurement, Limits usual) const {
   for (const auto& [pattern, own_limits] : measurements) {
     if (!is_named(pattern, measurement)) continue;
+    // Time would take back what a wider limit on instructions allows.
+    if (own_limits.contains(instructions_metric))
+      std::erase_if(usual, [](const auto& entry) { return entry.second.is_default; });
     for (const auto& [metric, limit] : own_limits) usual[metric] = limit;
   }
   return usual;

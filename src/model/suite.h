@@ -64,11 +64,16 @@ enum class ThreadPolicy { warn, calls, cost };
 /// Whose files stay in the results folder.
 enum class Keep { all, failing, none };
 
+/// What profiles a program. Only a suite says `automatic`.
+enum class EngineName { automatic, counter, callgrind };
+
 /// In the order of the enumerators.
+Strings engine_names();
 Strings thread_policy_names();
 Strings keep_names();
 std::string name_of(ThreadPolicy policy);
 std::string name_of(Keep keep);
+std::string name_of(EngineName engine);
 
 struct GoldenOptions {
   GoldenLevel level = GoldenLevel::shape;
@@ -95,7 +100,8 @@ struct Program {
   /// Whether two runs of one command of it may be made at once.
   bool may_overlap = true;
   std::chrono::milliseconds timeout = std::chrono::seconds(120);
-  /// The suite's, and then its own.
+  EngineName engine = EngineName::automatic;
+  /// Those that its limits need, the suite's, and then its own.
   Strings profiler_args;
   /// More own code: absolute paths, or patterns for file names.
   Strings own;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -64,6 +65,8 @@ struct Growth {
   bool has_baseline_lines = false;
   /// By `Party`; empty if nothing is known.
   std::vector<Change> parties;
+  /// Only of a time, by `Term::part`.
+  std::map<std::string, Change> time_parts;
   /// The largest first, in the direction in which the total moved.
   std::vector<GrownLine> grown_lines;
   std::vector<FlameBox> flames;
@@ -95,6 +98,8 @@ struct Total {
   Limits limits;
   /// The metrics whose repeats differ too much to be judged.
   Strings too_noisy;
+  /// See `MeasuredCost::moved`.
+  Strings moved;
   /// Whether the repeats differ.
   bool varies = false;
   /// It was measured under `pins_for_totals`.
@@ -102,6 +107,17 @@ struct Total {
   /// Of the metric that moved most. Most settings tell the same story, so only the first has it,
   /// and those that fail.
   std::optional<Growth> growth;
+
+  /// Whether `time_metric` has a cap, or has not just followed `instructions`.
+  [[nodiscard]] bool has_news_of_time() const {
+    const auto impact = [&](const char* metric) {
+      return impact_of({baseline.at(metric), metrics.at(metric)});
+    };
+    return (limits.contains(time_metric) && limits.at(time_metric).max) ||
+           (baseline.contains(time_metric) &&
+            (std::abs(impact(time_metric) - impact(instructions_metric)) >= 0.02 ||
+             (growth && growth->metric == time_metric)));
+  }
 };
 
 }  // namespace samegrind

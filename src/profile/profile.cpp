@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "model/metric.h"
+
 namespace samegrind {
 
 void Part::rewrite(Block& block, const std::function<void(Record&)>& change) {
@@ -64,6 +66,8 @@ Strings objects_of(const Profile& profile) {
   return objects;
 }
 
-bool is_time_event(std::string_view event) { return event == "sysTime" || event == "sysCpuTime"; }
+bool is_time_event(std::string_view event) {
+  return event == "sysTime" || event == "sysCpuTime" || is_price(event);
+}
 
 }  // namespace samegrind

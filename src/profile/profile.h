@@ -101,7 +101,13 @@ struct Profile {
   [[nodiscard]] Amount amount(uint64_t cost) const { return amount_of(cost, signed_costs); }
 
   /// Other producers repeat `fn=` by design, and promise less in other ways.
-  [[nodiscard]] bool from_callgrind() const { return creator.starts_with("callgrind"); }
+  /// The counter writes as Callgrind does, and makes the same promises.
+  static bool is_like_callgrind(std::string_view name) {
+    return name.starts_with("callgrind") || name == counter_name;
+  }
+  static constexpr std::string_view counter_name = "samegrind-counter";
+  [[nodiscard]] bool from_callgrind() const { return is_like_callgrind(creator); }
+  [[nodiscard]] bool from_counter() const { return creator == counter_name; }
   [[nodiscard]] bool has_costs() const;
   [[nodiscard]] bool has_threads() const;
 };

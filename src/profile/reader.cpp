@@ -197,7 +197,7 @@ class FileReader {
     if (profile_.parts.empty()) {
       profile_.creator = value;
       decide_on_signs();
-    } else if (value.starts_with("callgrind") != profile_.from_callgrind()) {
+    } else if (Profile::is_like_callgrind(value) != profile_.from_callgrind()) {
       throw SyntaxError("profiles of Callgrind and of another producer are joined here");
     }
     if (profile_.from_callgrind()) names_.expect_callgrind();

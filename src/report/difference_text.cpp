@@ -103,7 +103,8 @@ std::string describe(const GrownCall& call, const GrownLine& grown, const Growth
   };
   const bool is_one = call.count.after == 1 && !(growth.has_baseline_lines && call.count.changed());
   return fmt::format("{}{}: {} call{}, {} {}", call.callee, place, counts(call.count),
-                     is_one ? "" : "s", counts(call.cost), growth.metric);
+                     is_one ? "" : "s", counts(call.cost),
+                     growth.metric == time_metric ? "ns" : growth.metric);
 }
 
 Strings causes_of(const GrownLine& grown) {
@@ -120,12 +121,14 @@ Strings causes_of(const GrownLine& grown) {
 
 std::string parties_text(const Growth& growth) {
   Strings parts;
-  for (size_t i = 0; i < growth.parties.size(); ++i) {
-    const Change& party = growth.parties[i];
-    parts.push_back(fmt::format("{} {}", party_names.at(i),
-                                growth.has_baseline_lines ? with_sign(party.after - party.before)
-                                                          : with_commas(party.after)));
-  }
+  const auto add = [&](const std::string& name, const Change& part) {
+    parts.push_back(name + " " +
+                    (growth.has_baseline_lines ? with_sign(part.after - part.before)
+                                               : with_commas(part.after)));
+  };
+  for (const auto& [name, part] : growth.time_parts) add(name, part);
+  for (size_t i = 0; growth.time_parts.empty() && i < growth.parties.size(); ++i)
+    add(party_names.at(i), growth.parties[i]);
   return (growth.has_baseline_lines || parts.empty() ? "" : "now: ") + join(parts, ", ");
 }
 

@@ -82,6 +82,8 @@ Json encode(const Growth& growth) {
   object = encode(growth.total);
   for (size_t i = 0; i < growth.parties.size(); ++i)
     object[replace_all(party_names.at(i), " ", "_")] = encode(growth.parties[i]);
+  for (const auto& [part, time] : growth.time_parts)
+    object["time"][replace_all(part, " ", "_")] = encode(time);
   for (const GrownLine& grown : growth.grown_lines) {
     Json entry = encode(grown.place);
     entry["growth"] = encode(grown.growth);
@@ -162,9 +164,10 @@ void add_note(Json& json, const std::string& message, const std::string& program
 }
 
 Json encode(const Sample& run) {
-  Json object = {{"program", run.program},   {"setting", run.setting},
-                 {"repeat", run.repeat},     {"folder", run.folder},
-                 {"profiles", run.profiles}, {"split_functions", run.splits}};
+  Json object = {{"program", run.program},       {"setting", run.setting},
+                 {"repeat", run.repeat},         {"folder", run.folder},
+                 {"profiles", run.profiles},     {"split_functions", run.splits},
+                 {"engine", name_of(run.engine)}};
   put_if_any(object, "measurement", run.case_id.name);
   put_if_any(object, "skipped", run.is_skipped());
   put_if_any(object, "reused", run.is_reused);
@@ -451,6 +454,8 @@ std::string json_of(const Diagnosis& diagnosis) {
                       {"jobs", diagnosis.jobs},
                       {"tracer", diagnosis.why_no_tracer.empty()},
                       {"why_no_tracer", diagnosis.why_no_tracer},
+                      {"counter", diagnosis.why_no_counter.empty()},
+                      {"why_no_counter", diagnosis.why_no_counter},
                       {"models", encode(diagnosis.models)},
                       {"settings", encode(diagnosis.settings)},
                       {"auto", diagnosis.automatic}});

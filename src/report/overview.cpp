@@ -245,7 +245,7 @@ std::string patch_command(const Report& report, const std::string& results_folde
 }
 
 bool TotalRow::is_over_limit() const {
-  if (is_among(metric, total->too_noisy)) return false;
+  if (is_among(metric, total->too_noisy) || is_among(metric, total->moved)) return false;
   const Limit limit = value_or_empty(total->limits, metric);
   return (base && limit.grows_too_much({*base, head})) || limit.is_over_cap(head);
 }
@@ -256,7 +256,7 @@ std::string TotalRow::head_text() const { return (total->varies ? "~" : "") + wi
 
 std::string TotalRow::change_text() const {
   if (!base || *base == head) return base ? "unchanged" : "-";
-  const bool is_time = metric == instructions_metric || metric == "cycles";
+  const bool is_time = is_among(metric, {instructions_metric, time_metric, "cycles"});
   const char* word = head > *base ? (is_time ? "slower" : "more") : (is_time ? "faster" : "fewer");
   return fmt::format("{} {}", *base == 0 ? "+" + with_commas(head) : percent_change(*base, head),
                      word);
@@ -264,6 +264,7 @@ std::string TotalRow::change_text() const {
 
 std::string TotalRow::limit_text() const {
   if (is_among(metric, total->too_noisy)) return "too noisy to judge";
+  if (is_among(metric, total->moved)) return "data has moved";
   const Limit limit = value_or_empty(total->limits, metric);
   if (base && limit.grows_too_much({*base, head})) return "over " + limit.growth_text();
   if (limit.is_over_cap(head)) return "over the cap";
@@ -279,6 +280,7 @@ std::vector<TotalRow> total_rows(const Matrix& matrix, bool every_setting) {
     for (const auto& [metric, value] : total.metrics) {
       if (metric != instructions_metric && !total.limits.contains(metric)) continue;
       const uint64_t* base = find_value(total.baseline, metric);
+      if (metric == time_metric && !total.has_news_of_time()) continue;
       rows.push_back(
           {&total, metric, label, base != nullptr ? std::optional(*base) : std::nullopt, value});
     }

@@ -214,6 +214,12 @@ std::string text_of(const Diagnosis& diagnosis, const TextOptions& options) {
             : Piece{diagnosis.why_no_tracer +
                         "; so there are no CPU models, and pins reach only calls of libc",
                     Colour::yellow}},
+       {{"counter"},
+        diagnosis.why_no_counter.empty()
+            ? Piece{"works, so gates on totals take a third of Callgrind's time"}
+            : Piece{diagnosis.why_no_counter +
+                        "; so Callgrind does its work, more slowly and without seeing sleeps",
+                    Colour::yellow}},
        {{"C library"},
         {diagnosis.libc + (diagnosis.libc_symbols
                                ? ", with debug symbols"

@@ -297,14 +297,18 @@ bool Base::compare_on_bases_workload(std::set<CellKey>& open) {
       if (!side->settle_again(unlike, had, wanted)) return false;
     }
   }
+  std::vector<ComparedCell> compared;
   std::erase_if(open, [&](const CellKey& cell) {
     if (mixed->totals(cell) == nullptr) return false;
     CaseBaseline& earlier = baseline_.cases[cell.first];
     earlier.cells[cell.second] = *base.totals(cell);
-    earlier.same_workload[cell.second] = {SameWorkload::Way::bases, *mixed->totals(cell)};
+    SameWorkload& same =
+        earlier.same_workload[cell.second] = {SameWorkload::Way::bases, *mixed->totals(cell)};
+    compared.push_back(
+        {base.place_of(cell), base.totals(cell), mixed->place_of(cell), &same.new_code});
     return true;
   });
-  return true;
+  return try_other_layouts(std::move(compared));
 }
 
 std::optional<Strings> Base::files_used(const CellKey& cell, bool with_inputs) const {
@@ -364,7 +368,21 @@ bool Base::settle_both_sides(Measurer& checkout, const std::vector<SampledCell*>
   some = cells;
   std::erase_if(some,
                 [](const SampledCell* cell) { return cell->totals.sampling == Sampling::pinned; });
-  return settle_again(some, Sampling::pinned, Sampling::unpinned);
+  if (!settle_again(some, Sampling::pinned, Sampling::unpinned)) return false;
+
+  std::vector<ComparedCell> compared;
+  for (SampledCell* sampled : base_ ? cells : std::vector<SampledCell*>()) {
+    const CellKey cell = cell_of(sampled->first);
+    const SameWorkload* same = baseline_.same_workload(cell.first, cell.second);
+    const CellTotals* before = baseline_.totals(cell.first, cell.second);
+    if (before == nullptr || (same != nullptr && same->way != SameWorkload::Way::checkouts))
+      continue;
+    compared.push_back({(same != nullptr ? new_workload_.side : base_).value().place_of(cell),
+                        before,
+                        {&checkout, sampled->first},
+                        &sampled->totals});
+  }
+  return try_other_layouts(std::move(compared));
 }
 
 std::optional<std::vector<Base::Vanished>> Base::measure_vanished(

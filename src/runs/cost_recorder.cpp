@@ -32,6 +32,11 @@ void CostRecorder::record(const Case& subject, const RunFiles& files, Sample& ru
   Hasher content;
   content.add(run.digests.content);
   for (const Profile& profile : files.before_exec) content.add(content_digest(profile));
+  for (const Profile& profile : files.profiles) {
+    const Totals totals = totals_of(profile);
+    for (size_t i = 0; i < totals.events.size(); ++i)
+      content.add(is_price(totals.events[i]) ? static_cast<uint64_t>(totals.costs[i]) : 0);
+  }
   const std::pair key(subject.key(), content.finish());
   std::unique_lock lock(mutex_);
   if (!known_.contains(key)) {

@@ -113,6 +113,8 @@ RunIdentity::RunIdentity(const Plan& plan, std::string root, const Profiler& pro
     Hasher job;
     add_all(job, machine);
     add_rootless(job, {identity_of(*planned.subject, IdentityOn::this_machine)});
+    job.add(planned.engine == EngineName::counter ? files_.digest(profiler.counter) : Digest{});
+    job.add(uint64_t{planned.estimates_time});
     // A link may have moved, or a new library may stand before the old one, which is still there.
     const auto [linked, is_new] = libraries.try_emplace(program.name);
     for (const Strings& environment :

@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/keys.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "engine/libraries.h"
 #include "engine/valgrind/environment.h"
@@ -100,6 +102,19 @@ std::vector<PlannedCase> select_cases(const ExpandedSuite& suite, const Selectio
   return cases;
 }
 
+bool needs_callgrind(const Suite& suite, const PlannedCase& planned) {
+  const Program& program = *planned.program;
+  if (program.engine != EngineName::automatic) return program.engine == EngineName::callgrind;
+  const Strings& args = program.profiler_args;
+  const bool needs_only_system_calls =
+      args == Strings{"--collect-systime=yes"} &&
+      args == profiler_args_for(program.all_limits(program.limits));
+  return planned.policy.strict ||
+         std::ranges::any_of(planned.policy.layers, names_profiler_check) ||
+         suite.profiler != Suite().profiler || program.markers_required ||
+         (!args.empty() && !needs_only_system_calls);
+}
+
 void require_tracer_for_pins(const Plan& plan, const Profiler& profiler) {
   for (const PlannedCase& planned : plan.cases()) {
     if (profiler.tracer.empty() && planned.program->pins.has(Source::thread_schedule))
@@ -110,7 +125,7 @@ void require_tracer_for_pins(const Plan& plan, const Profiler& profiler) {
   }
 }
 
-Plan::Plan(const ExpandedSuite& suite, const Selection& selection, bool has_tracer)
+Plan::Plan(const ExpandedSuite& suite, const Selection& selection, const Profiler& profiler)
     : suite_(suite),
       cases_(select_cases(suite, selection)),
       setting_indexes_(chosen_settings(suite, selection.settings)),
@@ -123,7 +138,18 @@ Plan::Plan(const ExpandedSuite& suite, const Selection& selection, bool has_trac
   std::tie(first_cell_, end_cell_) = cells_in(selection.shard.value_or(Shard{}));
   for (size_t i = 0; i < cases_.size(); ++i) {
     const Program& program = *cases_[i].program;
-    cases_[i].traced_pins = traced_pins_of(program, has_tracer);
+    cases_[i].traced_pins = traced_pins_of(program, !profiler.tracer.empty());
+    // Totals that are not judged now may be the next baseline.
+    const bool is_gated = !program.all_limits(cases_[i].usual_limits).empty() &&
+                          (!cases_[i].golden || program.golden_level() == GoldenLevel::total);
+    if ((is_gated || program.engine == EngineName::counter) && !profiler.counter.empty() &&
+        !needs_callgrind(suite.written, cases_[i]))
+      cases_[i].engine = EngineName::counter;
+    // A golden file has no estimate of Callgrind's, and its simulation moves a count by a little.
+    const Limit time = value_or_empty(program.all_limits(cases_[i].usual_limits), {time_metric});
+    cases_[i].estimates_time =
+        time.max || (time.growth && (cases_[i].engine == EngineName::counter || !cases_[i].golden ||
+                                     !selection.baseline.empty()));
     if (cells_of(i) > 0)
       cases_[i].environments = environments(
           with_pins(variables_for(*cases_[i].subject), program.pins - cases_[i].traced_pins),
@@ -177,8 +203,9 @@ size_t Plan::layout_of(const PlannedRun& run) const {
   return (shift + cell + run.repeat * step) % layout_count;
 }
 
-const Strings& Plan::environment_of(const PlannedRun& run) const {
-  return cases_[run.subject].environments[setting_indexes_[run.setting]];
+Strings Plan::environment_of(const PlannedRun& run) const {
+  const Strings& usual = cases_[run.subject].environments[setting_indexes_[run.setting]];
+  return run.memory_layout == 0 ? usual : in_memory_layout(usual, run.memory_layout);
 }
 
 std::string Plan::label_of(const PlannedRun& run) const {
@@ -191,6 +218,8 @@ Job Plan::describe(const PlannedRun& run, const Profiler& profiler,
   const PlannedCase& planned = cases_[run.subject];
   const Setting& setting = settings_[run.setting];
   Job job(*planned.subject, profiler);
+  job.engine = &engine_named(planned.engine);
+  if (planned.estimates_time) job.profiler_args = profiler_args_for_time() + job.profiler_args;
   job.setting = setting.name;
   job.cpu = setting.cpu;
   job.hwcaps = setting.hwcaps;

@@ -31,6 +31,9 @@ struct PlannedCase {
   Limits usual_limits;
   /// Those of its pins that the tracer holds.
   Sources traced_pins;
+  /// Never `automatic`.
+  EngineName engine = EngineName::callgrind;
+  bool estimates_time = false;
 
   /// Those of one measurement that are on.
   [[nodiscard]] Limits limits_of(const std::string& measurement) const;
@@ -47,13 +50,15 @@ struct PlannedRun {
   std::chrono::milliseconds timeout = std::chrono::milliseconds::max();
   /// See `Job::probe`.
   const Probe* probe = nullptr;
+  /// From 1, for a further run in which memory lies elsewhere; see runs/layouts.h.
+  unsigned memory_layout = 0;
 };
 
 /// Cases x settings x repeats, numbered in that order. It points into the suite.
 class Plan {
  public:
   /// `auto` must have chosen the suite's settings. Throws if a pattern selects nothing.
-  Plan(const ExpandedSuite& suite, const Selection& selection, bool has_tracer = false);
+  Plan(const ExpandedSuite& suite, const Selection& selection, const Profiler& profiler = {});
 
   [[nodiscard]] const ExpandedSuite& expanded() const { return suite_; }
   [[nodiscard]] const Suite& suite() const { return suite_.written; }
@@ -88,7 +93,7 @@ class Plan {
   /// The layout of the profiler's heap: another for each run, and the same when it is run alone.
   [[nodiscard]] size_t layout_of(const PlannedRun& run) const;
 
-  [[nodiscard]] const Strings& environment_of(const PlannedRun& run) const;
+  [[nodiscard]] Strings environment_of(const PlannedRun& run) const;
   /// "bench / BM_sort, no-avx2, repeat 1".
   [[nodiscard]] std::string label_of(const PlannedRun& run) const;
   /// It also makes the run's folder.
@@ -107,6 +112,10 @@ class Plan {
   size_t first_cell_ = 0;
   size_t end_cell_ = 0;
 };
+
+/// Whether the profiler is what the user asks about, or has chosen, or only Callgrind can do the
+/// job.
+bool needs_callgrind(const Suite& suite, const PlannedCase& planned);
 
 /// Throws a machine error if a program names a pin that only the tracer has, and there is none.
 void require_tracer_for_pins(const Plan& plan, const Profiler& profiler);

@@ -61,7 +61,7 @@ Side::Side(const SideContext& context, const std::string& title, std::string nam
       tree_(std::move(built)),
       suite_(base_suite_of(context.plan, *tree_, suite_in(*tree_, context), context.profiler.path,
                            context.all, context.executor)),
-      plan_(suite_.suite, only_totals(), !context.profiler.tracer.empty()),
+      plan_(suite_.suite, only_totals(), context.profiler),
       store_(plan_, *tree_, context.profiler, context.executor, results_.path() + "/side",
              Reuse::cache),
       measurer_(plan_, context.profiler, store_, context.executor,

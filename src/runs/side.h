@@ -9,6 +9,7 @@
 #include <string>
 
 #include "model/baseline.h"
+#include "runs/layouts.h"
 #include "runs/sampling.h"
 #include "runs/trees/base_suite.h"
 
@@ -52,6 +53,9 @@ class Side {
   [[nodiscard]] const Baseline& baseline() const { return baseline_; }
   [[nodiscard]] const CellTotals* totals(const CellKey& cell) const {
     return baseline_.totals(cell.first, cell.second);
+  }
+  [[nodiscard]] ComparedCell::Place place_of(const CellKey& cell) {
+    return {&measurer_, run_of(cell, 0)};
   }
   /// The usable ones, of a cell that has totals.
   [[nodiscard]] Samples repeats_of(const CellKey& cell) const {

@@ -181,9 +181,9 @@ void Store::add(const PlannedRun& run, Sample& sample) {
   const auto is_broken = [](const Finding& finding) { return finding.check <= Check::format; };
   if (!cached_ || !sample.is_usable() || std::ranges::any_of(sample.findings, is_broken)) return;
   Sample costs = plan_.stand_in(run, results_);
-  std::tie(costs.state, costs.costs, costs.sampling, costs.needs_pins, costs.repeats_parent,
-           costs.loader_cache) =
-      std::tie(sample.state, sample.costs, sample.sampling, sample.needs_pins,
+  std::tie(costs.state, costs.engine, costs.costs, costs.sampling, costs.needs_pins,
+           costs.repeats_parent, costs.loader_cache) =
+      std::tie(sample.state, sample.engine, sample.costs, sample.sampling, sample.needs_pins,
                sample.repeats_parent, sample.loader_cache);
   costs.inputs = std::make_shared<const RunInputs>(identity_.portable(*sample.inputs));
   costs.key = identity_.key_of_job(run);

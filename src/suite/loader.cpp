@@ -228,6 +228,7 @@ const SuiteKeys<SuiteDraft>& suite_keys() {
       {"repeats", into(&Suite::repeats, read_repeats), whole_number(1, most_runs),
        "Runs of each program under each setting."},
       for_all_programs("timeout"),
+      for_all_programs("engine"),
       {"golden_dir", read_golden_dir, text(),
        "Where golden files live. Without it there is no golden check."},
       {"vars", nullptr, variables(), "Values for ${name}; --define overrides them."},

@@ -58,12 +58,15 @@ void read_limits(const KeyValue& value, Limits& limits) {
   const Strings names = metric_names();
   for (const auto& [metric, limit] : value.yaml.map("limits")) {
     if (metric.text == "sysTime" || metric.text == "sysCpuTime")
-      throw metric.error(metric.text +
-                         " is a time, which never repeats; limit system-calls instead");
+      throw metric.error(
+          metric.text +
+          " is a time, which never repeats; limit estimated-time or system-calls instead");
     if (!is_among(metric.text, names))
       throw metric.error("unknown metric " + in_quotes(metric.text) +
                          suggestion(metric.text, names));
-    limits[metric.text] = read_limit({limit, "the limit on " + metric.text, value.expander});
+    Limit& read = limits[metric.text] =
+        read_limit({limit, "the limit on " + metric.text, value.expander});
+    if (metric.text == time_metric && limit.find("floor") == nullptr) read.floor = time_floor;
   }
 }
 
@@ -259,6 +262,8 @@ const SuiteKeys<Program>& program_keys() {
        either({R"("type": "number", "exclusiveMinimum": 0)",
                matching(R"(^(?=.*[1-9])([0-9]+\\.?[0-9]*|\\.[0-9]+) *(ms|s|m|min|h)?$)")}),
        "For one run: 90, 90s, 2m."},
+      {"engine", choice(&Program::engine, engine_names()), one_of(engine_names()),
+       "What profiles it. auto takes the counter for totals, and Callgrind to judge a profiler."},
       {"profiler_args", read_profiler_args, texts(),
        "Options for the profiler, after the suite's."},
       {"threads", choice(&Program::threads, thread_policy_names()), one_of(thread_policy_names()),

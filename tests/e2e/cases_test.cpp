@@ -73,10 +73,11 @@ TEST_F(Cases, AreJudgedAgainstABaseThatHasOthers) {
   edit("s/work, a,/work, new,/; s/3000/3600/");
   for (const char* source : {"built", "cached"}) {
     const Result result = run("--against HEAD");
-    EXPECT_THAT(result.found("regression", "level"), ElementsAre("warning", "error"))
+    EXPECT_THAT(result.found("regression", "level"), ElementsAre("warning", "error", "warning"))
         << source << result;
-    EXPECT_THAT(result.found("regression", "measurement"), ElementsAre("work/new", "work/c"));
-    EXPECT_THAT(result.at("/notices"), HasSubstr("and so not judged: work/a")) << source;
+    EXPECT_THAT(result.found("regression", "measurement"),
+                ElementsAre("work/new", "work/c", "(none)"));
+    EXPECT_THAT(result.at("/findings/2/message"), HasSubstr("no longer has work/a")) << source;
     EXPECT_EQ(result.at("/measurements/1/baseline"), result.at("/measurements/1/metrics"));
   }
 }

@@ -105,6 +105,7 @@ commit base; git rev-parse HEAD >../base; git checkout -qb change; sed -i s/100/
   }
   EXPECT_THAT(read("summary"), AllOf(HasSubstr("| measurement | base | head | change |"),
                                      HasSubstr("% slower, over 2%** |")));
+  must("cp summary failure");
   EXPECT_EQ(
       step("gate", {"INPUT_AGAINST=HEAD^1", "INPUT_CHECKS=\n regression=warn\r\nprofiler=off\n"})
           .status,
@@ -115,7 +116,7 @@ commit base; git rev-parse HEAD >../base; git checkout -qb change; sed -i s/100/
     EXPECT_EQ(step("gate", {wrong}).status, 2) << wrong;
 
   // The line from the summary, deep in a pull request that GitHub has merged into its target.
-  must(R"sh(line=$(grep ^Samegrind-Accept: summary); cd origin
+  must(R"sh(line=$(grep ^Samegrind-Accept: failure); cd origin
 git config user.name test; git config user.email test@example.invalid
 git commit -q --allow-empty -m accept -m "${line/REASON/It parses more}"; git rev-parse HEAD >../accepts
 for i in {1..9}; do git commit -q --allow-empty -m later; done
@@ -186,8 +187,9 @@ git checkout -q main; commit 20 others; git checkout -qb merged; git merge -q --
   const auto fetched = [&](const std::string& branch, const std::string& base) {
     must("rm -rf repo; git clone -q --depth=1 --no-tags \"file://$PWD/origin\" repo -b " + branch);
     EXPECT_THAT(step("gate", {"INPUT_AGAINST=" + base}).out, HasSubstr("base:others"));
-    return must("cd repo; git rev-list --count $(git -C ../origin rev-parse main)..HEAD;"
-                "git rev-parse --is-shallow-repository");
+    return must(
+        "cd repo; git rev-list --count $(git -C ../origin rev-parse main)..HEAD;"
+        "git rev-parse --is-shallow-repository");
   };
   EXPECT_EQ(fetched("long", "main"), "20\ntrue\n");
   EXPECT_EQ(fetched("merged", "HEAD^1"), "21\ntrue\n");

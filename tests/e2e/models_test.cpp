@@ -1,4 +1,5 @@
 // CPU models: the setting key `cpu`, what `auto` makes of it, and life without the tracer.
+#include "base/escape.h"
 #include "support/sandbox.h"
 
 namespace samegrind {

@@ -1,6 +1,7 @@
 // The pins below libc, and the pinned schedule.
 #include <gnu/libc-version.h>
 
+#include "base/escape.h"
 #include "support/sandbox.h"
 
 namespace samegrind {

@@ -13,7 +13,8 @@ namespace {
 
 /// A job gives as many samples as its repeat says, and one with the repeat 1 has to be made again.
 class CountingEngine final : public Engine {
-  Command prepare(Job& job) const override { return callgrind().prepare(job); }
+  [[nodiscard]] EngineName name() const override { return EngineName::callgrind; }
+  Command prepare(Job& job) const override { return engine_named(name()).prepare(job); }
   [[nodiscard]] std::optional<Job> replacement(const Job& job) const override {
     if (job.repeat != 1) return std::nullopt;
     Job other = job;

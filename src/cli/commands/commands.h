@@ -35,6 +35,7 @@ struct Options {
   Strings defines;
   unsigned repeats = 0;
   std::string valgrind;
+  std::string engine;
   std::string timeout;
 
   // Of `run`.

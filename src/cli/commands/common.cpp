@@ -136,10 +136,15 @@ Suite suite_of(const Options& options) {
   if (!suite.secrets.empty()) forbid_core_dumps();
   if (options.repeats != 0) suite.repeats = options.repeats;
   if (!options.valgrind.empty()) suite.profiler = options.valgrind;
-  if (options.timeout.empty()) return suite;
-  const auto timeout = read_duration({Yaml::Kind::scalar, "--timeout", options.timeout});
-  for (Program& program : suite.programs) program.timeout = timeout;
-  if (suite.discovery) suite.discovery->defaults.timeout = timeout;
+  const auto apply = [&](Program& program) {
+    if (!options.timeout.empty())
+      program.timeout = read_duration({Yaml::Kind::scalar, "--timeout", options.timeout});
+    if (!options.engine.empty())
+      program.engine = static_cast<EngineName>(
+          read_choice({Yaml::Kind::scalar, "--engine", options.engine}, "it", engine_names()));
+  };
+  for (Program& program : suite.programs) apply(program);
+  if (suite.discovery) apply(suite.discovery->defaults);
   return suite;
 }
 
@@ -154,6 +159,7 @@ Invocation invocation_of(const Options& options, const Suite& suite) {
     }
   }
   invocation.add("--valgrind", options.valgrind);
+  invocation.add("--engine", options.engine);
   invocation.add("--timeout", options.timeout);
   if (options.repeats != 0) invocation.add("--repeats", std::to_string(options.repeats));
   for (const std::string& check : options.checks) invocation.add("--check", check);

@@ -20,7 +20,8 @@ Diagnosis diagnose(const std::string& valgrind, Executor& executor) {
                       .architecture = ElfFile("/proc/self/exe").architecture(),
                       .libc = std::string("glibc ") + gnu_get_libc_version(),
                       .jobs = executor.jobs(),
-                      .why_no_tracer = profiler.why_no_tracer};
+                      .why_no_tracer = profiler.why_no_tracer,
+                      .why_no_counter = profiler.why_no_counter};
   diagnosis.automatic = strings_of(verifier.automatic(), &Setting::name);
   std::vector<Setting> settings = candidate_settings();
   settings.insert(settings.begin(), {diagnosis.automatic.front()});

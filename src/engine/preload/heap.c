@@ -2,8 +2,13 @@
 // behind for each test that is added to it. So before a case is set up, this library uses them all
 // up and has the heap go on from the start of a page. The case then meets the same heap whatever
 // other cases there are. It works on glibc's own heap, and so does nothing for another allocator.
+//
+// For another layout of memory (runs/layouts.h), it also moves the heap by the length of a
+// variable.
 #include <malloc.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <valgrind/valgrind.h>
 
@@ -27,13 +32,20 @@ enum {
 
 static uintptr_t take(size_t block_size) { return (uintptr_t)__libc_malloc(block_size - HEADER); }
 
+static size_t shift;
+
+__attribute__((constructor)) static void shift_heap(void) {
+  const char* filler = getenv("SAMEGRIND_SHIFT");
+  if (filler != NULL) take(shift = strlen(filler));
+}
+
 /// Empties the calling thread's cache, and has its heap go on from the start of a page.
 static void start_afresh(void) {
   for (size_t size = SMALLEST; size <= LARGEST_CACHED; size += STEP) {
     for (int i = 0; i < CACHED; ++i) take(size);
   }
   const uintptr_t next = take(SMALLEST) + SMALLEST;
-  take(PAGE + -next % PAGE);
+  take(PAGE + -next % PAGE + shift);
   __libc_free(__libc_malloc(ROOM + 2 * PAGE));
 }
 

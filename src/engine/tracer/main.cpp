@@ -126,7 +126,8 @@ class Tracer {
   void on_call(Task& task) {
     Call call(run_, task, task.registers());
     ProfilerCode* profiler = task.process->profiler;
-    if (profiler != nullptr && call.row.is(SystemCall::Trait::executes) &&
+    if (profiler != nullptr && profiler->needs_dumps() &&
+        call.row.is(SystemCall::Trait::executes) &&
         !std::exchange(task.has_dumped_for_exec, true)) {
       task.call.reset();
       return dump_before_exec(task);
@@ -156,7 +157,8 @@ class Tracer {
         access(("/proc/" + std::to_string(process.pid) + "/task/" + std::to_string(tid)).c_str(),
                F_OK) == 0;
     Task& task = run_.tasks[tid] = {tid, is_thread ? parent.process : child_of(process, tid)};
-    task.has_parents_counts = !is_thread && process.profiler != nullptr;
+    task.has_parents_counts =
+        !is_thread && process.profiler != nullptr && process.profiler->needs_dumps();
     run_.ids.add(tid,
                  is_thread ? mix(mix(process.number) - ++process.threads) : task.process->number);
     if (parent.call) parent.call->is_vfork = event == PTRACE_EVENT_VFORK;

@@ -56,7 +56,7 @@ const std::vector<uint64_t>& ProfilerCode::random_instructions() const {
 ProfilerCode* ProfilerCode::started_by(const Task& task) {
   static std::map<std::string, ProfilerCode> known;
   const std::string path = link_target(task.path_of("exe"));
-  if (!path.ends_with("/callgrind-amd64-linux")) return nullptr;
+  if (!path.ends_with("/callgrind-amd64-linux") && !path.ends_with(counter_name)) return nullptr;
   if (!known.contains(path)) known.emplace(path, ProfilerCode(path));
   return &known.at(path);
 }

@@ -1,5 +1,5 @@
-// What the tracer knows of the machine code of Callgrind, a static executable at a fixed address,
-// and what it does with that knowledge.
+// What the tracer knows of the machine code of the profiler, a static executable at a fixed
+// address, and what it does with that knowledge.
 #pragma once
 
 #include <map>
@@ -12,7 +12,8 @@ namespace samegrind::tracer {
 
 class ProfilerCode {
  public:
-  /// Null unless the task has just started Callgrind for x86-64. It lasts as long as the tracer.
+  /// Null unless the task has just started Callgrind for x86-64, or the counter. It lasts as long
+  /// as the tracer.
   static ProfilerCode* started_by(const Task& task);
   /// Whether it has started Callgrind for 32-bit programs.
   static bool is_32_bit(const Task& task);
@@ -23,6 +24,8 @@ class ProfilerCode {
   /// Of the `rdrand` and the `rdseed` that it executes for the program. Both write to r11d.
   [[nodiscard]] const std::vector<uint64_t>& random_instructions() const;
 
+  /// The counter gets a fork and an `exec` right by itself.
+  [[nodiscard]] bool needs_dumps() const { return !path_.ends_with(counter_name); }
   /// The address of `void dump(const char* trigger, bool only_this_thread)`; 0 if it is not found.
   [[nodiscard]] uint64_t dump_routine() const;
 
@@ -35,6 +38,7 @@ class ProfilerCode {
   void mark(const Call& call) const;
 
  private:
+  static constexpr std::string_view counter_name = "/counter-amd64-linux";
   static constexpr uint64_t deepest_caller = 128;
 
   explicit ProfilerCode(const std::string& path);

@@ -44,6 +44,26 @@ void preload(Variables& env, const char* name) {
   if (blank) prepend(env["LD_PRELOAD"], name);
 }
 
+Strings with_preloaded(const Strings& environment, const char* name) {
+  Variables variables;
+  for (const std::string& entry : environment)
+    variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+  if (!contains(variables["LD_PRELOAD"], name)) preload(variables, name);
+  Strings entries;
+  for (const auto& [key, value] : variables) entries.push_back(key + '=' += value);
+  return entries;
+}
+
+Strings in_memory_layout(const Strings& environment, unsigned layout) {
+  Strings moved = with_preloaded(environment, heap_library_name);
+  // Its length moves the stack too. Each layout has another quarter of a page, and of a cache line.
+  moved.push_back("SAMEGRIND_SHIFT=" + std::string(size_t{1040} * layout, '.'));
+  // What lies behind a large block then no longer decides whether it can grow in place.
+  if (layout == memory_layouts)
+    moved.insert(moved.end(), {"MALLOC_MMAP_THRESHOLD_=16384", "MALLOC_TOP_PAD_=0"});
+  return moved;
+}
+
 Variables with_pins(Variables env, Sources pinned) {
   // The library only shakes a schedule, and files are no business of a run's own.
   pinned = pinned - Sources{Source::file_state, Source::paths};

@@ -27,6 +27,13 @@ std::string padded_path(const std::string& path);
 /// Adds one of our libraries to those that are preloaded.
 void preload(Variables& env, const char* name);
 
+/// An environment of `NAME=value` entries, with that library.
+Strings with_preloaded(const Strings& environment, const char* name);
+
+/// One in which the stack and the heap lie elsewhere. `layout` counts from 1 to `memory_layouts`.
+Strings in_memory_layout(const Strings& environment, unsigned layout);
+constexpr unsigned memory_layouts = 3;
+
 /// The variables with those that make the preloaded library pin these sources; as they are if there
 /// is none to pin.
 Variables with_pins(Variables env, Sources pinned);

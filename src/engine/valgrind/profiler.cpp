@@ -53,6 +53,22 @@ Digest build_in(std::string_view log, const Profiler& profiler) {
   return hasher.finish();
 }
 
+/// Valgrind looks for a tool in its own folder, and adds the platform to its name. VALGRIND_LIB
+/// would lead it elsewhere too, but the program would see that, and cost otherwise.
+std::string option_for_counter(const std::string& path) {
+  std::string option = "--tool=..";
+  for (int depth = 1; depth < 16; ++depth) option += "/..";
+  return option + path.substr(0, path.rfind("-amd64-linux"));
+}
+
+/// Empty if it is missing, and `why_not` then says so.
+std::string find_helper(const std::string& name, std::string& why_not) try {
+  return helper_path(name);
+} catch (const Error&) {
+  why_not = name + " is missing; it is only built for x86-64";
+  return "";
+}
+
 Error no_profiler(const std::string& cause) {
   return machine_error(
       fmt::format("{}\nInstall Valgrind with `sudo apt-get install valgrind`, or name one with "
@@ -76,11 +92,11 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
                     .stderr_path = folder.path() + "/stderr"};
   // The same under the tracer shows whether that is allowed here, and knows this profiler.
   Profiler profiler{*path};
-  try {
-    profiler.tracer = helper_path("samegrind-tracer");
-  } catch (const Error&) {
-    profiler.why_no_tracer = "samegrind-tracer is missing; it is only built for x86-64";
-  }
+  profiler.tracer = find_helper("samegrind-tracer", profiler.why_no_tracer);
+  profiler.counter = find_helper("counter-amd64-linux", profiler.why_no_counter);
+  const Command try_counter{.words = {*path, option_for_counter(profiler.counter), "--version"},
+                            .environment = ask.environment,
+                            .stdout_path = folder.path() + "/counter"};
   const Command try_tracer{
       .words = traced(profiler,
                       {.cpu = std::string(cpu_models.back().name),
@@ -89,7 +105,7 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
                       ask.words),
       .environment = ask.environment,
       .stderr_path = folder.path() + "/tracer"};
-  const std::vector<Ending> endings = runner.run_all({ask, try_tracer});
+  const std::vector<Ending> endings = runner.run_all({ask, try_tracer, try_counter});
   const auto first_line = [](const std::string& file) {
     const Strings lines = split(read_file_or_nothing(file, 4096), "\r\n");
     return lines.empty() ? std::string() : lines.front();
@@ -99,6 +115,14 @@ Profiler find_profiler(const std::string& command, CommandRunner& runner) {
     throw no_profiler(fmt::format("`{} --tool=callgrind --version` {} and named no version. {}",
                                   shown_path(*path), describe(endings[0]),
                                   first_line(ask.stderr_path)));
+  }
+  // It has a core of its own, but the launcher and the preloaded library are the installed ones.
+  if (const std::string core = first_line(try_counter.stdout_path);
+      !profiler.counter.empty() && core != profiler.version) {
+    profiler.counter.clear();
+    profiler.why_no_counter =
+        core.empty() ? "this profiler cannot start the counter"
+                     : fmt::format("the counter was built for {}; build samegrind again", core);
   }
   const std::string log = read_file_or_nothing(try_tracer.stderr_path);
   if (!profiler.tracer.empty() && !endings[1].exited_with(0)) {
@@ -124,9 +148,10 @@ size_t shortest_path_for(const std::string& path) {
 }
 
 Strings profiler_command(const Profiler& profiler, const Strings& args,
-                         const ProfilerOutput& output, const Strings& command) {
-  Strings words = {profiler.path, "--tool=callgrind", "--command-line-only=yes", "--vgdb=no",
-                   "--fair-sched=yes",
+                         const ProfilerOutput& output, const Strings& command, EngineName engine) {
+  const std::string tool =
+      engine == EngineName::counter ? option_for_counter(profiler.counter) : "--tool=callgrind";
+  Strings words = {profiler.path, tool, "--command-line-only=yes", "--vgdb=no", "--fair-sched=yes",
                    // Tells an instruction that Valgrind lacks from one that traps on purpose.
                    "--sigill-diagnostics=yes",
                    // Addresses, for the symbolizer.

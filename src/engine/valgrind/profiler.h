@@ -8,7 +8,7 @@
 #include "base/digest.h"
 #include "base/process/command.h"
 #include "base/text.h"
-#include "model/variation.h"
+#include "model/suite.h"
 
 namespace samegrind {
 
@@ -19,6 +19,9 @@ struct Profiler {
   /// The path of samegrind's tracer if that can steer it here, or else the reason.
   std::string tracer;
   std::string why_no_tracer;
+  /// The same of the counter.
+  std::string counter;
+  std::string why_no_counter;
   /// Stands for the executables that it consists of. Only the tracer sees those.
   std::optional<Digest> build;
 };
@@ -50,7 +53,8 @@ constexpr size_t layout_count = 211;
 
 /// The words that profile `command`. The user's `args` may override the defaults.
 Strings profiler_command(const Profiler& profiler, const Strings& args,
-                         const ProfilerOutput& output, const Strings& command);
+                         const ProfilerOutput& output, const Strings& command,
+                         EngineName engine = EngineName::callgrind);
 
 /// A library's debug file, and the copy that the profiler is to open in its place.
 struct ServedFile {

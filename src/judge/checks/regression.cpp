@@ -315,6 +315,8 @@ class RegressionJudge {
       uint64_t& sum = total.baseline.at(instructions_metric);
       sum -= std::min(sum, run.instructions - run.costs[0].metrics.at(instructions_metric));
     }
+    if (sides.before != nullptr && sides.cell_before->engine != run.engine)
+      total.baseline.erase(time_metric);
     std::erase_if(total.baseline,
                   [&](const auto& entry) { return !total.metrics.contains(entry.first); });
     if (!total.baseline.empty()) total.baseline_name = in_.baseline.name;
@@ -352,10 +354,40 @@ class RegressionJudge {
           "Instrumentation and collection must be on before it, in the thread that asks for it.",
           &total)
           .fault = Fault::suite;
-    for (const auto& [metric, limit] : total.limits) judge_metric(sides, metric, limit);
+    for (const auto& [metric, limit] : total.limits) {
+      if (metric != time_metric) judge_metric(sides, metric, limit);
+    }
+    if (total.limits.contains(time_metric)) judge_time(sides);
     if (!total.growth && total.setting == in_.plan.settings().at(0).name)
       explain_largest_change(sides);
     verdict_.totals.push_back(std::move(total));
+  }
+
+  /// After `instructions`, so as not to tell its story a second time.
+  void judge_time(Sides& sides) {
+    Total& total = sides.total;
+    Limit limit = total.limits.at(time_metric);
+    const bool is_other_engine =
+        sides.before != nullptr && sides.cell_before->engine != sides.run.engine;
+    if (!total.baseline.contains(time_metric) &&
+        (is_other_engine || limit.is_default || !in_.planned.estimates_time)) {
+      if (compares_ && !limit.is_default)
+        add_note(
+            "estimated-time was not compared, since the counter and Callgrind estimate it "
+            "differently");
+      if (!limit.max) return void(total.limits.erase(time_metric));
+      limit.growth.reset();
+    } else if (sides.run.engine == EngineName::callgrind) {
+      add_note("on Callgrind, estimated-time lacks sleeps, and has one price for all system calls");
+    }
+    if (total.growth && total.growth->metric == instructions_metric &&
+        total.baseline.contains(time_metric)) {
+      const auto explained =
+          static_cast<double>(total.baseline.at(time_metric)) * (1 + total.growth->impact());
+      if (!limit.grows_too_much({std::llround(explained), total.metrics.at(time_metric)}))
+        limit.growth.reset();
+    }
+    judge_metric(sides, time_metric, limit);
   }
 
   void judge_metric(Sides& sides, const std::string& metric, Limit limit) {
@@ -368,6 +400,11 @@ class RegressionJudge {
                              how_to_record(), &total);
       finding.fault = Fault::suite;
       finding.metric = metric;
+    }
+    if (is_among(metric, sides.after.moved)) {
+      add_note("its growth is only data that has moved: it is gone in another layout of memory");
+      sides.total.moved.push_back(metric);
+      limit.growth.reset();
     }
     if (!compares_ || before == nullptr) limit.growth.reset();
     const Change change{before != nullptr ? *before : 0, *after};
@@ -386,6 +423,7 @@ class RegressionJudge {
   }
 
   void on_fall(const Sides& sides, const std::string& metric, const Change& change) {
+    if (metric == time_metric && !sides.total.has_news_of_time()) return;
     if (is_recounted(sides)) {
       Finding& finding =
           add(fmt::format("{} fell by more than the limit, so a slowdown of that size would pass "
@@ -476,6 +514,7 @@ class RegressionJudge {
     std::optional<Growth> largest;
     for (const auto& [metric, before] : total.baseline) {
       if (metric != instructions_metric && !total.limits.contains(metric)) continue;
+      if (metric == time_metric && !total.has_news_of_time()) continue;
       const Growth growth{
           metric, {before, total.metrics.at(metric)}, value_or_empty(total.limits, metric)};
       if (!largest || std::abs(growth.impact()) > std::abs(largest->impact())) largest = growth;
@@ -504,8 +543,8 @@ class RegressionJudge {
     const Strings changes = explain(sides, growth);
     std::string message =
         has_baseline && change.after > change.before
-            ? fmt::format("{} grew from {} to {}{}", growth.metric, with_commas(change.before),
-                          with_commas(change.after),
+            ? fmt::format("{} grew from {} to {}{}{}", growth.metric, with_commas(change.before),
+                          with_commas(change.after), growth.metric == time_metric ? " ns" : "",
                           change.before == 0
                               ? ""
                               : " (" + percent_change(change.before, change.after) + ")")

@@ -429,6 +429,9 @@ void explain_growth(Growth& growth, const Breakdown* before, const Breakdown& af
     growth.parties.push_back({old_column ? before->parties.at(party).at(*old_column) : 0,
                               after.parties.at(party).at(*column)});
 
+  for (const auto& [part, time] : growth.metric == time_metric ? after.time_parts : Metrics())
+    growth.time_parts[part] = {old_column ? value_or_empty(before->time_parts, part) : 0, time};
+
   const CostGraph present(after, *column);
   const EditedSources sources(old_column ? *before : after, after, edits);
   std::optional<CostGraph> earlier;

@@ -58,6 +58,11 @@ void record_total(const Limits& limits, const Sample& first, const MeasuredCost&
     const Limit limit = value_or_empty(limits, metric);
     if (metric != instructions_metric && !limit.is_on()) continue;
     const uint64_t* old = find_value(earlier, metric);
+    // Only the counter's estimate is recorded.
+    if (metric == time_metric && first.engine != EngineName::counter) {
+      if (old != nullptr) recorded[metric] = *old;
+      continue;
+    }
     const Range range = cost.range_of(metric);
     const bool is_noise = old != nullptr &&
                           (range.low != range.high || first.sampling == Sampling::unpinned) &&

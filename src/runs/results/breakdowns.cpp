@@ -60,6 +60,7 @@ codec::Value encode_breakdown(const Breakdown& breakdown) {
   }
   return {{"metrics", breakdown.metrics},
           {"parties", breakdown.parties},
+          {"time_parts", breakdown.time_parts},
           {"names", codec::encode(names)},
           {"functions", std::move(functions)},
           {"lacks_call_costs", breakdown.lacks_call_costs},
@@ -75,6 +76,7 @@ Breakdown decode_breakdown(const codec::Value& json) {
   codec::decode(json.at("sources"), breakdown.sources);
   codec::decode(json.at("toolchain"), breakdown.toolchain);
   breakdown.lacks_call_costs = json.value("lacks_call_costs", false);
+  breakdown.time_parts = json.value("time_parts", Metrics());
   json.at("parties").get_to(breakdown.parties);
   const auto name_at = [&](const codec::Value& index) { return names.at(index.get<size_t>()); };
   for (const codec::Value& entry : json.at("functions")) {

@@ -29,6 +29,7 @@ Digest decode_digest(const Value& value);
 constexpr Check last_of(Check /*kind*/) { return Check::waiver; }
 constexpr Level last_of(Level /*kind*/) { return Level::error; }
 constexpr Fault last_of(Fault /*kind*/) { return Fault::suite; }
+constexpr EngineName last_of(EngineName /*kind*/) { return EngineName::callgrind; }
 constexpr Keep last_of(Keep /*kind*/) { return Keep::none; }
 constexpr GoldenLevel last_of(GoldenLevel /*kind*/) { return GoldenLevel::process; }
 constexpr ThreadPolicy last_of(ThreadPolicy /*kind*/) { return ThreadPolicy::cost; }

@@ -28,7 +28,7 @@ inline void fields(Members m, FunctionDifference& v) {
 }
 inline void fields(Members m, Difference& v) { m("functions", v.functions); }
 inline void fields(Members m, Tolerance& v) { auto& [count, percent] = v; m("instructions", count)("percent", percent); }
-inline void fields(Members m, Limit& v) { auto& [growth, floor, max] = v; m("growth", growth)("floor", floor)("max", max); }
+inline void fields(Members m, Limit& v) { auto& [growth, floor, max, is_default] = v; m("growth", growth)("floor", floor)("max", max)("is_default", is_default); }
 inline void fields(Members m, StackFrame& v) { m("function", v.function)("source", v.source); }
 inline void fields(Members m, GrownCall& v) { m("callee", v.callee)("source", v.source)("count", v.count)("cost", v.cost); }
 inline void fields(Members m, GrownLine& v) {
@@ -40,11 +40,11 @@ inline void fields(Members m, GrownLine& v) {
 inline void fields(Members m, FlameBox& v) { m("function", v.function)("depth", v.depth)("cost", v.cost); }
 inline void fields(Members m, Growth& v) {
   m("metric", v.metric)("total", v.total)("limit", v.limit)("has_baseline_lines", v.has_baseline_lines)
-   ("parties", v.parties)("payers", v.grown_lines)("flames", v.flames)("waived", v.waived);
+   ("parties", v.parties)("time_parts", v.time_parts)("payers", v.grown_lines)("flames", v.flames)("waived", v.waived);
 }
 inline void fields(Members m, Total& v) {
   m("program", v.program)("name", v.name)("setting", v.setting)("metrics", v.metrics)("baseline", v.baseline)
-   ("baseline_name", v.baseline_name)("workload", v.workload)("limits", v.limits)("varies", v.varies)("pinned", v.is_pinned)("too_noisy", v.too_noisy)("growth", v.growth);
+   ("baseline_name", v.baseline_name)("workload", v.workload)("limits", v.limits)("varies", v.varies)("pinned", v.is_pinned)("too_noisy", v.too_noisy)("moved", v.moved)("growth", v.growth);
 }
 inline void fields(Members m, Finding& v) {
   m("check", v.check)("fault", v.fault)("message", v.message)("details", v.details)
@@ -120,7 +120,7 @@ inline void fields(Members m, GoldenSample& v) {
 }
 inline void fields(Members m, RunInputs& v) { m("objects", v.objects)("others", v.others)("opened", v.opened); }
 inline void fields(Members m, Range& v) { m("low", v.low)("high", v.high); }
-inline void fields(Members m, MeasuredCost& v) { m("name", v.name)("metrics", v.metrics)("breakdown", v.breakdown)("ranges", v.ranges); }
+inline void fields(Members m, MeasuredCost& v) { m("name", v.name)("metrics", v.metrics)("breakdown", v.breakdown)("ranges", v.ranges)("moved", v.moved); }
 /// What reports show of a run.
 struct ReportedRun { Sample& run; };
 inline void fields(Members m, ReportedRun& reported) {
@@ -132,7 +132,7 @@ inline void fields(Members m, ReportedRun& reported) {
   m("program", v.program)("setting", v.setting)("repeat", v.repeat)("profiles", v.profiles)
    ("own_cost", own)("total_cost", total)("threaded", v.threaded)("splits", v.splits)
    ("folder", v.folder)("unit", v.case_id)("skipped", skipped)("costs", v.costs)("reused", v.is_reused)
-   ("sampling", v.sampling);
+   ("sampling", v.sampling)("engine", v.engine);
   if (!m.is_reading()) return;
   v.state = skipped ? SampleState::skipped : SampleState::failed;
   if (!total) return;

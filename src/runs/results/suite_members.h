@@ -26,9 +26,9 @@ enum class MemberUse {
 template <typename Visit>
 void each_member(Program& program, Visit visit) {
   auto& [name, command, executable, cwd, stdin_path, read_only, env, exit_code, children_may_crash,
-         may_overlap, timeout, profiler_args, own, threads, pins, dispatches, markers_required,
-         compare_stdout, compare_stderr, discovered, fixture, locks, golden, limits, checks,
-         unusable, region, cases, measurements] = program;
+         may_overlap, timeout, engine, profiler_args, own, threads, pins, dispatches,
+         markers_required, compare_stdout, compare_stderr, discovered, fixture, locks, golden,
+         limits, checks, unusable, region, cases, measurements] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -41,6 +41,8 @@ void each_member(Program& program, Visit visit) {
   visit("children_may_crash", children_may_crash, MemberUse::running);
   visit("overlap", may_overlap, MemberUse::running);
   visit("timeout", milliseconds, MemberUse::this_machine);
+  // The engine that results counts, however it was chosen.
+  visit("engine", engine, MemberUse::storing);
   visit("profiler_args", profiler_args, MemberUse::running);
   visit("threads", threads, MemberUse::judging);
   visit("pin", pins.mask, MemberUse::running);

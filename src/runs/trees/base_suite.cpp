@@ -245,6 +245,7 @@ BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<
   const Suite& present = plan.suite();
   Strings names;
   std::vector<const Program*> declared;
+  std::map<std::string, EngineName> engines;
   std::set<std::string> keys;
   for (size_t i = 0; i < plan.cases().size(); ++i) {
     const PlannedCase& planned = plan.cases()[i];
@@ -255,6 +256,7 @@ BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<
     if (!names.empty() && names.back() == planned.program->name) continue;
     names.push_back(planned.program->name);
     declared.push_back(planned.program);
+    engines[planned.program->name] = planned.engine;
   }
   Suite suite{.folder = tree.roots().moved(present.folder),
               .profiler = profiler,
@@ -283,6 +285,9 @@ BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<
         (all->programs.empty() || std::ranges::any_of(all->programs, names_it)))
       suite.programs.push_back(moved_into(tree, program));
   }
+  // What `auto` goes by is the checkout's. A test that is gone there follows the others.
+  for (Program& program : suite.programs)
+    program.engine = engines.try_emplace(program.name, engines.begin()->second).first->second;
   // The base has its own tests, and its compiler has made its own pieces of each region.
   base.suite = expand_suite(std::move(suite), {}, executor);
   base.listed = base.suite.case_names();

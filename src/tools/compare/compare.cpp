@@ -185,6 +185,8 @@ class Comparer {
 
   Job describe_run(size_t index, size_t side, const ResultsFolder& results) {
     Job run = plan_.describe(plan_.run(index), profilers_.profiler(side), results);
+    // Without the options for an estimate of time, which is not compared.
+    run.profiler_args = run.subject->profiler_args;
     run.library_debug = LibraryDebug::everything;
     run.served = executor_.served_for(run);
     return run;
@@ -240,7 +242,8 @@ void fill_comparison(Suite written, const ComparePlan& plan, Executor& executor,
   }
   ProfilerSwitch both(profilers, executor);
   for (Setting& setting : suite.settings) setting.env["VALGRIND_LIB"] = both.library_folder();
-  const Plan matrix(suite, selection, !profilers[0].tracer.empty() && !profilers[1].tracer.empty());
+  const Plan matrix(suite, selection,
+                    {.tracer = profilers[1].tracer.empty() ? "" : profilers[0].tracer});
   results.emplace(plan.out);
 
   comparison.paths = {profilers[0].path, profilers[1].path};

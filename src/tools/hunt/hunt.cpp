@@ -80,7 +80,8 @@ void hunt_program(TrialRunner& runner, const HuntPlan& plan, HuntReport& report)
     if (as_is[0]->sample.is_skipped()) hunt.notices.emplace_back(skipped_notice);
     if (usable != as_is.end()) {
       add_notices(runner, **usable, hunt);
-      const bool layouts = plan.focus.sources.has(Source::profiler_layout);
+      const bool layouts = plan.focus.sources.has(Source::profiler_layout) &&
+                           runner.hunted.engine == EngineName::callgrind;
       const bool program =
           plan.function.empty() && plan.focus.sources != Sources{Source::profiler_layout};
       // Under a budget the search for causes goes on to its end, so the layouts come first.
@@ -136,10 +137,15 @@ HuntReport hunt_suite(const Suite& suite, const HuntPlan& plan, Executor& execut
     Budget budget{plan.runs};
     const auto now = std::chrono::steady_clock::now();
     if (plan.time) budget.deadline = now + (start + *plan.time - now) / left--;
-    TrialRunner runner(context,
-                       HuntedProgram(planned, selected.settings(), !profiler.tracer.empty(),
-                                     executor.symbolizer()),
-                       budget);
+    HuntedProgram hunted(planned, selected.settings(), !profiler.tracer.empty(),
+                         executor.symbolizer());
+    // Only Callgrind splits functions.
+    const bool seeks_splits =
+        !plan.function.empty() ||
+        (plan.focus.sources != Focus{}.sources && plan.focus.sources.has(Source::profiler_layout));
+    if (!profiler.counter.empty() && !seeks_splits && !needs_callgrind(suite, planned))
+      hunted.engine = EngineName::counter;
+    TrialRunner runner(context, std::move(hunted), budget);
     hunt_program(runner, plan, report);
   }
   const auto was_hunted = [](const ProgramHunt& hunt) {

@@ -85,6 +85,7 @@ void HuntedProgram::unpin(Sources sources) {
 
 Job HuntedProgram::describe(const Conditions& conditions, const Profiler& profiler) const {
   Job run(subject, profiler);
+  run.engine = &engine_named(engine);
   Strings& args = run.profiler_args;
   // The jumps show which branch decides.
   args.insert(args.begin(), "--collect-jumps=yes");

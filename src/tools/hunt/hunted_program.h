@@ -36,6 +36,7 @@ class HuntedProgram {
   const Case& subject;
   const Program& program;
   Policy policy;
+  EngineName engine = EngineName::callgrind;
   /// What a pinned run holds still, and what a trial may vary.
   Sources pinned = value_sources | Sources{Source::thread_schedule};
   Sources variable = value_sources;

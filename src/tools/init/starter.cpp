@@ -36,8 +36,8 @@ std::string yaml_list(const Strings& texts) {
 
 std::string gate_lines(const Starter& starter) {
   std::string text =
-      "limits:\n  instructions: 2%  # how far the total may grow; also try allocations and "
-      "cycles\n\n"
+      "limits:\n  instructions: 2%  # how far the total may grow; also try allocations\n"
+      "  estimated-time: 10%  # the same with cache misses, system calls and sleeps\n\n"
       "# How --against builds a fresh checkout. Give it every option that your own build has.\n";
   text += starter.build.empty()
               ? "# build: [cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo, cmake --build build]\n"

@@ -137,7 +137,10 @@ class StarterSearch {
     suite.golden_dir.clear();
     // A trial is about its repeats, and needs no further runs for its totals.
     suite.path.clear();
-    for (Program& program : suite.programs) program.limits.clear();
+    for (Program& program : suite.programs) {
+      program.limits.clear();
+      program.engine = EngineName::counter;
+    }
     return suite;
   }
 

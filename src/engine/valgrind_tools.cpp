@@ -1,4 +1,4 @@
-// Callgrind as an engine: one start of Valgrind, and one sample, for each job.
+// Callgrind and the counter as engines: one start of Valgrind, and one sample, for each job.
 #include <fmt/format.h>
 
 #include "base/files.h"
@@ -8,7 +8,13 @@
 namespace samegrind {
 namespace {
 
-class Callgrind final : public Engine {
+class ValgrindTool final : public Engine {
+ public:
+  explicit ValgrindTool(EngineName name) : name_(name) {}
+
+ private:
+  [[nodiscard]] EngineName name() const override { return name_; }
+
   Command prepare(Job& job) const override {
     job.loader_cache = loader_cache_stamp();
     if (!job.hidden_paths.empty()) make_folders(job.path_of(run_file::stand_ins));
@@ -29,6 +35,8 @@ class Callgrind final : public Engine {
       if (run_file::is_ours(name)) remove_file(job.path_of(name));
     }
     Job untraced = job;
+    // It may be a 32-bit program, which the counter hands over to Callgrind.
+    untraced.engine = &engine_named(EngineName::callgrind);
     untraced.served.clear();
     untraced.watches_files = false;
     return untraced;
@@ -39,18 +47,22 @@ class Callgrind final : public Engine {
     std::vector<Collected> one(1);
     Sample& sample = one[0].sample = job.blank_sample();
     sample.ending = ending;
+    sample.engine = name_;
     sample.is_scheduled = job.traced_pins.has(Source::thread_schedule);
     sample.loader_cache = job.loader_cache;
     one[0].files = collect_run(job, sample);
     return one;
   }
+
+  EngineName name_;
 };
 
 }  // namespace
 
-const Engine& callgrind() {
-  static const Callgrind engine;
-  return engine;
+const Engine& engine_named(EngineName name) {
+  static const ValgrindTool counter(EngineName::counter);
+  static const ValgrindTool callgrind(EngineName::callgrind);
+  return name == EngineName::counter ? counter : callgrind;
 }
 
 }  // namespace samegrind

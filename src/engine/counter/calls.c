@@ -1,0 +1,189 @@
+// Follows each thread's calls. A call has ended once the stack pointer is above the place of its
+// return address, so exceptions and `longjmp` need no knowledge of their own. As in Callgrind, a
+// jump to the start of a function or into another object is a call, which ends with the one that
+// it was made in.
+#include "engine/counter/counter.h"
+#include "pub_tool_hashtable.h"
+
+static VgHashTable* edges;
+/// A site leads here until it has been passed.
+static Edge no_edge;
+
+Site* new_site(const Place* place, UInt kind) {
+  Site* site = VG_(perm_malloc)(sizeof(Site), sizeof(Addr));
+  *site = (Site){place, kind, &no_edge};
+  return site;
+}
+
+static Word compare_edges(const void* a, const void* b) {
+  const Edge* first = a;
+  const Edge* second = b;
+  return first->site != second->site || first->target != second->target;
+}
+
+static __attribute__((noinline)) Edge* edge_of(Site* site, Addr target) {
+  if (edges == NULL) edges = VG_(HT_construct)("edges");
+  Edge key = {NULL, (UWord)site * 31 + target, site, target};
+  Edge* edge = VG_(HT_gen_lookup)(edges, &key, compare_edges);
+  if (edge != NULL) return edge;
+
+  Function* from = site->place->function;
+  // A wrapper gives the complement of the address that it wraps, so as not to call itself.
+  const Addr address = (Word)target < 0 ? ~target : redirected(target);
+  Function* to = function_at(address, site->kind == CALL ? NULL : from);
+  const Bool is_call = site->kind == CALL || to->object != from->object ||
+                       (to != from && (to->is_unnamed || to->start == address));
+  key.to = place_at(to, address);
+  key.kind = to->is_stub ? TO_STUB : is_call ? TO_FUNCTION : TO_MIDDLE;
+  edge = VG_(memcpy)(VG_(perm_malloc)(sizeof key, sizeof(Addr)), &key, sizeof key);
+  edge->count = new_count((Meaning){.edge = edge});
+  for (UInt event = 0; event < EVENTS; ++event) new_count((Meaning){0});
+  VG_(HT_add_node)(edges, edge);
+  return edge;
+}
+
+void on_new_mapping(Addr start, SizeT size, Bool readable, Bool writable, Bool executable,
+                    ULong debug_info) {
+  (void)readable, (void)writable, (void)debug_info;
+  if (!executable || edges == NULL) return;
+  forget_addresses();
+  VG_(HT_ResetIter)(edges);
+  for (Edge* edge = NULL; (edge = VG_(HT_Next)(edges)) != NULL;) {
+    if (edge->target - start < size) edge->target = 0;
+  }
+}
+
+/// Only the outermost call of a function has its triggers.
+static __attribute__((noinline)) void pass_triggers(const Function* function, Bool enters) {
+  Thread* thread = running.thread;
+  for (const Frame* frame = thread->top; frame > thread->frames; --frame) {
+    if (frame->edge != NULL && frame->edge->to.function == function) return;
+  }
+  const UChar asked = function->triggers;
+  if (asked & (enters ? DUMP_BEFORE : DUMP_AFTER)) {
+    dump(thread, enters ? "--dump-before=" : "--dump-after=", function->name->text);
+  } else if (enters && (asked & ZERO_BEFORE)) {
+    zero_counts(thread);
+  }
+  if (asked & TOGGLE_COLLECT) toggle_collection();
+}
+
+static __attribute__((noinline)) void make_room_for_frames(Thread* thread) {
+  const SizeT size = (SizeT)(thread->end - thread->frames);
+  thread->frames = VG_(realloc)("frames", thread->frames, 2 * size * sizeof(Frame));
+  thread->top = thread->frames + size - 1;
+  thread->end = thread->frames + 2 * size;
+}
+
+static inline void push_frame(const Edge* edge, Addr stack_pointer) {
+  Thread* thread = running.thread;
+  if (UNLIKELY(thread->top + 1 == thread->end)) make_room_for_frames(thread);
+  Frame* frame = ++thread->top;
+  running.frame_address = frame->stack_pointer = stack_pointer;
+  frame->edge = edge;
+  __builtin_memcpy(frame->sums, thread->counts, sizeof frame->sums);
+}
+
+static inline void pop_frame(void) {
+  Thread* thread = running.thread;
+  const Frame* frame = thread->top--;
+  running.frame_address = thread->top->stack_pointer;
+  const ULong* restrict sums = thread->counts;
+  if (UNLIKELY(frame->edge == NULL)) {
+    __builtin_memcpy(thread->counts, frame->sums, sizeof frame->sums);
+    if (thread->collects != frame->was_collecting) toggle_collection();
+    return;
+  }
+  ULong* restrict inclusive = thread->counts + frame->edge->count + 1;
+  for (UInt event = 0; event < EVENTS; ++event)
+    inclusive[event] += sums[event] - frame->sums[event];
+  const Function* function = frame->edge->to.function;
+  if (UNLIKELY(function->triggers != 0)) pass_triggers(function, False);
+}
+
+/// A handler's own stack may lie above that of the calls which it has interrupted.
+static __attribute__((noinline)) Bool is_on_signal_stack(Addr address) {
+  const ThreadId id = (ThreadId)(running.thread - threads);
+  return address - VG_(thread_get_altstack_min)(id) < VG_(thread_get_altstack_size)(id);
+}
+
+void on_return(Addr stack_pointer) {
+  while (running.frame_address < stack_pointer &&
+         (LIKELY(running.thread->top->edge != NULL) || !is_on_signal_stack(stack_pointer)))
+    pop_frame();
+}
+
+void leave_all(void) {
+  while (running.thread->top > running.thread->frames) pop_frame();
+}
+
+/// A jump from a function's cold piece back into it ends the call of that piece.
+static void jump_into_middle(const Edge* edge) {
+  const Frame* top = running.thread->top;
+  Site* site = edge->site;
+  if (edge->to.function == site->place->function) {
+    running.counts[edge->count] += options.collects_jumps;
+    const Addr end = VG_MAX(site->near + site->reach, edge->target + 1);
+    site->near = site->reach == 0 ? edge->target : VG_MIN(site->near, edge->target);
+    site->reach = end - site->near;
+  } else if (top->edge != NULL && top->edge->site->kind != CALL &&
+             top->edge->site->place->function == edge->to.function) {
+    pop_frame();
+  }
+}
+
+void on_transfer(Site* site, Addr target, Addr stack_pointer) {
+  if (site->kind == CALL) {
+    on_return(stack_pointer);
+  } else if (UNLIKELY(site->place->function->is_resolver) && site->kind == JUMP &&
+             running.thread->top->edge != NULL) {
+    // The bound function is called by whoever has called the stub.
+    site = running.thread->top->edge->site;
+    pop_frame();
+  } else if (running.frame_address < stack_pointer) {
+    const Frame* top = running.thread->top;
+    on_return(stack_pointer);
+    if (running.thread->top != top) return;
+  }
+  if (UNLIKELY(site->edge->target != target)) site->edge = edge_of(site, target);
+  const Edge* edge = site->edge;
+  if (edge->kind == TO_STUB) {
+    running.stub_site = site;
+  } else if (edge->kind == TO_MIDDLE) {
+    jump_into_middle(edge);
+  } else {
+    if (UNLIKELY(edge->to.function->triggers != 0)) pass_triggers(edge->to.function, True);
+    running.counts[edge->count] += 1;
+    const Bool has_own_frame = site->kind == CALL || running.thread->top->edge == NULL;
+    push_frame(edge, has_own_frame ? stack_pointer : running.frame_address);
+  }
+}
+
+void on_stub(UWord instructions, Addr target, Addr stack_pointer) {
+  Site* site = running.stub_site;
+  if (site == NULL) return;
+  if (UNLIKELY(site->stubs == 0))
+    site->stubs = new_count((Meaning){{site->place}, 1, INSTRUCTIONS});
+  charge(site->stubs, INSTRUCTIONS, instructions);
+  on_transfer(site, target, stack_pointer);
+}
+
+/// As in Callgrind, a handler has no caller, and does not belong to the region that it interrupts.
+void on_signal(ThreadId id, Int signal, Bool has_own_stack) {
+  (void)signal, (void)has_own_stack;
+  switch_to(id);
+  count_handover();
+  push_frame(NULL, VG_(get_SP)(id) - 1);
+  running.thread->top->was_collecting = running.thread->collects;
+  if (running.thread->collects != options.collects_at_start) toggle_collection();
+}
+
+void on_signal_return(ThreadId id, Int signal) {
+  (void)signal;
+  switch_to(id);
+  Thread* thread = running.thread;
+  thread->handover = NULL;
+  const Frame* handler = thread->top;
+  while (handler->edge != NULL) --handler;
+  while (handler > thread->frames && thread->top >= handler) pop_frame();
+}

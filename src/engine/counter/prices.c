@@ -1,0 +1,148 @@
+// What memory, the kernel and sleeping cost on the imaginary machine of `estimated-time`.
+// docs/reference/time.md has the same prices, and says how well they match a real one.
+#include "engine/counter/counter.h"
+#include "pub_tool_aspacemgr.h"
+#include "pub_tool_threadstate.h"
+#include "pub_tool_vki.h"
+#include "pub_tool_vkiscnums.h"
+
+// A processor hides most of what a miss in its first level costs, so the near cache stands for the
+// second. It has 512 KiB, and the far one 8 MiB.
+enum { NEAR_WAYS = 8, FAR_SETS = 8192, FAR_WAYS = 16 };
+enum { FAR_PRICE = 4, MEMORY_PRICE = 20, STREAMED_FAR_PRICE = 1, STREAMED_MEMORY_PRICE = 4 };
+
+ULong blocks_done;
+UWord recent_lines[NEAR_SETS];
+static UWord near_lines[NEAR_SETS][NEAR_WAYS];
+static UWord far_lines[FAR_SETS][FAR_WAYS];
+
+/// Puts the line first in its set. Returns the line itself if it was there, and otherwise the one
+/// that it has pushed out, or 0.
+static inline UWord touch(UWord* set, UInt ways, UWord line) {
+  UWord moved = line;
+  for (UInt way = 0; way < ways; ++way) {
+    const UWord here = set[way];
+    set[way] = moved;
+    moved = here;
+    if (here == line) break;
+  }
+  return moved;
+}
+
+void on_access(UWord line, UWord count) {
+  recent_lines[line % NEAR_SETS] = line;
+  if (touch(near_lines[line % NEAR_SETS], NEAR_WAYS, line) == line) return;
+  const UWord out = touch(far_lines[line % FAR_SETS], FAR_WAYS, line);
+  // A prefetcher follows a walk through memory.
+  const Bool is_streamed = recent_lines[(line - 1) % NEAR_SETS] == line - 1 ||
+                           recent_lines[(line + 1) % NEAR_SETS] == line + 1;
+  // A first use gets the lower price wherever it lies, so that small data may move freely.
+  const ULong from_memory = is_streamed || out == 0 ? STREAMED_MEMORY_PRICE : MEMORY_PRICE;
+  const ULong from_far = is_streamed ? STREAMED_FAR_PRICE : FAR_PRICE;
+  charge((UInt)count, MEMORY_TIME, out == line ? from_far : from_memory);
+}
+
+static ULong price_in_kernel(UInt number, SysRes result) {
+  const ULong bytes = sr_isError(result) ? 0 : sr_Res(result);
+  // clang-format off
+  switch (number) {
+    // Without Valgrind, these do not enter the kernel.
+    case __NR_clock_gettime: case __NR_gettimeofday: case __NR_time: case __NR_getcpu:
+      return 25;
+    case __NR_read: case __NR_pread64: case __NR_readv: case __NR_preadv: case __NR_recvfrom:
+    case __NR_recvmsg: case __NR_getdents64:
+      return 250 + bytes / 16;
+    case __NR_write: case __NR_pwrite64: case __NR_writev: case __NR_pwritev: case __NR_sendto:
+    case __NR_sendmsg: case __NR_sendfile: case __NR_copy_file_range: case __NR_getrandom:
+      return 500 + bytes / 4;
+    case __NR_open: case __NR_openat: case __NR_stat: case __NR_lstat: case __NR_newfstatat:
+    case __NR_statx: case __NR_access: case __NR_readlink: case __NR_mmap: case __NR_munmap:
+    case __NR_mremap: case __NR_mprotect: case __NR_madvise: case __NR_brk:
+      return 1000;
+    case __NR_creat: case __NR_unlink: case __NR_unlinkat: case __NR_rename: case __NR_renameat:
+    case __NR_mkdir: case __NR_rmdir: case __NR_ftruncate: case __NR_socket: case __NR_connect:
+      return 5000;
+    case __NR_clone: case __NR_clone3: case __NR_fork: case __NR_vfork:
+      return bytes == 0 ? 0 : 50000;
+    case __NR_fsync: case __NR_fdatasync: case __NR_msync: case __NR_sync: case __NR_syncfs:
+      return 500000;
+    default:
+      return 150;
+  }
+  // clang-format on
+}
+
+/// Of a `timespec`, or with a unit of 1,000 of a `timeval`; 0 if there is none.
+static Long nanoseconds_at(UWord address, Long unit) {
+  if (!VG_(am_is_valid_for_client)(address, sizeof(struct vki_timespec), VKI_PROT_READ)) return 0;
+  const struct vki_timespec* time = (const struct vki_timespec*)address;
+  return (time->tv_sec < 1LL << 32 ? time->tv_sec : 1LL << 32) * 1000000000 + time->tv_nsec * unit;
+}
+
+typedef struct {
+  /// The last that it has read of the clock of the day, and of any other.
+  Long readings[2];
+  /// How long its present call may wait.
+  Long asked;
+  ULong blocks_before;
+} Waiter;
+static Waiter* waiters;
+
+/// A deadline counts from the reading that it was worked out from, so that it comes to the same in
+/// each run.
+static Long time_until(const Waiter* waiter, UWord deadline, Bool is_of_day) {
+  const Long reading = waiter->readings[!is_of_day];
+  return reading == 0 ? 0 : nanoseconds_at(deadline, 1) - reading;
+}
+
+static Long time_asked_for(const Waiter* waiter, UInt number, const UWord* arguments) {
+  enum { IS_DEADLINE = 1, FUTEX_COMMAND = 0x7f, MILLISECOND = 1000000 };
+  switch (number) {
+    case __NR_nanosleep:
+      return nanoseconds_at(arguments[0], 1);
+    case __NR_clock_nanosleep:
+      return arguments[1] & IS_DEADLINE
+                 ? time_until(waiter, arguments[2], arguments[0] == VKI_CLOCK_REALTIME)
+                 : nanoseconds_at(arguments[2], 1);
+    case __NR_futex:
+      if ((arguments[1] & FUTEX_COMMAND) == VKI_FUTEX_WAIT) return nanoseconds_at(arguments[3], 1);
+      return time_until(waiter, arguments[3], (arguments[1] & VKI_FUTEX_CLOCK_REALTIME) != 0);
+    case __NR_poll:
+      return (Long)(Int)arguments[2] * MILLISECOND;
+    case __NR_epoll_wait:
+    case __NR_epoll_pwait:
+      return (Long)(Int)arguments[3] * MILLISECOND;
+    case __NR_ppoll:
+      return nanoseconds_at(arguments[2], 1);
+    case __NR_select:
+    case __NR_pselect6:
+      return nanoseconds_at(arguments[4], number == __NR_select ? 1000 : 1);
+    default:
+      return 0;
+  }
+}
+
+void before_system_call(ThreadId id, UInt number, const UWord* arguments) {
+  if (waiters == NULL) waiters = VG_(calloc)("waiters", VG_N_THREADS, sizeof(Waiter));
+  waiters[id].asked = time_asked_for(&waiters[id], number, arguments);
+  waiters[id].blocks_before = blocks_done;
+}
+
+void after_system_call(ThreadId id, UInt number, const UWord* arguments, SysRes result) {
+  switch_to(id);
+  const Handover* handover = running.thread->handover;
+  if (handover == NULL) return;
+  charge(handover->system_counts, SYSTEM_CALLS, 1);
+  if (options.events < EVENTS) return;
+  charge(handover->system_counts + 1, KERNEL_TIME, price_in_kernel(number, result));
+  Waiter* waiter = &waiters[id];
+  if (number == __NR_clock_gettime)
+    waiter->readings[arguments[0] != VKI_CLOCK_REALTIME] = nanoseconds_at(arguments[1], 1);
+  if (number == __NR_gettimeofday) waiter->readings[0] = nanoseconds_at(arguments[0], 1000);
+  enum { TIMED_OUT = 110, FEW_BLOCKS = 20000 };
+  const Bool has_run_out = number == __NR_futex ? sr_isError(result) && sr_Err(result) == TIMED_OUT
+                                                : !sr_isError(result) && sr_Res(result) == 0;
+  // A thread that sleeps while another works, as a watchdog does, delays nothing.
+  if (has_run_out && waiter->asked > 0 && blocks_done - waiter->blocks_before < FEW_BLOCKS)
+    charge(handover->system_counts + 2, SLEEP_TIME, (ULong)waiter->asked);
+}
