@@ -19,9 +19,9 @@ std::optional<Amount> firm_part(const CellTotals& totals, const MeasuredCost& co
   if (!breakdown) return std::nullopt;
   const Amount own = breakdown->parties[static_cast<size_t>(Party::own)].at(0);
   if (metric != time_metric) return metric == instructions_metric || metric == "cycles" ? own : 0;
-  const auto part = [&](const char* name) { return value_or_empty(breakdown->time_parts, {name}); };
-  return own * terms_of(time_metric, {}).at(0).weight / term_units + part("system calls") +
-         part("sleeps");
+  // How often the allocator calls the kernel follows addresses too.
+  return own * terms_of(time_metric, {}).at(0).weight / term_units +
+         value_or_empty(breakdown->time_parts, {"sleeps"});
 }
 
 /// Those whose growth breaks the limit, but would not by its firm part alone.
