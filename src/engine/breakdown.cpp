@@ -74,6 +74,9 @@ class BreakdownBuilder {
   MeasuredCosts build() {
     if (in_.symbolizer != nullptr)
       result_.uncounted = allocator_.why_uncountable(in_.own, *in_.symbolizer);
+    for (const std::string& object : in_.symbolizer != nullptr ? in_.own.objects : Strings()) {
+      if (in_.symbolizer->is_unchanged(object)) readable_.insert(object);
+    }
     choose_metrics();
     find_users_functions();
     add_up();
@@ -151,7 +154,7 @@ class BreakdownBuilder {
   }
 
   std::vector<StackFrame> whole_stack_at(const FunctionKey& key, const Site& site) const {
-    if (in_.symbolizer != nullptr && site.address != 0) {
+    if (readable_.contains(key.object) && site.address != 0) {
       std::vector<StackFrame> stack = in_.symbolizer->raw_stack_at(key.object, site.address);
       if (!stack.empty()) return stack;
     }
@@ -369,9 +372,8 @@ class BreakdownBuilder {
   }
 
   [[nodiscard]] bool is_go(const FunctionKey& key) const {
-    const ElfFile* file = in_.symbolizer != nullptr && is_in_own_object_(key)
-                              ? in_.symbolizer->file(key.object)
-                              : nullptr;
+    const ElfFile* file =
+        readable_.contains(key.object) ? in_.symbolizer->file(key.object) : nullptr;
     return file != nullptr && is_go_program(*file);
   }
 
@@ -428,6 +430,8 @@ class BreakdownBuilder {
   const AllocatorCalls allocator_;
   const FunctionFilter is_in_own_object_;
   MeasuredCosts result_;
+  /// The own objects that the symbolizer can be asked about.
+  std::set<std::string, std::less<>> readable_;
   /// For each metric, the tally's column for each term.
   std::vector<std::vector<std::pair<size_t, Term>>> terms_;
   /// That metric's index. The profile has no cost of a call for it, so calls of own code get none.

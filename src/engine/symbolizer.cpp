@@ -117,9 +117,18 @@ std::optional<CodePlace> Symbolizer::locate(std::string_view object, uint64_t ad
 }
 
 std::vector<StackFrame> Symbolizer::stack_at(std::string_view object, uint64_t address) {
+  if (!is_unchanged(object)) return {};
   std::vector<StackFrame> stack = raw_stack_at(object, address);
   for (StackFrame& frame : stack) frame.source.file = shown_path(normal_path(frame.source.file));
   return stack;
+}
+
+bool Symbolizer::is_unchanged(std::string_view object) {
+  Reader* reader = reader_of(object);
+  return reader != nullptr && reader->attempt([&] {
+    reader->binary.info().require_unchanged();
+    return true;
+  });
 }
 
 std::string_view Symbolizer::producer_at(std::string_view object, uint64_t address) {
@@ -132,7 +141,6 @@ std::vector<StackFrame> Symbolizer::raw_stack_at(std::string_view object, uint64
   Reader* reader = reader_of(object);
   if (reader == nullptr) return {};
   return reader->attempt([&] {
-    reader->binary.info().require_unchanged();
     const Location& location = reader->sessions.local().lookup(address);
     std::vector<StackFrame> stack;
     if (location.from_declaration || location.frames[0].line == 0) return stack;

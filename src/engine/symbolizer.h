@@ -60,6 +60,8 @@ class Symbolizer {
 
   /// The same with the paths as DWARF has them, which is much quicker.
   std::vector<StackFrame> raw_stack_at(std::string_view object, uint64_t address);
+  /// Ask this before a row of those: a file that is cut short while it is mapped cannot be read.
+  bool is_unchanged(std::string_view object);
   /// The compiler and flags that made the code at the address; empty if that is not recorded.
   std::string_view producer_at(std::string_view object, uint64_t address);
 

@@ -17,15 +17,16 @@ PROGRAMS = {
     "sqlite3": ["sqlite3", ":memory:", SQL],
     "perl": ["perl", "-e", "$h{$_} = $_ for 1..250000; print scalar keys %h"],
     "python3": ["/usr/bin/python3", "-S", "-c", "print(len({str(i): i * i for i in range(300000)}))"],
-    "sed": ["sed", "-E", "s/([a-z]+)_([a-z]+)/\\2 \\1/g", "/usr/include/elf.h", "/usr/include/sqlite3.h"],
+    "sed": ["sed", "-E", "s/([a-z]+)_([a-z]+)/\\2 \\1/g", *["/usr/include/sqlite3.h"] * 10],
 }
+# They ask for the time or the like. Unless their suite pins that, each has a further run for its totals.
+ASK_FOR_PINS = {"xz", "sqlite3", "perl", "/usr/bin/python3"}
 LIMITS = {"instructions": ["instructions"], "with time": ["instructions", "estimated-time"]}
 
 
 def usage_of(command: list[str], scratch: Path) -> dict[str, Usage]:
     valgrind = shutil.which("valgrind")
     assert valgrind
-    # Under the pins, a program that reads the clock needs no further runs.
     bare = ["env", "-i", "PYTHONHASHSEED=0", valgrind, "--vgdb=no"]
     commands = {
         "no tool": [*bare, "--tool=none", str(shutil.which(command[0])), *command[1:]],
@@ -35,7 +36,7 @@ def usage_of(command: list[str], scratch: Path) -> dict[str, Usage]:
         suite = {
             "repeats": 1,
             "settings": {"baseline": {}},
-            "pin": ["time", "pid", "getrandom", "at-random", "cpu-count"],
+            "pin": ["time", "pid", "getrandom", "cpu-count"] if command[0] in ASK_FOR_PINS else [],
             "limits": {metric: {"max": 10**15} for metric in metrics},
             "programs": {"program": {"command": command}},
         }

@@ -34,6 +34,7 @@ static __attribute__((noinline)) Edge* edge_of(Site* site, Addr target) {
   const Bool is_call = site->kind == CALL || to->object != from->object ||
                        (to != from && (to->is_unnamed || to->start == address));
   key.to = place_at(to, address);
+  key.is_plain = is_call && !to->is_stub && to->triggers == 0;
   key.kind = to->is_stub ? TO_STUB : is_call ? TO_FUNCTION : TO_MIDDLE;
   edge = VG_(memcpy)(VG_(perm_malloc)(sizeof key, sizeof(Addr)), &key, sizeof key);
   edge->count = new_count((Meaning){.edge = edge});
@@ -81,22 +82,34 @@ static inline void push_frame(const Edge* edge, Addr stack_pointer) {
   Frame* frame = ++thread->top;
   running.frame_address = frame->stack_pointer = stack_pointer;
   frame->edge = edge;
-  __builtin_memcpy(frame->sums, thread->counts, sizeof frame->sums);
+  // Apart, since a wider load would have to wait for the store that the block has just made.
+  frame->sums[INSTRUCTIONS] = thread->counts[INSTRUCTIONS];
+  if (options.events > 1)
+    __builtin_memcpy(frame->sums + 1, thread->counts + 1, (EVENTS - 1) * sizeof(ULong));
 }
 
-static inline void pop_frame(void) {
+static inline void charge_call(ULong* restrict counts, const Frame* restrict frame) {
+  ULong* inclusive = counts + frame->edge->count + 1;
+  inclusive[INSTRUCTIONS] += counts[INSTRUCTIONS] - frame->sums[INSTRUCTIONS];
+  if (options.events == 1) return;
+  // Most calls have had none of the other events.
+  ULong changes = 0;
+#pragma GCC unroll 8
+  for (UInt event = 1; event < EVENTS; ++event) changes |= counts[event] ^ frame->sums[event];
+  for (UInt event = 1; UNLIKELY(changes != 0) && event < EVENTS; ++event)
+    inclusive[event] += counts[event] - frame->sums[event];
+}
+
+static void pop_frame(void) {
   Thread* thread = running.thread;
   const Frame* frame = thread->top--;
   running.frame_address = thread->top->stack_pointer;
-  const ULong* restrict sums = thread->counts;
   if (UNLIKELY(frame->edge == NULL)) {
     __builtin_memcpy(thread->counts, frame->sums, sizeof frame->sums);
     if (thread->collects != frame->was_collecting) toggle_collection();
     return;
   }
-  ULong* restrict inclusive = thread->counts + frame->edge->count + 1;
-  for (UInt event = 0; event < EVENTS; ++event)
-    inclusive[event] += sums[event] - frame->sums[event];
+  charge_call(thread->counts, frame);
   const Function* function = frame->edge->to.function;
   if (UNLIKELY(function->triggers != 0)) pass_triggers(function, False);
 }
@@ -107,10 +120,23 @@ static __attribute__((noinline)) Bool is_on_signal_stack(Addr address) {
   return address - VG_(thread_get_altstack_min)(id) < VG_(thread_get_altstack_size)(id);
 }
 
-void on_return(Addr stack_pointer) {
+static __attribute__((noinline)) void leave_calls_below(Addr stack_pointer) {
   while (running.frame_address < stack_pointer &&
          (LIKELY(running.thread->top->edge != NULL) || !is_on_signal_stack(stack_pointer)))
     pop_frame();
+}
+
+void on_return(Addr stack_pointer) {
+  Thread* thread = running.thread;
+  const Frame* frame = thread->top;
+  // The usual return ends just one call, and this way calls nothing.
+  if (UNLIKELY(running.frame_address >= stack_pointer || frame[-1].stack_pointer < stack_pointer ||
+               frame->edge == NULL || !frame->edge->is_plain)) {
+    leave_calls_below(stack_pointer);
+    return;
+  }
+  running.frame_address = (--thread->top)->stack_pointer;
+  charge_call(thread->counts, frame);
 }
 
 void leave_all(void) {
@@ -132,9 +158,9 @@ static void jump_into_middle(const Edge* edge) {
   }
 }
 
-void on_transfer(Site* site, Addr target, Addr stack_pointer) {
+static __attribute__((noinline)) void follow(Site* site, Addr target, Addr stack_pointer) {
   if (site->kind == CALL) {
-    on_return(stack_pointer);
+    leave_calls_below(stack_pointer);
   } else if (UNLIKELY(site->place->function->is_resolver) && site->kind == JUMP &&
              running.thread->top->edge != NULL) {
     // The bound function is called by whoever has called the stub.
@@ -142,10 +168,15 @@ void on_transfer(Site* site, Addr target, Addr stack_pointer) {
     pop_frame();
   } else if (running.frame_address < stack_pointer) {
     const Frame* top = running.thread->top;
-    on_return(stack_pointer);
+    leave_calls_below(stack_pointer);
     if (running.thread->top != top) return;
   }
-  if (UNLIKELY(site->edge->target != target)) site->edge = edge_of(site, target);
+  // A virtual call goes to and fro among a few functions, and the table is slow.
+  static Edge* recent[4096];
+  Edge** known = &recent[((Addr)site / sizeof(Site) ^ target / 16) % 4096];
+  if (*known == NULL || (*known)->site != site || (*known)->target != target)
+    *known = edge_of(site, target);
+  site->edge = *known;
   const Edge* edge = site->edge;
   if (edge->kind == TO_STUB) {
     running.stub_site = site;
@@ -157,6 +188,18 @@ void on_transfer(Site* site, Addr target, Addr stack_pointer) {
     const Bool has_own_frame = site->kind == CALL || running.thread->top->edge == NULL;
     push_frame(edge, has_own_frame ? stack_pointer : running.frame_address);
   }
+}
+
+void on_transfer(Site* site, Addr target, Addr stack_pointer) {
+  const Edge* edge = site->edge;
+  if (UNLIKELY(edge->target != target || !edge->is_plain || site->kind != CALL ||
+               running.frame_address < stack_pointer ||
+               running.thread->top + 1 == running.thread->end)) {
+    follow(site, target, stack_pointer);
+    return;
+  }
+  running.counts[edge->count] += 1;
+  push_frame(edge, stack_pointer);
 }
 
 void on_stub(UWord instructions, Addr target, Addr stack_pointer) {

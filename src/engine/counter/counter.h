@@ -115,6 +115,8 @@ typedef struct Edge {
   Addr target;
   Place to;
   enum { TO_FUNCTION, TO_STUB, TO_MIDDLE } kind;
+  /// It leads to a function that has no triggers.
+  Bool is_plain;
   /// The count of how often it was taken. Those of its inclusive costs follow.
   UInt count;
 } Edge;
