@@ -3,9 +3,17 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+
 namespace samegrind {
 
 using Lines = std::vector<std::string_view>;
+
+inline Lines lines_in(std::string_view text) {
+  Lines lines;
+  while (!text.empty()) lines.push_back(take_line(text));
+  return lines;
+}
 
 struct EditedLine {
   /// ' ', '-' or '+'.

@@ -73,7 +73,7 @@ std::string suggestion(std::string_view word, const Strings& choices) {
   const std::string& best = *std::ranges::min_element(choices, {}, distance);
   if (distance(best) < (word.size() < 5 ? 2U : 3U))
     return fmt::format("; did you mean {}?", in_quotes(best));
-  return "; expected " + list_of(choices, 24, "or");
+  return "; expected " + list_of(choices, 30, "or");
 }
 
 std::string system_message(int error) { return std::generic_category().message(error); }

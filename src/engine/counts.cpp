@@ -74,6 +74,14 @@ Sources sources_used(const Sample& sample, const RunFiles& files, Symbolizer& sy
   // A harness may read these for itself.
   add_if(Source::getrandom, harness == nullptr && (files.used.sought.contains("/dev/urandom") ||
                                                    files.used.sought.contains("/dev/random")));
+  // Only the scheduler knows for how long a sleep holds up a run.
+  for (const Profile& profile : files.profiles) {
+    const Totals totals = totals_of(profile);
+    const auto slept = std::ranges::find(totals.events, "sleepNs");
+    add_if(Source::thread_schedule,
+           slept != totals.events.end() &&
+               totals.costs.at(static_cast<size_t>(slept - totals.events.begin())) > 0);
+  }
   add_if(Source::thread_schedule,
          sample.threaded || std::ranges::any_of(files.before_exec, &Profile::has_threads));
   return used;

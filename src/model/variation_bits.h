@@ -24,3 +24,7 @@ enum {
 // "samegrind MASK VARIANT" from a descriptor: a program that reads its environment must not notice.
 #define VARY_PINS_VARIABLE "SAMEGRIND_PINS"
 enum { VARY_DESCRIPTOR = 99 };
+
+// The counter asks the tracer how long a run has stood still with this system call, `tuxcall`,
+// which no kernel has.
+enum { IDLE_TIME_CALL = 184 };

@@ -266,9 +266,12 @@ std::string TotalRow::limit_text() const {
   if (is_among(metric, total->too_noisy)) return "too noisy to judge";
   if (is_among(metric, total->moved)) return "data has moved";
   const Limit limit = value_or_empty(total->limits, metric);
-  if (base && limit.grows_too_much({*base, head})) return "over " + limit.growth_text();
+  const Limit floorless{limit.growth};
+  if (base && limit.grows_too_much({*base, head})) return "over " + floorless.growth_text();
   if (limit.is_over_cap(head)) return "over the cap";
-  if (base && limit.growth) return "within " + limit.growth_text();
+  if (base && floorless.grows_too_much({*base, head}))
+    return "under the floor of " + with_commas(limit.floor);
+  if (base && limit.growth) return "within " + floorless.growth_text();
   return limit.max ? "under the cap" : "";
 }
 

@@ -10,6 +10,7 @@
 #include "base/keys.h"
 #include "base/lists.h"
 #include "base/phrases.h"
+#include "engine/breakdown.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
 #include "runs/results/breakdowns.h"
@@ -45,7 +46,6 @@ bool has_extension(const std::string& path, std::string_view extensions) {
   return is_among(std::filesystem::path(path).extension().string(), split(extensions, " "));
 }
 
-/// Its macros and constants reach code that has none of its lines.
 bool is_header(const std::string& path) { return has_extension(path, ".h .hh .hpp .hxx .inc"); }
 
 /// Whether any build notices an edit of this file, or need not. A makefile may lack a header.
@@ -128,13 +128,26 @@ void Base::prepare(const Plan& plan, const Selection& selection, const Profiler&
 void Base::sort_edits(const Tree& tree) {
   const bool keeps_tests_apart = context_.value().plan.suite().workload != Strings();
   SourceEdits& edits = baseline_.edits.emplace();
-  for (const std::string& name : tree.edited_files(executor_)) {
+  const Strings names = tree.edited_files(executor_);
+  const auto is_on_both_sides = [&](const std::string& name) {
+    return is_file(join_path(tree.path(), name)) && is_file(join_path(repository_, name));
+  };
+  Strings added_or_removed = names;
+  std::erase_if(added_or_removed, [&](const std::string& name) {
+    return !workload_.has(name) || is_on_both_sides(name);
+  });
+  for (const std::string& name : names) {
     const std::string before = join_path(tree.path(), name);
     const std::string after = join_path(repository_, name);
     EditedParts parts{!workload_.has(name), workload_.has(name)};
-    if (parts.code && keeps_tests_apart && has_extension(name, ".rs .cc .cpp .cxx .h .hpp") &&
-        is_file(before) && is_file(after))
+    if (keeps_tests_apart && is_on_both_sides(name) && is_build_file(name)) {
+      parts =
+          edited_build_parts(read_file(before), read_file(after), added_or_removed, parts.tests);
+    } else if (keeps_tests_apart && is_on_both_sides(name) && parts.code &&
+               has_extension(name, ".rs .cc .cpp .cxx .h .hpp")) {
       parts = edited_parts(read_file(before), read_file(after));
+    }
+    if (parts.code && parts.tests) divided_[name] = parts;
     if (parts.code) edited_code_.push_back(name);
     if (parts.tests) edited_workload_.push_back(name);
     const auto code_in = [&](const std::string& path) {
@@ -190,24 +203,20 @@ Side* Base::mixture(bool takes_code) {
                   ? std::make_unique<Tree>(&base)
                   : std::make_unique<Tree>(executor_, repository_, commit_);
   for (const std::string& name : taken) {
-    if (!is_among(name, edited_code_) || !is_among(name, edited_workload_)) {
-      tree->take(name);
-      continue;
-    }
-    const std::string before = read_file(join_path(base.path(), name));
-    const std::string after = read_file(join_path(repository_, name));
-    tree->take(name, takes_code ? with_tests_of(after, before) : with_tests_of(before, after));
+    const EditedParts* parts = find_value(divided_, name);
+    parts == nullptr ? tree->take(name)
+                     : tree->take(name, takes_code ? parts->new_code : parts->new_tests);
   }
   Strings borrowed;
   const auto build = [&] {
     return build_in(tree->roots(), present, suite_in(*tree, context), executor_, borrowed);
   };
   std::optional<BuildFailure> failure = build();
-  // The new build files may name the tests that the change adds.
-  Strings added = edited_workload_;
+  // The line of a build file that names a new test may name new code too.
+  Strings added = edited_code_;
   std::erase_if(
       added, [&](const std::string& name) { return path_exists(join_path(tree->path(), name)); });
-  if (failure && takes_code && !added.empty()) {
+  if (failure && !takes_code && !added.empty()) {
     for (const std::string& name : added) tree->take(name);
     failure = build();
   }
@@ -244,7 +253,9 @@ bool Base::compare(const std::set<CellKey>& cells) {
     // A benchmark in one file has no other code to judge.
     const std::optional<Strings> code =
         baseline_.edits_workload ? files_used(cell, false) : Strings();
-    if (!code || !std::ranges::all_of(*code, is_workload)) open.insert(cell);
+    if (!code || !std::ranges::all_of(*code, is_workload) ||
+        (baseline_.edits_workload && has_other_code(cell.first)))
+      open.insert(cell);
   }
   const auto way_of = [&](const CellKey& cell) -> SameWorkload& {
     return baseline_.cases[cell.first].same_workload[cell.second];
@@ -260,11 +271,17 @@ bool Base::compare(const std::set<CellKey>& cells) {
     const auto is_edited = [&](const std::string& name) {
       return is_among(name, edited_workload_);
     };
+    // Constants, tables and a build's rules reach code that has none of their lines.
+    const auto has_hidden_reach = [&](const std::string& name) {
+      const std::string text = read_file_or_nothing(join_path(base.tree().path(), name));
+      return is_header(name) || is_build_file(name) ||
+             (is_source_file(name) && !text.empty() && !contains_any(text, {") {", "){", ")\n{"}));
+    };
     if (other != nullptr && other->totals(cell) != nullptr) {
       baseline_.cases[cell.first].cells[cell.second] = *other->totals(cell);
       way_of(cell).way = SameWorkload::Way::checkouts;
     } else if (used && std::ranges::none_of(*used, is_edited) &&
-               std::ranges::none_of(edited_workload_, is_header)) {
+               std::ranges::none_of(edited_workload_, has_hidden_reach)) {
       baseline_.cases[cell.first].same_workload.erase(cell.second);
     } else {
       way_of(cell) = {
@@ -277,6 +294,22 @@ bool Base::compare(const std::set<CellKey>& cells) {
     }
   }
   return true;
+}
+
+bool Base::has_other_code(const std::string& key) {
+  const std::vector<PlannedCase>& cases = context_.value().plan.cases();
+  const auto planned =
+      std::ranges::find(cases, key, [](const PlannedCase& each) { return each.subject->key(); });
+  const auto [known, is_new] = with_other_code_.try_emplace(planned->program->executable);
+  if (!is_new) return known->second;
+  const auto is_other = [&](std::string_view file) {
+    const std::string path = source_path(file, repository_);
+    return !path.starts_with('/') && is_file(join_path(repository_, path)) && !workload_.has(path);
+  };
+  return known->second = std::ranges::any_of(executor_.symbolizer()
+                                                 .lines_with_code(known->first, is_other)
+                                                 .value_or(Symbolizer::LinesByFile()),
+                                             [](const auto& file) { return !file.second.empty(); });
 }
 
 /// Takes those cells out that it can be done for.

@@ -67,6 +67,8 @@ class Base {
   /// Null if it does not build.
   Side* mixture(bool takes_code);
   bool compare(const std::set<CellKey>& cells);
+  /// Whether the checkout's executable for the case has any code from outside the workload.
+  bool has_other_code(const std::string& key);
   bool compare_on_bases_workload(std::set<CellKey>& open);
   /// The files of the project that the base's runs of the cell have used, from its root. Nothing if
   /// some of its code does not tell where it comes from.
@@ -88,9 +90,14 @@ class Base {
 
   // `prepare` sets these, as far as it gets.
   std::optional<SideContext> context_;
-  /// From the repository's root. A source file that has its tests in it may be among both.
+  /// From the repository's root. A build file, or a source that has its tests in it, may be among
+  /// both.
   Strings edited_code_;
   Strings edited_workload_;
+  /// The files that are among both.
+  std::map<std::string, EditedParts> divided_;
+  /// By executable.
+  std::map<std::string, bool> with_other_code_;
   std::optional<Side> base_;
   std::optional<Side> fresh_build_;
   Mixture new_code_;

@@ -132,6 +132,39 @@ programs:
   expect_equal_totals();
 }
 
+TEST_F(Counter, ARegionHasItsCoroutineWhereverThatStackLiesAndAThreadOnlyItsOwnCalls) {
+  compile("prog", R"(#include <ucontext.h>
+static char memory[3][1 << 17] __attribute__((aligned(4096)));
+static ucontext_t caller, coroutine;
+static void spin(void) { for (int i = 0; i < 100000; ++i) sink += i; }
+OUTLINE void* region(void* stack) {
+  getcontext(&coroutine);
+  coroutine.uc_stack = (stack_t){stack, 0, sizeof *memory};
+  coroutine.uc_link = &caller;
+  makecontext(&coroutine, spin, 0);
+  swapcontext(&caller, &coroutine);
+  return 0;
+}
+int main(void) {
+  for (int i = 0; i < 3; i += 2) {
+    pthread_attr_t own; pthread_t thread;
+    pthread_attr_init(&own);
+    pthread_attr_setstack(&own, memory[1], sizeof *memory);
+    pthread_create(&thread, &own, region, memory[i]);
+    pthread_join(thread, 0);
+  }
+})");
+  suite("repeats: 1\nlimits: {instructions: {max: 9999999}}", "region: [region]");
+  EXPECT_NEAR(std::stod(run().at("/measurements/0/metrics/instructions")), 1.2e6, 2e3);
+  suite("repeats: 1\nlimits: {instructions: {max: 9999999}}");
+  must(
+      "samegrind run; samegrind normalize --merge-parts "
+      "samegrind-out/runs/prog/baseline/0/callgrind.out >merged");
+  EXPECT_THAT(must("callgrind_annotate --inclusive=yes --auto=no merged | grep -E "
+                   "':(start_thread|clone3?) '"),
+              Not(testing::ContainsRegex("[1-9][0-9][0-9][.][0-9]*%")));
+}
+
 TEST_F(Counter, RealProgramsCountAsUnderCallgrind) {
   write("samegrind.yaml", R"(settings: {baseline: {}}
 golden_dir: golden
@@ -238,7 +271,7 @@ TEST_F(EstimatedTime, ALongerSleepFailsAtItsLineByJustItsLength) {
   EXPECT_EQ(result.at("/findings/0/growth/time/sleeps/after"), "900000");
 }
 
-TEST_F(EstimatedTime, AWaitForADeadlineCountsFromTheReadingThatItWasMadeOf) {
+TEST_F(EstimatedTime, AWaitForADeadlineCountsAsLongAsItLasts) {
   const Result result = after_edit(R"(#include <semaphore.h>
 int main(void) {
   sem_t never; sem_init(&never, 0, 0);
@@ -248,7 +281,47 @@ int main(void) {
 })",
                                    "s/+= 1/+= 2/");
   expect_failure(result, "6", "sleeps");
-  EXPECT_EQ(result.at("/findings/0/growth/time/sleeps/after"), "2000000000");
+  EXPECT_NEAR(std::stod(result.at("/findings/0/growth/time/sleeps/after")), 2e9, 1e4);
+}
+
+TEST_F(EstimatedTime, SleepsThatOverlapCountOnceAndOneBesideALittleWorkCountsInFull) {
+  const Result more_threads = after_edit(R"(void* nap(void* none) { usleep(100000); return none; }
+int main(void) {
+  enum { count = 4 };
+  pthread_t threads[count];
+  for (int i = 0; i < count; ++i) pthread_create(threads + i, 0, nap, 0);
+  for (int i = 0; i < 3000000; ++i) sink += i;
+  for (int i = 0; i < count; ++i) pthread_join(threads[i], 0);
+})",
+                                         "s/count = 4/count = 6/; s/3000000/1000000/");
+  EXPECT_EQ(more_threads.status, 0) << more_threads;
+  EXPECT_NEAR(std::stod(more_threads.at("/measurements/0/metrics/estimated-time")), 1e8, 2e6);
+  EXPECT_NEAR(std::stod(more_threads.at("/measurements/0/baseline/estimated-time")), 1e8, 2e6);
+}
+
+TEST_F(EstimatedTime, TimersAndSynchronousWritesHaveTheirPrices) {
+  compile("prog", R"(#include <fcntl.h>
+#include <sys/timerfd.h>
+int main(void) {
+  long ticks;
+  int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+  timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 5000000}, 0);
+  read(timer, &ticks, 8);
+  write(open("out.bin", O_WRONLY | O_CREAT | O_SYNC, 0600), "x", 1);
+})");
+  suite("limits: {estimated-time: {max: 1}}");
+  EXPECT_NEAR(std::stod(run().at("/measurements/0/metrics/estimated-time")), 5.5e6, 5e4);
+}
+
+TEST_F(EstimatedTime, MoreWorkOfTheAllocatorIsNoMovedData) {
+  const Result result = after_edit(R"(int main(void) {
+  for (int i = 0; i < 200; ++i) {
+    for (int k = 0; k < 20000; ++k) sink += k;
+    char* volatile block = calloc(1, 400); free(block);
+  }
+})",
+                                   "s/400/40000/");
+  EXPECT_THAT(result.found("regression", "line"), ElementsAre("4")) << result;
 }
 
 TEST_F(EstimatedTime, AWalkDownTheColumnsFailsAtItsLine) {

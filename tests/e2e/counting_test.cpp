@@ -84,12 +84,14 @@ TEST_F(CountingOnce, EveryKindOfChildAndAllWorkBeforeExecCountOnce) {
   EXPECT_LT(count("fork") - count("alone"), 20000);
 }
 
-TEST_F(CountingOnce, WithoutTheTracerAForkCountsOnceAndAnotherChildIsAnError) {
+TEST_F(CountingOnce, WithoutTheTracerAForkCountsOnceAndUnderCallgrindAnotherChildIsAnError) {
   compile_parent();
   must("gcc '" SAMEGRIND_SOURCE_DIR "/tests/support/without_tracing.c' -o without_tracing");
   programs("limits: {instructions: {max: 9000000}}",
            {{"alone", ""}, {"thread", ""}, {"vfork", ""}});
-  const Result result = shell("./without_tracing samegrind run --format json");
+  EXPECT_EQ(shell("./without_tracing samegrind run").status, 0);
+  EXPECT_LT(count("vfork") - count("alone"), 20000);
+  const Result result = shell("./without_tracing samegrind run --format json --engine callgrind");
   EXPECT_THAT(result.found("regression", "program"), ElementsAre("vfork")) << result;
   EXPECT_THAT(result.errors(), ElementsAre("regression"));
   EXPECT_LT(count("thread") - count("alone"), 20000);

@@ -83,7 +83,7 @@ TEST_F(StoredVersion1, ResultsServeAsABaselineAndTheHistoryGainsMeasurements) {
   EXPECT_EQ(shell("samegrind report --history history.db").status, 1);
   EXPECT_EQ(must("sqlite3 history.db 'PRAGMA user_version; SELECT count(*) FROM nights; SELECT "
                  "metric FROM measurements'"),
-            "2\n3\nallocations\ninstructions\n");
+            "2\n3\nallocations\nestimated-time\ninstructions\n");
 }
 
 // Golden files and histories have a version 2.

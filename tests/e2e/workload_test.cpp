@@ -47,6 +47,59 @@ TEST_F(EditedTests, AddedChecksPassAndASlowdownBesideThemFailsAtItsLine) {
   EXPECT_THAT(slower.found("regression", "line"), ElementsAre("3"));
 }
 
+TEST_F(EditedTests, AFileOfTestsThatTheMakefileGainsOrLosesIsWorkload) {
+  const auto makefile = [&](const std::string& tests) {
+    write("Makefile", "app: src/work.c " + tests + "\n\tgcc -g $^ -o $@\n");
+  };
+  const auto extra = [&](const std::string& name) {
+    write(name,
+          "void work(long);\n__attribute__((constructor)) static void more(void) { work(200); }\n");
+  };
+  library(100);
+  write("tests/t.c", "void work(long);\nint main(void) { work(100); }\n");
+  extra("tests/old.c");
+  makefile("tests/t.c tests/old.c");
+  commit("build: make\nprograms: {app: {command: ./app}}");
+  extra("tests/new.c");
+  makefile("tests/t.c tests/old.c tests/new.c");
+  EXPECT_EQ(against().status, 0);
+  must("rm app tests/new.c tests/old.c");
+  makefile("tests/t.c");
+  library(300);
+  EXPECT_THAT(against().found("regression", "file"), ElementsAre("src/work.c"));
+}
+
+TEST_F(EditedTests, ATestOfCTestThatIsShrunkOrRenamedStillJudgesTheNewCode) {
+  const auto project = [&](const std::string& tests) {
+    write("CMakeLists.txt",
+          "cmake_minimum_required(VERSION 3.20)\nproject(p "
+          "C)\nenable_testing()\nadd_executable(app src/work.c tests/t.c)\n" +
+              tests);
+  };
+  library(100);
+  write("tests/t.c",
+        "#include <stdlib.h>\nvoid work(long);\nint main(int n, char** words) { "
+        "work(atol(words[1])); }\n");
+  project("add_test(shrunk app 300)\nadd_test(old app 100)\n");
+  commit(
+      "build: [cmake -B build -DCMAKE_C_FLAGS=-g, cmake --build build]\ndiscover: {ctest: build}");
+  project("add_test(shrunk app 0)\nadd_test(new app 100)\n");
+  library(300);
+  const Result result = against();
+  EXPECT_THAT(result.errors(), ElementsAre("regression", "regression")) << result;
+  EXPECT_THAT(result.out,
+              AllOf(HasSubstr("Samegrind-Accept: shrunk"), HasSubstr("Samegrind-Accept: old"),
+                    HasSubstr("may no longer do its work")));
+}
+
+TEST_F(EditedTests, ATestThatBeginsToCallTheLibraryIsNoSlowdown) {
+  library(100);
+  write("tests/t.c", "void work(long);\nint main(void) {}\n");
+  commit("build: gcc -g src/work.c tests/t.c -o app\nprograms: {app: {command: ./app}}");
+  write("tests/t.c", "void work(long);\nint main(void) { work(100); }\n");
+  EXPECT_EQ(against().status, 0);
+}
+
 TEST_F(EditedTests, ABenchmarkInOneFileIsJudgedAsItIs) {
   write("bench/b.c", "volatile long sink;\nint main(void) { while (++sink < 9000) {} }\n");
   commit("build: gcc -g bench/b.c -o app\nprograms: {app: {command: ./app}}");

@@ -59,7 +59,7 @@ TEST(Layers, NoTwoHeadersDefineATypeOfOneName) {
     for (const std::string& line :
          split(header.ends_with(".h") ? read_file(source + header) : "", "\n")) {
       const Strings words = split(replace_all(line, "enum class", "enum"), " ");
-      if (line.starts_with(' ') || words.size() < 3 ||
+      if (line.starts_with(' ') || words.size() < 3 || words[1] == "{" ||
           !is_among(words[0], {"struct", "class", "enum"}))
         continue;
       EXPECT_TRUE(headers.emplace(words[1], header).second)

@@ -67,6 +67,7 @@ TEST_F(Resuming, RedoesTheRunsOfAProgramWithAnotherValueOfAnyKey) {
       {"children_may_crash", "true"},
       {"overlap", "false"},
       {"timeout", "7s"},
+      {"engine", "counter"},
       {"profiler_args", "-v"},
       {"threads", "cost"},
       {"dispatches", "true"},

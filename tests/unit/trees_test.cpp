@@ -232,7 +232,8 @@ TEST_F(Workloads, TheBasesWorkloadJudgesTheNewCode) {
   commit();
   EXPECT_THAT(after("1010 old", "90000"), ElementsAre("1500 -> 1510"));
   EXPECT_THAT(notes, Contains(HasSubstr("edits the workload: tests/t.txt (a guess")));
-  EXPECT_THAT(notes, Contains("with the new workload, it comes to 91,010 instructions"));
+  EXPECT_THAT(notes,
+              Contains("with the new workload, it comes to 91,010 instructions and not 1,510"));
   EXPECT_EQ(verdict, Verdict::pass);
   // A smaller test hides nothing, nor does a new file add to the old one.
   write("repo/tests/new.txt", "7");
@@ -283,6 +284,16 @@ TEST(WorkloadNames, AreGuessedFromFoldersAndFiles) {
               ElementsAre("bench.*", "lib/Tests/*", "src/*_test.*", "test/*"));
 }
 
+TEST(BuildFiles, AreDividedIntoWhatConcernsTestsAndTheRest) {
+  const EditedParts parts =
+      edited_build_parts("FLAGS = -O2\n\napp: lib.o t.o\n",
+                         "FLAGS = -O0\n\napp: lib.o t.o more.o\n", {"tests/more.c"}, false);
+  EXPECT_EQ(parts.new_code, "FLAGS = -O0\n\napp: lib.o t.o\n\n");
+  EXPECT_EQ(parts.new_tests, "FLAGS = -O2\n\napp: lib.o t.o more.o\n\n");
+  EXPECT_FALSE(edited_build_parts("add_test(a p)\n", "add_test(b p)\n", {}, false).code);
+  EXPECT_FALSE(edited_build_parts("cc -O2 t.c\n", "cc -O0 t.c\n", {}, true).tests);
+}
+
 TEST(TestsBesideCode, AreToldFromItAndPutIntoAnotherVersion) {
   const auto rust = [](const std::string& code, const std::string& test) {
     return fmt::format(
@@ -300,6 +311,15 @@ TEST(TestsBesideCode, AreToldFromItAndPutIntoAnotherVersion) {
   EXPECT_EQ(
       parts("TEST(A, b) { x; }\nint f;\n", "TEST(A, b) { x; }\n\nTEST(A, c)\n{\n  y;\n}\nint f;\n"),
       "tests");
+  const auto with_field = [](const std::string& code) {
+    return "struct S {\n    #[cfg(test)]\n    calls: u64,\n}\nimpl S {\n    fn f() {\n        " +
+           code + "\n    }\n}\n";
+  };
+  EXPECT_EQ(parts(with_field("a"), with_field("b")), "code");
+  EXPECT_EQ(with_tests_of("#[test]\nfn t() {}\nfn f() {}\n", "#[test]\nfn u() {}\n"),
+            "\n\nfn f() {}\n#[test]\nfn u() {}\n");
+  EXPECT_EQ(with_tests_of("TEST(A, b) {}\nint f;\n", "TEST(A, c) {}\n"),
+            "\nTEST(A, c) {}\n#line 2\nint f;\n");
   const std::string mixed = with_tests_of(rust("b", "y"), rust("a", "x"));
   EXPECT_TRUE(mixed.starts_with("fn f() {\n    b\n}\n"));
   EXPECT_EQ(split(mixed, "\n"), split(rust("b", "x"), "\n"));

@@ -3,7 +3,8 @@
 // jump to the start of a function or into another object is a call, which ends with the one that
 // it was made in.
 #include "engine/counter/counter.h"
-#include "pub_tool_hashtable.h"
+// Valgrind's headers need that one first.
+#include <pub_tool_hashtable.h>
 
 static VgHashTable* edges;
 /// A site leads here until it has been passed.
@@ -114,16 +115,21 @@ static void pop_frame(void) {
   if (UNLIKELY(function->triggers != 0)) pass_triggers(function, False);
 }
 
-/// A handler's own stack may lie above that of the calls which it has interrupted.
-static __attribute__((noinline)) Bool is_on_signal_stack(Addr address) {
-  const ThreadId id = (ThreadId)(running.thread - threads);
-  return address - VG_(thread_get_altstack_min)(id) < VG_(thread_get_altstack_size)(id);
+/// A coroutine's stack, or a handler's, may lie above the thread's own or below it. Going there
+/// ends no call, and coming back ends all that were made there.
+static Bool has_ended(const Thread* thread, const Frame* frame, Addr stack_pointer) {
+  const Bool is_at_home = thread->stack_top - stack_pointer < thread->stack_size;
+  if (is_at_home != (thread->stack_top - frame->stack_pointer < thread->stack_size))
+    return is_at_home;
+  if (frame->stack_pointer >= stack_pointer) return False;
+  const ThreadId id = (ThreadId)(thread - threads);
+  return frame->edge != NULL ||
+         stack_pointer - VG_(thread_get_altstack_min)(id) >= VG_(thread_get_altstack_size)(id);
 }
 
 static __attribute__((noinline)) void leave_calls_below(Addr stack_pointer) {
-  while (running.frame_address < stack_pointer &&
-         (LIKELY(running.thread->top->edge != NULL) || !is_on_signal_stack(stack_pointer)))
-    pop_frame();
+  const Thread* thread = running.thread;
+  while (thread->top > thread->frames && has_ended(thread, thread->top, stack_pointer)) pop_frame();
 }
 
 void on_return(Addr stack_pointer) {
@@ -139,7 +145,8 @@ void on_return(Addr stack_pointer) {
   charge_call(thread->counts, frame);
 }
 
-void leave_all(void) {
+void leave_all(ThreadId id) {
+  switch_to(id);
   while (running.thread->top > running.thread->frames) pop_frame();
 }
 
@@ -186,6 +193,12 @@ static __attribute__((noinline)) void follow(Site* site, Addr target, Addr stack
     if (UNLIKELY(edge->to.function->triggers != 0)) pass_triggers(edge->to.function, True);
     running.counts[edge->count] += 1;
     const Bool has_own_frame = site->kind == CALL || running.thread->top->edge == NULL;
+    // An interpreter may go on by tail calls for ever, so a long row of them becomes flat.
+    enum { LONGEST_ROW = 32 };
+    const Frame* top = running.thread->top;
+    if (!has_own_frame && top - running.thread->frames > LONGEST_ROW && top->edge->is_plain &&
+        top[-LONGEST_ROW].stack_pointer == top->stack_pointer)
+      pop_frame();
     push_frame(edge, has_own_frame ? stack_pointer : running.frame_address);
   }
 }

@@ -7,12 +7,12 @@
 #pragma once
 
 // clang-format off
-#include "pub_tool_basics.h"
+#include <pub_tool_basics.h>
 // clang-format on
-#include "pub_tool_libcbase.h"
-#include "pub_tool_machine.h"
-#include "pub_tool_mallocfree.h"
-#include "pub_tool_tooliface.h"
+#include <pub_tool_libcbase.h>
+#include <pub_tool_machine.h>
+#include <pub_tool_mallocfree.h>
+#include <pub_tool_tooliface.h>
 
 /// In the order of the profile's columns. model/metric.cpp makes a time of them.
 typedef enum {
@@ -163,6 +163,9 @@ typedef struct {
   Site* stub_site;
   /// The last function that was translated outside any call.
   Function* outermost;
+  /// Its own stack, as against a coroutine's.
+  Addr stack_top;
+  SizeT stack_size;
 } Thread;
 /// By Valgrind's ids, which a later thread may take over.
 extern Thread* threads;
@@ -203,8 +206,8 @@ void on_stub(UWord instructions, Addr target, Addr stack_pointer);
 void on_return(Addr stack_pointer);
 void on_signal(ThreadId id, Int signal, Bool has_own_stack);
 void on_signal_return(ThreadId id, Int signal);
-/// Ends all of the running thread's calls.
-void leave_all(void);
+/// Ends all of a thread's calls.
+void leave_all(ThreadId id);
 void on_new_mapping(Addr start, SizeT size, Bool readable, Bool writable, Bool executable,
                     ULong debug_info);
 

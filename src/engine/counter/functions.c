@@ -1,9 +1,10 @@
 // Names and lines, as Callgrind gives them.
 #include "engine/counter/counter.h"
-#include "pub_tool_debuginfo.h"
-#include "pub_tool_libcprint.h"
-#include "pub_tool_oset.h"
-#include "pub_tool_seqmatch.h"
+// Valgrind's headers need that one first.
+#include <pub_tool_debuginfo.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_oset.h>
+#include <pub_tool_seqmatch.h>
 
 // Valgrind's core has these, but does not declare them for tools.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)

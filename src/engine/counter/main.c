@@ -1,12 +1,13 @@
 // The counter's options, and what it does as a process begins, forks, asks for something and ends.
 // Its options and client requests are Callgrind's, so that one command line serves both.
-#include "callgrind.h"
 #include "engine/counter/counter.h"
-#include "pub_tool_libcprint.h"
-#include "pub_tool_libcproc.h"
-#include "pub_tool_options.h"
-#include "pub_tool_threadstate.h"
-#include "pub_tool_vkiscnums.h"
+// Valgrind's headers need that one first.
+#include <callgrind.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_libcproc.h>
+#include <pub_tool_options.h>
+#include <pub_tool_threadstate.h>
+#include <pub_tool_vkiscnums.h>
 
 Options options = {"callgrind.out.%p", 1, True};
 
@@ -71,6 +72,8 @@ static Bool on_client_request(ThreadId id, UWord* arguments, UWord* result) {
 static void on_resume(ThreadId id, ULong blocks) {
   blocks_done = blocks;
   switch_to(id);
+  running.thread->stack_top = VG_(thread_get_stack_max)(id);
+  running.thread->stack_size = VG_(thread_get_stack_size)(id);
   count_handover();
 }
 
@@ -116,9 +119,7 @@ void __wrap_vgPlain_nuke_all_threads_except(ThreadId survivor, Int reason) {
 static void on_end(Int status) {
   (void)status;
   for (ThreadId id = 1; id < VG_N_THREADS; ++id) {
-    if (threads[id].counts == NULL) continue;
-    switch_to(id);
-    leave_all();
+    if (threads[id].counts != NULL) leave_all(id);
   }
   dump(NULL, "Program termination", "");
 }
@@ -142,6 +143,7 @@ static void describe_tool(void) {
   VG_(track_start_client_code)(on_resume);
   VG_(track_pre_deliver_signal)(on_signal);
   VG_(track_post_deliver_signal)(on_signal_return);
+  VG_(track_pre_thread_ll_exit)(leave_all);
   VG_(track_new_mem_mmap)(on_new_mapping);
   VG_(atfork)(NULL, NULL, on_fork);
 }

@@ -1,10 +1,13 @@
 // What memory, the kernel and sleeping cost on the imaginary machine of `estimated-time`.
 // docs/reference/time.md has the same prices, and says how well they match a real one.
 #include "engine/counter/counter.h"
-#include "pub_tool_aspacemgr.h"
-#include "pub_tool_threadstate.h"
-#include "pub_tool_vki.h"
-#include "pub_tool_vkiscnums.h"
+// Valgrind's headers need that one first.
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_threadstate.h>
+#include <pub_tool_vki.h>
+#include <pub_tool_vkiscnums.h>
+
+#include "model/variation_bits.h"
 
 // A processor hides most of what a miss in its first level costs, so the near cache stands for the
 // second. It has 512 KiB, and the far one 8 MiB.
@@ -42,8 +45,16 @@ void on_access(UWord line, UWord count) {
   charge((UInt)count, MEMORY_TIME, out == line ? from_far : from_memory);
 }
 
-static ULong price_in_kernel(UInt number, SysRes result) {
+/// By descriptor: whether each write waits for the disk.
+static Bool is_synchronous[1024];
+
+static ULong price_in_kernel(UInt number, const UWord* arguments, SysRes result) {
+  enum { SYNC_PRICE = 500000, SYNC_FLAG = 0x1000 };
   const ULong bytes = sr_isError(result) ? 0 : sr_Res(result);
+  Bool* of_argument = &is_synchronous[arguments[0] % sizeof is_synchronous];
+  if (number == __NR_close) *of_argument = False;
+  if (number == __NR_openat && !sr_isError(result))
+    is_synchronous[bytes % sizeof is_synchronous] = (arguments[2] & SYNC_FLAG) != 0;
   // clang-format off
   switch (number) {
     // Without Valgrind, these do not enter the kernel.
@@ -52,8 +63,9 @@ static ULong price_in_kernel(UInt number, SysRes result) {
     case __NR_read: case __NR_pread64: case __NR_readv: case __NR_preadv: case __NR_recvfrom:
     case __NR_recvmsg: case __NR_getdents64:
       return 250 + bytes / 16;
-    case __NR_write: case __NR_pwrite64: case __NR_writev: case __NR_pwritev: case __NR_sendto:
-    case __NR_sendmsg: case __NR_sendfile: case __NR_copy_file_range: case __NR_getrandom:
+    case __NR_write: case __NR_pwrite64: case __NR_writev: case __NR_pwritev:
+      return 500 + bytes / 4 + (*of_argument ? SYNC_PRICE : 0);
+    case __NR_sendto: case __NR_sendmsg: case __NR_sendfile: case __NR_copy_file_range: case __NR_getrandom:
       return 500 + bytes / 4;
     case __NR_open: case __NR_openat: case __NR_stat: case __NR_lstat: case __NR_newfstatat:
     case __NR_statx: case __NR_access: case __NR_readlink: case __NR_mmap: case __NR_munmap:
@@ -65,7 +77,7 @@ static ULong price_in_kernel(UInt number, SysRes result) {
     case __NR_clone: case __NR_clone3: case __NR_fork: case __NR_vfork:
       return bytes == 0 ? 0 : 50000;
     case __NR_fsync: case __NR_fdatasync: case __NR_msync: case __NR_sync: case __NR_syncfs:
-      return 500000;
+      return SYNC_PRICE;
     default:
       return 150;
   }
@@ -79,53 +91,71 @@ static Long nanoseconds_at(UWord address, Long unit) {
   return (time->tv_sec < 1LL << 32 ? time->tv_sec : 1LL << 32) * 1000000000 + time->tv_nsec * unit;
 }
 
-typedef struct {
-  /// The last that it has read of the clock of the day, and of any other.
-  Long readings[2];
-  /// How long its present call may wait.
-  Long asked;
-  ULong blocks_before;
-} Waiter;
-static Waiter* waiters;
-
-/// A deadline counts from the reading that it was worked out from, so that it comes to the same in
-/// each run.
-static Long time_until(const Waiter* waiter, UWord deadline, Bool is_of_day) {
-  const Long reading = waiter->readings[!is_of_day];
-  return reading == 0 ? 0 : nanoseconds_at(deadline, 1) - reading;
-}
-
-static Long time_asked_for(const Waiter* waiter, UInt number, const UWord* arguments) {
+/// A deadline or a timer gives 1: only the tracer can price it, and any sleep brings the tracer in.
+static Long time_asked_for(UInt number, const UWord* arguments) {
   enum { IS_DEADLINE = 1, FUTEX_COMMAND = 0x7f, MILLISECOND = 1000000 };
+  // clang-format off
   switch (number) {
     case __NR_nanosleep:
       return nanoseconds_at(arguments[0], 1);
     case __NR_clock_nanosleep:
-      return arguments[1] & IS_DEADLINE
-                 ? time_until(waiter, arguments[2], arguments[0] == VKI_CLOCK_REALTIME)
-                 : nanoseconds_at(arguments[2], 1);
+      return arguments[1] & IS_DEADLINE ? 1 : nanoseconds_at(arguments[2], 1);
     case __NR_futex:
-      if ((arguments[1] & FUTEX_COMMAND) == VKI_FUTEX_WAIT) return nanoseconds_at(arguments[3], 1);
-      return time_until(waiter, arguments[3], (arguments[1] & VKI_FUTEX_CLOCK_REALTIME) != 0);
+      return (arguments[1] & FUTEX_COMMAND) == VKI_FUTEX_WAIT ? nanoseconds_at(arguments[3], 1) : 1;
     case __NR_poll:
       return (Long)(Int)arguments[2] * MILLISECOND;
-    case __NR_epoll_wait:
-    case __NR_epoll_pwait:
+    case __NR_epoll_wait: case __NR_epoll_pwait:
       return (Long)(Int)arguments[3] * MILLISECOND;
     case __NR_ppoll:
       return nanoseconds_at(arguments[2], 1);
-    case __NR_select:
-    case __NR_pselect6:
+    case __NR_select: case __NR_pselect6:
       return nanoseconds_at(arguments[4], number == __NR_select ? 1000 : 1);
+    case __NR_timerfd_settime: case __NR_timer_settime: case __NR_setitimer: case __NR_alarm:
+    case __NR_rt_sigtimedwait: case __NR_semtimedop:
+      return 1;
     default:
       return 0;
   }
+  // clang-format on
 }
 
+/// How long the whole run has stood still during the thread's last call, as the tracer's schedule
+/// has it; negative without that. So sleeps that overlap, or that lie beside work, count once.
+static Long idle_time(void) {
+  Long answer = IDLE_TIME_CALL;
+  __asm__ volatile("syscall" : "+a"(answer) : : "rcx", "r11", "memory");
+  return answer;
+}
+
+static struct {
+  Long asked;
+  ULong blocks_before;
+} * waits;
+
 void before_system_call(ThreadId id, UInt number, const UWord* arguments) {
-  if (waiters == NULL) waiters = VG_(calloc)("waiters", VG_N_THREADS, sizeof(Waiter));
-  waiters[id].asked = time_asked_for(&waiters[id], number, arguments);
-  waiters[id].blocks_before = blocks_done;
+  if (waits == NULL) waits = VG_(calloc)("waits", VG_N_THREADS, sizeof *waits);
+  waits[id].asked = time_asked_for(number, arguments);
+  waits[id].blocks_before = blocks_done;
+}
+
+static Long time_asleep(ThreadId id, UInt number, SysRes result) {
+  static Bool is_scheduled = True;
+  // A timer's descriptor gives 8 bytes.
+  const Bool may_have_waited = waits[id].asked != 0 || number == __NR_futex ||
+                               number == __NR_pause || number == __NR_rt_sigsuspend ||
+                               (number == __NR_read && sr_Res(result) == 8);
+  if (!may_have_waited || running.counts != running.thread->counts) return 0;
+  const Long idle = is_scheduled ? idle_time() : -1;
+  is_scheduled = idle >= 0;
+  if (is_scheduled) return idle;
+  enum { TRY_AGAIN = 11, TIMED_OUT = 110, FEW_BLOCKS = 20000 };
+  const Bool has_run_out = sr_isError(result)
+                               ? sr_Err(result) == (number == __NR_futex ? TIMED_OUT : TRY_AGAIN)
+                               : number != __NR_futex && sr_Res(result) == 0;
+  // A thread that sleeps while another works, as a watchdog does, delays nothing.
+  return has_run_out && blocks_done - waits[id].blocks_before < FEW_BLOCKS
+             ? VG_MAX(waits[id].asked, 0)
+             : 0;
 }
 
 void after_system_call(ThreadId id, UInt number, const UWord* arguments, SysRes result) {
@@ -134,15 +164,6 @@ void after_system_call(ThreadId id, UInt number, const UWord* arguments, SysRes 
   if (handover == NULL) return;
   charge(handover->system_counts, SYSTEM_CALLS, 1);
   if (options.events < EVENTS) return;
-  charge(handover->system_counts + 1, KERNEL_TIME, price_in_kernel(number, result));
-  Waiter* waiter = &waiters[id];
-  if (number == __NR_clock_gettime)
-    waiter->readings[arguments[0] != VKI_CLOCK_REALTIME] = nanoseconds_at(arguments[1], 1);
-  if (number == __NR_gettimeofday) waiter->readings[0] = nanoseconds_at(arguments[0], 1000);
-  enum { TIMED_OUT = 110, FEW_BLOCKS = 20000 };
-  const Bool has_run_out = number == __NR_futex ? sr_isError(result) && sr_Err(result) == TIMED_OUT
-                                                : !sr_isError(result) && sr_Res(result) == 0;
-  // A thread that sleeps while another works, as a watchdog does, delays nothing.
-  if (has_run_out && waiter->asked > 0 && blocks_done - waiter->blocks_before < FEW_BLOCKS)
-    charge(handover->system_counts + 2, SLEEP_TIME, (ULong)waiter->asked);
+  charge(handover->system_counts + 1, KERNEL_TIME, price_in_kernel(number, arguments, result));
+  charge(handover->system_counts + 2, SLEEP_TIME, (ULong)time_asleep(id, number, result));
 }

@@ -1,14 +1,15 @@
 // Writes Callgrind's format. Functions stand in the order of their names, and each address once.
 #include "engine/counter/counter.h"
-#include "pub_tool_clientstate.h"
-#include "pub_tool_libcassert.h"
-#include "pub_tool_libcfile.h"
-#include "pub_tool_libcprint.h"
-#include "pub_tool_libcproc.h"
-#include "pub_tool_options.h"
-#include "pub_tool_threadstate.h"
-#include "pub_tool_vki.h"
-#include "pub_tool_xarray.h"
+// Valgrind's headers need that one first.
+#include <pub_tool_clientstate.h>
+#include <pub_tool_libcassert.h>
+#include <pub_tool_libcfile.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_libcproc.h>
+#include <pub_tool_options.h>
+#include <pub_tool_threadstate.h>
+#include <pub_tool_vki.h>
+#include <pub_tool_xarray.h>
 
 /// A count at one place.
 typedef struct {

@@ -1,8 +1,9 @@
 // Each thread has an array of counts, and an index means the same in all of them.
 #include "engine/counter/counter.h"
-#include "pub_tool_aspacemgr.h"
-#include "pub_tool_libcassert.h"
-#include "pub_tool_threadstate.h"
+// Valgrind's headers need that one first.
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_libcassert.h>
+#include <pub_tool_threadstate.h>
 
 // The function for this that tools are offered has another type in each version.
 SysRes VG_(am_mmap_anon_float_valgrind)(SizeT size);

@@ -1,5 +1,8 @@
 // For a hunt's variants of `heap-layout`: whether large blocks are mapped apart from the heap, and
 // whether `realloc` moves a block. It is preloaded after the library of pins, which calls it.
+//
+// In the last layout of runs/layouts.h, a block that has to grow always moves, whatever lies behind
+// it.
 #include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -8,7 +11,7 @@
 
 #include "model/variation_bits.h"
 
-static enum { as_usual, always_moves, stays_in_place } resizing;
+static enum { as_usual, always_moves, stays_in_place, moves_to_grow } resizing;
 
 static void* (*next_malloc)(size_t);
 static void* (*next_realloc)(void*, size_t);
@@ -22,6 +25,7 @@ static void find_next(void) {
 
 __attribute__((constructor)) static void start(void) {
   find_next();
+  if (getenv("SAMEGRIND_SHIFT") != 0) resizing = moves_to_grow;
   char text[64] = {0};
   const char prefix[] = "samegrind";
   if (pread(VARY_DESCRIPTOR, text, sizeof text - 1, 0) <= 0 ||
@@ -54,10 +58,13 @@ void* realloc(void* ptr, size_t size) {
   find_next();
   if (resizing == as_usual || size == 0) return next_realloc(ptr, size);
   const size_t had = ptr != 0 ? malloc_usable_size(ptr) : 0;
-  if (resizing == stays_in_place && size <= had) return ptr;
+  if (resizing != always_moves && size <= had)
+    return resizing == stays_in_place ? ptr : next_realloc(ptr, size);
   // Moving a large block at each step of its growth would take for ever.
-  enum { largest_moved = 16 << 10 };
-  if (had > largest_moved) return next_realloc(ptr, size);
+  enum { largest_moved = 16 << 10, most_moved = 64 << 20 };
+  static size_t all_moved;
+  if (had > largest_moved && (resizing != moves_to_grow || (all_moved += had) > most_moved))
+    return next_realloc(ptr, size);
   void* moved = malloc(size);
   if (moved == 0 || ptr == 0) return moved;
   memcpy(moved, ptr, had < size ? had : size);

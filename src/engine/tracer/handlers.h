@@ -25,7 +25,7 @@ int64_t elapsed_at(const Steering& steering, const timespec& shown);
 uint64_t read_cycle_counter(const Steering& steering, Elapsed& elapsed);
 
 // waits.cpp
-Handling begin_wait, set_real_timer;
+Handling begin_wait, set_real_timer, claim_idle_time;
 /// For a task that is about to be given a signal.
 void keep_wait_through(Task& task, int signal);
 

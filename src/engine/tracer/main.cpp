@@ -138,10 +138,12 @@ class Tracer {
                     "the pin `pid` does not hold under this build of the profiler");
     if (profiler != nullptr && !is_programs) profiler->mark(call);
     task.call->is_programs = is_programs;
+    const bool begins = is_programs && task.call->number() != IDLE_TIME_CALL;
+    // A timed wait is made again when its time has come.
+    if (begins && !task.deadline) task.at_call = run_.elapsed->idleness;
     if (profiler != nullptr) handle(call);
 
-    if (is_programs && task.call->number() != SYS_getrandom)
-      task.previous_call = task.call->number();
+    if (begins && task.call->number() != SYS_getrandom) task.previous_call = task.call->number();
     // The scheduler must see the return of each call that may sleep, or wake another.
     if (scheduler_ && !call.is_taken() && call.row.waits_for != SystemCall::WaitsFor::nothing)
       call.on_return([](int64_t& /*result*/) {});

@@ -21,6 +21,8 @@ namespace {
 /// Less than the 100,000 basic blocks of a time slice take under the profiler, so that no
 /// watchdog goes off that would not without the pin.
 constexpr int64_t time_of_a_slice = millisecond;
+/// What those blocks take on the imaginary machine of `estimated-time`.
+constexpr int64_t price_of_a_slice = 60 * microsecond;
 constexpr int64_t time_of_an_idle_call = 10 * microsecond;
 
 /// Returns true, and early, if a task changes or has done so since the last pause.
@@ -141,6 +143,7 @@ bool Scheduler::await_rest(const Task& task, bool may_be_dying) {
 void Scheduler::count_time(const Task& task, bool is_slice) {
   if (is_slice) {
     elapsed_.time += time_of_a_slice;
+    elapsed_.idleness.lead += time_of_a_slice - price_of_a_slice;
     if (idlers_.erase(task.tid) == 0) idle_calls_ = 0;
   } else if (task.call->is_programs && held_.contains(task.tid) && was_idle(task)) {
     constexpr int64_t calls_a_step = 500;
@@ -230,6 +233,18 @@ void Scheduler::end_due_waits() {
   }
 }
 
+/// The wait that ends there has held up the run for all of its length that work has not filled.
+void Scheduler::jump_to(int64_t time) {
+  Idleness& idleness = elapsed_.idleness;
+  int64_t earliest = idleness.lead;
+  for (const auto& [tid, task] : run_.tasks) {
+    if (task.deadline == time) earliest = std::min(earliest, task.at_call.lead);
+  }
+  idleness.time += time - elapsed_.time + idleness.lead - std::max(earliest, elapsed_.at_jump.lead);
+  elapsed_.at_jump = idleness;
+  elapsed_.time = time;
+}
+
 /// While no task can run.
 void Scheduler::pass_time() {
   const std::optional<int64_t> deadline = next_deadline(true);
@@ -254,7 +269,7 @@ void Scheduler::pass_time() {
       waited = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
     }
     // An answer that comes in time takes none, so that its speed does not show.
-    if (held_.empty()) elapsed_.time = std::max(elapsed_.time, *deadline);
+    if (held_.empty()) jump_to(std::max(elapsed_.time, *deadline));
   }
   if (!held_.empty()) settle(Wakes::anyone);
 }

@@ -49,6 +49,7 @@ class Scheduler {
   void settle(Wakes reach);
   [[nodiscard]] std::optional<int64_t> next_deadline(bool while_all_sleep) const;
   void end_due_waits();
+  void jump_to(int64_t time);
   void pass_time();
 
   TracedRun& run_;

@@ -170,6 +170,7 @@ std::vector<SystemCall> rows() {
       row(SYS_semtimedop, Timeout{3, in_timespec, -EAGAIN}),
       row(SYS_mq_timedsend, Timeout{4, deadline, -ETIMEDOUT}),
       row(SYS_mq_timedreceive, Timeout{4, deadline, -ETIMEDOUT}),
+      row(IDLE_TIME_CALL, nothing, on(scheduled, claim_idle_time)),
       row(SYS_sched_yield, nobody, polls, quick, ends_turn),
 
       // Clocks and timers.

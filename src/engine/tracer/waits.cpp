@@ -116,6 +116,12 @@ void set_real_timer(Call& call) {
   call.set_argument(2, call.place(bytes_of(*timer)));
 }
 
+void claim_idle_time(Call& call) {
+  Elapsed& elapsed = *call.run.elapsed;
+  const int64_t claimed = std::exchange(elapsed.at_claim, elapsed.idleness).time;
+  call.answer(elapsed.idleness.time - std::max(claimed, call.task.at_call.time));
+}
+
 // The kernel drops a signal that is ignored, unless its task is traced. Most waits go on after it
 // by themselves, but `epoll_wait` and a few others would fail with EINTR.
 void keep_wait_through(Task& task, int signal) {

@@ -126,9 +126,11 @@ class RegressionJudge {
       for (const MeasuredCost& cost : own.costs) judge_measurement({run, own, nullptr, cost});
       compares_ = compares;
       if (same->way == impossible && compares_) warn_of_other_job(*same);
+      if (run.setting == in_.plan.settings().at(0).name && same->way != impossible &&
+          before != nullptr)
+        note_new_totals(own, same->way == bases ? same->new_code : *before);
       if (same->way != bases) return true;
       verdict_.totals.resize(known);
-      if (run.setting == in_.plan.settings().at(0).name) note_new_totals(own, same->new_code);
     }
     const CellTotals& after = same != nullptr && same->way == bases ? same->new_code : own;
     if (!are_measured_alike(before, after)) return false;
@@ -158,10 +160,19 @@ class RegressionJudge {
     for (const MeasuredCost& cost : own.costs) {
       const MeasuredCost* other = judged.cost_of(cost.name);
       const Amount now = value_or_empty(cost.metrics, {instructions_metric});
-      if (other == nullptr ||
-          !usual_growth.allows({value_or_empty(other->metrics, {instructions_metric}), now}))
-        add_note(fmt::format("with the new workload, {} comes to {} instructions",
-                             cost.name.empty() ? "it" : cost.name, with_commas(now)));
+      const Amount then =
+          other != nullptr ? value_or_empty(other->metrics, {instructions_metric}) : 0;
+      if (usual_growth.allows({then, now})) continue;
+      const std::string change = fmt::format("the new workload, {} comes to {} instructions{}",
+                                             cost.name.empty() ? "it" : cost.name, with_commas(now),
+                                             then == 0 ? "" : " and not " + with_commas(then));
+      if (now * 10 > then) {
+        add_note("with " + change);
+      } else {
+        add("With " + change + ", so it may no longer do its work.",
+            "If that is meant, nothing needs doing.")
+            .advisory = true;
+      }
     }
   }
 

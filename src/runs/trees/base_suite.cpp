@@ -171,7 +171,7 @@ std::optional<Strings> with_earlier_code(const Program& present, const Program& 
 
 /// Nothing if the program is new, or has got a problem.
 std::optional<Program> program_in(const Tree& tree, const Program& present, const Cases& wholes,
-                                  const Lender& lender, BaseSuite& base) {
+                                  const Lender& lender, bool has_own_workload, BaseSuite& base) {
   const auto known = std::ranges::find_if(
       wholes, [&](const Case& whole) { return whole.program->name == present.name; });
   const bool is_known = known != wholes.end();
@@ -197,6 +197,9 @@ std::optional<Program> program_in(const Tree& tree, const Program& present, cons
   // The checkout's set-up would run the checkout's code.
   if (is_known) program.fixture = earlier->fixture;
   if (code.empty()) {
+    if (present.discovered && has_own_workload)
+      std::tie(program.command, program.cwd, program.env) =
+          std::tie(earlier->command, earlier->cwd, earlier->env);
     if (present.discovered) program.exit_code = earlier->exit_code;
     if (present.discovered && known->problem) base.problems[present.name] = *known->problem;
   } else if (!earlier->unusable.empty()) {
@@ -271,7 +274,8 @@ BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<
   const Cases earlier =
       programs_in(tree, present, own_suite, all != nullptr ? all->programs : names, executor);
   for (const Program* program : declared) {
-    if (std::optional<Program> found = program_in(tree, *program, earlier, lender, base))
+    if (std::optional<Program> found =
+            program_in(tree, *program, earlier, lender, all != nullptr, base))
       suite.programs.push_back(std::move(*found));
   }
   const std::map<std::string, Strings> known = plan.expanded().case_names();

@@ -13,9 +13,9 @@
 namespace samegrind {
 namespace {
 
-Lines lines_of_source(std::string_view text, bool trimmed) {
-  Lines lines;
-  while (!text.empty()) lines.push_back(trimmed ? trim(take_line(text)) : take_line(text));
+Lines trimmed_lines(std::string_view text) {
+  Lines lines = lines_in(text);
+  for (std::string_view& line : lines) line = trim(line);
   return lines;
 }
 
@@ -81,10 +81,9 @@ bool is_source_file(const std::string& path) {
 
 void add_edits(const std::string& path, std::string_view before, std::string_view after,
                SourceEdits& edits) {
-  const Lines lines = lines_of_source(after, false);
+  const Lines lines = lines_in(after);
   uint64_t number = 0;
-  for (const auto& [mark, text] :
-       edits_between(lines_of_source(before, true), lines_of_source(after, true))) {
+  for (const auto& [mark, text] : edits_between(trimmed_lines(before), trimmed_lines(after))) {
     if (mark != '-') ++number;
     if (mark != '+' || text.empty()) continue;
     edits.lines[path].insert(number);
@@ -96,7 +95,7 @@ void add_edits(const std::string& path, std::string_view before, std::string_vie
 }
 
 void add_uses(const std::string& path, std::string_view text, SourceEdits& edits) {
-  const Lines lines = lines_of_source(text, false);
+  const Lines lines = lines_in(text);
   SourceDefinitions definitions = edits.definitions;
   derive_definitions(lines, definitions);
   for (size_t i = 0; i < lines.size(); ++i) {

@@ -17,11 +17,12 @@ constexpr std::string_view trailer_key = "Samegrind-Accept";
 /// What follows the key, if the line begins with that after any indentation and bullet.
 std::optional<std::string_view> trailer_value(std::string_view line) {
   line.remove_prefix(std::min(line.find_first_not_of(" \t*+-•0123456789.)"), line.size()));
-  const size_t colon = line.find(':');
-  if (colon == std::string::npos ||
-      lower_case(trim(line.substr(0, colon))) != lower_case(trailer_key))
-    return std::nullopt;
-  return trim(line.substr(colon + 1));
+  // Without its colon it is still meant as one, unless it is a sentence about them.
+  const size_t end = std::min(line.find_first_of(": "), line.size());
+  const std::string_view rest = trim(line.substr(end));
+  if (lower_case(line.substr(0, end)) != lower_case(trailer_key)) return std::nullopt;
+  if (rest.starts_with(':')) return trim(rest.substr(1));
+  return contains(rest, "%") ? std::optional<std::string_view>("") : std::nullopt;
 }
 
 /// A pattern may have spaces, so it ends only at the first word that is a percentage.

@@ -1,8 +1,11 @@
 #include "runs/trees/workload.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
+#include "base/edits.h"
 #include "base/files.h"
 #include "base/lists.h"
 
@@ -32,13 +35,14 @@ std::string usual_pattern_for(const std::string& path) {
   return "";
 }
 
-bool begins_test(std::string_view line) {
+bool begins_test(std::string_view line, bool is_indented) {
   static const Strings macros = split(
       "TEST TEST_F TEST_P TYPED_TEST TEST_CASE TEST_CASE_METHOD TEST_CASE_FIXTURE "
       "TEST_CASE_TEMPLATE "
       "TEMPLATE_TEST_CASE DOCTEST_TEST_CASE SCENARIO",
       " ");
-  return line.starts_with("#[cfg(test)]") || line.starts_with("#[test]") ||
+  // Indented, that may well mark a field or a statement.
+  return (line.starts_with("#[cfg(test)]") && !is_indented) || line.starts_with("#[test]") ||
          line.starts_with("#[bench]") || is_among(trim(line.substr(0, line.find('('))), macros);
 }
 
@@ -52,10 +56,10 @@ std::vector<std::pair<std::string_view, bool>> marked_lines(std::string_view tex
     const std::string_view line = take_line(text);
     const std::string_view words = trim(line);
     const size_t indentation = line.find_first_not_of(" \t");
-    if (!test_indentation && begins_test(words)) test_indentation = indentation;
+    if (!test_indentation && begins_test(words, indentation != 0)) test_indentation = indentation;
     lines.emplace_back(line, test_indentation.has_value());
     const std::string_view code =
-        trim(words.substr(0, words.starts_with('}') ? words.find("//") : SIZE_MAX));
+        trim(words.substr(0, std::min(words.find(" //"), words.find("\t//"))));
     if (test_indentation == indentation && (code.ends_with('}') || code.ends_with(';')))
       test_indentation.reset();
   }
@@ -107,12 +111,52 @@ std::string with_tests_of(std::string_view code, std::string_view tests) {
   for (const auto& [line, is_test] : marked_lines(tests)) {
     if (is_test) others.append(line).append("\n");
   }
-  return text.insert(place.value_or(text.size()), others);
+  // The order of Rust's items does not matter. C++ can be told the number of the next line.
+  if (!place || others.empty() || others.starts_with("#[")) return text + others;
+  if (!trim(others).starts_with("#["))
+    others += fmt::format("#line {}\n", 1 + std::ranges::count(text.substr(0, *place), '\n'));
+  return text.insert(*place, others);
 }
 
 EditedParts edited_parts(std::string_view before, std::string_view after) {
   const bool tests = part_of(before, true) != part_of(after, true);
-  return {!tests || part_of(before, false) != part_of(after, false), tests};
+  return {!tests || part_of(before, false) != part_of(after, false), tests,
+          with_tests_of(after, before), with_tests_of(before, after)};
+}
+
+bool is_build_file(const std::string& path) {
+  const std::string name = lower_case(file_name(path));
+  return is_among(name, {"makefile", "gnumakefile", "cmakelists.txt", "meson.build"}) ||
+         is_among(name.substr(std::min(name.rfind('.'), name.size())), {".mk", ".am", ".cmake"});
+}
+
+EditedParts edited_build_parts(std::string_view before, std::string_view after,
+                               const Strings& test_files, bool is_in_workload) {
+  Strings marks = split("add_test set_tests_properties gtest_discover_tests", " ");
+  for (const std::string& path : test_files) marks += split(path.substr(0, path.rfind('.')), "/");
+  const auto is_about_tests = [&](const std::string& text) {
+    if (is_in_workload)
+      return !contains_any(text, {" -O", "=-O", "\"-O", "-march", "-flto", "NDEBUG"});
+    return std::ranges::any_of(split(text, " \t\r\n/.,:;=(){}[]'\""),
+                               [&](const std::string& word) { return is_among(word, marks); });
+  };
+  EditedParts parts;
+  std::string removed;
+  std::string added;
+  std::vector<EditedLine> lines = edits_between(lines_in(before), lines_in(after));
+  lines.push_back({' ', ""});
+  for (const auto& [mark, line] : lines) {
+    if (mark != ' ') {
+      (mark == '-' ? removed : added).append(line).append("\n");
+      continue;
+    }
+    const bool is_tests = is_about_tests(removed + added);
+    if (removed != added) (is_tests ? parts.tests : parts.code) = true;
+    parts.new_code.append(is_tests ? removed : added).append(line).append("\n");
+    parts.new_tests.append(is_tests ? added : removed).append(line).append("\n");
+    removed = added = "";
+  }
+  return parts;
 }
 
 }  // namespace samegrind
