@@ -213,7 +213,7 @@ void on_new_mapping(Addr start, SizeT size, Bool readable, Bool writable, Bool e
 
 // prices.c
 
-enum { LINE_BITS = 6, NEAR_SETS = 1024 };
+enum { LINE_BITS = 6, NEAR_SETS = 1024, ATOMIC_PRICE = 4 };
 /// The line of memory that each set of the near cache has served last.
 extern UWord recent_lines[NEAR_SETS];
 /// For an access to any other line.

@@ -133,6 +133,11 @@ static void simulate(Block* block, const IRStmt* statement) {
     note_pointer(block, statement->Ist.WrTmp.tmp, value);
   }
   if (statement->tag == Ist_Store) simulate_access(block, statement->Ist.Store.addr);
+  if (statement->tag == Ist_CAS && block->place != NULL) {
+    simulate_access(block, statement->Ist.CAS.details->addr);
+    add_to_count(block, new_count((Meaning){{block->place}, 1, MEMORY_TIME}), ATOMIC_PRICE);
+    add_to_count(block, MEMORY_TIME, ATOMIC_PRICE);
+  }
   if (statement->tag != Ist_IMark || statement->Ist.IMark.len != 2) return;
   const UChar* code = (const UChar*)statement->Ist.IMark.addr;
   if (code[0] != 0xf3 || (code[1] != 0xa4 && code[1] != 0xaa)) return;

@@ -19,6 +19,10 @@ UWord recent_lines[NEAR_SETS];
 static UWord near_lines[NEAR_SETS][NEAR_WAYS];
 static UWord far_lines[FAR_SETS][FAR_WAYS];
 
+/// Pages that have been used, by the low bits of their numbers.
+enum { PAGE_BITS = 12, KNOWN_PAGES = 1 << 16 };
+static UInt used_pages[KNOWN_PAGES];
+
 /// Puts the line first in its set. Returns the line itself if it was there, and otherwise the one
 /// that it has pushed out, or 0.
 static inline UWord touch(UWord* set, UInt ways, UWord line) {
@@ -34,6 +38,8 @@ static inline UWord touch(UWord* set, UInt ways, UWord line) {
 
 void on_access(UWord line, UWord count) {
   recent_lines[line % NEAR_SETS] = line;
+  const UWord page = line >> (PAGE_BITS - LINE_BITS);
+  used_pages[page % KNOWN_PAGES] = (UInt)page;
   if (touch(near_lines[line % NEAR_SETS], NEAR_WAYS, line) == line) return;
   const UWord out = touch(far_lines[line % FAR_SETS], FAR_WAYS, line);
   // A prefetcher follows a walk through memory.
@@ -43,6 +49,20 @@ void on_access(UWord line, UWord count) {
   const ULong from_memory = is_streamed || out == 0 ? STREAMED_MEMORY_PRICE : MEMORY_PRICE;
   const ULong from_far = is_streamed ? STREAMED_FAR_PRICE : FAR_PRICE;
   charge((UInt)count, MEMORY_TIME, out == line ? from_far : from_memory);
+}
+
+/// The kernel has had to find and clear each page that was used. That is charged as the page is
+/// given back, so that it does not matter on how many pages lasting data happens to lie.
+static ULong price_of_pages(Addr start, SizeT size) {
+  enum { PAGE_PRICE = 250 };
+  ULong price = 0;
+  for (UWord i = 0; i < VG_MIN(size >> PAGE_BITS, KNOWN_PAGES); ++i) {
+    const UWord page = (start >> PAGE_BITS) + i;
+    if (used_pages[page % KNOWN_PAGES] != (UInt)page) continue;
+    used_pages[page % KNOWN_PAGES] = 0;
+    price += PAGE_PRICE;
+  }
+  return price;
 }
 
 /// By descriptor: whether each write waits for the disk.
@@ -68,9 +88,11 @@ static ULong price_in_kernel(UInt number, const UWord* arguments, SysRes result)
     case __NR_sendto: case __NR_sendmsg: case __NR_sendfile: case __NR_copy_file_range: case __NR_getrandom:
       return 500 + bytes / 4;
     case __NR_open: case __NR_openat: case __NR_stat: case __NR_lstat: case __NR_newfstatat:
-    case __NR_statx: case __NR_access: case __NR_readlink: case __NR_mmap: case __NR_munmap:
+    case __NR_statx: case __NR_access: case __NR_readlink: case __NR_mmap:
     case __NR_mremap: case __NR_mprotect: case __NR_madvise: case __NR_brk:
       return 1000;
+    case __NR_munmap:
+      return 1000 + price_of_pages(arguments[0], arguments[1]);
     case __NR_creat: case __NR_unlink: case __NR_unlinkat: case __NR_rename: case __NR_renameat:
     case __NR_mkdir: case __NR_rmdir: case __NR_ftruncate: case __NR_socket: case __NR_connect:
       return 5000;

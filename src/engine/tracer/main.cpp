@@ -140,7 +140,9 @@ class Tracer {
     task.call->is_programs = is_programs;
     const bool begins = is_programs && task.call->number() != IDLE_TIME_CALL;
     // A timed wait is made again when its time has come.
-    if (begins && !task.deadline) task.at_call = run_.elapsed->idleness;
+    if (begins && !task.deadline)
+      std::tie(task.time_at_call, task.at_call) =
+          std::tie(run_.elapsed->time, run_.elapsed->imaginary);
     if (profiler != nullptr) handle(call);
 
     if (begins && task.call->number() != SYS_getrandom) task.previous_call = task.call->number();

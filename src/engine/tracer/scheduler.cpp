@@ -143,7 +143,7 @@ bool Scheduler::await_rest(const Task& task, bool may_be_dying) {
 void Scheduler::count_time(const Task& task, bool is_slice) {
   if (is_slice) {
     elapsed_.time += time_of_a_slice;
-    elapsed_.idleness.lead += time_of_a_slice - price_of_a_slice;
+    elapsed_.imaginary.all += price_of_a_slice;
     if (idlers_.erase(task.tid) == 0) idle_calls_ = 0;
   } else if (task.call->is_programs && held_.contains(task.tid) && was_idle(task)) {
     constexpr int64_t calls_a_step = 500;
@@ -235,13 +235,13 @@ void Scheduler::end_due_waits() {
 
 /// The wait that ends there has held up the run for all of its length that work has not filled.
 void Scheduler::jump_to(int64_t time) {
-  Idleness& idleness = elapsed_.idleness;
-  int64_t earliest = idleness.lead;
+  ImaginaryTime& now = elapsed_.imaginary;
+  int64_t idle = time - elapsed_.time;
   for (const auto& [tid, task] : run_.tasks) {
-    if (task.deadline == time) earliest = std::min(earliest, task.at_call.lead);
+    if (task.deadline == time)
+      idle = std::max<int64_t>(task.at_call.all + time - task.time_at_call - now.all, 0);
   }
-  idleness.time += time - elapsed_.time + idleness.lead - std::max(earliest, elapsed_.at_jump.lead);
-  elapsed_.at_jump = idleness;
+  now = {now.all + idle, now.idle + idle};
   elapsed_.time = time;
 }
 

@@ -19,12 +19,12 @@ namespace samegrind::tracer {
 class ProfilerCode;
 struct SystemCall;
 
-/// For `estimated-time`, and only under the scheduler.
-struct Idleness {
-  /// How long all tasks have slept, on the imaginary machine.
-  int64_t time = 0;
-  /// How much further the made-up clock has gone in time slices than that machine's would have.
-  int64_t lead = 0;
+/// The clock of the imaginary machine of `estimated-time`, which only the scheduler keeps. It is
+/// slower than the made-up one in time slices.
+struct ImaginaryTime {
+  int64_t all = 0;
+  /// The part of that in which all tasks have slept.
+  int64_t idle = 0;
 };
 
 /// The made-up time of a process. It starts at 0, and counts nanoseconds.
@@ -36,10 +36,9 @@ struct Elapsed {
   uint64_t counter_readings = 0;
   /// Whether a task or a timer waits for it. Only the scheduler knows that.
   bool is_awaited = false;
-  Idleness idleness;
-  /// The same as the clock last jumped, and as a wait last claimed that.
-  Idleness at_jump;
-  Idleness at_claim;
+  ImaginaryTime imaginary;
+  /// The idle time that waits have been charged with.
+  int64_t claimed = 0;
 };
 
 /// What the threads of a process share. It lasts across `exec`.
@@ -102,8 +101,9 @@ struct Task {
   bool has_dumped_for_exec = false;
   /// Of the program's calls that the filter has stopped, other than `getrandom`.
   long previous_call = 0;
-  /// As the last of those calls began.
-  Idleness at_call;
+  /// The two clocks, as the last of those calls began.
+  int64_t time_at_call = 0;
+  ImaginaryTime at_call;
 
   [[nodiscard]] user_regs_struct registers() const;
   void set_registers(const user_regs_struct& registers) const;

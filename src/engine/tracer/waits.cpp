@@ -118,8 +118,8 @@ void set_real_timer(Call& call) {
 
 void claim_idle_time(Call& call) {
   Elapsed& elapsed = *call.run.elapsed;
-  const int64_t claimed = std::exchange(elapsed.at_claim, elapsed.idleness).time;
-  call.answer(elapsed.idleness.time - std::max(claimed, call.task.at_call.time));
+  const int64_t claimed = std::exchange(elapsed.claimed, elapsed.imaginary.idle);
+  call.answer(elapsed.imaginary.idle - std::max(claimed, call.task.at_call.idle));
 }
 
 // The kernel drops a signal that is ignored, unless its task is traced. Most waits go on after it
