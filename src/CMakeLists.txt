@@ -115,7 +115,8 @@ if(TARGET samegrind-tracer AND valgrind_FOUND)
     -fno-strict-aliasing -fcf-protection=none -U_FORTIFY_SOURCE -fno-sanitize=all)
   target_link_options(samegrind-counter PRIVATE -static -no-pie -nodefaultlibs -nostartfiles
     -fno-lto -fno-sanitize=all LINKER:-u,_start,-Ttext-segment=${valgrind_address}
-    LINKER:--wrap=vgModuleLocal_addLineInfo,--wrap=vgPlain_nuke_all_threads_except)
+    LINKER:--wrap=vgModuleLocal_addLineInfo,--wrap=vgPlain_nuke_all_threads_except
+    LINKER:--wrap=vgPlain_sigtimedwait_zero)
   target_link_libraries(samegrind-counter PRIVATE ${valgrind_LDFLAGS})
   set_target_properties(samegrind-counter PROPERTIES OUTPUT_NAME counter-amd64-linux
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")

@@ -125,12 +125,12 @@ static void allocations(int way) {
 
 static void fresh_pages(int way) {
   enum { SIZE = 40 << 20 };
-  char* volatile block = malloc(SIZE);
+  volatile char* block = malloc(SIZE);
   for (int round = 0; round < 4; ++round) {
     for (size_t at = 0; at < SIZE; at += 64) block[at] = 1;
-    if (way) free(block), block = malloc(SIZE);
+    if (way) free((void*)block), block = malloc(SIZE);
   }
-  free(block);
+  free((void*)block);
 }
 
 static char from[1 << 16], to[1 << 16];

@@ -218,6 +218,13 @@ enum { LINE_BITS = 6, NEAR_SETS = 1024, ATOMIC_PRICE = 4 };
 extern UWord recent_lines[NEAR_SETS];
 /// For an access to any other line.
 void on_access(UWord line, UWord count);
+static inline Long system_call(Long number, UWord first, UWord second) {
+  __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second) : "rcx", "r11", "memory");
+  return number;
+}
+/// How long the whole run has stood still during the thread's last call, as the tracer's schedule
+/// has it; negative without that.
+Long idle_time(void);
 /// By all threads.
 extern ULong blocks_done;
 void before_system_call(ThreadId id, UInt number, const UWord* arguments);

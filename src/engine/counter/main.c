@@ -114,6 +114,21 @@ void __wrap_vgPlain_nuke_all_threads_except(ThreadId survivor, Int reason) {
   }
   __real_vgPlain_nuke_all_threads_except(survivor, reason);
 }
+
+typedef Int TakeSignal(const void* wanted, void* signal);
+TakeSignal __real_vgPlain_sigtimedwait_zero, __wrap_vgPlain_sigtimedwait_zero;
+
+/// The core looks for a signal after each time slice, and under pins the tracer stops it for that.
+/// Only the schedule needs the stop if there is none.
+Int __wrap_vgPlain_sigtimedwait_zero(const void* wanted, void* signal) {
+  static Int is_scheduled = -1;
+  if (is_scheduled < 0) is_scheduled = idle_time() >= 0;
+  ULong pending = 0;
+  if (!is_scheduled && system_call(__NR_rt_sigpending, (UWord)&pending, sizeof pending) == 0 &&
+      pending == 0)
+    return -1;
+  return __real_vgPlain_sigtimedwait_zero(wanted, signal);
+}
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
 
 static void on_end(Int status) {

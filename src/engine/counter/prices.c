@@ -141,11 +141,10 @@ static Long time_asked_for(UInt number, const UWord* arguments) {
   // clang-format on
 }
 
-/// How long the whole run has stood still during the thread's last call, as the tracer's schedule
-/// has it; negative without that. So sleeps that overlap, or that lie beside work, count once.
-static Long idle_time(void) {
-  Long answer = IDLE_TIME_CALL;
-  __asm__ volatile("syscall" : "+a"(answer) : : "rcx", "r11", "memory");
+/// So sleeps that overlap, or that lie beside work, count once.
+Long idle_time(void) {
+  static Long answer;
+  if (answer >= 0) answer = system_call(IDLE_TIME_CALL, 0, 0);
   return answer;
 }
 
@@ -161,15 +160,13 @@ void before_system_call(ThreadId id, UInt number, const UWord* arguments) {
 }
 
 static Long time_asleep(ThreadId id, UInt number, SysRes result) {
-  static Bool is_scheduled = True;
   // A timer's descriptor gives 8 bytes.
   const Bool may_have_waited = waits[id].asked != 0 || number == __NR_futex ||
                                number == __NR_pause || number == __NR_rt_sigsuspend ||
                                (number == __NR_read && sr_Res(result) == 8);
   if (!may_have_waited || running.counts != running.thread->counts) return 0;
-  const Long idle = is_scheduled ? idle_time() : -1;
-  is_scheduled = idle >= 0;
-  if (is_scheduled) return idle;
+  const Long idle = idle_time();
+  if (idle >= 0) return idle;
   enum { TRY_AGAIN = 11, TIMED_OUT = 110, FEW_BLOCKS = 20000 };
   const Bool has_run_out = sr_isError(result)
                                ? sr_Err(result) == (number == __NR_futex ? TIMED_OUT : TRY_AGAIN)
