@@ -13,7 +13,7 @@ ROUNDS = 3
 SQL = "with recursive n(i) as (select 1 union all select i + 1 from n where i < 400000) select sum(i * i % 7) from n"
 PROGRAMS = {
     "gzip": ["gzip", "-c", "/bin/bash", "/usr/bin/perl"],
-    "xz": ["xz", "-3", "-T1", "-c", "/bin/bash"],
+    "xz": ["xz", "-3", "-T1", "-c", "/bin/bash", "/bin/dash", "/bin/ls", "/bin/gzip"],
     "sqlite3": ["sqlite3", ":memory:", SQL],
     "perl": ["perl", "-e", "$h{$_} = $_ for 1..250000; print scalar keys %h"],
     "python3": ["/usr/bin/python3", "-S", "-c", "print(len({str(i): i * i for i in range(300000)}))"],

@@ -6,6 +6,7 @@ commands for each name.
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from measure import SAMEGRIND, judge
 
-ROUNDS = 15
+ROUNDS = 25
 METRICS = ["instructions", "estimated-time"]
 # A smaller change would pass the default limit on instructions, so it shows no sign.
 LEAST_CHANGE = 1.02
@@ -22,13 +23,14 @@ Pair = list[list[str]]
 
 
 def clock_ratio(pair: Pair, folder: Path) -> float:
-    """Of the quickest rounds, since other work on the machine only ever adds time."""
-    quickest = [float("inf")] * 2
-    for turn in range(2 * ROUNDS):
+    """The median of the rounds' ratios, since a machine's speed drifts."""
+
+    def seconds(command: list[str]) -> float:
         start = time.perf_counter()
-        subprocess.run(pair[turn % 2], cwd=folder, stdout=subprocess.DEVNULL, check=True)
-        quickest[turn % 2] = min(quickest[turn % 2], time.perf_counter() - start)
-    return quickest[1] / quickest[0]
+        subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+    return statistics.median(seconds(pair[1]) / seconds(pair[0]) for _ in range(ROUNDS))
 
 
 def metric_ratios(pair: Pair, folder: Path) -> list[float]:
