@@ -24,9 +24,9 @@ Fd open_to_read(const std::string& path) {
   return file;
 }
 
-/// `name` is for an error.
-ByteSource source_of(int fd, const std::string& name) {
-  return [fd, name](char* buffer, size_t size) {
+/// `name` is for an error. `owner` keeps the descriptor open, if the caller does not.
+ByteSource source_of(int fd, const std::string& name, const std::shared_ptr<Fd>& owner = nullptr) {
+  return [fd, name, owner](char* buffer, size_t size) {
     const ssize_t count = TEMP_FAILURE_RETRY(::read(fd, buffer, size));
     if (count < 0) throw read_error(name);
     return static_cast<size_t>(count);
@@ -108,8 +108,7 @@ std::string read_file_end(const std::string& path, size_t most) {
 ByteSource open_input(const std::string& path) {
   if (path == "-") return source_of(STDIN_FILENO, "standard input");
   const auto file = std::make_shared<Fd>(open_to_read(path));
-  return
-      [file, read = source_of(file->get(), path)](char* to, size_t size) { return read(to, size); };
+  return source_of(file->get(), path, file);
 }
 
 std::string all_of(const ByteSource& source) {

@@ -62,8 +62,8 @@ Strings notices_on_paths(const std::vector<CpuPath>& paths, const Strings& setti
   for (auto& [indexes, functions] : own) {
     Strings names;
     for (const size_t index : indexes) names.push_back(settings[index]);
-    std::ranges::stable_partition(
-        functions, [](const std::string& name) { return names_processor(name, true); });
+    std::stable_partition(functions.begin(), functions.end(),
+                          [](const std::string& name) { return names_processor(name, true); });
     notices.push_back(
         fmt::format("{} ran only under {}", list_of(functions, most_functions), list_of(names)));
   }

@@ -45,7 +45,7 @@ std::vector<Group> grouped(const Findings& findings) {
   std::vector<Group> result;
   result.reserve(groups.size());
   for (auto& [key, group] : groups) {
-    std::ranges::stable_partition(group, [](const Finding* f) {
+    std::stable_partition(group.begin(), group.end(), [](const Finding* f) {
       return f->check != Check::attribution || f->own || f->place.function.empty();
     });
     std::ranges::stable_sort(group, std::greater(), impact_in);
@@ -154,9 +154,9 @@ class GroupWriter {
   /// One example for each function, named own code first. Returns the first that it shows.
   const Finding* write_splits() {
     Group sorted = group_;
-    std::ranges::stable_partition(sorted, [](const Finding* f) { return f->own; });
-    std::ranges::stable_partition(sorted,
-                                  [](const Finding* f) { return !is_unnamed(f->place.function); });
+    std::stable_partition(sorted.begin(), sorted.end(), [](const Finding* f) { return f->own; });
+    std::stable_partition(sorted.begin(), sorted.end(),
+                          [](const Finding* f) { return !is_unnamed(f->place.function); });
     const Strings functions = distinct(sorted, function_of);
     for (const std::string& function : first_few(functions, most_split_functions)) {
       const Finding& example = **std::ranges::find(sorted, function, function_of);

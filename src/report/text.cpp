@@ -109,7 +109,7 @@ Piece effect_of(const SettingSummary& summary, const Strings& automatic) {
   if (!is_among(summary.setting.name, automatic)) return {"the same as one above", Colour::faint};
   Strings functions = strings_of(summary.changes, &VariantChange::function);
   // Names that everyone knows make the best examples.
-  std::ranges::stable_partition(functions, [](const std::string& name) {
+  std::stable_partition(functions.begin(), functions.end(), [](const std::string& name) {
     return name.starts_with("mem") || name.starts_with("str") || name == "exp" || name == "log" ||
            name == "floor";
   });

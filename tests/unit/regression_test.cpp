@@ -260,7 +260,7 @@ TEST_F(Regressions, AFurtherCallInACyclePaysForAllThoughMoreCallsNowEndTheRecurs
             .findings.at(0)
             .growth.value();
     // 255 rounds in the place of 8, and 256 ends in the place of one.
-    const Amount added = 247 * 190 + 255 * Amount{last};
+    const Amount added = Amount{247} * 190 + 255 * Amount{last};
     EXPECT_TRUE(growth.total.size() == added) << last;
     ASSERT_EQ(growth.grown_lines.size(), 1) << last;
     EXPECT_EQ(growth.grown_lines[0].place.function, "odd");

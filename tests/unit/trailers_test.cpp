@@ -43,7 +43,9 @@ TEST(TrailerText, ItIsFoundWhereverASquashLeavesIt) {
 TEST(TrailerText, OneThatCannotBeReadIsQuotedWithItsCommit) {
   for (const std::string value : {"", " p", " p +5%", " +5% why", " p 5% why", " p +5 why",
                                   " p -5% why", " p +% why", " p +1.2.3% why", " p+5% why"})
-    EXPECT_THAT(error_of([&] { trailers_in({"A", "B\n\nSamegrind-Accept:" + value + "\n"}); }),
+    EXPECT_THAT(error_of([&] {
+                  trailers_in({"A", "B\n\nSamegrind-Accept:" + value + "\n"});
+                }),
                 AllOf(HasSubstr("commit c1"), HasSubstr("\"Samegrind-Accept:" + value + "\"")));
 }
 
@@ -141,7 +143,10 @@ TEST_F(Trailers, TheLineOfAFailureCoversAllItsSettingsAndNoFurtherGrowth) {
   const Report failed = against();
   const std::string line = "Samegrind-Accept: p +22% REASON";
   EXPECT_THAT(outcomes(failed), twice("error: " + line));
-  for (const std::string& shown : {text_of(failed, {}), json_of(failed), markdown_of(failed, {}), html_of(failed, {}), junit_of(failed), replace_all(annotations_of(failed, {}), "%25", "%"), sarif_of(failed, {})})
+  for (const std::string& shown :
+       {text_of(failed, {}), json_of(failed), markdown_of(failed, {}), html_of(failed, {}),
+        junit_of(failed), replace_all(annotations_of(failed, {}), "%25", "%"),
+        sarif_of(failed, {})})
     EXPECT_THAT(shown, HasSubstr(line));
 
   const std::string id = commit("1100 1220", "Samegrind-Accept: p +22% It checks more");
@@ -211,8 +216,9 @@ TEST_F(Trailers, BothSidesOfAMergeAndASquashAreRead) {
 }
 
 TEST_F(Trailers, AShallowCloneSaysWhatItCannotSeeAndTakesNoTrailerOfTheBasesPast) {
-  in_repo("git branch topic; for i in 1 2 3; do git commit -q --allow-empty -m other; done\n"
-          "git tag -f base; git checkout -q topic");
+  in_repo(
+      "git branch topic; for i in 1 2 3; do git commit -q --allow-empty -m other; done\n"
+      "git tag -f base; git checkout -q topic");
   commit("1100 1100");
   must("mv repo origin; git clone -q --depth=2 --no-tags \"file://$PWD/origin\" repo");
   in_repo("git fetch -q --depth=1 origin tag base");

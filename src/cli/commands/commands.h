@@ -21,11 +21,11 @@ struct Options {
   /// The results folder.
   std::string out = "samegrind-out";
   unsigned jobs = 0;
+  bool strict = false;
   std::string cache;
   std::string format = "text";
   Strings reports;
   Strings checks;
-  bool strict = false;
 
   // Of the commands that run a suite.
   std::string suite;
@@ -42,9 +42,9 @@ struct Options {
   bool update = false;
   bool resume = false;
   bool verbose = false;
+  bool compress = false;
   std::optional<std::string> shard;
   std::string keep;
-  bool compress = false;
   std::optional<std::string> against;
   std::optional<std::string> baseline;
 
@@ -55,8 +55,8 @@ struct Options {
 
   // Of `hunt`.
   unsigned runs = 0;
-  std::string time;
   bool whole_process = false;
+  std::string time;
   std::string function;
   std::string vary;
 
@@ -68,11 +68,11 @@ struct Options {
 
   // Of `check`, `diff` and `normalize`.
   bool attribution = false;
+  bool own = false;
+  bool all = false;
   std::string event;
   Strings tolerances;
-  bool own = false;
   Strings own_objects;
-  bool all = false;
   std::string output;
   bool merge_parts = false;
 

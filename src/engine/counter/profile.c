@@ -101,8 +101,7 @@ static void go_to(Writer* writer, const Place* place) {
   Function* function = place->function;
   if (function != writer->function) {
     VG_(fprintf)(writer->file, "\n");
-    if (writer->function == NULL || function->object != writer->function->object)
-      write_name(writer, "ob", function->object);
+    if (function->object != writer->function->object) write_name(writer, "ob", function->object);
     write_name(writer, "fl", function->file);
     write_numbered(writer, "fn", &function->number, function->name);
     writer->function = function;
@@ -172,7 +171,7 @@ static void write_part(VgFile* file, Thread* thread, const HChar* trigger, const
   Entry* first = NULL;
   Word size = 0;
   VG_(getContentsXA_UNSAFE)(entries, (void**)&first, &size);
-  Writer writer = {file, thread->counts};
+  Writer writer = {file, thread->counts, &(Function){0}};
   ULong summary[EVENTS] = {0};
   for (const Entry* entry = first; entry < first + size; ++entry) {
     if (edge_at(entry) == NULL)

@@ -60,8 +60,8 @@ void use_source_lines(FunctionDifference& found, const Locator& locate) {
     found.lines[at].cost += line.cost;
   }
   // Lines whose addresses changed only among themselves say the least.
-  std::ranges::stable_partition(found.lines,
-                                [](const LineDifference& line) { return line.cost.changed(); });
+  std::stable_partition(found.lines.begin(), found.lines.end(),
+                        [](const LineDifference& line) { return line.cost.changed(); });
 }
 
 /// The part of a long line around where it differs.

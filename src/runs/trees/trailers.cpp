@@ -45,8 +45,8 @@ std::optional<Waiver> parse_trailer(const std::string& value, const std::string&
 
 std::string trailer_for(const std::string& program, const std::string& name, double percent) {
   std::string pattern = name.empty() ? program : program + "/" + name;
-  for (const std::string special : {"\\", "*", "?", "["})
-    pattern = replace_all(pattern, special, "\\" + special);
+  for (const char* special : {"\\", "*", "?", "["})
+    pattern = replace_all(pattern, special, fmt::format("\\{}", special));
   return fmt::format("{}: {} +{}% REASON", trailer_key, replace_all(pattern, " +", " \\+"),
                      percent);
 }

@@ -178,7 +178,7 @@ class Search {
     Trials runs = runner_.run(seeds, "varying the schedule");
     const Trial& baseline = *control_.pinned();
     // A wrong result matters more than a cost.
-    std::ranges::stable_partition(runs, [&](const Trial* run) {
+    std::stable_partition(runs.begin(), runs.end(), [&](const Trial* run) {
       return differs_in_result(baseline, *run, control_.noise());
     });
     const auto first = std::ranges::find_if(runs, [&](const Trial* run) {
