@@ -100,7 +100,7 @@ TEST_F(Trees, AddingAProgramKeepsTheCachedBaseOfTheOthers) {
   EXPECT_THAT(explained,
               ElementsAre("the base runs p, a, repeat 0: it is not stored",
                           "runs p, a, repeat 0: only --resume reuses the checkout's runs"));
-  programs("q: {command: [./p, p.txt]}, p: {command: ./p}");
+  programs("q: {command: [./p, ./p]}, p: {command: ./p}");
   EXPECT_THAT(against(true), ElementsAre("2000 -> 4000", "1000 -> 2000"));
   EXPECT_THAT(explained, ElementsAre("the base runs q, a, repeat 0: it is not stored",
                                      "runs q, a, repeat 0: it is not stored"));
@@ -255,6 +255,13 @@ TEST_F(Workloads, TheNewWorkloadJudgesWhereTheOldOneDoesNotBuild) {
   write("repo/tests/sizes.h", "");
   EXPECT_THAT(after("2000 new", "90000 needs-new"), ElementsAre(HasSubstr("were not compared")));
   EXPECT_EQ(verdict, Verdict::pass);
+}
+
+TEST_F(Workloads, DataThatACommandNamesIsWorkload) {
+  programs("p: {command: [./p, sizes.csv]}");
+  write("repo/sizes.csv", "7");
+  commit("echo 9000 >sizes.csv");
+  EXPECT_THAT(after("1010 old", "500 needs-old"), ElementsAre("1507 -> 1517"));
 }
 
 TEST_F(Workloads, TheKeyBeatsTheGuessAndACapHoldsForTheNewWorkload) {

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/files.h"
 #include "base/phrases.h"
@@ -57,11 +55,6 @@ void tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
           : count_of(measurements, "measurement") +
                 (measurements == 1 ? ", which" : ", each of which")));
   for (const std::string& remark : trials.remarks) page.line(remark);
-  if (!starter.ctest.empty() &&
-      std::ranges::any_of(totals, [](const Total& total) { return total.name.empty(); }))
-    page.line(
-        "A test without a known harness is measured as a whole, so a check that you add to it "
-        "counts as growth.");
   page.line("Commit both. Then, with the program built with -g:");
   page.line("  samegrind run                 compares it with the golden file");
   page.line(std::string("  samegrind run --against REF   compares it with a commit, and names the "

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "base/edits.h"
 #include "base/files.h"
 #include "base/lists.h"
+#include "engine/libraries.h"
 
 namespace samegrind {
 namespace {
@@ -85,6 +87,14 @@ Strings guess_workload(const Strings& paths) {
 }
 
 Workload::Workload(const Suite& suite, const std::string& repository) {
+  static const Strings data = split(".txt .json .csv .xml .html .md .bin .dat", " ");
+  for (const Program& program : suite.programs) {
+    for (const std::string& path : files_named_by(program) + Strings{program.stdin_path}) {
+      if (is_among(std::filesystem::path(path).extension().string(), data) &&
+          !is_executable(path) && suite.workload != Strings())
+        inputs_.push_back(relative_path(real_path(path), repository));
+    }
+  }
   if (!suite.workload) return;
   patterns_ = strings_of(*suite.workload, [&](const std::string& pattern) {
     const std::string path =
@@ -94,6 +104,7 @@ Workload::Workload(const Suite& suite, const std::string& repository) {
 }
 
 bool Workload::has(const std::string& path) const {
+  if (is_among(path, inputs_)) return true;
   if (!patterns_) return !usual_pattern_for(path).empty();
   return std::ranges::any_of(*patterns_, [&](const std::string& pattern) {
     return matches_glob(pattern, path) || matches_glob(pattern + "/*", path);

@@ -22,6 +22,8 @@ class Workload {
 
  private:
   std::optional<Strings> patterns_;
+  /// The files of data that a command names.
+  Strings inputs_;
 };
 
 /// A source file with its own tests taken out, and those of another version of it put in. Tests are
