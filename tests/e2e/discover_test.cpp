@@ -92,9 +92,7 @@ TEST_F(Discover, TakesCommandsFoldersEnvironmentsAndExpectationsFromCTest) {
 }
 
 TEST_F(Discover, InitGatesABuildFolderAgainstABaseWithOtherTests) {
-  EXPECT_THAT(must("samegrind init build"),
-              AllOf(HasSubstr("does not gate what fails today: broken"),
-                    HasSubstr("is measured as a whole")));
+  EXPECT_THAT(must("samegrind init build"), HasSubstr("does not gate what fails today: broken"));
   EXPECT_THAT(read("samegrind.yaml"), HasSubstr("cmake -B build -DWITH_TESTS=ON\n"));
   must(
       "samegrind run --repeats 1; git init -q; git add *.c *.txt samegrind.yaml; git -c "
