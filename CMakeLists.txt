@@ -3,6 +3,7 @@ project(samegrind VERSION 0.3.0 LANGUAGES C CXX)
 
 option(SAMEGRIND_WERROR "Treat compiler warnings as errors" OFF)
 option(SAMEGRIND_TESTS "Build the tests" ON)
+option(SAMEGRIND_COUNTER "Build the counter, if Valgrind has its libraries installed" ON)
 option(SAMEGRIND_SANITIZE "Build with ASan and UBSan" OFF)
 option(SAMEGRIND_FUZZ "Build the libFuzzer targets" OFF)
 

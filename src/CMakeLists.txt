@@ -103,7 +103,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 # A Valgrind tool, linked as Valgrind's own are. Without it, Callgrind does its work.
-if(TARGET samegrind-tracer AND valgrind_FOUND)
+if(SAMEGRIND_COUNTER AND TARGET samegrind-tracer AND valgrind_FOUND)
   file(GLOB counter_sources CONFIGURE_DEPENDS engine/counter/*.c)
   add_executable(samegrind-counter ${counter_sources})
   pkg_get_variable(valgrind_address valgrind valt_load_address)
@@ -121,6 +121,8 @@ if(TARGET samegrind-tracer AND valgrind_FOUND)
   set_target_properties(samegrind-counter PROPERTIES OUTPUT_NAME counter-amd64-linux
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
   samegrind_warnings(samegrind-counter)
+  # Valgrind's macros for options are written so.
+  target_compile_options(samegrind-counter PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-gnu-statement-expression>)
   add_dependencies(samegrind samegrind-counter)
   # Valgrind asks for this name where a process is a 32-bit one.
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")

@@ -43,7 +43,7 @@ class RegionFinder {
   Cases find() {
     if (is_in_go()) {
       add_problem(whole_.program->region.at(0), "cannot be measured in a Go program",
-                  "Go moves its goroutines from stack to stack, and Callgrind then takes the "
+                  "Go moves its goroutines from stack to stack, and the profiler takes the "
                   "function for ended. Remove `region`, and gate a command that runs only that "
                   "work, such as one test with -test.run.");
       return std::move(cases_);
