@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/keys.h"
 #include "engine/valgrind/helpers.h"
 #include "runs/results/breakdowns.h"
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/files.h"
+#include "engine/job.h"
 #include "model/sameness.h"
 
 namespace samegrind {

@@ -1,3 +1,4 @@
+#include "base/lists.h"
 #include "cli/commands/common.h"
 #include "judge/conclusion.h"
 #include "report/json.h"
