@@ -8,6 +8,7 @@
 #include "engine/breakdown.h"
 #include "runs/cost_recorder.h"
 #include "runs/results/breakdowns.h"
+#include "runs/trees/source_edits.h"
 
 namespace samegrind {
 namespace {
@@ -72,8 +73,7 @@ std::optional<EditedLines> edited_lines_of(const Plan& plan, JudgedMatrix& judge
 
   for (const auto& [path, lines] : baseline.edits->lines) {
     // A header, or a module of constants, can take effect without being in any line table.
-    if (is_among(path.substr(path.rfind('.')), {".c", ".cc", ".cpp", ".cxx"}))
-      found.absent_files.insert(path);
+    if (has_extension(path, ".c .cc .cpp .cxx")) found.absent_files.insert(path);
   }
   for (const std::string& object : own) {
     if (!add_lines_with_code(object, root, *baseline.edits, symbolizer, found) &&

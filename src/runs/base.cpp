@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -40,10 +39,6 @@ void require_programs_inside(const Plan& plan, const std::string& repository) {
                     "own; build it inside, or use --baseline",
                     program.executable));
   }
-}
-
-bool has_extension(const std::string& path, std::string_view extensions) {
-  return is_among(std::filesystem::path(path).extension().string(), split(extensions, " "));
 }
 
 bool is_header(const std::string& path) { return has_extension(path, ".h .hh .hpp .hxx .inc"); }

@@ -94,16 +94,24 @@ bool try_other_layouts(std::vector<ComparedCell> cells) {
     std::vector<Sample*> places;
   };
   std::vector<Batch> batches;
-  for (size_t i = 0; i < cells.size() * memory_layouts * 2; ++i) {
-    const ComparedCell& cell = cells[i / 2 / memory_layouts];
-    auto [measurer, run] = i % 2 == 0 ? cell.base : cell.head;
+  const auto plan_run = [&](const ComparedCell::Place& side, unsigned layout, Sampling sampling,
+                            Sample& place) {
+    auto [measurer, run] = side;
     auto batch = std::ranges::find(batches, measurer, &Batch::measurer);
     if (batch == batches.end()) batch = batches.insert(batch, {measurer});
-    run.memory_layout = static_cast<unsigned>(1 + i / 2 % memory_layouts);
-    run.repeat = measurer->plan().repeats() + before_layouts + run.memory_layout;
-    run.further = cell.after->sampling == Sampling::pinned ? Sampling::pinned : Sampling::unpinned;
+    run.memory_layout = layout;
+    run.repeat = measurer->plan().repeats() + before_layouts + layout;
+    run.further = sampling == Sampling::pinned ? Sampling::pinned : Sampling::unpinned;
     batch->runs.push_back(run);
-    batch->places.push_back(&samples[i / 2 / memory_layouts][run.memory_layout - 1][i % 2]);
+    batch->places.push_back(&place);
+  };
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const ComparedCell& cell = cells[i];
+    for (unsigned layout = 1; layout <= memory_layouts; ++layout) {
+      auto& [of_base, of_head] = samples[i][layout - 1];
+      plan_run(cell.base, layout, cell.after->sampling, of_base);
+      plan_run(cell.head, layout, cell.after->sampling, of_head);
+    }
   }
   for (const Batch& batch : batches) {
     if (!batch.measurer->measure(

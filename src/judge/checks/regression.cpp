@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/keys.h"
 #include "base/phrases.h"
+#include "judge/checks/toolchain_changes.h"
 #include "judge/difference/growth.h"
 #include "runs/cost_recorder.h"
 #include "runs/results/breakdowns.h"
@@ -19,44 +20,6 @@ namespace {
 
 std::string text_of(const Range& range) {
   return with_commas(range.low) + (range.low == range.high ? "" : " to " + with_commas(range.high));
-}
-
-/// Of one compiler's long lists of flags, only those that differ; empty if more than flags does.
-std::string flag_changes(const ToolchainChange& change) {
-  const auto only_in = [](const std::string& text, const std::string& other) {
-    const Strings known = split(other, " ;");
-    Strings words;
-    for (const std::string& word : split(text, " ;")) {
-      if (!is_among(word, known) && !is_among(word, words)) words.push_back(word);
-    }
-    return words;
-  };
-  Strings parts;
-  for (const auto& [lead, words] : {std::pair("now without ", only_in(change.before, change.after)),
-                                    {"now with ", only_in(change.after, change.before)}}) {
-    if (!std::ranges::all_of(words, [](const std::string& word) { return word.starts_with('-'); }))
-      return "";
-    if (!words.empty()) parts.push_back(lead + join(words, " "));
-  }
-  return join(parts, ", and ");
-}
-
-/// Facts that stand for a content begin with `#`.
-Strings other_changes(const Toolchain& before, const Toolchain& after) {
-  Strings lines;
-  for (const ToolchainChange& change : changes_between(before, after)) {
-    if (change.before.empty() || change.after.empty() || change.follows_program) continue;
-    if (const std::string flags = change.fact == "compiler" ? flag_changes(change) : "";
-        !flags.empty()) {
-      lines.push_back("the compiler's flags, " + flags);
-      continue;
-    }
-    lines.push_back(
-        change.after.starts_with('#')
-            ? "the " + change.fact
-            : fmt::format("the {}, from {} to {}", change.fact, change.before, change.after));
-  }
-  return lines;
 }
 
 /// A base that cannot be built or listed fails for all the cases of a program.
@@ -109,6 +72,10 @@ class RegressionJudge {
     const MeasuredCost* before =
         cell_before != nullptr ? cell_before->cost_of(after.name) : nullptr;
     Total total;
+
+    [[nodiscard]] bool is_other_engine() const {
+      return before != nullptr && cell_before->engine != run.engine;
+    }
   };
 
   [[nodiscard]] bool is_golden() const { return in_.baseline.file.has_value(); }
@@ -326,8 +293,7 @@ class RegressionJudge {
       uint64_t& sum = total.baseline.at(instructions_metric);
       sum -= std::min(sum, run.instructions - run.costs[0].metrics.at(instructions_metric));
     }
-    if (sides.before != nullptr && sides.cell_before->engine != run.engine)
-      total.baseline.erase(time_metric);
+    if (sides.is_other_engine()) total.baseline.erase(time_metric);
     std::erase_if(total.baseline,
                   [&](const auto& entry) { return !total.metrics.contains(entry.first); });
     if (!total.baseline.empty()) total.baseline_name = in_.baseline.name;
@@ -378,10 +344,8 @@ class RegressionJudge {
   void judge_time(Sides& sides) {
     Total& total = sides.total;
     Limit limit = total.limits.at(time_metric);
-    const bool is_other_engine =
-        sides.before != nullptr && sides.cell_before->engine != sides.run.engine;
     if (!total.baseline.contains(time_metric) &&
-        (is_other_engine || limit.is_default || !in_.planned.estimates_time)) {
+        (sides.is_other_engine() || limit.is_default || !in_.planned.estimates_time)) {
       if (compares_ && !limit.is_default)
         add_note(
             "estimated-time was not compared, since the counter and Callgrind estimate it "
@@ -509,9 +473,10 @@ class RegressionJudge {
       for (GrownCall& call : grown.calls) show(call.source);
       for (LineDifference& line : grown.lines_around) line.place.source.file.clear();
     }
-    if (const auto& file = in_.baseline.file) return other_changes(file->toolchain, in_.toolchain);
+    if (const auto& file = in_.baseline.file)
+      return toolchain_changes(file->toolchain, in_.toolchain);
     Strings changes =
-        before && after ? other_changes(before->toolchain, after->toolchain) : Strings();
+        before && after ? toolchain_changes(before->toolchain, after->toolchain) : Strings();
     for (std::string& change : changes) {
       if (in_.baseline.is_built_here && change.starts_with("the compiler"))
         change +=

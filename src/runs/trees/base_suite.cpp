@@ -11,6 +11,7 @@
 #include "engine/executor.h"
 #include "engine/libraries.h"
 #include "runs/cases/cases.h"
+#include "runs/trees/source_edits.h"
 
 namespace samegrind {
 
@@ -92,14 +93,13 @@ class CodeTest {
   }
 
   bool operator()(const std::string& path) const {
-    static const Strings kinds =
-        split(".py .pyc .pl .pm .rb .js .mjs .cjs .lua .php .tcl .awk .jar .class .R .sh", " ");
     if (!is_file(path)) return false;
     const std::string start = read_file(path, 4);
     return scripts_.contains(path) || start == "\177ELF" ||
            (start.starts_with("#!") && is_executable(path)) ||
            ((is_interpreted_ || !scripts_.empty()) &&
-            is_among(fs::path(path).extension().string(), kinds));
+            has_extension(
+                path, ".py .pyc .pl .pm .rb .js .mjs .cjs .lua .php .tcl .awk .jar .class .R .sh"));
   }
 
  private:

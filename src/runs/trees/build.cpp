@@ -51,6 +51,11 @@ std::optional<BuildFailure> run_build(CommandRunner& runner,
   return std::nullopt;
 }
 
+/// The checkout's path for one that lies in the other tree.
+std::string in_checkout(const Roots& roots, const std::string& path) {
+  return roots.from + path.substr(roots.to.size());
+}
+
 /// Those of the caller's variables that lead into the checkout, as `NAME=value` for a build in
 /// another tree. `lacking` gets the checkout's paths that the tree does not have.
 Strings build_variables_in(const Roots& roots, std::set<std::string>& lacking) {
@@ -64,7 +69,7 @@ Strings build_variables_in(const Roots& roots, std::set<std::string>& lacking) {
       if (contains(name, "CACHE") || name.ends_with("HOME") ||
           (contains(path.substr(roots.to.size()), "/.") && !name.ends_with("_DIR")))
         return false;
-      if (name != "PATH") lacking.insert(roots.from + path.substr(roots.to.size()));
+      if (name != "PATH") lacking.insert(in_checkout(roots, path));
       return lacks_any = true;
     });
     // The tree's own build comes first, but a toolchain may lie in the checkout.
@@ -103,7 +108,7 @@ bool has_same_programs(const Roots& roots, const std::set<std::string>& made) {
     return loaded ? *loaded : digest_of(replace_all(read_file(path), root, "\x01"));
   };
   return std::ranges::all_of(made, [&](const std::string& path) {
-    const std::string own = roots.from + path.substr(roots.to.size());
+    const std::string own = in_checkout(roots, path);
     // CMake's probes of the compiler are no part of the project.
     if ((!is_executable(path) && !contains(file_name(path), ".so")) ||
         contains(path, "/CMakeFiles/"))
@@ -142,7 +147,7 @@ std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repo
   // Only what a compiler has written is made to look old, since a user may have edited any other
   // file.
   for (const std::string& path : made) {
-    const std::string own = roots.from + path.substr(roots.to.size());
+    const std::string own = in_checkout(roots, path);
     const auto is_borrowed = [&](const std::string& other) { return is_within(own, other); };
     if (is_compiled(own) && std::ranges::none_of(borrowed, is_borrowed)) make_look_old(own);
   }

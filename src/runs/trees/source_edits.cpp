@@ -71,12 +71,15 @@ void derive_definitions(const Lines& lines, SourceDefinitions& definitions) {
 
 }  // namespace
 
+bool has_extension(const std::string& path, std::string_view extensions) {
+  return is_among(std::filesystem::path(path).extension().string(), split(extensions, " "));
+}
+
 bool is_source_file(const std::string& path) {
-  static const Strings extensions = split(
+  return has_extension(
+      lower_case(path),
       ".c .cc .cpp .cxx .c++ .cppm .h .hh .hpp .hxx .inc .inl .ipp .tcc .def .in .s .asm .y .l .rl "
-      ".m .mm .rs .go .zig .d .f .f90 .adb .ads .pas .nim .swift .pyx",
-      " ");
-  return is_among(lower_case(std::filesystem::path(path).extension().string()), extensions);
+      ".m .mm .rs .go .zig .d .f .f90 .adb .ads .pas .nim .swift .pyx");
 }
 
 void add_edits(const std::string& path, std::string_view before, std::string_view after,

@@ -8,6 +8,9 @@
 
 namespace samegrind {
 
+/// `extensions` has a space between each two: ".h .hpp".
+bool has_extension(const std::string& path, std::string_view extensions);
+
 /// Whether the name is that of a file that a compiler reads.
 bool is_source_file(const std::string& path);
 

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "base/edits.h"
 #include "base/files.h"
 #include "base/lists.h"
 #include "engine/libraries.h"
+#include "runs/trees/source_edits.h"
 
 namespace samegrind {
 namespace {
@@ -87,20 +87,21 @@ Strings guess_workload(const Strings& paths) {
 }
 
 Workload::Workload(const Suite& suite, const std::string& repository) {
-  static const Strings data = split(".txt .json .csv .xml .html .md .bin .dat", " ");
+  if (suite.workload) {
+    patterns_ = strings_of(*suite.workload, [&](const std::string& pattern) {
+      const std::string path =
+          relative_path(normal_path(join_path(suite.folder, pattern)), repository);
+      return path.substr(0, path.find_last_not_of('/') + 1);
+    });
+    // `workload: []` says that nothing is workload, not even the programs' inputs.
+    if (patterns_->empty()) return;
+  }
   for (const Program& program : suite.programs) {
     for (const std::string& path : files_named_by(program) + Strings{program.stdin_path}) {
-      if (is_among(std::filesystem::path(path).extension().string(), data) &&
-          !is_executable(path) && suite.workload != Strings())
+      if (has_extension(path, ".txt .json .csv .xml .html .md .bin .dat") && !is_executable(path))
         inputs_.push_back(relative_path(real_path(path), repository));
     }
   }
-  if (!suite.workload) return;
-  patterns_ = strings_of(*suite.workload, [&](const std::string& pattern) {
-    const std::string path =
-        relative_path(normal_path(join_path(suite.folder, pattern)), repository);
-    return path.substr(0, path.find_last_not_of('/') + 1);
-  });
 }
 
 bool Workload::has(const std::string& path) const {
