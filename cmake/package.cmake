@@ -2,7 +2,7 @@
 
 # samegrind finds its helpers by these paths, so the installation can be moved.
 install(TARGETS samegrind DESTINATION bin)
-install(TARGETS samegrind-probe samegrind-pins samegrind-fork samegrind-heap samegrind-blocks
+install(TARGETS samegrind-probe samegrind-pins samegrind-fork samegrind-heap samegrind-blocks samegrind-start
   DESTINATION libexec/samegrind)
 if(TARGET samegrind-tracer)
   install(TARGETS samegrind-tracer DESTINATION libexec/samegrind)

@@ -130,9 +130,9 @@ if(SAMEGRIND_COUNTER AND TARGET samegrind-tracer AND valgrind_FOUND)
     "${PROJECT_BINARY_DIR}/libexec/samegrind/counter-x86-linux" SYMBOLIC)
 endif()
 
-# Preloaded too: the first where totals are judged, the second into the cases of a harness, and the
-# third in a hunt.
-foreach(name fork heap blocks)
+# Preloaded too: the first where totals are judged, the second into the cases of a harness, the
+# third in a hunt, and the last into a start that serves forks.
+foreach(name fork heap blocks start)
   add_library(samegrind-${name} MODULE engine/preload/${name}.c)
   target_compile_definitions(samegrind-${name} PRIVATE _GNU_SOURCE)
   target_include_directories(samegrind-${name} PRIVATE .)
@@ -144,6 +144,7 @@ foreach(name fork heap blocks)
   samegrind_warnings(samegrind-${name})
   add_dependencies(samegrind samegrind-${name})
 endforeach()
+target_link_options(samegrind-start PRIVATE LINKER:-z,initfirst)
 
 # The manual page, the completions and the suite's schema.
 add_executable(samegrind-pages cli/pages/main.cpp)

@@ -19,6 +19,8 @@ struct Ending {
   bool left_processes = false;
   /// By the clock, until its leader ended by itself.
   std::chrono::duration<double> duration{};
+  /// If it was forked, the folder of its server; see `Fork`.
+  std::string server_folder;
 
   [[nodiscard]] bool exited_with(int status) const {
     return kind == Kind::exited && code == status;

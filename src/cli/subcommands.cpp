@@ -91,6 +91,7 @@ std::vector<OptionInfo> options_for(Options& o) {
        {"-e,--exe", "BINARY", &o.binary, "The executable or shared library (required)"}});
   add("init",
       {choice("--level", "LEVEL", o.level, golden_level_names(), "What the golden file records"),
+       {"--time", "TIME", &o.time, "Take about this long at most (default: 3m)"},
        {"DIR", "", &o.build_folder, "A CMake build folder, whose tests are to be gated"}});
 
   add("run merge report check hunt compare diff symbolize doctor init",
@@ -125,7 +126,7 @@ std::vector<OptionInfo> options_for(Options& o) {
         "Reuse the runs in --out whose program and inputs have not changed"},
        {"-v,--verbose", "", &o.verbose, "Say why each run is made, and not reused"},
        {"--keep", "WHICH", &o.keep,
-        "Which runs' profiles to keep: all (the default), failing or none", keep_names()},
+        "Which runs' profiles to keep: all, failing (the default for tests) or none", keep_names()},
        {"--compress", "", &o.compress, "Gzip the profiles"}});
   add("report",
       {{"--history", "FILE", &o.history, "Record the results in this database, and show trends"},

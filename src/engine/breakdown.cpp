@@ -179,8 +179,8 @@ class BreakdownBuilder {
     if (!is_new) return known->second;
     if (is_dependency(owner_of({.file = normal_path(file)}))) return known->second;
     const std::string path = source_path(file, in_.root);
-    if (in_.symbolizer != nullptr)
-      result_.breakdown.sources[path] = digests_of_lines(join_path(in_.root, path));
+    if (in_.lines != nullptr)
+      result_.breakdown.sources[path] = in_.lines->of(join_path(in_.root, path));
     return known->second = path;
   }
 
@@ -446,6 +446,13 @@ class BreakdownBuilder {
 };
 
 }  // namespace
+
+std::string LineDigests::of(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  const auto [known, is_new] = known_.try_emplace(path);
+  if (is_new) known->second = digests_of_lines(path);
+  return known->second;
+}
 
 std::string source_path(std::string_view file, const std::string& root) {
   std::string path = normal_path(std::string(file));

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <mutex>
 #include <span>
 #include <string>
 
@@ -13,6 +14,16 @@ namespace samegrind {
 
 class Symbolizer;
 
+/// What `Breakdown::sources` has of each file, which is read only once. Any thread may call it.
+class LineDigests {
+ public:
+  std::string of(const std::string& path);
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::string> known_;
+};
+
 struct BreakdownInput {
   std::span<const Profile> profiles;
   const OwnCode& own;
@@ -22,6 +33,8 @@ struct BreakdownInput {
   std::string root;
   /// Null if the binaries are no longer those that ran. The profiles' own lines then serve.
   Symbolizer* symbolizer = nullptr;
+  /// It goes with the symbolizer.
+  LineDigests* lines = nullptr;
 };
 
 struct MeasuredCosts {

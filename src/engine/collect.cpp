@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <mutex>
 #include <tuple>
 
 #include "base/error.h"
@@ -16,6 +17,7 @@
 #include "base/gzip.h"
 #include "base/phrases.h"
 #include "base/process/subreaper.h"
+#include "engine/forks.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
 #include "engine/parts.h"
@@ -90,7 +92,8 @@ void gather_logs(const std::string& folder, const Strings& names,
 }
 
 /// Ends the run's processes that left its group, as daemons do. Returns whether there were any.
-bool end_daemons(const std::string& folder, pid_t first_process) {
+bool end_daemons(const std::string& folder, const Ending& ending) {
+  const std::string& named = ending.server_folder.empty() ? folder : ending.server_folder;
   const std::string prefix = std::string(run_file::raw_log) + ".";
   bool found = false;
   for (const std::string& name : list_folder(folder)) {
@@ -98,9 +101,9 @@ bool end_daemons(const std::string& folder, pid_t first_process) {
         name.starts_with(prefix) ? parse_number(name.substr(prefix.size())) : std::nullopt;
     // Its id may be another process's by now, but only the run's own have its folder in their
     // words.
-    if (pid && *pid != static_cast<uint64_t>(first_process))
+    if (pid && *pid != static_cast<uint64_t>(ending.pid))
       found |= kill_if_named(static_cast<pid_t>(*pid),
-                             "--log-file=" + replace_all(folder, "%", "%%") + "/");
+                             "--log-file=" + replace_all(named, "%", "%%") + "/");
   }
   return found;
 }
@@ -160,6 +163,18 @@ std::string keep_profile(const Job& run, const RawProfile& raw, size_t number) {
   return name;
 }
 
+bool start_up_asks_processor(const Ending& ending) {
+  static std::mutex mutex;
+  static std::map<std::string, bool> answers;
+  const std::lock_guard lock(mutex);
+  const auto [known, is_new] = answers.try_emplace(ending.server_folder);
+  if (const std::string path = is_new ? start_up_profile(ending) : ""; !path.empty()) {
+    const Profile profile = read_profile(read_file(path)).profile;
+    known->second = asks_processor({&profile});
+  }
+  return known->second;
+}
+
 RunFiles read_profiles(const Job& run, const std::string& folder, Sample& sample) {
   const Strings names = list_folder(folder);
   const std::string prefix = std::string(run_file::raw_profile) + ".";
@@ -172,7 +187,8 @@ RunFiles read_profiles(const Job& run, const std::string& folder, Sample& sample
         std::min(name.find_first_not_of("0123456789", prefix.size()), name.size());
     const std::string pid = name.substr(prefix.size(), pid_end - prefix.size());
     const std::string path = join_path(folder, name);
-    const std::string text = read_file(path);
+    std::string text = read_file(path);
+    if (sample.is_forked) write_scratch_file(path, text = with_own_command(run, text));
     const bool is_last_program = !contains(name, tracer_log::before_exec);
     if (is_last_program) processes.insert(pid);
     if (text.empty()) {
@@ -198,20 +214,24 @@ RunFiles read_profiles(const Job& run, const std::string& folder, Sample& sample
     whole.push_back(&raw.reading.profile);
     files.objects.merge(objects_in({&raw.reading.profile, 1}));
   }
-  sample.asks_cpu = run.repeat == 0 && (run.subject->asks_cpu || asks_processor(whole));
+  sample.asks_cpu =
+      run.repeat == 0 && (run.subject->asks_cpu || asks_processor(whole) ||
+                          (sample.is_forked && start_up_asks_processor(sample.ending)));
   const bool has_exec = std::ranges::any_of(whole, [&](const Profile* profile) {
     return !profile->command.ends_with(join(run.command, " "));
   });
   sample.lacks_work_before_exec = has_exec && whole.size() == raws.size();
   sample.has_children = has_exec || processes.size() > 1 || whole.size() < raws.size();
   if (run.probe != nullptr && !run.skips_children() && !has_exec && whole.size() == raws.size())
-    sample.selected = choices_used(*run.probe, whole);
+    sample.selected = choices_used(*run.probe, whole, sample.case_id.is_test());
   if (const CpuModel* model = cpu_model_named(run.cpu))
     files.illegal = illegal_under(*model, whole, files.crashes);
   if (!sample.case_id.source.empty() && files.defect == RunFiles::Defect::none) {
     if (!narrow(sample.case_id, raws)) files.defect = RunFiles::Defect::no_body;
     std::ranges::sort(raws, {}, &RawProfile::order);
   }
+  if (sample.selected && run.subject->is_test())
+    sample.selected = choices_that_matter(*run.probe, *sample.selected, whole);
 
   std::string& pid_lengths = sample.pid_lengths;
   for (const std::string& name : names) {
@@ -300,7 +320,7 @@ RunFiles collect_run(const Job& run, Sample& sample) {
   Ending& ending = sample.ending;
   if (ending.kind == Ending::Kind::not_started)
     throw machine_error(fmt::format("{} {}", run.profiler->path, describe(ending)));
-  ending.left_processes |= end_daemons(folder, ending.pid);
+  ending.left_processes |= end_daemons(folder, ending);
   std::error_code ignored;
   if (!run.hidden_paths.empty())
     std::filesystem::remove_all(run.path_of(run_file::stand_ins), ignored);
@@ -316,6 +336,7 @@ RunFiles collect_run(const Job& run, Sample& sample) {
     sample.loader_cache += now;
 
   RunFiles files = read_profiles(run, folder, sample);
+  ending.server_folder = std::string();
   files.used = std::move(traced.files);
   files.used.was_watched = run.watches_files;
   // A harness reads it for the heading of its report.

@@ -113,8 +113,8 @@ void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files, 
   }
   for (const auto& [key, function] : files.own_tally.functions)
     sample.own_instructions += function.self[0];
-  sample.needs_pins = sample.has_free_threads() ||
-                      !(sources_used(sample, files, symbolizer) - program.pins).empty();
+  sample.unpinned = sources_used(sample, files, symbolizer) - program.pins;
+  sample.needs_pins = sample.has_free_threads() || !sample.unpinned.empty();
   sample.digests.own_costs = digest_of_own(files.own_tally, true);
   sample.digests.own_calls = digest_of_own(files.own_tally, false);
 }

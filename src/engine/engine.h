@@ -25,7 +25,8 @@ class Engine {
   /// Writes what the job needs into its folder, and gives the command that makes it.
   [[nodiscard]] virtual Command prepare(Job& job) const = 0;
   /// After that command has ended: the job to make in its place, if its result cannot stand.
-  [[nodiscard]] virtual std::optional<Job> replacement(const Job& job) const = 0;
+  [[nodiscard]] virtual std::optional<Job> replacement(const Job& job,
+                                                       const Ending& ending) const = 0;
   /// Otherwise its samples, of which there may be any number.
   [[nodiscard]] virtual std::vector<Collected> collect(const Job& job,
                                                        const Ending& ending) const = 0;

@@ -131,7 +131,7 @@ class Executor::Graph {
   void parse(Task* task) {
     if (!task->run) return;
     const Engine& engine = *task->run->engine;
-    std::optional<Job> other = engine.replacement(*task->run);
+    std::optional<Job> other = engine.replacement(*task->run, task->ending);
     if (!other) {
       task->collected = engine.collect(*task->run, task->ending);
       return;

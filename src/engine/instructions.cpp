@@ -9,6 +9,7 @@
 #include <map>
 
 #include "base/files.h"
+#include "base/keys.h"
 #include "engine/own_code.h"
 #include "engine/symbolizer.h"
 #include "model/metric.h"
@@ -127,7 +128,8 @@ bool asks_processor(const std::vector<const Profile*>& profiles) {
 }
 
 std::optional<std::set<std::string>> choices_used(const Probe& probe,
-                                                  const std::vector<const Profile*>& profiles) {
+                                                  const std::vector<const Profile*>& profiles,
+                                                  bool may_lack_start) {
   std::map<std::string_view, std::vector<uint64_t>> addresses;
   for (const auto& [resolver, variant] : probe.choices) addresses[variant.object];
   for (const RanFunction& function : functions_that_ran(profiles)) {
@@ -151,13 +153,45 @@ std::optional<std::set<std::string>> choices_used(const Probe& probe,
     return std::ranges::binary_search(addresses.at(object), address);
   };
   std::set<std::string> used;
-  bool has_seen_start = false;
+  bool has_seen_start = may_lack_start;
   for (const auto& [name, choice] : probe.choices) {
     if (has_run(choice.object, choice.address)) used.insert(name);
     // The resolvers run before `main`, so a profile without any is of only a part of its run.
     has_seen_start = has_seen_start || has_run(choice.object, resolver_of(name));
   }
   return has_seen_start ? std::optional(used) : std::nullopt;
+}
+
+std::set<std::string> choices_that_matter(const Probe& probe, std::set<std::string> used,
+                                          const std::vector<const Profile*>& profiles) {
+  std::map<FunctionKey, uint64_t> costs;
+  std::map<std::string, FunctionKey> functions;
+  std::multimap<uint64_t, std::string> entries;
+  for (const std::string& name : used) entries.emplace(probe.choices.at(name).address, name);
+  uint64_t total = 0;
+  for (const RanFunction& function : functions_that_ran(profiles)) {
+    if (owner_of({.object = function.key.object}) == Owner::loader) continue;
+    uint64_t& cost = costs[function.key];
+    for (const Record& record : function.records()) {
+      if (record.kind != Record::Kind::self) continue;
+      cost += record.costs[0];
+      total += record.costs[0];
+      for (auto [entry, end] = entries.equal_range(record.place.position.address); entry != end;
+           ++entry) {
+        if (probe.choices.at(entry->second).object == function.key.object)
+          functions[entry->second] = function.key;
+      }
+    }
+  }
+  std::erase_if(used, [&](const std::string& name) {
+    if (!functions.contains(name)) return true;
+    const Variant& choice = probe.choices.at(name);
+    const bool may_give_other_results = file_name(choice.object).starts_with("libm") ||
+                                        choice == value_or_empty(probe.selection, {"memcmp"});
+    constexpr uint64_t least = 1000;
+    return !may_give_other_results && costs[functions[name]] < std::max(total / 10, least);
+  });
+  return used;
 }
 
 std::optional<IllegalInstruction> illegal_under(const CpuModel& model,

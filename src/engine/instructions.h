@@ -30,7 +30,14 @@ bool asks_processor(const std::vector<const Profile*>& profiles);
 /// Those of the probe's choices whose code ran. Nothing if the profiles cannot tell, or if
 /// something else may follow glibc's features too.
 std::optional<std::set<std::string>> choices_used(const Probe& probe,
-                                                  const std::vector<const Profile*>& profiles);
+                                                  const std::vector<const Profile*>& profiles,
+                                                  bool may_lack_start = false);
+
+/// Those of them that can change a test's verdict, if these profiles are what counts of it. The
+/// variants of a function of libm may round otherwise, and those of `memcmp` return other numbers.
+/// The rest give the same results, so they only matter if they are a tenth of the work.
+std::set<std::string> choices_that_matter(const Probe& probe, std::set<std::string> used,
+                                          const std::vector<const Profile*>& profiles);
 
 /// Counts system calls from the instructions that made them, where those can be read. Callgrind's
 /// own count is only right for a whole program: it goes on while collection is off, outlasts a

@@ -54,7 +54,9 @@ Command command_of(const Job& run, const char* profile, const char* log) {
                         // The user has not asked for that pin, so it must not make a deadline pass.
                         !run.variation && !run.program->pins.has(Source::time) &&
                             !run.program->pins.has(Source::thread_schedule) &&
-                            run.traced_pins.has(Source::time)};
+                            run.traced_pins.has(Source::time),
+                        run.fork_point,
+                        run.fork_point != ForkPoint::none && run.subject->id.is_test()};
   Command command{.words = traced(*run.profiler, tracing,
                                   profiler_command(*run.profiler, run.profiler_args, output,
                                                    run.command, run.engine->name())),

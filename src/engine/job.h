@@ -80,6 +80,8 @@ struct Job {
   /// Whether a run of Callgrind that has to do without the tracer gets the library that stands in
   /// at a `fork`.
   bool preloads_fork = false;
+  /// It needs the tracer, and `watches_files`.
+  ForkPoint fork_point = ForkPoint::none;
   /// Only in a hunt.
   std::optional<Variation> variation;
   Strings hidden_paths;

@@ -30,7 +30,7 @@ std::optional<Owner> owner_by_object(const FunctionKey& code, const Strings& pro
     return code.object.starts_with(folder == "/" ? folder : folder + "/");
   };
   if (name == preload_name || name == fork_library_name || name == heap_library_name ||
-      name == blocks_library_name)
+      name == blocks_library_name || name == start_library_name)
     return Owner::samegrind;
   if (name.starts_with("vgpreload_")) return Owner::profiler;
   if (!is_system && std::ranges::any_of(project, holds_it)) return Owner::project;

@@ -1,12 +1,22 @@
-// Callgrind and the counter as engines: one start of Valgrind, and one sample, for each job.
+// Callgrind and the counter as engines: one sample for each job, from a start of Valgrind or a fork
+// of one.
 #include <fmt/format.h>
 
 #include "base/files.h"
 #include "engine/engine.h"
+#include "engine/forks.h"
 #include "engine/libraries.h"
 
 namespace samegrind {
 namespace {
+
+bool needs_earlier_fork(const Job& job, const Ending& ending) {
+  if (job.fork_point == ForkPoint::none) return false;
+  if (ending.server_folder.empty()) return true;
+  // A constructor has asked for a dump, which is a part of a whole program's profile.
+  const std::string dumped = job.subject->id.is_test() ? "" : start_up_profile(ending);
+  return !dumped.empty() && !read_file(dumped, 1).empty();
+}
 
 class ValgrindTool final : public Engine {
  public:
@@ -24,22 +34,29 @@ class ValgrindTool final : public Engine {
                          fmt::format("samegrind {:05} {:010}\n", job.variation->sources.mask,
                                      job.variation->variant));
     }
-    return command_of(job);
+    Command command = command_of(job);
+    if (job.fork_point != ForkPoint::none) command.fork = fork_for(job);
+    return command;
   }
 
-  /// The tracer ends a run that it is in the way of, so that it can be made without.
-  [[nodiscard]] std::optional<Job> replacement(const Job& job) const override {
+  [[nodiscard]] std::optional<Job> replacement(const Job& job,
+                                               const Ending& ending) const override {
+    // The tracer ends a run that it is in the way of, so that it can be made without.
     const std::string log = job.path_of(run_file::tracer_log);
-    if (!is_file(log) || !read_tracer_log(read_file(log)).was_in_the_way) return std::nullopt;
+    const bool is_untraced = is_file(log) && read_tracer_log(read_file(log)).was_in_the_way;
+    if (!is_untraced && !needs_earlier_fork(job, ending)) return std::nullopt;
     for (const std::string& name : list_folder(parent_folder(log))) {
       if (run_file::is_ours(name)) remove_file(job.path_of(name));
     }
-    Job untraced = job;
+    Job other = job;
+    other.fork_point =
+        !is_untraced && job.fork_point > ForkPoint::main ? ForkPoint::main : ForkPoint::none;
+    if (!is_untraced) return other;
     // It may be a 32-bit program, which the counter hands over to Callgrind.
-    untraced.engine = &engine_named(EngineName::callgrind);
-    untraced.served.clear();
-    untraced.watches_files = false;
-    return untraced;
+    other.engine = &engine_named(EngineName::callgrind);
+    other.served.clear();
+    other.watches_files = false;
+    return other;
   }
 
   [[nodiscard]] std::vector<Collected> collect(const Job& job,
@@ -48,6 +65,7 @@ class ValgrindTool final : public Engine {
     Sample& sample = one[0].sample = job.blank_sample();
     sample.ending = ending;
     sample.engine = name_;
+    sample.is_forked = job.fork_point != ForkPoint::none;
     sample.is_scheduled = job.traced_pins.has(Source::thread_schedule);
     sample.loader_cache = job.loader_cache;
     one[0].files = collect_run(job, sample);

@@ -126,14 +126,12 @@ size_t drop_unused_settings(Matrix& matrix) {
 }
 
 void note_skipped(Report& report) {
+  // The base's version of it may have been judged in its place.
+  std::set<std::string> seen;
+  for (const Total& total : report.matrix->totals) seen.insert(case_key(total.program, total.name));
   std::map<std::string, Strings> skipped;
   for (const Sample& run : report.matrix->runs) {
-    // The base's version of it may have been judged in its place.
-    const auto is_its = [&](const Total& total) {
-      return total.program == run.program && total.name == run.case_id.name;
-    };
-    if (run.is_skipped() && std::ranges::none_of(report.matrix->totals, is_its) &&
-        !is_among(run.case_id.name, skipped[run.program]))
+    if (run.is_skipped() && seen.insert(run.key_of_case()).second)
       skipped[run.program].push_back(run.case_id.name);
   }
   for (const auto& [program, cases] : skipped) {

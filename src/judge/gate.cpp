@@ -121,14 +121,14 @@ class MatrixRun {
   void prepare() {
     const Selection& selection = options_.selection;
     if (suite_.discovery || std::ranges::any_of(suite_.programs, &Program::has_cases))
-      listener_.progress("looking for tests, cases and regions");
+      listener_.progress({"looking for tests, cases and regions"});
     ExpandedSuite& suite = record_.suite = expand_suite(suite_, selection.programs, executor_);
     if (options_.base != nullptr) add_trailers(options_.base->commit());
     goldens_ = read_goldens(suite, selection, record_.orphans);
     if (!suite.settings.empty()) plan_.emplace(suite, selection);
     profiler_ = find_profiler(suite_.profiler, executor_);
     SettingVerifier& verifier = verifier_.emplace(profiler_, executor_);
-    listener_.progress("probing CPU settings");
+    listener_.progress({"probing CPU settings"});
     if (!plan_) {
       suite.settings = verifier.automatic();
       for (const Setting& model : model_settings()) suite.settings.push_back(model);
@@ -200,23 +200,21 @@ class MatrixRun {
     Store store(plan, checkout, profiler_, executor_, options_.out,
                 options_.resume ? Reuse::results : Reuse::nothing, record_, {header_, settings_});
     if (options_.resume) tell_what_is_kept(plan, store);
-    Measurer measurer(plan, profiler_, store, executor_, listener_,
-                      [&](const PlannedCase& planned, const RunFiles& files, Sample& run) {
-                        check_single_run(planned, files, executor_.symbolizer(), run);
-                      });
+    Measurer measurer(
+        plan, profiler_, store, executor_, listener_,
+        [&](const PlannedCase& planned, const RunFiles& files, Sample& run) {
+          check_single_run(planned, files, executor_.symbolizer(), run);
+        },
+        options_.bounds);
 
     OptionalRuns optional(plan, options_.selection, verifier_.value());
-    listener_.progress(fmt::format("[0/{}] profiling", optional.runs_to_make()));
-    const auto observe = [&](size_t finished, const Sample& run) {
-      listener_.progress(fmt::format("[{}/{}] {}, {}", finished, optional.runs_to_make(),
-                                     run.label(), run.setting));
-    };
+    if (options_.base != nullptr) options_.base->share_with(store);
     JudgedMatrix judged(plan);
     judged.settings = settings_;
     judged.provenance = header_.provenance;
     judged.provenance.started = store.started();
     MatrixJudge judge({plan, goldens_, profiler_, cpu_ ? &*cpu_ : nullptr, executor_.symbolizer(),
-                       store, observe, baseline_},
+                       store, baseline_},
                       judged);
 
     Base* base = options_.base;
@@ -241,8 +239,39 @@ class MatrixRun {
     return conclude(plan, record_, std::move(judged), store.results(), options_.json_of).report;
   }
 
-  /// The base goes first in each wave, so that a case can be judged as soon as it has run. Returns
-  /// false after an interrupt.
+  /// The base goes first, so that a case can be judged as soon as it has run. But where both sides
+  /// have the same code, it comes second and takes over the checkout's samples.
+  bool measure_wave(std::vector<PlannedRun> runs, Measurer& measurer, OptionalRuns& optional,
+                    MatrixJudge& judge) {
+    Base* base = options_.base;
+    const auto differs = [&](const PlannedRun& run) {
+      return base == nullptr || !base->has_same_code(run);
+    };
+    const std::vector<PlannedRun> same(std::stable_partition(runs.begin(), runs.end(), differs),
+                                       runs.end());
+    runs.resize(runs.size() - same.size());
+    const auto note = [&](const PlannedRun& planned, const Sample& run) {
+      optional.note(planned, run);
+      listener_.progress(
+          {"profiling", ++runs_done_, optional.runs_to_make(), run.label() + ", " + run.setting});
+    };
+    const auto take = [&](size_t i, Sample run) {
+      note(runs[i], run);
+      judge.add(runs[i], std::move(run));
+    };
+    std::vector<Sample> held(same.size());
+    const auto hold = [&](size_t i, Sample run) { note(same[i], held[i] = std::move(run)); };
+    if (base != nullptr && !base->measure(runs)) return false;
+    listener_.progress({"profiling", runs_done_, optional.runs_to_make()});
+    if (!measurer.measure(runs, take)) return false;
+    if (same.empty()) return true;
+    if (!measurer.measure(same, hold) || !base->measure(same)) return false;
+    tbb::parallel_for(size_t{0}, same.size(),
+                      [&](size_t i) { judge.add(same[i], std::move(held[i])); });
+    return true;
+  }
+
+  /// Returns false after an interrupt.
   bool measure_waves(Store& store, Measurer& measurer, OptionalRuns& optional, MatrixJudge& judge) {
     const auto leave_out = [&](const OptionalRuns::Needless& needless, const Strings& notices) {
       Sample run = measurer.plan().stand_in(needless.run, store.results());
@@ -268,13 +297,7 @@ class MatrixRun {
         optional.note(run, {});
         return true;
       });
-      const auto take = [&](size_t i, Sample run) {
-        optional.note(wave.runs[i], run);
-        judge.add(wave.runs[i], std::move(run));
-      };
-      if ((options_.base != nullptr && !options_.base->measure(wave.runs)) ||
-          !measurer.measure(wave.runs, take))
-        return false;
+      if (!measure_wave(std::move(wave.runs), measurer, optional, judge)) return false;
     }
     return true;
   }
@@ -350,6 +373,7 @@ class MatrixRun {
   std::optional<Probe> cpu_;
   /// Indexes of the optional settings that were wanted.
   std::set<size_t> models_;
+  std::atomic<size_t> runs_done_ = 0;
 };
 
 }  // namespace

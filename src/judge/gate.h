@@ -14,6 +14,7 @@ struct MatrixOptions {
 
   std::string out;
   bool resume = false;
+  RunBounds bounds;
   Listener listener;
   JsonRenderer json_of = [](const Report&) { return "{}\n"; };
   /// What `selection.baseline` stands for: one of these, which both beat golden files.

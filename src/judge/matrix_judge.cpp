@@ -42,7 +42,6 @@ bool MatrixJudge::record(const PlannedRun& planned, Sample run) {
             cells_[cell].duplicates.add(added, plan.cases()[planned.subject].policy))
       drop_files(judged_.runs[cell * plan.repeats() + *repeat], in_.store.results());
   }
-  if (!added.is_left_out() || !added.notices.empty()) in_.observe(++finished_, added);
   return ++cells_[cell].finished == plan.repeats();
 }
 

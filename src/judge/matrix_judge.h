@@ -29,8 +29,6 @@ class MatrixJudge {
     const Probe* cpu;
     Symbolizer& symbolizer;
     Store& store;
-    /// Called after each run, from any thread but never from two at once.
-    std::function<void(size_t finished, const Sample& run)> observe;
     /// From `--against` or `--baseline`. It beats golden files.
     const Baseline& baseline;
   };
@@ -63,7 +61,6 @@ class MatrixJudge {
   const Input in_;
   JudgedMatrix& judged_;
   std::mutex mutex_;
-  size_t finished_ = 0;
   std::vector<CellProgress> cells_;
   std::vector<std::atomic<size_t>> judged_cells_;
   /// By case.

@@ -159,7 +159,7 @@ CaseFacts facts_of(const ExpandedSuite& suite, const PlannedCase& planned, const
   Samples usual = runs;
   if (!runs[0]->is_optional) std::erase_if(usual, std::mem_fn(&Sample::is_optional));
   if (planned.golden)
-    facts.toolchain = golden_toolchain_of(*planned.subject, usual, planned.environments.front(),
+    facts.toolchain = golden_toolchain_of(*planned.subject, usual, planned.environments->front(),
                                           profiler, cpu, symbolizer);
   const auto is_named_model = [](const Setting& setting) {
     return !setting.cpu.empty() && !setting.is_optional;

@@ -63,6 +63,8 @@ struct Case {
   [[nodiscard]] std::string key() const { return case_key(program->name, id.name); }
   [[nodiscard]] std::string label() const { return case_label(program->name, id.name); }
   [[nodiscard]] bool can_run() const { return !problem && !skipped; }
+  /// One test of a project's own, whether a harness or CTest runs it.
+  [[nodiscard]] bool is_test() const { return id.is_test() || program->discovered; }
   /// Runs that have one of these in common take turns.
   [[nodiscard]] Strings lanes() const;
   /// What its golden files are called. All the cases of a program share a file of totals.

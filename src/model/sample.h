@@ -21,6 +21,7 @@
 #include "model/finding.h"
 #include "model/golden.h"
 #include "model/metric.h"
+#include "model/variation.h"
 
 namespace samegrind {
 
@@ -153,6 +154,8 @@ struct Sample {
   bool was_killed = false;
   /// It was taken over from an earlier command.
   bool is_reused = false;
+  /// It shared its start of the profiler with other runs.
+  bool is_forked = false;
   /// For hwcaps, the setting that runs all the same code, if there is one.
   std::string same_as;
   /// Why, if that is worth knowing; and what the tracer could not do.
@@ -166,6 +169,8 @@ struct Sample {
   Sampling sampling = Sampling::none;
   /// Its costs could follow a source of variation that the suite does not pin.
   bool needs_pins = false;
+  /// Those sources, as far as it is known which they are. This is not stored.
+  Sources unpinned;
   /// It started another process or another program.
   bool has_children = false;
   /// With the dynamic loader's.

@@ -116,6 +116,8 @@ struct Program {
   bool compare_stderr = true;
   /// CTest lists it, and the suite does not.
   bool discovered = false;
+  /// Another program of the suite is the same executable.
+  bool shares_executable = false;
   /// What CTest would run around it, if anything, and the locks that it would hold meanwhile.
   std::shared_ptr<const Fixture> fixture;
   Strings locks;
@@ -131,6 +133,8 @@ struct Program {
   Strings region;
   /// A harness, `auto`, or empty.
   std::string cases;
+  /// Patterns for those of its cases that are left out.
+  Strings excluded_cases;
   /// Patterns for the names of measurements, and the limits that those have besides.
   std::vector<std::pair<std::string, Limits>> measurements;
 
@@ -204,7 +208,7 @@ struct Suite {
 /// Where a secret has to be searched for, a shorter one would be found by chance.
 constexpr size_t shortest_secret = 6;
 
-/// The most runs in one plan, and so the most repeats.
+/// The most runs in one plan, beside those that `auto` may add; and so the most repeats.
 constexpr unsigned most_runs = 1'000'000;
 
 }  // namespace samegrind

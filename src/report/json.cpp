@@ -164,10 +164,10 @@ void add_note(Json& json, const std::string& message, const std::string& program
 }
 
 Json encode(const Sample& run) {
-  Json object = {{"program", run.program},       {"setting", run.setting},
-                 {"repeat", run.repeat},         {"folder", run.folder},
-                 {"profiles", run.profiles},     {"split_functions", run.splits},
-                 {"engine", name_of(run.engine)}};
+  Json object = {{"program", run.program},        {"setting", run.setting},
+                 {"repeat", run.repeat},          {"folder", run.folder},
+                 {"profiles", run.profiles},      {"split_functions", run.splits},
+                 {"engine", name_of(run.engine)}, {"forked", run.is_forked}};
   put_if_any(object, "measurement", run.case_id.name);
   put_if_any(object, "skipped", run.is_skipped());
   put_if_any(object, "reused", run.is_reused);

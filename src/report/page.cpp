@@ -35,7 +35,6 @@ std::string_view variable(const char* name) {
 }
 
 /// One that can redraw a line.
-bool is_terminal(int fd) { return isatty(fd) != 0 && variable("TERM") != "dumb"; }
 
 }  // namespace
 
@@ -89,14 +88,8 @@ std::string shortened(const std::string& line, size_t kept) {
   return line.substr(0, boundary(kept)) + " ... " + line.substr(boundary(line.size() - kept));
 }
 
+bool is_terminal(int fd) { return isatty(fd) != 0 && variable("TERM") != "dumb"; }
+
 bool output_wants_colour() { return is_terminal(STDOUT_FILENO) && variable("NO_COLOR").empty(); }
-
-ProgressLine::ProgressLine() : enabled_(is_terminal(STDERR_FILENO)) {}
-
-void ProgressLine::show(std::string_view text) const {
-  if (!enabled_) return;
-  // Wrapping is off meanwhile: a line that had wrapped could not be erased.
-  std::fputs(fmt::format("\r\x1b[K\x1b[?7l{}\x1b[?7h", printable(text)).c_str(), stderr);
-}
 
 }  // namespace samegrind

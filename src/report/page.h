@@ -49,19 +49,6 @@ std::string shortened(const std::string& line, size_t kept = 120);
 /// Whether standard output is a terminal, and the user allows colour there.
 bool output_wants_colour();
 
-/// A line on standard error that is redrawn in place and erased at the end. It writes nothing
-/// unless that is a terminal.
-class ProgressLine {
- public:
-  ProgressLine();
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() { show(""); }
-
-  void show(std::string_view text) const;
-
- private:
-  bool enabled_;
-};
+bool is_terminal(int fd);
 
 }  // namespace samegrind

@@ -83,7 +83,7 @@ Base::Base(const Suite& suite, const std::string& ref, Variables defines, Execut
 }
 
 void Base::build_checkout(const Suite& suite) {
-  listener_.progress("building the checkout");
+  listener_.progress({"building the checkout"});
   fresh_tree_ = samegrind::build_checkout(suite, repository_, executor_, baseline_.notes);
 }
 
@@ -99,7 +99,7 @@ void Base::prepare(const Plan& plan, const Selection& selection, const Profiler&
     baseline_.fresh_build =
         &fresh_build_.emplace(context, "fresh build", "", std::move(fresh_tree_)).baseline();
 
-  listener_.progress("building the base " + baseline_.name);
+  listener_.progress({"building the base " + baseline_.name});
   auto tree = std::make_unique<Tree>(executor_, repository_, commit_);
   sort_edits(*tree);
   baseline_.edits_workload = !edited_workload_.empty();
@@ -186,7 +186,7 @@ Side* Base::mixture(bool takes_code) {
   if (mixed.side || !mixed.failure.empty()) return mixed.side ? &*mixed.side : nullptr;
   const std::string title =
       takes_code ? "base's workload on the new code" : "new workload on the base's code";
-  listener_.progress("building the " + title);
+  listener_.progress({"building the " + title});
   const SideContext& context = context_.value();
   const Suite& present = context.plan.suite();
   const Tree& base = base_.value().tree();
@@ -223,6 +223,25 @@ Side* Base::mixture(bool takes_code) {
 CellKey Base::cell_of(const PlannedRun& run) const {
   const Plan& plan = context_.value().plan;
   return {plan.cases()[run.subject].subject->key(), plan.settings()[run.setting].name};
+}
+
+bool Base::has_same_code(const PlannedRun& run) {
+  if (!base_) return false;
+  const Program& program = *context_.value().plan.cases()[run.subject].program;
+  const auto is_same = [&](const std::string& path) {
+    const auto [known, is_new] = with_same_bytes_.try_emplace(path);
+    const Tree& tree = base_->tree();
+    if (is_new)
+      known->second =
+          !is_within(path, repository_) ||
+          loaded_digest(path, repository_) == loaded_digest(tree.roots().moved(path), tree.path());
+    return known->second;
+  };
+  return is_same(program.executable) && std::ranges::all_of(program.own, is_same);
+}
+
+void Base::share_with(Store& checkout) {
+  if (base_) base_->share_with(checkout);
 }
 
 bool Base::measure(const std::vector<PlannedRun>& runs) {

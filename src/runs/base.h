@@ -38,6 +38,10 @@ class Base {
   /// Builds the commit, and finds there the cases whose totals the checkout's plan judges. The
   /// arguments must outlive the calls below, which return false after an interrupt.
   void prepare(const Plan& plan, const Selection& selection, const Profiler& profiler);
+  /// Whether the base has the same bytes of the run's program. If the checkout goes first, and its
+  /// store is shared, such a program need only be measured once.
+  bool has_same_code(const PlannedRun& run);
+  void share_with(Store& checkout);
   /// The cells of these runs of the checkout.
   bool measure(const std::vector<PlannedRun>& runs);
   /// `settle_totals` for cells of the checkout, such that both sides are measured in the same way.
@@ -98,6 +102,8 @@ class Base {
   std::map<std::string, EditedParts> divided_;
   /// By executable.
   std::map<std::string, bool> with_other_code_;
+  /// By object.
+  std::map<std::string, bool> with_same_bytes_;
   std::optional<Side> base_;
   std::optional<Side> fresh_build_;
   Mixture new_code_;

@@ -68,7 +68,7 @@ void CostRecorder::measure(const std::string& name, const Case& subject,
   const Program& program = *subject.program;
   MeasuredCosts costs =
       measure_costs({profiles, own, metrics_recorded_for(program.all_limits(program.limits)), root_,
-                     &symbolizer_});
+                     &symbolizer_, &lines_});
   Toolchain& toolchain = costs.breakdown.toolchain;
   toolchain.complete_from(machine_);
   // Only digests, since a command may hold a secret.

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "engine/breakdown.h"
 #include "engine/collect.h"
 #include "model/toolchain.h"
 #include "runs/plan.h"
@@ -40,6 +41,7 @@ class CostRecorder {
   std::string root_;
   Toolchain machine_;
   Symbolizer& symbolizer_;
+  mutable LineDigests lines_;
   std::mutex mutex_;
   /// By `Case::key` and content, since most repeats are equal.
   std::map<std::pair<std::string, Digest>, Recorded> known_;

@@ -38,7 +38,7 @@ bool records_loader(const PlannedCase& planned) {
 /// The environments in which the loader may find other libraries than in those before.
 std::vector<Strings> loader_environments(const PlannedCase& planned) {
   std::set<Strings> distinct;
-  for (Strings environment : planned.environments) {
+  for (Strings environment : *planned.environments) {
     std::erase_if(environment, [](const std::string& entry) {
       return !entry.starts_with("LD_LIBRARY_PATH=") && !entry.starts_with("LD_PRELOAD=");
     });
@@ -104,8 +104,8 @@ RunIdentity::RunIdentity(const Plan& plan, std::string root, const Profiler& pro
                            profiler.why_no_tracer,
                            std::to_string(root_.size()),
                            resource_limits()};
-  // The cases of one program load the same.
-  std::map<std::string, Strings> libraries;
+  // Cases with the same files and environments load the same.
+  std::map<std::tuple<Strings, std::string, const void*>, Strings> libraries;
   for (size_t i = 0; i < cases_.size(); ++i) {
     if (plan.cells_of(i) == 0) continue;
     const PlannedCase& planned = plan.cases()[i];
@@ -115,8 +115,11 @@ RunIdentity::RunIdentity(const Plan& plan, std::string root, const Profiler& pro
     add_rootless(job, {identity_of(*planned.subject, IdentityOn::this_machine)});
     job.add(planned.engine == EngineName::counter ? files_.digest(profiler.counter) : Digest{});
     job.add(uint64_t{planned.estimates_time});
+    job.add(uint64_t{planned.may_fork});
+    Strings paths = files_named_by(program);
     // A link may have moved, or a new library may stand before the old one, which is still there.
-    const auto [linked, is_new] = libraries.try_emplace(program.name);
+    const auto [linked, is_new] =
+        libraries.try_emplace({paths, program.cwd, planned.environments.get()});
     for (const Strings& environment :
          is_new ? loader_environments(planned) : std::vector<Strings>()) {
       for (const std::string& library : linked_libraries(program, environment, executor))
@@ -132,7 +135,6 @@ RunIdentity::RunIdentity(const Plan& plan, std::string root, const Profiler& pro
     for (const ServedFile& file : executor.served_for(run)) checks.add(file.path);
     cases_[i] = {job.finish(), checks.finish()};
 
-    Strings paths = files_named_by(program);
     paths.insert(paths.end(), {program.stdin_path, profiler.path});
     if (records_loader(planned)) paths.emplace_back(loader_cache_path);
     for (const std::string& path : paths) {

@@ -4,8 +4,10 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/process/interrupt.h"
+#include "engine/forks.h"
 #include "engine/run_check.h"
 #include "runs/provenance.h"
 #include "runs/retention.h"
@@ -13,13 +15,14 @@
 namespace samegrind {
 
 Measurer::Measurer(const Plan& plan, const Profiler& profiler, Store& store, Executor& executor,
-                   Listener listener, Inspect inspect)
+                   Listener listener, Inspect inspect, RunBounds bounds)
     : plan_(plan),
       profiler_(profiler),
       store_(store),
       executor_(executor),
       listener_(std::move(listener)),
       inspect_(std::move(inspect)),
+      bounds_(std::move(bounds)),
       costs_(plan.suite(), machine_with(profiler), executor.symbolizer()),
       durations_(plan, executor.cache()) {}
 
@@ -43,16 +46,33 @@ bool Measurer::measure(const std::vector<PlannedRun>& runs, const Take& take) {
 
   put_in_order(runs, order);
   if (!warm_up(runs, order)) return false;
-  const auto describe = [&](size_t i) {
-    Job job = plan_.describe(runs[order[i]], profiler_, store_.results());
+  const auto describe = [&](size_t i) -> std::optional<Job> {
+    const PlannedRun& run = runs[order[i]];
+    const PlannedCase& planned = plan_.cases()[run.subject];
+    if (bounds_.is_wanted && run.further == Sampling::none) {
+      const auto [known, is_new] = wanted_.try_emplace(run.subject);
+      if (is_new) known->second = bounds_.is_wanted(*planned.subject);
+      if (!known->second) {
+        Sample skipped = plan_.stand_in(run, store_.results());
+        skipped.state = SampleState::skipped;
+        take(order[i], std::move(skipped));
+        return std::nullopt;
+      }
+    }
+    Job job = plan_.describe(run, profiler_, store_.results());
+    job.timeout = std::min(job.timeout, bounds_.longest);
     job.watches_files = !job.skips_children();
+    if (job.watches_files) job.fork_point = fork_point_of(planned);
     return job;
   };
+  std::atomic<size_t> made = 0;
   const auto use = [&](size_t i, Sample sample, const RunFiles& files) {
     complete(runs[order[i]], files, sample);
     // A scheduler signals every process of a job, so a failure may be the interrupt's own work.
     if (interrupt_signal() != 0 && !sample.is_usable()) return;
     store_.add(runs[order[i]], sample);
+    if (sample.sampling != Sampling::none)
+      listener_.progress({"more runs for the totals", made++, order.size(), sample.label()});
     take(order[i], std::move(sample));
   };
   return executor_.measure({order.size(), describe, use}) && interrupt_signal() == 0;
@@ -77,17 +97,37 @@ void Measurer::put_in_order(const std::vector<PlannedRun>& runs, std::vector<siz
   };
   std::map<const Fixture*, size_t> fixtures;
   std::map<std::string, Lane> lanes;
-  std::map<size_t, std::array<size_t, 3>> turns;
+  // So do those that are forked from one start, two repeats at a time, so that few starts are held.
+  std::map<std::tuple<std::string_view, size_t, unsigned, unsigned>, size_t> starts;
+  std::map<size_t, std::array<size_t, 4>> turns;
   for (const size_t index : order) {
     const Case& subject = *plan_.cases()[runs[index].subject].subject;
     const std::string name = overlaps ? join(subject.lanes(), "\n") : "";
     Lane& lane =
         lanes.try_emplace(name, Lane{lanes.size() / (size_t{2} * executor_.jobs())}).first->second;
+    const PlannedRun& run = runs[index];
+    const size_t start = !plan_.cases()[run.subject].may_fork
+                             ? 0
+                             : starts
+                                   .try_emplace({subject.program->executable, run.setting,
+                                                 run.memory_layout, run.repeat / 2},
+                                                starts.size() + 1)
+                                   .first->second;
     turns[index] = {
-        fixtures.try_emplace(subject.program->fixture.get(), fixtures.size()).first->second,
+        fixtures.try_emplace(subject.program->fixture.get(), fixtures.size()).first->second, start,
         lane.group, name.empty() ? 0 : lane.runs++};
   }
   std::ranges::stable_sort(order, [&](size_t a, size_t b) { return turns[a] < turns[b]; });
+}
+
+ForkPoint Measurer::fork_point_of(const PlannedCase& planned) {
+  if (!planned.may_fork) return ForkPoint::none;
+  const Case& subject = *planned.subject;
+  const std::string& executable = planned.program->executable;
+  const auto [known, is_new] = fork_points_.try_emplace({executable, subject.id.source});
+  if (const ElfFile* file = is_new ? executor_.symbolizer().file(executable) : nullptr)
+    known->second = fork_point_in(*file, subject);
+  return known->second;
 }
 
 /// The pin `file-state`: a run that does not count comes first, so that each that does finds what a
@@ -123,10 +163,6 @@ void Measurer::complete(const PlannedRun& planned, const RunFiles& files, Sample
   }
   if (sample.is_usable()) costs_.record(*subject.subject, files, sample);
   is_inspected ? list_files(sample) : drop_files(sample, store_.results());
-  if (planned.further == Sampling::none) return;
-  const std::lock_guard lock(one_line_);
-  listener_.progress(
-      fmt::format("more runs for the totals: {}, {}", sample.label(), sample.setting));
 }
 
 }  // namespace samegrind

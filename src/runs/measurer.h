@@ -6,21 +6,31 @@
 #include <vector>
 
 #include "engine/executor.h"
+#include "model/progress.h"
 #include "runs/cost_recorder.h"
 #include "runs/durations.h"
 #include "runs/store.h"
 
 namespace samegrind {
 
-/// What a command tells its user while it works. Each is called from one thread at a time.
+/// What a command tells its user while it works. Only `progress` is called from several threads at
+/// once.
 struct Listener {
   using Hear = std::function<void(std::string_view)>;
-  /// What is going on, in a few words.
-  Hear progress = [](std::string_view) {};
+  ShowProgress progress = [](const Progress&) {};
   /// What is worth a line of its own.
   Hear remark = [](std::string_view) {};
   /// Why each job is run and not reused. Null unless the user asks.
   Hear explanation;
+};
+
+using CaseFilter = std::function<bool(const Case&)>;
+
+/// For a command that has only so much time.
+struct RunBounds {
+  std::chrono::milliseconds longest = std::chrono::milliseconds::max();
+  /// It is asked once for each case, as its first run is due. One that it refuses is skipped.
+  CaseFilter is_wanted;
 };
 
 /// Gives the samples of one tree's plan: from the store where it can, and otherwise from the
@@ -34,7 +44,7 @@ class Measurer {
 
   /// Without `inspect`, a run is only held to `run` and `format`, as further runs always are.
   Measurer(const Plan& plan, const Profiler& profiler, Store& store, Executor& executor,
-           Listener listener, Inspect inspect = nullptr);
+           Listener listener, Inspect inspect = nullptr, RunBounds bounds = {});
 
   /// Returns false after an interrupt.
   bool measure(const std::vector<PlannedRun>& runs, const Take& take);
@@ -47,6 +57,7 @@ class Measurer {
 
  private:
   void put_in_order(const std::vector<PlannedRun>& runs, std::vector<size_t>& order) const;
+  ForkPoint fork_point_of(const PlannedCase& planned);
   bool warm_up(const std::vector<PlannedRun>& runs, const std::vector<size_t>& order);
   void complete(const PlannedRun& planned, const RunFiles& files, Sample& sample);
 
@@ -56,10 +67,14 @@ class Measurer {
   Executor& executor_;
   Listener listener_;
   Inspect inspect_;
+  RunBounds bounds_;
+  /// Its answers, by case.
+  std::map<size_t, bool> wanted_;
   CostRecorder costs_;
   Durations durations_;
   std::set<size_t> warmed_up_;
-  std::mutex one_line_;
+  /// By executable and harness.
+  std::map<std::pair<std::string, std::string>, ForkPoint> fork_points_;
 };
 
 }  // namespace samegrind

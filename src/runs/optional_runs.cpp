@@ -24,6 +24,9 @@ OptionalRuns::OptionalRuns(const Plan& plan, const Selection& selection,
     probes_.push_back(plan.expanded().settings_were_chosen && !setting.is_optional
                           ? &verifier.probe_of(setting)
                           : nullptr);
+  // Each slice may have to start the profiler anew, which takes longer the more cases there are.
+  const size_t slice = std::max<size_t>(400, cases_.size() / 16);
+  slices_.resize(cases_.size() / slice + 1);
   for (size_t first = 0; first < plan.runs_of_shard(); first += plan.repeats()) {
     const PlannedRun cell = plan.run(plan.first_run() + first);
     // The models come last, so with one in the first place there is no run to decide by.
@@ -31,8 +34,9 @@ OptionalRuns::OptionalRuns(const Plan& plan, const Selection& selection,
         !plan.expanded().settings_were_chosen || cell.setting == 0 || settings[0].is_optional ||
         is_among(settings[cell.setting].name, selection.settings) ||
         (!settings[cell.setting].is_optional && needs_all_hwcaps(plan.cases()[cell.subject]));
-    is_certain ? want(cell.subject, cell.setting, first_)
-               : cases_[cell.subject].undecided.push_back(cell.setting);
+    is_certain
+        ? want(cell.subject, cell.setting, slices_[slices_.size() - 1 - cell.subject / slice])
+        : cases_[cell.subject].undecided.push_back(cell.setting);
   }
 }
 
@@ -46,10 +50,12 @@ void OptionalRuns::want(size_t subject, size_t setting, Wave& wave) {
 
 OptionalRuns::Wave OptionalRuns::next_wave() {
   const std::lock_guard lock(mutex_);
-  Wave wave = std::exchange(first_, {});
+  Wave wave;
   for (size_t subject = 0; subject < cases_.size(); ++subject) {
     if (cases_[subject].awaited == 0) decide(subject, wave);
   }
+  for (; wave.runs.empty() && !slices_.empty(); slices_.pop_back())
+    wave.runs = std::move(slices_.back().runs);
   return wave;
 }
 
@@ -85,6 +91,7 @@ void OptionalRuns::decide(size_t subject, Wave& wave) {
       want(subject, setting, wave);
     }
   }
+  if (state.undecided.empty()) state.made.clear();
 }
 
 bool OptionalRuns::choose_alike(size_t a, size_t b, const Cell& judging_by) const {

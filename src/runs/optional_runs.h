@@ -22,6 +22,8 @@ namespace samegrind {
 ///    under any setting yet. Once two settings disagree, any new mixture of such code can;
 ///    and so it can where costs have limits, since those hold for each setting.
 ///
+/// A case keeps its profiles until its last wave, so very many cases are taken a slice at a time.
+///
 /// Any thread may call this.
 class OptionalRuns {
  public:
@@ -77,7 +79,8 @@ class OptionalRuns {
   std::vector<const Probe*> probes_;
   mutable std::mutex mutex_;
   std::vector<CaseState> cases_;
-  Wave first_;
+  /// The first waves of the slices that are still to come, the last first.
+  std::vector<Wave> slices_;
   size_t wanted_ = 0;
 };
 

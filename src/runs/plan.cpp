@@ -60,6 +60,17 @@ Limits those_on(Limits limits, const Policy& policy) {
   return limits;
 }
 
+/// It must not depend on what is selected, since a fork's stack lies elsewhere than a start's.
+bool may_fork(const PlannedCase& planned, bool is_gated) {
+  const Program& program = *planned.program;
+  const Case& subject = *planned.subject;
+  // Forks share one layout of the profiler's heap, and a golden file may have a start's own costs.
+  if (library_debug_for(planned.policy) == LibraryDebug::everything ||
+      (planned.golden && program.golden_level() != GoldenLevel::total))
+    return false;
+  return !subject.id.is_region() && (subject.is_test() || (program.shares_executable && is_gated));
+}
+
 /// Numbers the suite's programs as it names them, whether they have been divided or not.
 std::map<std::string, size_t> program_numbers(const ExpandedSuite& suite) {
   std::map<std::string, size_t> numbers;
@@ -131,14 +142,20 @@ Plan::Plan(const ExpandedSuite& suite, const Selection& selection, const Profile
       setting_indexes_(chosen_settings(suite, selection.settings)),
       programs_in_suite_(program_numbers(suite).size()) {
   for (const size_t index : setting_indexes_) settings_.push_back(suite.settings[index]);
-  if (size() > most_runs) {
-    throw input_error(fmt::format("the plan has {} runs; the most is {}", with_commas(size()),
+  if (const size_t runs = suite.settings_were_chosen ? cases_.size() * repeats() : size();
+      runs > most_runs) {
+    throw input_error(fmt::format("the plan has {} runs; the most is {}", with_commas(runs),
                                   with_commas(most_runs)));
   }
   std::tie(first_cell_, end_cell_) = cells_in(selection.shard.value_or(Shard{}));
+  // Thousands of cases have the same.
+  std::map<Variables, std::shared_ptr<const std::vector<Strings>>> known_environments;
   for (size_t i = 0; i < cases_.size(); ++i) {
     const Program& program = *cases_[i].program;
-    cases_[i].traced_pins = traced_pins_of(program, !profiler.tracer.empty());
+    const bool is_like_last = i > 0 && cases_[i - 1].program == &program &&
+                              cases_[i - 1].subject->id.source == cases_[i].subject->id.source;
+    cases_[i].traced_pins = is_like_last ? cases_[i - 1].traced_pins
+                                         : traced_pins_of(program, !profiler.tracer.empty());
     // Totals that are not judged now may be the next baseline.
     const bool is_gated = !program.all_limits(cases_[i].usual_limits).empty() &&
                           (!cases_[i].golden || program.golden_level() == GoldenLevel::total);
@@ -150,10 +167,15 @@ Plan::Plan(const ExpandedSuite& suite, const Selection& selection, const Profile
     cases_[i].estimates_time =
         time.max || (time.growth && (cases_[i].engine == EngineName::counter || !cases_[i].golden ||
                                      !selection.baseline.empty()));
-    if (cells_of(i) > 0)
-      cases_[i].environments = environments(
-          with_pins(variables_for(*cases_[i].subject), program.pins - cases_[i].traced_pins),
-          suite.settings);
+    cases_[i].may_fork = !profiler.tracer.empty() && may_fork(cases_[i], is_gated);
+    if (cells_of(i) == 0) continue;
+    if (is_like_last && (cases_[i].environments = cases_[i - 1].environments)) continue;
+    const Variables variables =
+        with_pins(variables_for(*cases_[i].subject), program.pins - cases_[i].traced_pins);
+    auto& known = known_environments[variables];
+    if (!known)
+      known = std::make_shared<std::vector<Strings>>(environments(variables, suite.settings));
+    cases_[i].environments = known;
   }
 }
 
@@ -204,7 +226,7 @@ size_t Plan::layout_of(const PlannedRun& run) const {
 }
 
 Strings Plan::environment_of(const PlannedRun& run) const {
-  const Strings& usual = cases_[run.subject].environments[setting_indexes_[run.setting]];
+  const Strings& usual = (*cases_[run.subject].environments)[setting_indexes_[run.setting]];
   return run.memory_layout == 0 ? usual : in_memory_layout(usual, run.memory_layout);
 }
 

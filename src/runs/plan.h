@@ -19,9 +19,9 @@ struct PlannedCase {
   Policy policy;
   /// Whether it has a golden file.
   bool golden = false;
-  /// By index among all the suite's settings, so that it is the same whichever are selected. Empty
+  /// By index among all the suite's settings, so that it is the same whichever are selected. Null
   /// for a case of other shards.
-  std::vector<Strings> environments;
+  std::shared_ptr<const std::vector<Strings>> environments;
   /// The cases of one program share it.
   size_t index_in_suite = 0;
   /// Each metric that `regression` holds any of its measurements to; empty if that check does not
@@ -34,6 +34,8 @@ struct PlannedCase {
   /// Never `automatic`.
   EngineName engine = EngineName::callgrind;
   bool estimates_time = false;
+  /// Whether its runs are forked, if the program allows of that.
+  bool may_fork = false;
 
   /// Those of one measurement that are on.
   [[nodiscard]] Limits limits_of(const std::string& measurement) const;

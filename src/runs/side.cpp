@@ -33,8 +33,10 @@ Selection only_totals() {
 }
 
 Listener listener_for(const std::string& title, const Listener& user) {
-  Listener listener{
-      [&user, title](std::string_view text) { user.progress(fmt::format("{}: {}", title, text)); }};
+  Listener listener{[&user, title](Progress step) {
+    step.activity = title + ": " + step.activity;
+    user.progress(step);
+  }};
   if (user.explanation)
     listener.explanation = [&user, title](std::string_view text) {
       user.explanation(fmt::format("the {} {}", title, text));
@@ -94,18 +96,19 @@ bool Side::measure(const std::set<CellKey>& cells) {
     fresh[cell] = Sampling::repeats;
   }
   std::mutex mutex;
-  size_t done = 0;
-  size_t made = 0;
+  // The rest of its cases come later, a slice at a time.
+  const size_t total = std::max(runs_done_ + runs.size(), plan_.cases().size() * plan_.repeats());
+  size_t cached = 0;
   const auto take = [&](size_t /*index*/, Sample sample) {
     const std::lock_guard lock(mutex);
-    context_.listener.progress(fmt::format("{}: [{}/{}] {}, {}", title_, ++done, runs.size(),
-                                           sample.label(), sample.setting));
-    if (!sample.is_reused) ++made;
+    context_.listener.progress(
+        {"profiling the " + title_, runs_done_++, total, sample.label() + ", " + sample.setting});
+    if (sample.is_reused) ++cached;
     Sample& place = repeats_.at({sample.key_of_case(), sample.setting}).at(sample.repeat);
     place = std::move(sample);
   };
   if (!measurer_.measure(runs, take)) return false;
-  if (is_first && made < runs.size())
+  if (const size_t made = runs.size() - cached; is_first && cached > 0)
     context_.listener.remark(
         fmt::format("the base {} was profiled before, and comes from the cache{}", baseline_.name,
                     made == 0 ? "" : ", but for " + count_of(made, "run")));

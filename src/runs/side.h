@@ -44,6 +44,8 @@ class Side {
   bool measure(const std::set<CellKey>& cells);
   /// Those of the cells that it has measured in one way, in another.
   bool settle_again(const std::set<CellKey>& cells, Sampling had, Sampling wanted);
+  /// See `Store::share_with`.
+  void share_with(Store& twin) { store_.share_with(twin); }
   /// Returns false if the cache cannot be written.
   bool finish() { return measurer_.finish(); }
 
@@ -81,6 +83,7 @@ class Side {
   std::map<std::string, size_t> indexes_;
   std::map<CellKey, std::vector<Sample>> repeats_;
   InputFiles files_;
+  size_t runs_done_ = 0;
 };
 
 }  // namespace samegrind

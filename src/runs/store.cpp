@@ -156,10 +156,28 @@ std::optional<Sample> Store::find(const PlannedRun& run) {
   const Sample* found = find_value(earlier_, key_of(run));
   if (found == nullptr ||
       !(run.further == Sampling::none ? found->is_reused : objection_to(*found).empty()))
-    return std::nullopt;
+    return find_in_twin(run);
   // An optional run that was not made may be asked for now.
   if (found->is_left_out() && found->profiles.empty()) return std::nullopt;
   return *found;
+}
+
+void Store::share_with(Store& twin) {
+  twin_ = &twin;
+  if (!twin.shared_) twin.shared_.emplace();
+}
+
+std::optional<Sample> Store::find_in_twin(const PlannedRun& run) {
+  if (twin_ == nullptr) return std::nullopt;
+  std::unique_lock lock(twin_->mutex_);
+  auto found = twin_->shared_.value().extract(identity_.key_of_job(run));
+  lock.unlock();
+  if (!found) return std::nullopt;
+  Sample here = found.mapped();
+  here.inputs = std::make_shared<const RunInputs>(identity_.located(*here.inputs));
+  if (!objection_to(here).empty()) return std::nullopt;
+  if (cached_) cached_->add(std::move(found.mapped()));
+  return here;
 }
 
 std::string Store::why_missing(const PlannedRun& run) {
@@ -179,7 +197,9 @@ void Store::add(const PlannedRun& run, Sample& sample) {
   sample.key = key_of(run);
   journal().add(sample);
   const auto is_broken = [](const Finding& finding) { return finding.check <= Check::format; };
-  if (!cached_ || !sample.is_usable() || std::ranges::any_of(sample.findings, is_broken)) return;
+  if ((!cached_ && !shared_) || !sample.is_usable() ||
+      std::ranges::any_of(sample.findings, is_broken))
+    return;
   Sample costs = plan_.stand_in(run, results_);
   std::tie(costs.state, costs.engine, costs.costs, costs.sampling, costs.needs_pins,
            costs.repeats_parent, costs.loader_cache) =
@@ -187,7 +207,9 @@ void Store::add(const PlannedRun& run, Sample& sample) {
                sample.repeats_parent, sample.loader_cache);
   costs.inputs = std::make_shared<const RunInputs>(identity_.portable(*sample.inputs));
   costs.key = identity_.key_of_job(run);
-  cached_->add(std::move(costs));
+  if (cached_) cached_->add(costs);
+  const std::lock_guard lock(mutex_);
+  if (shared_ && run.further == Sampling::none) (*shared_)[costs.key] = std::move(costs);
 }
 
 const CaseVerdict* Store::earlier_verdict(const Case& subject) const {

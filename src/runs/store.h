@@ -43,6 +43,9 @@ class Store {
   /// Gives it its key. If the tree is a commit, the sample is for the cache too, since today's
   /// change is tomorrow's base.
   void add(const PlannedRun& run, Sample& sample);
+  /// From now on, it also finds what that store of another tree is given, if the job and all that
+  /// it has loaded and read are the same here.
+  void share_with(Store& twin);
   /// Returns false if the cache cannot be written.
   bool save() { return !cached_ || cached_->save(); }
 
@@ -63,6 +66,7 @@ class Store {
   /// Empty if nothing speaks against that sample by itself.
   std::string objection_to(const Sample& sample);
   std::vector<Sample*> repeats_that_stand(size_t subject);
+  std::optional<Sample> find_in_twin(const PlannedRun& run);
   void take_over(size_t subject, const CaseRecord* verdict);
 
   const Plan& plan_;
@@ -77,6 +81,10 @@ class Store {
   std::map<std::string, CaseRecord> verdicts_;
   std::set<std::string> lost_failures_;
   std::string started_;
+  Store* twin_ = nullptr;
+  /// If it is another's twin: the costs of its samples, by their jobs and with portable inputs.
+  std::optional<std::map<Digest, Sample>> shared_;
+  std::mutex mutex_;
 };
 
 }  // namespace samegrind

@@ -212,10 +212,13 @@ void read_discover(const KeyValue& value, SuiteDraft& suite) {
 }
 
 void read_programs(const KeyValue& value, SuiteDraft& suite) {
+  std::map<std::string, size_t> users;
   for (const Yaml::Entry& entry : value.yaml.map(value.key)) {
     suite.programs.push_back(read_program(entry, suite.defaults, value.expander));
     apply_limits(!suite.golden_dir.empty(), suite.programs.back());
+    ++users[suite.programs.back().executable];
   }
+  for (Program& program : suite.programs) program.shares_executable = users[program.executable] > 1;
 }
 
 /// The programs come last, since they begin with what the other keys say.
@@ -264,6 +267,10 @@ Suite load_suite(const std::string& path, const Variables& defines) {
   constexpr size_t largest = size_t{16} << 20U;
   const std::string text = read_file(path, largest + 1);
   if (text.size() > largest) throw input_error(path + ": a suite may have at most 16 MiB");
+  return parse_suite(text, path, defines);
+}
+
+Suite parse_suite(std::string_view text, const std::string& path, const Variables& defines) {
   const Yaml root = parse_yaml(text, path);
   // The version comes first: a later one may well have keys that this one does not know.
   if (const Yaml* version = root.find("version"); version && version->scalar("version") != "1") {
@@ -279,6 +286,11 @@ Suite load_suite(const std::string& path, const Variables& defines) {
     const Yaml* programs = root.find("programs");
     throw(programs != nullptr ? *programs : root).error("the suite has no programs");
   }
+  // The profiles of thousands of tests would fill the disk.
+  const auto has_tests = [](const Program& program) { return !program.cases.empty(); };
+  if (root.find("keep") == nullptr &&
+      (suite.discovery || std::ranges::any_of(suite.programs, has_tests)))
+    suite.keep = Keep::failing;
   expander.require_defines_used();
   // CTest's tests have commands of their own.
   suite.secrets = suite.discovery ? defines : expander.secrets();

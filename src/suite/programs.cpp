@@ -274,6 +274,8 @@ const SuiteKeys<Program>& program_keys() {
        "Patterns for the functions to measure, each with all that it calls."},
       {"cases", read_cases, one_of(case_choices()),
        "The harness whose cases are measured one by one."},
+      {"exclude_cases", into(&Program::excluded_cases, read_patterns), texts(),
+       "Patterns for the cases to leave out."},
       {"measurements", read_measurements,
        map("", map_with(measurement_keys(), map_needing({"limits"}))),
        "Limits for single cases, regions or named dumps, by patterns for their names."},

@@ -94,9 +94,10 @@ Result Sandbox::shell(const std::string& script) const {
   // These tests may themselves run on GitHub.
   write(
       "../script",
-      fmt::format(R"(unset "${{!GITHUB_@}}"; export XDG_CACHE_HOME={} {{A,UB}}SAN_OPTIONS={}; {})",
-                  shell_words({folder_.path() + "/cache"}),
-                  shell_words({"exitcode=86:log_path=" + folder_.path() + "/sanitizer"}), script));
+      fmt::format(
+          R"(unset "${{!GITHUB_@}}"; export SAMEGRIND_PROGRESS=0 XDG_CACHE_HOME={} {{A,UB}}SAN_OPTIONS={}; {})",
+          shell_words({folder_.path() + "/cache"}),
+          shell_words({"exitcode=86:log_path=" + folder_.path() + "/sanitizer"}), script));
   make_folders(path(""));
   remove_file(path("../status"));
   const int ending =

@@ -15,7 +15,8 @@ namespace {
 class CountingEngine final : public Engine {
   [[nodiscard]] EngineName name() const override { return EngineName::callgrind; }
   Command prepare(Job& job) const override { return engine_named(name()).prepare(job); }
-  [[nodiscard]] std::optional<Job> replacement(const Job& job) const override {
+  [[nodiscard]] std::optional<Job> replacement(const Job& job,
+                                               const Ending& /*ending*/) const override {
     if (job.repeat != 1) return std::nullopt;
     Job other = job;
     other.repeat = 2;

@@ -45,7 +45,7 @@ class Searching : public Scripted {
                     const std::string& top = "") {
     scripted_suite(top);
     plan.out = path("out");
-    plan.progress = [](std::string_view) {};
+    plan.progress = [](const Progress&) {};
     plan.finish = [](HuntReport&) { return ""; };
     ScriptedExecutor executor([&, number = uint64_t{0}](const Job& run) mutable {
       return program(World(run, ++number));

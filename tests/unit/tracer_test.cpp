@@ -401,7 +401,7 @@ TEST_F(FakeTask, AWaitForTheRunsOwnPipeOrChildIsNotOneForTheOutside) {
   const pollfd awaited{reader.get(), POLLIN};
   make(SYS_poll, &awaited, 1, -1);
   EXPECT_EQ(awaited_outside(*run_, task_), "");
-  run_->inherited.insert(link_target(path_of_own(reader.get())));
+  run_->streams[0] = link_target(path_of_own(reader.get()));
   EXPECT_EQ(awaited_outside(*run_, task_), "a pipe");
   make(SYS_flock, reader.get());
   EXPECT_EQ(awaited_outside(*run_, task_), "a lock on a file");

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +15,7 @@
 namespace samegrind {
 
 struct Fixture;
+struct Fork;
 
 /// Everything that a child gets. It inherits no variable, descriptor or signal handling.
 struct Command {
@@ -34,6 +36,8 @@ struct Command {
   std::shared_ptr<const Fixture> fixture;
   /// Its name, if it is a step of a fixture. It then runs alone, and may start or stop a server.
   std::string step_name;
+  /// With this, it is not started but forked. If that cannot be, it ends as `not_started`.
+  std::shared_ptr<const Fork> fork;
 
   bool operator==(const Command&) const = default;
 };
@@ -46,6 +50,19 @@ struct Fixture {
   bool lasts_one_run = false;
 
   bool operator==(const Fixture&) const = default;
+};
+
+/// A server is a command that has a socket as descriptor 3. For each request that comes there, it
+/// gives its own parent a new child that leads a process group, and answers with that `pid_t`, or
+/// with 0 to decline.
+struct Fork {
+  /// Any server with this key will do.
+  std::string key;
+  /// Gives a new server's command, with its files in a folder that it is to make.
+  std::function<Command(const std::string& folder)> server;
+  std::string request;
+  /// For the answer, which may have to wait for a server to start.
+  std::chrono::milliseconds timeout;
 };
 
 /// Runs helper commands, such as a probe. The folders that need them lie above the executor.

@@ -1,9 +1,7 @@
 #include "base/process/supervisor.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -23,61 +21,13 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/phrases.h"
+#include "base/process/fork_servers.h"
 #include "base/process/interrupt.h"
+#include "base/process/spawn.h"
 #include "base/process/subreaper.h"
 
 namespace samegrind {
 namespace {
-
-std::vector<char*> null_terminated(Strings& strings) {
-  std::vector<char*> pointers;
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-/// Starts the command as the leader of a new process group. Returns 0, or an `errno`.
-int spawn(const Command& command, pid_t& pid) {
-  Strings words = command.words;
-  Strings environment = command.environment;
-  const std::vector<char*> argv = null_terminated(words);
-  const std::vector<char*> envp = null_terminated(environment);
-
-  constexpr int create = O_WRONLY | O_CREAT | O_TRUNC;
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, command.stdin_path.c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, command.stdout_path.c_str(), create,
-                                   0666);
-  if (command.stderr_path == command.stdout_path) {
-    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-  } else {
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, command.stderr_path.c_str(), create,
-                                     0666);
-  }
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  if (const auto& extra = command.extra_input) {
-    posix_spawn_file_actions_addopen(&files, extra->first, extra->second.c_str(), O_RDONLY, 0);
-  }
-  posix_spawn_file_actions_addchdir_np(&files, command.cwd.c_str());
-
-  sigset_t none;
-  sigset_t all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setpgroup(&attributes, 0);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  const int error = posix_spawn(&pid, argv[0], &files, &attributes, argv.data(), envp.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  return error;
-}
 
 constexpr std::chrono::seconds grace_period(2);
 /// For what has no pidfd: the rest of a group, or any child where the system call is denied.
@@ -186,7 +136,10 @@ class Child {
 class Supervisor::Loop {
  public:
   explicit Loop(unsigned most_running)
-      : most_running_(most_running), wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+      : most_running_(most_running),
+        wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
+        // Two repeats of two sides take turns.
+        servers_(std::max(4U, 2 * most_running)) {
     if (!wake_) throw machine_error("cannot create an event descriptor: " + system_message());
     thread_ = std::thread([this] { run(); });
   }
@@ -212,10 +165,11 @@ class Supervisor::Loop {
     Command command;
     Done done;
   };
-  struct Running {
-    Child child;
-    Done done;
-    Strings lanes;
+  struct Running : Waiting {
+    /// Missing until its server has answered.
+    std::optional<Child> child;
+    std::unique_ptr<ForkServer> server;
+    Child::Clock::time_point answer_by;
   };
 
   void run() {
@@ -223,29 +177,70 @@ class Supervisor::Loop {
       const bool closing = closing_;
       if (!cancelled_ && (closing || cancel_wanted_ || interrupt_signal() != 0)) {
         cancelled_ = true;
-        for (Running& running : running_) running.child.cancel();
+        for (Running& running : running_) {
+          if (running.child) running.child->cancel();
+        }
       }
-      running_.remove_if([](Running& running) {
-        const std::optional<Ending> ending = running.child.advance();
-        if (ending) running.done(*ending);
-        return ending.has_value();
-      });
+      running_.remove_if([&](Running& running) { return advance(running); });
       while (std::optional<Waiting> next = take_next()) start(std::move(*next));
       if (closing && running_.empty()) return;
       sleep();
     }
   }
 
+  /// Returns whether it is done with.
+  bool advance(Running& running) {
+    if (!running.child) return take_answer(running);
+    std::optional<Ending> ending = running.child->advance();
+    if (!ending) return false;
+    if (running.server) {
+      ending->server_folder = running.server->folder;
+      servers_.release(std::move(running.server));
+    }
+    running.done(*ending);
+    return true;
+  }
+
+  bool take_answer(Running& running) {
+    const std::optional<pid_t> answer = cancelled_ ? std::nullopt : running.server->answer();
+    if (!answer && !cancelled_ && Child::Clock::now() < running.answer_by) return false;
+    const pid_t child = answer.value_or(-1);
+    const bool had_answered = std::exchange(running.server->has_answered, true);
+    if (child > 0) {
+      running.child.emplace(child, running.command);
+      return false;
+    }
+    if (child < 0 && (had_answered || cancelled_)) {
+      // An earlier child may have taken it along, so another gets a try.
+      submit(std::move(running.command), std::move(running.done));
+      return true;
+    }
+    child == 0 ? servers_.release(std::move(running.server))
+               : servers_.give_up(running.server->key);
+    running.done({Ending::Kind::not_started, ENOTSUP});
+    return true;
+  }
+
   std::optional<Waiting> take_next() {
     const std::lock_guard lock(mutex_);
     if (running_.size() >= most_running_ && !cancelled_) return std::nullopt;
-    const auto first = std::ranges::find_if(waiting_, [&](const Waiting& waiting) {
+    const auto may_start = [&](const Waiting& waiting) {
       const auto is_in_the_way = [&](const Running& running) {
-        return std::ranges::find_first_of(running.lanes, waiting.command.lanes) !=
-               running.lanes.end();
+        return std::ranges::find_first_of(running.command.lanes, waiting.command.lanes) !=
+               running.command.lanes.end();
       };
       return cancelled_ || std::ranges::none_of(running_, is_in_the_way);
+    };
+    // A second server for the same key costs a start, so others go first.
+    auto first = std::ranges::find_if(waiting_, [&](const Waiting& waiting) {
+      const Fork* fork = waiting.command.fork.get();
+      const auto has_its_server = [&](const Running& running) {
+        return running.server && running.server->key == fork->key;
+      };
+      return may_start(waiting) && (fork == nullptr || servers_.has_idle(fork->key) ||
+                                    std::ranges::none_of(running_, has_its_server));
     });
+    if (first == waiting_.end()) first = std::ranges::find_if(waiting_, may_start);
     if (first == waiting_.end()) return std::nullopt;
     Waiting next = std::move(*first);
     waiting_.erase(first);
@@ -253,14 +248,19 @@ class Supervisor::Loop {
   }
 
   void start(Waiting next) {
-    pid_t pid = 0;
-    if (cancelled_) {
-      next.done({Ending::Kind::cancelled});
-    } else if (const int error = spawn(next.command, pid); error != 0) {
-      next.done({Ending::Kind::not_started, error});
-    } else {
-      running_.push_back({Child(pid, next.command), std::move(next.done), next.command.lanes});
+    // It may change what their start-up has read.
+    if (!next.command.step_name.empty()) servers_.end_idle();
+    if (cancelled_) return next.done({Ending::Kind::cancelled});
+    Running running{std::move(next)};
+    int error = ENOTSUP;
+    if (const Fork* fork = running.command.fork.get()) {
+      running.server = servers_.ask(*fork);
+      running.answer_by = Child::Clock::now() + fork->timeout;
+    } else if (pid_t pid = 0; (error = spawn(running.command, pid)) == 0) {
+      running.child.emplace(pid, running.command);
     }
+    if (!running.server && !running.child) return running.done({Ending::Kind::not_started, error});
+    running_.push_back(std::move(running));
   }
 
   void sleep() {
@@ -271,8 +271,8 @@ class Supervisor::Loop {
     constexpr std::chrono::milliseconds heartbeat(100);
     auto deadline = running_.empty() ? now + std::chrono::hours(1) : now + heartbeat;
     for (const Running& running : running_) {
-      fds.push_back({running.child.fd(), POLLIN, 0});
-      deadline = std::min(deadline, running.child.next_deadline());
+      fds.push_back({running.child ? running.child->fd() : running.server->fd(), POLLIN, 0});
+      if (running.child) deadline = std::min(deadline, running.child->next_deadline());
     }
     const auto wait = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline, now) - now);
     poll(fds.data(), fds.size(), static_cast<int>(wait.count()));
@@ -280,7 +280,9 @@ class Supervisor::Loop {
     const auto woken = Child::Clock::now();
     const auto overslept = woken - std::exchange(last_woken_, woken) - wait;
     for (Running& running : running_) {
-      if (overslept > heartbeat) running.child.postpone(overslept);
+      if (overslept <= heartbeat) break;
+      running.answer_by += overslept;
+      if (running.child) running.child->postpone(overslept);
     }
     eventfd_t ignored = 0;
     eventfd_read(wake_.get(), &ignored);
@@ -295,7 +297,8 @@ class Supervisor::Loop {
   std::atomic<bool> closing_ = false;
   std::mutex mutex_;
   std::deque<Waiting> waiting_;
-  // Only the supervisor's thread touches these three.
+  // Only the supervisor's thread touches these four.
+  ForkServers servers_;
   Child::Clock::time_point last_woken_ = Child::Clock::now();
   std::list<Running> running_;
   bool cancelled_ = false;

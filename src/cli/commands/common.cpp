@@ -15,6 +15,7 @@
 #include "base/process/interrupt.h"
 #include "engine/executor.h"
 #include "report/page.h"
+#include "report/progress_line.h"
 #include "suite/values.h"
 
 namespace samegrind {
@@ -115,8 +116,8 @@ void with_progress(const Options& options,
                    const std::function<void(Executor&, const ShowProgress&)>& work) {
   catch_interrupts();
   with_executor(options, [&](Executor& executor) {
-    const ProgressLine line;
-    work(executor, [&](std::string_view text) { line.show(text); });
+    ProgressLine line;
+    work(executor, [&](const Progress& progress) { line.show(progress); });
   });
 }
 

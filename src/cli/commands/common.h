@@ -8,6 +8,7 @@
 #include "base/cache.h"
 #include "base/files.h"
 #include "cli/commands/commands.h"
+#include "model/progress.h"
 #include "model/report.h"
 #include "model/suite.h"
 #include "report/json.h"
@@ -40,7 +41,6 @@ void for_each_index(size_t count, const std::function<void(size_t)>& work);
 void with_executor(const Options& options, const std::function<void(Executor&)>& work);
 
 /// And for a command that shows its progress meanwhile, and can be interrupted.
-using ShowProgress = std::function<void(std::string_view)>;
 void with_progress(const Options& options,
                    const std::function<void(Executor&, const ShowProgress&)>& work);
 

@@ -5,14 +5,15 @@
 #include "cli/commands/common.h"
 #include "engine/settings.h"
 #include "report/page.h"
+#include "report/progress_line.h"
 #include "suite/cpu_features.h"
 
 namespace samegrind {
 namespace {
 
 Diagnosis diagnose(const std::string& valgrind, Executor& executor) {
-  const ProgressLine line;
-  line.show("probing CPU settings");
+  ProgressLine line;
+  line.show({"probing CPU settings"});
   const Profiler profiler = find_profiler(valgrind, executor);
   SettingVerifier verifier(profiler, executor);
   Diagnosis diagnosis{.profiler_path = profiler.path,

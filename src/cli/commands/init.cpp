@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/phrases.h"
+#include "base/process/interrupt.h"
 #include "base/process/tool.h"
 #include "cli/commands/common.h"
 #include "engine/executor.h"
@@ -33,33 +35,46 @@ Strings libraries_of_the_project(const Suite& suite, Executor& executor) {
   return own;
 }
 
-void tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& page) {
+std::string what_was_written(const Starter& starter) {
+  return starter.existing.empty() ? std::string("Wrote ") + default_suite
+                                  : fmt::format("Added {} to {}", starter.name, default_suite);
+}
+
+/// Returns whether it passes.
+bool tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& page) {
   const Report& report = trials.report;
   if (report.verdict() != Verdict::pass) {
     write_findings(report.findings, "", page);
+    for (const std::string& remark : trials.remarks) page.line(remark);
     page.line(
-        fmt::format("Wrote {}, but the program does not pass yet. Once it does, `samegrind run "
-                    "--update` records its totals.",
-                    default_suite));
-    return;
+        fmt::format("{}, but the program does not pass yet. Once it does, `samegrind run --update` "
+                    "records its totals.",
+                    what_was_written(starter)));
+    return false;
   }
   const std::vector<Total>& totals = report.matrix.value().totals;
-  const size_t measurements = totals.size() / report.matrix->settings.size();
+  std::set<std::string> measured;
+  for (const Total& total : totals) measured.insert(case_key(total.program, total.name));
   // An earlier trial may have recorded some of many.
   const std::string recorded =
       starter.ctest.empty() && report.updated.size() == 1 ? report.updated[0] : "golden/";
-  page.line(fmt::format(
-      "Wrote {} and {}: {} may grow by 2%.", default_suite, recorded,
+  const std::string cost =
       totals.at(0).name.empty() && !starter.has_many()
-          ? with_commas(totals[0].metrics.at(instructions_metric)) + " instructions, which"
-          : count_of(measurements, "measurement") +
-                (measurements == 1 ? ", which" : ", each of which")));
+          ? with_commas(totals[0].metrics.at(instructions_metric)) + " instructions"
+          : count_of(measured.size(), "measurement");
+  page.line(starter.existing.empty()
+                ? fmt::format("Wrote {} and {}: {}, {}which may grow by 2%.", default_suite,
+                              recorded, cost, measured.size() == 1 ? "" : "each of ")
+                : fmt::format("{}{}: {}.", what_was_written(starter),
+                              report.updated.empty() ? "" : " and wrote " + recorded, cost));
   for (const std::string& remark : trials.remarks) page.line(remark);
+  if (!starter.existing.empty()) return true;
   page.line("Commit both. Then, with the program built with -g:");
   page.line("  samegrind run                 compares it with the golden file");
   page.line(std::string("  samegrind run --against REF   compares it with a commit, and names the "
                         "line that grew") +
             (starter.build.empty() ? "; set `build` first" : ""));
+  return true;
 }
 
 /// What the executable tells of itself.
@@ -71,33 +86,65 @@ void inspect_command(Starter& starter, Executor& executor) {
   if (found.size() == 1 && starter.level == GoldenLevel::total) starter.cases = found[0]->name;
 }
 
-void write_gate(Starter& starter, const Options& options, Page& page) {
+/// The suite is written last, so that an interrupt leaves nothing in the way of another try.
+bool write_gate(Starter& starter, const Options& options, Page& page) {
+  const std::chrono::milliseconds budget =
+      options.time.empty() ? std::chrono::minutes(3)
+                           : read_duration({Yaml::Kind::scalar, "--time", options.time}, "it");
   starter.settings = {{"baseline"}};
-  write_file(default_suite, starter_suite(starter));
+  bool passes = false;
   try {
     with_progress(options, [&](Executor& executor, const ShowProgress& show) {
-      starter.build = guess_build(
-          starter.ctest.empty() ? starter.command[0] : join_path(starter.ctest, "CMakeCache.txt"),
-          executor);
-      starter.workload = guess_workload(
-          split(run_tool(executor, {"git", "ls-files", "-z"}, real_path(".")).output, {"\0", 1}));
-      write_file(default_suite, starter_suite(starter));
+      if (starter.existing.empty()) {
+        show({"finding out how it is built"});
+        starter.build = guess_build(
+            starter.ctest.empty() ? starter.command[0] : join_path(starter.ctest, "CMakeCache.txt"),
+            executor);
+        starter.workload = guess_workload(
+            split(run_tool(executor, {"git", "ls-files", "-z"}, real_path(".")).output, {"\0", 1}));
+      }
       inspect_command(starter, executor);
-      tell_of_gate(starter, try_starter(starter, executor, show), page);
+      passes = tell_of_gate(starter, try_starter(starter, budget, executor, show), page);
     });
   } catch (const Error& error) {
+    if (interrupt_signal() != 0) throw machine_error("interrupted; the suite was not written");
+    if (!starter.existing.empty()) throw;
     page.line(fmt::format("Wrote {}, but the program could not be run: {}", default_suite,
                           split(error.what(), "\n").at(0)));
     page.line("Once it can be, `samegrind run --update` records its totals.");
   }
+  write_file(default_suite, starter_suite(starter));
+  return passes;
 }
 
 void write_golden_suite(Starter& starter, Page& page) {
   with_executor({}, [&](Executor& executor) { inspect_command(starter, executor); });
-  write_file(default_suite, starter_suite(starter));
-  page.line(fmt::format("Wrote {}. With the program built with -g:", default_suite));
+  const std::string text = starter_suite(starter);
+  parse_suite(text, default_suite, {});
+  write_file(default_suite, text);
+  page.line(what_was_written(starter) + ". With the program built with -g:");
   page.line("  samegrind run --update   records its golden file in golden/; commit that");
   page.line("  samegrind run            checks it");
+}
+
+/// Gives the program a name that the suite does not have yet.
+void join_suite(Starter& starter) {
+  if (!starter.ctest.empty())
+    throw input_error(
+        fmt::format("{} exists already; add `discover: {{ctest: {}}}` to it, or move it away",
+                    default_suite, starter.ctest));
+  const Suite suite = load_suite(default_suite, {});
+  const Strings command = suite_for_command(starter.command).programs[0].command;
+  for (const Program& program : suite.programs) {
+    if (program.command == command && program.cwd == suite.folder)
+      throw input_error(fmt::format("{} has that command already, as the program {}", default_suite,
+                                    program.name));
+  }
+  const Strings names = strings_of(suite.programs, &Program::name);
+  const std::string plain = starter.name;
+  for (unsigned number = 2; is_among(starter.name, names); ++number)
+    starter.name = fmt::format("{}-{}", plain, number);
+  starter.existing = read_file(default_suite);
 }
 
 }  // namespace
@@ -112,9 +159,6 @@ ExitStatus init_command(const Options& options) {
     throw input_error(
         "init needs the command to profile, or a CMake build folder: samegrind init -- CMD..., or "
         "samegrind init DIR");
-  if (path_exists(default_suite))
-    throw input_error(
-        fmt::format("{} exists already; add the program to it, or move it away", default_suite));
   const Yaml level{Yaml::Kind::scalar, "--level", options.level};
   Starter starter{command,
                   static_cast<GoldenLevel>(read_choice(level, "it", golden_level_names()))};
@@ -126,11 +170,17 @@ ExitStatus init_command(const Options& options) {
                         "give a command after --");
     starter.ctest = normal_path(shown_path(real_path(command[0])));
   }
+  starter.name = file_name(command[0]);
+  if (path_exists(default_suite)) join_suite(starter);
   Page page(false);
-  starter.level == GoldenLevel::total ? write_gate(starter, options, page)
-                                      : write_golden_suite(starter, page);
+  bool passes = true;
+  if (starter.level == GoldenLevel::total) {
+    passes = write_gate(starter, options, page);
+  } else {
+    write_golden_suite(starter, page);
+  }
   write_standard_output(page.text());
-  return ExitStatus::passed;
+  return passes ? ExitStatus::passed : ExitStatus::failed;
 }
 
 }  // namespace samegrind

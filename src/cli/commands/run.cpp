@@ -8,6 +8,7 @@
 #include "judge/gate.h"
 #include "report/json.h"
 #include "report/page.h"
+#include "report/progress_line.h"
 #include "runs/base.h"
 #include "runs/earlier_results.h"
 #include "suite/values.h"
@@ -75,10 +76,10 @@ ExitStatus run_command(const Options& options) {
   catch_interrupts();
   Report report;
   with_executor(options, [&](Executor& executor) {
-    const ProgressLine line;
-    matrix.listener.progress = [&](std::string_view text) { line.show(text); };
+    ProgressLine line;
+    matrix.listener.progress = [&](const Progress& progress) { line.show(progress); };
     matrix.listener.remark = [&](std::string_view text) {
-      line.show("");
+      line.erase();
       print_diagnostic(text);
     };
     if (options.verbose) matrix.listener.explanation = matrix.listener.remark;

@@ -39,6 +39,9 @@ typedef struct {
 } Options;
 extern Options options;
 
+// The function for this that tools are offered has another type in each version.
+SysRes VG_(am_mmap_anon_float_valgrind)(SizeT size);
+
 // functions.c
 
 /// A text that is stored once. A profile spells it out once too, and then gives its number.
@@ -229,6 +232,13 @@ Long idle_time(void);
 extern ULong blocks_done;
 void before_system_call(ThreadId id, UInt number, const UWord* arguments);
 void after_system_call(ThreadId id, UInt number, const UWord* arguments, SysRes result);
+
+// forks.c
+
+/// The `clone` in progress is the one that the tracer holds.
+extern Bool is_served;
+void begin_serving(void);
+void note_translation(Addr address, const Function* function);
 
 // instrument.c
 

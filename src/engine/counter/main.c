@@ -1,6 +1,7 @@
 // The counter's options, and what it does as a process begins, forks, asks for something and ends.
 // Its options and client requests are Callgrind's, so that one command line serves both.
 #include "engine/counter/counter.h"
+#include "engine/preload/start.h"
 // Valgrind's headers need that one first.
 #include <callgrind.h>
 #include <pub_tool_libcprint.h>
@@ -79,11 +80,13 @@ static void on_resume(ThreadId id, ULong blocks) {
 
 /// The child has the calls in progress, but none of the counts.
 static void on_fork(ThreadId id) {
+  forget_profile();
+  // But one that the tracer has made is the run itself.
+  if (is_served) return;
   for (Thread* thread = threads; thread < threads + VG_N_THREADS; ++thread) {
     if (thread != &threads[id]) *thread = (Thread){0};
   }
   zero_counts(&threads[id]);
-  forget_profile();
 }
 
 static Bool is_in_exec;
@@ -92,12 +95,13 @@ static Bool is_in_exec;
 static void on_system_call(ThreadId id, UInt number, UWord* arguments, UInt size) {
   (void)size;
   is_in_exec = number == __NR_execve || number == __NR_execveat;
+  if (number == __NR_clone && arguments[3] == FORK_MARK) begin_serving();
   if (options.events == EVENTS) before_system_call(id, number, arguments);
 }
 
 static void on_system_return(ThreadId id, UInt number, UWord* arguments, UInt size, SysRes result) {
   (void)size;
-  is_in_exec = False;
+  is_in_exec = is_served = False;
   if (options.events > SYSTEM_CALLS) after_system_call(id, number, arguments, result);
 }
 // NOLINTEND(readability-non-const-parameter)

@@ -55,8 +55,10 @@ static Int compare_entries(const void* a, const void* b) {
 static XArray* entries_of(const ULong* counts) {
   XArray* entries = VG_(newXA)(VG_(malloc), "entries", VG_(free), sizeof(Entry));
   for (UInt count = EVENTS; count < counts_in_use; ++count) {
+    if (LIKELY(counts[count] == 0)) continue;
+    while (meanings[count].places == NULL) --count;
     const Meaning* meaning = &meanings[count];
-    for (UInt i = 0; i < meaning->length && counts[count] != 0; ++i)
+    for (UInt i = 0; i < meaning->length; ++i)
       VG_(addToXA)(entries, &(Entry){meaning->places + i, count});
     if (meaning->length != 0) continue;
     if (counts[count + (meaning->edge->kind == TO_FUNCTION)] != 0)

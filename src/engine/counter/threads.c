@@ -5,9 +5,6 @@
 #include <pub_tool_libcassert.h>
 #include <pub_tool_threadstate.h>
 
-// The function for this that tools are offered has another type in each version.
-SysRes VG_(am_mmap_anon_float_valgrind)(SizeT size);
-
 Meaning* meanings;
 UInt counts_in_use;
 Thread* threads;

@@ -2,18 +2,10 @@
 
 #include <fcntl.h>
 
-#include <array>
 #include <cerrno>
 #include <filesystem>
 
 namespace samegrind::tracer {
-namespace {
-
-constexpr std::array argument_registers = {&user_regs_struct::rdi, &user_regs_struct::rsi,
-                                           &user_regs_struct::rdx, &user_regs_struct::r10,
-                                           &user_regs_struct::r8,  &user_regs_struct::r9};
-
-}  // namespace
 
 Call::Call(TracedRun& its_run, Task& caller, const user_regs_struct& registers)
     : run(its_run),

@@ -1,6 +1,7 @@
 // A system call as its handlers see it.
 #pragma once
 
+#include <array>
 #include <initializer_list>
 
 #include "engine/tracer/run.h"
@@ -18,6 +19,10 @@ constexpr uint64_t red_zone = 128;
 constexpr uint64_t length_of_syscall = 2;
 /// In place of a call's number, it makes the kernel skip the call.
 constexpr auto no_call = static_cast<unsigned long long>(-1);
+
+inline constexpr std::array argument_registers = {&user_regs_struct::rdi, &user_regs_struct::rsi,
+                                                  &user_regs_struct::rdx, &user_regs_struct::r10,
+                                                  &user_regs_struct::r8,  &user_regs_struct::r9};
 
 /// The registers with which a task makes a call once more.
 user_regs_struct to_call_again(user_regs_struct registers);

@@ -1,10 +1,8 @@
 // Makes Callgrind write its counts at the two moments when it would get them wrong by itself, and
 // its stacks at a deadlock.
 //
-// The tracer has the stopped task call Callgrind's own routine for a dump. Valgrind makes both
-// system calls with its lock held and between two blocks of the program, just as it serves a client
-// request, so the routine finds all in order. The program itself runs no instruction for it, and so
-// it does not matter how the program is linked, or by which call it forks.
+// The tracer has the stopped task call Callgrind's own routine for a dump. So it does not matter
+// how the program is linked, or by which call it forks.
 
 #include <fcntl.h>
 #include <sched.h>
@@ -18,60 +16,24 @@
 #include <set>
 
 #include "engine/tracer/call.h"
+#include "engine/tracer/injection.h"
 #include "engine/tracer/profiler_code.h"
 #include "model/tracer_log.h"
 
 namespace samegrind::tracer {
 namespace {
 
-/// Lets the task run until it enters or leaves a system call. Returns false if it has died; the
-/// tracer's own loop then still learns of that.
-bool step_to_system_call(const Task& task) {
-  for (int signal = 0, status = 0;;) {
-    ptrace(PTRACE_SYSCALL, task.tid, 0, signal);
-    siginfo_t change{};
-    if (waitid(P_PID, static_cast<id_t>(task.tid), &change, WEXITED | WNOWAIT | __WALL) != 0 ||
-        change.si_code != CLD_TRAPPED)
-      return false;
-    waitpid(task.tid, &status, __WALL);
-    if (WSTOPSIG(status) == (SIGTRAP | 0x80)) return true;
-    signal = status >> 16 == 0 ? WSTOPSIG(status) : 0;
-  }
-}
-
-/// Of all threads. `stopped` are the task's registers, just past a system call's instruction; the
-/// caller must put them back. Returns the files that were written.
+/// Of all threads, as `call_routine` does. Returns the files that were written.
 std::set<std::string> dump_counts(const Task& task, const user_regs_struct& stopped,
                                   std::string_view trigger) {
-  const uint64_t routine = task.process->profiler->dump_routine();
-  user_regs_struct registers = stopped;
-  registers.rdi = (stopped.rsp - red_zone - trigger.size() - 1) / 16 * 16;
-  registers.rsi = 0;
-  registers.rsp = registers.rdi - sizeof(uint64_t);
-  registers.rip = routine;
-  registers.orig_rax = no_call;
-  // The routine returns to that instruction, where the task stops again. A breakpoint would not do:
-  // Valgrind has its signals blocked, and the kernel would reset the handler for it.
-  const uint64_t stack_at_return = registers.rdi;
-  if (routine == 0 || !task.write(registers.rdi, std::string(trigger) + '\0') ||
-      !task.write(registers.rsp, bytes_of(uint64_t{stopped.rip - length_of_syscall})))
-    return {};
-  task.set_registers(registers);
-
   std::set<std::string> files;
-  while (step_to_system_call(task)) {
-    registers = task.registers();
-    if (registers.rsp == stack_at_return) {
-      registers.orig_rax = SYS_getuid;
-      task.set_registers(registers);
-      step_to_system_call(task);
-      break;
-    }
+  const auto watch = [&](const user_regs_struct& registers) {
     if (registers.orig_rax == SYS_open && (registers.rsi & O_ACCMODE) == O_WRONLY)
       files.insert(task.read_path(registers.rdi));
     if (registers.orig_rax == SYS_openat && (registers.rdx & O_ACCMODE) == O_WRONLY)
       files.insert(task.read_path(registers.rsi));
-  }
+  };
+  call_routine(task, stopped, task.process->profiler->dump_routine(), trigger, watch);
   return files;
 }
 

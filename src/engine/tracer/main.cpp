@@ -14,6 +14,8 @@
 #include <csignal>
 #include <utility>
 
+#include "engine/preload/start.h"
+#include "engine/tracer/forks.h"
 #include "engine/tracer/handlers.h"
 #include "engine/tracer/profiler_code.h"
 #include "engine/tracer/scheduler.h"
@@ -53,14 +55,16 @@ std::shared_ptr<Process> child_of(Process& parent, pid_t pid) {
 class Tracer {
  public:
   Tracer(const Steering& steering, pid_t first_process, pid_t its_parent)
-      : steering_(steering), run_{steering, Ids(steering, first_process, its_parent)} {
+      : steering_(steering),
+        its_parent_(its_parent),
+        run_{steering, Ids(steering, first_process, its_parent)} {
     const Process first{.pid = first_process, .elapsed = run_.elapsed};
     run_.tasks[first_process] = {first_process, std::make_shared<Process>(first)};
-    for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-      run_.inherited.insert(link_target("/proc/self/fd/" + std::to_string(fd)));
+    for (size_t fd = 0; fd < run_.streams.size(); ++fd)
+      run_.streams.at(fd) = link_target("/proc/self/fd/" + std::to_string(fd));
     if (steering.pins(VARY_THREAD_SCHEDULE)) scheduler_.emplace(run_);
+    if (steering.fork_at != 0) run_.start_up.emplace();
   }
-
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
 
@@ -78,19 +82,48 @@ class Tracer {
     return ptrace(PTRACE_SEIZE, task.tid, 0, options) == 0 ? 0 : errno;
   }
 
-  /// Until the last task has ended.
+  /// Until the last task has ended, or no more forks are asked for.
   void follow() {
-    if (scheduler_) {
-      // Its pauses are shorter than the usual slack.
-      prctl(PR_SET_TIMERSLACK, 1000);
-      while (const auto change = scheduler_->next()) on_change(change.key(), change.mapped());
-      return;
-    }
-    int status = 0;
-    for (pid_t tid = 0; (tid = waitpid(-1, &status, __WALL)) > 0;) on_change(tid, status);
+    follow_tasks();
+    if (!is_held()) return;
+    ForkServer server(run_);
+    while (const pid_t child = server.next()) follow_fork(child);
   }
 
  private:
+  [[nodiscard]] bool is_held() const { return run_.start_up && run_.start_up->is_held; }
+
+  void follow_tasks() {
+    // The scheduler's pauses are shorter than the usual slack.
+    if (scheduler_) prctl(PR_SET_TIMERSLACK, 1000);
+    while (!run_.tasks.empty() && !is_held()) {
+      if (scheduler_) {
+        const auto change = scheduler_->next();
+        on_change(change.key(), change.mapped());
+        continue;
+      }
+      int status = 0;
+      const pid_t tid = waitpid(-1, &status, __WALL);
+      if (tid < 0) return;
+      on_change(tid, status);
+    }
+  }
+
+  /// It goes on from where start-up has left the pins, as if it had been the first process all
+  /// along.
+  void follow_fork(pid_t child) const {
+    Tracer fork(steering_, child, its_parent_);
+    fork.run_.start_up.reset();
+    fork.run_.streams = run_.streams;
+    *fork.run_.elapsed = *run_.elapsed;
+    const Task& task = fork.run_.tasks.at(child);
+    *task.process = *run_.tasks.begin()->second.process;
+    task.process->pid = child;
+    task.process->elapsed = fork.run_.elapsed;
+    resume(task);
+    fork.follow_tasks();
+  }
+
   void on_change(pid_t tid, int status) {
     const auto known = run_.tasks.find(tid);
     if (known == run_.tasks.end()) return void(early_[tid] = status);
@@ -101,6 +134,7 @@ class Tracer {
     switch (const int event = status >> 16) {
       case PTRACE_EVENT_SECCOMP:
         on_call(task);
+        if (is_held()) return;
         break;
       case PTRACE_EVENT_CLONE:
       case PTRACE_EVENT_FORK:
@@ -218,6 +252,7 @@ class Tracer {
   }
 
   const Steering& steering_;
+  pid_t its_parent_;
   TracedRun run_;
   std::optional<Scheduler> scheduler_;
   /// The first change of each new task that came before its parent's word of it.
@@ -259,6 +294,7 @@ void become_traced(const Steering& steering) {
     _exit(0);
   }
   close(ends[1]);
+  if (steering.fork_at != 0) close(FORK_CHANNEL);
   pid_t grandchild = 0;
   if (child < 0 || waitpid(child, nullptr, 0) != child ||
       recv(ends[0], &grandchild, sizeof grandchild, MSG_WAITALL) != sizeof grandchild)

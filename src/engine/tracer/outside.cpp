@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <sstream>
 
@@ -43,7 +44,8 @@ bool waits_in_shared_file(const Task& task) {
 std::string outside_behind(const TracedRun& run, const Task& task, int descriptor) {
   const std::string target = link_target(task.path_of_descriptor(descriptor));
   if (target.starts_with("socket:")) return run.socket_pairs.contains(target) ? "" : "a socket";
-  if (target.starts_with("pipe:")) return run.inherited.contains(target) ? "a pipe" : "";
+  if (target.starts_with("pipe:"))
+    return std::ranges::count(run.streams, target) > 0 ? "a pipe" : "";
   if (target == "anon_inode:[eventpoll]") {
     std::istringstream words(task.file("fdinfo/" + std::to_string(descriptor)));
     std::string found;

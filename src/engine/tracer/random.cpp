@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <set>
 
+#include "base/fd.h"
 #include "engine/tracer/handlers.h"
 
 namespace samegrind::tracer {
@@ -34,6 +35,8 @@ bool reads_random_device(const Call& call) {
          (status.st_rdev == makedev(1, 8) || status.st_rdev == makedev(1, 9));
 }
 
+}  // namespace
+
 // Pinned runs all draw the same name for a temporary file. One that finds the name taken would draw
 // another, and so cost more whenever runs overlap. It waits for the name instead.
 
@@ -55,12 +58,14 @@ class Claims {
     struct flock range {
       .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1
     };
-    fcntl(fd_, command, &range);
+    fcntl(fd_.get(), command, &range);
     return range.l_type;
   }
 
-  int fd_ = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+  Fd fd_{open("/proc/self/exe", O_RDONLY | O_CLOEXEC)};
 };
+
+namespace {
 
 /// Returns whether the path is free now.
 bool wait_for(const Claims& claims, const std::string& path) {
@@ -133,11 +138,12 @@ void claim_temporary_name(Call& call) {
   // A temporary file must be new, and a temporary folder is private.
   const int how = call.int_argument(argument.index + 1);
   if (argument.use == SystemCall::Path::Use::opens ? (how & O_EXCL) == 0 : how != S_IRWXU) return;
-  static Claims claims;
+  if (!call.run.claims) call.run.claims = std::make_shared<Claims>();
+  Claims& claims = *call.run.claims;
   const std::string path = call.absolute_path(argument);
   if (claims.made.contains(path) && !claims.is_anothers(path)) return;
   claims.claim(path);
-  call.on_return([&task = call.task, path](int64_t& result) {
+  call.on_return([&claims, &task = call.task, path](int64_t& result) {
     if (result >= 0) return void(claims.made.insert(path));
     claims.release(path);
     task.call->again = result == -EEXIST && !claims.made.contains(path) && wait_for(claims, path);

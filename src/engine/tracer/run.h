@@ -1,6 +1,7 @@
 // All that the tracer knows of the run that it steers.
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <set>
 #include <tuple>
@@ -47,6 +48,21 @@ struct MadeUpTimer {
   uint64_t serial = 0;
 };
 
+/// What has come to light of a run that is to serve forks.
+struct StartUp {
+  /// What the program has pointed at, at the moment of `Steering::fork_at`.
+  uint64_t subject = 0;
+  /// For a fork at `main`: where the texts of the arguments lie, and the profiler's descriptor of
+  /// the file that stands for /proc/self/cmdline.
+  uint64_t arguments = 0;
+  int command_line = -1;
+  /// The counter's, to be called before each fork.
+  uint64_t routine = 0;
+  bool is_held = false;
+};
+
+class Claims;
+
 struct TracedRun {
   const Steering& steering;
   Ids ids;
@@ -57,8 +73,11 @@ struct TracedRun {
   uint64_t timers_made = 0;
   /// The standard streams that the run began with, and the pairs of sockets that it has made. Both
   /// as /proc names them.
-  std::set<std::string> inherited;
+  std::array<std::string, 3> streams;
   std::set<std::string> socket_pairs;
+  /// See random.cpp.
+  std::shared_ptr<Claims> claims;
+  std::optional<StartUp> start_up;
 };
 
 }  // namespace samegrind::tracer

@@ -25,6 +25,10 @@ char** read_options(char** words, Steering& steering) {
       steering.schedule = number;
     } else if (word == "--slow-clock") {
       steering.has_slow_clock = true;
+    } else if (word.starts_with("--fork-at=")) {
+      steering.fork_at = number;
+    } else if (word == "--drop-start-up") {
+      steering.drops_start_up = true;
     } else if (word == "--watch-files") {
       steering.watches_files = true;
     } else if (word.starts_with("--hide=")) {

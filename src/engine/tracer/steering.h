@@ -31,6 +31,10 @@ struct Steering {
   /// The pinned clock moves a microsecond at each reading, and not a millisecond.
   bool has_slow_clock = false;
   bool watches_files = false;
+  /// The moment of engine/preload/start.h at which the run is held, to serve forks; 0 for none.
+  uint32_t fork_at = 0;
+  /// The counts are dumped there, so that each fork begins with none.
+  bool drops_start_up = false;
   /// Absolute paths that the run is to find free, and the folder that takes what it puts there.
   std::vector<std::string> hidden;
   std::string stand_ins;

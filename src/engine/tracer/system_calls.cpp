@@ -37,6 +37,7 @@ constexpr auto scheduled = pinned<VARY_THREAD_SCHEDULE>;
 
 bool always(const Steering& /*steering*/) { return true; }
 bool watched(const Steering& steering) { return steering.watches_files; }
+bool serves_forks(const Steering& steering) { return steering.fork_at != 0; }
 bool paths_matter(const Steering& steering) {
   return watched(steering) || !steering.hidden.empty();
 }
@@ -56,6 +57,8 @@ constexpr Handler on(bool (*is_needed)(const Steering&), void (*apply)(Call&),
   return {is_needed, apply, caller};
 }
 constexpr Handler returns_id = on(pid_pinned, translate_result);
+/// A fork would not inherit what it does, or would find its result untrue.
+constexpr Handler not_forkable = on(serves_forks, forbid_in_start_up);
 constexpr Handler clock_id = on(pid_pinned, translate_clock);
 constexpr Handler temporary_name =
     on(pinned<VARY_GETRANDOM, VARY_AT_RANDOM, VARY_TIME, VARY_PID>, claim_temporary_name);
@@ -84,6 +87,7 @@ void add(SystemCall& call, Timeout timeout) {
 void add(SystemCall& call, Path path) {
   call.paths.push_back(path);
   if (call.paths.size() > 1) return;
+  add(call, on(serves_forks, forbid_changes_in_start_up));
   add(call, on(pid_pinned, translate_paths));
   if (path.use != opens) return add(call, on(paths_matter, use_paths));
   add(call, on(pinned<VARY_GETRANDOM>, notice_random_device));
@@ -180,10 +184,10 @@ std::vector<SystemCall> rows() {
       row(SYS_time, on(time_pinned, answer_time)),
       row(SYS_times, on(time_pinned, answer_times)),
       row(SYS_getrusage, on(time_pinned, answer_getrusage)),
-      row(SYS_alarm, on(scheduled, set_alarm)),
-      row(SYS_setitimer, on(scheduled, set_interval_timer)),
+      row(SYS_alarm, not_forkable, on(scheduled, set_alarm)),
+      row(SYS_setitimer, not_forkable, on(scheduled, set_interval_timer)),
       row(SYS_getitimer, on(scheduled, get_interval_timer)),
-      row(SYS_timer_create, clock_id, on(pid_pinned, translate_timer_thread),
+      row(SYS_timer_create, not_forkable, clock_id, on(pid_pinned, translate_timer_thread),
           on(scheduled, create_posix_timer)),
       row(SYS_timer_settime, on(timers_are_real, set_real_timer), on(scheduled, set_posix_timer)),
       row(SYS_timer_gettime, on(scheduled, get_posix_timer)),
@@ -209,10 +213,11 @@ std::vector<SystemCall> rows() {
 
       // Processes. The profiler forks in the program's place, and only passes the result on.
       row(SYS_fork, anyone, on(pid_pinned, translate_result, both)),
-      row(SYS_clone, family, anyone, on(pid_pinned, translate_clone, both)),
+      row(SYS_clone, family, anyone, on(serves_forks, hold_for_forks, both),
+          on(pid_pinned, translate_clone, both)),
       row(SYS_clone3, family, anyone),
       row(SYS_vfork, family, anyone),
-      row(SYS_execve, anyone, always_stops, executes),
+      row(SYS_execve, anyone, not_forkable, always_stops, executes),
       row(SYS_execveat, anyone, always_stops, executes),
       row(SYS_exit, family, anyone),
       row(SYS_exit_group, family, anyone),
@@ -222,14 +227,15 @@ std::vector<SystemCall> rows() {
       row(SYS_ptrace, on(only_watches, make_way)),
 
       // Ids. `ProfilerCode::is_its_own` learns from the first.
-      row(SYS_getpid, nothing, always_stops, markable, returns_id),
+      row(SYS_getpid, nothing, always_stops, markable, on(serves_forks, note_moment, both),
+          not_forkable, returns_id),
       row(SYS_gettid, nothing, markable, returns_id),
       row(SYS_getppid, nothing, returns_id),
-      row(SYS_getpgrp, returns_id),
+      row(SYS_getpgrp, not_forkable, returns_id),
       row(SYS_getpgid, Id{0}, returns_id),
       row(SYS_getsid, Id{0}, returns_id),
-      row(SYS_setsid, returns_id),
-      row(SYS_setpgid, Id{0}, Id{1}),
+      row(SYS_setsid, not_forkable, returns_id),
+      row(SYS_setpgid, not_forkable, Id{0}, Id{1}),
       row(SYS_prlimit64, nothing, Id{0}),
       row(SYS_getpriority, Id{1}),
       row(SYS_setpriority, Id{1}),

@@ -17,6 +17,8 @@ constexpr const char* fork_library_name = "libsamegrind-fork.so";
 /// Gives a case the same heap whatever other cases its program has.
 constexpr const char* heap_library_name = "libsamegrind-heap.so";
 
+/// Holds a start of the profiler, so that runs can be forked from it.
+constexpr const char* start_library_name = "libsamegrind-start.so";
 /// Varies how large blocks are placed and resized.
 constexpr const char* blocks_library_name = "libsamegrind-blocks.so";
 

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/temporary.h"
+#include "engine/preload/start.h"
 #include "engine/valgrind/environment.h"
 #include "engine/valgrind/helpers.h"
 #include "model/cpu_model.h"
@@ -188,6 +189,11 @@ Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& 
   if (tracing.variation && tracing.variation->schedule != 0)
     all.push_back(fmt::format("--schedule={}", tracing.variation->schedule));
   if (tracing.has_slow_clock) all.emplace_back("--slow-clock");
+  if (tracing.fork_point != ForkPoint::none)
+    all.push_back(
+        fmt::format("--fork-at={}",
+                    int{tracing.fork_point == ForkPoint::main ? MOMENT_MAIN : MOMENT_GOOGLETEST}));
+  if (tracing.drops_start_up) all.emplace_back("--drop-start-up");
   if (tracing.files.is_on) all.emplace_back("--watch-files");
   if (tracing.files.is_on && !tracing.files.read_only.empty())
     all.push_back("--read-only=" + tracing.files.read_only);

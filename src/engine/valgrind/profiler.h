@@ -74,6 +74,10 @@ struct FileWatch {
   std::string read_only;
 };
 
+/// Where start-up is held so that runs can be forked from it. Each is the next best to the one
+/// after it.
+enum class ForkPoint { none, main, googletest };
+
 /// What the tracer is to do in one run.
 struct Tracing {
   /// A CPU model, or empty.
@@ -85,6 +89,9 @@ struct Tracing {
   FileWatch files;
   std::vector<ServedFile> served;
   bool has_slow_clock = false;
+  ForkPoint fork_point = ForkPoint::none;
+  /// The forks begin with no counts, since start-up is no part of their totals.
+  bool drops_start_up = false;
 };
 
 /// The words of a profiler's command, after those of the tracer if that has anything to do.

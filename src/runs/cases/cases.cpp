@@ -22,12 +22,16 @@ ExpandedSuite expand_suite(Suite suite, const Strings& selected, Executor& execu
   const std::vector<size_t> chosen = chosen_programs(wholes, selected);
   ExpandedSuite expanded{.settings = suite.settings};
   std::set<std::string> keys;
+  Answers answers;
   for (size_t i = 0; i < wholes.size(); ++i) {
     const Case& whole = wholes[i];
-    const auto divide = whole.program->region.empty() ? tests_of : regions_of;
+    const auto divide = [&] {
+      return whole.program->region.empty() ? tests_of(suite, whole, executor, answers)
+                                           : regions_of(suite, whole, executor);
+    };
     const bool is_divided =
         whole.can_run() && whole.program->has_cases() && std::ranges::binary_search(chosen, i);
-    for (Case& subject : is_divided ? divide(suite, whole, executor) : Cases{whole}) {
+    for (Case& subject : is_divided ? divide() : Cases{whole}) {
       if (!keys.insert(subject.key()).second)
         throw input_error(fmt::format(
             "a program and a measurement would both be stored as {}; rename the program",

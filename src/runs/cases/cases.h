@@ -31,9 +31,12 @@ Cases ctest_cases(const Suite& suite, const Strings& patterns, bool is_strict, E
 /// Those that the executables in the program's command are built with, by their symbols.
 std::vector<const Harness*> harnesses_of(const Program& program, Symbolizer& symbolizer);
 
+/// What programs have printed, by their words and surroundings. Many tests of CTest ask the same.
+using Answers = std::map<Strings, Printed>;
+
 /// One case for each test that the harness lists, or else one with a `problem`. A program that
 /// CTest lists stays whole if it has no harness.
-Cases tests_of(const Suite& suite, const Case& whole, Executor& executor);
+Cases tests_of(const Suite& suite, const Case& whole, Executor& executor, Answers& answers);
 
 /// One case for each function that `region` names, and one with a `problem` for each pattern
 /// that names none. It profiles the whole program once, to see which functions run.

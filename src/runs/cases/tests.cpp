@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "engine/executor.h"
 #include "engine/own_code.h"
@@ -107,7 +108,7 @@ std::vector<const Harness*> harnesses_of(const Program& program, Symbolizer& sym
   return harness_word(program, symbolizer).harnesses;
 }
 
-Cases tests_of(const Suite& suite, const Case& whole, Executor& executor) {
+Cases tests_of(const Suite& suite, const Case& whole, Executor& executor, Answers& answers) {
   const Program& program = *whole.program;
   const auto [index, found, file] = harness_word(program, executor.symbolizer());
   const Harness* harness = harness_named(program.cases);
@@ -125,10 +126,14 @@ Cases tests_of(const Suite& suite, const Case& whole, Executor& executor) {
   const Strings arguments(program.command.begin() + static_cast<ptrdiff_t>(index) + 1,
                           program.command.end());
   Printed last;
-  const Listing listing = harness->list(arguments, [&](const Strings& asked) {
+  Listing listing = harness->list(arguments, [&](const Strings& asked) {
     Strings words = common.command;
     words.insert(words.end(), asked.begin(), asked.end());
-    return last = run_and_read(native_command(suite, program, words), executor);
+    const Command command = native_command(suite, program, words);
+    const auto [known, is_new] =
+        answers.try_emplace(words + command.environment + Strings{command.cwd, command.stdin_path});
+    if (is_new || program.fixture) known->second = run_and_read(command, executor);
+    return last = known->second;
   });
   if (!listing)
     return with_problem(
@@ -136,6 +141,15 @@ Cases tests_of(const Suite& suite, const Case& whole, Executor& executor) {
         fmt::format("It must pass its arguments on to {}. Check those in `command`.",
                     harness->title),
         last_words_of(last), Fault::program);
+  const size_t excluded = std::erase_if(*listing, [&](const ListedCase& listed) {
+    return std::ranges::any_of(program.excluded_cases, [&](const std::string& pattern) {
+      return matches_glob(pattern, case_name(listed.name));
+    });
+  });
+  if (listing->empty() && excluded > 0)
+    return program.discovered ? Cases()
+                              : with_problem(whole, "`exclude_cases` leaves no case to run.",
+                                             "No case at all is never a pass.");
   if (listing->empty())
     return with_problem(whole,
                         fmt::format("{} lists no case to run{}.", harness->title,

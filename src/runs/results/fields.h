@@ -132,7 +132,7 @@ inline void fields(Members m, ReportedRun& reported) {
   m("program", v.program)("setting", v.setting)("repeat", v.repeat)("profiles", v.profiles)
    ("own_cost", own)("total_cost", total)("threaded", v.threaded)("splits", v.splits)
    ("folder", v.folder)("unit", v.case_id)("skipped", skipped)("costs", v.costs)("reused", v.is_reused)
-   ("sampling", v.sampling)("engine", v.engine);
+   ("sampling", v.sampling)("engine", v.engine)("forked", v.is_forked);
   if (!m.is_reading()) return;
   v.state = skipped ? SampleState::skipped : SampleState::failed;
   if (!total) return;

@@ -116,17 +116,17 @@ void ResultsFolder::remove_run(const std::string& relative) const {
   for (const std::string& name : list_folder(folder)) {
     if (run_file::is_ours(name)) remove_file(join_path(folder, name));
   }
-  rmdir(folder.c_str());
+  // Not while another run's folder is being made in those above.
+  const std::lock_guard lock(mutex_);
+  for (std::string empty = folder; empty != path_ && rmdir(empty.c_str()) == 0;)
+    empty = parent_folder(empty);
 }
 
 void ResultsFolder::remove_runs_but(const std::set<std::string>& kept) const {
   const std::lock_guard lock(mutex_);
   std::erase_if(made_, [&](const std::string& run) {
-    if (kept.contains(run)) return false;
-    remove_run(run);
-    std::string above = parent_folder(path_of(run));
-    while (above != path_ && rmdir(above.c_str()) == 0) above = parent_folder(above);
-    return true;
+    if (!kept.contains(run)) remove_run(run);
+    return !kept.contains(run);
   });
   store_list();
 }

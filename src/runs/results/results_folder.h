@@ -63,7 +63,7 @@ class ResultsFolder {
 
   std::string path_;
   Fd lock_;
-  mutable std::mutex mutex_;
+  mutable std::recursive_mutex mutex_;
   /// A user's copy of a run looks just like one, so only those listed here are ever removed.
   mutable std::set<std::string> made_;
 };

@@ -27,8 +27,9 @@ template <typename Visit>
 void each_member(Program& program, Visit visit) {
   auto& [name, command, executable, cwd, stdin_path, read_only, env, exit_code, children_may_crash,
          may_overlap, timeout, engine, profiler_args, own, threads, pins, dispatches,
-         markers_required, compare_stdout, compare_stderr, discovered, fixture, locks, golden,
-         limits, checks, unusable, region, cases, measurements] = program;
+         markers_required, compare_stdout, compare_stderr, discovered, shares_executable, fixture,
+         locks, golden, limits, checks, unusable, region, cases, excluded_cases, measurements] =
+      program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -58,8 +59,12 @@ void each_member(Program& program, Visit visit) {
   visit("unusable", unusable, MemberUse::nothing);
   visit("region", region, MemberUse::judging);
   visit("cases", cases, MemberUse::judging);
+  // The cases that result count.
+  visit("exclude_cases", excluded_cases, MemberUse::nothing);
   visit("measurements", measurements, MemberUse::judging);
   visit("discovered", discovered, MemberUse::storing);
+  // Whether the program is forked counts, however that came about.
+  visit("shares_executable", shares_executable, MemberUse::nothing);
   // `fixture` is not visited: what it makes counts among the files that a run reads.
   visit("locks", locks, MemberUse::nothing);
 }

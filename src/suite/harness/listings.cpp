@@ -125,6 +125,24 @@ std::vector<std::pair<std::string, bool>> googletest_names(const Printed& answer
   return names;
 }
 
+/// `gtest_discover_tests` makes a program of each test. One whole listing serves them all.
+Printed googletest_listing(const Strings& arguments, const Ask& ask) {
+  const std::string option = "--gtest_filter=";
+  const Strings list = {"--gtest_list_tests"};
+  if (arguments.empty() || !arguments[0].starts_with(option) ||
+      contains_any(join(arguments, " ").substr(option.size()), {"*", "?", ":", option}))
+    return ask(arguments + list);
+  const std::string name = arguments[0].substr(option.size());
+  const std::string suite = name.substr(0, name.find('.') + 1);
+  Printed all = ask(Strings(arguments.begin() + 1, arguments.end()) + list);
+  const auto names = googletest_names(all);
+  if (contains(name, "-") ||
+      std::ranges::count(names, name, [](auto& test) { return test.first; }) != 1)
+    return ask(arguments + list);
+  all.output = suite + "\n  " + name.substr(suite.size());
+  return all;
+}
+
 std::string catch2_filter(const std::string& name) {
   std::string filter = with_backslashes(name, "\\,[]\"*~-#");
   // No backslash takes the meaning from this prefix, but a capital letter does.
@@ -200,7 +218,7 @@ constexpr const char* no_such_case = "samegrind_has_no_such_case";
 }  // namespace
 
 Listing list_googletest(const Strings& arguments, const Ask& ask) {
-  const Printed answer = ask(arguments + Strings{"--gtest_list_tests"});
+  const Printed answer = googletest_listing(arguments, ask);
   if (!answer.succeeded()) return std::nullopt;
   const bool runs_disabled = is_among("--gtest_also_run_disabled_tests", arguments) ||
                              is_among("--gtest_also_run_disabled_tests=1", arguments);

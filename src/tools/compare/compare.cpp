@@ -52,7 +52,7 @@ class Comparer {
     std::vector<Sample> runs(count);
     const auto describe = [&](size_t i) {
       options_.progress(
-          fmt::format("[{}/{}] profiling under {}", first + i, plan_.size(), side_names.at(side)));
+          {"profiling", first + i, plan_.size(), fmt::format("under {}", side_names.at(side))});
       return describe_run(first + i, side, results);
     };
     const auto use = [&](size_t i, Sample run, const RunFiles& files) {
@@ -196,7 +196,7 @@ class Comparer {
     std::vector<std::array<double, 2>> rounds(options_.rounds);
     const size_t jobs = executor_.jobs();
     for (size_t round = 0; round < rounds.size(); ++round) {
-      options_.progress(fmt::format("[{}/{}] timing", round + 1, rounds.size()));
+      options_.progress({"timing", round, rounds.size()});
       for (size_t first = 0, batch = round; first < plan_.cell_count(); first += jobs, ++batch) {
         for (const size_t side : {batch % 2, 1 - batch % 2})
           rounds[round].at(side) +=
@@ -233,7 +233,7 @@ void fill_comparison(Suite written, const ComparePlan& plan, Executor& executor,
   std::erase_if(suite.cases, std::mem_fn(&Case::skipped));
   const std::array profilers = {find_profiler(plan.profilers[0], executor),
                                 find_profiler(plan.profilers[1], executor)};
-  plan.progress("probing");
+  plan.progress({"probing"});
   if (suite.settings.empty()) suite.settings = SettingVerifier(profilers[0], executor).automatic();
   for (const Profiler& profiler : profilers) {
     const Plan selected(suite, selection);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "engine/executor.h"
+#include "model/progress.h"
 #include "model/suite.h"
 #include "suite/selection.h"
 #include "tools/compare/comparison.h"
@@ -20,7 +21,7 @@ struct ComparePlan {
   std::string out;
   /// Timed rounds; 0 for no timing.
   unsigned rounds = 0;
-  std::function<void(std::string_view)> progress;
+  ShowProgress progress;
   /// Gives the text of `report.json`, while the results folder is locked.
   std::function<std::string(const Comparison&)> finish;
 };

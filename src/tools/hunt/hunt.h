@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/progress.h"
 #include "tools/hunt/search.h"
 
 namespace samegrind {
@@ -22,7 +23,7 @@ struct HuntPlan {
   /// With one, only layouts that split this function are looked for.
   std::string function;
   Focus focus;
-  std::function<void(std::string_view)> progress;
+  ShowProgress progress;
   /// Finishes the report and gives the text of `report.json`, while the results folder is locked.
   std::function<std::string(HuntReport&)> finish;
 };

@@ -53,8 +53,8 @@ bool TrialRunner::can_afford(size_t runs) const {
 
 Trials TrialRunner::run(const std::vector<Conditions>& wanted, std::string_view activity) {
   if (trials_.size() + wanted.size() > budget.runs.value_or(most_runs)) throw BudgetSpent();
-  context.progress(
-      fmt::format("[{} runs] {}: {}", trials_.size(), hunted.subject.label(), activity));
+  context.progress({.activity = "hunting " + hunted.subject.label(),
+                    .detail = fmt::format("{}, after {} runs", activity, trials_.size())});
   std::vector<Trial> fresh(wanted.size());
   std::atomic<bool> out_of_time = false;
   const auto time_left = [&] {

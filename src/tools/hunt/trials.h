@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/executor.h"
+#include "model/progress.h"
 #include "runs/results/results_folder.h"
 #include "tools/hunt/hunted_program.h"
 #include "tools/hunt/result.h"
@@ -35,7 +36,7 @@ struct HuntContext {
   const ResultsFolder& results;
   LibraryDebug library_debug;
   bool whole_process = false;
-  std::function<void(std::string_view)> progress;
+  ShowProgress progress;
 };
 
 /// Hands the trials of one program to the executor, within a budget, and remembers them.

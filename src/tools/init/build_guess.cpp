@@ -64,7 +64,7 @@ std::vector<Strings> guess_build(const std::string& file, CommandRunner& runner)
        folder = parent_folder(folder)) {
     if (!is_file("CMakeLists.txt") || !is_file(folder + "/CMakeCache.txt")) continue;
     return {Strings{"cmake", "-B", folder} + cmake_options(folder, runner),
-            {"cmake", "--build", folder, "--parallel"}};
+            {"cmake", "--build", folder, "--parallel", "4"}};
   }
   if (is_file("Cargo.toml") && path.starts_with("target/release/"))
     return {{"cargo", "build", "--release"}};

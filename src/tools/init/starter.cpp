@@ -7,6 +7,8 @@
 #include "base/lists.h"
 #include "base/phrases.h"
 #include "suite/cpu_features.h"
+#include "suite/loader.h"
+#include "suite/yaml.h"
 
 namespace samegrind {
 namespace {
@@ -34,9 +36,15 @@ std::string yaml_list(const Strings& texts) {
   return "[" + join(strings_of(texts, word), ", ") + "]";
 }
 
+/// New code elsewhere moves constants, and with them a few instructions of libc's.
+std::string limit_on_instructions(const Starter& starter) {
+  return starter.has_many() ? "{growth: 2%, floor: 100}" : "2%";
+}
+
 std::string gate_lines(const Starter& starter) {
   std::string text =
-      "limits:\n  instructions: 2%  # how far the total may grow; also try allocations\n"
+      "limits:\n  instructions: " + limit_on_instructions(starter) +
+      "  # how far the total may grow; also try allocations\n"
       "  estimated-time: 10%  # the same with cache misses, system calls and sleeps\n\n"
       "# How --against builds a fresh checkout. Give it every option that your own build has.\n";
   text += starter.build.empty()
@@ -67,38 +75,17 @@ std::string settings_lines(const std::vector<Setting>& settings) {
   return text;
 }
 
-/// A name as a pattern that matches nothing else.
-std::string literal(const std::string& name) {
-  return replace_all(replace_all(replace_all(name, "[", "[[]"), "*", "[*]"), "?", "[?]");
-}
-
 std::string waiver_lines(const Starter& starter) {
-  std::string text = starter.failing_cases.empty() ? "" : "waivers:\n";
-  for (const auto& [program, name] : starter.failing_cases)
-    text += fmt::format(
-        "  - {{check: run, program: {}, measurement: {}, reason: failed when this file was "
-        "written}}\n",
-        yaml_scalar(literal(program)), yaml_scalar(literal(name)));
+  std::string text = starter.waivers.empty() ? "" : "waivers:\n";
+  for (const Waiver& waiver : starter.waivers)
+    text +=
+        fmt::format("  - {{check: {}, program: {}, {}reason: {}}}\n", waiver.check,
+                    yaml_scalar(literal_pattern(waiver.program)),
+                    waiver.measurement.empty()
+                        ? ""
+                        : "measurement: " + yaml_scalar(literal_pattern(waiver.measurement)) + ", ",
+                    waiver.reason);
   return text;
-}
-
-std::string opening_lines(const Starter& starter) {
-  if (starter.ctest.empty()) {
-    return fmt::format(
-        "programs:\n  {}:\n    command: {}\n{}",
-        yaml_scalar(std::string(file_name(starter.command.at(0)))), yaml_list(starter.command),
-        starter.cases.empty()
-            ? ""
-            : "    cases: " + starter.cases + "  # each is measured alone, without its set-up\n");
-  }
-  const Strings excluded = strings_of(starter.failing_tests, literal);
-  return fmt::format(
-      "discover:  # every test that CTest lists; choose with `names`, `labels` and `exclude`\n    "
-      "ctest: {}\n{}",
-      yaml_scalar(replace_all(starter.ctest, "${", "$${")),
-      excluded.empty() ? ""
-                       : "    exclude: " + yaml_list(excluded) +
-                             "  # these failed when this file was written\n");
 }
 
 /// They are the suite's, where a hunt advises to add more.
@@ -111,43 +98,120 @@ std::string pin_lines(Sources pins) {
                      yaml_list(pins.names()));
 }
 
-std::string program_lines(const Starter& starter) {
-  std::string text = opening_lines(starter);
-  if (!starter.own.empty())
-    text += fmt::format("    own: {}  # the project's libraries, which count as its code\n",
-                        yaml_list(starter.own));
-  if (starter.exit_code != 0)
-    text += fmt::format("    exit_code: {}  # as it ended when this file was written\n",
-                        starter.exit_code);
+/// "KEY: VALUE", each with a comment or none.
+using KeyLines = std::vector<std::pair<std::string, std::string>>;
 
-  if (!starter.compare_output)
-    text += "    compare_output: false  # it prints something else each time\n";
-  if (starter.stays_flaky)
-    text +=
-        "    # No pin makes it repeat, so its median is judged. `samegrind hunt` looks for the "
-        "cause.\n    checks: {determinism: warn, cpu-invariance: warn}\n";
-  if (starter.level == GoldenLevel::total) return text + "    golden: total\n";
-  return text + fmt::format(
-                    "    golden:\n      level: {}  # `shape` holds on any machine; `cost` gates on "
-                    "instruction counts\n",
-                    name_of(starter.level));
+KeyLines keys_of_program(const Starter& starter) {
+  KeyLines keys;
+  const auto add_if = [&](bool is_needed, const std::string& text, const char* comment = "") {
+    if (is_needed) keys.emplace_back(text, comment);
+  };
+  const char* why_excluded = "these failed or were too heavy when this was written";
+  add_if(starter.ctest.empty(), "command: " + yaml_list(starter.command));
+  add_if(!starter.ctest.empty(), "ctest: " + yaml_scalar(replace_all(starter.ctest, "${", "$${")));
+  add_if(!starter.excluded_tests.empty(),
+         "exclude: " + yaml_list(strings_of(starter.excluded_tests, literal_pattern)),
+         why_excluded);
+  add_if(!starter.cases.empty(), "cases: " + starter.cases,
+         "each is measured alone, without its set-up");
+  add_if(!starter.excluded_cases.empty(),
+         "exclude_cases: " + yaml_list(strings_of(starter.excluded_cases, literal_pattern)),
+         why_excluded);
+  add_if(!starter.own.empty(), "own: " + yaml_list(starter.own),
+         "the project's libraries, which count as its code");
+  add_if(starter.exit_code != 0, fmt::format("exit_code: {}", starter.exit_code),
+         "as it ended when this was written");
+  add_if(!starter.compare_output, "compare_output: false", "it prints something else each time");
+  add_if(starter.stays_flaky, "checks: {determinism: warn, cpu-invariance: warn}",
+         "no pin makes it repeat; `samegrind hunt` looks for the cause");
+  bool has_goldens = true;
+  if (!starter.existing.empty()) {
+    const Yaml root = parse_yaml(starter.existing, default_suite);
+    has_goldens = root.find("golden_dir") != nullptr;
+    add_if(!starter.pins.empty(), "pin: " + yaml_list(starter.pins.names()),
+           "its repeats only agree so");
+    add_if(starter.level == GoldenLevel::total && root.find("limits") == nullptr && has_goldens,
+           "limits: {instructions: " + limit_on_instructions(starter) + ", estimated-time: 10%}");
+  }
+  add_if(has_goldens, "golden: " + std::string(name_of(starter.level)),
+         starter.level == GoldenLevel::total
+             ? ""
+             : "`shape` holds on any machine; `cost` gates on instruction counts");
+  return keys;
+}
+
+std::string block_of(const KeyLines& keys, size_t indent) {
+  std::string text;
+  for (const auto& [key, comment] : keys)
+    text += fmt::format("{:{}}{}{}{}\n", "", indent, key, comment.empty() ? "" : "  # ", comment);
+  return text;
+}
+
+std::string entry_of(const Starter& starter, size_t indent) {
+  return fmt::format("{:{}}{}:\n{}", "", indent, yaml_scalar(starter.name),
+                     block_of(keys_of_program(starter), 2 * indent));
+}
+
+/// The offset in the text of where a value stands, and its column from 0.
+std::pair<size_t, size_t> place_in(const std::string& text, const Yaml& value) {
+  const Strings parts = split(value.place, ":");
+  size_t start = 0;
+  for (uint64_t line = 1; line < parse_number(parts.at(parts.size() - 2)).value_or(0); ++line)
+    start = text.find('\n', start) + 1;
+  const size_t column = parse_number(parts.back()).value_or(1) - 1;
+  return {start + column, column};
+}
+
+/// Every byte that the user has written stays.
+std::string with_program(const Starter& starter) {
+  std::string text = starter.existing;
+  const std::string line_end = contains(text, "\r\n") ? "\r\n" : "\n";
+  if (!text.ends_with('\n')) text += line_end;
+  const Yaml root = parse_yaml(text, default_suite);
+  const auto programs = std::ranges::find(root.entries, "programs",
+                                          [](const Yaml::Entry& entry) { return entry.key.text; });
+  if (programs == root.entries.end())
+    return text + replace_all("programs:\n" + entry_of(starter, 2), "\n", line_end);
+  if (const size_t at = place_in(text, programs->value).first; text[at] == '{') {
+    const Strings keys = strings_of(keys_of_program(starter), [](auto& key) { return key.first; });
+    return text.insert(at + 1,
+                       fmt::format("{}: {{{}}}, ", yaml_scalar(starter.name), join(keys, ", ")));
+  }
+  size_t end =
+      programs + 1 == root.entries.end() ? text.size() : place_in(text, programs[1].key).first;
+  // Empty lines and comments at the margin belong to the next key.
+  for (size_t last = 0; contains("#\r\n", text.substr(last = text.rfind('\n', end - 2) + 1, 1));)
+    end = last;
+  const std::vector<Yaml::Entry>& others = programs->value.entries;
+  const size_t indent = others.empty() ? 2 : place_in(text, others[0].key).second;
+  return text.insert(end, replace_all(entry_of(starter, indent), "\n", line_end));
+}
+
+std::string program_lines(const Starter& starter) {
+  if (starter.ctest.empty()) return "programs:\n" + entry_of(starter, 2);
+  return "discover:  # every test that CTest lists; choose with `names`, `labels` and `exclude`\n" +
+         block_of(keys_of_program(starter), 2);
 }
 
 }  // namespace
 
+std::string literal_pattern(const std::string& name) {
+  return replace_all(replace_all(replace_all(name, "[", "[[]"), "*", "[*]"), "?", "[?]");
+}
+
 std::string starter_suite(const Starter& starter) {
+  if (!starter.existing.empty()) return with_program(starter);
   const bool has_totals = starter.level == GoldenLevel::total;
   return fmt::format(
       "# {}\nversion: 1\nrepeats: {}          # runs of each program under each setting\ntimeout: "
       "120s\n"
-      "golden_dir: golden  # without it there is no golden {}\n{}{}{}{}{}",
+      "golden_dir: golden  # without it there is no golden {}\n{}{}{}{}",
       has_totals
           ? "`samegrind run` compares the totals with golden/, and `samegrind run --against REF` "
             "with a commit."
           : "Record the golden file with `samegrind run --update`, then gate with `samegrind run`.",
       starter.stays_flaky ? 3 : 2, has_totals ? "file" : "check",
       has_totals ? gate_lines(starter) : "", settings_lines(starter.settings),
-      starter.has_many() ? "keep: failing  # whose profiles stay in samegrind-out\n" : "",
       pin_lines(starter.pins) + waiver_lines(starter), program_lines(starter));
 }
 

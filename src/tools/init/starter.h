@@ -1,21 +1,21 @@
 // The suite that `init` writes, for a file in the current folder, and how it finds what to write.
 #pragma once
 
-#include <functional>
+#include <chrono>
 #include <string>
-#include <utility>
-#include <vector>
 
-#include "base/process/command.h"
 #include "engine/executor.h"
+#include "model/progress.h"
 #include "model/report.h"
-#include "model/suite.h"
 
 namespace samegrind {
 
 struct Starter {
   Strings command;
   GoldenLevel level = GoldenLevel::total;
+  /// The text of the suite that the program is added to; empty for a new one.
+  std::string existing;
+  std::string name;
   /// The paths of the project's libraries.
   Strings own;
   std::vector<Strings> build;
@@ -27,18 +27,23 @@ struct Starter {
   bool compare_output = true;
   /// No pin makes it repeat.
   bool stays_flaky = false;
-
   /// The name of its harness.
   std::string cases;
   /// CMake's build folder, in the place of a command.
   std::string ctest;
-  /// What fails as the suite is written: tests of CTest, and cases by their program and name.
-  Strings failing_tests;
-  std::vector<std::pair<std::string, std::string>> failing_cases;
+  /// What is too heavy or fails: tests of CTest, and cases.
+  Strings excluded_tests;
+  Strings excluded_cases;
+  /// Only in a new suite. Their programs and measurements are names, and no patterns.
+  std::vector<Waiver> waivers;
 
   [[nodiscard]] bool has_many() const { return !cases.empty() || !ctest.empty(); }
 };
 
+/// A name as a pattern that matches nothing else.
+std::string literal_pattern(const std::string& name);
+
+/// The whole file.
 std::string starter_suite(const Starter& starter);
 
 /// How the project in the current folder seems to build this file; empty if nothing tells.
@@ -52,8 +57,9 @@ struct StarterTrials {
 };
 
 /// Runs the program until it is known what its suite needs in order to pass: an exit status, pins,
-/// and the settings that matter. The suite file is written at each step.
-StarterTrials try_starter(Starter& starter, Executor& executor,
-                          const std::function<void(std::string_view)>& progress);
+/// the settings that matter, and tests to leave out. It makes fewer trials if they would not fit
+/// the `budget`. It writes only golden files.
+StarterTrials try_starter(Starter& starter, std::chrono::milliseconds budget, Executor& executor,
+                          const ShowProgress& progress);
 
 }  // namespace samegrind

@@ -1,0 +1,89 @@
+#include "engine/forks.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/lists.h"
+#include "engine/libraries.h"
+#include "engine/preload/start.h"
+#include "engine/valgrind/helpers.h"
+#include "symbols/elf_file.h"
+
+namespace samegrind {
+namespace {
+
+// In a server's folder. Its files are named through the link, which leads to the other at first,
+// and then to the folder of each run in turn.
+constexpr const char* link_name = "run";
+constexpr const char* start_up_name = "start-up";
+
+/// The same for all the cases that can share a start, so that none has a hand in another's state.
+Strings command_of_start(const Job& job) {
+  Strings words = job.command;
+  if (job.fork_point == ForkPoint::googletest) {
+    std::erase_if(words, [](const auto& word) { return word.starts_with("--gtest_filter="); });
+    return words + Strings{"--gtest_filter=(chosen by samegrind)"};
+  }
+  constexpr size_t step = 256;
+  size_t room = 0;
+  for (std::string& word : std::span(words).subspan(1)) room += std::exchange(word, "").size();
+  if (words.size() > 1) words[1].assign((room / step + 1) * step, 'x');
+  return words;
+}
+
+}  // namespace
+
+ForkPoint fork_point_in(const ElfFile& executable, const Case& subject) {
+  const std::vector<ElfSymbol> symbols = executable.function_symbols();
+  if (executable.is_static() || executable.architecture() != "x86-64" ||
+      is_go_program(executable) || std::ranges::count(symbols, "main", &ElfSymbol::name) == 0)
+    return ForkPoint::none;
+  return subject.id.source == "googletest" ? ForkPoint::googletest : ForkPoint::main;
+}
+
+std::shared_ptr<const Fork> fork_for(const Job& job) {
+  Job start = job;
+  start.command = command_of_start(job);
+  start.environment = with_preloaded(job.environment, start_library_name);
+  start.root = "/";
+  start.folder = link_name;
+  start.layout = job.repeat;
+
+  // Each repeat has a start of its own, so that what differs between two starts still shows.
+  const Command any = command_of(start);
+  Hasher key;
+  for (const std::string& word :
+       any.words + any.environment + Strings{any.cwd, any.stdin_path, std::to_string(job.repeat)})
+    key.add(word);
+
+  const auto server = [start](const std::string& folder) {
+    make_folders(join_path(folder, start_up_name));
+    std::error_code found_by_spawn;
+    std::filesystem::create_symlink(start_up_name, join_path(folder, link_name), found_by_spawn);
+    Job here = start;
+    here.root = folder;
+    return command_of(here);
+  };
+  std::string request = join_path(job.root, job.folder) + '\0' + job.subject->id.name + '\0';
+  for (const std::string& word : std::span(job.command).subspan(1)) request += word + '\0';
+  return std::make_shared<const Fork>(
+      Fork{to_hex(key.finish(), 32), server, std::move(request), job.program->timeout});
+}
+
+std::string with_own_command(const Job& job, const std::string& text) {
+  const auto line = [](const Strings& words) { return "\ncmd:  " + join(words, " "); };
+  return replace_all(text, line(command_of_start(job)), line(job.command));
+}
+
+std::string start_up_profile(const Ending& ending) {
+  const std::string folder = join_path(ending.server_folder, start_up_name);
+  for (const std::string& name : list_folder(folder)) {
+    if (name.starts_with(run_file::raw_profile)) return join_path(folder, name);
+  }
+  return "";
+}
+
+}  // namespace samegrind
