@@ -338,6 +338,8 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
     add_case(plan, i, judged, results);
     paths.insert(paths.end(), judged.cases[i].cpu_paths.begin(), judged.cases[i].cpu_paths.end());
   }
+  // Most of a large matrix is left out, and the memory is needed for the report.
+  judged.runs = std::vector<Sample>();
   add_vanished(std::move(judged.vanished), report);
   report.notes = take_notes(report.findings);
   report.complete = matrix.runs.size() + drop_unused_settings(matrix) == plan.runs_of_shard() &&

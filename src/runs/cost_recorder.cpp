@@ -91,7 +91,7 @@ void CostRecorder::measure(const std::string& name, const Case& subject,
       recorded.newer_source = shown_path(join_path(root_, path));
   }
   recorded.costs.push_back(
-      {name, std::move(costs.metrics), store_breakdown(run.root, costs.breakdown)});
+      {name, std::move(costs.metrics), store_breakdown(run.root, std::move(costs.breakdown))});
   if (!costs.uncounted.empty()) recorded.uncounted = std::move(costs.uncounted);
 }
 

@@ -98,7 +98,10 @@ void Measurer::put_in_order(const std::vector<PlannedRun>& runs, std::vector<siz
   std::map<const Fixture*, size_t> fixtures;
   std::map<std::string, Lane> lanes;
   // So do those that are forked from one start, two repeats at a time, so that few starts are held.
-  std::map<std::tuple<std::string_view, size_t, unsigned, unsigned>, size_t> starts;
+  std::map<std::tuple<std::string_view, std::string_view, size_t, const void*, size_t, unsigned,
+                      unsigned>,
+           size_t>
+      starts;
   std::map<size_t, std::array<size_t, 4>> turns;
   for (const size_t index : order) {
     const Case& subject = *plan_.cases()[runs[index].subject].subject;
@@ -106,13 +109,13 @@ void Measurer::put_in_order(const std::vector<PlannedRun>& runs, std::vector<siz
     Lane& lane =
         lanes.try_emplace(name, Lane{lanes.size() / (size_t{2} * executor_.jobs())}).first->second;
     const PlannedRun& run = runs[index];
-    const size_t start = !plan_.cases()[run.subject].may_fork
-                             ? 0
-                             : starts
-                                   .try_emplace({subject.program->executable, run.setting,
-                                                 run.memory_layout, run.repeat / 2},
-                                                starts.size() + 1)
-                                   .first->second;
+    const PlannedCase& planned = plan_.cases()[run.subject];
+    const std::tuple shared(std::string_view(planned.program->executable),
+                            std::string_view(planned.program->cwd), subject.command.size(),
+                            planned.environments.get(), run.setting, run.memory_layout,
+                            run.repeat / 2);
+    const size_t start =
+        planned.may_fork ? starts.try_emplace(shared, starts.size() + 1).first->second : 0;
     turns[index] = {
         fixtures.try_emplace(subject.program->fixture.get(), fixtures.size()).first->second, start,
         lane.group, name.empty() ? 0 : lane.runs++};

@@ -43,12 +43,40 @@ static void share_notes(void) {
   if (result > 0) noted = (void*)result;
 }
 
+/// It also serves a program's variables that are local to a thread, and that work does count.
+static Bool is_loaders(const Place* place) {
+  return VG_(strstr)(place->function->object->text, "/ld-linux") != NULL &&
+         VG_(strstr)(place->function->name->text, "__tls_get_addr") == NULL;
+}
+
+/// The dynamic loader's start-up is most of a small program's profile, and is in no total. So that
+/// each child need not write it all again, it becomes one cost at one place.
+static void sum_up_loader(void) {
+  static Place anywhere;
+  const UInt sums = counts_in_use;
+  for (UInt event = 0; event < EVENTS; ++event) new_count((Meaning){{&anywhere}, 1, event});
+  ULong* counts = running.thread->counts;
+  for (UInt count = EVENTS; count < sums; ++count) {
+    const Meaning meaning = meanings[count];
+    if (meaning.length == 0) {
+      if (is_loaders(meaning.edge->site->place) && is_loaders(&meaning.edge->to))
+        VG_(memset)(counts + count, 0, (1 + EVENTS) * sizeof(ULong));
+      count += EVENTS;
+    } else if (counts[count] != 0 && is_loaders(meaning.places)) {
+      if (anywhere.function == NULL) anywhere = *meaning.places;
+      counts[sums + meaning.event] += counts[count] * meaning.length;
+      counts[count] = 0;
+    }
+  }
+}
+
 /// The tracer calls this, while the parent waits in its `clone`.
 static void prepare_fork(void) {
   static OSet* seen;
   if (seen == NULL) {
     seen = VG_(OSetWord_Create)(VG_(malloc), "seen", VG_(free));
     share_notes();
+    sum_up_loader();
   }
   if (noted == NULL) return;
   is_translating_ahead = True;

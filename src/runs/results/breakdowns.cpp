@@ -1,5 +1,6 @@
 #include "runs/results/breakdowns.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 
 #include "base/files.h"
 #include "base/gzip.h"
+#include "base/lists.h"
 #include "runs/results/codec.h"
 #include "runs/results/results_folder.h"
 
@@ -33,6 +35,34 @@ std::string breakdown_path(const std::string& results, const std::string& name) 
 
 bool has_breakdown(const std::string& results, const std::string& name) {
   return is_breakdown_name(name) && is_file(breakdown_path(results, name));
+}
+
+// What a breakdown has of a long source file is larger than all its costs, and thousands may have
+// the same. That is stored once, in this subfolder, and the breakdown has "@" and the file's name.
+constexpr const char* shared_folder = "sources";
+constexpr size_t longest_inline = 1000;
+
+std::string shared_path(const std::string& results, const std::string& name = "") {
+  return breakdown_path(results, join_path(shared_folder, name));
+}
+
+void write_breakdown_file(const std::string& results, const std::string& path,
+                          std::string_view bytes) {
+  static std::mutex one_writer;
+  const std::lock_guard lock(one_writer);
+  make_folders(parent_folder(path));
+  // Another thread may be reading the old file, and another results folder may share it.
+  write_scratch_file(breakdown_path(results, "draft"), bytes);
+  std::filesystem::rename(breakdown_path(results, "draft"), path);
+}
+
+/// Nothing if it is damaged.
+std::optional<std::string> read_breakdown_file(const std::string& path) try {
+  if (!is_breakdown_name(file_name(path)) || !is_file(path)) return std::nullopt;
+  std::string text = all_of(inflated(open_input(path)));
+  return breakdown_name(text) == file_name(path) ? std::optional(std::move(text)) : std::nullopt;
+} catch (const GzipError&) {
+  return std::nullopt;
 }
 
 /// Line costs are many, so each is a bare array, with its names as indexes into one list.
@@ -96,17 +126,23 @@ Breakdown decode_breakdown(const codec::Value& json) {
 
 }  // namespace
 
-std::string store_breakdown(const std::string& results, const Breakdown& breakdown) {
+std::string store_breakdown(const std::string& results, Breakdown breakdown) {
+  for (auto& [path, lines] : breakdown.sources) {
+    if (lines.size() <= longest_inline) continue;
+    const std::string shared = shared_path(results, breakdown_name(lines));
+    if (!is_file(shared)) write_breakdown_file(results, shared, gzipped(lines));
+    lines = fmt::format("@{}", file_name(shared));
+  }
   const std::string text = encode_breakdown(breakdown).dump();
   std::string name = breakdown_name(text);
-  const std::string packed = gzipped(text);
-  static std::mutex one_writer;
-  const std::lock_guard lock(one_writer);
-  make_folders(join_path(results, results_file::breakdowns));
-  // Another thread may be reading the old file, and another results folder may share it.
-  write_scratch_file(breakdown_path(results, "draft"), packed);
-  std::filesystem::rename(breakdown_path(results, "draft"), breakdown_path(results, name));
+  write_breakdown_file(results, breakdown_path(results, name), gzipped(text));
   return name;
+}
+
+Strings shared_breakdown_files(const std::string& results) {
+  Strings names = is_folder(shared_path(results)) ? list_folder(shared_path(results)) : Strings();
+  std::erase_if(names, std::not_fn(is_breakdown_name));
+  return strings_of(names, [](const std::string& name) { return join_path(shared_folder, name); });
 }
 
 bool has_breakdowns(const Sample& run) {
@@ -115,22 +151,26 @@ bool has_breakdowns(const Sample& run) {
 }
 
 std::optional<Breakdown> stored_breakdown(const std::string& results, const std::string& name) {
-  if (!has_breakdown(results, name)) return std::nullopt;
-  try {
-    const std::string text = all_of(inflated(open_input(breakdown_path(results, name))));
-    if (breakdown_name(text) != name) return std::nullopt;
-    return decode_breakdown(codec::Value::parse(text));
-  } catch (const GzipError&) {
-    return std::nullopt;
+  const auto text =
+      is_breakdown_name(name) ? read_breakdown_file(breakdown_path(results, name)) : std::nullopt;
+  if (!text) return std::nullopt;
+  Breakdown breakdown = decode_breakdown(codec::Value::parse(*text));
+  for (auto& [path, lines] : breakdown.sources) {
+    if (lines.starts_with('@'))
+      lines = read_breakdown_file(shared_path(results, lines.substr(1))).value_or("");
   }
+  return breakdown;
 }
 
 void bring_breakdowns(const Sample& run, const std::string& results) {
   for (const MeasuredCost& cost : run.costs) {
-    const std::string& name = cost.breakdown;
-    if (!has_breakdown(run.root, name) || has_breakdown(results, name)) continue;
-    make_folders(join_path(results, results_file::breakdowns));
-    link_or_copy(breakdown_path(run.root, name), breakdown_path(results, name));
+    if (!has_breakdown(run.root, cost.breakdown) || has_breakdown(results, cost.breakdown))
+      continue;
+    for (const std::string& name : shared_breakdown_files(run.root) + Strings{cost.breakdown}) {
+      if (is_file(breakdown_path(results, name))) continue;
+      make_folders(parent_folder(breakdown_path(results, name)));
+      link_or_copy(breakdown_path(run.root, name), breakdown_path(results, name));
+    }
   }
 }
 
@@ -140,6 +180,9 @@ void remove_breakdowns_but(const std::string& results, const std::set<std::strin
   for (const std::string& name : list_folder(folder)) {
     if (is_breakdown_name(name) && !kept.contains(name)) remove_file(join_path(folder, name));
   }
+  for (const std::string& name : kept.empty() ? shared_breakdown_files(results) : Strings())
+    remove_file(join_path(folder, name));
+  rmdir(shared_path(results).c_str());
   rmdir(folder.c_str());
 }
 

@@ -14,7 +14,10 @@
 namespace samegrind {
 
 /// Returns the file's name, which stands for its content.
-std::string store_breakdown(const std::string& results, const Breakdown& breakdown);
+std::string store_breakdown(const std::string& results, Breakdown breakdown);
+
+/// The files that breakdowns refer to, by their paths from the folder of those.
+Strings shared_breakdown_files(const std::string& results);
 
 /// Nothing if there is no such file, or if it is damaged.
 std::optional<Breakdown> stored_breakdown(const std::string& results, const std::string& name);

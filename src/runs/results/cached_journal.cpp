@@ -24,12 +24,12 @@ CachedJournal::CachedJournal(Cache cache, const std::string& commit, Variables s
       key_(digest_of("the samples of " SAMEGRIND_VERSION " for " + commit)),
       secrets_(std::move(secrets)) {
   const std::optional<Cached> entry = cache_.find(key_);
-  make_folders(join_path(folder_.path(), results_file::breakdowns));
   for (std::string_view rest = entry ? entry->content : ""; !rest.empty();) {
     const std::string name(take_field(rest));
     const std::string_view size = take_field(rest);
     const std::string_view content = rest.substr(0, parse_number(size).value_or(0));
     rest.remove_prefix(content.size());
+    make_folders(parent_folder(join_path(folder_.path(), name)));
     write_scratch_file(join_path(folder_.path(), name), content);
   }
   for (Sample& sample :
@@ -55,6 +55,8 @@ bool CachedJournal::save() {
     for (const MeasuredCost& cost : sample.costs)
       names.insert(join_path(results_file::breakdowns, cost.breakdown));
   }
+  for (const std::string& name : shared_breakdown_files(folder_.path()))
+    names.insert(join_path(results_file::breakdowns, name));
   const Journal written(join_path(folder_.path(), results_file::journal),
                         {.suite = {{.secrets = secrets_}}}, content);
   std::string entry;
