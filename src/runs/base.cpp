@@ -229,12 +229,15 @@ bool Base::has_same_code(const PlannedRun& run) {
   if (!base_) return false;
   const Program& program = *context_.value().plan.cases()[run.subject].program;
   const auto is_same = [&](const std::string& path) {
-    const auto [known, is_new] = with_same_bytes_.try_emplace(path);
+    const auto [known, is_new] = with_same_bytes_.try_emplace(path, true);
+    const auto bytes_in = [](const std::string& file, const std::string& root) {
+      const std::optional<Digest> loaded = loaded_digest(file, root);
+      return loaded || !is_file(file) ? loaded : digest_of_file(file);
+    };
     const Tree& tree = base_->tree();
-    if (is_new)
+    if (is_new && is_within(path, repository_))
       known->second =
-          !is_within(path, repository_) ||
-          loaded_digest(path, repository_) == loaded_digest(tree.roots().moved(path), tree.path());
+          bytes_in(path, repository_) == bytes_in(tree.roots().moved(path), tree.path());
     return known->second;
   };
   return is_same(program.executable) && std::ranges::all_of(program.own, is_same);

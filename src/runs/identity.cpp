@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "engine/forks.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
 #include "engine/valgrind/features.h"
@@ -104,6 +105,7 @@ RunIdentity::RunIdentity(const Plan& plan, std::string root, const Profiler& pro
                            profiler.why_no_tracer,
                            std::to_string(root_.size()),
                            resource_limits()};
+  std::map<std::tuple<std::string, std::string, bool>, ForkPoint> fork_points;
   // Cases with the same files and environments load the same.
   std::map<std::tuple<Strings, std::string, const void*>, Strings> libraries;
   for (size_t i = 0; i < cases_.size(); ++i) {
@@ -115,7 +117,12 @@ RunIdentity::RunIdentity(const Plan& plan, std::string root, const Profiler& pro
     add_rootless(job, {identity_of(*planned.subject, IdentityOn::this_machine)});
     job.add(planned.engine == EngineName::counter ? files_.digest(profiler.counter) : Digest{});
     job.add(uint64_t{planned.estimates_time});
-    job.add(uint64_t{planned.may_fork});
+    const auto [point, is_first] =
+        fork_points.try_emplace({program.executable, planned.subject->id.source, planned.may_fork});
+    if (const ElfFile* file =
+            is_first && planned.may_fork ? executor.symbolizer().file(program.executable) : nullptr)
+      point->second = fork_point_in(*file, *planned.subject);
+    job.add(static_cast<uint64_t>(point->second));
     Strings paths = files_named_by(program);
     // A link may have moved, or a new library may stand before the old one, which is still there.
     const auto [linked, is_new] =
@@ -133,7 +140,7 @@ RunIdentity::RunIdentity(const Plan& plan, std::string root, const Profiler& pro
     Job run(*planned.subject, profiler);
     run.library_debug = library_debug_for(planned.policy);
     for (const ServedFile& file : executor.served_for(run)) checks.add(file.path);
-    cases_[i] = {job.finish(), checks.finish()};
+    cases_[i] = {job.finish(), checks.finish(), point->second};
 
     paths.insert(paths.end(), {program.stdin_path, profiler.path});
     if (records_loader(planned)) paths.emplace_back(loader_cache_path);

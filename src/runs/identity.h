@@ -31,6 +31,9 @@ class RunIdentity {
   /// Stands for the job in this root, and for the checks that its sample has passed through.
   [[nodiscard]] Digest key_of_checked(const PlannedRun& run) const;
 
+  /// It is a part of the job, since it moves the stack.
+  [[nodiscard]] ForkPoint fork_point_of(size_t subject) const { return cases_[subject].fork_point; }
+
   /// Throws if the profiler or any of the objects has changed since the matrix began.
   /// What the run found among the runs in the folder `results` is no input.
   RunInputs inputs_of(size_t subject, const RunFiles& files, const std::string& results);
@@ -52,6 +55,7 @@ class RunIdentity {
   struct CaseKeys {
     Digest job;
     Digest checks;
+    ForkPoint fork_point = ForkPoint::none;
     FileDigests named;
   };
 

@@ -7,7 +7,6 @@
 #include <atomic>
 
 #include "base/process/interrupt.h"
-#include "engine/forks.h"
 #include "engine/run_check.h"
 #include "runs/provenance.h"
 #include "runs/retention.h"
@@ -48,10 +47,9 @@ bool Measurer::measure(const std::vector<PlannedRun>& runs, const Take& take) {
   if (!warm_up(runs, order)) return false;
   const auto describe = [&](size_t i) -> std::optional<Job> {
     const PlannedRun& run = runs[order[i]];
-    const PlannedCase& planned = plan_.cases()[run.subject];
     if (bounds_.is_wanted && run.further == Sampling::none) {
       const auto [known, is_new] = wanted_.try_emplace(run.subject);
-      if (is_new) known->second = bounds_.is_wanted(*planned.subject);
+      if (is_new) known->second = bounds_.is_wanted(*plan_.cases()[run.subject].subject);
       if (!known->second) {
         Sample skipped = plan_.stand_in(run, store_.results());
         skipped.state = SampleState::skipped;
@@ -62,7 +60,7 @@ bool Measurer::measure(const std::vector<PlannedRun>& runs, const Take& take) {
     Job job = plan_.describe(run, profiler_, store_.results());
     job.timeout = std::min(job.timeout, bounds_.longest);
     job.watches_files = !job.skips_children();
-    if (job.watches_files) job.fork_point = fork_point_of(planned);
+    if (job.watches_files) job.fork_point = store_.identity().fork_point_of(run.subject);
     return job;
   };
   std::atomic<size_t> made = 0;
@@ -114,23 +112,14 @@ void Measurer::put_in_order(const std::vector<PlannedRun>& runs, std::vector<siz
                             std::string_view(planned.program->cwd), subject.command.size(),
                             planned.environments.get(), run.setting, run.memory_layout,
                             run.repeat / 2);
-    const size_t start =
-        planned.may_fork ? starts.try_emplace(shared, starts.size() + 1).first->second : 0;
+    const size_t start = store_.identity().fork_point_of(run.subject) != ForkPoint::none
+                             ? starts.try_emplace(shared, starts.size() + 1).first->second
+                             : 0;
     turns[index] = {
         fixtures.try_emplace(subject.program->fixture.get(), fixtures.size()).first->second, start,
         lane.group, name.empty() ? 0 : lane.runs++};
   }
   std::ranges::stable_sort(order, [&](size_t a, size_t b) { return turns[a] < turns[b]; });
-}
-
-ForkPoint Measurer::fork_point_of(const PlannedCase& planned) {
-  if (!planned.may_fork) return ForkPoint::none;
-  const Case& subject = *planned.subject;
-  const std::string& executable = planned.program->executable;
-  const auto [known, is_new] = fork_points_.try_emplace({executable, subject.id.source});
-  if (const ElfFile* file = is_new ? executor_.symbolizer().file(executable) : nullptr)
-    known->second = fork_point_in(*file, subject);
-  return known->second;
 }
 
 /// The pin `file-state`: a run that does not count comes first, so that each that does finds what a

@@ -57,7 +57,6 @@ class Measurer {
 
  private:
   void put_in_order(const std::vector<PlannedRun>& runs, std::vector<size_t>& order) const;
-  ForkPoint fork_point_of(const PlannedCase& planned);
   bool warm_up(const std::vector<PlannedRun>& runs, const std::vector<size_t>& order);
   void complete(const PlannedRun& planned, const RunFiles& files, Sample& sample);
 
@@ -73,8 +72,6 @@ class Measurer {
   CostRecorder costs_;
   Durations durations_;
   std::set<size_t> warmed_up_;
-  /// By executable and harness.
-  std::map<std::pair<std::string, std::string>, ForkPoint> fork_points_;
 };
 
 }  // namespace samegrind

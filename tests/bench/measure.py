@@ -20,12 +20,12 @@ class Usage:
     megabytes: float
 
 
-def released() -> str:
-    """The first release, built from this repository's history, as a peer."""
-    folder = Path("build/bench/released").resolve()
+def released(commit: str = RELEASE) -> str:
+    """A release, by default the first, built from this repository's history as a peer."""
+    folder = Path("build/bench", commit).resolve()
     if not (folder / "build/samegrind").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        sources = subprocess.check_output(["git", "archive", RELEASE])
+        sources = subprocess.check_output(["git", "archive", commit])
         subprocess.run(["tar", "-x", "-C", folder], input=sources, check=True)
         for step in (["--preset", "default", "-DSAMEGRIND_TESTS=OFF"], ["--build", "build", "--target", "samegrind"]):
             subprocess.run(["cmake", *step], cwd=folder, stdout=subprocess.DEVNULL, check=True)

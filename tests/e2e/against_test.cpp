@@ -303,8 +303,28 @@ TEST_F(Starting, PinsWhatAFlakyProgramNeedsEvenIfItsRepeatsAgree) {
   EXPECT_EQ(run().status, 0);
 }
 
+TEST_F(Starting, TalksIntoALogLeavesNoSuiteAfterAnInterruptAndAddsASecondProgram) {
+  compile(
+      "prog",
+      R"(int main(int argc, char** argv) { if (!access("wait", F_OK)) pause(); return argc > 2 ? *(volatile int*)0 : 0; })");
+  const Result stopped =
+      shell(R"(touch wait log; SAMEGRIND_PROGRESS=0.05 samegrind init -- ./prog 2>log &
+until grep -q 'after .*: trying the program .0/3.' log; do sleep 0.05; done; kill $!; wait $!)");
+  EXPECT_EQ(stopped.status, 143) << stopped;
+  EXPECT_FALSE(exists("samegrind.yaml"));
+  must("rm wait; samegrind init -- ./prog");
+  EXPECT_THAT(must("samegrind init -- ./prog more"),
+              HasSubstr("Added prog-2 to samegrind.yaml and wrote golden/prog-2.golden"));
+  const Result both = run();
+  EXPECT_EQ(both.status, 0) << both;
+  EXPECT_EQ(both.at("/measurements/1/program"), "prog-2");
+  EXPECT_EQ(shell("samegrind init -- ./prog it crashes").status, 1);
+}
+
 TEST_F(Starting, StillWritesASuiteForAProgramThatCannotRunYet) {
-  EXPECT_THAT(must("samegrind init -- ./prog"), HasSubstr("could not be run: prog does not exist"));
+  const Result result = shell("samegrind init -- ./prog");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, HasSubstr("could not be run: prog does not exist"));
   compile("prog", "int main(void) { return 0; }");
   must("samegrind run --update; samegrind run");
 }

@@ -76,7 +76,7 @@ TEST_F(Init, WritesASuiteThatWorksAndNeverOverwritesOne) {
       "--update");
   EXPECT_THAT(read("golden/prog.golden"), HasSubstr("function: main"));
   const std::string before = read("samegrind.yaml");
-  EXPECT_EQ(shell("samegrind init -- true").status, 2);
+  EXPECT_EQ(shell("samegrind init -- ./prog 'a: ${b}'").status, 2);
   EXPECT_EQ(read("samegrind.yaml"), before);
 }
 

@@ -181,7 +181,7 @@ TEST_F(Running, ColourAndProgressAppearOnlyOnATerminal) {
   suite();
   EXPECT_THAT(must("samegrind run 2>&1"), Not(HasSubstr("\x1b")));
   EXPECT_THAT(must("NO_COLOR= TERM=xterm script -qec 'samegrind run' /dev/null"),
-              AllOf(HasSubstr("[2/2] prog, baseline"), HasSubstr("\x1b[32mPASS")));
+              AllOf(HasSubstr("[2/2]: prog, baseline"), HasSubstr("\x1b[32mPASS")));
   EXPECT_THAT(must("NO_COLOR=1 TERM=xterm script -qec 'samegrind run' /dev/null"),
               Not(HasSubstr("\x1b[32m")));
 }

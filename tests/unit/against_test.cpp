@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <random>
+#include <set>
 
 #include "judge/conclusion.h"
 #include "report/json.h"
@@ -94,18 +95,22 @@ git -c user.name=test -c user.email=test@example.invalid commit -qm base)");
   Report against(MatrixOptions options, bool is_cached, size_t most = SIZE_MAX) {
     options.out = path(options.out);
     options.json_of = [](const Report& report) { return json_of(report); };
-    ScriptedExecutor executor(run_of, most, is_cached ? Cache(path("cache")) : Cache());
+    profiled_in_base.clear();
+    const auto script = [&](const Job& run) {
+      if (!run.program->read_only.empty() && run.repeat < 2)
+        profiled_in_base.insert(run.program->name);
+      return run_of(run);
+    };
+    ScriptedExecutor executor(script, most, is_cached ? Cache(path("cache")) : Cache());
     const auto load = [&] { return load_suite(path("repo/samegrind.yaml"), {}); };
     Base base(load(), "HEAD", {}, executor, options.listener);
     options.base = &base;
     options.selection.baseline = base.commit();
     base.build_checkout(load());
-    Report report = run_matrix(load(), options, executor);
-    runs_made = executor.started.size();
-    return report;
+    return run_matrix(load(), options, executor);
   }
 
-  size_t runs_made = 0;
+  std::set<std::string> profiled_in_base;
 
  private:
   std::mt19937 random_{GetParam()};
@@ -116,13 +121,16 @@ TEST_P(AnyWayToCompare, FreshCachedResumedAndShardedRunsGiveTheSameFindings) {
     const Strings failures = draw_change();
     SCOPED_TRACE(must("cd repo; git diff; tail samegrind.yaml ../for-*"));
     const Report report = against({.out = "fresh"}, false);
-    const size_t fresh_runs = runs_made;
+    // A program that the change leaves as it was is measured once.
+    const Strings edited =
+        split(replace_all(must("cd repo; git diff --name-only"), ".txt", ""), "\n");
+    EXPECT_THAT(profiled_in_base, testing::ElementsAreArray(edited));
     ASSERT_EQ(summary_of_findings(report), failures);
     const Strings fresh = verdict_of(report);
 
     ASSERT_EQ(verdict_of(against({.out = "cached"}, true)), fresh);
     ASSERT_EQ(verdict_of(against({.out = "cached"}, true)), fresh);
-    EXPECT_LE(runs_made + 12, fresh_runs) << "the base should come from the cache by now";
+    EXPECT_THAT(profiled_in_base, IsEmpty()) << "the base should come from the cache by now";
 
     if (draw(2) == 0)
       error_of([&] { against({.out = "resumed", .resume = true}, false, draw(40)); });

@@ -22,6 +22,14 @@ ExpandedSuite suite_of_size(size_t programs, size_t settings, unsigned repeats) 
   return suite;
 }
 
+TEST(PlanSize, TheSettingsThatAutoMayAddDoNotCountTowardsTheMost) {
+  ExpandedSuite suite = suite_of_size(1, 12, 2);
+  suite.cases.resize(50'000, suite.cases[0]);
+  EXPECT_THAT(error_of([&] { const Plan plan(suite, {}); }), HasSubstr("the most is 1,000,000"));
+  suite.settings_were_chosen = true;
+  EXPECT_EQ(Plan(suite, {}).size(), 1'200'000U);
+}
+
 std::set<size_t> layouts_of(const Plan& plan) {
   std::set<size_t> layouts;
   for (size_t i = 0; i < plan.size(); ++i) layouts.insert(plan.layout_of(plan.run(i)));

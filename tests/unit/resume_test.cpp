@@ -82,8 +82,8 @@ TEST_F(Resuming, RedoesTheRunsOfAProgramWithAnotherValueOfAnyKey) {
   const std::string message = error_of([&] { two_programs("", "zzzzzzzz: 1"); });
   for (const std::string& key :
        split(replace_all(message.substr(message.find("expected ") + 9), " or ", " "), ", ")) {
-    // The last two replace the program by others.
-    if (is_among(key, {"command", "region", "cases"})) continue;
+    // The last three replace the program by others.
+    if (is_among(key, {"command", "region", "cases", "exclude_cases"})) continue;
     ASSERT_TRUE(values.contains(key)) << "this test needs a value for " << key;
     two_programs("repeats: 1");
     redone();

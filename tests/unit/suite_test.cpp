@@ -167,7 +167,8 @@ TEST_F(SuiteFile, AMissingFileIsHeldAgainstItsProgramAlone) {
 TEST_F(SuiteFile, TheStarterSuiteKeepsEveryWord) {
   const Strings command = {"/bin/echo", "",      "-",         "null", "a: b",    "[x], #y",
                            "${HOME}",   "$${a}", "q\"\\\n\t", "010",  "\xc3\xa9"};
-  EXPECT_EQ(load(starter_suite({command})).programs.at(0).command, command);
+  EXPECT_EQ(load(starter_suite({.command = command, .name = "echo"})).programs.at(0).command,
+            command);
 }
 
 TEST(SuiteSchema, NamesEveryCheckAndEverySourceThatCanBePinned) {

@@ -114,7 +114,7 @@ TEST_F(Trees, AddingAProgramKeepsTheCachedBaseOfTheOthers) {
 }
 
 TEST_F(Trees, AnotherLimitOnResourcesIsAnotherJob) {
-  commit();
+  commit("echo 2000 >p.txt");
   against();
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -129,12 +129,12 @@ TEST_F(Trees, UnderAutoTheBaseIsMeasuredUnderJustTheSettingsThatTheCheckoutNeeds
   if (candidate_settings().empty()) GTEST_SKIP() << "no hwcaps on this architecture";
   programs("p: {command: ./p}", "auto");
   commit("echo 500 >no-avx2.txt");
-  // The second setting comes in a later wave, and no CPU model in any.
+  // The second setting comes in a later wave, and no CPU model in any. Under the first, both sides
+  // have the same program and inputs, which are measured once.
   EXPECT_THAT(against(), ElementsAre("1000 -> 1000", "1000 -> 1500"));
   using testing::StartsWith;
-  EXPECT_THAT(explained,
-              ElementsAre(StartsWith("the base runs p, baseline"), StartsWith("runs p, baseline"),
-                          StartsWith("the base runs p, no-avx2"), StartsWith("runs p, no-avx2")));
+  EXPECT_THAT(explained, ElementsAre(StartsWith("runs p, baseline"), StartsWith("runs p, no-avx2"),
+                                     StartsWith("the base runs p, no-avx2")));
   EXPECT_THAT(against(true), ElementsAre("1000 -> 1000", "1000 -> 1500"));
   EXPECT_THAT(explained, IsEmpty());
 }

@@ -110,7 +110,7 @@ void forbid_changes_in_start_up(Call& call) {
   if (!only_reads) forbid_in_start_up(call);
 }
 
-ForkServer::ForkServer(TracedRun& start)
+HeldStart::HeldStart(TracedRun& start)
     : start_(start),
       task_(start.tasks.begin()->second),
       stopped_(task_.registers()),
@@ -130,7 +130,7 @@ ForkServer::ForkServer(TracedRun& start)
 }
 
 /// Copies would share the position in any open file.
-void ForkServer::check_descriptors() {
+void HeldStart::check_descriptors() {
   constexpr rlim_t kept_by_profiler = 12;
   rlimit limit{};
   prlimit(task_.tid, RLIMIT_NOFILE, nullptr, &limit);
@@ -147,7 +147,7 @@ void ForkServer::check_descriptors() {
   }
 }
 
-pid_t ForkServer::next() {
+pid_t HeldStart::next() {
   for (std::vector<std::string> request; (request = next_request()).size() >= 2;) {
     const pid_t child = !tests_ || tests_->has(request[1]) ? fork(request) : 0;
     send(FORK_CHANNEL, &child, sizeof child, MSG_NOSIGNAL);
@@ -156,7 +156,7 @@ pid_t ForkServer::next() {
   return 0;
 }
 
-pid_t ForkServer::fork(const std::vector<std::string>& request) {
+pid_t HeldStart::fork(const std::vector<std::string>& request) {
   fs::remove(link_);
   fs::create_directory_symlink(request[0], link_);
   start_.steering.said = said_;
@@ -185,7 +185,7 @@ pid_t ForkServer::fork(const std::vector<std::string>& request) {
   return child.tid;
 }
 
-void ForkServer::give_streams(const Task& child, const std::string& folder) const {
+void HeldStart::give_streams(const Task& child, const std::string& folder) const {
   for (uint64_t fd = 0; fd < start_.streams.size(); ++fd) {
     fs::path path = start_.streams.at(fd);
     uint64_t flags = O_RDONLY;
@@ -200,7 +200,7 @@ void ForkServer::give_streams(const Task& child, const std::string& folder) cons
 }
 
 /// The stand-ins are as many, and at least as long together.
-void ForkServer::give_arguments(const Task& child, const std::vector<std::string>& request) const {
+void HeldStart::give_arguments(const Task& child, const std::vector<std::string>& request) const {
   const StartUp& facts = start_.start_up.value();
   std::string texts;
   std::string pointers;

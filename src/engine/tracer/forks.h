@@ -12,10 +12,10 @@
 
 namespace samegrind::tracer {
 
-class ForkServer {
+class HeldStart {
  public:
   /// For a run that is held. It does not return if a fork of that would be wrong.
-  explicit ForkServer(TracedRun& start);
+  explicit HeldStart(TracedRun& start);
 
   /// Waits to be asked for a run, and gives its first process, which is stopped. 0 if there are no
   /// more.

@@ -86,8 +86,8 @@ class Tracer {
   void follow() {
     follow_tasks();
     if (!is_held()) return;
-    ForkServer server(run_);
-    while (const pid_t child = server.next()) follow_fork(child);
+    HeldStart start(run_);
+    while (const pid_t child = start.next()) follow_fork(child);
   }
 
  private:

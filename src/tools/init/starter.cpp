@@ -164,27 +164,36 @@ std::pair<size_t, size_t> place_in(const std::string& text, const Yaml& value) {
 
 /// Every byte that the user has written stays.
 std::string with_program(const Starter& starter) {
-  std::string text = starter.existing;
+  // The parser does not count a byte order mark.
+  const std::string mark = starter.existing.starts_with("\xef\xbb\xbf") ? "\xef\xbb\xbf" : "";
+  std::string text = starter.existing.substr(mark.size());
   const std::string line_end = contains(text, "\r\n") ? "\r\n" : "\n";
   if (!text.ends_with('\n')) text += line_end;
   const Yaml root = parse_yaml(text, default_suite);
   const auto programs = std::ranges::find(root.entries, "programs",
                                           [](const Yaml::Entry& entry) { return entry.key.text; });
-  if (programs == root.entries.end())
-    return text + replace_all("programs:\n" + entry_of(starter, 2), "\n", line_end);
-  if (const size_t at = place_in(text, programs->value).first; text[at] == '{') {
+  const bool has_programs = programs != root.entries.end();
+  if (const size_t at = place_in(text, has_programs ? programs->value : root).first;
+      text[at] == '{') {
     const Strings keys = strings_of(keys_of_program(starter), [](auto& key) { return key.first; });
-    return text.insert(at + 1,
-                       fmt::format("{}: {{{}}}, ", yaml_scalar(starter.name), join(keys, ", ")));
+    const std::string entry =
+        fmt::format("{}: {{{}}}", yaml_scalar(starter.name), join(keys, ", "));
+    return mark + text.insert(at + 1, (has_programs ? entry : "programs: {" + entry + "}") + ", ");
   }
-  size_t end =
-      programs + 1 == root.entries.end() ? text.size() : place_in(text, programs[1].key).first;
-  // Empty lines and comments at the margin belong to the next key.
-  for (size_t last = 0; contains("#\r\n", text.substr(last = text.rfind('\n', end - 2) + 1, 1));)
+  size_t end = text.size();
+  if (has_programs && programs + 1 != root.entries.end())
+    end = text.rfind('\n', place_in(text, programs[1].key).first) + 1;
+  // Empty lines and comments at the margin belong to what follows, as does the document's end.
+  for (size_t last = 0; starts_with_any(text.substr(last = text.rfind('\n', end - 2) + 1, 3),
+                                        {"#", "\r", "\n", "..."});)
     end = last;
-  const std::vector<Yaml::Entry>& others = programs->value.entries;
-  const size_t indent = others.empty() ? 2 : place_in(text, others[0].key).second;
-  return text.insert(end, replace_all(entry_of(starter, indent), "\n", line_end));
+  const size_t margin = place_in(text, root.entries.at(0).key).second;
+  const bool has_others = has_programs && !programs->value.entries.empty();
+  const std::string lines =
+      (has_programs ? "" : std::string(margin, ' ') + "programs:\n") +
+      entry_of(starter,
+               has_others ? place_in(text, programs->value.entries[0].key).second : margin + 2);
+  return mark + text.insert(end, replace_all(lines, "\n", line_end));
 }
 
 std::string program_lines(const Starter& starter) {

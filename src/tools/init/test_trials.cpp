@@ -147,8 +147,9 @@ class TestSearch {
       if (time > start) needed += time * slowdown * 2 / runner_.executor.jobs();
       (time < most && needed < runner_.budget / 2 ? light : heavy_).insert(name);
     }
+    // After an `Error` the suite would still be written, and be in the way of the next try.
     if (light.empty() && !heavy_.empty())
-      throw input_error(
+      throw LimitError(
           "every test is too heavy for the time that `init` has; give a longer --time");
     for (const TestName& name : heavy_) exclude(name);
     return light;
