@@ -9,7 +9,6 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
-#include <mutex>
 #include <tuple>
 
 #include "base/error.h"
@@ -163,18 +162,6 @@ std::string keep_profile(const Job& run, const RawProfile& raw, size_t number) {
   return name;
 }
 
-bool start_up_asks_processor(const Ending& ending) {
-  static std::mutex mutex;
-  static std::map<std::string, bool> answers;
-  const std::lock_guard lock(mutex);
-  const auto [known, is_new] = answers.try_emplace(ending.server_folder);
-  if (const std::string path = is_new ? start_up_profile(ending) : ""; !path.empty()) {
-    const Profile profile = read_profile(read_file(path)).profile;
-    known->second = asks_processor({&profile});
-  }
-  return known->second;
-}
-
 RunFiles read_profiles(const Job& run, const std::string& folder, Sample& sample) {
   const Strings names = list_folder(folder);
   const std::string prefix = std::string(run_file::raw_profile) + ".";
@@ -214,16 +201,20 @@ RunFiles read_profiles(const Job& run, const std::string& folder, Sample& sample
     whole.push_back(&raw.reading.profile);
     files.objects.merge(objects_in({&raw.reading.profile, 1}));
   }
+  const StartUpFacts start_up = facts_of_start_up(run, sample.ending);
   sample.asks_cpu =
-      run.repeat == 0 && (run.subject->asks_cpu || asks_processor(whole) ||
-                          (sample.is_forked && start_up_asks_processor(sample.ending)));
+      run.repeat == 0 && (run.subject->asks_cpu || start_up.asks_cpu || asks_processor(whole));
   const bool has_exec = std::ranges::any_of(whole, [&](const Profile* profile) {
     return !profile->command.ends_with(join(run.command, " "));
   });
   sample.lacks_work_before_exec = has_exec && whole.size() == raws.size();
   sample.has_children = has_exec || processes.size() > 1 || whole.size() < raws.size();
-  if (run.probe != nullptr && !run.skips_children() && !has_exec && whole.size() == raws.size())
-    sample.selected = choices_used(*run.probe, whole, sample.case_id.is_test());
+  if (run.probe != nullptr && !run.skips_children() && !has_exec && whole.size() == raws.size() &&
+      start_up.selected) {
+    sample.selected = choices_used(*run.probe, whole, sample.is_forked && sample.case_id.is_test());
+    if (sample.selected)
+      sample.selected->insert(start_up.selected->begin(), start_up.selected->end());
+  }
   if (const CpuModel* model = cpu_model_named(run.cpu))
     files.illegal = illegal_under(*model, whole, files.crashes);
   if (!sample.case_id.source.empty() && files.defect == RunFiles::Defect::none) {
@@ -360,6 +351,11 @@ RunFiles collect_run(const Job& run, Sample& sample) {
       sample.state = SampleState::skipped;
   }
 
+  if (run.failed_fork && run.failed_fork->step == FailedFork::Step::forked_again) {
+    const Printed& first = run.failed_fork->printed;
+    std::tie(files.earlier_failure, files.output, files.error_output) =
+        std::tie(first.ending, first.output, first.errors);
+  }
   const auto is_well_formed = [](const Reading& reading) { return reading.problems.empty(); };
   if (!sample.is_usable() || !ending.exited_with(program.exit_code) || files.lost_profiles > 0 ||
       !std::ranges::all_of(files.readings, is_well_formed))

@@ -51,6 +51,8 @@ struct RunFiles {
   /// The same of standard output, where a harness tells how its case went; only for a case.
   std::string output;
 
+  /// If it passed only at a second try. The two above are then those of the first.
+  std::optional<Ending> earlier_failure;
   /// All that ran.
   std::set<std::string> objects;
   /// Of a usable run: the instructions of every function, with the sites of own code; and the same

@@ -4,12 +4,17 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <mutex>
 
 #include "base/files.h"
 #include "base/lists.h"
+#include "engine/instructions.h"
 #include "engine/libraries.h"
+#include "engine/logs.h"
 #include "engine/preload/start.h"
 #include "engine/valgrind/helpers.h"
+#include "profile/reader.h"
 #include "symbols/elf_file.h"
 
 namespace samegrind {
@@ -32,6 +37,22 @@ Strings command_of_start(const Job& job) {
   for (std::string& word : std::span(words).subspan(1)) room += std::exchange(word, "").size();
   if (words.size() > 1) words[1].assign((room / step + 1) * step, 'x');
   return words;
+}
+
+/// What the start behind a forked run has dumped before it forked.
+std::string start_up_profile(const Ending& ending) {
+  const std::string folder = join_path(ending.server_folder, start_up_name);
+  for (const std::string& name : list_folder(folder)) {
+    if (name.starts_with(run_file::raw_profile)) return read_file(join_path(folder, name));
+  }
+  return "";
+}
+
+bool was_too_late(const Job& job, const Ending& ending) {
+  // A dump that a constructor has asked for is a part of a whole program's profile.
+  return ending.server_folder.empty() ||
+         (!job.subject->id.is_test() && !start_up_profile(ending).empty()) ||
+         read_tracer_log(read_file_or_nothing(job.path_of(run_file::tracer_log))).forked_too_late;
 }
 
 }  // namespace
@@ -58,6 +79,7 @@ std::shared_ptr<const Fork> fork_for(const Job& job) {
   for (const std::string& word :
        any.words + any.environment + Strings{any.cwd, any.stdin_path, std::to_string(job.repeat)})
     key.add(word);
+  if (job.failed_fork) key.add(job.path_of(""));
 
   const auto server = [start](const std::string& folder) {
     make_folders(join_path(folder, start_up_name));
@@ -78,12 +100,45 @@ std::string with_own_command(const Job& job, const std::string& text) {
   return replace_all(text, line(command_of_start(job)), line(job.command));
 }
 
-std::string start_up_profile(const Ending& ending) {
-  const std::string folder = join_path(ending.server_folder, start_up_name);
-  for (const std::string& name : list_folder(folder)) {
-    if (name.starts_with(run_file::raw_profile)) return join_path(folder, name);
+std::optional<Job> with_other_fork(const Job& job, const Ending& ending) {
+  if (job.fork_point == ForkPoint::none && !job.failed_fork) return std::nullopt;
+  Job other = job;
+  if (job.fork_point != ForkPoint::none && was_too_late(job, ending)) {
+    other.fork_point = job.fork_point > ForkPoint::main ? ForkPoint::main : ForkPoint::none;
+    return other;
   }
-  return "";
+  using enum FailedFork::Step;
+  const bool has_failed = !ending.exited_with(job.program->exit_code);
+  const bool was_hurried =
+      ending.kind == Ending::Kind::timed_out && job.timeout < job.program->timeout;
+  other.fork_point = ForkPoint::none;
+  if (!job.failed_fork) {
+    if (!has_failed || was_hurried || !job.doubts_fork) return std::nullopt;
+    const auto end_of = [&](const char* name) { return read_file_end(job.path_of(name), 4096); };
+    other.failed_fork = {
+        alone, job.fork_point, {ending, end_of(run_file::output), end_of(run_file::errors)}};
+    return other;
+  }
+  const FailedFork& first = *job.failed_fork;
+  if (first.step == alone_again || has_failed != (first.step == forked_again)) return std::nullopt;
+  other.failed_fork = {first.step == alone ? forked_again : alone_again, first.point,
+                       first.printed};
+  if (first.step == alone) other.fork_point = first.point;
+  return other;
+}
+
+StartUpFacts facts_of_start_up(const Job& job, const Ending& ending) {
+  if (job.fork_point == ForkPoint::none || !job.subject->id.is_test()) return {};
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, bool>, StartUpFacts> known;
+  const std::lock_guard lock(mutex);
+  const auto [facts, is_new] = known.try_emplace({ending.server_folder, job.probe != nullptr});
+  if (is_new) {
+    const Profile profile = read_profile(start_up_profile(ending)).profile;
+    facts->second.asks_cpu = asks_processor({&profile});
+    if (job.probe != nullptr) facts->second.selected = choices_used(*job.probe, {&profile});
+  }
+  return facts->second;
 }
 
 }  // namespace samegrind

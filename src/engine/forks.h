@@ -3,10 +3,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 
 #include "engine/job.h"
-#include "profile/profile.h"
 
 namespace samegrind {
 
@@ -18,10 +19,18 @@ ForkPoint fork_point_in(const ElfFile& executable, const Case& subject);
 /// For a job with a fork point.
 std::shared_ptr<const Fork> fork_for(const Job& job);
 
+/// After a job has ended: the same with another fork point, if it has to be made so.
+std::optional<Job> with_other_fork(const Job& job, const Ending& ending);
+
 /// The text of a forked run's profile, with the run's command in the place of that of its start.
 std::string with_own_command(const Job& job, const std::string& text);
 
-/// What the start behind a forked run has dumped before it forked; empty if nothing.
-std::string start_up_profile(const Ending& ending);
+/// What a forked case's own profile lacks.
+struct StartUpFacts {
+  bool asks_cpu = false;
+  /// See `choices_used`.
+  std::optional<std::set<std::string>> selected = std::set<std::string>();
+};
+StartUpFacts facts_of_start_up(const Job& job, const Ending& ending);
 
 }  // namespace samegrind

@@ -183,13 +183,19 @@ std::set<std::string> choices_that_matter(const Probe& probe, std::set<std::stri
       }
     }
   }
+  const auto is_one_of = [&](const Variant& choice, const char* names) {
+    return std::ranges::any_of(split(names, " "), [&](const std::string& name) {
+      return choice == value_or_empty(probe.selection, name);
+    });
+  };
   std::erase_if(used, [&](const std::string& name) {
-    if (!functions.contains(name)) return true;
     const Variant& choice = probe.choices.at(name);
-    const bool may_give_other_results = file_name(choice.object).starts_with("libm") ||
-                                        choice == value_or_empty(probe.selection, {"memcmp"});
+    // These are exact, and a hash table of libstdc++ uses them as it grows.
+    if (file_name(choice.object).starts_with("libm") && !is_one_of(choice, "floor ceil"))
+      return false;
     constexpr uint64_t least = 1000;
-    return !may_give_other_results && costs[functions[name]] < std::max(total / 10, least);
+    return !functions.contains(name) ||
+           (!is_one_of(choice, "memcmp") && costs[functions[name]] < std::max(total / 10, least));
   });
   return used;
 }

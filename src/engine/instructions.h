@@ -34,8 +34,9 @@ std::optional<std::set<std::string>> choices_used(const Probe& probe,
                                                   bool may_lack_start = false);
 
 /// Those of them that can change a test's verdict, if these profiles are what counts of it. The
-/// variants of a function of libm may round otherwise, and those of `memcmp` return other numbers.
-/// The rest give the same results, so they only matter if they are a tenth of the work.
+/// variants of a function of libm may round otherwise, also in a set-up, and those of `memcmp`
+/// return other numbers. The rest give the same results, so they only matter if they are a tenth of
+/// the work.
 std::set<std::string> choices_that_matter(const Probe& probe, std::set<std::string> used,
                                           const std::vector<const Profile*>& profiles);
 

@@ -44,6 +44,17 @@ class Engine;
 /// The counter or Callgrind; see engine/valgrind_tools.cpp.
 const Engine& engine_named(EngineName name);
 
+/// A fork can fail where a start would not, as one does whose start-up has taken a recursive lock.
+/// So a forked run that fails is made alone. If it passes so, a second fork tells whether that is
+/// the fork's doing, or the run is flaky. In the first case it is made alone once more, for its
+/// counts.
+struct FailedFork {
+  enum class Step { alone, forked_again, alone_again };
+  Step step;
+  ForkPoint point;
+  Printed printed;
+};
+
 struct Job {
   /// The case as its suite has it. Both must outlive the job.
   Job(const Case& of, const Profiler& under)
@@ -82,6 +93,9 @@ struct Job {
   bool preloads_fork = false;
   /// It needs the tracer, and `watches_files`.
   ForkPoint fork_point = ForkPoint::none;
+  /// Whether a failure of its fork is looked into, and how far that has come.
+  bool doubts_fork = false;
+  std::optional<FailedFork> failed_fork;
   /// Only in a hunt.
   std::optional<Variation> variation;
   Strings hidden_paths;

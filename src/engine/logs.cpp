@@ -154,6 +154,7 @@ TracerReport read_tracer_log(std::string_view log) {
     if (line.starts_with(tracer_log::sought)) report.files.sought.insert(text);
     if (line == tracer_log::processors) report.files.asks_about_processors = true;
     if (line == tracer_log::cpuinfo) report.files.reads_cpuinfo = true;
+    if (line == tracer_log::too_late) report.forked_too_late = true;
     if (line == tracer_log::in_the_way) report.was_in_the_way = true;
   }
   return report;

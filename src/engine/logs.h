@@ -76,6 +76,7 @@ struct TracerReport {
   bool has_deadlock = false;
   /// It has ended the run, which is to be made again without it.
   bool was_in_the_way = false;
+  bool forked_too_late = false;
   /// Only if it was asked to watch them.
   FileUse files;
 };

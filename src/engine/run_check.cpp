@@ -292,6 +292,12 @@ Findings check_run(const Program& program, const Sample& run, const RunFiles& fi
   if (!finding)
     finding = run.ending.exited_with(program.exit_code) ? profiler_failure(program, files)
                                                         : wrong_ending(program, run, files);
+  if (!finding && files.earlier_failure)
+    finding = {.message = fmt::format("It {} once, and then passed twice.",
+                                      describe(*files.earlier_failure)),
+               .advice =
+                   "It is flaky, or depends on what an earlier run has left. `samegrind hunt` "
+                   "looks for the cause."};
   // A pipeline hides its status.
   if (!finding && files.profiles.size() > 1) finding = sanitizer_failure(files);
   if (!finding) finding = missing_profile(run.case_id, files);

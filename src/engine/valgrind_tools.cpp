@@ -10,14 +10,6 @@
 namespace samegrind {
 namespace {
 
-bool needs_earlier_fork(const Job& job, const Ending& ending) {
-  if (job.fork_point == ForkPoint::none) return false;
-  if (ending.server_folder.empty()) return true;
-  // A constructor has asked for a dump, which is a part of a whole program's profile.
-  const std::string dumped = job.subject->id.is_test() ? "" : start_up_profile(ending);
-  return !dumped.empty() && !read_file(dumped, 1).empty();
-}
-
 class ValgrindTool final : public Engine {
  public:
   explicit ValgrindTool(EngineName name) : name_(name) {}
@@ -44,18 +36,18 @@ class ValgrindTool final : public Engine {
     // The tracer ends a run that it is in the way of, so that it can be made without.
     const std::string log = job.path_of(run_file::tracer_log);
     const bool is_untraced = is_file(log) && read_tracer_log(read_file(log)).was_in_the_way;
-    if (!is_untraced && !needs_earlier_fork(job, ending)) return std::nullopt;
+    std::optional<Job> other = is_untraced ? job : with_other_fork(job, ending);
+    if (!other) return std::nullopt;
     for (const std::string& name : list_folder(parent_folder(log))) {
       if (run_file::is_ours(name)) remove_file(job.path_of(name));
     }
-    Job other = job;
-    other.fork_point =
-        !is_untraced && job.fork_point > ForkPoint::main ? ForkPoint::main : ForkPoint::none;
     if (!is_untraced) return other;
     // It may be a 32-bit program, which the counter hands over to Callgrind.
-    other.engine = &engine_named(EngineName::callgrind);
-    other.served.clear();
-    other.watches_files = false;
+    other->engine = &engine_named(EngineName::callgrind);
+    other->served.clear();
+    other->watches_files = false;
+    other->fork_point = ForkPoint::none;
+    other->failed_fork.reset();
     return other;
   }
 

@@ -31,6 +31,9 @@ constexpr std::string_view cpuinfo = "cpuinfo";
 /// The run wants to trace a process itself. It has been ended, since it can do without the tracer.
 constexpr std::string_view in_the_way = "in the way";
 
+/// A forked run has applied GoogleTest's filter again, which is only a stand-in there.
+constexpr std::string_view too_late = "forked too late";
+
 /// Not in the log, but on the profiles that it has Callgrind write. The first ends the trigger of
 /// what a forked child has of its parent's counts. The second follows the name of a file that was
 /// written before an `exec`, with a number.

@@ -61,6 +61,9 @@ bool Measurer::measure(const std::vector<PlannedRun>& runs, const Take& take) {
     job.timeout = std::min(job.timeout, bounds_.longest);
     job.watches_files = !job.skips_children();
     if (job.watches_files) job.fork_point = store_.identity().fork_point_of(run.subject);
+    // With so many real failures, a start for each further one would only delay the verdict.
+    constexpr size_t many_failures = 32;
+    job.doubts_fork = failures_ < many_failures;
     return job;
   };
   std::atomic<size_t> made = 0;
@@ -68,6 +71,7 @@ bool Measurer::measure(const std::vector<PlannedRun>& runs, const Take& take) {
     complete(runs[order[i]], files, sample);
     // A scheduler signals every process of a job, so a failure may be the interrupt's own work.
     if (interrupt_signal() != 0 && !sample.is_usable()) return;
+    if (sample.state == SampleState::failed) ++failures_;
     store_.add(runs[order[i]], sample);
     if (sample.sampling != Sampling::none)
       listener_.progress({"more runs for the totals", made++, order.size(), sample.label()});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <set>
 #include <string_view>
@@ -72,6 +73,7 @@ class Measurer {
   CostRecorder costs_;
   Durations durations_;
   std::set<size_t> warmed_up_;
+  std::atomic<size_t> failures_ = 0;
 };
 
 }  // namespace samegrind

@@ -275,7 +275,7 @@ const SuiteKeys<Program>& program_keys() {
       {"cases", read_cases, one_of(case_choices()),
        "The harness whose cases are measured one by one."},
       {"exclude_cases", into(&Program::excluded_cases, read_patterns), texts(),
-       "Patterns for the cases to leave out."},
+       "Patterns for the cases to leave out, as NAME or PROGRAM/NAME."},
       {"measurements", read_measurements,
        map("", map_with(measurement_keys(), map_needing({"limits"}))),
        "Limits for single cases, regions or named dumps, by patterns for their names."},

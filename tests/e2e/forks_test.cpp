@@ -84,11 +84,13 @@ TEST(T, Hangs) { pause(); }
 TEST(T, KillsItsGroup) { kill(0, SIGKILL); }
 TEST(T, Plain) { char text[9] = "abc"; sink = (long)text; sink = strlen((char*)sink); }
 TEST(T, Rounds) { sink = std::exp(sink + 1.5); }
+struct Early : testing::Test { double value = std::exp(sink + 1.5); };
+TEST_F(Early, Rounds) { sink = value; }
 unsigned long seed = [] { unsigned long r; getrandom(&r, 8, 0); return r; }();
 TEST(T, Seeded) { for (unsigned long r = seed; r; r >>= 8) for (int i = r % 256; i > 0; --i) sink = i; }
 )");
   write("samegrind.yaml",
-        "repeats: 3\ntimeout: 15s\nprograms: {prog: {command: [./prog], cases: auto, engine: "
+        "repeats: 3\ntimeout: 8s\nprograms: {prog: {command: [./prog], cases: auto, engine: "
         "counter}}");
   const Result broken = run("--setting baseline --repeats 1");
   EXPECT_THAT(broken.found("run", "measurement"),
@@ -98,10 +100,11 @@ TEST(T, Seeded) { for (unsigned long r = seed; r; r >>= 8) for (int i = r % 256;
   EXPECT_THAT(survivors(), IsEmpty());
   EXPECT_THAT(run("--setting baseline --measurement T.Seeded").errors(),
               ElementsAre("determinism"));
-  const Result chosen = run("--repeats 1 --measurement T.Plain --measurement T.Rounds");
+  const Result chosen = run("--repeats 1 --measurement T.Plain --measurement '*.Rounds'");
   EXPECT_THAT(by_test(chosen, "setting")["T.Plain"], ElementsAre("baseline")) << chosen;
   if (shell("grep -qw fma /proc/cpuinfo").status == 0) {
     EXPECT_GT(by_test(chosen, "setting")["T.Rounds"].size(), 1U);
+    EXPECT_GT(by_test(chosen, "setting")["Early.Rounds"].size(), 1U);
   }
 }
 
@@ -121,6 +124,34 @@ TEST(T, Tiny) { for (int i = access("more", F_OK) ? 5 : 15; i > 0; --i) sink = i
   EXPECT_EQ(grown.count("/measurements"), 2U);
   must("sed -i 's/floor: 100/floor: 0/' samegrind.yaml");
   EXPECT_THAT(run().found("regression", "measurement"), ElementsAre("T.Tiny"));
+}
+
+TEST_F(Forks, NeitherCauseAFailureNorHideOne) {
+  googletest(R"(#include <mutex>
+std::recursive_mutex held;
+bool has_database;
+int pass;
+TEST(Db, Reads) { EXPECT_TRUE(has_database); }
+TEST(T, Locks) { EXPECT_TRUE(held.try_lock()); }
+TEST(T, FailsOnce) { EXPECT_EQ(access("seen", F_OK), 0) << "not seen"; fclose(fopen("seen", "w")); }
+TEST(T, FailsLater) { EXPECT_EQ(pass, 0); }
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  held.lock();
+  has_database = testing::GTEST_FLAG(filter).find("Db.") == 0;
+  int status = RUN_ALL_TESTS();
+  return getenv("TWICE") && ++pass ? status | RUN_ALL_TESTS() : status;
+})");
+  suite("repeats: 1", "cases: auto\nengine: counter");
+  const Result once = run();
+  EXPECT_THAT(once.found("run", "message"),
+              ElementsAre("It exited with status 1 once, and then passed twice."))
+      << once;
+  EXPECT_THAT(once.found("run", "details"), ElementsAre(HasSubstr("not seen")));
+  EXPECT_THAT(by_test(once, "forked")["Db.Reads"], ElementsAre("false"));
+  suite("repeats: 1", "cases: auto\nengine: counter\nenv: {TWICE: 1}");
+  EXPECT_THAT(run("--measurement T.FailsLater").found("run", "message"),
+              ElementsAre("The case failed."));
 }
 
 TEST_F(Forks, AProgramAtMainHasItsOwnArgumentsStreamsAndStartUp) {

@@ -134,6 +134,8 @@ void join_suite(Starter& starter) {
         fmt::format("{} exists already; add `discover: {{ctest: {}}}` to it, or move it away",
                     default_suite, starter.ctest));
   const Suite suite = load_suite(default_suite, {});
+  if (suite.golden_dir.empty() && starter.level != GoldenLevel::total)
+    throw input_error(fmt::format("--level needs a golden_dir, and {} has none", default_suite));
   const Strings command = suite_for_command(starter.command).programs[0].command;
   for (const Program& program : suite.programs) {
     if (program.command == command && program.cwd == suite.folder)

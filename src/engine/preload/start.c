@@ -49,5 +49,5 @@ int I_WRAP_SONAME_FNNAME_ZU(
   VALGRIND_GET_ORIG_FN(original);
   int chosen = 0;
   CALL_FN_W_WW(chosen, original, tests, sharding);
-  return reach(MOMENT_GOOGLETEST, tests) ? 1 : chosen;
+  return reach(MOMENT_GOOGLETEST, chosen == 0 ? tests : 0) ? 1 : chosen;
 }

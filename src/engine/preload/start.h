@@ -8,7 +8,8 @@ enum {
   MOMENT_LOADED,
   /// The same pointer.
   MOMENT_MAIN,
-  /// GoogleTest has applied its filter. The pointer is its `UnitTestImpl`.
+  /// GoogleTest has applied its filter. The pointer is its `UnitTestImpl`, or null if any test is
+  /// to run.
   MOMENT_GOOGLETEST,
   /// From the counter: the address of a routine for the tracer to call before each fork.
   MOMENT_COUNTER,

@@ -17,6 +17,7 @@
 #include "engine/preload/start.h"
 #include "engine/tracer/handlers.h"
 #include "engine/tracer/injection.h"
+#include "model/tracer_log.h"
 
 namespace samegrind::tracer {
 namespace {
@@ -81,9 +82,13 @@ void note_moment(Call& call) {
   if (moment >= MOMENTS) return;
   // Whoever else has loaded the library is told to go on.
   call.answer(1);
-  if (!call.run.start_up || call.process.number != 0) return;
-  StartUp& start = *call.run.start_up;
   const uint64_t pointer = call.task.call->registers.rsi;
+  if (!call.run.start_up || call.process.number != 0) {
+    if (moment == MOMENT_GOOGLETEST && moment == call.steering.fork_at && pointer != 0)
+      call.steering.say(tracer_log::too_late, "");
+    return;
+  }
+  StartUp& start = *call.run.start_up;
   if (moment == MOMENT_COUNTER) start.routine = pointer;
   if (moment == MOMENT_LOADED && call.steering.fork_at == MOMENT_MAIN)
     hide_arguments(call.task, start, pointer);

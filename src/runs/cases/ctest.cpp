@@ -122,7 +122,9 @@ class TestPreparer {
     if (!outcome.problem) outcome.problem = why_not_started(test, program);
     const bool starts = !outcome.problem;
     if (starts) add_own_libraries(program);
-    if (starts && (test.has_expectations() || !around.before.empty()))
+    // `gtest_discover_tests` has thousands of tests expect what samegrind knows of the harness.
+    const bool is_judged_as_case = !program.cases.empty() && test.only_expects_googletests_skip();
+    if (starts && ((test.has_expectations() && !is_judged_as_case) || !around.before.empty()))
       outcome = try_out(test, program);
     Case whole(std::move(program));
     std::tie(whole.problem, whole.skipped) = std::tie(outcome.problem, outcome.skipped);

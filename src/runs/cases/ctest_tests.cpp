@@ -234,6 +234,13 @@ bool CtestTest::has_expectations() const {
          properties.contains("SKIP_REGULAR_EXPRESSION") || properties.contains("SKIP_RETURN_CODE");
 }
 
+bool CtestTest::only_expects_googletests_skip() const {
+  CtestTest rest = *this;
+  rest.properties.erase("SKIP_REGULAR_EXPRESSION");
+  return list("SKIP_REGULAR_EXPRESSION") == Strings{R"(\[  SKIPPED \])"} &&
+         !rest.has_expectations();
+}
+
 bool CtestTest::was_skipped(const Printed& answer, CommandRunner& runner) const {
   return answer.ending.kind == Ending::Kind::exited &&
          (is_among(std::to_string(answer.ending.code), list("SKIP_RETURN_CODE")) ||

@@ -34,6 +34,7 @@ struct CtestTest {
 
   /// Whether status 0 is not all that CTest asks of it.
   [[nodiscard]] bool has_expectations() const;
+  [[nodiscard]] bool only_expects_googletests_skip() const;
   /// These two take an answer with its streams joined, and may run CMake.
   [[nodiscard]] bool was_skipped(const Printed& answer, CommandRunner& runner) const;
   /// As the end of a sentence; empty if it passed or was skipped.

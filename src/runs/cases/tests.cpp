@@ -143,7 +143,8 @@ Cases tests_of(const Suite& suite, const Case& whole, Executor& executor, Answer
         last_words_of(last), Fault::program);
   const size_t excluded = std::erase_if(*listing, [&](const ListedCase& listed) {
     return std::ranges::any_of(program.excluded_cases, [&](const std::string& pattern) {
-      return matches_glob(pattern, case_name(listed.name));
+      const std::string name = case_name(listed.name);
+      return matches_glob(pattern, name) || matches_glob(pattern, program.name + "/" + name);
     });
   });
   if (listing->empty() && excluded > 0)

@@ -20,7 +20,7 @@ class ProgramSearch {
     one_run_ = ending.duration;
     if (ending.kind == Ending::Kind::timed_out)
       runner_.remarks.emplace_back(
-          "One run may take a third of --time, and no longer than `timeout`.");
+          "`init` gives one run a third of its --time, and no more than `timeout`.");
     if (adopt_exit_code(first)) first = runner_.run(starter_, 3, "trying the program");
     if (usable_among(first.matrix.value().runs).empty()) return first;
     steady(first);
@@ -65,7 +65,8 @@ class ProgramSearch {
     if (repeats_agree) plan.runs = 16;
     Sources found;
     for (const ProgramHunt& hunt :
-         hunt_suite(StarterRunner::suite_for(starter_), plan, runner_.executor).programs) {
+         hunt_suite(StarterRunner::suite_for(starter_, runner_.budget / 3), plan, runner_.executor)
+             .programs) {
       for (const auto* causes : {&hunt.causes, &hunt.library_effects}) {
         for (const Cause& cause : *causes)
           found = found | (Sources{cause.source} & plan.focus.sources);

@@ -37,8 +37,7 @@ std::string some_labels(const TestNames& names) {
 }
 
 /// Spread evenly over them.
-TestNames sample_of(const TestNames& all) {
-  constexpr size_t size = 16;
+TestNames sample_of(const TestNames& all, size_t size = 8) {
   TestNames sample;
   size_t index = 0;
   for (const TestName& name : all) {
@@ -53,8 +52,8 @@ class TestSearch {
 
   Report search() {
     const TestNames light = leave_out_heavy();
-    if (const TestNames sample = sample_of(light); sample != light)
-      learn_pins(try_on(sample, starter_));
+    if (light.size() > 8)
+      learn_pins(try_on(sample_of(light, std::min<size_t>(light.size() / 4, 16)), starter_));
     const Seconds before = runner_.time_left();
     Report report = record();
     if (runner_.time_left() > before / 2 && learn_pins(report)) report = record();
@@ -82,8 +81,11 @@ class TestSearch {
  private:
   Report record() {
     late_.clear();
+    size_t asked = 0;
     return runner_.record([&](const Case& subject) {
-      const bool is_late = runner_.time_left() < runner_.budget / 10;
+      // With nothing recorded, it would have been for nothing.
+      const bool is_late =
+          ++asked > runner_.executor.jobs() && runner_.time_left() < runner_.budget / 10;
       if (is_late) late_.insert(test_name_of(subject));
       return !is_late;
     });
@@ -100,7 +102,8 @@ class TestSearch {
     const bool is_whole =
         !starter_.ctest.empty() && (name.second.empty() || name.second == name.first);
     is_whole ? add_once(starter_.excluded_tests, name.first)
-             : add_once(starter_.excluded_cases, name.second);
+             : add_once(starter_.excluded_cases,
+                        starter_.ctest.empty() ? name.second : name.first + "/" + name.second);
   }
 
   /// Without the profiler, as far as a quarter of the budget reaches. One that it has not come to,
@@ -109,7 +112,7 @@ class TestSearch {
     std::vector<std::pair<Seconds, TestName>> times;
     std::vector<Command> commands;
     for (const Case& subject : suite.cases) {
-      if (!subject.can_run()) continue;
+      if (subject.skipped) continue;
       times.emplace_back(0, test_name_of(subject));
       Command& command =
           commands.emplace_back(native_command(suite.written, *subject.program, subject.command));
@@ -138,8 +141,11 @@ class TestSearch {
     constexpr double slowdown = 15;
     constexpr Seconds start(0.1);
     const Seconds most = std::max(runner_.budget / 3 / slowdown, 5 * start);
-    auto times =
-        native_times(expand_suite(StarterRunner::suite_for(starter_), {}, runner_.executor), most);
+    // Finding the tests of CTest runs some of them.
+    auto times = native_times(
+        expand_suite(StarterRunner::suite_for(starter_, std::max(most, runner_.budget / 10)), {},
+                     runner_.executor),
+        most);
     std::ranges::sort(times);
     TestNames light;
     Seconds needed(0);
@@ -178,7 +184,8 @@ class TestSearch {
       const bool helps = more != changing_sources || more == sources_to_pin(report) ||
                          still_flaky < std::min(fewest_flaky, sample_of(flaky).size());
       if (!helps || usable_among(pinned.matrix.value().runs).empty() ||
-          !tests_that_fail(pinned, Check::run).empty())
+          std::ranges::any_of(tests_that_fail(pinned, Check::run),
+                              [&](const TestName& name) { return sample.contains(name); }))
         continue;
       fewest_flaky = still_flaky;
       starter_.pins = trial.pins;

@@ -17,12 +17,14 @@ Suite suite_with_only(const Starter& starter) {
 
 }  // namespace
 
-Suite StarterRunner::suite_for(const Starter& trial) {
+Suite StarterRunner::suite_for(const Starter& trial, Seconds longest_run) {
   Suite suite = suite_with_only(trial);
   suite.golden_dir.clear();
   // A trial is about its repeats, and needs no further runs for its totals.
   suite.path.clear();
-  const auto simplify = [](Program& program) {
+  const auto simplify = [&](Program& program) {
+    program.timeout =
+        std::min(program.timeout, std::chrono::ceil<std::chrono::milliseconds>(longest_run));
     program.limits.clear();
     program.engine = EngineName::counter;
   };
@@ -33,7 +35,7 @@ Suite StarterRunner::suite_for(const Starter& trial) {
 
 Report StarterRunner::run(const Starter& trial, unsigned repeats, const std::string& purpose,
                           const CaseFilter& is_wanted) {
-  Suite suite = suite_for(trial);
+  Suite suite = suite_for(trial, budget / 3);
   suite.repeats = repeats;
   return run(suite, false, purpose, is_wanted);
 }
@@ -72,6 +74,10 @@ StarterTrials try_starter(Starter& starter, std::chrono::milliseconds budget, Ex
                           const ShowProgress& progress) {
   StarterRunner runner(starter, budget, executor, progress);
   Report report = starter.has_many() ? try_tests(runner) : try_program(runner);
+  if (report.verdict() == Verdict::pass && suite_with_only(starter).golden_dir.empty())
+    runner.remarks.emplace_back(
+        "The suite has no golden_dir, so no total was recorded. `samegrind run --against REF` "
+        "gates the program.");
   return {runner.remarks, std::move(report)};
 }
 

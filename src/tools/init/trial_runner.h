@@ -16,7 +16,7 @@ class StarterRunner {
       : starter(its_starter), budget(its_budget), executor(its_executor), progress(its_progress) {}
 
   /// Only the starter's program, if it is added to others. It has no golden check and no limits.
-  [[nodiscard]] static Suite suite_for(const Starter& trial);
+  [[nodiscard]] static Suite suite_for(const Starter& trial, Seconds longest_run);
   /// `purpose` is for the progress line. No run may take more than a third of the budget.
   Report run(const Starter& trial, unsigned repeats, const std::string& purpose,
              const CaseFilter& is_wanted = nullptr);
