@@ -73,6 +73,15 @@ std::vector<const SymbolTable::Function*> symbols_of(const Binary& binary, const
   return symbols;
 }
 
+/// The same templates are inlined into thousands of cases, and their names are long.
+const std::string& demangled_once(std::string_view name) {
+  constexpr size_t most = 20'000;
+  thread_local std::map<std::string, std::string, std::less<>> known;
+  if (const auto found = known.find(name); found != known.end()) return found->second;
+  if (known.size() == most) known.clear();
+  return known[std::string(name)] = demangle(name);
+}
+
 }  // namespace
 
 const StackFrame* users_frame(const std::vector<StackFrame>& stack) {
@@ -145,7 +154,7 @@ std::vector<StackFrame> Symbolizer::raw_stack_at(std::string_view object, uint64
     std::vector<StackFrame> stack;
     if (location.from_declaration || location.frames[0].line == 0) return stack;
     for (const Frame& frame : location.frames)
-      stack.push_back({demangle(frame.function), {std::string(frame.file), frame.line}});
+      stack.push_back({demangled_once(frame.function), {std::string(frame.file), frame.line}});
     return stack;
   });
 }

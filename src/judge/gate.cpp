@@ -245,7 +245,7 @@ class MatrixRun {
                     MatrixJudge& judge) {
     Base* base = options_.base;
     const auto differs = [&](const PlannedRun& run) {
-      return base == nullptr || !base->has_same_code(run);
+      return base == nullptr || !base->may_have_same_code(run);
     };
     const std::vector<PlannedRun> same(std::stable_partition(runs.begin(), runs.end(), differs),
                                        runs.end());

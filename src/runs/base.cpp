@@ -215,7 +215,11 @@ Side* Base::mixture(bool takes_code) {
     for (const std::string& name : added) tree->take(name);
     failure = build();
   }
-  if (!failure) return &mixed.side.emplace(context, title, baseline_.name, std::move(tree));
+  if (!failure) {
+    Side& side = mixed.side.emplace(context, title, baseline_.name, std::move(tree));
+    if (checkouts_store_ != nullptr) side.share_with(*checkouts_store_);
+    return &side;
+  }
   mixed.failure = fmt::format("the {} does not build: {}", title, failure->what);
   return nullptr;
 }
@@ -225,8 +229,10 @@ CellKey Base::cell_of(const PlannedRun& run) const {
   return {plan.cases()[run.subject].subject->key(), plan.settings()[run.setting].name};
 }
 
-bool Base::has_same_code(const PlannedRun& run) {
+bool Base::may_have_same_code(const PlannedRun& run) {
   if (!base_) return false;
+  // Then the base's workload on the new code has it, for each test that is not edited.
+  if (baseline_.edits_workload && baseline_.edits_code) return true;
   const Program& program = *context_.value().plan.cases()[run.subject].program;
   const auto is_same = [&](const std::string& path) {
     const auto [known, is_new] = with_same_bytes_.try_emplace(path, true);
@@ -244,6 +250,7 @@ bool Base::has_same_code(const PlannedRun& run) {
 }
 
 void Base::share_with(Store& checkout) {
+  checkouts_store_ = &checkout;
   if (base_) base_->share_with(checkout);
 }
 

@@ -38,9 +38,9 @@ class Base {
   /// Builds the commit, and finds there the cases whose totals the checkout's plan judges. The
   /// arguments must outlive the calls below, which return false after an interrupt.
   void prepare(const Plan& plan, const Selection& selection, const Profiler& profiler);
-  /// Whether the base has the same bytes of the run's program. If the checkout goes first, and its
-  /// store is shared, such a program need only be measured once.
-  bool has_same_code(const PlannedRun& run);
+  /// Whether another side may have the same bytes of the run's program. If the checkout goes first,
+  /// and its store is shared, such a program need only be measured once.
+  bool may_have_same_code(const PlannedRun& run);
   void share_with(Store& checkout);
   /// The cells of these runs of the checkout.
   bool measure(const std::vector<PlannedRun>& runs);
@@ -102,6 +102,7 @@ class Base {
   std::map<std::string, EditedParts> divided_;
   /// By executable.
   std::map<std::string, bool> with_other_code_;
+  Store* checkouts_store_ = nullptr;
   /// By object.
   std::map<std::string, bool> with_same_bytes_;
   std::optional<Side> base_;

@@ -170,13 +170,14 @@ void Store::share_with(Store& twin) {
 std::optional<Sample> Store::find_in_twin(const PlannedRun& run) {
   if (twin_ == nullptr) return std::nullopt;
   std::unique_lock lock(twin_->mutex_);
-  auto found = twin_->shared_.value().extract(identity_.key_of_job(run));
+  const Sample* found = find_value(twin_->shared_.value(), identity_.key_of_job(run));
+  if (found == nullptr) return std::nullopt;
+  const Sample portable = *found;
   lock.unlock();
-  if (!found) return std::nullopt;
-  Sample here = found.mapped();
+  Sample here = portable;
   here.inputs = std::make_shared<const RunInputs>(identity_.located(*here.inputs));
   if (!objection_to(here).empty()) return std::nullopt;
-  if (cached_) cached_->add(std::move(found.mapped()));
+  if (cached_) cached_->add(portable);
   return here;
 }
 

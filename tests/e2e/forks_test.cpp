@@ -126,6 +126,27 @@ TEST(T, Tiny) { for (int i = access("more", F_OK) ? 5 : 15; i > 0; --i) sink = i
   EXPECT_THAT(run().found("regression", "measurement"), ElementsAre("T.Tiny"));
 }
 
+TEST_F(Forks, APullRequestThatAddsChecksToATestOfAnyNamePassesAndMeasuresTheOthersOnce) {
+  write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(p C)
+enable_testing()
+foreach(name xmltest other)
+  add_executable(${name} ${name}.c work.c)
+  add_test(${name} ${name})
+endforeach())");
+  write("work.c",
+        "volatile int sink;\nvoid work(void) { for (int i = 0; i < 1000; ++i) sink = i; }\n");
+  for (const char* name : {"xmltest.c", "other.c"})
+    write(name, "void work(void);\nint main(void) { work(); }\n");
+  must(R"(git init -q; git add .; git -c user.name=t -c user.email=t@example.invalid commit -qm base
+cmake -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-gdwarf-4; cmake --build build; samegrind init build
+sed -i 's/work();/work(); work();/' xmltest.c; sed -i s/1000/900/ work.c)");
+  const Result result = run("--against HEAD -v");
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.err, AllOf(HasSubstr("on the new code runs xmltest"),
+                                Not(HasSubstr("on the new code runs other"))));
+}
+
 TEST_F(Forks, NeitherCauseAFailureNorHideOne) {
   googletest(R"(#include <mutex>
 std::recursive_mutex held;

@@ -100,8 +100,9 @@ bool write_gate(Starter& starter, const Options& options, Page& page) {
         starter.build = guess_build(
             starter.ctest.empty() ? starter.command[0] : join_path(starter.ctest, "CMakeCache.txt"),
             executor);
-        starter.workload = guess_workload(
-            split(run_tool(executor, {"git", "ls-files", "-z"}, real_path(".")).output, {"\0", 1}));
+        starter.tracked_files =
+            split(run_tool(executor, {"git", "ls-files", "-z"}, real_path(".")).output, {"\0", 1});
+        starter.workload = guess_workload(starter.tracked_files);
       }
       inspect_command(starter, executor);
       passes = tell_of_gate(starter, try_starter(starter, budget, executor, show), page);

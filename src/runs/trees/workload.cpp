@@ -26,8 +26,8 @@ std::string usual_pattern_for(const std::string& path) {
       " ");
   std::string above;
   for (const std::string& folder : split(path.substr(0, path.rfind('/') + 1), "/")) {
-    // A library's own headers may well lie in include/benchmark.
-    if (folder == "include") return "";
+    // A library's own headers may well lie in include/benchmark, and .github has a tests.yml.
+    if (folder == "include" || folder.starts_with('.')) return "";
     above += folder + "/";
     if (is_among(lower_case(folder), folders)) return above + "*";
   }

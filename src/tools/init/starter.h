@@ -19,6 +19,8 @@ struct Starter {
   /// The paths of the project's libraries.
   Strings own;
   std::vector<Strings> build;
+  /// What git tracks here, and the patterns for those that are tests or their inputs.
+  Strings tracked_files;
   Strings workload;
   /// Empty for `auto`.
   std::vector<Setting> settings;

@@ -6,9 +6,12 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/lists.h"
 #include "base/phrases.h"
 #include "runs/cases/cases.h"
+#include "runs/trees/source_edits.h"
+#include "runs/trees/workload.h"
 #include "tools/init/trial_runner.h"
 
 namespace samegrind {
@@ -134,6 +137,22 @@ class TestSearch {
     return times;
   }
 
+  /// By its name alone, xmltest.cpp might be any code. Not if CTest runs an `xmltest`.
+  void add_sources_to_workload(const ExpandedSuite& suite) {
+    std::set<std::string> executables;
+    for (const Case& subject : suite.cases) {
+      const std::string name(file_name(subject.program->executable));
+      if (subject.program->discovered && contains(lower_case(name), "test"))
+        executables.insert(name);
+    }
+    for (const std::string& path : starter_.tracked_files) {
+      const std::string name(file_name(path));
+      if (is_source_file(name) && executables.contains(name.substr(0, name.find('.'))) &&
+          guess_workload({path}).empty())
+        starter_.workload.push_back(literal_pattern(path));
+    }
+  }
+
   /// It takes the lightest tests that fill half the budget. Returns those.
   TestNames leave_out_heavy() {
     runner_.progress({"looking for tests and cases"});
@@ -142,10 +161,11 @@ class TestSearch {
     constexpr Seconds start(0.1);
     const Seconds most = std::max(runner_.budget / 3 / slowdown, 5 * start);
     // Finding the tests of CTest runs some of them.
-    auto times = native_times(
+    const ExpandedSuite suite =
         expand_suite(StarterRunner::suite_for(starter_, std::max(most, runner_.budget / 10)), {},
-                     runner_.executor),
-        most);
+                     runner_.executor);
+    add_sources_to_workload(suite);
+    auto times = native_times(suite, most);
     std::ranges::sort(times);
     TestNames light;
     Seconds needed(0);
