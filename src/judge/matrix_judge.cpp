@@ -10,7 +10,7 @@
 namespace samegrind {
 
 MatrixJudge::MatrixJudge(Input input, JudgedMatrix& judged)
-    : in_(std::move(input)),
+    : in_(input),
       judged_(judged),
       cells_(in_.plan.runs_of_shard() / in_.plan.repeats()),
       judged_cells_(in_.plan.cases().size()) {}

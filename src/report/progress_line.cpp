@@ -14,7 +14,7 @@ namespace samegrind {
 namespace {
 
 std::string rough_time(std::chrono::duration<double> time) {
-  const auto seconds = static_cast<uint64_t>(time.count() + 0.5);
+  const auto seconds = std::chrono::round<std::chrono::seconds>(time).count();
   return seconds < 100 ? fmt::format("{}s", seconds) : fmt::format("{} min", (seconds + 30) / 60);
 }
 

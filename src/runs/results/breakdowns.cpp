@@ -127,7 +127,8 @@ Breakdown decode_breakdown(const codec::Value& json) {
 }  // namespace
 
 std::string store_breakdown(const std::string& results, Breakdown breakdown) {
-  for (auto& [path, lines] : breakdown.sources) {
+  for (auto& source : breakdown.sources) {
+    std::string& lines = source.second;
     if (lines.size() <= longest_inline) continue;
     const std::string shared = shared_path(results, breakdown_name(lines));
     if (!is_file(shared)) write_breakdown_file(results, shared, gzipped(lines));

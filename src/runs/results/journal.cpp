@@ -167,8 +167,9 @@ std::string Journal::lines_of(Sample& run) {
   if (run.is_left_out()) {
     // Most runs of a large suite are, and all that is 0 or false of them is so by default.
     for (codec::Value* fields : {&json, &json.at("summary")}) {
-      std::erase_if(fields->get_ref<codec::Value::object_t&>(),
-                    [](const auto& field) { return field.second == false || field.second == 0; });
+      std::erase_if(fields->get_ref<codec::Value::object_t&>(), [](const auto& field) {
+        return field.second == codec::Value(false) || field.second == 0;
+      });
     }
   }
   std::string lines = share("golden", run.golden, golden_parts_, json, codec::encode<GoldenSample>);
