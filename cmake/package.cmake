@@ -2,8 +2,9 @@
 
 # samegrind finds its helpers by these paths, so the installation can be moved.
 install(TARGETS samegrind DESTINATION bin)
-install(TARGETS samegrind-probe samegrind-pins samegrind-fork samegrind-heap samegrind-blocks samegrind-start
-  DESTINATION libexec/samegrind)
+install(TARGETS samegrind-probe samegrind-pins samegrind-fork samegrind-cases samegrind-choice
+  samegrind-blocks samegrind-start DESTINATION libexec/samegrind)
+install(FILES src/engine/preload/choice/pytest_driver.py DESTINATION libexec/samegrind)
 if(TARGET samegrind-tracer)
   install(TARGETS samegrind-tracer DESTINATION libexec/samegrind)
 endif()

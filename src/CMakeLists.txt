@@ -8,7 +8,7 @@ samegrind_folder(model WARM USES base)
 samegrind_folder(profile HOT USES model LINKS TBB::tbb)
 samegrind_folder(symbols HOT USES model
   LINKS PkgConfig::dwarf PkgConfig::isal PkgConfig::zstd TBB::tbb iberty)
-samegrind_folder(suite/harness COLD USES base)
+samegrind_folder(suite/harness COLD USES model)
 samegrind_folder(suite COLD USES suite/harness model LINKS PkgConfig::yaml)
 
 samegrind_folder(engine/valgrind COLD USES model base/process LINKS ${CMAKE_DL_LIBS})
@@ -31,7 +31,7 @@ samegrind_folder(judge COLD USES judge/checks judge/golden LINKS TBB::tbb)
 samegrind_folder(tools/hunt COLD USES judge)
 samegrind_folder(tools/compare COLD USES judge)
 samegrind_folder(tools/history COLD USES model LINKS SQLite::SQLite3)
-samegrind_folder(tools/init COLD USES tools/hunt)
+samegrind_folder(tools/init COLD USES tools/hunt LINKS nlohmann_json::nlohmann_json)
 
 samegrind_folder(report WARM USES tools/compare tools/history tools/hunt LINKS nlohmann_json::nlohmann_json)
 # The HTML report's style and script become strings.
@@ -130,21 +130,22 @@ if(SAMEGRIND_COUNTER AND TARGET samegrind-tracer AND valgrind_FOUND)
     "${PROJECT_BINARY_DIR}/libexec/samegrind/counter-x86-linux" SYMBOLIC)
 endif()
 
-# Preloaded too: the first where totals are judged, the second into the cases of a harness, the
-# third in a hunt, and the last into a start that serves forks.
-foreach(name fork heap blocks start)
-  add_library(samegrind-${name} MODULE engine/preload/${name}.c)
+# Preloaded too, each made of one file or one folder. engine/valgrind/helpers.h says what for.
+foreach(name fork cases choice blocks start)
+  file(GLOB sources CONFIGURE_DEPENDS engine/preload/${name}.c engine/preload/${name}/*.c)
+  add_library(samegrind-${name} MODULE ${sources})
   target_compile_definitions(samegrind-${name} PRIVATE _GNU_SOURCE)
   target_include_directories(samegrind-${name} PRIVATE .)
   target_compile_options(samegrind-${name} PRIVATE -O2 -g0 -fno-sanitize=all)
   # So that no code of theirs runs as a program starts and ends.
   target_link_options(samegrind-${name} PRIVATE -nostartfiles -fno-sanitize=all)
-  set_target_properties(samegrind-${name} PROPERTIES
+  set_target_properties(samegrind-${name} PROPERTIES UNITY_BUILD OFF
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")
   samegrind_warnings(samegrind-${name})
   add_dependencies(samegrind samegrind-${name})
 endforeach()
 target_link_options(samegrind-start PRIVATE LINKER:-z,initfirst)
+configure_file(engine/preload/choice/pytest_driver.py "${PROJECT_BINARY_DIR}/libexec/samegrind" COPYONLY)
 
 # The manual page, the completions and the suite's schema.
 add_executable(samegrind-pages cli/pages/main.cpp)

@@ -39,7 +39,7 @@ if(TARGET sg_tracer)
   # The kernel's headers have macros of all names.
   set_source_files_properties(unit/tracer_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
-add_dependencies(unit_tests samegrind-probe samegrind-pins samegrind-fork samegrind-heap)
+add_dependencies(unit_tests samegrind-probe samegrind-pins samegrind-fork samegrind-cases)
 add_dependencies(e2e_tests samegrind programs)
 
 # For scripts/lint, which checks files that the compilation database does not have.

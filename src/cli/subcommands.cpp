@@ -92,7 +92,8 @@ std::vector<OptionInfo> options_for(Options& o) {
   add("init",
       {choice("--level", "LEVEL", o.level, golden_level_names(), "What the golden file records"),
        {"--time", "TIME", &o.time, "Take about this long at most (default: 3m)"},
-       {"DIR", "", &o.build_folder, "A CMake build folder, whose tests are to be gated"}});
+       {"DIR", "", &o.build_folder,
+        "A project's folder, or its build folder, whose tests are to be gated"}});
 
   add("run merge report check hunt compare diff symbolize doctor init",
       {count("-j,--jobs", o.jobs, most_children,
@@ -191,8 +192,8 @@ std::vector<Subcommand> subcommands() {
       {"merge", "Join the results of shards, and finish the checks that span them", merge_command},
       {"report", "Show stored results again; with --history, record them and show trends",
        report_command},
-      {"init", "Write a suite that gates the command after --, or the tests of a build folder",
-       init_command, true, "[DIR] [-- CMD...]"},
+      {"init", "Write a suite that gates the command after --, or a project's tests", init_command,
+       true, "[DIR] [-- CMD...]"},
       {"doctor", "Say what this machine can run, and which settings take effect", doctor_command},
   };
 }

@@ -13,6 +13,7 @@
 #include <valarray>
 
 #include "base/digest.h"
+#include "base/edits.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/keys.h"
@@ -49,6 +50,23 @@ std::string digests_of_lines(const std::string& path) {
     rethrow_if_machine(error);
   }
   return digests;
+}
+
+/// The last line of the Python function that begins at `first`, perhaps with a decorator.
+uint64_t end_of_python_function(const std::string& path, uint64_t first) {
+  const std::string text = read_file_or_nothing(path);
+  const Lines lines = lines_in(text);
+  uint64_t last = first;
+  for (uint64_t line = first + 1; line <= lines.size(); ++line) {
+    const std::string_view words = trim(lines[line - 1]);
+    if (words.empty() || words.starts_with('#')) continue;
+    const bool is_in_head = words.starts_with(')') || trim(lines[last - 1]).starts_with('@');
+    if (!is_in_head &&
+        lines[line - 1].find_first_not_of(" \t") <= lines[first - 1].find_first_not_of(" \t"))
+      break;
+    last = line;
+  }
+  return last;
 }
 
 /// Other comparisons leave prices out, since those follow addresses and sizes.
@@ -147,11 +165,13 @@ class BreakdownBuilder {
     return values;
   }
 
-  [[nodiscard]] Values values_of(const CallTally& call) const {
+  static Costs costs_of(const CallTally& call) {
     Costs costs = call.further_costs;
     costs.insert(costs.begin(), call.cost);
-    return values_of(costs);
+    return costs;
   }
+
+  [[nodiscard]] Values values_of(const CallTally& call) const { return values_of(costs_of(call)); }
 
   std::vector<StackFrame> whole_stack_at(const FunctionKey& key, const Site& site) const {
     if (readable_.contains(key.object) && site.address != 0) {
@@ -351,6 +371,11 @@ class BreakdownBuilder {
     }
     if (users_.contains(callee)) return;
     if (allocations_) rest[*allocations_] = found.requests;
+    // The interpreter's work for a Python function is that function's own.
+    if (is_python_source(caller.object)) {
+      count_as_own(costs_of(call));
+      return add_line_cost(name, stack, "", false, 0, rest);
+    }
     add_line_cost(name, stack, name_as_called(callee), false, static_cast<double>(call.count),
                   rest);
   }
@@ -361,6 +386,12 @@ class BreakdownBuilder {
     called += function.called;
     for (const auto& [site, costs] : function.sites)
       add_line_cost(name, users_stack_at(key, site), "", false, 0, values_of(costs));
+    // All its cost lies at its first line, but an edit may lie anywhere up to its last.
+    if (is_python_source(key.object)) {
+      Site end = function.sites.begin()->first;
+      end.line = end_of_python_function(std::string(key.object), end.line);
+      add_line_cost(name, users_stack_at(key, end), "", false, 0, Values(terms_.size()));
+    }
     for (const auto& [at, call] : function.call_sites) {
       // Callgrind takes a jump between the pieces of one function for a call.
       if (at.second != key && value_or_empty(users_, at.second) == name) {

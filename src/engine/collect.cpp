@@ -347,9 +347,13 @@ RunFiles collect_run(const Job& run, Sample& sample) {
   if (const Harness* harness = harness_named(sample.case_id.source)) {
     files.output = read_file_end(run.path_of(run_file::output), 4096);
     if (!harness->skipped.empty() && contains(files.output, harness->skipped) &&
-        ending.exited_with(0))
+        ending.exited_with(0) &&
+        (!harness->skips_others || files.defect == RunFiles::Defect::no_body))
       sample.state = SampleState::skipped;
   }
+
+  if (program.skip_code && ending.exited_with(*program.skip_code))
+    sample.state = SampleState::skipped;
 
   if (run.failed_fork && run.failed_fork->step == FailedFork::Step::forked_again) {
     const Printed& first = run.failed_fork->printed;

@@ -1,7 +1,9 @@
 // From a run's profiles to its counts, and to the digests that runs are compared by.
 #include <algorithm>
 
+#include "base/keys.h"
 #include "engine/collect.h"
+#include "engine/counter/requests.h"
 #include "engine/own_code.h"
 #include "engine/symbolizer.h"
 #include "model/function_names.h"
@@ -87,11 +89,25 @@ Sources sources_used(const Sample& sample, const RunFiles& files, Symbolizer& sy
   return used;
 }
 
+OwnCode own_code_of_run(const Program& program, const std::set<std::string>& objects,
+                        Symbolizer& symbolizer) {
+  const std::string* project = find_value(program.env, std::string(python_project_variable));
+  if (project == nullptr)
+    return own_code_among(objects, program.executable, program.own,
+                          [&](std::string_view o) { return symbolizer.is_program(o); });
+  // The interpreter is not, but the project's modules and extensions are.
+  Strings entries = program.own;
+  std::ranges::copy_if(objects, std::back_inserter(entries), [&](const std::string& object) {
+    return object.starts_with(*project + "/") && !contains(object, PYTHON_LIBRARY) &&
+           (is_python_source(object) || object.ends_with(".so"));
+  });
+  return own_code_among(objects, "", entries, [](std::string_view) { return false; });
+}
+
 }  // namespace
 
 void count_run(const Program& program, Symbolizer& symbolizer, RunFiles& files, Sample& sample) {
-  sample.own = own_code_among(files.objects, program.executable, program.own,
-                              [&](std::string_view o) { return symbolizer.is_program(o); });
+  sample.own = own_code_of_run(program, files.objects, symbolizer);
   for (const std::string& object : sample.own.objects) {
     const ElfFile* file = symbolizer.file(object);
     if (file != nullptr && file->is_static()) sample.static_executable = true;

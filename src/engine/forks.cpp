@@ -14,7 +14,9 @@
 #include "engine/logs.h"
 #include "engine/preload/start.h"
 #include "engine/valgrind/helpers.h"
+#include "model/choice_words.h"
 #include "profile/reader.h"
+#include "suite/harness/harness.h"
 #include "symbols/elf_file.h"
 
 namespace samegrind {
@@ -32,6 +34,10 @@ Strings command_of_start(const Job& job) {
     std::erase_if(words, [](const auto& word) { return word.starts_with("--gtest_filter="); });
     return words + Strings{"--gtest_filter=(chosen by samegrind)"};
   }
+  if (job.fork_point == ForkPoint::choice) {
+    words.back() = CHOICE_OPTION;
+    return words;
+  }
   constexpr size_t step = 256;
   size_t room = 0;
   for (std::string& word : std::span(words).subspan(1)) room += std::exchange(word, "").size();
@@ -42,10 +48,14 @@ Strings command_of_start(const Job& job) {
 /// What the start behind a forked run has dumped before it forked.
 std::string start_up_profile(const Ending& ending) {
   const std::string folder = join_path(ending.server_folder, start_up_name);
+  const auto is_shorter = [](const auto& a, const auto& b) { return a.size() < b.size(); };
+  std::string longest;
   for (const std::string& name : list_folder(folder)) {
-    if (name.starts_with(run_file::raw_profile)) return read_file(join_path(folder, name));
+    // Any others are those of programs that it has run.
+    if (name.starts_with(run_file::raw_profile))
+      longest = std::max(longest, read_file(join_path(folder, name)), is_shorter);
   }
-  return "";
+  return longest;
 }
 
 bool was_too_late(const Job& job, const Ending& ending) {
@@ -58,11 +68,14 @@ bool was_too_late(const Job& job, const Ending& ending) {
 }  // namespace
 
 ForkPoint fork_point_in(const ElfFile& executable, const Case& subject) {
-  const std::vector<ElfSymbol> symbols = executable.function_symbols();
-  if (executable.is_static() || executable.architecture() != "x86-64" ||
-      is_go_program(executable) || std::ranges::count(symbols, "main", &ElfSymbol::name) == 0)
+  const Harness* harness = harness_named(subject.id.source);
+  const ForkPoint point = harness != nullptr ? harness->fork_point : ForkPoint::main;
+  if (executable.is_static() || executable.architecture() != "x86-64" || is_go_program(executable))
     return ForkPoint::none;
-  return subject.id.source == "googletest" ? ForkPoint::googletest : ForkPoint::main;
+  const std::vector<ElfSymbol> symbols = executable.function_symbols();
+  return point == ForkPoint::choice || std::ranges::count(symbols, "main", &ElfSymbol::name) > 0
+             ? point
+             : ForkPoint::none;
 }
 
 std::shared_ptr<const Fork> fork_for(const Job& job) {
@@ -104,7 +117,7 @@ std::optional<Job> with_other_fork(const Job& job, const Ending& ending) {
   if (job.fork_point == ForkPoint::none && !job.failed_fork) return std::nullopt;
   Job other = job;
   if (job.fork_point != ForkPoint::none && was_too_late(job, ending)) {
-    other.fork_point = job.fork_point > ForkPoint::main ? ForkPoint::main : ForkPoint::none;
+    other.fork_point = job.fork_point == ForkPoint::googletest ? ForkPoint::main : ForkPoint::none;
     return other;
   }
   using enum FailedFork::Step;

@@ -8,6 +8,7 @@
 #include "base/temporary.h"
 #include "engine/valgrind/features.h"
 #include "engine/valgrind/helpers.h"
+#include "model/choice_words.h"
 #include "symbols/elf_file.h"
 
 namespace samegrind {
@@ -82,6 +83,16 @@ bool names_go_program(const Program& program) {
   return !executables_named_by(program, is_go_program).empty();
 }
 
+bool has_choice(const Strings& command) {
+  return !command.empty() && command.back().starts_with(CHOICE_OPTION);
+}
+
+Variables with_choice(Variables variables) {
+  for (const char* name : {cases_library_name, choice_library_name, start_library_name})
+    preload(variables, name);
+  return variables;
+}
+
 Variables variables_for(const Case& subject) {
   const Program& program = *subject.program;
   Variables variables = program.env;
@@ -89,7 +100,11 @@ Variables variables_for(const Case& subject) {
   // file of this level records the environment's size, and the length of that path anyway.
   if (program.golden_level() != GoldenLevel::process || program.has_cases() || program.discovered)
     variables.try_emplace("PWD", padded_path(program.cwd));
-  if (subject.id.is_test()) preload(variables, heap_library_name);
+  if (has_choice(subject.command)) {
+    variables = with_choice(variables);
+  } else if (subject.id.is_test()) {
+    preload(variables, cases_library_name);
+  }
   // Go interrupts its goroutines with signals, on which Callgrind fails an assertion.
   if (names_go_program(program)) {
     std::string& debug = variables["GODEBUG"];

@@ -31,4 +31,8 @@ Variables variables_for(const Case& subject);
 /// Whether its command names an executable that is written in Go.
 bool names_go_program(const Program& program);
 
+/// Whether it ends in the word of model/choice_words.h, and what is preloaded to follow that.
+bool has_choice(const Strings& command);
+Variables with_choice(Variables variables);
+
 }  // namespace samegrind

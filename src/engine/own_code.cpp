@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "base/files.h"
-#include "engine/valgrind/helpers.h"
 #include "model/function_names.h"
 
 namespace samegrind {
@@ -29,9 +28,7 @@ std::optional<Owner> owner_by_object(const FunctionKey& code, const Strings& pro
   const auto holds_it = [&](const std::string& folder) {
     return code.object.starts_with(folder == "/" ? folder : folder + "/");
   };
-  if (name == preload_name || name == fork_library_name || name == heap_library_name ||
-      name == blocks_library_name || name == start_library_name)
-    return Owner::samegrind;
+  if (name.starts_with("libsamegrind-")) return Owner::samegrind;
   if (name.starts_with("vgpreload_")) return Owner::profiler;
   if (!is_system && std::ranges::any_of(project, holds_it)) return Owner::project;
   // The program calls the one exception for its thread-local variables.

@@ -50,21 +50,22 @@ uint64_t calls_of(std::string_view function, const Part& part, const Profile& pr
 struct ThreadInCase {
   unsigned depth = 0;
   bool paused = false;
-  bool has_ended = false;
+  bool has_begun = false;
+  bool is_over = false;
 
-  [[nodiscard]] bool is_before_body() const { return depth == 0 && !has_ended; }
-  [[nodiscard]] bool is_counted(const Body& body) const {
-    return depth > 0 && !paused && !(has_ended && body.only_first);
-  }
+  [[nodiscard]] bool is_counted() const { return depth > 0 && !paused && !is_over; }
 
   void pass(const Part& part, const Body& body) {
     if (is_any(body.begins, part)) {
       ++depth;
+      has_begun = true;
     } else if (depth > 0 && is_any(body.ends, part)) {
-      has_ended = --depth == 0 || has_ended;
-    } else if (depth > 0 && body.pauses && body.pauses->is(part.trigger)) {
+      --depth;
+    } else if (has_begun && is_any(body.last, part)) {
+      is_over = true;
+    } else if (depth > 0 && is_any(body.pauses, part)) {
       paused = true;
-    } else if (body.resumes && body.resumes->is(part.trigger)) {
+    } else if (is_any(body.resumes, part)) {
       paused = false;
     }
   }
@@ -90,10 +91,10 @@ bool may_have_helpers(const Profile& profile, const Body& body,
     const auto thread = threads.find(part.thread);
     const uint64_t starts = calls_of("pthread_create", part, profile);
     started += starts;
-    if (thread == threads.end() || thread->second.is_before_body()) {
+    if (thread == threads.end() || !thread->second.has_begun) {
       started_before += starts;
       joined_before += calls_of("pthread_join", part, profile);
-    } else if (thread->second.depth > 0 && starts > 0) {
+    } else if (thread->second.depth > 0 && !thread->second.is_over && starts > 0) {
       return true;
     }
     if (thread != threads.end()) thread->second.pass(part, body);
@@ -114,9 +115,11 @@ void keep_bodies(Profile& profile, const Body& body, bool is_harness) {
   std::vector<Part> kept;
   for (Part& part : profile.parts) {
     ThreadInCase& thread = threads.try_emplace(part.thread, other).first->second;
-    const bool counts = thread.is_counted(body);
+    const bool counts = thread.is_counted();
+    const bool restarts = !thread.is_over && is_any(body.restarts, part);
     thread.pass(part, body);
     if (counts) kept.push_back(std::move(part));
+    if (restarts) kept.clear();
   }
   profile.parts = std::move(kept);
   // The one thread that runs a case is no sign of a schedule.
@@ -147,12 +150,12 @@ bool runs_any(const Profile& profile, const Strings& functions) {
   });
 }
 
-bool narrow_to_case(const Harness& harness, const std::vector<Profile*>& profiles) {
-  const auto body = std::ranges::find_if(harness.bodies, [&](const Body& candidate) {
+bool narrow_to_case(const std::vector<Body>& bodies, const std::vector<Profile*>& profiles) {
+  const auto body = std::ranges::find_if(bodies, [&](const Body& candidate) {
     return std::ranges::any_of(profiles,
                                [&](const Profile* profile) { return meets(*profile, candidate); });
   });
-  if (body == harness.bodies.end()) return false;
+  if (body == bodies.end()) return false;
   // Other processes may be the harness's, or belong to a script around it.
   bool has_children = false;
   // `syscall` serves for much else, so it only speaks for a child that is a copy of the harness.
@@ -164,8 +167,9 @@ bool narrow_to_case(const Harness& harness, const std::vector<Profile*>& profile
       continue;
     }
     keep_bodies(*profile, *body, true);
-    has_children = has_children || runs_any(*profile, {"fork", "vfork", "_Fork", "clone",
-                                                       "posix_spawn", "posix_spawnp"});
+    has_children =
+        has_children || runs_any(*profile, {"fork", "vfork", "_Fork", "clone", "posix_spawn",
+                                            "posix_spawnp", "syscall.forkExec"});
     if (runs_any(*profile, {"syscall"})) may_have_forked.insert(profile->command);
   }
   for (Profile* profile : others) {
@@ -281,7 +285,7 @@ bool narrow_to(const CaseId& id, const std::vector<Profile*>& profiles) {
     if (harness != nullptr && id.position)
       drop_other_cases(*profile, harness->bodies.back(), *id.position);
   }
-  if (harness != nullptr && !narrow_to_case(*harness, profiles)) return false;
+  if (harness != nullptr && !narrow_to_case(harness->bodies_with(id.body), profiles)) return false;
   for (Profile* profile : profiles) {
     for (Part& part : profile->parts) {
       if (id.is_region() && part.has_column("instr"))

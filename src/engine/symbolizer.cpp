@@ -222,7 +222,7 @@ Locator Symbolizer::locator(bool in_users_source) {
 
 Strings Symbolizer::problems(std::string_view object) {
   if (const Binary* index = binary(object)) return index->info().problems();
-  return {object_of(object).failure};
+  return is_python_source(object) ? Strings() : Strings{object_of(object).failure};
 }
 
 Symbolizer::Object& Symbolizer::object_of(std::string_view path) {

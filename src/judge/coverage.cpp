@@ -10,6 +10,7 @@
 #include "base/phrases.h"
 #include "engine/own_code.h"
 #include "judge/checks/regression.h"
+#include "suite/harness/harness.h"
 #include "symbols/demangle.h"
 
 namespace samegrind {
@@ -125,10 +126,12 @@ Strings unjudged_of(const Plan& plan, const PlannedCase& planned, const Samples&
     notices.emplace_back(
         "a thread that is alive during a case's body counts in full, even if the set-up started "
         "it");
-  if (!program.pins.empty() && planned.policy.is_on(Check::determinism))
-    notices.push_back(fmt::format(
-        "the suite pins {}, so a flake from there would not show",
-        (all_pins - program.pins).empty() ? "all that it can" : list_of(program.pins.names())));
+  const Harness* harness = harness_named(planned.subject->id.source);
+  const Sources pins = program.pins - (harness != nullptr ? harness->pins : Sources());
+  if (!pins.empty() && planned.policy.is_on(Check::determinism))
+    notices.push_back(
+        fmt::format("the suite pins {}, so a flake from there would not show",
+                    (all_pins - program.pins).empty() ? "all that it can" : list_of(pins.names())));
   if (planned.subject->id.is_region())
     notices.push_back(
         fmt::format("only its regions were judged, and not the rest of it{}", output));
@@ -143,7 +146,9 @@ Strings unjudged_of(const Plan& plan, const PlannedCase& planned, const Samples&
           "a static executable contains libc, so its costs are not compared across settings");
   }
   const std::vector<Setting>& settings = plan.expanded().settings;
+  // The runtimes of Go and Python always ask.
   if (std::ranges::any_of(runs, &Sample::asks_cpu) &&
+      (harness == nullptr || !harness->needs_counter) &&
       std::ranges::all_of(settings, [](const Setting& setting) { return setting.cpu.empty(); })) {
     notices.emplace_back(
         "it asks the processor what it can do, but only one of its paths ran, as `hwcaps` steers "
@@ -159,6 +164,8 @@ Strings unjudged_of(const Plan& plan, const PlannedCase& planned, const Samples&
 
 Strings unjudged_objects_of(const Suite& suite, const Program& program, const Samples& runs) {
   const OwnCode own = own_code_of(runs);
+  // Of Python's, all in the project are own code, and an installation there is not the project's.
+  if (program.env.contains(python_project_variable)) return {};
   const Strings project = project_folders(suite.folder, program.executable);
   std::set<std::string> objects;
   for (const Sample* run : runs) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/breakdown.h"
+#include "engine/own_code.h"
 #include "runs/cost_recorder.h"
 #include "runs/results/breakdowns.h"
 #include "runs/trees/source_edits.h"
@@ -77,7 +78,7 @@ std::optional<EditedLines> edited_lines_of(const Plan& plan, JudgedMatrix& judge
   }
   for (const std::string& object : own) {
     if (!add_lines_with_code(object, root, *baseline.edits, symbolizer, found) &&
-        object.starts_with(root + "/"))
+        !is_python_source(object) && object.starts_with(root + "/"))
       found.unread_objects.insert(source_path(object, root));
   }
   std::mutex mutex;

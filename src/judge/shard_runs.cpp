@@ -61,7 +61,7 @@ Strings notices_on(const PlannedCase& planned, const Samples& runs, const Profil
   const Sample& first = *runs[0];
   Strings notices;
   if (owner_of({.object = program.executable}, first.own) != Owner::own &&
-      !first.own.objects.empty()) {
+      !first.own.objects.empty() && std::ranges::none_of(first.own.objects, is_python_source)) {
     Strings names;
     for (const std::string& object : first.own.objects) names.push_back(shown_path(object));
     const bool lost = symbolizer.file(program.executable) != nullptr &&
@@ -71,7 +71,8 @@ Strings notices_on(const PlannedCase& planned, const Samples& runs, const Profil
         lost ? "what it does before it calls exec only counts towards its totals; " : "",
         list_of(names, 3)));
   }
-  if (first.static_executable && planned.subject->id.is_test())
+  if (first.static_executable && planned.subject->id.is_test() &&
+      planned.subject->id.source != "go")
     notices.emplace_back(
         "a static executable cannot be given a fresh heap for each case, so other cases may move "
         "what its allocations cost");
@@ -79,7 +80,7 @@ Strings notices_on(const PlannedCase& planned, const Samples& runs, const Profil
       first.costs.at(0).name.empty() && !harnesses_of(program, symbolizer).empty())
     notices.emplace_back(
         "its total includes its test harness, all its cases and their set-up; `cases: auto` "
-        "goldens "
+        "measures "
         "each case alone");
   if (std::string pins = on_pins(planned, first.static_executable, profiler); !pins.empty())
     notices.push_back(std::move(pins));

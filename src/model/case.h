@@ -14,6 +14,9 @@ namespace samegrind {
 
 constexpr const char* region_source = "region";
 
+/// Where start-up is held so that runs can be forked from it; see engine/preload/start.h.
+enum class ForkPoint { none, main, googletest, choice };
+
 /// Which part of its program a case is.
 struct CaseId {
   /// Empty for the whole program.
@@ -22,6 +25,8 @@ struct CaseId {
   std::string source;
   /// Which of the tests in its run it is, from 1, if the harness cannot run it alone.
   std::optional<unsigned> position;
+  /// Patterns for the functions that are its body, if its harness has none for all cases.
+  Strings body;
 
   [[nodiscard]] bool is_region() const { return source == region_source; }
   [[nodiscard]] bool is_test() const { return !source.empty() && !is_region(); }

@@ -1,5 +1,6 @@
 #include "model/suite.h"
 
+#include "base/lists.h"
 #include "model/function_names.h"
 
 namespace samegrind {
@@ -21,6 +22,30 @@ std::string name_of(GoldenLevel level) {
 }
 
 std::string name_of(Keep keep) { return keep_names().at(static_cast<size_t>(keep)); }
+
+Strings test_runner_names() { return {"ctest", "meson", "cargo", "go"}; }
+std::string name_of(TestRunner runner) {
+  return test_runner_names().at(static_cast<size_t>(runner));
+}
+std::string title_of(TestRunner runner) {
+  return Strings{"CTest", "Meson", "Cargo", "Go"}.at(static_cast<size_t>(runner));
+}
+
+Strings usual_build(TestRunner runner, const std::string& folder) {
+  // `true` is started in the place of each test executable.
+  if (runner == TestRunner::go)
+    return (folder == "." ? Strings() : Strings{"env", "-C", folder}) +
+           Strings{"go", "test", "-vet=off", "-exec=true", "./..."};
+  // With several units, an edit moves functions between them, and changes what is inlined
+  // elsewhere.
+  return split(
+             "cargo test --no-run --release --workspace --tests --benches --target-dir "
+             "target/samegrind "
+             "--config profile.release.debug=true --config profile.release.strip=false "
+             "--config profile.release.codegen-units=1",
+             " ") +
+         (folder == "." ? Strings() : Strings{"--manifest-path", folder + "/Cargo.toml"});
+}
 
 bool Program::is_named(const std::string& pattern, const std::string& measurement) const {
   return !measurement.empty() &&

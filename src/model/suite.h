@@ -82,6 +82,18 @@ struct GoldenOptions {
   Tolerance tolerance;
 };
 
+/// A harness that samegrind does not know.
+struct DeclaredHarness {
+  /// The arguments that make it print a name on each line, and those that run one case.
+  Strings list;
+  Strings run;
+  /// Patterns for the functions that are a case's own work.
+  Strings body = {"main"};
+};
+
+/// Stands for the name of the case in `run` and `body`.
+constexpr const char* case_placeholder = "{case}";
+
 /// runs/results/suite_members.h says of each member whether it is stored, and whether a run is the
 /// same without it. It does not compile until it does.
 struct Program {
@@ -96,6 +108,8 @@ struct Program {
   std::string read_only;
   Variables env;
   int exit_code = 0;
+  /// The status with which a test of Meson skips itself.
+  std::optional<int> skip_code;
   bool children_may_crash = false;
   /// Whether two runs of one command of it may be made at once.
   bool may_overlap = true;
@@ -114,7 +128,7 @@ struct Program {
   bool markers_required = false;
   bool compare_stdout = true;
   bool compare_stderr = true;
-  /// CTest lists it, and the suite does not.
+  /// `discover` has found it.
   bool discovered = false;
   /// Another program of the suite is the same executable.
   bool shares_executable = false;
@@ -133,6 +147,7 @@ struct Program {
   Strings region;
   /// A harness, `auto`, or empty.
   std::string cases;
+  DeclaredHarness declared_harness;
   /// Patterns for those of its cases that are left out.
   Strings excluded_cases;
   /// Patterns for the names of measurements, and the limits that those have besides.
@@ -151,17 +166,29 @@ struct Program {
   }
 };
 
-/// The programs that CTest lists.
+/// What lists a project's tests.
+enum class TestRunner { ctest, meson, cargo, go };
+/// As `discover` names them, in that order, and as their makers do.
+Strings test_runner_names();
+std::string name_of(TestRunner runner);
+std::string title_of(TestRunner runner);
+
+/// The programs that a test runner lists.
 struct Discovery {
-  /// CMake's build folder.
+  TestRunner runner = TestRunner::ctest;
+  /// The build folder of CMake or Meson, or that of a Cargo workspace or of Go packages.
   std::string folder;
+  /// Only for Go: whether the packages below that folder count too.
+  bool has_subfolders = false;
   std::string config;
   /// Patterns. Without any of the first two, all tests are taken.
   Strings names;
   Strings labels;
   Strings exclude;
   Strings exclude_labels;
-  /// What each program has, besides what CTest says of it.
+  /// They follow each test's own.
+  Strings arguments;
+  /// What each program has, besides what the runner says of it.
   Program defaults;
   /// Where the suite has it, for errors.
   std::string place;
@@ -172,6 +199,10 @@ struct BuildCommand {
   /// For messages: as the suite has it, with the names of variables and not their values.
   std::string written;
 };
+
+/// For Cargo and Go, the command that builds all tests with optimisation and debug information.
+/// `folder` is the discovery's, from that of the suite.
+Strings usual_build(TestRunner runner, const std::string& folder);
 
 struct Suite {
   /// The file as the user named it, and the folder that its paths count from. A bare command has

@@ -31,8 +31,9 @@ void require_programs_inside(const Plan& plan, const std::string& repository) {
     const auto is_code_inside = [&](const std::string& path) {
       return is_inside(path) && is_executable(path);
     };
-    if (planned.limits.empty() || is_machine(owner_of({.object = program.executable})) ||
-        is_inside(program.executable) || std::ranges::any_of(named, is_code_inside))
+    if (planned.limits.empty() || program.env.contains(python_project_variable) ||
+        is_machine(owner_of({.object = program.executable})) || is_inside(program.executable) ||
+        std::ranges::any_of(named, is_code_inside))
       continue;
     throw input_error(
         fmt::format("--against: {} lies outside the repository, so the base cannot have one of its "
@@ -48,7 +49,7 @@ bool is_safe_to_build_upon(const std::string& path, const Suite& suite) {
   const auto tracks_headers = [](const BuildCommand& command) {
     return is_among(file_name(command.words.at(0)), {"cmake", "meson", "ninja"});
   };
-  return has_extension(path, ".c .cc .cpp .cxx .rs .go .md .rst") ||
+  return has_extension(path, ".c .cc .cpp .cxx .rs .go .py .md .rst") ||
          (is_header(path) &&
           std::ranges::any_of(suite.build.value_or(std::vector<BuildCommand>()), tracks_headers));
 }

@@ -78,7 +78,9 @@ void CostRecorder::measure(const std::string& name, const Case& subject,
   // Not the case's own command: what chooses a test follows the others that there are.
   Strings words = program.command;
   words.insert(words.end(), program.profiler_args.begin(), program.profiler_args.end());
-  for (const auto& [variable, value] : program.env) words.insert(words.end(), {variable, value});
+  for (const auto& [variable, value] : program.env) {
+    if (variable != python_checkout_variable) words.insert(words.end(), {variable, value});
+  }
   add("command", digest_of(replace_all(join(words, "\n"), root_, "")));
   for (const auto& [path, digest] : run.inputs->others) {
     if (path.starts_with(root_ + "/") && !is_executable(path) && symbolizer_.file(path) == nullptr)

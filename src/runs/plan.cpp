@@ -12,6 +12,7 @@
 #include "engine/libraries.h"
 #include "engine/valgrind/environment.h"
 #include "engine/valgrind/helpers.h"
+#include "suite/harness/harness.h"
 
 namespace samegrind {
 namespace {
@@ -128,6 +129,14 @@ bool needs_callgrind(const Suite& suite, const PlannedCase& planned) {
 
 void require_tracer_for_pins(const Plan& plan, const Profiler& profiler) {
   for (const PlannedCase& planned : plan.cases()) {
+    const Harness* harness = harness_named(planned.subject->id.source);
+    if (harness != nullptr && harness->needs_counter &&
+        (profiler.counter.empty() || profiler.tracer.empty()))
+      throw machine_error(
+          fmt::format("{}: the cases of {} need the counter and the tracer: {}\n`samegrind doctor` "
+                      "shows what works here.",
+                      planned.program->name, harness->title,
+                      profiler.counter.empty() ? profiler.why_no_counter : profiler.why_no_tracer));
     if (profiler.tracer.empty() && planned.program->pins.has(Source::thread_schedule))
       throw machine_error(fmt::format(
           "{} needs `pin: [thread-schedule]`, which is not available here: {}\n`samegrind "
@@ -152,8 +161,10 @@ Plan::Plan(const ExpandedSuite& suite, const Selection& selection, const Profile
   std::map<Variables, std::shared_ptr<const std::vector<Strings>>> known_environments;
   for (size_t i = 0; i < cases_.size(); ++i) {
     const Program& program = *cases_[i].program;
-    const bool is_like_last = i > 0 && cases_[i - 1].program == &program &&
-                              cases_[i - 1].subject->id.source == cases_[i].subject->id.source;
+    const bool is_like_last =
+        i > 0 && cases_[i - 1].program == &program &&
+        cases_[i - 1].subject->id.source == cases_[i].subject->id.source &&
+        has_choice(cases_[i - 1].subject->command) == has_choice(cases_[i].subject->command);
     cases_[i].traced_pins = is_like_last ? cases_[i - 1].traced_pins
                                          : traced_pins_of(program, !profiler.tracer.empty());
     // Totals that are not judged now may be the next baseline.

@@ -209,6 +209,10 @@ void apply_limits(bool has_golden_folder, Program& program) {
 void read_discover(const KeyValue& value, SuiteDraft& suite) {
   Discovery& discovery = suite.discovery.emplace(read_discovery(value, suite.defaults));
   apply_limits(!suite.golden_dir.empty(), discovery.defaults);
+  if (suite.build || discovery.runner < TestRunner::cargo) return;
+  const Strings words =
+      usual_build(discovery.runner, relative_path(discovery.folder, suite.folder));
+  suite.build = {{words, join(words, " ")}};
 }
 
 void read_programs(const KeyValue& value, SuiteDraft& suite) {
@@ -255,7 +259,8 @@ const SuiteKeys<SuiteDraft>& suite_keys() {
        "sides."},
       for_all_programs("limits"),
       {"discover", read_discover, discovery_type(),
-       "Makes a program of each test that CTest lists. A program's keys hold for all of them."},
+       "Makes a program of each test that CTest, Meson, Cargo or Go lists. A program's keys hold "
+       "for all of them."},
       {"programs", read_programs, map("", program_type()), "The programs to profile, by name."},
   };
   return keys;
@@ -292,7 +297,7 @@ Suite parse_suite(std::string_view text, const std::string& path, const Variable
       (suite.discovery || std::ranges::any_of(suite.programs, has_tests)))
     suite.keep = Keep::failing;
   expander.require_defines_used();
-  // CTest's tests have commands of their own.
+  // Discovered tests have commands of their own.
   suite.secrets = suite.discovery ? defines : expander.secrets();
   for (Program& program : suite.programs)
     program.unusable = suite.without_secrets(program.unusable);

@@ -204,8 +204,38 @@ void read_region(const KeyValue& value, Program& program) {
 
 Strings case_choices() { return harness_names() + Strings{"auto", "none"}; }
 
+Strings read_arguments(const KeyValue& value) {
+  return strings_of(read_words(value.yaml, value.key),
+                    [&](const Yaml& word) { return value.expander.text(word); });
+}
+
+void read_run(const KeyValue& value, DeclaredHarness& harness) {
+  if (!contains(join(harness.run = read_arguments(value), " "), case_placeholder))
+    throw value.error(fmt::format(
+        "run must have \"{}\", in quotes, where the name of the case goes", case_placeholder));
+}
+
+const SuiteKeys<DeclaredHarness>& harness_keys() {
+  static const SuiteKeys<DeclaredHarness> keys = {
+      {"list", into(&DeclaredHarness::list, read_arguments), schema::texts(),
+       "The arguments that make the program print the name of each case on a line."},
+      {"run", read_run, schema::texts(), "The arguments that make it run the case {case} alone."},
+      {"body", into(&DeclaredHarness::body, read_patterns), schema::texts(),
+       "Patterns for the functions that are a case's own work; by default main."},
+  };
+  return keys;
+}
+
 void read_cases(const KeyValue& value, Program& program) {
-  program.cases = case_choices()[read_choice(value.yaml, value.key, case_choices())];
+  if (value.yaml.kind == Yaml::Kind::map) {
+    program.cases = declared_harness_name;
+    program.declared_harness = read_map(harness_keys(), value, "cases");
+    if (value.yaml.find("list") == nullptr || value.yaml.find("run") == nullptr)
+      throw value.error(
+          R"(a harness needs list and run, as in {list: [--list], run: [--only, "{case}"]})");
+  } else {
+    program.cases = case_choices()[read_choice(value.yaml, value.key, case_choices())];
+  }
   if (program.cases == "none") return program.cases.clear();
   if (!program.region.empty()) throw value.error("a program has `cases` or `region`, not both");
   if (program.exit_code != 0)
@@ -272,8 +302,9 @@ const SuiteKeys<Program>& program_keys() {
        "Libraries and helper programs that count as own code."},
       {"region", read_region, texts(),
        "Patterns for the functions to measure, each with all that it calls."},
-      {"cases", read_cases, one_of(case_choices()),
-       "The harness whose cases are measured one by one."},
+      {"cases", read_cases,
+       either({one_of(case_choices()), map_with(harness_keys(), map_needing({"list", "run"}))}),
+       "The harness whose cases are measured one by one: its name, or how it lists and runs them."},
       {"exclude_cases", into(&Program::excluded_cases, read_patterns), texts(),
        "Patterns for the cases to leave out, as NAME or PROGRAM/NAME."},
       {"measurements", read_measurements,
@@ -300,10 +331,27 @@ const SuiteKeys<Program>& program_keys() {
   return keys;
 }
 
+void read_runner(const KeyValue& value, Discovery& discovery) {
+  if (!discovery.folder.empty())
+    throw value.error("discover takes only one of " + list_of(test_runner_names()));
+  discovery.runner = static_cast<TestRunner>(
+      read_choice({Yaml::Kind::scalar, "", value.key}, "", test_runner_names()));
+  discovery.folder = value.path();
+  discovery.place = value.yaml.place;
+  discovery.has_subfolders =
+      discovery.runner == TestRunner::go && discovery.folder.ends_with("/...");
+  if (discovery.has_subfolders) discovery.folder = parent_folder(discovery.folder);
+}
+
 SuiteKeys<Discovery> discovery_keys() {
   using namespace schema;
   SuiteKeys<Discovery> keys = {
-      {"ctest", into(&Discovery::folder, &KeyValue::path), text(), "CMake's build folder."},
+      {"ctest", read_runner, text(), "CMake's build folder."},
+      {"meson", read_runner, text(), "Meson's build folder."},
+      {"cargo", read_runner, text(), "The folder that has Cargo.toml."},
+      {"go", read_runner, text(), "Go packages, as in ./... or ./parser."},
+      {"args", into(&Discovery::arguments, read_arguments), texts(),
+       "Further arguments for each test."},
       {"config", into(&Discovery::config, &KeyValue::text), text(), "As for ctest -C."},
       {"names", into(&Discovery::names, read_patterns), texts(), "Only tests with such a name."},
       {"labels", into(&Discovery::labels, read_patterns), texts(), "Only tests with such a label."},
@@ -328,7 +376,10 @@ schema::Type program_type() {
   return schema::named("program", map_with(program_keys(), schema::map_needing({"command"})));
 }
 
-schema::Type discovery_type() { return map_with(discovery_keys(), schema::map_needing({"ctest"})); }
+schema::Type discovery_type() {
+  const auto needing = [](const std::string& runner) { return schema::map_needing({runner}); };
+  return map_with(discovery_keys(), schema::either(strings_of(test_runner_names(), needing)));
+}
 
 Program read_program(const Yaml::Entry& entry, Program program, Expander& expander) {
   allow_only(program_keys(), entry.value, "a program");
@@ -344,16 +395,16 @@ Program read_program(const Yaml::Entry& entry, Program program, Expander& expand
 Discovery read_discovery(const KeyValue& value, Program defaults) {
   const SuiteKeys<Discovery> keys = discovery_keys();
   allow_only(keys, value.yaml, "discover");
-  const Yaml* folder = value.yaml.find("ctest");
-  if (folder == nullptr)
-    throw value.error("discover needs CMake's build folder, as in {ctest: build}");
   defaults.discovered = true;
   defaults.cases = "auto";
-  // CTest never runs a test beside itself, and many write to files with fixed names.
+  // No runner runs a test beside itself, and many write to files with fixed names.
   defaults.may_overlap = false;
   stop_comparing_output(defaults);
-  Discovery discovery{.defaults = std::move(defaults), .place = folder->place};
+  Discovery discovery{.defaults = std::move(defaults)};
   read_keys(keys, value.yaml, value.expander, discovery);
+  if (discovery.folder.empty())
+    throw value.error(
+        "discover needs one of {ctest: build}, {meson: build}, {cargo: .} and {go: ./...}");
   return discovery;
 }
 

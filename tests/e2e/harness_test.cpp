@@ -43,8 +43,10 @@ BENCHMARK_MAIN();
 )";
 
 constexpr const char* catch_tests = R"(#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/benchmark/catch_benchmark.hpp>
 #include <catch2/catch_template_test_macros.hpp>
 #else
+#define CATCH_CONFIG_ENABLE_BENCHMARKING
 #include <catch2/catch.hpp>
 #include <map>
 #endif
@@ -59,6 +61,10 @@ struct Methods : Costly { virtual void run() { SECTION("a") { work(1000); } SECT
 METHOD_AS_TEST_CASE(Methods::run, "method")
 TEST_CASE("exclude:me") { work(2); }
 TEST_CASE("- two\n\nlines") { work(3); }
+TEST_CASE("timed <&>") {
+  BENCHMARK("plain") { work(100); };
+  BENCHMARK_ADVANCED("with set-up")(Catch::Benchmark::Chronometer meter) { work(9000); meter.measure([] { work(10); }); };
+}
 )";
 
 class Harnesses : public Sandbox {
@@ -91,7 +97,7 @@ class Harnesses : public Sandbox {
   /// from before.
   std::map<std::string, uint64_t> tell_story(const std::string& small,
                                              const std::string& edit = "") {
-    suite("checks: {profiler: off}", "cases: auto");
+    suite("checks: {profiler: off}", "cases: " + cases);
     const Result before = run("--out before");
     EXPECT_EQ(before.status, 0) << before;
 
@@ -131,7 +137,9 @@ class Harnesses : public Sandbox {
     build_cpp(catch_tests, libraries);
     auto counts =
         tell_story("small, with [a] fixture", R"(s|// More tests.|TEST_CASE("new") { work(1); }|)");
-    EXPECT_EQ(counts.size(), 7);
+    EXPECT_EQ(counts.size(), 10);
+    EXPECT_THAT(counts["timed <&>/plain"], AllOf(testing::Gt(400), testing::Lt(800)));
+    EXPECT_THAT(counts["timed <&>/with set-up"], AllOf(testing::Gt(40), testing::Lt(150)));
     EXPECT_THAT(counts["method"], AllOf(testing::Gt(4000), testing::Lt(200'000)));
     EXPECT_THAT(counts["exclude:me"], AllOf(testing::Gt(0), testing::Lt(100)));
     EXPECT_THAT(counts["- two\\x0a\\x0alines"], AllOf(testing::Gt(0), testing::Lt(100)));
@@ -144,6 +152,7 @@ class Harnesses : public Sandbox {
                 ElementsAre(testing::Key("large* or not + LARGE* or not")));
   }
 
+  std::string cases = "auto";
   std::string source;
   std::string build;
 };
@@ -184,8 +193,12 @@ TEST_F(Harnesses, GoogleBenchmarkThatCountsIterations) {
 }
 
 TEST_F(Harnesses, Catch2) {
-  catch_story(is_file("/usr/include/catch2/catch.hpp") ? "-lCatch2WithMain"
-                                                       : "-lCatch2Main -lCatch2");
+  if (!is_file("/usr/include/catch2/catch.hpp")) return catch_story("-lCatch2Main -lCatch2");
+  // The library that comes with version 2 has no benchmarks.
+  must(
+      "echo '#include <catch2/catch.hpp>' | g++ -DCATCH_CONFIG_MAIN "
+      "-DCATCH_CONFIG_ENABLE_BENCHMARKING -xc++ -c - -o main.o");
+  catch_story("main.o");
 }
 
 TEST_F(Harnesses, Catch2OfVersion3) {
@@ -228,6 +241,109 @@ TEST_CASE_TEMPLATE("typed", T, int) { work(sizeof(T)); }
   EXPECT_THAT(counts_in(run("--repeats 1")),
               ElementsAre(std::pair("two\\x0alines", counts["two\\x0alines"])));
   EXPECT_FALSE(exists("report"));
+}
+
+TEST_F(Harnesses, BoostTest) {
+  build_cpp(R"(#define BOOST_TEST_DYN_LINK
+#define BOOST_TEST_MODULE all
+#include <boost/test/unit_test.hpp>
+#include <tuple>
+namespace unit = boost::unit_test;
+// More tests.
+BOOST_AUTO_TEST_SUITE(outer)
+BOOST_FIXTURE_TEST_CASE(tiny, Costly) { small(); }
+BOOST_AUTO_TEST_CASE(large, *unit::label("slow") * unit::description("a * b")) { work(500000); BOOST_TEST(sink > 0); }
+BOOST_AUTO_TEST_CASE(later, *unit::depends_on("outer/large")) { work(1); }
+BOOST_AUTO_TEST_SUITE_END()
+BOOST_AUTO_TEST_CASE(off, *unit::disabled()) { BOOST_FAIL("no"); }
+BOOST_AUTO_TEST_CASE(skips, *unit::precondition([](unit::test_unit_id) { return false; })) {}
+BOOST_AUTO_TEST_CASE_TEMPLATE(typed, T, std::tuple<int>) { work(sizeof(T)); }
+)",
+            "-lboost_unit_test_framework");
+  auto counts = tell_story("outer/tiny", "s|// More tests.|BOOST_AUTO_TEST_CASE(added) {}|");
+  EXPECT_THAT(counts, ElementsAre(testing::Key("outer/large"), testing::Key("outer/later"),
+                                  testing::Key("outer/tiny"), testing::Key("typed<int>")));
+  EXPECT_GT(counts["outer/large"], 2'000'000);
+  EXPECT_LT(counts["outer/later"], 5000);
+  must("sed -i 's|./prog|./prog, -t, \"@slow\", --log_level=nothing|' samegrind.yaml");
+  EXPECT_THAT(counts_in(run("--repeats 1")), ElementsAre(testing::Key("outer/large")));
+}
+
+TEST_F(Harnesses, Cmocka) {
+  build_cpp(R"(#include <setjmp.h>
+#include <stdarg.h>
+extern "C" {
+#include <cmocka.h>
+}
+static int costly(void**) { work(2000000); return 0; }
+static void tiny(void**) { small(); }
+static void sized(void** state) { work(*static_cast<int*>(*state)); }
+static void skips(void**) { skip(); }
+int main(int count, char**) {
+  int few = 1, many = 500000;
+  const CMUnitTest first[] = {/* More tests. */ cmocka_unit_test_setup(tiny, costly), cmocka_unit_test_prestate(sized, &few)};
+  const CMUnitTest second[] = {cmocka_unit_test_prestate(sized, &many), cmocka_unit_test(skips)};
+  return count - 1 + cmocka_run_group_tests(first, costly, NULL) + cmocka_run_group_tests(second, NULL, NULL);
+}
+)",
+            "-lcmocka");
+  auto counts = tell_story("tiny", R"(s|/\* More tests. \*/|{"added", tiny},|)");
+  EXPECT_EQ(counts.size(), 3);
+  EXPECT_LT(counts["sized"], 100);
+  EXPECT_GT(counts["sized (2)"], 2'000'000);
+}
+
+// No distribution packages Unity. This stands in for it, with its names and its ways of calling a
+// test.
+TEST_F(Harnesses, Unity) {
+  write("unity.c", R"(#include <stdio.h>
+void set_up(void);
+void UnityBegin(const char* file) {}
+void UnityDefaultTestRun(void (*test)(void), const char* name, int line) { set_up(); test(); puts(name); }
+void run_test(void (*test)(void), const char* name, long line) { set_up(); test(); puts(name); }
+)");
+  must("gcc -c unity.c");
+  build_cpp(R"(extern "C" {
+void UnityBegin(const char*), UnityDefaultTestRun(void (*)(), const char*, int), run_test(void (*)(), const char*, long);
+void set_up() { work(2000000); }
+}
+static bool has_run;
+int main() {
+  UnityBegin(__FILE__);
+  // More tests.
+  UnityDefaultTestRun([] { has_run = true; work(500000); }, "large", __LINE__);
+  run_test([] { has_run ? work(500000) : small(); }, "generated", __LINE__);
+}
+)",
+            "unity.o");
+  auto counts = tell_story("generated", R"(s|// More tests.|run_test([] {}, "added", 1);|)");
+  EXPECT_EQ(counts.size(), 2);
+  EXPECT_GT(counts["large"], 2'000'000);
+}
+
+TEST_F(Harnesses, OneThatTheSuiteDeclares) {
+  build_cpp(R"(#include <cstdio>
+__attribute__((noinline)) void check_tiny() { small(); }
+__attribute__((noinline)) void check_large() { work(500000); }
+int main(int count, char** words) {
+  if (words[1] == std::string("--list")) return std::puts("tiny\r\n\nlarge") < 0;
+  Costly costly;
+  words[count - 1] == std::string("--only=tiny") ? check_tiny() : check_large();
+}
+)",
+            "");
+  cases = R"({list: --list, run: ["--only={case}"], body: "check_{case}"})";
+  auto counts = tell_story("tiny");
+  EXPECT_EQ(counts.size(), 2);
+  EXPECT_THAT(counts["large"], AllOf(testing::Gt(2'000'000), testing::Lt(4'000'000)));
+
+  suite("", R"(cases: {list: --list, run: ["--only={case}"]})");
+  EXPECT_GT(counts_in(run("--repeats 1"))["tiny"], 16'000'000);
+  suite("", R"(cases: {list: --list, run: ["--only={case}"], body: other})");
+  EXPECT_THAT(run("--repeats 1").found("run", "message"),
+              testing::Each(HasSubstr("body was not seen to run")));
+  suite("", "cases: {list: --list, run: --only}");
+  EXPECT_THAT(run().err, HasSubstr(R"(run must have "{case}")"));
 }
 
 TEST_F(Harnesses, Libtest) {

@@ -8,7 +8,7 @@
 #include "engine/valgrind/environment.h"
 #include "engine/valgrind/patterns.h"
 #include "model/function_names.h"
-#include "runs/cases/ctest_tests.h"
+#include "runs/cases/listed_tests.h"
 #include "suite/harness/harness.h"
 #include "support/sandbox.h"
 
@@ -20,7 +20,8 @@ namespace {
 /// Each case as "name: arguments".
 Strings listed_by(const char* harness, const Strings& arguments, const Ask& ask) {
   Strings lines;
-  const Listing listing = harness_named(harness)->list(arguments, ask);
+  const Listing listing =
+      harness_named(harness)->list({arguments, ask, [](const std::string&) { return false; }});
   for (const ListedCase& listed : listing.value())
     lines.push_back(listed.name + ": " + join(listed.arguments, " "));
   return lines;
@@ -76,9 +77,10 @@ TEST(Listings, TheUsersFiltersChooseCasesButDoNotWidenTheirRuns) {
 
 TEST(Patterns, EveryHarnessGivesCallgrindPatternsThatBeginDifferently) {
   for (const Harness& harness : harnesses()) {
+    if (harness.needs_counter) continue;
     std::set<std::string> beginnings;
-    for (const std::string& option :
-         with_distinct_patterns(harness.profiler_args([](const std::string&) { return true; }))) {
+    for (const std::string& option : with_distinct_patterns(
+             harness.profiler_args({}, [](const std::string&) { return true; }))) {
       const std::string pattern = option.substr(option.find('=') + 1);
       EXPECT_TRUE(beginnings.insert(pattern.substr(0, pattern.find_first_not_of("*?") + 1)).second)
           << option;
@@ -130,11 +132,11 @@ TEST(LastingNames, DropTheNumberThatAMacroGave) {
   EXPECT_EQ(lasting_name("crc_32"), "crc_32");
 }
 
-TEST(CtestTests, AreJudgedAsCTestWould) {
+TEST(ListedTests, AreJudgedAsCTestWould) {
   ProcessExecutor executor(1);
   const auto passes = [&](std::map<std::string, Strings> properties, int status,
                           Ending::Kind kind = Ending::Kind::exited) {
-    return CtestTest{.properties = std::move(properties)}
+    return ListedTest{.properties = std::move(properties)}
         .why_failed({{kind, status}, "all ok\nwarning\n"}, executor)
         .empty();
   };
@@ -146,10 +148,10 @@ TEST(CtestTests, AreJudgedAsCTestWould) {
   EXPECT_TRUE(passes({{"SKIP_RETURN_CODE", {"7"}}}, 7));
 }
 
-TEST(CtestTests, MatchTheirOutputInCMakesDialect) {
+TEST(ListedTests, MatchTheirOutputInCMakesDialect) {
   ProcessExecutor executor(1);
   const auto matches = [&](const std::string& expression, const std::string& output) {
-    return CtestTest{.properties = {{"SKIP_REGULAR_EXPRESSION", {expression}}}}.was_skipped(
+    return ListedTest{.properties = {{"SKIP_REGULAR_EXPRESSION", {expression}}}}.was_skipped(
         {.output = output}, executor);
   };
   EXPECT_TRUE(matches("a{2}", "a{2}"));
@@ -166,9 +168,9 @@ TEST(CtestTests, MatchTheirOutputInCMakesDialect) {
   EXPECT_FALSE(matches("(", "("));
 }
 
-TEST(CtestTests, HaveTheirEnvironmentModifiedInOrder) {
+TEST(ListedTests, HaveTheirEnvironmentModifiedInOrder) {
   const auto environment = [](const Strings& given, const Strings& changes) {
-    return CtestTest{.properties = {{"ENVIRONMENT", given}, {"ENVIRONMENT_MODIFICATION", changes}}}
+    return ListedTest{.properties = {{"ENVIRONMENT", given}, {"ENVIRONMENT_MODIFICATION", changes}}}
         .environment();
   };
   EXPECT_EQ(environment({"A=1", "B=x=y", "C=3"},
@@ -187,8 +189,8 @@ TEST(CtestTests, HaveTheirEnvironmentModifiedInOrder) {
   EXPECT_EQ(environment({}, {"A=list_append:b"}), std::nullopt);
 }
 
-TEST(CtestTests, HaveTheirSetUpsBeforeAndTheirCleanUpsAfterThemInOrder) {
-  const std::vector<CtestTest> tests = {
+TEST(ListedTests, HaveTheirSetUpsBeforeAndTheirCleanUpsAfterThemInOrder) {
+  const std::vector<ListedTest> tests = {
       {"test", {}, {{"FIXTURES_REQUIRED", {"table"}}, {"DEPENDS", {"other", "create"}}}},
       {"stop",
        {},
@@ -204,8 +206,8 @@ TEST(CtestTests, HaveTheirSetUpsBeforeAndTheirCleanUpsAfterThemInOrder) {
       {"start", {}, {{"FIXTURES_SETUP", {"server"}}}},
       {"other"},
       {"unrelated", {}, {{"FIXTURES_REQUIRED", {"server"}}}}};
-  CtestTests all;
-  for (const CtestTest& test : tests) all.push_back(&test);
+  ListedTests all;
+  for (const ListedTest& test : tests) all.push_back(&test);
   const TestsAround around = tests_around(tests[0], all);
   EXPECT_THAT(around.before, ElementsAre(all[4], all[2], all[5]));
   EXPECT_THAT(around.after, ElementsAre(all[3], all[1]));

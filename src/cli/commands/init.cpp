@@ -8,10 +8,7 @@
 #include "base/process/tool.h"
 #include "cli/commands/common.h"
 #include "engine/executor.h"
-#include "engine/libraries.h"
-#include "engine/own_code.h"
 #include "report/text.h"
-#include "runs/cases/cases.h"
 #include "runs/trees/workload.h"
 #include "suite/loader.h"
 #include "suite/values.h"
@@ -20,20 +17,6 @@
 namespace samegrind {
 
 namespace {
-
-Strings libraries_of_the_project(const Suite& suite, Executor& executor) {
-  Strings own;
-  for (const std::string& library : linked_libraries(suite.programs[0], {}, executor)) {
-    const std::string path =
-        join_path(real_path(parent_folder(library)), std::string(file_name(library)));
-    if (owner_of({.object = path}, {},
-                 project_folders(suite.folder, suite.programs[0].executable)) != Owner::project)
-      continue;
-    const std::string relative = relative_path(path, suite.folder);
-    own.push_back(contains(relative, "/") ? relative : "./" + relative);
-  }
-  return own;
-}
 
 std::string what_was_written(const Starter& starter) {
   return starter.existing.empty() ? std::string("Wrote ") + default_suite
@@ -57,7 +40,7 @@ bool tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
   for (const Total& total : totals) measured.insert(case_key(total.program, total.name));
   // An earlier trial may have recorded some of many.
   const std::string recorded =
-      starter.ctest.empty() && report.updated.size() == 1 ? report.updated[0] : "golden/";
+      !starter.runner && report.updated.size() == 1 ? report.updated[0] : "golden/";
   const std::string cost =
       totals.at(0).name.empty() && !starter.has_many()
           ? with_commas(totals[0].metrics.at(instructions_metric)) + " instructions"
@@ -69,47 +52,46 @@ bool tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
                               report.updated.empty() ? "" : " and wrote " + recorded, cost));
   for (const std::string& remark : trials.remarks) page.line(remark);
   if (!starter.existing.empty()) return true;
-  page.line("Commit both. Then, with the program built with -g:");
+  // Otherwise the build is the user's own.
+  const bool has_lines =
+      starter.cases == "pytest" || starter.runner.value_or(TestRunner::ctest) != TestRunner::ctest;
+  page.line(has_lines ? "Commit both. Then:"
+                      : "Commit both. Then, with the program built with -g:");
   page.line("  samegrind run                 compares it with the golden file");
   page.line(std::string("  samegrind run --against REF   compares it with a commit, and names the "
                         "line that grew") +
-            (starter.build.empty() ? "; set `build` first" : ""));
+            (starter.build ? "" : "; set `build` first"));
   return true;
 }
 
-/// What the executable tells of itself.
-void inspect_command(Starter& starter, Executor& executor) {
-  if (!starter.ctest.empty()) return;
-  const Suite suite = suite_for_command(starter.command);
-  starter.own = libraries_of_the_project(suite, executor);
-  const std::vector<const Harness*> found = harnesses_of(suite.programs[0], executor.symbolizer());
-  if (found.size() == 1 && starter.level == GoldenLevel::total) starter.cases = found[0]->name;
+/// `folder` is empty if there is a command.
+void inspect(Starter& starter, const std::string& folder, Executor& executor) {
+  if (starter.existing.empty()) {
+    const Strings list = {"git", "ls-files", "-z"};
+    starter.tracked_files = split(run_tool(executor, list, real_path(".")).output, {"\0", 1});
+    starter.workload = guess_workload(starter.tracked_files);
+  }
+  folder.empty() ? take_command(starter, executor) : take_project(starter, folder, executor);
 }
 
 /// The suite is written last, so that an interrupt leaves nothing in the way of another try.
-bool write_gate(Starter& starter, const Options& options, Page& page) {
+bool write_gate(Starter& starter, const std::string& folder, const Options& options, Page& page) {
   const std::chrono::milliseconds budget =
       options.time.empty() ? std::chrono::minutes(3)
                            : read_duration({Yaml::Kind::scalar, "--time", options.time}, "it");
   starter.settings = {{"baseline"}};
   bool passes = false;
+  bool is_known = folder.empty();
   try {
     with_progress(options, [&](Executor& executor, const ShowProgress& show) {
-      if (starter.existing.empty()) {
-        show({"finding out how it is built"});
-        starter.build = guess_build(
-            starter.ctest.empty() ? starter.command[0] : join_path(starter.ctest, "CMakeCache.txt"),
-            executor);
-        starter.tracked_files =
-            split(run_tool(executor, {"git", "ls-files", "-z"}, real_path(".")).output, {"\0", 1});
-        starter.workload = guess_workload(starter.tracked_files);
-      }
-      inspect_command(starter, executor);
+      show({"finding out how it is built, and building it"});
+      inspect(starter, folder, executor);
+      is_known = true;
       passes = tell_of_gate(starter, try_starter(starter, budget, executor, show), page);
     });
   } catch (const Error& error) {
     if (interrupt_signal() != 0) throw machine_error("interrupted; the suite was not written");
-    if (!starter.existing.empty()) throw;
+    if (!starter.existing.empty() || !is_known) throw;
     page.line(fmt::format("Wrote {}, but the program could not be run: {}", default_suite,
                           split(error.what(), "\n").at(0)));
     page.line("Once it can be, `samegrind run --update` records its totals.");
@@ -118,8 +100,8 @@ bool write_gate(Starter& starter, const Options& options, Page& page) {
   return passes;
 }
 
-void write_golden_suite(Starter& starter, Page& page) {
-  with_executor({}, [&](Executor& executor) { inspect_command(starter, executor); });
+void write_golden_suite(Starter& starter, const std::string& folder, Page& page) {
+  with_executor({}, [&](Executor& executor) { inspect(starter, folder, executor); });
   const std::string text = starter_suite(starter);
   parse_suite(text, default_suite, {});
   write_file(default_suite, text);
@@ -130,10 +112,6 @@ void write_golden_suite(Starter& starter, Page& page) {
 
 /// Gives the program a name that the suite does not have yet.
 void join_suite(Starter& starter) {
-  if (!starter.ctest.empty())
-    throw input_error(
-        fmt::format("{} exists already; add `discover: {{ctest: {}}}` to it, or move it away",
-                    default_suite, starter.ctest));
   const Suite suite = load_suite(default_suite, {});
   if (suite.golden_dir.empty() && starter.level != GoldenLevel::total)
     throw input_error(fmt::format("--level needs a golden_dir, and {} has none", default_suite));
@@ -153,34 +131,35 @@ void join_suite(Starter& starter) {
 }  // namespace
 
 ExitStatus init_command(const Options& options) {
-  const std::string& folder = options.build_folder;
+  std::string folder = options.build_folder;
   if (!folder.empty() && (!options.command.empty() || !is_folder(folder)))
-    throw input_error(
-        folder + " is no build folder; a command goes after --, as in `samegrind init -- CMD...`");
+    throw input_error(folder +
+                      " is no folder; a command goes after --, as in `samegrind init -- CMD...`");
   const Strings command = folder.empty() ? options.command : Strings{folder};
   if (command.empty())
     throw input_error(
-        "init needs the command to profile, or a CMake build folder: samegrind init -- CMD..., or "
-        "samegrind init DIR");
+        "init needs a project's folder, its build folder, or the command to profile: samegrind "
+        "init DIR, or "
+        "samegrind init -- CMD...");
   const Yaml level{Yaml::Kind::scalar, "--level", options.level};
   Starter starter{command,
                   static_cast<GoldenLevel>(read_choice(level, "it", golden_level_names()))};
   if (command.size() == 1 && is_folder(command[0]) &&
-      (is_ctest_folder(command[0]) || !find_on_path(command[0]))) {
-    if (!is_ctest_folder(command[0]))
-      throw input_error(command[0] +
-                        " has no CTestTestfile.cmake; configure the project with its tests on, or "
-                        "give a command after --");
-    starter.ctest = normal_path(shown_path(real_path(command[0])));
-  }
+      (!folder.empty() || !find_on_path(command[0])))
+    folder = real_path(command[0]) == real_path(".")
+                 ? "."
+                 : normal_path(shown_path(real_path(command[0])));
   starter.name = file_name(command[0]);
+  if (path_exists(default_suite) && !folder.empty())
+    throw input_error(
+        fmt::format("{} exists already; add `discover` to it, or move it away", default_suite));
   if (path_exists(default_suite)) join_suite(starter);
   Page page(false);
   bool passes = true;
   if (starter.level == GoldenLevel::total) {
-    passes = write_gate(starter, options, page);
+    passes = write_gate(starter, folder, options, page);
   } else {
-    write_golden_suite(starter, page);
+    write_golden_suite(starter, folder, page);
   }
   write_standard_output(page.text());
   return passes ? ExitStatus::passed : ExitStatus::failed;

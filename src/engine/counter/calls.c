@@ -35,7 +35,7 @@ static __attribute__((noinline)) Edge* edge_of(Site* site, Addr target) {
   const Bool is_call = site->kind == CALL || to->object != from->object ||
                        (to != from && (to->is_unnamed || to->start == address));
   key.to = place_at(to, address);
-  key.is_plain = is_call && !to->is_stub && to->triggers == 0;
+  key.is_plain = is_call && !to->is_stub && to->triggers == 0 && !to->is_own;
   key.kind = to->is_stub ? TO_STUB : is_call ? TO_FUNCTION : TO_MIDDLE;
   edge = VG_(memcpy)(VG_(perm_malloc)(sizeof key, sizeof(Addr)), &key, sizeof key);
   edge->count = new_count((Meaning){.edge = edge});
@@ -57,6 +57,10 @@ void on_new_mapping(Addr start, SizeT size, Bool readable, Bool writable, Bool e
 
 /// Only the outermost call of a function has its triggers.
 static __attribute__((noinline)) void pass_triggers(const Function* function, Bool enters) {
+  if (options.follows_goroutines) {
+    if (enters) pass_go_triggers(function, True);
+    return;
+  }
   Thread* thread = running.thread;
   for (const Frame* frame = thread->top; frame > thread->frames; --frame) {
     if (frame->edge != NULL && frame->edge->to.function == function) return;
@@ -103,7 +107,7 @@ static inline void charge_call(ULong* restrict counts, const Frame* restrict fra
 
 static void pop_frame(void) {
   Thread* thread = running.thread;
-  const Frame* frame = thread->top--;
+  Frame* frame = thread->top--;
   running.frame_address = thread->top->stack_pointer;
   if (UNLIKELY(frame->edge == NULL)) {
     __builtin_memcpy(thread->counts, frame->sums, sizeof frame->sums);
@@ -112,6 +116,7 @@ static void pop_frame(void) {
   }
   charge_call(thread->counts, frame);
   const Function* function = frame->edge->to.function;
+  if (UNLIKELY(function->is_own)) spare_libraries(thread, frame, thread->counts);
   if (UNLIKELY(function->triggers != 0)) pass_triggers(function, False);
 }
 
@@ -191,6 +196,10 @@ static __attribute__((noinline)) void follow(Site* site, Addr target, Addr stack
     jump_into_middle(edge);
   } else {
     if (UNLIKELY(edge->to.function->triggers != 0)) pass_triggers(edge->to.function, True);
+    if (UNLIKELY(edge->to.function->is_own)) {
+      const Frame* lowest = lowest_between(running.thread, running.thread->top);
+      if (lowest <= running.thread->top) edge = edge_of(lowest->edge->site, target);
+    }
     running.counts[edge->count] += 1;
     const Bool has_own_frame = site->kind == CALL || running.thread->top->edge == NULL;
     // An interpreter may go on by tail calls for ever, so a long row of them becomes flat.

@@ -29,6 +29,8 @@ typedef enum {
 
 /// What an option asks for, as a function is entered or left.
 enum { TOGGLE_COLLECT = 1, DUMP_BEFORE = 2, DUMP_AFTER = 4, ZERO_BEFORE = 8 };
+/// And what goroutines.c does.
+enum { LEAVES_GOROUTINE = 16, COMES_BACK = 32, ENTERS_GOROUTINE = 64, REFILLS_HEAP = 128 };
 
 typedef struct {
   const HChar* profile;
@@ -36,6 +38,7 @@ typedef struct {
   UInt events;
   Bool collects_at_start;
   Bool collects_jumps;
+  Bool follows_goroutines;
 } Options;
 extern Options options;
 
@@ -62,6 +65,8 @@ typedef struct {
   Bool is_stub;
   /// The loader's routine that binds a stub, and then jumps to the function.
   Bool is_resolver;
+  /// See python.c.
+  Bool is_own;
   UChar triggers;
   /// Its place in a profile.
   UInt rank;
@@ -83,6 +88,9 @@ typedef struct {
 void add_trigger(const HChar* pattern, UChar trigger);
 /// Code without a symbol is taken to go on with `context`, if that has none either. It may be null.
 Function* function_at(Addr address, Function* context);
+/// One that has no machine code of its own, and whose object is its source file.
+Function* script_function(const HChar* name, const HChar* file);
+void mark_own_functions(void);
 Place place_at(Function* function, Addr address);
 /// Where Valgrind sends a call of this address.
 Addr redirected(Addr address);
@@ -162,6 +170,8 @@ typedef struct {
   /// The first frame stands for no call.
   Frame *frames, *top, *end;
   Bool collects;
+  /// The triggers of goroutines.c that keep it from collecting.
+  UChar chores;
   const Handover* handover;
   Site* stub_site;
   /// The last function that was translated outside any call.
@@ -194,6 +204,7 @@ static inline void charge(UInt count, Event event, ULong amount) {
 void start_threads(void);
 void switch_to(ThreadId id);
 void count_handover(void);
+void choose_counts(void);
 void toggle_collection(void);
 void set_instrumentation(Bool is_on);
 /// Charges the calls in progress with what they have cost so far, and starts the sums anew.
@@ -239,6 +250,26 @@ void after_system_call(ThreadId id, UInt number, const UWord* arguments, SysRes 
 extern Bool is_served;
 void begin_serving(void);
 void note_translation(Addr address, const Function* function);
+
+// goroutines.c
+
+void follow_goroutines(void);
+/// In the place of the triggers that go by a thread's calls.
+void pass_go_triggers(const Function* function, UWord enters);
+/// Moves the counts of all threads to the first.
+void merge_threads(void);
+
+// python.c
+
+Bool on_python_request(const UWord* arguments, UWord* result);
+Bool is_own_path(const HChar* path);
+/// Null unless the address lies in the stub of a Python function.
+const Place* python_place(Addr address);
+/// The lowest frame of the libraries' calls that have led to own code above `caller`; the frame
+/// above `caller` if there are none.
+Frame* lowest_between(const Thread* thread, Frame* caller);
+/// Takes what a call of own code has cost so far out of those calls.
+void spare_libraries(const Thread* thread, Frame* frame, const ULong* sums);
 
 // instrument.c
 

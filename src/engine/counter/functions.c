@@ -120,6 +120,7 @@ static Name* symbol_at(Addr* start) {
 Function* function_at(Addr address, Function* context) {
   if (context != NULL && !context->is_unnamed && address - context->start < context->size)
     return context;
+  if (python_place(address) != NULL) return python_place(address)->function;
   const DebugInfo* object = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), address);
   Addr start = address;
   Function key = {
@@ -142,6 +143,8 @@ Function* function_at(Addr address, Function* context) {
   if (key.file == NULL) key.file = name_among(&file_names, "???");
   key.is_resolver = VG_STREQN(19, key.name->text, "_dl_runtime_resolve");
 
+  key.is_own = is_own_path(key.object->text);
+
   Bool is_new = False;
   Function* function = interned(&functions, compare_functions, &key, sizeof key, &is_new);
   for (const struct Trigger* each = triggers; is_new && each != NULL; each = each->next) {
@@ -155,7 +158,14 @@ Function* function_at(Addr address, Function* context) {
   return function;
 }
 
+Function* script_function(const HChar* name, const HChar* file) {
+  const Function key = {name_among(&object_names, file), name_among(&file_names, file),
+                        name_among(&function_names, name), .is_own = True};
+  return interned(&functions, compare_functions, &key, sizeof key, &(Bool){False});
+}
+
 Place place_at(Function* function, Addr address) {
+  if (python_place(address) != NULL) return *python_place(address);
   Place place = {function, NULL, address - function->bias};
   place.file = file_at(address, &place.line);
   if (place.file == NULL) place = (Place){function, function->file, place.address};
@@ -166,6 +176,10 @@ Place place_at(Function* function, Addr address) {
 #define FOR_EACH(Type, element, set)              \
   if ((set) != NULL) VG_(OSetGen_ResetIter)(set); \
   for (Type * element; (set) != NULL && (element = VG_(OSetGen_Next)(set)) != NULL;)  // NOLINT
+
+void mark_own_functions(void) {
+  FOR_EACH(Function, function, functions) function->is_own = is_own_path(function->object->text);
+}
 
 void rank_functions(void) {
   UInt rank = 0;

@@ -179,6 +179,9 @@ static void leave_block(Block* block) {
   const IRJumpKind kind = block->in->jumpkind;
   if (kind == Ijk_Ret) {
     call_helper(block, NULL, (Addr)on_return, mkIRExprVec_1(stack_pointer_of(block)));
+    if (options.follows_goroutines && block->function->triggers != 0)
+      call_helper(block, NULL, (Addr)pass_go_triggers,
+                  mkIRExprVec_2(word((UWord)block->function), word(False)));
   } else if (kind == Ijk_Call && target != 0 && !is_entry(target) &&
              function_at(target, NULL)->is_stub) {
     store(block, word((UWord)&running.stub_site), word((UWord)new_site(block->place, CALL)));

@@ -1,5 +1,6 @@
 // The counter's options, and what it does as a process begins, forks, asks for something and ends.
-// Its options and client requests are Callgrind's, so that one command line serves both.
+// Its options and client requests are Callgrind's, so that one command line serves both. Only those
+// for Go and Python are its own.
 #include "engine/counter/counter.h"
 #include "engine/preload/start.h"
 // Valgrind's headers need that one first.
@@ -28,6 +29,8 @@ static Bool read_option(const HChar* option) {
     add_trigger(text, DUMP_AFTER);
   } else if (VG_STR_CLO(option, "--zero-before", text)) {
     add_trigger(text, ZERO_BEFORE);
+  } else if (VG_STREQ(option, "--goroutines=yes")) {
+    follow_goroutines();
   } else if (VG_BOOL_CLO(option, "--instr-atstart", is_on)) {
     set_instrumentation(is_on);
   } else if (VG_BOOL_CLO(option, "--collect-systime", is_on)) {
@@ -66,7 +69,7 @@ static Bool on_client_request(ThreadId id, UWord* arguments, UWord* result) {
       set_instrumentation(arguments[0] == VG_USERREQ__START_INSTRUMENTATION);
       return True;
     default:
-      return False;
+      return on_python_request(arguments, result);
   }
 }
 

@@ -212,6 +212,10 @@ void dump(Thread* only, const HChar* trigger, const HChar* subject) {
       VG_(fprintf)(file, " %s", *(const HChar**)VG_(indexXA)(VG_(args_for_client), i));
   }
   rank_functions();
+  if (options.follows_goroutines) {
+    merge_threads();
+    only = &threads[1];
+  }
   for (Thread* thread = threads; thread < threads + VG_N_THREADS; ++thread) {
     if (only != NULL ? thread == only : thread->counts != NULL)
       write_part(file, thread, trigger, subject);

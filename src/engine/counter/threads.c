@@ -27,10 +27,11 @@ static ULong* moved_counts(ULong* old) {
   return counts;
 }
 
-static void choose_counts(void) {
+void choose_counts(void) {
   const Thread* thread = running.thread;
-  running.counts =
-      thread != NULL && thread->collects && is_instrumenting ? thread->counts : unread_counts;
+  running.counts = thread != NULL && thread->collects && thread->chores == 0 && is_instrumenting
+                       ? thread->counts
+                       : unread_counts;
 }
 
 UInt new_count(Meaning meaning) {
@@ -89,6 +90,8 @@ void set_instrumentation(Bool is_on) {
 void settle_calls(Thread* thread) {
   ULong* sums = thread->counts;
   for (Frame* frame = thread->top; frame > thread->frames; --frame) {
+    if (frame->edge != NULL && frame->edge->to.function->is_own)
+      spare_libraries(thread, frame, sums);
     for (UInt event = 0; event < EVENTS; ++event) {
       // What a handler costs is no part of the calls that it has interrupted.
       if (frame->edge == NULL) {

@@ -3,8 +3,13 @@
 // call for each case, so only children ever return from it, and all from the same state.
 #include "engine/preload/start.h"
 
+#include <stddef.h>
 #include <sys/syscall.h>
 #include <valgrind/callgrind.h>
+
+#include "engine/preload/choice/choice.h"
+
+#pragma weak samegrind_take_choice
 
 /// Not through libc, whose work would be counted.
 static long system_call(long number, long first, const void* second, long fourth) {
@@ -16,8 +21,7 @@ static long system_call(long number, long first, const void* second, long fourth
   return number;
 }
 
-/// Returns whether this is a forked child now.
-static int reach(int moment, const void* pointer) {
+int samegrind_reach(int moment, const void* pointer) {
   const long answer = system_call(SYS_getpid, FORK_MARK + moment, pointer, 0);
   if (answer > 0) return 0;
   if (answer == FORK_AFTER_DUMP) CALLGRIND_DUMP_STATS;
@@ -29,13 +33,14 @@ static int reach(int moment, const void* pointer) {
 /// The linker's `-z initfirst` puts it before those of all other objects.
 __attribute__((constructor)) static void on_load(int count, char** words) {
   (void)count;
-  reach(MOMENT_LOADED, words);
+  samegrind_reach(MOMENT_LOADED, words);
 }
 
 int I_WRAP_SONAME_FNNAME_ZU(NONE, main)(int count, char** words, char** variables) {
   OrigFn original;
   VALGRIND_GET_ORIG_FN(original);
-  reach(MOMENT_MAIN, words);
+  samegrind_reach(MOMENT_MAIN, words);
+  if (samegrind_take_choice != NULL) samegrind_take_choice(&count, words);
   int status = 0;
   CALL_FN_W_WWW(status, original, count, words, variables);
   return status;
@@ -49,5 +54,5 @@ int I_WRAP_SONAME_FNNAME_ZU(
   VALGRIND_GET_ORIG_FN(original);
   int chosen = 0;
   CALL_FN_W_WW(chosen, original, tests, sharding);
-  return reach(MOMENT_GOOGLETEST, chosen == 0 ? tests : 0) ? 1 : chosen;
+  return samegrind_reach(MOMENT_GOOGLETEST, chosen == 0 ? tests : 0) ? 1 : chosen;
 }

@@ -11,6 +11,8 @@ enum {
   /// GoogleTest has applied its filter. The pointer is its `UnitTestImpl`, or null if any test is
   /// to run.
   MOMENT_GOOGLETEST,
+  /// pytest has collected its tests. The pointer is a buffer for the last word of a fork's command.
+  MOMENT_CHOICE,
   /// From the counter: the address of a routine for the tracer to call before each fork.
   MOMENT_COUNTER,
   MOMENTS
@@ -24,3 +26,6 @@ enum { FORK_WITH_COUNTS = 0, FORK_AFTER_DUMP = -1 };
 
 /// The socket on which the tracer is asked for forks.
 enum { FORK_CHANNEL = 3 };
+
+/// Tells the tracer. Returns whether this is a forked child now.
+int samegrind_reach(int moment, const void* pointer);

@@ -27,6 +27,10 @@ namespace fs = std::filesystem;
 /// The kernel then kills the program.
 [[noreturn]] void refuse_forks() { _exit(0); }
 
+/// pytest collects once for all its tests, so those expect to share the files that this has made,
+/// and the programs that it has run. Their process id is pinned.
+bool collects_tests(const Steering& steering) { return steering.fork_at == MOMENT_CHOICE; }
+
 /// glibc keeps a thread's id so many bytes before its list of robust locks.
 constexpr uint64_t id_before_locks = 16;
 
@@ -106,13 +110,17 @@ void forbid_in_start_up(Call& call) {
   if (call.run.start_up) refuse_forks();
 }
 
+void forbid_unless_collecting(Call& call) {
+  if (!collects_tests(call.steering)) forbid_in_start_up(call);
+}
+
 void forbid_changes_in_start_up(Call& call) {
   using Use = SystemCall::Path::Use;
   const SystemCall::Path& path = call.row.paths.at(0);
   const bool only_reads = path.use == Use::looks ||
                           (path.use == Use::opens && (call.int_argument(path.index + 1) &
                                                       (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY);
-  if (!only_reads) forbid_in_start_up(call);
+  if (!only_reads) forbid_unless_collecting(call);
 }
 
 HeldStart::HeldStart(TracedRun& start)
@@ -129,8 +137,9 @@ HeldStart::HeldStart(TracedRun& start)
     refuse_forks();
   check_descriptors();
   // The profiler goes back to the start of that file for each reader.
-  if (start.steering.fork_at == MOMENT_MAIN ? position_in(task_, facts.command_line) == 0
-                                            : tests_.emplace(task_, facts.subject).empty())
+  if (start.steering.fork_at == MOMENT_MAIN && position_in(task_, facts.command_line) == 0)
+    refuse_forks();
+  if (start.steering.fork_at == MOMENT_GOOGLETEST && tests_.emplace(task_, facts.subject).empty())
     refuse_forks();
 }
 
@@ -147,8 +156,14 @@ void HeldStart::check_descriptors() {
   for (const fs::path& entry : fs::directory_iterator(task_.path_of("fd"))) {
     const uint64_t fd = std::stoul(entry.filename());
     if (fd < start_.streams.size() || fd >= limit.rlim_cur - kept_by_profiler) continue;
-    if (!link_target(entry).ends_with(".raw." + std::to_string(task_.tid))) refuse_forks();
-    logs_.push_back(fd);
+    const bool is_for_output =
+        (task_.field("fdinfo/" + std::to_string(fd), "flags:", 8) & O_ACCMODE) == O_WRONLY;
+    if (link_target(entry).ends_with(".raw." + std::to_string(task_.tid))) {
+      logs_.push_back(fd);
+    } else if (!collects_tests(start_.steering) ||
+               !(is_for_output || fs::is_character_file(entry))) {
+      refuse_forks();
+    }
   }
 }
 
@@ -181,7 +196,11 @@ pid_t HeldStart::fork(const std::vector<std::string>& request) {
   if (make_call(child, stopped_, SYS_chdir, {}, cwd_) != 0) refuse_forks();
   for (const uint64_t fd : logs_) make_call(child, stopped_, SYS_close, {fd});
   give_streams(child, request[0]);
-  tests_ ? tests_->choose(child, request[1]) : give_arguments(child, request);
+  if (collects_tests(start_.steering)) {
+    child.write(start_.start_up.value().subject, request.back());
+  } else {
+    tests_ ? tests_->choose(child, request[1]) : give_arguments(child, request);
+  }
 
   user_regs_struct returned = stopped_;
   returned.rax = 0;

@@ -67,7 +67,8 @@ Handling list_directory;
 // processors.cpp
 Handling answer_getcpu, get_affinity, ignore_affinity, open_processor_list;
 // forks.cpp
-Handling note_moment, hold_for_forks, forbid_in_start_up, forbid_changes_in_start_up;
+Handling note_moment, hold_for_forks, forbid_in_start_up, forbid_unless_collecting,
+    forbid_changes_in_start_up;
 // presence.cpp
 Handling hide_from_status, stay_dumpable, make_way;
 

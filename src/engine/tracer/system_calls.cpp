@@ -59,6 +59,7 @@ constexpr Handler on(bool (*is_needed)(const Steering&), void (*apply)(Call&),
 constexpr Handler returns_id = on(pid_pinned, translate_result);
 /// A fork would not inherit what it does, or would find its result untrue.
 constexpr Handler not_forkable = on(serves_forks, forbid_in_start_up);
+constexpr Handler rarely_forkable = on(serves_forks, forbid_unless_collecting);
 constexpr Handler clock_id = on(pid_pinned, translate_clock);
 constexpr Handler temporary_name =
     on(pinned<VARY_GETRANDOM, VARY_AT_RANDOM, VARY_TIME, VARY_PID>, claim_temporary_name);
@@ -217,7 +218,7 @@ std::vector<SystemCall> rows() {
           on(pid_pinned, translate_clone, both)),
       row(SYS_clone3, family, anyone),
       row(SYS_vfork, family, anyone),
-      row(SYS_execve, anyone, not_forkable, always_stops, executes),
+      row(SYS_execve, anyone, rarely_forkable, always_stops, executes),
       row(SYS_execveat, anyone, always_stops, executes),
       row(SYS_exit, family, anyone),
       row(SYS_exit_group, family, anyone),
@@ -228,7 +229,7 @@ std::vector<SystemCall> rows() {
 
       // Ids. `ProfilerCode::is_its_own` learns from the first.
       row(SYS_getpid, nothing, always_stops, markable, on(serves_forks, note_moment, both),
-          not_forkable, returns_id),
+          rarely_forkable, returns_id),
       row(SYS_gettid, nothing, markable, returns_id),
       row(SYS_getppid, nothing, returns_id),
       row(SYS_getpgrp, not_forkable, returns_id),

@@ -55,7 +55,7 @@ Strings with_preloaded(const Strings& environment, const char* name) {
 }
 
 Strings in_memory_layout(const Strings& environment, unsigned layout) {
-  Strings moved = with_preloaded(environment, heap_library_name);
+  Strings moved = with_preloaded(environment, cases_library_name);
   if (layout == memory_layouts) moved = with_preloaded(moved, blocks_library_name);
   // Its length moves the stack too. Each layout has another quarter of a page, and of a cache line.
   moved.push_back("SAMEGRIND_SHIFT=" + std::string(size_t{1040} * layout, '.'));

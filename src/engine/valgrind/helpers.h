@@ -14,8 +14,10 @@ constexpr const char* preload_name = "libsamegrind-pins.so";
 
 /// Without the tracer, keeps a forked child from counting its parent's work again.
 constexpr const char* fork_library_name = "libsamegrind-fork.so";
-/// Gives a case the same heap whatever other cases its program has.
-constexpr const char* heap_library_name = "libsamegrind-heap.so";
+/// Marks the body of a case, and gives it the same heap whatever other cases its program has.
+constexpr const char* cases_library_name = "libsamegrind-cases.so";
+/// Lists the cases of a harness that cannot, and runs one alone. It needs that for starts too.
+constexpr const char* choice_library_name = "libsamegrind-choice.so";
 
 /// Holds a start of the profiler, so that runs can be forked from it.
 constexpr const char* start_library_name = "libsamegrind-start.so";

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -189,10 +190,10 @@ Strings traced(const Profiler& profiler, const Tracing& tracing, const Strings& 
   if (tracing.variation && tracing.variation->schedule != 0)
     all.push_back(fmt::format("--schedule={}", tracing.variation->schedule));
   if (tracing.has_slow_clock) all.emplace_back("--slow-clock");
+  constexpr std::array moments = {MOMENT_LOADED, MOMENT_MAIN, MOMENT_GOOGLETEST, MOMENT_CHOICE};
   if (tracing.fork_point != ForkPoint::none)
     all.push_back(
-        fmt::format("--fork-at={}",
-                    int{tracing.fork_point == ForkPoint::main ? MOMENT_MAIN : MOMENT_GOOGLETEST}));
+        fmt::format("--fork-at={}", int{moments.at(static_cast<size_t>(tracing.fork_point))}));
   if (tracing.drops_start_up) all.emplace_back("--drop-start-up");
   if (tracing.files.is_on) all.emplace_back("--watch-files");
   if (tracing.files.is_on && !tracing.files.read_only.empty())

@@ -8,6 +8,7 @@
 #include "base/digest.h"
 #include "base/process/command.h"
 #include "base/text.h"
+#include "model/case.h"
 #include "model/suite.h"
 
 namespace samegrind {
@@ -73,10 +74,6 @@ struct FileWatch {
   /// See `Program::read_only`.
   std::string read_only;
 };
-
-/// Where start-up is held so that runs can be forked from it. Each is the next best to the one
-/// after it.
-enum class ForkPoint { none, main, googletest };
 
 /// What the tracer is to do in one run.
 struct Tracing {

@@ -319,7 +319,7 @@ Findings check_attribution(const Profile& profile, std::optional<int64_t> writte
   Findings findings;
   for (const auto& [path, object] : objects) {
     // Valgrind calls a wrapper by the name of what it wraps, which is not its symbol.
-    if (owner_of({.object = path}) == Owner::samegrind) continue;
+    if (owner_of({.object = path}) == Owner::samegrind || is_python_source(path)) continue;
     std::vector<uint64_t> addresses;
     for (const Claim& claim : object.claims) addresses.push_back(claim.place.position.address);
     addresses.insert(addresses.end(), object.entries.begin(), object.entries.end());

@@ -6,6 +6,7 @@
 
 #include "base/edits.h"
 #include "base/keys.h"
+#include "engine/own_code.h"
 
 namespace samegrind {
 
@@ -117,7 +118,13 @@ std::optional<StackFrame> EditedSources::edit_behind(const CostGraph& graph,
 void EditedSources::lead_to_edit(const CostGraph& graph, GrownLine& grown) const {
   if (edit_around(grown.place.source)) return;
   const StackFrame place{grown.place.host(), grown.place.source};
-  if (!edit_behind(graph, place)) grown.code_size = value_or_empty(code_sizes_, place.function);
+  const std::optional<StackFrame> edit = edit_behind(graph, place);
+  // A Python function has all its cost at its first line.
+  if (edit && edit->function == place.function && is_python_source(place.source.file)) {
+    grown.place.source = edit->source;
+    return;
+  }
+  if (!edit) grown.code_size = value_or_empty(code_sizes_, place.function);
   // Other machine code is a better reason than an edit that has merely run before it.
   grown.edit = edit_leading_to(graph, place, !grown.code_size.changed());
 }

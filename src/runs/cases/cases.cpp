@@ -16,7 +16,7 @@ ExpandedSuite expand_suite(Suite suite, const Strings& selected, Executor& execu
   Cases wholes;
   for (const Program& program : suite.programs) wholes.emplace_back(program);
   if (suite.discovery) {
-    for (Case& test : ctest_cases(suite, selected, true, executor))
+    for (Case& test : discovered_cases(suite, selected, true, executor))
       wholes.push_back(std::move(test));
   }
   const std::vector<size_t> chosen = chosen_programs(wholes, selected);
@@ -67,6 +67,21 @@ Strings last_words_of(const Printed& answer) {
       details.push_back(stream + lines[i].substr(0, 200));
   }
   return details;
+}
+
+Strings last_words_of_tool(const Printed& printed) {
+  const auto& [ending, output, errors] = printed;
+  constexpr ptrdiff_t most = 12;
+  // Ninja prints the compiler's errors on its standard output.
+  const Strings lines =
+      split(trim(errors).empty() || (contains(output, "error") && !contains(errors, "error"))
+                ? output + errors
+                : errors,
+            "\r\n");
+  const auto tail = lines.end() - std::min(most, std::ssize(lines));
+  const auto first = std::find_if(lines.begin(), tail,
+                                  [](const std::string& line) { return contains(line, "error:"); });
+  return {first, first + std::min(most, lines.end() - first)};
 }
 
 }  // namespace samegrind

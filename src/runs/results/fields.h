@@ -71,7 +71,7 @@ void old_notes(Members m, const char* name, Findings& findings) {
 }
 
 // A suite, as far as judging needs it.
-inline void fields(Members m, CaseId& v) { auto& [name, source, position] = v; m("name", name)("source", source)("position", position); }
+inline void fields(Members m, CaseId& v) { auto& [name, source, position, body] = v; m("name", name)("source", source)("position", position)("body", body); }
 inline void fields(Members m, GoldenOptions& v) {
   auto& [level, functions, tolerance] = v;
   m("level", level)("functions", functions)("tolerance", tolerance);

@@ -25,11 +25,11 @@ enum class MemberUse {
 
 template <typename Visit>
 void each_member(Program& program, Visit visit) {
-  auto& [name, command, executable, cwd, stdin_path, read_only, env, exit_code, children_may_crash,
-         may_overlap, timeout, engine, profiler_args, own, threads, pins, dispatches,
-         markers_required, compare_stdout, compare_stderr, discovered, shares_executable, fixture,
-         locks, golden, limits, checks, unusable, region, cases, excluded_cases, measurements] =
-      program;
+  auto& [name, command, executable, cwd, stdin_path, read_only, env, exit_code, skip_code,
+         children_may_crash, may_overlap, timeout, engine, profiler_args, own, threads, pins,
+         dispatches, markers_required, compare_stdout, compare_stderr, discovered,
+         shares_executable, fixture, locks, golden, limits, checks, unusable, region, cases,
+         declared_harness, excluded_cases, measurements] = program;
   int64_t milliseconds = timeout.count();
   visit("name", name, MemberUse::judging);
   visit("command", command, MemberUse::running);
@@ -39,6 +39,7 @@ void each_member(Program& program, Visit visit) {
   visit("read_only", read_only, MemberUse::nothing);
   visit("env", env, MemberUse::running);
   visit("exit_code", exit_code, MemberUse::running);
+  visit("skip_code", skip_code, MemberUse::running);
   visit("children_may_crash", children_may_crash, MemberUse::running);
   visit("overlap", may_overlap, MemberUse::running);
   visit("timeout", milliseconds, MemberUse::this_machine);
@@ -59,7 +60,7 @@ void each_member(Program& program, Visit visit) {
   visit("unusable", unusable, MemberUse::nothing);
   visit("region", region, MemberUse::judging);
   visit("cases", cases, MemberUse::judging);
-  // The cases that result count.
+  // The cases that result count, from this as from `declared_harness`.
   visit("exclude_cases", excluded_cases, MemberUse::nothing);
   visit("measurements", measurements, MemberUse::judging);
   visit("discovered", discovered, MemberUse::storing);

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <span>
 
 #include "base/error.h"
 #include "base/keys.h"
 #include "engine/executor.h"
 #include "engine/libraries.h"
 #include "runs/cases/cases.h"
+#include "runs/trees/build.h"
 #include "runs/trees/source_edits.h"
 
 namespace samegrind {
@@ -179,6 +181,13 @@ std::optional<Program> program_in(const Tree& tree, const Program& present, cons
   // A new test of CTest may well use an old executable.
   if (present.discovered && (!is_known || !earlier->unusable.empty() || known->skipped))
     return std::nullopt;
+  // Both sides use one installation of Python, even if that lies in the checkout.
+  if (const std::string word = normal_path(join_path(present.cwd, present.command.at(0)));
+      is_in_python_environment(word)) {
+    const std::string environment = parent_folder(parent_folder(word));
+    if (!path_exists(tree.roots().moved(environment)))
+      fs::create_symlink(environment, tree.roots().moved(environment));
+  }
   const CodeTest is_code(present, tree.roots().from);
   const std::set<std::string> named = named_by(tree, present);
   Strings code;
@@ -229,10 +238,14 @@ Cases programs_in(const Tree& tree, const Suite& present, const std::optional<Su
   Cases wholes(suite.programs.begin(), suite.programs.end());
   if (!present.discovery) return wholes;
   suite.discovery = present.discovery;
+  suite.build = own_suite && own_suite->build ? own_suite->build : present.build;
+  for (BuildCommand& command : suite.build ? std::span(*suite.build) : std::span<BuildCommand>()) {
+    for (std::string& word : command.words) word = tree.roots().moved(word);
+  }
   suite.discovery->folder = tree.roots().moved(present.discovery->folder);
   suite.discovery->defaults.env = tree.roots().moved(present.discovery->defaults.env);
   try {
-    for (Case& test : ctest_cases(suite, wanted, false, executor))
+    for (Case& test : discovered_cases(suite, wanted, false, executor))
       wholes.push_back(std::move(test));
   } catch (const Error& error) {
     // It has no tests yet, so all are new.

@@ -15,21 +15,6 @@
 
 namespace samegrind {
 
-Strings last_words_of_tool(const Printed& printed) {
-  const auto& [ending, output, errors] = printed;
-  constexpr ptrdiff_t most = 12;
-  // Ninja prints the compiler's errors on its standard output.
-  const Strings lines =
-      split(trim(errors).empty() || (contains(output, "error") && !contains(errors, "error"))
-                ? output + errors
-                : errors,
-            "\r\n");
-  const auto tail = lines.end() - std::min(most, std::ssize(lines));
-  const auto first = std::find_if(lines.begin(), tail,
-                                  [](const std::string& line) { return contains(line, "error:"); });
-  return {first, first + std::min(most, lines.end() - first)};
-}
-
 namespace {
 
 namespace fs = std::filesystem;
@@ -80,7 +65,8 @@ Strings build_variables_in(const Roots& roots, std::set<std::string>& lacking) {
 }
 
 bool has_earlier_build(const Suite& suite) {
-  return (suite.discovery && is_ctest_folder(suite.discovery->folder)) ||
+  return (suite.discovery &&
+          (is_ctest_folder(suite.discovery->folder) || is_meson_folder(suite.discovery->folder))) ||
          std::ranges::any_of(suite.programs,
                              [](const Program& program) { return program.unusable.empty(); });
 }
@@ -118,6 +104,12 @@ bool has_same_programs(const Roots& roots, const std::set<std::string>& made) {
 }
 
 }  // namespace
+
+bool is_in_python_environment(const std::string& executable) {
+  const std::string folder = parent_folder(parent_folder(executable));
+  return is_file(executable) &&
+         (is_file(folder + "/pyvenv.cfg") || is_folder(folder + "/conda-meta"));
+}
 
 std::unique_ptr<Tree> build_checkout(const Suite& suite, const std::string& repository,
                                      CommandRunner& runner, Findings& notes) {
@@ -161,7 +153,12 @@ std::optional<BuildFailure> build_in(const Roots& roots, const Suite& suite,
   auto commands =
       (own && own->build ? own->build : suite.build).value_or(std::vector<BuildCommand>());
   for (auto& [words, written] : commands) {
+    // An extension is built for the checkout's interpreter, which the tree will be lent.
+    const std::string interpreter =
+        words.size() > 1 && words[1] == "setup.py" ? join_path(suite.folder, words[0]) : "";
     for (std::string& word : words) word = roots.moved(word);
+    if (is_in_python_environment(interpreter) && &commands[0].words == &words)
+      words[0] = interpreter;
   }
   make_folders(roots.moved(suite.folder));
   std::set<std::string> lacking;

@@ -11,8 +11,8 @@
 
 namespace samegrind {
 
-/// The end of what a tool printed, or its first error, as evidence.
-Strings last_words_of_tool(const Printed& printed);
+/// Whether it lies in a virtual environment, or in one of conda.
+bool is_in_python_environment(const std::string& executable);
 
 /// Throws an input error if it does not build.
 ///

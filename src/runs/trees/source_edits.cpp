@@ -79,7 +79,7 @@ bool is_source_file(const std::string& path) {
   return has_extension(
       lower_case(path),
       ".c .cc .cpp .cxx .c++ .cppm .h .hh .hpp .hxx .inc .inl .ipp .tcc .def .in .s .asm .y .l .rl "
-      ".m .mm .rs .go .zig .d .f .f90 .adb .ads .pas .nim .swift .pyx");
+      ".m .mm .rs .go .zig .d .f .f90 .adb .ads .pas .nim .swift .pyx .py");
 }
 
 void add_edits(const std::string& path, std::string_view before, std::string_view after,

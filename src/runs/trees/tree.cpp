@@ -11,7 +11,7 @@
 #include "base/escape.h"
 #include "base/lists.h"
 #include "base/phrases.h"
-#include "runs/trees/build.h"
+#include "runs/cases/cases.h"
 
 namespace samegrind {
 

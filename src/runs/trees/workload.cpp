@@ -22,7 +22,7 @@ std::string usual_pattern_for(const std::string& path) {
       " ");
   static const Strings files = split(
       "test_* test-* test.* tests.* *_test.* *_tests.* *-test.* *-tests.* *_unittest.* *.test.* "
-      "bench.* bench_* *_bench.* *_benchmark.*",
+      "bench.* bench_* *_bench.* *_benchmark.* conftest.py",
       " ");
   std::string above;
   for (const std::string& folder : split(path.substr(0, path.rfind('/') + 1), "/")) {
@@ -41,7 +41,7 @@ bool begins_test(std::string_view line, bool is_indented) {
   static const Strings macros = split(
       "TEST TEST_F TEST_P TYPED_TEST TEST_CASE TEST_CASE_METHOD TEST_CASE_FIXTURE "
       "TEST_CASE_TEMPLATE "
-      "TEMPLATE_TEST_CASE DOCTEST_TEST_CASE SCENARIO",
+      "TEMPLATE_TEST_CASE DOCTEST_TEST_CASE SCENARIO BOOST_AUTO_TEST_CASE BOOST_FIXTURE_TEST_CASE",
       " ");
   // Indented, that may well mark a field or a statement.
   return (line.starts_with("#[cfg(test)]") && !is_indented) || line.starts_with("#[test]") ||

@@ -8,6 +8,7 @@
 
 #include "base/ending.h"
 #include "base/text.h"
+#include "model/case.h"
 
 // What samegrind knows of the harnesses for tests and benchmarks. Each is one row of one table.
 namespace samegrind {
@@ -21,6 +22,8 @@ struct ListedCase {
   Strings arguments;
   /// If they cannot help running others too, which of those it is, from 1.
   std::optional<unsigned> position;
+  /// See `CaseId`.
+  Strings body;
 };
 
 /// Nothing if the program did not list its cases.
@@ -41,13 +44,26 @@ struct Moment {
 struct Body {
   std::vector<Moment> begins;
   std::vector<Moment> ends;
-  /// Between these two, the harness has stopped its own clock.
-  std::optional<Moment> pauses;
-  std::optional<Moment> resumes;
-  /// How often the harness would go on to repeat it depends on the clock.
-  bool only_first = false;
+  /// Between these, the harness has stopped its own clock.
+  std::vector<Moment> pauses;
+  std::vector<Moment> resumes;
+  /// What came before one of these does not count, nor what comes after one of those.
+  std::vector<Moment> restarts;
+  std::vector<Moment> last;
+  /// The calls of the functions that `CaseId::body` names begin and end it too.
+  bool has_own_functions = false;
   /// Unless this is empty, Callgrind only looks for it in a program that has such a symbol.
   std::string needs_symbol;
+};
+
+/// What a listing may go by.
+struct ListingRequest {
+  /// The user's, which may filter the cases.
+  Strings arguments;
+  Ask ask;
+  /// Whether the executable has a symbol of which this is a part.
+  std::function<bool(const std::string& symbol)> has;
+  DeclaredHarness declared;
 };
 
 struct Harness {
@@ -56,22 +72,43 @@ struct Harness {
   std::string title;
   /// Parts of mangled symbols, of which each of its programs has one.
   Strings symbols;
-  /// `arguments` are the user's, which may filter the cases.
-  Listing (*list)(const Strings& arguments, const Ask& ask) = nullptr;
+  /// For one that an interpreter runs: its names as a word of a command.
+  Strings commands;
+  Listing (*list)(const ListingRequest& request) = nullptr;
+  /// What becomes of a discovered program for which it lists nothing.
+  enum class IfEmpty { error, whole, left_out } if_empty = IfEmpty::error;
   /// The first of these that a run meets is the one that counts.
   std::vector<Body> bodies;
+  /// The latest that may be right.
+  ForkPoint fork_point = ForkPoint::main;
   /// What it prints last of a case that it skipped, and of one that failed despite status 0.
   std::string skipped;
   std::string failed;
+  /// It says that of the other cases too, so it only holds if the body has not run.
+  bool skips_others = false;
   /// It asks for the number of processors itself, so that a run's asking says nothing of its case.
   bool asks_about_processors = false;
+  /// What its runtime needs in order to repeat a count. A suite may give the variables other
+  /// values.
+  Sources pins;
+  Variables variables;
+  /// Callgrind cannot tell its cases' work from the rest. The counter can, with these options.
+  bool needs_counter = false;
+  Strings counter_args;
 
-  /// The options that make Callgrind dump at all its moments.
+  [[nodiscard]] bool is_interpreted() const { return !commands.empty(); }
+  /// `functions` are those of `CaseId::body`.
+  [[nodiscard]] std::vector<Body> bodies_with(const Strings& functions) const;
+  /// The options that make an engine dump at all the moments of those.
   [[nodiscard]] Strings profiler_args(
-      const std::function<bool(const std::string& symbol)>& has) const;
+      const Strings& functions, const std::function<bool(const std::string& symbol)>& has) const;
 };
 
+/// The row for each harness that a suite declares.
+constexpr const char* declared_harness_name = "declared";
+
 const std::vector<Harness>& harnesses();
+/// Those that `cases` can name.
 Strings harness_names();
 /// Null if there is none of that name.
 const Harness* harness_named(std::string_view name);

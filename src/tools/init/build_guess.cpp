@@ -6,6 +6,7 @@
 #include "base/lists.h"
 #include "base/process/tool.h"
 #include "base/temporary.h"
+#include "runs/cases/cases.h"
 #include "tools/init/starter.h"
 
 namespace samegrind {
@@ -33,14 +34,15 @@ std::map<std::string, CacheEntry> cmake_cache_in(const std::string& folder) {
   return entries;
 }
 
-/// The options in which the build folder differs from one that is configured afresh. A base that is
-/// built without them would be another program.
-Strings cmake_options(const std::string& folder, CommandRunner& runner) {
+/// The folder of the sources, and the options in which the build folder differs from one that is
+/// configured afresh. A base that is built without them would be another program.
+Strings cmake_options(const std::string& folder, const std::string& sources,
+                      CommandRunner& runner) {
   const TemporaryFolder fresh;
   const std::map<std::string, CacheEntry> given = cmake_cache_in(folder);
-  run_tool(runner, {"cmake", "-B", fresh.path()}, real_path("."));
+  Strings options = sources == "." ? Strings() : Strings{"-S", sources};
+  run_tool(runner, Strings{"cmake", "-B", fresh.path()} + options, real_path("."));
   const std::map<std::string, CacheEntry> usual = cmake_cache_in(fresh.path());
-  Strings options;
   for (const auto& [name, entry] : given) {
     const auto& [type, value] = entry;
     const bool is_compiler = name == "CMAKE_C_COMPILER" || name == "CMAKE_CXX_COMPILER";
@@ -58,19 +60,46 @@ Strings cmake_options(const std::string& folder, CommandRunner& runner) {
 
 }  // namespace
 
-std::vector<Strings> guess_build(const std::string& file, CommandRunner& runner) {
+std::vector<Strings> meson_setup_like(const std::string& folder, const std::string& other,
+                                      const Strings& options) {
+  Strings setup = {"meson", "setup", folder};
+  // "NAME = VALUE", for each option that the user has given.
+  const std::string given = read_file_or_nothing(other + "/meson-private/cmd_line.txt");
+  for (const std::string& line : split(given.substr(0, given.find("[properties]")), "\r\n")) {
+    const size_t equals = line.find(" = ");
+    if (equals != std::string::npos &&
+        (options.empty() ||
+         !is_among(line.substr(0, equals), {"buildtype", "optimization", "debug"})))
+      setup.push_back(fmt::format("-D{}={}", line.substr(0, equals), line.substr(equals + 3)));
+  }
+  return {setup + options, meson_build(folder)};
+}
+
+std::optional<std::vector<Strings>> guess_build(const std::string& file, CommandRunner& runner) {
+  using Commands = std::vector<Strings>;
   const std::string path = normal_path(shown_path(file));
   for (std::string folder = parent_folder(path); !path.starts_with('/') && folder != ".";
        folder = parent_folder(folder)) {
-    if (!is_file("CMakeLists.txt") || !is_file(folder + "/CMakeCache.txt")) continue;
-    return {Strings{"cmake", "-B", folder} + cmake_options(folder, runner),
-            {"cmake", "--build", folder, "--parallel", "4"}};
+    if (is_file("meson.build") && is_meson_folder(folder))
+      return meson_setup_like(folder, folder, {});
+    if (!is_file(folder + "/CMakeCache.txt")) continue;
+    const std::string home = real_path(cmake_cache_in(folder)["CMAKE_HOME_DIRECTORY"].value);
+    const std::string sources = home.starts_with(real_path(".") + "/") ? shown_path(home) : ".";
+    if (is_file(sources + "/CMakeLists.txt"))
+      return Commands{Strings{"cmake", "-B", folder} + cmake_options(folder, sources, runner),
+                      {"cmake", "--build", folder, "--parallel", "4"}};
   }
   if (is_file("Cargo.toml") && path.starts_with("target/release/"))
-    return {{"cargo", "build", "--release"}};
-  if (is_file("Cargo.toml") && path.starts_with("target/debug/")) return {{"cargo", "build"}};
-  if (is_file("Makefile") && !is_file("CMakeCache.txt") && !is_file("configure")) return {{"make"}};
-  return {};
+    return Commands{{"cargo", "build", "--release"}};
+  if (is_file("Cargo.toml") && path.starts_with("target/debug/"))
+    return Commands{{"cargo", "build"}};
+  if (is_file("go.mod") && path.ends_with(".test") && !path.starts_with('/'))
+    return Commands{
+        {"go", "test", "-c", "-o", path, contains(path, "/") ? "./" + parent_folder(path) : "."}};
+  const bool has_makefile = is_file("GNUmakefile") || is_file("makefile") || is_file("Makefile");
+  if (has_makefile && !is_file("CMakeCache.txt") && !is_file("configure"))
+    return Commands{{"make"}};
+  return std::nullopt;
 }
 
 }  // namespace samegrind

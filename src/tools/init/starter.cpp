@@ -47,10 +47,10 @@ std::string gate_lines(const Starter& starter) {
       "  # how far the total may grow; also try allocations\n"
       "  estimated-time: 10%  # the same with cache misses, system calls and sleeps\n\n"
       "# How --against builds a fresh checkout. Give it every option that your own build has.\n";
-  text += starter.build.empty()
-              ? "# build: [cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo, cmake --build build]\n"
-              : "build:\n";
-  for (const Strings& words : starter.build) {
+  if (!starter.build)
+    text += "# build: [cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo, cmake --build build]\n";
+  if (starter.build) text += starter.build->empty() ? "build: []\n" : "build:\n";
+  for (const Strings& words : starter.build.value_or(std::vector<Strings>())) {
     const bool is_plain = std::ranges::all_of(
         words, [](const std::string& word) { return word == "." || yaml_scalar(word) == word; });
     text += fmt::format("  - {}\n", is_plain ? join(words, " ") : yaml_list(words));
@@ -107,8 +107,13 @@ KeyLines keys_of_program(const Starter& starter) {
     if (is_needed) keys.emplace_back(text, comment);
   };
   const char* why_excluded = "these failed or were too heavy when this was written";
-  add_if(starter.ctest.empty(), "command: " + yaml_list(starter.command));
-  add_if(!starter.ctest.empty(), "ctest: " + yaml_scalar(replace_all(starter.ctest, "${", "$${")));
+  add_if(true, starter.runner ? name_of(*starter.runner) + ": " +
+                                    (starter.tests == "."
+                                         ? "."
+                                         : yaml_scalar(replace_all(starter.tests, "${", "$${")))
+                              : "command: " + yaml_list(starter.command));
+  add_if(!starter.names.empty(), "names: " + yaml_list(starter.names));
+  add_if(!starter.arguments.empty(), "args: " + yaml_list(starter.arguments));
   add_if(!starter.excluded_tests.empty(),
          "exclude: " + yaml_list(strings_of(starter.excluded_tests, literal_pattern)),
          why_excluded);
@@ -197,8 +202,9 @@ std::string with_program(const Starter& starter) {
 }
 
 std::string program_lines(const Starter& starter) {
-  if (starter.ctest.empty()) return "programs:\n" + entry_of(starter, 2);
-  return "discover:  # every test that CTest lists; choose with `names`, `labels` and `exclude`\n" +
+  if (!starter.runner) return "programs:\n" + entry_of(starter, 2);
+  return "discover:  # every test that " + title_of(*starter.runner) +
+         " lists; choose with `names`, `labels` and `exclude`\n" +
          block_of(keys_of_program(starter), 2);
 }
 

@@ -18,7 +18,8 @@ struct Starter {
   std::string name;
   /// The paths of the project's libraries.
   Strings own;
-  std::vector<Strings> build;
+  /// Nothing if it is not known.
+  std::optional<std::vector<Strings>> build;
   /// What git tracks here, and the patterns for those that are tests or their inputs.
   Strings tracked_files;
   Strings workload;
@@ -31,15 +32,19 @@ struct Starter {
   bool stays_flaky = false;
   /// The name of its harness.
   std::string cases;
-  /// CMake's build folder, in the place of a command.
-  std::string ctest;
-  /// What is too heavy or fails: tests of CTest, and cases.
+  /// In the place of a command: the key of `discover`, and its value.
+  std::optional<TestRunner> runner;
+  std::string tests;
+  /// Its keys `names` and `args`.
+  Strings names;
+  Strings arguments;
+  /// What is too heavy or fails: discovered tests, and cases.
   Strings excluded_tests;
   Strings excluded_cases;
   /// Only in a new suite. Their programs and measurements are names, and no patterns.
   std::vector<Waiver> waivers;
 
-  [[nodiscard]] bool has_many() const { return !cases.empty() || !ctest.empty(); }
+  [[nodiscard]] bool has_many() const { return !cases.empty() || runner; }
 };
 
 /// A name as a pattern that matches nothing else.
@@ -48,8 +53,17 @@ std::string literal_pattern(const std::string& name);
 /// The whole file.
 std::string starter_suite(const Starter& starter);
 
-/// How the project in the current folder seems to build this file; empty if nothing tells.
-std::vector<Strings> guess_build(const std::string& file, CommandRunner& runner);
+/// How the project in the current folder seems to build this file; nothing if that is not known.
+std::optional<std::vector<Strings>> guess_build(const std::string& file, CommandRunner& runner);
+/// The commands that make a build folder of Meson with the options of this one, and then these.
+std::vector<Strings> meson_setup_like(const std::string& folder, const std::string& other,
+                                      const Strings& options);
+
+/// Gives the starter the tests of the project in that folder, or of that build folder, and builds
+/// them if that is samegrind's to do. Throws an input error if it knows no such project.
+void take_project(Starter& starter, const std::string& folder, Executor& executor);
+/// The same for the starter's command, with its harness and its libraries.
+void take_command(Starter& starter, Executor& executor);
 
 struct StarterTrials {
   /// What the user should know of the suite, a sentence each.

@@ -7,8 +7,10 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/keys.h"
 #include "base/lists.h"
 #include "base/phrases.h"
+#include "engine/libraries.h"
 #include "runs/cases/cases.h"
 #include "runs/trees/source_edits.h"
 #include "runs/trees/workload.h"
@@ -102,25 +104,35 @@ class TestSearch {
 
   void exclude(const TestName& name) {
     // CTest often has one test for each case, under the same name.
-    const bool is_whole =
-        !starter_.ctest.empty() && (name.second.empty() || name.second == name.first);
+    const bool is_whole = starter_.runner && (name.second.empty() || name.second == name.first);
     is_whole ? add_once(starter_.excluded_tests, name.first)
              : add_once(starter_.excluded_cases,
-                        starter_.ctest.empty() ? name.second : name.first + "/" + name.second);
+                        !starter_.runner ? name.second : name.first + "/" + name.second);
   }
 
   /// Without the profiler, as far as a quarter of the budget reaches. One that it has not come to,
   /// or one of very many cases, counts as light.
   std::vector<std::pair<Seconds, TestName>> native_times(const ExpandedSuite& suite, Seconds most) {
     std::vector<std::pair<Seconds, TestName>> times;
+    std::vector<std::pair<Seconds, TestName>> others;
+    std::map<std::string, std::chrono::microseconds> durations;
     std::vector<Command> commands;
     for (const Case& subject : suite.cases) {
       if (subject.skipped) continue;
-      times.emplace_back(0, test_name_of(subject));
-      Command& command =
-          commands.emplace_back(native_command(suite.written, *subject.program, subject.command));
+      Command command = native_command(suite.written, *subject.program, subject.command);
       command.timeout = std::chrono::ceil<std::chrono::milliseconds>(most);
       command.lanes = subject.lanes();
+      if (subject.id.source == "pytest" && others.empty())
+        durations = pytest_durations(
+            command, std::chrono::ceil<std::chrono::milliseconds>(runner_.budget / 4),
+            runner_.executor);
+      // Without the profiler, such a command would not run its case alone.
+      if (has_choice(subject.command)) {
+        others.emplace_back(value_or_empty(durations, subject.id.name), test_name_of(subject));
+        continue;
+      }
+      times.emplace_back(0, test_name_of(subject));
+      commands.push_back(std::move(command));
     }
     constexpr size_t most_timed = 2000;
     const size_t step = size_t{8} * runner_.executor.jobs();
@@ -134,6 +146,7 @@ class TestSearch {
         times[index++].first = ending.kind == Ending::Kind::timed_out ? most : ending.duration;
     }
     runner_.executor.switch_fixture(nullptr);
+    times.insert(times.end(), others.begin(), others.end());
     return times;
   }
 
@@ -225,7 +238,7 @@ class TestSearch {
       exclude(name);
     }
     for (const auto& [program, name] : failing) {
-      if (!starter_.ctest.empty() && (name.empty() || !have_run.contains(program))) {
+      if (starter_.runner && (name.empty() || !have_run.contains(program))) {
         add_once(starter_.excluded_tests, program);
       } else if (starter_.existing.empty()) {
         starter_.waivers.push_back(

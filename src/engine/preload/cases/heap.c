@@ -12,6 +12,8 @@
 #include <unistd.h>
 #include <valgrind/valgrind.h>
 
+#include "engine/preload/cases/marks.h"
+
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
 void* __libc_malloc(size_t size);
 void __libc_free(void* block);
@@ -49,7 +51,7 @@ static void start_afresh(void) {
   __libc_free(__libc_malloc(ROOM + 2 * PAGE));
 }
 
-static void settle_heap(void) {
+void samegrind_settle_heap(void) {
   // Other threads have heaps of their own.
   if (gettid() != getpid()) return;
   malloc_trim(ROOM);
@@ -60,20 +62,19 @@ static void settle_heap(void) {
   malloc_trim(ROOM);
 }
 
-// Valgrind sends the calls of a function here, if its mangled name matches. "Za" stands for `*`.
 // None of these takes a floating-point number, or more than twelve words.
-#define CALL_BEFORE(action, name)                                                                \
-  long I_WRAP_SONAME_FNNAME_ZZ(Za, name)(long a, long b, long c, long d, long e, long f, long g, \
-                                         long h, long i, long j, long k, long l) {               \
-    OrigFn original;                                                                             \
-    VALGRIND_GET_ORIG_FN(original);                                                              \
-    action();                                                                                    \
-    long result = 0;                                                                             \
-    CALL_FN_W_12W(result, original, a, b, c, d, e, f, g, h, i, j, k, l);                         \
-    return result;                                                                               \
+#define CALL_BEFORE(action, name)                                                            \
+  long WRAPPER(name)(long a, long b, long c, long d, long e, long f, long g, long h, long i, \
+                     long j, long k, long l) {                                               \
+    OrigFn original;                                                                         \
+    VALGRIND_GET_ORIG_FN(original);                                                          \
+    action();                                                                                \
+    long result = 0;                                                                         \
+    CALL_FN_W_12W(result, original, a, b, c, d, e, f, g, h, i, j, k, l);                     \
+    return result;                                                                           \
   }
 
-#define SETTLE_BEFORE(name) CALL_BEFORE(settle_heap, name)
+#define SETTLE_BEFORE(name) CALL_BEFORE(samegrind_settle_heap, name)
 
 // GoogleTest: before SetUpTestSuite, and in the first constructor of a fixture.
 SETTLE_BEFORE(ZuZZN7testing8internal17TestEventRepeater16OnTestSuiteStartERKNSZu9TestSuiteE)
@@ -85,34 +86,8 @@ SETTLE_BEFORE(ZuZZN5Catch10RunContext7runTestEZaE)
 // The `test_case_start` of doctest's reporters, and the `test_start` of criterion's.
 SETTLE_BEFORE(ZuZZN7doctestZa15testZucaseZustartERKNSZu12TestCaseDataE)
 SETTLE_BEFORE(ZaReportsZa10testZustartZa)
+// boost::unit_test::results_collector_t::test_unit_start.
+SETTLE_BEFORE(ZuZZN5boost9unitZutest19resultsZucollectorZut15testZuunitZustartEZa)
 // Rust's `test::__rust_begin_short_backtrace`. A test has a thread and a heap of its own, but that
 // thread's cache has blocks of the harness's heap, which the harness's thread is still working on.
 CALL_BEFORE(start_afresh, Za4test28ZaZuZurustZubeginZushortZubacktraceZa)
-
-#ifdef __x86_64__
-// Catch2's METHOD_AS_TEST_CASE makes a fixture and calls a method of any name, all in one function.
-// So that Callgrind can dump around the method alone, its pointer is swapped for one of known name.
-typedef void (*Method)(void* fixture);
-// The first word of a pointer to a member: an address, or 1 more than an offset in a virtual table.
-union MethodPointer {
-  Method method;
-  uintptr_t bits;
-};
-static union MethodPointer catch2_method;
-
-void samegrind_catch2_method(void* fixture) {
-  const Method* table = catch2_method.bits & 1 ? *(Method**)fixture : NULL;
-  (table ? table[catch2_method.bits / sizeof(Method)] : catch2_method.method)(fixture);
-}
-
-// Catch::TestInvokerAsMethod<>::invoke. The pointer follows that to the object's virtual table.
-void I_WRAP_SONAME_FNNAME_ZZ(Za, ZuZZNK5Catch19TestInvokerAsMethodIZaE6invokeEv)(
-    union MethodPointer* invoker) {
-  OrigFn original;
-  VALGRIND_GET_ORIG_FN(original);
-  // It is invoked again for each section.
-  if (invoker[1].method != samegrind_catch2_method) catch2_method = invoker[1];
-  invoker[1].method = samegrind_catch2_method;
-  CALL_FN_v_W(original, invoker);
-}
-#endif

@@ -5,12 +5,13 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "engine/executor.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
 #include "runs/cases/cases.h"
-#include "runs/cases/ctest_tests.h"
+#include "runs/cases/listed_tests.h"
 #include "suite/programs.h"
 
 namespace samegrind {
@@ -25,14 +26,14 @@ bool any_matches(const Strings& patterns, const Strings& texts) {
 }
 
 /// A test that our CMake function made would run us again.
-bool is_excluded(const Discovery& discovery, const CtestTest& test) {
+bool is_excluded(const Discovery& discovery, const ListedTest& test) {
   const Strings labels = test.list("LABELS");
   return is_among("samegrind", labels) || any_matches(discovery.exclude, {test.name}) ||
          any_matches(discovery.exclude_labels, labels);
 }
 
 /// A fixture's tests are no workload, nor are CMake's own tools for files.
-bool is_chosen(const Discovery& discovery, const CtestTest& test) {
+bool is_chosen(const Discovery& discovery, const ListedTest& test) {
   return !test.is("DISABLED") && !is_excluded(discovery, test) &&
          is_among(test.cmake_tool(), {"", "env", "chdir", "time"}) && !test.is_of_fixture() &&
          (discovery.names.empty() || any_matches(discovery.names, {test.name})) &&
@@ -40,25 +41,26 @@ bool is_chosen(const Discovery& discovery, const CtestTest& test) {
 }
 
 /// A pattern that chooses nothing is most likely mistyped, and would leave tests ungated.
-void require_patterns_match(const Discovery& discovery, const std::vector<CtestTest>& tests) {
+void require_patterns_match(const Discovery& discovery, const std::vector<ListedTest>& tests) {
   Strings names;
   std::set<std::string> labels;
-  for (const CtestTest& test : tests) {
+  for (const ListedTest& test : tests) {
     names.push_back(test.name);
     for (const std::string& label : test.list("LABELS")) labels.insert(label);
   }
   const auto require = [&](const Strings& patterns, const Strings& known, const char* what) {
     for (const std::string& pattern : patterns) {
       if (!any_matches({pattern}, known))
-        throw input_error(fmt::format("{}: no test of CTest has the {} {}{}", discovery.place, what,
-                                      in_quotes(pattern), suggestion(pattern, known)));
+        throw input_error(fmt::format("{}: no test of {} has the {} {}{}", discovery.place,
+                                      title_of(discovery.runner), what, in_quotes(pattern),
+                                      suggestion(pattern, known)));
     }
   };
   require(discovery.names, names, "name");
   require(discovery.labels, {labels.begin(), labels.end()}, "label");
 }
 
-Program program_for(const Suite& suite, const Discovery& discovery, const CtestTest& test) {
+Program program_for(const Suite& suite, const Discovery& discovery, const ListedTest& test) {
   Program program = discovery.defaults;
   program.name = test.name;
   program.command = test.command;
@@ -69,11 +71,14 @@ Program program_for(const Suite& suite, const Discovery& discovery, const CtestT
   program.locks = test.list("RESOURCE_LOCK");
   if (test.is("RUN_SERIAL")) program.locks.push_back(test.name);
   if (program.command.empty()) {
-    program.unusable = fmt::format(
-        "{}: CTest finds no executable for the test {}; build it, or name it in `exclude`",
-        discovery.place, in_quotes(test.name));
+    program.unusable =
+        fmt::format("{}: {} finds no executable for the test {}; build it, or name it in `exclude`",
+                    discovery.place, title_of(discovery.runner), in_quotes(test.name));
     return program;
   }
+  program.command += discovery.arguments;
+  constexpr int meson_skip = 77;
+  if (discovery.runner == TestRunner::meson) program.skip_code = meson_skip;
   // As in a suite, so that argv[0] is the same in every checkout.
   std::string& word = program.command[0];
   word = join_path(program.cwd, word);
@@ -85,13 +90,13 @@ Program program_for(const Suite& suite, const Discovery& discovery, const CtestT
   return program;
 }
 
-using TestPrograms = std::vector<std::pair<Program, const CtestTest*>>;
+using TestPrograms = std::vector<std::pair<Program, const ListedTest*>>;
 
 TestPrograms chosen_tests(const Suite& suite, const Discovery& discovery,
-                          const std::vector<CtestTest>& tests) {
+                          const std::vector<ListedTest>& tests) {
   TestPrograms chosen;
   std::map<std::string, unsigned> seen;
-  for (const CtestTest& test : tests) {
+  for (const ListedTest& test : tests) {
     if (!is_chosen(discovery, test)) continue;
     Program& program = chosen.emplace_back(program_for(suite, discovery, test), &test).first;
     // Tests of different folders may share a name.
@@ -101,20 +106,20 @@ TestPrograms chosen_tests(const Suite& suite, const Discovery& discovery,
   return chosen;
 }
 
-/// Does for a test what CTest would do around it.
+/// Does for a test what its runner would do around it.
 class TestPreparer {
  public:
-  TestPreparer(const Suite& suite, const Discovery& discovery, const std::vector<CtestTest>& tests,
+  TestPreparer(const Suite& suite, const Discovery& discovery, const std::vector<ListedTest>& tests,
                Executor& executor)
       : suite_(suite), discovery_(discovery), executor_(executor) {
     // As in CTest, a fixture brings back a test that is excluded, but DEPENDS does not.
-    for (const CtestTest& test : tests) {
+    for (const ListedTest& test : tests) {
       if (!test.is("DISABLED") && (test.is_of_fixture() || !is_excluded(discovery, test)))
         runnable_.push_back(&test);
     }
   }
 
-  Case prepare(const CtestTest& test, Program program) {
+  Case prepare(const ListedTest& test, Program program) {
     const TestsAround around = tests_around(test, runnable_);
     program.fixture = fixture_for(test, around);
     Outcome outcome;
@@ -147,7 +152,7 @@ class TestPreparer {
             .advice = "Fix it, or name the test in `exclude`."};
   }
 
-  static std::optional<Finding> why_not_started(const CtestTest& test, const Program& program) {
+  static std::optional<Finding> why_not_started(const ListedTest& test, const Program& program) {
     if (!is_folder(program.cwd))
       return failure(fmt::format("Its working folder {} does not exist.", shown_path(program.cwd)));
     if (!test.environment()) return failure("Its ENVIRONMENT_MODIFICATION is malformed.");
@@ -159,11 +164,11 @@ class TestPreparer {
   }
 
   /// Tests that need the same share one, and so may run side by side.
-  std::shared_ptr<const Fixture> fixture_for(const CtestTest& test, const TestsAround& around) {
+  std::shared_ptr<const Fixture> fixture_for(const ListedTest& test, const TestsAround& around) {
     if (around.before.empty() && around.after.empty() && !test.is("RUN_SERIAL")) return nullptr;
-    const auto steps_for = [&](const CtestTests& tests) {
+    const auto steps_for = [&](const ListedTests& tests) {
       std::vector<Command> steps;
-      for (const CtestTest* other : tests) {
+      for (const ListedTest* other : tests) {
         Program program = program_for(suite_, discovery_, *other);
         if (!program.unusable.empty() && around.required.contains(other))
           throw input_error(program.unusable);
@@ -185,7 +190,7 @@ class TestPreparer {
   /// The failure of a set-up that the test requires. A test that it only comes after may fail.
   std::optional<Finding> set_up(const Program& program, const TestsAround& around) {
     const auto first_failure = [&]() -> std::optional<Finding> {
-      for (const CtestTest* other : around.before) {
+      for (const ListedTest* other : around.before) {
         if (around.required.contains(other) && failures_.contains(other)) return failures_[other];
       }
       return std::nullopt;
@@ -193,7 +198,7 @@ class TestPreparer {
     if (first_failure()) return first_failure();
     executor_.switch_fixture(program.fixture, [&](size_t step, const Printed& answer) {
       // Only its first run finds the state that it would under CTest.
-      const CtestTest* other = around.before[step];
+      const ListedTest* other = around.before[step];
       const std::string why =
           judged_.insert(other).second ? other->why_failed(answer, executor_) : "";
       if (!why.empty())
@@ -205,13 +210,15 @@ class TestPreparer {
   }
 
   /// Finds out how it ends, and whether it can run again on what it leaves behind.
-  Outcome try_out(const CtestTest& test, Program& program) {
+  Outcome try_out(const ListedTest& test, Program& program) {
     const Command command = native_command(suite_, program, program.command);
     const Printed answer = run_and_read(command, executor_, Streams::joined);
     const std::string why = test.why_failed(answer, executor_);
     Outcome outcome{.skipped = test.was_skipped(answer, executor_)};
     if (!why.empty() && test.has_expectations()) {
-      outcome.problem = failure("The test fails as CTest judges it: " + why + ".", answer);
+      outcome.problem = failure(
+          fmt::format("The test fails as {} judges it: {}.", title_of(discovery_.runner), why),
+          answer);
     } else if (why.empty() && !outcome.skipped && answer.ending.code != 0) {
       program.exit_code = answer.ending.code;
       program.cases.clear();
@@ -245,30 +252,27 @@ class TestPreparer {
   const Suite& suite_;
   const Discovery& discovery_;
   Executor& executor_;
-  CtestTests runnable_;
+  ListedTests runnable_;
   /// By the tests before and after, and by the test itself if it has RUN_SERIAL.
-  std::map<std::tuple<CtestTests, CtestTests, const CtestTest*>, std::shared_ptr<const Fixture>>
+  std::map<std::tuple<ListedTests, ListedTests, const ListedTest*>, std::shared_ptr<const Fixture>>
       fixtures_;
-  std::set<const CtestTest*> judged_;
-  std::map<const CtestTest*, Finding> failures_;
+  std::set<const ListedTest*> judged_;
+  std::map<const ListedTest*, Finding> failures_;
   std::map<Strings, Strings> libraries_;
 };
 
 }  // namespace
 
-bool is_ctest_folder(const std::string& folder) {
-  return is_file(join_path(folder, "CTestTestfile.cmake"));
-}
-
-Cases ctest_cases(const Suite& suite, const Strings& patterns, bool is_strict, Executor& executor) {
+Cases discovered_cases(const Suite& suite, const Strings& patterns, bool is_strict,
+                       Executor& executor) {
   const Discovery& discovery = suite.discovery.value();
-  const std::vector<CtestTest> tests = ctest_tests(discovery, executor);
+  const std::vector<ListedTest> tests = listed_tests(suite, executor);
   if (is_strict) require_patterns_match(discovery, tests);
   TestPrograms chosen = chosen_tests(suite, discovery, tests);
   if (chosen.empty())
-    throw input_error(fmt::format("{}: CTest lists {} in {}, and `discover` chooses none",
-                                  discovery.place, count_of(tests.size(), "test"),
-                                  shown_path(discovery.folder)));
+    throw input_error(fmt::format("{}: {} lists {} in {}, and `discover` chooses none",
+                                  discovery.place, title_of(discovery.runner),
+                                  count_of(tests.size(), "test"), shown_path(discovery.folder)));
 
   std::set<std::string> named;
   for (const Program& program : suite.programs) named.insert(program.name);

@@ -10,10 +10,11 @@
 #include "model/suite.h"
 #include "suite/harness/harness.h"
 
-// What `ctest --show-only=json-v1` says, and what CTest would make of a run.
+// A test as a test runner lists it, and what that would make of a run. CTest can say the most, so
+// the tests of all runners have its properties.
 namespace samegrind {
 
-struct CtestTest {
+struct ListedTest {
   std::string name;
   /// Empty if it is not built.
   Strings command;
@@ -41,22 +42,22 @@ struct CtestTest {
   [[nodiscard]] std::string why_failed(const Printed& answer, CommandRunner& runner) const;
 };
 
-using CtestTests = std::vector<const CtestTest*>;
+using ListedTests = std::vector<const ListedTest*>;
 
 /// The tests that CTest would run around one, each list in its order.
 struct TestsAround {
   /// Set-ups, and the tests that it DEPENDS on.
-  CtestTests before;
+  ListedTests before;
   /// Clean-ups.
-  CtestTests after;
+  ListedTests after;
   /// The set-ups that must not fail.
-  std::set<const CtestTest*> required;
+  std::set<const ListedTest*> required;
 };
 
 /// Takes them from among `tests`.
-TestsAround tests_around(const CtestTest& test, const CtestTests& tests);
+TestsAround tests_around(const ListedTest& test, const ListedTests& tests);
 
-/// Throws an input error if CTest cannot list them.
-std::vector<CtestTest> ctest_tests(const Discovery& discovery, CommandRunner& runner);
+/// Those of the suite's discovery. Throws an input error if they cannot be built or listed.
+std::vector<ListedTest> listed_tests(const Suite& suite, CommandRunner& runner);
 
 }  // namespace samegrind

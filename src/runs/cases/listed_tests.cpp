@@ -1,7 +1,6 @@
-#include "runs/cases/ctest_tests.h"
+#include "runs/cases/listed_tests.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -103,45 +102,11 @@ bool modify(const std::string& entry, const Changes& original, Changes& changes)
   return false;
 }
 
-Strings texts_in(const nlohmann::json& value) {
-  Strings texts;
-  for (const nlohmann::json& item : value)
-    texts.push_back(item.is_string() ? item.get<std::string>() : item.dump());
-  return texts;
-}
-
-/// CMake names an instance of a GoogleTest case after its parameter, and if that holds a pointer,
-/// the name changes with every link. The harness's own name, with the instance's number, lasts.
-void steady_name(CtestTest& test) {
-  constexpr std::string_view option = "--gtest_filter=";
-  if (!contains(test.name, "-byte object <") && !contains(test.name, "0x")) return;
-  for (const std::string& word : test.command) {
-    const size_t number = word.rfind('/');
-    if (!word.starts_with(option) || number == std::string::npos) continue;
-    const std::string stem = word.substr(option.size(), number + 1 - option.size());
-    if (const size_t at = test.name.find(stem); at != std::string::npos)
-      test.name = test.name.substr(0, at) + word.substr(option.size());
-  }
-}
-
-/// `cmake -E env A=b COMMAND` would put all of CMake's start-up into the total.
-void unwrap_environment(CtestTest& test) {
-  if (test.cmake_tool() != "env") return;
-  Strings changes = test.list("ENVIRONMENT_MODIFICATION");
-  auto word = test.command.begin() + 3;
-  for (; word != test.command.end() && contains(*word, "=") && !word->starts_with('-'); ++word)
-    changes.push_back(std::string(*word).insert(word->find('=') + 1, "set:"));
-  if (word != test.command.end() && *word == "--") ++word;
-  if (word == test.command.end() || !word->starts_with('/')) return;
-  test.command.erase(test.command.begin(), word);
-  test.properties["ENVIRONMENT_MODIFICATION"] = changes;
-}
-
 /// Those of the tests whose `property` names a fixture that `test` requires.
-CtestTests fixture_tests(const CtestTest& test, const char* property, const CtestTests& tests) {
-  CtestTests found;
+ListedTests fixture_tests(const ListedTest& test, const char* property, const ListedTests& tests) {
+  ListedTests found;
   for (const std::string& fixture : test.list("FIXTURES_REQUIRED")) {
-    std::ranges::copy_if(tests, std::back_inserter(found), [&](const CtestTest* other) {
+    std::ranges::copy_if(tests, std::back_inserter(found), [&](const ListedTest* other) {
       return is_among(fixture, other->list(property));
     });
   }
@@ -150,8 +115,8 @@ CtestTests fixture_tests(const CtestTest& test, const char* property, const Ctes
 
 /// Adds those of the tests that `test` DEPENDS on, each after its own. CTest's listing has the
 /// order that fixtures need in that property too.
-void add_earlier(const CtestTest& test, const CtestTests& tests, std::set<const CtestTest*>& seen,
-                 CtestTests& order) {
+void add_earlier(const ListedTest& test, const ListedTests& tests,
+                 std::set<const ListedTest*>& seen, ListedTests& order) {
   const Strings names = test.list("DEPENDS");
   for (size_t i = 0; i < tests.size() && !names.empty(); ++i) {
     if (!is_among(tests[i]->name, names) || !seen.insert(tests[i]).second) continue;
@@ -162,47 +127,47 @@ void add_earlier(const CtestTest& test, const CtestTests& tests, std::set<const 
 
 }  // namespace
 
-TestsAround tests_around(const CtestTest& test, const CtestTests& tests) {
+TestsAround tests_around(const ListedTest& test, const ListedTests& tests) {
   TestsAround around;
-  std::set<const CtestTest*> seen = {&test};
+  std::set<const ListedTest*> seen = {&test};
   add_earlier(test, tests, seen, around.before);
-  for (CtestTests open = {&test}; !open.empty();) {
-    const CtestTest* next = open.back();
+  for (ListedTests open = {&test}; !open.empty();) {
+    const ListedTest* next = open.back();
     open.pop_back();
-    for (const CtestTest* set_up : fixture_tests(*next, "FIXTURES_SETUP", tests)) {
+    for (const ListedTest* set_up : fixture_tests(*next, "FIXTURES_SETUP", tests)) {
       if (around.required.insert(set_up).second) open.push_back(set_up);
     }
   }
   // A clean-up may itself require a fixture, which then has a clean-up of its own.
-  CtestTests users = around.before;
+  ListedTests users = around.before;
   users.push_back(&test);
-  CtestTests clean_ups;
+  ListedTests clean_ups;
   for (size_t i = 0; i < users.size(); ++i) {
     for (const char* property : {"FIXTURES_SETUP", "FIXTURES_CLEANUP"}) {
-      for (const CtestTest* other : fixture_tests(*users[i], property, tests)) {
+      for (const ListedTest* other : fixture_tests(*users[i], property, tests)) {
         if (!seen.insert(other).second) continue;
         users.push_back(other);
         clean_ups.push_back(other);
       }
     }
   }
-  CtestTest end;
-  for (const CtestTest* other : clean_ups) end.properties["DEPENDS"].push_back(other->name);
+  ListedTest end;
+  for (const ListedTest* other : clean_ups) end.properties["DEPENDS"].push_back(other->name);
   seen.clear();
   add_earlier(end, clean_ups, seen, around.after);
   return around;
 }
 
-std::string CtestTest::cmake_tool() const {
+std::string ListedTest::cmake_tool() const {
   return command.size() > 2 && file_name(command[0]) == "cmake" && command[1] == "-E" ? command[2]
                                                                                       : "";
 }
 
-Strings CtestTest::list(const std::string& property) const {
+Strings ListedTest::list(const std::string& property) const {
   return value_or_empty(properties, property);
 }
 
-std::optional<Variables> CtestTest::environment() const {
+std::optional<Variables> ListedTest::environment() const {
   Changes given;
   for (const std::string& entry : list("ENVIRONMENT")) {
     const size_t equals = entry.find('=');
@@ -228,26 +193,26 @@ std::optional<Variables> CtestTest::environment() const {
   return variables;
 }
 
-bool CtestTest::has_expectations() const {
+bool ListedTest::has_expectations() const {
   return is("WILL_FAIL") || properties.contains("PASS_REGULAR_EXPRESSION") ||
          properties.contains("FAIL_REGULAR_EXPRESSION") ||
          properties.contains("SKIP_REGULAR_EXPRESSION") || properties.contains("SKIP_RETURN_CODE");
 }
 
-bool CtestTest::only_expects_googletests_skip() const {
-  CtestTest rest = *this;
+bool ListedTest::only_expects_googletests_skip() const {
+  ListedTest rest = *this;
   rest.properties.erase("SKIP_REGULAR_EXPRESSION");
   return list("SKIP_REGULAR_EXPRESSION") == Strings{R"(\[  SKIPPED \])"} &&
          !rest.has_expectations();
 }
 
-bool CtestTest::was_skipped(const Printed& answer, CommandRunner& runner) const {
+bool ListedTest::was_skipped(const Printed& answer, CommandRunner& runner) const {
   return answer.ending.kind == Ending::Kind::exited &&
          (is_among(std::to_string(answer.ending.code), list("SKIP_RETURN_CODE")) ||
           !first_match(list("SKIP_REGULAR_EXPRESSION"), answer, runner).empty());
 }
 
-std::string CtestTest::why_failed(const Printed& answer, CommandRunner& runner) const {
+std::string ListedTest::why_failed(const Printed& answer, CommandRunner& runner) const {
   if (answer.ending.kind != Ending::Kind::exited) return "it " + describe(answer.ending);
   const Strings required = list("PASS_REGULAR_EXPRESSION");
   const std::string forbidden = first_match(list("FAIL_REGULAR_EXPRESSION"), answer, runner);
@@ -261,39 +226,6 @@ std::string CtestTest::why_failed(const Printed& answer, CommandRunner& runner) 
   }
   if (is("WILL_FAIL")) why = why.empty() ? "it passed, although it has WILL_FAIL" : "";
   return why.empty() || was_skipped(answer, runner) ? "" : why;
-}
-
-std::vector<CtestTest> ctest_tests(const Discovery& discovery, CommandRunner& runner) {
-  const std::string folder = shown_path(discovery.folder);
-  if (!is_ctest_folder(discovery.folder))
-    throw input_error(fmt::format(
-        "{}: {} has no CTestTestfile.cmake; configure and build the project with its tests on",
-        discovery.place, folder));
-  if (!find_on_path("ctest"))
-    throw machine_error("`discover` needs ctest, which is not on PATH; it comes with CMake");
-
-  Strings words = {"ctest", "--show-only=json-v1"};
-  if (!discovery.config.empty()) words.insert(words.end(), {"-C", discovery.config});
-  const Printed answer = run_tool(runner, words, discovery.folder);
-  // It first complains of each expression that it cannot compile.
-  const size_t start = std::min(("\n" + answer.output).find("\n{"), answer.output.size());
-  const nlohmann::json json = nlohmann::json::parse(answer.output.substr(start), nullptr, false);
-  if (!answer.ending.exited_with(0) || !json.is_object())
-    throw input_error(fmt::format("{}: ctest {} in {} and listed no tests\n{}", discovery.place,
-                                  describe(answer.ending), folder,
-                                  join(last_words_of({.errors = answer.errors}), "\n")));
-
-  std::vector<CtestTest> tests;
-  const nlohmann::json none = nlohmann::json::array();
-  for (const nlohmann::json& entry : json.value("tests", none)) {
-    CtestTest& test = tests.emplace_back(
-        CtestTest{entry.value("name", ""), texts_in(entry.value("command", none))});
-    for (const nlohmann::json& property : entry.value("properties", none))
-      test.properties[property.value("name", "")] = texts_in(property.value("value", none));
-    steady_name(test);
-    unwrap_environment(test);
-  }
-  return tests;
 }
 
 }  // namespace samegrind

@@ -1,0 +1,198 @@
+"""Runs pytest for samegrind, in the place of `python -m pytest`.
+
+Its first argument is what to do, and the rest are pytest's:
+
+  list         prints the name of each test
+  time=MS      prints how many microseconds each test takes, up to that limit
+  run          under the profiler: collects all tests, and runs the one that python.c names
+
+A count must not follow what the interpreter has done before. So the project's modules never come from
+the bytecode cache, imports are not counted, and the collector of cycles only runs if a test asks.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import functools
+import gc
+import importlib
+import importlib.machinery
+import inspect
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import time
+import types
+from typing import Any, Callable, Generator, Iterator, NoReturn
+
+import pytest
+
+MODE, *ARGUMENTS = sys.argv[1:]
+PROJECT = os.environ["SAMEGRIND_PROJECT"]
+# In the tree of a base commit, the checkout; otherwise the same as PROJECT.
+CHECKOUT = os.path.normpath("/" + os.environ["SAMEGRIND_CHECKOUT"].lstrip("/"))
+PYTHON_LIBRARY = "/lib/python3"
+
+Function = Callable[..., Any]
+
+
+def is_in(folder: str, path: str) -> bool:
+    return (path + "/").startswith(folder + "/") and PYTHON_LIBRARY not in path
+
+
+def import_from_project() -> None:
+    """Makes each tree run its own code, even if the checkout's is installed."""
+    sys.path[0] = os.getcwd()
+    if os.path.isdir(PROJECT + "/src"):
+        sys.path.insert(1, PROJECT + "/src")
+    sys.path[:] = [PROJECT + path[len(CHECKOUT) :] if is_in(CHECKOUT, path) else path for path in sys.path]
+    loader = importlib.machinery.SourceFileLoader
+    cached_code = loader.get_code
+
+    def get_code(self: importlib.machinery.SourceFileLoader, name: str) -> types.CodeType | None:
+        if is_in(PROJECT, self.path):
+            return self.source_to_code(self.get_data(self.path), self.path)
+        if is_in(CHECKOUT, self.path):
+            raise RuntimeError(f"the base commit would import {self.path}; uninstall the project")
+        return cached_code(self, name)
+
+    setattr(loader, "get_code", get_code)
+
+
+def leave(status: int) -> NoReturn:
+    """The ending of pytest and of the interpreter would cost more than most tests."""
+    for stream in sys.stdout, sys.stderr:
+        stream.flush()
+    os._exit(status)
+
+
+class Marks:
+    """Calls functions through those of engine/preload/cases/marks.h."""
+
+    def __init__(self) -> None:
+        self.library = ctypes.PyDLL(None)
+        self.library.samegrind_await_test.restype = ctypes.c_char_p
+        self.library.samegrind_prepare_names(os.fsencode(PROJECT))
+        self.call = ctypes.cast(self.library.PyObject_Call, ctypes.c_void_p)
+        for name in "samegrind_case", "samegrind_benchmark", "samegrind_pause":
+            mark = getattr(self.library, name)
+            mark.argtypes = [ctypes.c_void_p] + 3 * [ctypes.py_object]
+            mark.restype = ctypes.py_object
+
+    def around(self, name: str, function: Function) -> Function:
+        mark = getattr(self.library, name)
+
+        def marked(*arguments: Any, **keywords: Any) -> Any:
+            return mark(self.call, function, arguments, keywords)
+
+        return marked
+
+    @contextlib.contextmanager
+    def counting(self) -> Iterator[None]:
+        bootstrap = getattr(importlib, "_bootstrap")
+        load = bootstrap._find_and_load
+        bootstrap._find_and_load = self.around("samegrind_pause", load)
+        # Which names share an entry of this cache follows their addresses.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+        self.library.samegrind_name_functions(1)
+        try:
+            yield
+        finally:
+            self.library.samegrind_name_functions(0)
+            bootstrap._find_and_load = load
+
+    def mark_benchmark(self, fixture: type) -> None:
+        """With benchmarks disabled, the fixture calls its function once."""
+
+        def marking(method: Function) -> Function:
+            def call(fixture: Any, target: Function, /, *arguments: Any, **keywords: Any) -> Any:
+                return method(fixture, self.around("samegrind_benchmark", target), *arguments, **keywords)
+
+            return call
+
+        for name in "__call__", "pedantic":
+            setattr(fixture, name, marking(getattr(fixture, name)))
+
+
+class Driver:
+    """A plug-in that takes the place of pytest's loop over its tests."""
+
+    def __init__(self) -> None:
+        self.marks = Marks() if MODE == "run" else None
+        self.reports: list[pytest.TestReport] = []
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config, args: list[str]) -> Generator[None, Any, None]:
+        known = vars(early_config.known_args_namespace)
+        for key, option in ("no_cov", "--no-cov"), ("numprocesses", "-n0"), ("benchmark_disable", "--benchmark-disable"):
+            args += [option] if key in known else []
+        known["cov_source"] = []
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
+        if self.marks is None:
+            yield
+            return
+        fixture = type(getattr(item, "funcargs", {}).get("benchmark"))
+        if fixture.__name__ == "BenchmarkFixture":
+            self.marks.mark_benchmark(fixture)
+        if isinstance(item, pytest.Function) and not inspect.iscoroutinefunction(item.obj):
+            item.obj = functools.wraps(item.obj)(self.marks.around("samegrind_case", item.obj))
+        else:
+            item.runtest = self.marks.around("samegrind_case", item.runtest)
+        with self.marks.counting():
+            yield
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.reports.append(report)
+
+    def run(self, item: pytest.Item) -> NoReturn:
+        # Otherwise the number in the name of `tmp_path` goes up with each run.
+        folder = os.environ["PYTEST_DEBUG_TEMPROOT"] = tempfile.mkdtemp()
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+        shutil.rmtree(folder, ignore_errors=True)
+        failures = [report.longreprtext for report in self.reports if report.failed]
+        if any(report.skipped for report in self.reports):
+            print("\nsamegrind: skipped")
+        print(*failures, sep="\n")
+        if self.marks is not None:
+            self.marks.library.samegrind_name_functions(0)
+        leave(1 if failures else 0)
+
+    def time(self, item: pytest.Item) -> None:
+        start = time.monotonic()
+        if (child := os.fork()) == 0:
+            signal.setitimer(signal.ITIMER_REAL, int(MODE.partition("=")[2]) / 1000)
+            self.run(item)
+        os.waitpid(child, 0)
+        print(f"\nsamegrind-time: {round(1e6 * (time.monotonic() - start))} {item.nodeid}", flush=True)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        if session.testsfailed:
+            # pytest itself says which files it could not collect.
+            return None
+        if self.marks is None:
+            for item in session.items:
+                print(f"\nsamegrind-case: {item.nodeid}") if MODE == "list" else self.time(item)
+            leave(0)
+        items = {item.nodeid: item for item in session.items}
+        gc.collect()
+        gc.freeze()
+        gc.disable()
+        sys.stdout.flush()
+        name = os.fsdecode(self.marks.library.samegrind_await_test()).partition(":")[2]
+        if name not in items:
+            print(f"pytest has not collected {name} this time")
+            leave(1)
+        self.marks.library.samegrind_settle_heap()
+        self.run(items[name])
+
+
+import_from_project()
+# pytest would keep its rewritten assertions in the cache, and capture output in files that forks share.
+sys.exit(pytest.main([*ARGUMENTS, "-q", "--assert=plain", "--capture=sys", "--color=no", "--tb=short"], [Driver()]))
