@@ -417,8 +417,11 @@ class BreakdownBuilder {
     const auto stack_at = [&](const Site& site) {
       std::vector<StackFrame> stack = in_.symbolizer->raw_stack_at(key.object, site.address);
       for (StackFrame& frame : stack) {
-        if (const std::string& path = users_path(frame.source.file); !path.empty())
-          frame.source.file = path;
+        // Go's own sources may lie anywhere.
+        if ((frame.source.file.starts_with(in_.root + "/") ||
+             !frame.source.file.starts_with('/')) &&
+            !users_path(frame.source.file).empty())
+          frame.source.file = users_path(frame.source.file);
       }
       return stack;
     };

@@ -28,3 +28,6 @@ enum { VARY_DESCRIPTOR = 99 };
 // The counter asks the tracer how long a run has stood still with this system call, `tuxcall`,
 // which no kernel has.
 enum { IDLE_TIME_CALL = 184 };
+// With this one, `security`, it puts the pinned calendar forward, so that its next reading is a
+// round one. A test that takes its seed from there then gets the same, whatever has run before it.
+enum { ROUND_CLOCK_CALL = 185 };

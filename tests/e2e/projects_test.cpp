@@ -193,11 +193,13 @@ func Deep(levels int) int {
 )");
   write("repo/lex_test.go", R"(package lex
 
-import ("os"; "testing")
+import ("os"; "testing"; "time")
 
 var kept [][]byte
-func TestSmall(t *testing.T) { Deep(1000); Checksum(2000) }
+var nowhere *int
+func TestSmall(t *testing.T) { defer func() { recover(); Checksum(2000) }(); Deep(1000); *nowhere = 1 }
 func TestAllocates(t *testing.T) { for i := 0; i < 100; i++ { kept = append(kept, make([]byte, 100)) } }
+func TestSeed(t *testing.T) { Deep(time.Now().Nanosecond() / 1000 % 9973) }
 func TestParallel(t *testing.T) {
 	t.Run("later", func(t *testing.T) { t.Parallel(); os.ReadFile("go.mod"); Checksum(1000) })
 }
@@ -213,12 +215,15 @@ func BenchmarkOuter(b *testing.B) {
   init("samegrind init .");
   // What a package allocates as it starts moves all later allocations.
   const Result result = after(
-      "sed -i 's/rounds\\*10/rounds*12/' lex.go; echo 'var Table = make([]byte, Deep(5)+100)' "
+      "sed -i 's/rounds\\*10/rounds*12/' lex.go; echo 'var Table = make([]byte, Deep(50000)+100)' "
       ">>lex.go");
   auto counts = instructions_in(result);
-  EXPECT_THAT(counts, ElementsAre(Key("lex/BenchmarkOuter/a.b"), Key("lex/TestAllocates"),
-                                  Key("lex/TestParallel"), Key("lex/TestSmall")))
+  EXPECT_THAT(counts,
+              ElementsAre(Key("lex/BenchmarkOuter/a.b"), Key("lex/TestAllocates"),
+                          Key("lex/TestParallel"), Key("lex/TestSeed"), Key("lex/TestSmall")))
       << result;
+  EXPECT_THAT(read("repo/golden/lex.golden"),
+              HasSubstr(fmt::format("TestSeed\n  total: baseline = {} ", counts["lex/TestSeed"])));
   EXPECT_THAT(counts["lex/BenchmarkOuter/a.b"], AllOf(testing::Gt(2000), testing::Lt(20'000)));
   EXPECT_THAT(failures_in(result),
               UnorderedElementsAre("TestSmall at lex.go:5 in example.invalid/lex.Checksum",

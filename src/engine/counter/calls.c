@@ -65,7 +65,7 @@ static __attribute__((noinline)) void pass_triggers(const Function* function, Bo
   for (const Frame* frame = thread->top; frame > thread->frames; --frame) {
     if (frame->edge != NULL && frame->edge->to.function == function) return;
   }
-  const UChar asked = function->triggers;
+  const UInt asked = function->triggers;
   if (asked & (enters ? DUMP_BEFORE : DUMP_AFTER)) {
     dump(thread, enters ? "--dump-before=" : "--dump-after=", function->name->text);
   } else if (enters && (asked & ZERO_BEFORE)) {
@@ -240,6 +240,7 @@ void on_signal(ThreadId id, Int signal, Bool has_own_stack) {
   count_handover();
   push_frame(NULL, VG_(get_SP)(id) - 1);
   running.thread->top->was_collecting = running.thread->collects;
+  running.thread->go_before_signal = running.thread->go;
   if (running.thread->collects != options.collects_at_start) toggle_collection();
 }
 
@@ -248,6 +249,8 @@ void on_signal_return(ThreadId id, Int signal) {
   switch_to(id);
   Thread* thread = running.thread;
   thread->handover = NULL;
+  thread->go = thread->go_before_signal;
+  choose_counts();
   const Frame* handler = thread->top;
   while (handler->edge != NULL) --handler;
   while (handler > thread->frames && thread->top >= handler) pop_frame();

@@ -30,7 +30,16 @@ typedef enum {
 /// What an option asks for, as a function is entered or left.
 enum { TOGGLE_COLLECT = 1, DUMP_BEFORE = 2, DUMP_AFTER = 4, ZERO_BEFORE = 8 };
 /// And what goroutines.c does.
-enum { LEAVES_GOROUTINE = 16, COMES_BACK = 32, ENTERS_GOROUTINE = 64, REFILLS_HEAP = 128 };
+enum {
+  LEAVES_GOROUTINE = 16,
+  COMES_BACK = 32,
+  ENTERS_GOROUTINE = 64,
+  IS_CHORE = 128,
+  ALLOCATES = 256,
+  CLEARS = 512,
+  DRAWS = 1024,
+  CHOOSES_GOROUTINE = 2048
+};
 
 typedef struct {
   const HChar* profile;
@@ -67,7 +76,7 @@ typedef struct {
   Bool is_resolver;
   /// See python.c.
   Bool is_own;
-  UChar triggers;
+  UInt triggers;
   /// Its place in a profile.
   UInt rank;
   /// What to subtract from an address in memory, to get that in its object.
@@ -85,7 +94,7 @@ typedef struct {
   UInt line;
 } Place;
 
-void add_trigger(const HChar* pattern, UChar trigger);
+void add_trigger(const HChar* pattern, UInt trigger);
 /// Code without a symbol is taken to go on with `context`, if that has none either. It may be null.
 Function* function_at(Addr address, Function* context);
 /// One that has no machine code of its own, and whose object is its source file.
@@ -164,14 +173,20 @@ typedef struct {
   UInt system_counts;
 } Handover;
 
+/// Where in Go's runtime a thread is; see goroutines.c.
+typedef struct {
+  Bool is_on_own_stack, allocates, clears;
+  /// How many calls of functions with `IS_CHORE` are in progress.
+  Int chores;
+} GoState;
+
 typedef struct {
   /// Null until it has run.
   ULong* counts;
   /// The first frame stands for no call.
   Frame *frames, *top, *end;
   Bool collects;
-  /// The triggers of goroutines.c that keep it from collecting.
-  UChar chores;
+  GoState go, go_before_signal;
   const Handover* handover;
   Site* stub_site;
   /// The last function that was translated outside any call.
@@ -254,6 +269,11 @@ void note_translation(Addr address, const Function* function);
 // goroutines.c
 
 void follow_goroutines(void);
+/// Whether it gives the runtime's quick generator of random numbers its next state.
+Bool steps_generator(const Function* function, const IRStmt* statement);
+/// Takes the place of that state, and of what a function that `DRAWS` returns.
+ULong next_random(void);
+Bool is_doing_chores(const Thread* thread);
 /// In the place of the triggers that go by a thread's calls.
 void pass_go_triggers(const Function* function, UWord enters);
 /// Moves the counts of all threads to the first.

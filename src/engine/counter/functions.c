@@ -36,11 +36,11 @@ static OSet *object_names, *file_names, *function_names, *functions;
 
 static struct Trigger {
   const HChar* pattern;
-  UChar trigger;
+  UInt trigger;
   struct Trigger* next;
 } * triggers;
 
-void add_trigger(const HChar* pattern, UChar trigger) {
+void add_trigger(const HChar* pattern, UInt trigger) {
   struct Trigger* added = VG_(malloc)("trigger", sizeof *added);
   *added = (struct Trigger){pattern, trigger, triggers};
   triggers = added;

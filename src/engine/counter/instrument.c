@@ -1,5 +1,7 @@
 // Adds the counting to each block as Valgrind translates it.
 #include "engine/counter/counter.h"
+// Valgrind's headers need that one first.
+#include <libvex_guest_amd64.h>
 
 /// What is known of a temporary that may be an address: it is another one plus a constant.
 typedef struct {
@@ -173,6 +175,14 @@ static void jump_indirectly(Block* block, IRExpr* target) {
               mkIRExprVec_3(word((UWord)site), target, stack_pointer));
 }
 
+static IRExpr* random_number(Block* block) {
+  const IRTemp number = newIRTemp(block->out->tyenv, Ity_I64);
+  void* helper = VG_(fnptr_to_fnentry)((void*)(Addr)next_random);
+  addStmtToIRSB(block->out,
+                IRStmt_Dirty(unsafeIRDirty_1_N(number, 0, "counter", helper, mkIRExprVec_0())));
+  return IRExpr_RdTmp(number);
+}
+
 static void leave_block(Block* block) {
   IRExpr* next = block->in->next;
   const Addr target = next->tag == Iex_Const ? next->Iex.Const.con->Ico.U64 : 0;
@@ -182,6 +192,9 @@ static void leave_block(Block* block) {
     if (options.follows_goroutines && block->function->triggers != 0)
       call_helper(block, NULL, (Addr)pass_go_triggers,
                   mkIRExprVec_2(word((UWord)block->function), word(False)));
+    if (block->function->triggers & DRAWS)
+      addStmtToIRSB(block->out,
+                    IRStmt_Put(offsetof(VexGuestAMD64State, guest_RAX), random_number(block)));
   } else if (kind == Ijk_Call && target != 0 && !is_entry(target) &&
              function_at(target, NULL)->is_stub) {
     store(block, word((UWord)&running.stub_site), word((UWord)new_site(block->place, CALL)));
@@ -234,6 +247,8 @@ IRSB* instrument(VgCallbackClosure* closure, IRSB* in, const VexGuestLayout* lay
       block.is_branch = True;
       jump_to_address(&block, statement->Ist.Exit.guard, statement->Ist.Exit.dst->Ico.U64);
     }
+    if (options.follows_goroutines && steps_generator(block.function, statement))
+      statement->Ist.WrTmp.data = random_number(&block);
     if (options.events == EVENTS) simulate(&block, statement);
     addStmtToIRSB(block.out, statement);
   }

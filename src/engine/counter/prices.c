@@ -184,5 +184,8 @@ void after_system_call(ThreadId id, UInt number, const UWord* arguments, SysRes 
   charge(handover->system_counts, SYSTEM_CALLS, 1);
   if (options.events < EVENTS) return;
   charge(handover->system_counts + 1, KERNEL_TIME, price_in_kernel(number, arguments, result));
+  // Go's scheduler sleeps in a goroutine's place.
+  if (is_doing_chores(running.thread)) running.counts = running.thread->counts;
   charge(handover->system_counts + 2, SLEEP_TIME, (ULong)time_asleep(id, number, result));
+  choose_counts();
 }

@@ -6,6 +6,7 @@
 // do not pay for it.
 #include "engine/counter/counter.h"
 #include "engine/counter/requests.h"
+#include "model/variation_bits.h"
 // Valgrind's headers need that one first.
 #include <pub_tool_libcprint.h>
 
@@ -36,7 +37,9 @@ Bool on_python_request(const UWord* arguments, UWord* result) {
     mark_own_functions();
     return True;
   }
-  if (arguments[0] != NAME_STUB) return False;
+  // pytest has read the clock a few times for each test that it has collected.
+  if (arguments[0] == BEGIN_TEST) system_call(ROUND_CLOCK_CALL, 0, 0);
+  if (arguments[0] != NAME_STUB) return arguments[0] == BEGIN_TEST;
   const HChar* file = (const HChar*)arguments[3];
   *result = arguments[1] < MOST_STUBS && is_own_path(file);
   if (!*result) return True;

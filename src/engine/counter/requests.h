@@ -1,5 +1,4 @@
-// The counter's own client requests, with which engine/preload/choice/python.c names Python's
-// functions. This is C.
+// The counter's own client requests, which engine/preload/choice/python.c makes. This is C.
 #pragma once
 
 enum {
@@ -8,6 +7,8 @@ enum {
   /// A stub's number, and the name, file and line of its function. It answers 0 for a function
   /// outside the project.
   NAME_STUB,
+  /// Before its fixtures are made.
+  BEGIN_TEST,
 };
 
 enum { STUB_SIZE = 16, MOST_STUBS = 1 << 14 };

@@ -29,9 +29,10 @@ static ULong* moved_counts(ULong* old) {
 
 void choose_counts(void) {
   const Thread* thread = running.thread;
-  running.counts = thread != NULL && thread->collects && thread->chores == 0 && is_instrumenting
-                       ? thread->counts
-                       : unread_counts;
+  running.counts =
+      thread != NULL && thread->collects && !is_doing_chores(thread) && is_instrumenting
+          ? thread->counts
+          : unread_counts;
 }
 
 UInt new_count(Meaning meaning) {

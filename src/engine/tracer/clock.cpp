@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/tracer/handlers.h"
 
@@ -41,8 +42,13 @@ int64_t read_clock(Call& call, clockid_t clock) {
       step(steering, elapsed.readings) / (elapsed.is_awaited ? 100 : 1);
   if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID || clock < 0)
     return now;
-  return now + start_of(steering, clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
-                                      clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI);
+  if (clock != CLOCK_REALTIME && clock != CLOCK_REALTIME_COARSE && clock != CLOCK_REALTIME_ALARM &&
+      clock != CLOCK_TAI)
+    return now + start_of(steering, false);
+  constexpr int64_t unit = 1000 * second;
+  if (std::exchange(elapsed.rounds_calendar, false))
+    elapsed.calendar_lead += unit - (now + elapsed.calendar_lead) % unit;
+  return now + elapsed.calendar_lead + start_of(steering, true);
 }
 
 }  // namespace
@@ -58,9 +64,11 @@ timeval timeval_of(int64_t nanoseconds) {
   return {nanoseconds / second, nanoseconds % second / microsecond};
 }
 
-int64_t elapsed_at(const Steering& steering, const timespec& shown) {
+int64_t elapsed_at(const Steering& steering, const Elapsed& elapsed, const timespec& shown) {
   // Which clock a time belongs to shows in its size.
-  return nanoseconds_of(shown) - start_of(steering, shown.tv_sec >= calendar_start);
+  const bool is_date = shown.tv_sec >= calendar_start;
+  return nanoseconds_of(shown) - start_of(steering, is_date) -
+         (is_date ? elapsed.calendar_lead : 0);
 }
 
 uint64_t read_cycle_counter(const Steering& steering, Elapsed& elapsed) {
@@ -84,6 +92,11 @@ void answer_gettimeofday(Call& call) {
 void answer_time(Call& call) {
   const int64_t now = read_clock(call, CLOCK_REALTIME) / second;
   call.answer_if_asked(0, bytes_of(now), now);
+}
+
+void round_clock(Call& call) {
+  call.process.elapsed->rounds_calendar = true;
+  call.answer(0);
 }
 
 void answer_times(Call& call) {

@@ -12,8 +12,8 @@ namespace samegrind::tracer {
 using Handling = void(Call& call);
 
 // clock.cpp
-Handling answer_clock_gettime, answer_gettimeofday, answer_time, answer_times, answer_getrusage,
-    clear_usage_of_child;
+Handling answer_clock_gettime, answer_gettimeofday, answer_time, round_clock, answer_times,
+    answer_getrusage, clear_usage_of_child;
 constexpr int64_t microsecond = 1000;
 constexpr int64_t millisecond = 1000 * microsecond;
 constexpr int64_t second = 1000 * millisecond;
@@ -21,7 +21,7 @@ int64_t nanoseconds_of(const timespec& time);
 timespec timespec_of(int64_t nanoseconds);
 timeval timeval_of(int64_t nanoseconds);
 /// The elapsed time at which a clock will show this.
-int64_t elapsed_at(const Steering& steering, const timespec& shown);
+int64_t elapsed_at(const Steering& steering, const Elapsed& elapsed, const timespec& shown);
 uint64_t read_cycle_counter(const Steering& steering, Elapsed& elapsed);
 
 // waits.cpp

@@ -183,6 +183,7 @@ std::vector<SystemCall> rows() {
       row(SYS_clock_getres, clock_id),
       row(SYS_gettimeofday, on(time_pinned, answer_gettimeofday)),
       row(SYS_time, on(time_pinned, answer_time)),
+      row(ROUND_CLOCK_CALL, on(time_pinned, round_clock)),
       row(SYS_times, on(time_pinned, answer_times)),
       row(SYS_getrusage, on(time_pinned, answer_getrusage)),
       row(SYS_alarm, not_forkable, on(scheduled, set_alarm)),

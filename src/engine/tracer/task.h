@@ -34,6 +34,10 @@ struct Elapsed {
   /// What readings of the cycle counter have added to that counter alone.
   int64_t counter_time = 0;
   uint64_t counter_readings = 0;
+  /// How far the calendar has been put forward, and whether its next reading does that again; see
+  /// `ROUND_CLOCK_CALL`.
+  int64_t calendar_lead = 0;
+  bool rounds_calendar = false;
   /// Whether a task or a timer waits for it. Only the scheduler knows that.
   bool is_awaited = false;
   ImaginaryTime imaginary;

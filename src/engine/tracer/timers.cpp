@@ -102,7 +102,7 @@ itimerval in_microseconds(const itimerspec& state) {
 itimerspec arm(const Call& call, MadeUpTimer& timer, const itimerspec& value, bool is_point) {
   const itimerspec before = state_of(call, timer);
   timer.period = nanoseconds_of(value.it_interval);
-  timer.due = is_point ? elapsed_at(call.steering, value.it_value)
+  timer.due = is_point ? elapsed_at(call.steering, *call.process.elapsed, value.it_value)
                        : call.run.elapsed->time + nanoseconds_of(value.it_value);
   if (nanoseconds_of(value.it_value) <= 0) timer.due.reset();
   if (timer.pipe >= 0) take_count(timer.pipe);

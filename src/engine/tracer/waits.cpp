@@ -84,7 +84,7 @@ void begin_wait(Call& call) {
   task.call->is_brief = !is_point && !task.deadline && nanoseconds_of(*timeout) == 0;
   if (task.call->is_brief) return;
   if (!task.deadline)
-    task.deadline = is_point ? elapsed_at(steering, *timeout)
+    task.deadline = is_point ? elapsed_at(steering, *task.process->elapsed, *timeout)
                              : call.process.elapsed->time + nanoseconds_of(*timeout);
   const uint64_t rest = timed.rest && !is_point ? call.argument(*timed.rest) : 0;
   task.call->is_brief = time_left(task) == 0;
@@ -110,8 +110,10 @@ void set_real_timer(Call& call) {
   std::optional<itimerspec> timer = call.get<itimerspec>(2);
   if ((call.int_argument(1) & TIMER_ABSTIME) == 0 || !timer || nanoseconds_of(timer->it_value) <= 0)
     return;
-  timer->it_value = timespec_of(std::max<int64_t>(
-      elapsed_at(call.steering, timer->it_value) - call.process.elapsed->time, 1));
+  timer->it_value = timespec_of(
+      std::max<int64_t>(elapsed_at(call.steering, *call.process.elapsed, timer->it_value) -
+                            call.process.elapsed->time,
+                        1));
   call.set_argument(1, 0);
   call.set_argument(2, call.place(bytes_of(*timer)));
 }

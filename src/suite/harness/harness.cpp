@@ -55,9 +55,8 @@ Body between_marks(std::string needs_symbol = "") {
 std::vector<Body> boost_bodies() {
   Body marked = between_marks();
   marked.restarts = marked.begins;
-  // A case with a data set, or one that is registered by hand, has no such checkpoints.
-  return {marked, calls_of({"*::test_method<*"}),
-          calls_of({"boost::detail::function::void_function_*invoker*"})};
+  // A case that is registered by hand has no such checkpoints.
+  return {marked, calls_of({"boost::detail::function::void_function_*invoker*"})};
 }
 
 std::vector<Body> go_bodies() {
@@ -204,7 +203,7 @@ const std::vector<Harness>& harnesses() {
        .variables = {{"GOGC", "off"},
                      {"GOMEMLIMIT", "2GiB"},
                      {"GOMAXPROCS", "1"},
-                     {"GODEBUG", "memprofilerate=0"}},
+                     {"GODEBUG", "memprofilerate=0,randautoseed=0"}},
        .needs_counter = true,
        .counter_args = {"--goroutines=yes"}},
       {.name = "pytest",

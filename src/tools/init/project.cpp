@@ -188,6 +188,13 @@ void take_command(Starter& starter, Executor& executor) {
   starter.own = libraries_of_the_project(suite, executor);
   const std::vector<const Harness*> found = harnesses_of(suite.programs[0], executor.symbolizer());
   if (found.size() == 1 && is_gate) starter.cases = found[0]->name;
+  // The runners that old versions of Unity generate show nothing of their tests.
+  if (!starter.cases.empty() && found[0]->if_empty == Harness::IfEmpty::whole) {
+    Program program = suite.programs[0];
+    program.cases = starter.cases;
+    Answers answers;
+    if (tests_of(suite, Case(program), executor, answers).at(0).problem) starter.cases.clear();
+  }
   if (!is_gate || !starter.existing.empty()) return;
   if (starter.cases != "pytest") {
     starter.build = guess_build(starter.command[0], executor);

@@ -37,6 +37,7 @@ const char* samegrind_await_test(void) {
   static char word[128 * 1024];
   char* words[] = {NULL, word};
   if (samegrind_reach(MOMENT_CHOICE, word)) samegrind_take_choice(&(int){2}, words);
+  VALGRIND_DO_CLIENT_REQUEST_STMT(BEGIN_TEST, 0, 0, 0, 0, 0);
   return samegrind_choice_for("pytest");
 }
 
