@@ -64,8 +64,8 @@ constexpr bool is_platform(Owner owner) {
 
 /// A program that pytest runs has the folder of its project in the first of these variables. The
 /// second is the same, but for a base: there it is the checkout's.
-constexpr const char* python_project_variable = "SAMEGRIND_PROJECT";
-constexpr const char* python_checkout_variable = "SAMEGRIND_CHECKOUT";
+constexpr const char* python_project_variable = "SAMEGRIND_PYTHON_PROJECT";
+constexpr const char* python_checkout_variable = "SAMEGRIND_PYTHON_CHECKOUT";
 /// The counter gives a Python function its source file as its object.
 inline bool is_python_source(std::string_view object) { return object.ends_with(".py"); }
 

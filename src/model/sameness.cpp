@@ -18,7 +18,9 @@ SamenessRule sameness_rule(const Program& program, Across across, const Samples&
   const bool is_steady =
       !any_threaded(runs) || (!any_free_threads(runs) && across != Across::profilers &&
                               std::ranges::none_of(runs, has_other_libc));
-  if (is_steady) return {across == Across::settings ? Scope::own_costs : Scope::process};
+  // A Go program holds its runtime and libraries, which hash such things as the number of a port.
+  if (is_steady && (runs.empty() || runs[0]->case_id.source != "go"))
+    return {across == Across::settings ? Scope::own_costs : Scope::process};
   if (across == Across::settings && !any_free_threads(runs) &&
       program.threads == ThreadPolicy::warn)
     return {Scope::nothing};

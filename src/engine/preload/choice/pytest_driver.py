@@ -31,9 +31,9 @@ from typing import Any, Callable, Generator, Iterator, NoReturn
 import pytest
 
 MODE, *ARGUMENTS = sys.argv[1:]
-PROJECT = os.environ["SAMEGRIND_PROJECT"]
+PROJECT = os.environ["SAMEGRIND_PYTHON_PROJECT"]
 # In the tree of a base commit, the checkout; otherwise the same as PROJECT.
-CHECKOUT = os.path.normpath("/" + os.environ["SAMEGRIND_CHECKOUT"].lstrip("/"))
+CHECKOUT = os.path.normpath("/" + os.environ["SAMEGRIND_PYTHON_CHECKOUT"].lstrip("/"))
 PYTHON_LIBRARY = "/lib/python3"
 
 Function = Callable[..., Any]
