@@ -26,7 +26,7 @@ import sys
 import tempfile
 import time
 import types
-from typing import Any, Callable, Generator, Iterator, NoReturn
+from typing import Any, Callable, Generator, Iterator, NoReturn, TypeVar
 
 import pytest
 
@@ -37,6 +37,9 @@ CHECKOUT = os.path.normpath("/" + os.environ["SAMEGRIND_PYTHON_CHECKOUT"].lstrip
 PYTHON_LIBRARY = "/lib/python3"
 
 Function = Callable[..., Any]
+Hook = TypeVar("Hook", bound=Function)
+# Older versions of pluggy have no types.
+hook: Callable[..., Callable[[Hook], Hook]] = pytest.hookimpl
 
 
 def is_in(folder: str, path: str) -> bool:
@@ -124,7 +127,7 @@ class Driver:
         self.marks = Marks() if MODE == "run" else None
         self.reports: list[pytest.TestReport] = []
 
-    @pytest.hookimpl(hookwrapper=True)
+    @hook(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config, args: list[str]) -> Generator[None, Any, None]:
         known = vars(early_config.known_args_namespace)
         for key, option in ("no_cov", "--no-cov"), ("numprocesses", "-n0"), ("benchmark_disable", "--benchmark-disable"):
@@ -132,7 +135,7 @@ class Driver:
         known["cov_source"] = []
         yield
 
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    @hook(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
         if self.marks is None:
             yield
@@ -171,7 +174,7 @@ class Driver:
         os.waitpid(child, 0)
         print(f"\nsamegrind-time: {round(1e6 * (time.monotonic() - start))} {item.nodeid}", flush=True)
 
-    @pytest.hookimpl(tryfirst=True)
+    @hook(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if session.testsfailed:
             # pytest itself says which files it could not collect.
