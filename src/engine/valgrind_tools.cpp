@@ -10,6 +10,19 @@
 namespace samegrind {
 namespace {
 
+/// The tests of cmocka and Unity have never run alone, so one may well need what another has left.
+std::optional<Job> after_earlier_cases(Job job, const Ending& ending) {
+  const size_t number = job.command.back().find(':') + 1;
+  if (!is_among(job.subject->id.source, {"cmocka", "unity"}) || job.command.back()[number] == '+' ||
+      ending.exited_with(0) || ending.kind == Ending::Kind::timed_out ||
+      (job.failed_fork && job.failed_fork->step != FailedFork::Step::alone))
+    return std::nullopt;
+  job.command.back().insert(number, "+");
+  job.fork_point = ForkPoint::none;
+  job.failed_fork.reset();
+  return job;
+}
+
 class ValgrindTool final : public Engine {
  public:
   explicit ValgrindTool(EngineName name) : name_(name) {}
@@ -37,6 +50,7 @@ class ValgrindTool final : public Engine {
     const std::string log = job.path_of(run_file::tracer_log);
     const bool is_untraced = is_file(log) && read_tracer_log(read_file(log)).was_in_the_way;
     std::optional<Job> other = is_untraced ? job : with_other_fork(job, ending);
+    if (!other) other = after_earlier_cases(job, ending);
     if (!other) return std::nullopt;
     for (const std::string& name : list_folder(parent_folder(log))) {
       if (run_file::is_ours(name)) remove_file(job.path_of(name));

@@ -3,6 +3,7 @@
 // word:
 //
 //   --samegrind-case=HARNESS:N:NAME   runs the Nth case of that name
+//   --samegrind-case=HARNESS:+N:NAME  runs those before it too, but does not mark them
 //   --samegrind-case=HARNESS:         runs none, and prints the name of each
 //
 // This is C.

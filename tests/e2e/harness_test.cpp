@@ -279,16 +279,18 @@ static int costly(void**) { work(2000000); return 0; }
 static void tiny(void**) { small(); }
 static void sized(void** state) { work(*static_cast<int*>(*state)); }
 static void skips(void**) { skip(); }
+static void later(void**) { assert_true(sink > 3000000); }
 int main(int count, char**) {
   int few = 1, many = 500000;
   const CMUnitTest first[] = {/* More tests. */ cmocka_unit_test_setup(tiny, costly), cmocka_unit_test_prestate(sized, &few)};
-  const CMUnitTest second[] = {cmocka_unit_test_prestate(sized, &many), cmocka_unit_test(skips)};
+  const CMUnitTest second[] = {cmocka_unit_test_prestate(sized, &many), cmocka_unit_test(later), cmocka_unit_test(skips)};
   return count - 1 + cmocka_run_group_tests(first, costly, NULL) + cmocka_run_group_tests(second, NULL, NULL);
 }
 )",
             "-lcmocka");
   auto counts = tell_story("tiny", R"(s|/\* More tests. \*/|{"added", tiny},|)");
-  EXPECT_EQ(counts.size(), 3);
+  EXPECT_EQ(counts.size(), 4);
+  EXPECT_THAT(counts["later"], AllOf(testing::Gt(0), testing::Lt(100)));
   EXPECT_LT(counts["sized"], 100);
   EXPECT_GT(counts["sized (2)"], 2'000'000);
 }

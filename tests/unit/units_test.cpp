@@ -75,6 +75,33 @@ TEST(Listings, TheUsersFiltersChooseCasesButDoNotWidenTheirRuns) {
               ElementsAre("a: --skip c --test-threads=2 --exact a"));
 }
 
+TEST(Listings, BoostsTreeHasSuitesDisabledCasesAndDescriptions) {
+  const Ask ask = [](const Strings&) {
+    return Printed{.errors =
+                       "a*\n    b*: one * two\n    c \n    d*\n        e*\nf \n    g \nh<int>*\n"};
+  };
+  const auto only = [](const std::string& path) {
+    return testing::EndsWith(" --run_test=" + path + " -- -t");
+  };
+  EXPECT_THAT(listed_by("boost-test", {"-l", "all", "--", "-t"}, ask),
+              ElementsAre(only("a/b"), only("a/d/e"), only("h<int>")));
+}
+
+TEST(Listings, GosFiltersChooseAsTheyDoForGoTest) {
+  const Ask ask = [](const Strings& words) {
+    if (words.back() == "-test.list=^$") return Printed();
+    return Printed{.output = contains(words.back(), "list")
+                                 ? "TestMain says so\nTestA\nBenchmarkB\n"
+                                 : "BenchmarkB\nBenchmarkB/x+1 \t1\t5 ns/op\n"};
+  };
+  EXPECT_THAT(listed_by("go", {"-test.run", "A/inner"}, ask),
+              ElementsAre(testing::EndsWith("-test.run=^TestA$/inner")));
+  EXPECT_THAT(
+      listed_by("go", {"--test.benchtime=2s"}, ask),
+      ElementsAre(testing::StartsWith("TestA: "),
+                  testing::EndsWith(R"(-test.bench=^BenchmarkB$/^x\+1$ -test.benchtime=10x)")));
+}
+
 TEST(Patterns, EveryHarnessGivesCallgrindPatternsThatBeginDifferently) {
   for (const Harness& harness : harnesses()) {
     if (harness.needs_counter) continue;

@@ -156,9 +156,13 @@ Cases tests_of(const Suite& suite, const Case& whole, Executor& executor, Answer
         "Correct `cases`, or write `cases: auto`.");
 
   if (harness->needs_counter && whole.program->engine == EngineName::callgrind)
-    return with_problem(
-        whole, fmt::format("Callgrind cannot measure the cases of {}.", harness->title),
-        "Use the engine `counter`, or measure the program as a whole with `cases: none`.");
+    return whole.program->discovered
+               ? Cases{whole}
+               : with_problem(
+                     whole,
+                     fmt::format("Callgrind cannot measure the cases of {}.", harness->title),
+                     "Use the engine `counter`, or measure the program as a whole with `cases: "
+                     "none`.");
 
   Program program = prepared_for(*harness, *whole.program);
   const auto after_harness = program.command.begin() + static_cast<ptrdiff_t>(index) + 1;
@@ -181,10 +185,10 @@ Cases tests_of(const Suite& suite, const Case& whole, Executor& executor, Answer
   };
   const auto has = [elf = file](const std::string& symbol) { return has_symbol(elf, symbol); };
   Listing listing = harness->list({arguments, ask, has, program.declared_harness});
-  if (program.discovered &&
-      (listing ? listing->empty() : harness->if_empty == Harness::IfEmpty::whole) &&
-      harness->if_empty != Harness::IfEmpty::error)
-    return harness->if_empty == Harness::IfEmpty::whole ? Cases{whole} : Cases();
+  const bool is_empty = listing && listing->empty();
+  if (program.discovered && harness->if_empty == Harness::IfEmpty::whole && (is_empty || !listing))
+    return {whole};
+  if (program.discovered && harness->if_empty == Harness::IfEmpty::left_out && is_empty) return {};
   if (!listing)
     return with_problem(
         whole, fmt::format("The program did not list its cases: it {}.", describe(last.ending)),

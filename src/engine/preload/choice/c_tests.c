@@ -19,7 +19,7 @@ static long marked_test(long state, long b, long c) {
 
 /// Returns whether the test is to run.
 static int choose(const char* harness, const char* name, Call** test) {
-  if (!samegrind_is_chosen(harness, name)) return 0;
+  if (!samegrind_is_chosen(harness, name)) return samegrind_runs_earlier(harness);
   chosen_test = *test;
   *test = marked_test;
   samegrind_settle_heap();
@@ -38,12 +38,16 @@ int WRAPPER(ZucmockaZurunZugroupZutests)(const char* group, const CmockaTest* te
                                          void* set_up, void* tear_down) {
   OrigFn original;
   VALGRIND_GET_ORIG_FN(original);
-  int failures = 0;
+  CmockaTest taken[count + 1];
+  size_t size = 0;
   for (size_t i = 0; i < count; ++i) {
-    CmockaTest one = tests[i];
-    if (one.name != NULL && one.test != NULL && choose("cmocka", one.name, &one.test))
-      CALL_FN_W_5W(failures, original, group, &one, 1, set_up, tear_down);
+    CmockaTest* next = &taken[size];
+    *next = tests[i];
+    if (next->name != NULL && next->test != NULL && choose("cmocka", next->name, &next->test))
+      ++size;
   }
+  int failures = 0;
+  if (size > 0) CALL_FN_W_5W(failures, original, group, taken, size, set_up, tear_down);
   return failures;
 }
 

@@ -9,6 +9,8 @@
 #include "model/choice_words.h"
 
 static const char* choice;
+/// How many cases of the chosen name the harness has come to.
+static long namesakes;
 
 void samegrind_take_choice(int* count, char** words) {
   const size_t size = strlen(CHOICE_OPTION);
@@ -36,7 +38,6 @@ const char* samegrind_choice_for(const char* harness) {
 }
 
 int samegrind_is_chosen(const char* harness, const char* name) {
-  static long namesakes;
   const char* wanted = samegrind_choice_for(harness);
   if (wanted == NULL) return 0;
   if (*wanted == '\0') {
@@ -46,4 +47,9 @@ int samegrind_is_chosen(const char* harness, const char* name) {
   char* colon = NULL;
   const long number = strtol(wanted, &colon, 10);
   return strcmp(colon + 1, name) == 0 && ++namesakes == number;
+}
+
+int samegrind_runs_earlier(const char* harness) {
+  const char* wanted = samegrind_choice_for(harness);
+  return wanted != NULL && *wanted == '+' && namesakes < strtol(wanted, NULL, 10);
 }

@@ -7,3 +7,5 @@ void samegrind_take_choice(int* count, char** words);
 const char* samegrind_choice_for(const char* harness);
 /// For each case that the harness comes to, in its order.
 int samegrind_is_chosen(const char* harness, const char* name);
+/// Whether a case that is not chosen is to run all the same, since the chosen one needs it.
+int samegrind_runs_earlier(const char* harness);
