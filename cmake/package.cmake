@@ -4,7 +4,8 @@
 install(TARGETS samegrind DESTINATION bin)
 install(TARGETS samegrind-probe samegrind-pins samegrind-fork samegrind-cases samegrind-choice
   samegrind-blocks samegrind-start DESTINATION libexec/samegrind)
-install(FILES src/engine/preload/choice/pytest_driver.py DESTINATION libexec/samegrind)
+install(FILES src/engine/preload/choice/pytest_driver.py src/engine/preload/choice/sitecustomize.py
+  DESTINATION libexec/samegrind)
 if(TARGET samegrind-tracer)
   install(TARGETS samegrind-tracer DESTINATION libexec/samegrind)
 endif()

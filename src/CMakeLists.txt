@@ -145,7 +145,9 @@ foreach(name fork cases choice blocks start)
   add_dependencies(samegrind samegrind-${name})
 endforeach()
 target_link_options(samegrind-start PRIVATE LINKER:-z,initfirst)
-configure_file(engine/preload/choice/pytest_driver.py "${PROJECT_BINARY_DIR}/libexec/samegrind" COPYONLY)
+foreach(name pytest_driver sitecustomize)
+  configure_file(engine/preload/choice/${name}.py "${PROJECT_BINARY_DIR}/libexec/samegrind" COPYONLY)
+endforeach()
 
 # The manual page, the completions and the suite's schema.
 add_executable(samegrind-pages cli/pages/main.cpp)

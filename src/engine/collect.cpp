@@ -346,9 +346,9 @@ RunFiles collect_run(const Job& run, Sample& sample) {
     sample.state = SampleState::failed;
   if (const Harness* harness = harness_named(sample.case_id.source)) {
     files.output = read_file_end(run.path_of(run_file::output), 4096);
-    if (!harness->skipped.empty() && contains(files.output, harness->skipped) &&
-        ending.exited_with(0) &&
-        (!harness->skips_others || files.defect == RunFiles::Defect::no_body))
+    const auto was_printed = [&](const std::string& text) { return contains(files.output, text); };
+    if (ending.exited_with(0) && std::ranges::any_of(harness->skipped, was_printed) &&
+        std::ranges::none_of(harness->not_skipped, was_printed))
       sample.state = SampleState::skipped;
   }
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/files.h"
+#include "base/phrases.h"
 #include "model/function_names.h"
 #include "profile/profile_file.h"
 #include "profile/tally.h"
@@ -235,6 +236,13 @@ std::optional<Finding> missing_profile(const CaseId& id, const RunFiles& files) 
         Fault::program, "The case ended the process before its body returned.",
         "The rest of it did not run, and its harness never judged it. Remove the call of `exit`.");
   if (files.defect == none) return std::nullopt;
+  if (files.defect == no_body && id.source == declared_harness_name)
+    return Finding{
+        .fault = Fault::suite,
+        .message = fmt::format("The case's body was not seen to run: no function matched {}.",
+                               in_quotes(id.body.at(0))),
+        .advice =
+            "Check `body` in `cases`. The function must not be inlined, nor the program stripped."};
   if (files.defect == no_body)
     return missing(Fault::suite, "The case's body was not seen to run, so nothing was measured.",
                    "The program must keep its symbols, and must pass its arguments on to the "
@@ -307,8 +315,12 @@ Findings check_run(const Program& program, const Sample& run, const RunFiles& fi
     finding->check = Check::run;
     if (!is_plain) finding->details = last_words(files);
     finding->profile = run.profiles.empty() ? "" : run.profiles[0];
+    const Harness* harness = harness_named(run.case_id.source);
     if (!program.pins.empty() && !is_plain)
-      finding->advice += " It ran with pins, which can break a program: try without `pin`.";
+      finding->advice += harness == nullptr || harness->pins.empty()
+                             ? " It ran with pins, which can break a program: try without `pin`."
+                             : " If it only fails here, it may need the real clock or other tests: "
+                               "name it in `exclude_cases`.";
     findings.push_back(std::move(*finding));
   }
   // What a killed profiler leaves is no news.

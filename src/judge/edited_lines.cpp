@@ -2,9 +2,11 @@
 
 #include <oneapi/tbb/parallel_for_each.h>
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 
+#include "base/keys.h"
 #include "engine/breakdown.h"
 #include "engine/own_code.h"
 #include "runs/cost_recorder.h"
@@ -33,11 +35,20 @@ bool add_lines_with_code(const std::string& object, const std::string& root,
   return files.has_value();
 }
 
-void mark_as_run(const Breakdown& breakdown, EditedLines& found) {
+void mark_as_run(const Breakdown& breakdown, const SourceEdits& edits, EditedLines& found) {
   for (const auto& [name, function] : breakdown.functions) {
+    // Only its first line and its last are there.
+    std::set<SourceLine> in_python;
     for (const LineCost& cost : function.line_costs) {
-      for (const StackFrame& frame : cost.stack)
+      for (const StackFrame& frame : cost.stack) {
         found.ran.insert(found.missed.extract(frame.source));
+        if (is_python_source(frame.source.file)) in_python.insert(frame.source);
+      }
+    }
+    if (in_python.empty()) continue;
+    for (const uint64_t line : value_or_empty(edits.lines, in_python.begin()->file)) {
+      if (in_python.begin()->line <= line && line <= in_python.rbegin()->line)
+        found.python_functions.insert(name);
     }
   }
 }
@@ -75,6 +86,8 @@ std::optional<EditedLines> edited_lines_of(const Plan& plan, JudgedMatrix& judge
   for (const auto& [path, lines] : baseline.edits->lines) {
     // A header, or a module of constants, can take effect without being in any line table.
     if (has_extension(path, ".c .cc .cpp .cxx")) found.absent_files.insert(path);
+    if (is_python_source(path) && std::ranges::any_of(own, is_python_source))
+      found.edits_python = true;
   }
   for (const std::string& object : own) {
     if (!add_lines_with_code(object, root, *baseline.edits, symbolizer, found) &&
@@ -84,11 +97,11 @@ std::optional<EditedLines> edited_lines_of(const Plan& plan, JudgedMatrix& judge
   std::mutex mutex;
   tbb::parallel_for_each(breakdowns, [&](const auto& entry) {
     std::unique_lock lock(mutex);
-    if (found.missed.empty()) return;
+    if (found.missed.empty() && !found.edits_python) return;
     lock.unlock();
     const std::optional<Breakdown> breakdown = stored_breakdown(entry.second, entry.first);
     lock.lock();
-    if (breakdown) mark_as_run(*breakdown, found);
+    if (breakdown) mark_as_run(*breakdown, *baseline.edits, found);
   });
   return found;
 }
@@ -99,6 +112,8 @@ void add_shard(const std::optional<EditedLines>& shard, std::optional<EditedLine
   sum.ran.insert(shard->ran.begin(), shard->ran.end());
   sum.missed.insert(shard->missed.begin(), shard->missed.end());
   sum.unread_objects.insert(shard->unread_objects.begin(), shard->unread_objects.end());
+  sum.edits_python = sum.edits_python || shard->edits_python;
+  sum.python_functions.insert(shard->python_functions.begin(), shard->python_functions.end());
   std::erase_if(sum.missed, [&](const SourceLine& line) { return sum.ran.contains(line); });
   std::erase_if(sum.absent_files,
                 [&](const std::string& file) { return !shard->absent_files.contains(file); });

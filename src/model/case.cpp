@@ -43,6 +43,7 @@ void Case::sign(Finding& finding) const {
 
 std::map<std::string, Strings> ExpandedSuite::case_names() const {
   std::map<std::string, Strings> all;
+  for (const std::string& program : without_cases) all.try_emplace(program);
   for (const Case& subject : cases) {
     Strings& names = all[subject.program->name];
     if (!subject.id.name.empty() && !subject.problem) names.push_back(subject.id.name);

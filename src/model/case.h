@@ -88,6 +88,8 @@ struct ExpandedSuite {
   /// The suite's, or those that `auto` has chosen.
   std::vector<Setting> settings;
   bool settings_were_chosen = false;
+  /// Discovered programs whose harness has no case.
+  Strings without_cases;
 
   /// The names of each program's tests or regions; none for one that is whole.
   [[nodiscard]] std::map<std::string, Strings> case_names() const;

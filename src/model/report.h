@@ -84,6 +84,9 @@ struct EditedLines {
   std::set<std::string> absent_files;
   /// Objects of the project that ran but do not tell their lines, for lack of `-g` or of `own`.
   std::set<std::string> unread_objects;
+  /// Of Python, it is only known which edited functions ran.
+  bool edits_python = false;
+  std::set<std::string> python_functions;
 };
 
 struct Matrix {

@@ -33,18 +33,15 @@ std::string title_of(TestRunner runner) {
 
 Strings usual_build(TestRunner runner, const std::string& folder) {
   // `true` is started in the place of each test executable.
-  if (runner == TestRunner::go)
-    return (folder == "." ? Strings() : Strings{"env", "-C", folder}) +
-           Strings{"go", "test", "-vet=off", "-exec=true", "./..."};
+  const char* go = "go test -vet=off -exec=true ./...";
   // With several units, an edit moves functions between them, and changes what is inlined
   // elsewhere.
-  return split(
-             "cargo test --no-run --release --workspace --tests --benches --target-dir "
-             "target/samegrind "
-             "--config profile.release.debug=true --config profile.release.strip=false "
-             "--config profile.release.codegen-units=1",
-             " ") +
-         (folder == "." ? Strings() : Strings{"--manifest-path", folder + "/Cargo.toml"});
+  const char* cargo =
+      "cargo test --no-run --release --workspace --tests --benches --target-dir target/samegrind "
+      "--config profile.release.debug=true --config profile.release.strip=false "
+      "--config profile.release.codegen-units=1";
+  return (folder == "." ? Strings() : Strings{"env", "-C", folder}) +
+         split(runner == TestRunner::go ? go : cargo, " ");
 }
 
 bool Program::is_named(const std::string& pattern, const std::string& measurement) const {

@@ -211,17 +211,23 @@ std::string summary_of(const Report& report) {
 
 Reach reach_of(const Report& report, size_t most) {
   if (!report.matrix || !report.matrix->edited_lines) return {};
-  const auto& [ran, missed, absent, unread] = *report.matrix->edited_lines;
+  const auto& [ran, missed, absent, unread, edits_python, functions] = *report.matrix->edited_lines;
   const size_t total = ran.size() + missed.size();
   // A constant has no code of its own, and can still make a total grow.
   const auto has_grown = [](const Finding& finding) { return finding.growth.has_value(); };
-  const bool is_none = ran.empty() && unread.empty() && !(missed.empty() && absent.empty()) &&
-                       report.matrix->shard.empty() &&
+  const bool is_none = ran.empty() && unread.empty() && functions.empty() &&
+                       !(missed.empty() && absent.empty()) && report.matrix->shard.empty() &&
                        std::ranges::none_of(report.findings, has_grown);
-  const std::string count =
-      total == 0 ? "no edited line outside the workload is known to have machine code"
-                 : fmt::format("{} of {} with machine code ran", with_commas(ran.size()),
-                               count_of(total, "edited line"));
+  std::string count = total == 0
+                          ? "no edited line outside the workload is known to have machine code"
+                          : fmt::format("{} of {} with machine code ran", with_commas(ran.size()),
+                                        count_of(total, "edited line"));
+  if (edits_python)
+    count = (total == 0 ? "" : count + "; ") +
+            (functions.empty()
+                 ? "no edited Python function ran"
+                 : fmt::format("{} ran: {}", count_of(functions.size(), "edited Python function"),
+                               list_of({functions.begin(), functions.end()}, most)));
   Strings lines = missed_by_file(missed, most);
   if (lines.size() > most) {
     lines[most] = "and lines of " + count_of(lines.size() - most, "more file");

@@ -76,7 +76,7 @@ class Projects : public Sandbox {
 def sample():
     return "".join(f"w{n % 300} " for n in range(2000))
 )");
-    write("repo/tests/test_lex.py", R"(import unittest
+    write("repo/tests/test_lex.py", R"(import subprocess, sys, unittest
 import pytest
 import lex
 
@@ -94,6 +94,15 @@ def test_timed(benchmark):
 def test_imports(size, tmp_path):
     import lex.late
     assert not list(tmp_path.iterdir())
+
+@pytest.mark.parametrize("path", [__file__])
+def test_child(path):
+    assert subprocess.run([sys.executable, "-c", "import lex"], stdout=sys.stdout).returncode == 0
+
+def test_deep():
+    sys.setrecursionlimit(30000)
+    down = lambda levels: levels and down(levels - 1)
+    down(20000)
 
 def test_skips():
     pytest.skip()
@@ -113,12 +122,13 @@ TEST_F(Projects, Meson) {
   write("repo/meson.build", R"(project('lex', 'c')
 assert(get_option('speed') == 'high')
 program = executable('check', 'check.c', build_by_default: false)
-test('small', program, args: '0', env: {'SIZE': '1000'}, suite: 'unit')
+test('small', program, args: '0', env: {'SIZE': get_option('size')}, suite: 'unit')
 test('fails', program, args: '3', env: {'SIZE': '1'}, should_fail: true)
 test('skips', program, args: '77', env: {'SIZE': '1'})
 benchmark('reads', program, args: ['0', 'meson.build'], env: {'SIZE': '1'}, workdir: meson.current_source_dir())
 )");
-  write("repo/meson_options.txt", "option('speed', type: 'string')\n");
+  write("repo/meson_options.txt",
+        "option('speed', type: 'string')\noption('size', type: 'string', value: '1000')\n");
   write("repo/check.c", R"(#include <stdio.h>
 #include <stdlib.h>
 #ifndef __OPTIMIZE__
@@ -130,20 +140,26 @@ int main(int count, char** words) {
   return count > 2 && !fopen(words[2], "r") ? 1 : atoi(words[1]);
 }
 )");
-  init("meson setup build -Dspeed=high >log; rm log; samegrind init build");
-  EXPECT_THAT(read("repo/samegrind.yaml"), Not(HasSubstr("exclude:")));
+  init("CC=gcc meson setup build -Dspeed=high >log; rm log; samegrind init build");
+  EXPECT_THAT(read("repo/samegrind.yaml"),
+              AllOf(HasSubstr("CC=gcc meson setup"), Not(HasSubstr("exclude:"))));
   const Result result = after("sed -i 's/n \\* 10/n * 12/' check.c");
-  EXPECT_THAT(instructions_in(result), ElementsAre(Key("fails"), Key("reads"), Key("small")))
+  EXPECT_THAT(instructions_in(result),
+              ElementsAre(Key("benchmark.reads"), Key("fails"), Key("unit.small")))
       << result;
-  EXPECT_THAT(failures_in(result), ElementsAre("small at check.c:6 in work"));
+  EXPECT_THAT(failures_in(result), ElementsAre("unit.small at check.c:6 in work"));
   // As `meson test` does, it builds what it runs.
   EXPECT_EQ(in_repo("git checkout -q .; samegrind run --repeats 1").status, 0);
+  EXPECT_THAT(
+      failures_in(in_repo(
+          "sed -i s/1000/1200/ meson_options.txt; samegrind run --repeats 1 --format json")),
+      ElementsAre(testing::StartsWith("unit.small")));
 }
 
 TEST_F(Projects, Cargo) {
   const std::string manifest =
       "[package]\nname = 'my-lex'\nversion = '0.1.0'\nedition = '2021'\n[profile.release]\nstrip = "
-      "true\n";
+      "true\n[workspace]\nmembers = ['macros']\n";
   write("repo/Cargo.toml", manifest);
   write("repo/src/main.rs", "fn main() {}\n");
   write("repo/src/lib.rs", R"(#[inline(never)]
@@ -156,14 +172,21 @@ fn sums() { assert_ne!(checksum(&"abc def ".repeat(2000)), 0); }
   write("repo/tests/outside.rs",
         "#[test]\nfn reads() { std::fs::metadata(\"Cargo.toml\").unwrap(); }\n");
   write("repo/benches/nightly.rs", "#![feature(test)]\n");
+  write("repo/benches/plain.rs", "#[test]\nfn once() {}\n");
+  write("repo/macros/Cargo.toml",
+        "[package]\nname = 'macros'\nversion = '1.0.0'\n[lib]\nproc-macro = true\n");
+  write("repo/macros/src/lib.rs",
+        "#[test]\nfn version() { std::env::var(\"CARGO_PKG_VERSION\").unwrap(); }\n");
   init("cargo generate-lockfile -q; git add Cargo.lock; samegrind init .");
   EXPECT_EQ(read("repo/Cargo.toml"), manifest);
   EXPECT_THAT(read("repo/samegrind.yaml"), HasSubstr("codegen-units=1"));
   // Another version gives each executable another name.
   const Result result = after("sed -i s/10000/12000/ src/lib.rs; sed -i s/0.1.0/0.2.0/ Cargo.toml");
   EXPECT_THAT(instructions_in(result),
-              ElementsAre(Key("my-lex.test.outside/reads"), Key("my-lex/sums")))
+              ElementsAre(Key("macros/version"), Key("my-lex.bench.plain/once"),
+                          Key("my-lex.test.outside/reads"), Key("my-lex/sums")))
       << result;
+  EXPECT_THAT(result.out, Not(HasSubstr("no longer")));
   EXPECT_THAT(failures_in(result), ElementsAre(testing::StartsWith("sums at src/lib.rs:3 in ")));
 
   const Result one = in_repo(
@@ -179,6 +202,7 @@ TEST_F(Projects, Go) {
   write("repo/empty/empty.go", "package empty\n");
   write("repo/lex.go", R"(package lex
 
+var Extra = 0
 //go:noinline
 func Checksum(rounds int) (sum int) {
 	for i := 0; i < rounds*10; i++ { sum = sum*31 ^ i }
@@ -198,7 +222,7 @@ import ("os"; "testing"; "time")
 var kept [][]byte
 var nowhere *int
 func TestSmall(t *testing.T) { defer func() { recover(); Checksum(2000) }(); Deep(1000); *nowhere = 1 }
-func TestAllocates(t *testing.T) { for i := 0; i < 100; i++ { kept = append(kept, make([]byte, 100)) } }
+func TestAllocates(t *testing.T) { for i := 0; i < 100; i++ { kept = append(kept, make([]byte, 100+Extra)) } }
 func TestSeed(t *testing.T) { Deep(time.Now().Nanosecond() / 1000 % 9973) }
 func TestParallel(t *testing.T) {
 	t.Run("later", func(t *testing.T) { t.Parallel(); os.ReadFile("go.mod"); Checksum(1000) })
@@ -226,8 +250,11 @@ func BenchmarkOuter(b *testing.B) {
               HasSubstr(fmt::format("TestSeed\n  total: baseline = {} ", counts["lex/TestSeed"])));
   EXPECT_THAT(counts["lex/BenchmarkOuter/a.b"], AllOf(testing::Gt(2000), testing::Lt(20'000)));
   EXPECT_THAT(failures_in(result),
-              UnorderedElementsAre("TestSmall at lex.go:5 in example.invalid/lex.Checksum",
-                                   "TestParallel at lex.go:5 in example.invalid/lex.Checksum"));
+              UnorderedElementsAre("TestSmall at lex.go:6 in example.invalid/lex.Checksum",
+                                   "TestParallel at lex.go:6 in example.invalid/lex.Checksum"));
+  EXPECT_THAT(failures_in(in_repo("git checkout -q .; sed -i 's/Extra = 0/Extra = 900/' lex.go; "
+                                  "samegrind run --format json")),
+              ElementsAre(testing::StartsWith("TestAllocates")));
 }
 
 TEST_F(Projects, PytestWithAnExtension) {
@@ -253,7 +280,11 @@ PyMODINIT_FUNC PyInit_fast(void) { return PyModule_Create(&module); }
       "sed -i s/10000/12000/ fast.c; sed -i s/:1000/:1200/ src/lex/__init__.py; python3 -m "
       "compileall -q .");
   auto counts = instructions_in(result);
-  EXPECT_EQ(counts.size(), 6) << result;
+  EXPECT_EQ(counts.size(), 8) << result;
+  EXPECT_THAT(counts,
+              testing::Contains(Key("pytest/tests/test_lex.py::test_child[tests/test_lex.py]")));
+  EXPECT_THAT(in_repo("samegrind report samegrind-out").out,
+              HasSubstr("1 edited Python function ran: lex.checksum"));
   EXPECT_LT(counts["pytest/tests/test_lex.py::test_timed"], 1000);
   EXPECT_LT(counts["pytest/tests/test_lex.py::test_imports[a b::c]"], 200'000);
   EXPECT_THAT(result.at("/runs"), Not(HasSubstr(R"("forked":false)")));
@@ -274,7 +305,7 @@ TEST_F(Projects, PytestOfANewPython) {
                                            folder));
   const Result result = after(
       "git init -q; git add -A; git commit -qm project; sed -i s/:1000/:1200/ src/lex/__init__.py");
-  EXPECT_EQ(instructions_in(result).size(), 5) << result;
+  EXPECT_EQ(instructions_in(result).size(), 7) << result;
   EXPECT_THAT(
       failures_in(result),
       ElementsAre("tests/test_lex.py::test_checksum at src/lex/__init__.py:3 in lex.checksum"));

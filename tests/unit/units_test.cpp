@@ -78,13 +78,14 @@ TEST(Listings, TheUsersFiltersChooseCasesButDoNotWidenTheirRuns) {
 TEST(Listings, BoostsTreeHasSuitesDisabledCasesAndDescriptions) {
   const Ask ask = [](const Strings&) {
     return Printed{.errors =
-                       "a*\n    b*: one * two\n    c \n    d*\n        e*\nf \n    g \nh<int>*\n"};
+                       "a*: two\nlines of it\n    b*: one * two\n    c \n    d*\n        e*\nf \n  "
+                       "  g \nh<long int>*\n"};
   };
   const auto only = [](const std::string& path) {
     return testing::EndsWith(" --run_test=" + path + " -- -t");
   };
   EXPECT_THAT(listed_by("boost-test", {"-l", "all", "--", "-t"}, ask),
-              ElementsAre(only("a/b"), only("a/d/e"), only("h<int>")));
+              ElementsAre(only("a/b"), only("a/d/e"), only("h<long int>")));
 }
 
 TEST(Listings, GosFiltersChooseAsTheyDoForGoTest) {

@@ -56,7 +56,7 @@ void on_new_mapping(Addr start, SizeT size, Bool readable, Bool writable, Bool e
 }
 
 /// Only the outermost call of a function has its triggers.
-static __attribute__((noinline)) void pass_triggers(const Function* function, Bool enters) {
+static __attribute__((noinline)) void pass_triggers(Function* function, Bool enters) {
   if (options.follows_goroutines) {
     if (enters) pass_go_triggers(function, True);
     return;
@@ -115,7 +115,7 @@ static void pop_frame(void) {
     return;
   }
   charge_call(thread->counts, frame);
-  const Function* function = frame->edge->to.function;
+  Function* function = frame->edge->to.function;
   if (UNLIKELY(function->is_own)) spare_libraries(thread, frame, thread->counts);
   if (UNLIKELY(function->triggers != 0)) pass_triggers(function, False);
 }

@@ -38,7 +38,8 @@ enum {
   ALLOCATES = 256,
   CLEARS = 512,
   DRAWS = 1024,
-  CHOOSES_GOROUTINE = 2048
+  CHOOSES_GOROUTINE = 2048,
+  TAKES_SIZE = 4096
 };
 
 typedef struct {
@@ -275,7 +276,7 @@ Bool steps_generator(const Function* function, const IRStmt* statement);
 ULong next_random(void);
 Bool is_doing_chores(const Thread* thread);
 /// In the place of the triggers that go by a thread's calls.
-void pass_go_triggers(const Function* function, UWord enters);
+void pass_go_triggers(Function* function, UWord enters);
 /// Moves the counts of all threads to the first.
 void merge_threads(void);
 

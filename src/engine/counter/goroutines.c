@@ -7,6 +7,7 @@
 #include "engine/counter/counter.h"
 #include "model/variation_bits.h"
 // Valgrind's headers need that one first.
+#include <libvex_guest_amd64.h>
 #include <pub_tool_options.h>
 #include <pub_tool_threadstate.h>
 
@@ -37,6 +38,7 @@ static const struct {
     {"runtime.forcegchelper", IS_CHORE},
     // It only clears a block that has been used before.
     {"runtime.mallocgc*", ALLOCATES},
+    {"runtime.mallocgc", TAKES_SIZE},
     {"runtime.memclrNoHeapPointers", CLEARS},
     {"runtime.rand", DRAWS},
     {"internal/chacha8rand.(*State).Refill", IS_CHORE},
@@ -77,7 +79,23 @@ Bool is_doing_chores(const Thread* thread) {
   return go->is_on_own_stack || go->chores > 0 || (go->allocates && go->clears);
 }
 
-void pass_go_triggers(const Function* function, UWord enters) {
+/// In the place of the chores that a block leads to in the long run, each of its bytes has a price:
+/// about what it takes to clear it.
+static void charge_for_size(Function* allocator) {
+  enum { BYTES_AN_INSTRUCTION = 16 };
+  static Place entry;
+  static UInt count;
+  if (count == 0) {
+    entry = place_at(allocator, allocator->start);
+    count = new_count((Meaning){{&entry}, 1, INSTRUCTIONS});
+  }
+  ULong size = 0;
+  VG_(get_shadow_regs_area)
+  (VG_(get_running_tid)(), (UChar*)&size, 0, offsetof(VexGuestAMD64State, guest_RAX), sizeof size);
+  charge(count, INSTRUCTIONS, size / BYTES_AN_INSTRUCTION);
+}
+
+void pass_go_triggers(Function* function, UWord enters) {
   const UInt asked = function->triggers;
   Thread* thread = running.thread;
   if (asked & (enters ? DUMP_BEFORE : DUMP_AFTER)) {
@@ -85,6 +103,7 @@ void pass_go_triggers(const Function* function, UWord enters) {
     system_call(ROUND_CLOCK_CALL, 0, 0);
     draws = ((draws >> 32U) + 1) << 32U;
   }
+  if (enters && (asked & TAKES_SIZE)) charge_for_size(function);
   GoState* go = &thread->go;
   if (asked & IS_CHORE) go->chores = VG_MAX(go->chores + (enters ? 1 : -1), 0);
   if (asked & ALLOCATES) go->allocates = enters != 0;

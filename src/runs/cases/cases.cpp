@@ -31,7 +31,9 @@ ExpandedSuite expand_suite(Suite suite, const Strings& selected, Executor& execu
     };
     const bool is_divided =
         whole.can_run() && whole.program->has_cases() && std::ranges::binary_search(chosen, i);
-    for (Case& subject : is_divided ? divide() : Cases{whole}) {
+    Cases parts = is_divided ? divide() : Cases{whole};
+    if (parts.empty()) expanded.without_cases.push_back(whole.program->name);
+    for (Case& subject : parts) {
       if (!keys.insert(subject.key()).second)
         throw input_error(fmt::format(
             "a program and a measurement would both be stored as {}; rename the program",

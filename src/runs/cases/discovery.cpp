@@ -270,9 +270,10 @@ Cases discovered_cases(const Suite& suite, const Strings& patterns, bool is_stri
   if (is_strict) require_patterns_match(discovery, tests);
   TestPrograms chosen = chosen_tests(suite, discovery, tests);
   if (chosen.empty())
-    throw input_error(fmt::format("{}: {} lists {} in {}, and `discover` chooses none",
-                                  discovery.place, title_of(discovery.runner),
-                                  count_of(tests.size(), "test"), shown_path(discovery.folder)));
+    throw input_error(fmt::format(
+        "{}: {} lists {} in {}, and `discover` chooses none{}", discovery.place,
+        title_of(discovery.runner), count_of(tests.size(), "test"), shown_path(discovery.folder),
+        tests.empty() ? "; the build may need an option that turns its tests on" : ""));
 
   std::set<std::string> named;
   for (const Program& program : suite.programs) named.insert(program.name);

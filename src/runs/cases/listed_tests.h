@@ -57,6 +57,14 @@ struct TestsAround {
 /// Takes them from among `tests`.
 TestsAround tests_around(const ListedTest& test, const ListedTests& tests);
 
+/// These three build the tests first, as the tools' own commands for testing do.
+std::vector<ListedTest> meson_tests(const Suite& suite, CommandRunner& runner);
+std::vector<ListedTest> cargo_tests(const Suite& suite, CommandRunner& runner);
+std::vector<ListedTest> go_tests(const Suite& suite, CommandRunner& runner);
+/// What a tool has printed for them. Throws an input error if it fails.
+std::string output_of(const Suite& suite, const Strings& words, const std::string& folder,
+                      CommandRunner& runner);
+
 /// Those of the suite's discovery. Throws an input error if they cannot be built or listed.
 std::vector<ListedTest> listed_tests(const Suite& suite, CommandRunner& runner);
 

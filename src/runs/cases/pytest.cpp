@@ -18,9 +18,13 @@ Strings pytest_command(const Suite& suite, Strings words, Program& program, Exec
   if (!words.empty() && words.back() == "-m") {
     words.pop_back();
   } else {
-    // Each installation of pytest has its interpreter beside it.
-    if (!words.empty() && file_name(words.back()).starts_with("python")) words.pop_back();
-    words.push_back(join_path(parent_folder(script), "python3"));
+    // A script names its interpreter, unless it is a version manager's. That has one beside it.
+    const std::string start = read_file_or_nothing(join_path(program.cwd, script), 4096);
+    const Strings line = split(start.substr(0, start.find('\n')), "#! \r");
+    const bool names_it = !line.empty() && file_name(line.back()).starts_with("python");
+    if (words.empty() || !file_name(words.back()).starts_with("python"))
+      words.push_back(names_it ? find_on_path(line.back()).value_or(line.back())
+                               : join_path(parent_folder(script), "python3"));
   }
   // A version manager's script would be started under the profiler too, and cannot be forked.
   if (const std::string path = join_path(program.cwd, words[0]);
@@ -38,7 +42,11 @@ Strings pytest_command(const Suite& suite, Strings words, Program& program, Exec
   program.env[python_project_variable] = project;
   // A base keeps the checkout's value, since a padded path is not taken for one to move.
   program.env.try_emplace(python_checkout_variable, padded_path(project));
-  return words + Strings{padded_path(helper_path("pytest_driver.py"))};
+  const std::string driver = padded_path(helper_path("pytest_driver.py"));
+  const std::string folder = driver.substr(0, driver.rfind('/'));
+  if (std::string& path = program.env["PYTHONPATH"]; !path.starts_with(folder))
+    path = path.empty() ? folder : folder + ":" + path;
+  return words + Strings{driver};
 }
 
 std::map<std::string, std::chrono::microseconds> pytest_durations(Command command,

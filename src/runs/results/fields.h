@@ -100,7 +100,7 @@ inline void fields(Members m, Case& v) {
 inline void fields(Members m, Waiver& v) { stored_members(m, v); }
 inline void fields(Members m, ExpandedSuite& v) {
   stored_members(m, v.written);
-  m("programs", v.cases)("settings", v.settings)("settings_were_chosen", v.settings_were_chosen);
+  m("programs", v.cases)("settings", v.settings)("settings_were_chosen", v.settings_were_chosen)("without_cases", v.without_cases);
 }
 inline void fields(Members m, Shard& v) { m("index", v.index)("count", v.count); }
 inline void fields(Members m, Selection& v) {
@@ -198,6 +198,7 @@ inline void fields(Members m, EditedLines& v) {
   // An object with nothing but empty members would be left out, as if it had never been known.
   size_t total = v.ran.size() + v.missed.size();
   m("total", total)("ran", v.ran)("missed", v.missed)("absent_files", v.absent_files)("unread_objects", v.unread_objects);
+  m("edits_python", v.edits_python)("python_functions", v.python_functions);
 }
 inline void fields(Members m, Matrix& v) {
   m("profiler", v.profiler)("programs", v.programs)("settings", v.settings)("repeats", v.repeats)

@@ -11,6 +11,7 @@
 #include "base/keys.h"
 #include "engine/executor.h"
 #include "engine/libraries.h"
+#include "engine/own_code.h"
 #include "runs/cases/cases.h"
 #include "runs/trees/build.h"
 #include "runs/trees/source_edits.h"
@@ -284,6 +285,20 @@ BaseSuite base_suite_of(const Plan& plan, const Tree& tree, const std::optional<
 
   BaseSuite base;
   const Lender lender(tree, executor);
+  // Python's build tools write a package's version into a file that git ignores.
+  const Strings versions =
+      split("git ls-files -z --others --ignored --exclude-standard -- *version*.py", " ");
+  const auto is_python = [](const Program* program) {
+    return program->env.contains(python_project_variable);
+  };
+  for (const std::string& name :
+       std::ranges::any_of(declared, is_python)
+           ? split(run_tool(executor, versions, tree.roots().from).output, {"\0", 1})
+           : Strings()) {
+    const std::string copy = join_path(tree.path(), name);
+    if (is_folder(parent_folder(copy)) && !path_exists(copy))
+      fs::copy_file(join_path(tree.roots().from, name), copy);
+  }
   const Cases earlier =
       programs_in(tree, present, own_suite, all != nullptr ? all->programs : names, executor);
   for (const Program* program : declared) {

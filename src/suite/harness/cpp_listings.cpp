@@ -98,13 +98,16 @@ Strings boost_tree(const std::string& text) {
   bool is_listed = false;
   for (const std::string& line : split(text, "\r\n")) {
     const size_t indent = line.find_first_not_of(' ');
-    if (indent % 4 != 0 || indent / 4 > path.size()) continue;
+    // A description follows a colon, and may go on in further lines.
+    const size_t mark = std::min(line.find(':'), line.size()) - 1;
+    if (indent % 4 != 0 || indent / 4 > path.size() || mark <= indent || mark > line.size() ||
+        (line[mark] != '*' && line[mark] != ' '))
+      continue;
     // The last line was then a suite.
     if (indent / 4 == path.size() && is_listed) paths.pop_back();
-    const size_t end = std::min(line.find_first_of("* ", indent), line.size());
     path.resize(indent / 4);
-    path.push_back(line.substr(indent, end - indent));
-    is_listed = line.substr(end, 2) == "*" || line.substr(end, 2) == "*:";
+    path.push_back(line.substr(indent, mark - indent));
+    is_listed = line[mark] == '*';
     if (is_listed) paths.push_back(join(path, "/"));
   }
   return paths;

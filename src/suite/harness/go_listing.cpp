@@ -33,7 +33,9 @@ std::string go_filter(const std::string& name) {
 /// With the names of the benchmarks inside others, which only a run shows.
 Strings go_benchmarks(const Strings& outer, const Printed& run) {
   Strings names;
-  for (const std::string& line : split(run.output, "\r\n")) {
+  for (std::string& line : split(run.output, "\r\n")) {
+    // What the benchmark has printed may stand before it.
+    line.erase(0, line.find("Benchmark"));
     const std::string name = line.substr(0, line.find_first_of(" \t"));
     if (name != line && is_among(name.substr(0, name.find('/')), outer)) add_once(names, name);
   }

@@ -81,11 +81,11 @@ struct Harness {
   std::vector<Body> bodies;
   /// The latest that may be right.
   ForkPoint fork_point = ForkPoint::main;
-  /// What it prints last of a case that it skipped, and of one that failed despite status 0.
-  std::string skipped;
+  /// It prints one of these last of a case that it has skipped, and none of those.
+  Strings skipped;
+  Strings not_skipped;
+  /// The same of one that has failed despite status 0.
   std::string failed;
-  /// It says that of the other cases too, so it only holds if the body has not run.
-  bool skips_others = false;
   /// It asks for the number of processors itself, so that a run's asking says nothing of its case.
   bool asks_about_processors = false;
   /// What its runtime needs in order to repeat a count. A suite may give the variables other

@@ -65,13 +65,33 @@ std::vector<Strings> meson_setup_like(const std::string& folder, const std::stri
   Strings setup = {"meson", "setup", folder};
   // "NAME = VALUE", for each option that the user has given.
   const std::string given = read_file_or_nothing(other + "/meson-private/cmd_line.txt");
-  for (const std::string& line : split(given.substr(0, given.find("[properties]")), "\r\n")) {
+  for (const std::string& line : split(given, "\r\n")) {
     const size_t equals = line.find(" = ");
-    if (equals != std::string::npos &&
-        (options.empty() ||
-         !is_among(line.substr(0, equals), {"buildtype", "optimization", "debug"})))
-      setup.push_back(fmt::format("-D{}={}", line.substr(0, equals), line.substr(equals + 3)));
+    const std::string name = line.substr(0, equals);
+    if (equals == std::string::npos ||
+        (!options.empty() && is_among(name, {"buildtype", "optimization", "debug"})))
+      continue;
+    if (name != "native_file" && name != "cross_file") {
+      setup.push_back(fmt::format("-D{}={}", name, line.substr(equals + 3)));
+      continue;
+    }
+    // As in "['/a/b.ini', '/a/c.ini']".
+    const Strings pieces = split(line, "'");
+    for (size_t i = 1; i < pieces.size(); i += 2)
+      setup.push_back(fmt::format("--{}={}", replace_all(name, "_", "-"), shown_path(pieces[i])));
   }
+  // CC and CXX are only on record in the commands that it has made of them.
+  Strings compilers;
+  const std::string rules = read_file_or_nothing(other + "/build.ninja");
+  for (const auto& [language, variable] : {std::pair("c", "CC="), {"cpp", "CXX="}}) {
+    const std::string start = fmt::format("rule {}_COMPILER\n command = ", language);
+    const size_t at = rules.find(start);
+    if (at == std::string::npos) continue;
+    const Strings words =
+        split(rules.substr(at + start.size(), rules.find(" $ARGS", at) - at - start.size()), " ");
+    if (!is_among(words.back(), {"cc", "c++"})) compilers.push_back(variable + words.back());
+  }
+  if (!compilers.empty()) setup = Strings{"env"} + compilers + setup;
   return {setup + options, meson_build(folder)};
 }
 

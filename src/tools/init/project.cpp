@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/files.h"
 #include "base/lists.h"
+#include "base/phrases.h"
 #include "engine/libraries.h"
 #include "engine/own_code.h"
 #include "runs/cases/cases.h"
@@ -71,14 +72,38 @@ void take_meson(Starter& starter, const std::string& sources, const std::string&
   build(starter, runner);
 }
 
+Strings cargo_benches(const std::string& folder, CommandRunner& runner) {
+  const Printed answer = run_tool(runner, split("cargo metadata --no-deps --format-version 1", " "),
+                                  real_path(folder));
+  nlohmann::json metadata = nlohmann::json::parse(answer.succeeded() ? answer.output : "{}");
+  Strings names;
+  for (const nlohmann::json& package : metadata["packages"]) {
+    for (const nlohmann::json& target : package.at("targets")) {
+      if (target.at("kind").at(0) == "bench") add_once(names, target.at("name"));
+    }
+  }
+  return names;
+}
+
 void take_cargo(Starter& starter, const std::string& folder, CommandRunner& runner) {
   starter.runner = TestRunner::cargo;
   starter.tests = folder;
   Strings words = usual_build(TestRunner::cargo, folder);
-  // Those of libtest need a nightly compiler.
-  if (!run_tool(runner, words, real_path(".")).succeeded()) std::erase(words, "--benches");
+  const bool builds = run_tool(runner, words, real_path(".")).succeeded();
+  if (!builds) std::erase(words, "--benches");
   starter.build = {words};
   build(starter, runner);
+  Strings left_out;
+  // Those of libtest need a nightly compiler.
+  for (const std::string& bench : builds ? Strings() : cargo_benches(folder, runner)) {
+    const Strings option = {"--bench", bench};
+    run_tool(runner, words + option, real_path(".")).succeeded() ? words += option
+                                                                 : left_out += {bench};
+  }
+  starter.build = {words};
+  if (!left_out.empty())
+    starter.remarks.push_back(
+        "The suite leaves out the benchmarks that do not build: " + list_of(left_out) + ".");
 }
 
 void take_go(Starter& starter, const std::string& folder, CommandRunner& runner) {

@@ -43,6 +43,8 @@ struct Starter {
   Strings excluded_cases;
   /// Only in a new suite. Their programs and measurements are names, and no patterns.
   std::vector<Waiver> waivers;
+  /// What the user should know of its build, a sentence each.
+  Strings remarks;
 
   [[nodiscard]] bool has_many() const { return !cases.empty() || runner; }
 };

@@ -117,6 +117,11 @@ class TestSearch {
     std::vector<std::pair<Seconds, TestName>> others;
     std::map<std::string, std::chrono::microseconds> durations;
     std::vector<Command> commands;
+    std::set<Strings> with_benchmarks;
+    for (const Case& subject : suite.cases) {
+      if (subject.id.source == "catch2" && has_choice(subject.command))
+        with_benchmarks.emplace(subject.command.begin(), subject.command.end() - 1);
+    }
     for (const Case& subject : suite.cases) {
       if (subject.skipped) continue;
       Command command = native_command(suite.written, *subject.program, subject.command);
@@ -126,8 +131,9 @@ class TestSearch {
         durations = pytest_durations(
             command, std::chrono::ceil<std::chrono::milliseconds>(runner_.budget / 4),
             runner_.executor);
-      // Without the profiler, such a command would not run its case alone.
-      if (has_choice(subject.command)) {
+      // Without the profiler, such a command would not run its case alone, or would repeat a
+      // benchmark.
+      if (has_choice(subject.command) || with_benchmarks.contains(subject.command)) {
         others.emplace_back(value_or_empty(durations, subject.id.name), test_name_of(subject));
         continue;
       }

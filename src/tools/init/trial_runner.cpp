@@ -1,6 +1,7 @@
 #include "tools/init/trial_runner.h"
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "suite/loader.h"
 
 namespace samegrind {
@@ -78,7 +79,7 @@ StarterTrials try_starter(Starter& starter, std::chrono::milliseconds budget, Ex
     runner.remarks.emplace_back(
         "The suite has no golden_dir, so no total was recorded. `samegrind run --against REF` "
         "gates the program.");
-  return {runner.remarks, std::move(report)};
+  return {starter.remarks + runner.remarks, std::move(report)};
 }
 
 }  // namespace samegrind

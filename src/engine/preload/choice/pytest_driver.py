@@ -6,8 +6,8 @@ Its first argument is what to do, and the rest are pytest's:
   time=MS      prints how many microseconds each test takes, up to that limit
   run          under the profiler: collects all tests, and runs the one that python.c names
 
-A count must not follow what the interpreter has done before. So the project's modules never come from
-the bytecode cache, imports are not counted, and the collector of cycles only runs if a test asks.
+A count must not follow what the interpreter has done before. So imports are not counted, and the
+collector of cycles only runs if a test asks. sitecustomize.py says where modules come from.
 """
 
 from __future__ import annotations
@@ -17,24 +17,21 @@ import ctypes
 import functools
 import gc
 import importlib
-import importlib.machinery
 import inspect
+import json
 import os
+import pathlib
 import shutil
 import signal
 import sys
 import tempfile
 import time
-import types
 from typing import Any, Callable, Generator, Iterator, NoReturn, TypeVar
 
 import pytest
 
 MODE, *ARGUMENTS = sys.argv[1:]
 PROJECT = os.environ["SAMEGRIND_PYTHON_PROJECT"]
-# In the tree of a base commit, the checkout; otherwise the same as PROJECT.
-CHECKOUT = os.path.normpath("/" + os.environ["SAMEGRIND_PYTHON_CHECKOUT"].lstrip("/"))
-PYTHON_LIBRARY = "/lib/python3"
 
 Function = Callable[..., Any]
 Hook = TypeVar("Hook", bound=Function)
@@ -42,27 +39,25 @@ Hook = TypeVar("Hook", bound=Function)
 hook: Callable[..., Callable[[Hook], Hook]] = pytest.hookimpl
 
 
-def is_in(folder: str, path: str) -> bool:
-    return (path + "/").startswith(folder + "/") and PYTHON_LIBRARY not in path
+def name_of(item: pytest.Item) -> str:
+    """The same in every clone, even if a parameter is a path."""
+    return item.nodeid.replace(PROJECT + "/", "")
 
 
-def import_from_project() -> None:
-    """Makes each tree run its own code, even if the checkout's is installed."""
-    sys.path[0] = os.getcwd()
-    if os.path.isdir(PROJECT + "/src"):
-        sys.path.insert(1, PROJECT + "/src")
-    sys.path[:] = [PROJECT + path[len(CHECKOUT) :] if is_in(CHECKOUT, path) else path for path in sys.path]
-    loader = importlib.machinery.SourceFileLoader
-    cached_code = loader.get_code
-
-    def get_code(self: importlib.machinery.SourceFileLoader, name: str) -> types.CodeType | None:
-        if is_in(PROJECT, self.path):
-            return self.source_to_code(self.get_data(self.path), self.path)
-        if is_in(CHECKOUT, self.path):
-            raise RuntimeError(f"the base commit would import {self.path}; uninstall the project")
-        return cached_code(self, name)
-
-    setattr(loader, "get_code", get_code)
+def refuse_installed_copy() -> None:
+    """After `pip install .` the tests may import a copy, which no commit changes."""
+    loaded = {getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())}
+    checkout = pathlib.Path("/" + os.environ["SAMEGRIND_PYTHON_CHECKOUT"].lstrip("/"))
+    for folder in sys.path:
+        for origin in pathlib.Path(folder).glob("*.dist-info/direct_url.json"):
+            facts = json.loads(origin.read_text())
+            if facts.get("url") != checkout.as_uri() or facts.get("dir_info", {}).get("editable"):
+                continue
+            for line in origin.with_name("RECORD").read_text().splitlines():
+                path = os.path.join(folder, line.partition(",")[0])
+                if path in loaded:
+                    print(f"The tests import {path}, a copy of the project. Install it with `pip install -e`.")
+                    leave(1)
 
 
 def leave(status: int) -> NoReturn:
@@ -126,6 +121,13 @@ class Driver:
     def __init__(self) -> None:
         self.marks = Marks() if MODE == "run" else None
         self.reports: list[pytest.TestReport] = []
+        self.only_benchmarks = False
+
+    @hook(tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> None:
+        # pytest-benchmark would have these overrule --benchmark-disable.
+        self.only_benchmarks = getattr(config.option, "benchmark_only", False)
+        config.option.benchmark_only = config.option.benchmark_enable = False
 
     @hook(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config, args: list[str]) -> Generator[None, Any, None]:
@@ -159,7 +161,8 @@ class Driver:
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
         shutil.rmtree(folder, ignore_errors=True)
         failures = [report.longreprtext for report in self.reports if report.failed]
-        if any(report.skipped for report in self.reports):
+        # The report of a subtest has a class of its own.
+        if any(report.skipped and type(report) is pytest.TestReport for report in self.reports):
             print("\nsamegrind: skipped")
         print(*failures, sep="\n")
         if self.marks is not None:
@@ -172,18 +175,21 @@ class Driver:
             signal.setitimer(signal.ITIMER_REAL, int(MODE.partition("=")[2]) / 1000)
             self.run(item)
         os.waitpid(child, 0)
-        print(f"\nsamegrind-time: {round(1e6 * (time.monotonic() - start))} {item.nodeid}", flush=True)
+        print(f"\nsamegrind-time: {round(1e6 * (time.monotonic() - start))} {name_of(item)}", flush=True)
 
     @hook(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if session.testsfailed:
             # pytest itself says which files it could not collect.
             return None
+        if self.only_benchmarks:
+            session.items[:] = [item for item in session.items if "benchmark" in getattr(item, "fixturenames", ())]
         if self.marks is None:
+            refuse_installed_copy()
             for item in session.items:
-                print(f"\nsamegrind-case: {item.nodeid}") if MODE == "list" else self.time(item)
+                print(f"\nsamegrind-case: {name_of(item)}") if MODE == "list" else self.time(item)
             leave(0)
-        items = {item.nodeid: item for item in session.items}
+        items = {name_of(item): item for item in session.items}
         gc.collect()
         gc.freeze()
         gc.disable()
@@ -196,6 +202,6 @@ class Driver:
         self.run(items[name])
 
 
-import_from_project()
+sys.path[0] = os.getcwd()
 # pytest would keep its rewritten assertions in the cache, and capture output in files that forks share.
-sys.exit(pytest.main([*ARGUMENTS, "-q", "--assert=plain", "--capture=sys", "--color=no", "--tb=short"], [Driver()]))
+sys.exit(pytest.main([*ARGUMENTS, "-q", "--assert=plain", "--capture=no", "--color=no", "--tb=short"], [Driver()]))

@@ -74,6 +74,10 @@ static Stub* new_stub(void* code) {
   return is_named ? (Stub*)(uintptr_t)(stubs + STUB_SIZE * stubs_in_use++) : NULL;
 }
 
+static void use_evaluator(Evaluator* evaluator) {
+  _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Get(), evaluator);
+}
+
 static void* evaluate(void* thread, void* frame, int is_thrown) {
   const int is_old = PyUnstable_InterpreterFrame_GetCode == NULL;
   void* code = is_old ? ((void**)frame)[4] : PyUnstable_InterpreterFrame_GetCode(frame);
@@ -86,9 +90,16 @@ static void* evaluate(void* thread, void* frame, int is_thrown) {
     known[slot].code = code;
     known[slot].stub = new_stub(code);
   }
-  return known[slot].stub != NULL
-             ? known[slot].stub(thread, frame, is_thrown, _PyEval_EvalFrameDefault)
-             : _PyEval_EvalFrameDefault(thread, frame, is_thrown);
+  // Without an evaluator of ours, a call from Python to Python needs no room on the stack of C, and
+  // so has no other limit than Python's own.
+  enum { DEEPEST = 150 };
+  static _Thread_local __attribute__((tls_model("initial-exec"))) int depth;
+  if (++depth == DEEPEST) use_evaluator(_PyEval_EvalFrameDefault);
+  void* result = known[slot].stub != NULL
+                     ? known[slot].stub(thread, frame, is_thrown, _PyEval_EvalFrameDefault)
+                     : _PyEval_EvalFrameDefault(thread, frame, is_thrown);
+  if (depth-- == DEEPEST) use_evaluator(evaluate);
+  return result;
 }
 
 /// Once, with the folder of the project.
@@ -105,6 +116,5 @@ void samegrind_prepare_names(const char* folder) {
 void samegrind_name_functions(int is_on) {
   // To write and read what pytest has done so far would take longer than most tests do.
   CALLGRIND_ZERO_STATS;
-  _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Get(),
-                                       is_on ? evaluate : _PyEval_EvalFrameDefault);
+  use_evaluator(is_on ? evaluate : _PyEval_EvalFrameDefault);
 }
