@@ -225,7 +225,7 @@ Reach reach_of(const Report& report, size_t most) {
   if (edits_python)
     count = (total == 0 ? "" : count + "; ") +
             (functions.empty()
-                 ? "no edited Python function ran"
+                 ? "no edited Python function was seen to run"
                  : fmt::format("{} ran: {}", count_of(functions.size(), "edited Python function"),
                                list_of({functions.begin(), functions.end()}, most)));
   Strings lines = missed_by_file(missed, most);

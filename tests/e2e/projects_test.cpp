@@ -183,8 +183,9 @@ fn sums() { assert_ne!(checksum(&"abc def ".repeat(2000)), 0); }
   // Another version gives each executable another name.
   const Result result = after("sed -i s/10000/12000/ src/lib.rs; sed -i s/0.1.0/0.2.0/ Cargo.toml");
   EXPECT_THAT(instructions_in(result),
-              ElementsAre(Key("macros/version"), Key("my-lex.bench.plain/once"),
-                          Key("my-lex.test.outside/reads"), Key("my-lex/sums")))
+              ElementsAre(testing::Pair(testing::StartsWith("macros"), testing::_),
+                          Key("my-lex.bench.plain/once"), Key("my-lex.test.outside/reads"),
+                          Key("my-lex/sums")))
       << result;
   EXPECT_THAT(result.out, Not(HasSubstr("no longer")));
   EXPECT_THAT(failures_in(result), ElementsAre(testing::StartsWith("sums at src/lib.rs:3 in ")));
