@@ -212,13 +212,11 @@ void dump(Thread* only, const HChar* trigger, const HChar* subject) {
       VG_(fprintf)(file, " %s", *(const HChar**)VG_(indexXA)(VG_(args_for_client), i));
   }
   rank_functions();
-  if (options.follows_goroutines) {
-    merge_threads();
-    only = &threads[1];
-  }
+  if (options.follows_goroutines) merge_threads();
   for (Thread* thread = threads; thread < threads + VG_N_THREADS; ++thread) {
-    if (only != NULL ? thread == only : thread->counts != NULL)
-      write_part(file, thread, trigger, subject);
+    const Bool is_wanted =
+        options.follows_goroutines ? thread - threads == 1 : only == NULL || thread == only;
+    if (thread->counts != NULL && is_wanted) write_part(file, thread, trigger, subject);
   }
   VG_(fclose)(file);
   VG_(free)(path);

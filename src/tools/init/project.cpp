@@ -144,7 +144,7 @@ void take_pytest(Starter& starter, const std::string& folder, CommandRunner& run
 /// The folder itself, or else the first in it, that passes the test; empty if none does.
 std::string build_folder_in(const std::string& folder, bool (*is_configured)(const std::string&)) {
   for (const std::string& name : Strings{".", "build"} + list_folder(folder)) {
-    const std::string path = normal_path(shown_path(real_path(join_path(folder, name))));
+    std::string path = normal_path(shown_path(real_path(join_path(folder, name))));
     if (name != own_build_folder && is_configured(path)) return path;
   }
   return "";
