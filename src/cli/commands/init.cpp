@@ -9,6 +9,7 @@
 #include "cli/commands/common.h"
 #include "engine/executor.h"
 #include "report/text.h"
+#include "runs/cases/cases.h"
 #include "runs/trees/workload.h"
 #include "suite/loader.h"
 #include "suite/values.h"
@@ -145,7 +146,7 @@ ExitStatus init_command(const Options& options) {
   Starter starter{command,
                   static_cast<GoldenLevel>(read_choice(level, "it", golden_level_names()))};
   if (command.size() == 1 && is_folder(command[0]) &&
-      (!folder.empty() || !find_on_path(command[0])))
+      (!folder.empty() || is_ctest_folder(command[0]) || !find_on_path(command[0])))
     folder = real_path(command[0]) == real_path(".")
                  ? "."
                  : normal_path(shown_path(real_path(command[0])));
