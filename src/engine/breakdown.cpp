@@ -53,9 +53,7 @@ std::string digests_of_lines(const std::string& path) {
 }
 
 /// The last line of the Python function that begins at `first`, perhaps with a decorator.
-uint64_t end_of_python_function(const std::string& path, uint64_t first) {
-  const std::string text = read_file_or_nothing(path);
-  const Lines lines = lines_in(text);
+uint64_t end_of_python_function(const Lines& lines, uint64_t first) {
   uint64_t last = first;
   for (uint64_t line = first + 1; line <= lines.size(); ++line) {
     const std::string_view words = trim(lines[line - 1]);
@@ -380,6 +378,13 @@ class BreakdownBuilder {
                   rest);
   }
 
+  const Lines& python_lines(std::string_view path) {
+    const auto [known, is_new] = python_sources_.try_emplace(path);
+    auto& [text, lines] = known->second;
+    if (is_new) lines = lines_in(text = read_file_or_nothing(std::string(path)));
+    return lines;
+  }
+
   void add_function(const std::string& name, const FunctionKey& key,
                     const FunctionTally& function) {
     uint64_t& called = result_.breakdown.functions[name].called;
@@ -389,7 +394,7 @@ class BreakdownBuilder {
     // All its cost lies at its first line, but an edit may lie anywhere up to its last.
     if (is_python_source(key.object)) {
       Site end = function.sites.begin()->first;
-      end.line = end_of_python_function(std::string(key.object), end.line);
+      end.line = end_of_python_function(python_lines(key.object), end.line);
       add_line_cost(name, users_stack_at(key, end), "", false, 0, Values(terms_.size()));
     }
     for (const auto& [at, call] : function.call_sites) {
@@ -418,10 +423,9 @@ class BreakdownBuilder {
       std::vector<StackFrame> stack = in_.symbolizer->raw_stack_at(key.object, site.address);
       for (StackFrame& frame : stack) {
         // Go's own sources may lie anywhere.
-        if ((frame.source.file.starts_with(in_.root + "/") ||
-             !frame.source.file.starts_with('/')) &&
-            !users_path(frame.source.file).empty())
-          frame.source.file = users_path(frame.source.file);
+        std::string& file = frame.source.file;
+        if (file.starts_with('/') && !file.starts_with(in_.root + "/")) continue;
+        if (const std::string& path = users_path(file); !path.empty()) file = path;
       }
       return stack;
     };
@@ -477,6 +481,8 @@ class BreakdownBuilder {
   std::map<std::string, std::map<LineCostKey, CostSum>> line_costs_;
   std::map<std::string, std::string> paths_;
   std::set<std::string_view> producers_;
+  /// Each file's text, and the lines that refer to it.
+  std::map<std::string_view, std::pair<std::string, Lines>> python_sources_;
 };
 
 }  // namespace

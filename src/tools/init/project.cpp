@@ -89,16 +89,22 @@ void take_cargo(Starter& starter, const std::string& folder, CommandRunner& runn
   starter.runner = TestRunner::cargo;
   starter.tests = folder;
   Strings words = usual_build(TestRunner::cargo, folder);
-  const bool builds = run_tool(runner, words, real_path(".")).succeeded();
-  if (!builds) std::erase(words, "--benches");
+  const auto builds = [&](const Strings& command) {
+    return run_tool(runner, command, real_path(".")).succeeded();
+  };
+  starter.build = {words};
+  if (builds(words)) return;
+  // The benchmarks of libtest need a nightly compiler.
+  std::erase(words, "--benches");
   starter.build = {words};
   build(starter, runner);
   Strings left_out;
-  // Those of libtest need a nightly compiler.
-  for (const std::string& bench : builds ? Strings() : cargo_benches(folder, runner)) {
-    const Strings option = {"--bench", bench};
-    run_tool(runner, words + option, real_path(".")).succeeded() ? words += option
-                                                                 : left_out += {bench};
+  for (const std::string& bench : cargo_benches(folder, runner)) {
+    if (builds(words + Strings{"--bench", bench})) {
+      words += Strings{"--bench", bench};
+    } else {
+      left_out.push_back(bench);
+    }
   }
   starter.build = {words};
   if (!left_out.empty())
