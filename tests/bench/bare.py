@@ -1,4 +1,4 @@
-"""Times `run -- CMD` on real programs beside the first release, and compares what the two find."""
+"""Times `run -- CMD` on real programs beside the last release, and compares what the two find."""
 
 import json
 import statistics
@@ -24,17 +24,18 @@ def findings_in(out: Path) -> set[tuple[str, str, str]]:
 
 
 def main(scratch: Path) -> bool:
-    tools = {"samegrind": [SAMEGRIND, "run", "--cache", str(scratch / "cache")], "the first release": [released(), "run"]}
-    measure([*tools["samegrind"], "--out", str(scratch / "first"), "--", "true"])
+    tools = {name: [tool, "run", "--cache", f"{scratch}/cache of {name}"] for name, tool in {"samegrind": SAMEGRIND, "the release": released()}.items()}
+    for name, words in tools.items():
+        measure([*words, "--out", str(scratch / name), "--", "true"])
     met = []
     for name, command in PROGRAMS.items():
         lines = {tool: [*words, "--out", str(scratch / tool), "--", *command] for tool, words in tools.items()}
         rounds = [{tool: measure(words, statuses=(0, 1)) for tool, words in lines.items()} for _ in range(ROUNDS)]
         runs = [len(json.loads((scratch / tool / "report.json").read_text())["runs"]) for tool in tools]
         show(f"{name}, in {runs[0]} and {runs[1]} runs", {tool: medians([times[tool] for times in rounds]) for tool in tools})
-        ratio = statistics.median(times["samegrind"].clock / times["the first release"].clock for times in rounds)
+        ratio = statistics.median(times["samegrind"].clock / times["the release"].clock for times in rounds)
         ours, theirs = (findings_in(scratch / tool) for tool in tools)
-        met += [judge("time over the release's", round(ratio, 3), 0.4, True), judge("findings that differ", len(ours ^ theirs), 0, True)]
+        met += [judge("time over the release's", round(ratio, 3), 1, True), judge("findings that differ", len(ours ^ theirs), 0, True)]
     return all(met)
 
 

@@ -18,7 +18,6 @@ from measure import SAMEGRIND, judge, measure, medians, released, show
 
 TOOL = str(Path(SAMEGRIND).resolve())
 CASES_A_FILE = 500
-LAST_RELEASE = "f025643"
 WORK = """#include <map>
 #include <string>
 int work(int rounds) {
@@ -99,7 +98,7 @@ def gate_cases(scratch: Path) -> bool:
 
 def gate_project(project: Path, scratch: Path) -> bool:
     """It leaves the project's suite and golden files as `init` writes them."""
-    peer = released(LAST_RELEASE)
+    peer = released()
     os.chdir(project)
     subprocess.run(["cmake", "--build", "build", "--target", "clean"], check=True)
     build = measure(["cmake", "--build", "build"])

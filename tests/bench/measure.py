@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SAMEGRIND = "build/samegrind"
-RELEASE = "bfa7b66"
+RELEASE = "f025643"
 NOTHING = Path(os.devnull)
 
 
@@ -20,12 +20,12 @@ class Usage:
     megabytes: float
 
 
-def released(commit: str = RELEASE) -> str:
-    """A release, by default the first, built from this repository's history as a peer."""
-    folder = Path("build/bench", commit).resolve()
+def released() -> str:
+    """The last release, built from this repository's history as a peer."""
+    folder = Path("build/bench", RELEASE).resolve()
     if not (folder / "build/samegrind").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        sources = subprocess.check_output(["git", "archive", commit])
+        sources = subprocess.check_output(["git", "archive", RELEASE])
         subprocess.run(["tar", "-x", "-C", folder], input=sources, check=True)
         for step in (["--preset", "default", "-DSAMEGRIND_TESTS=OFF"], ["--build", "build", "--target", "samegrind"]):
             subprocess.run(["cmake", *step], cwd=folder, stdout=subprocess.DEVNULL, check=True)

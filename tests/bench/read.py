@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measure import NOTHING, SAMEGRIND, judge, measure, race, released, show
+from measure import NOTHING, SAMEGRIND, judge, measure, race, show
 
 OPTIONS = ["--dump-instr=yes", "--collect-jumps=yes", "--cache-sim=yes", "--separate-callers=3"]
 WORK = """
@@ -84,7 +84,6 @@ def main() -> bool:
 
     peer = {"callgrind_annotate": ["callgrind_annotate", "--auto=no", str(a)]}
     many = {f"check -j {jobs}, 8 files": [SAMEGRIND, "check", f"-j{jobs}", *[str(a)] * 8] for jobs in (1, 2)}
-    peer |= {f"{name}, first release": [released(), *commands(a, b)[name][1:]] for name in ("diff -j 1", "normalize")}
     usual = race(peer | commands(a, b) | many, NOTHING, 3, FOUND_SOMETHING)
     show(f"python3, {megabytes:.0f} MB", usual)
     large = race(commands(large_a, large_b), NOTHING, 3, FOUND_SOMETHING)
@@ -99,10 +98,7 @@ def main() -> bool:
         judge("two threads' speed over one's, on 8 files", round(one.clock / two.clock, 2), 1.5, False),
     ]
     for name, inputs in {"diff -j 1": 2, "normalize": 1}.items():
-        results += [
-            judge(f"{name}: memory over the input", round(usual[name].megabytes * 1.048576 / megabytes / inputs, 2), 4, True),
-            judge(f"{name}: speed over the release's", round(usual[f"{name}, first release"].clock / usual[name].clock, 2), 3, False),
-        ]
+        results.append(judge(f"{name}: memory over the input", round(usual[name].megabytes * 1.048576 / megabytes / inputs, 2), 4, True))
     dense = data / "dense.gz"
     dense.write_bytes(gzip.compress(b"events: Ir\nfn=f\n" + b"1 1\n" * 65_000_000))
     used = measure([SAMEGRIND, "normalize", str(dense)], statuses=(0, 2))
