@@ -374,8 +374,12 @@ version = "0.1.0"
 edition = "2021"
 [dependencies]
 criterion = { version = "*", default-features = false }
+[profile.dev]
+incremental = false
 [profile.dev.package."*"]
 debug = false
+debug-assertions = false
+overflow-checks = false
 )");
   source = "src/main.rs";
   write(source, std::string(rust_workload) + R"rs(fn all(c: &mut criterion::Criterion) {

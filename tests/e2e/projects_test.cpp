@@ -33,8 +33,9 @@ class Projects : public Sandbox {
     ASSERT_EQ(result.status, 0) << result;
   }
 
+  /// Each further job would cost a further start of the interpreter.
   [[nodiscard]] Result after(const std::string& edit) const {
-    return in_repo(edit + "\nsamegrind run --against HEAD --repeats 1 --format json");
+    return in_repo(edit + "\nsamegrind run -j1 --against HEAD --repeats 1 --format json");
   }
 
   /// By "PROGRAM/NAME".
@@ -276,7 +277,7 @@ PyMODINIT_FUNC PyInit_fast(void) { return PyModule_Create(&module); }
   // The project is installed, so the base would import the checkout's code if nothing were done.
   init(
       "python3 -m venv --without-pip --system-site-packages .venv; echo $PWD/src >$(echo "
-      ".venv/lib/*/site-packages)/lex.pth\nsamegrind init .");
+      ".venv/lib/*/site-packages)/lex.pth\nsamegrind init -j1 .");
   const Result result = after(
       "sed -i s/10000/12000/ fast.c; sed -i s/:1000/:1200/ src/lex/__init__.py; python3 -m "
       "compileall -q .");

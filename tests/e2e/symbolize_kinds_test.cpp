@@ -86,7 +86,8 @@ TEST_F(Binaries, TheSystemsLibcAgreesWithLlvmThroughItsBuildId) {
 
 /// `answers FILE SYMBOL` prints the answers for each byte of the symbol, without their addresses.
 constexpr const char* answers = R"(answers() {
-  read -r start size < <(nm -S "$1" | awk -v name="$2" '$4 == name { print $1, $2 }')
+  [[ -e $1.symbols ]] || nm -S "$1" >"$1.symbols"
+  read -r start size < <(awk -v name="$2" '$4 == name { print $1, $2 }' "$1.symbols")
   for ((i = 0; i < 0x$size; ++i)); do printf '%x\n' $((0x$start + i)); done | samegrind symbolize -e "$1" | grep -v ^0x
 }
 )";
@@ -96,7 +97,7 @@ TEST_F(Binaries, DiscardedCodeDoesNotCoverLiveCode) {
   expect_agreement("oracle");
   for (const char* linker : {"bfd", "gold", "lld"}) {
     const std::string compared = must(fmt::format(R"({}
-g++ -fuse-ld={} -Wl,--gc-sections first.o second.o -o prog
+rm -f prog.symbols; g++ -fuse-ld={} -Wl,--gc-sections first.o second.o -o prog
 if nm prog | grep unused; then exit 1; fi
 for name in $(nm -S prog | awk 'NF == 4 && $3 ~ /[TtW]/ {{ print $4 }}'); do
   answers prog $name >ours; answers oracle $name | cmp ours -; echo $name

@@ -1,5 +1,6 @@
 // The hunt's search for causes, on scripted programs.
 #include <fmt/format.h>
+#include <oneapi/tbb/global_control.h>
 
 #include "model/variation_bits.h"
 #include "tools/hunt/hunt.h"
@@ -117,6 +118,8 @@ TEST_F(Searching, ACostThatMovesOnlyInALibraryIsACauseIfRunWouldSeeIt) {
 
 // Noise with two values is the worst case, since a run that differs is then repeated by luck.
 TEST_F(Searching, NoiseIsNeverProvedToBeASource) {
+  // A second worker would only spin.
+  const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
   constexpr uint64_t seeds = 2000;
   uint64_t unproved = 0;
   for (uint64_t seed = 0; seed < seeds; ++seed) {
