@@ -262,10 +262,13 @@ void require_comparison(const Plan& plan, Report& report) {
 
 /// Each command runs only the finding's cell, and the one that it was compared with.
 void add_reproducers(const Invocation& invocation, Report& report) {
+  const Matrix& matrix = report.matrix.value();
+  std::set<std::pair<std::string, std::string>> has_passed;
+  for (const Sample* run : usable_among(matrix.runs))
+    has_passed.emplace(run->key_of_case(), run->setting);
   for (Finding& finding : report.findings) {
     if (finding.fault == Fault::suite) continue;
     // A named dump cannot run alone, nor can what only the base has.
-    const Matrix& matrix = report.matrix.value();
     Invocation rerun = invocation.for_program(
         is_among(finding.program, matrix.programs) ? finding.program : "",
         is_among(finding.measurement, matrix.cases_of_program(finding.program))
@@ -274,7 +277,11 @@ void add_reproducers(const Invocation& invocation, Report& report) {
     rerun.add("--setting", finding.reference_setting);
     rerun.add("--setting", finding.setting);
     finding.reproduce = rerun.text();
-    if (finding.check == Check::determinism) finding.hunt = rerun.as_hunt().text();
+    const bool fails_at_times =
+        finding.check == Check::run && finding.fault == Fault::program && finding.repeat &&
+        has_passed.contains({case_key(finding.program, finding.measurement), finding.setting});
+    if (finding.check == Check::determinism || fails_at_times)
+      finding.hunt = rerun.as_hunt().text();
   }
 }
 

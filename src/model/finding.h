@@ -68,7 +68,7 @@ struct Finding {
   std::optional<Growth> growth;
   /// The line of a commit's message that would accept that.
   std::string trailer;
-  /// For `determinism`: the command that looks for the cause.
+  /// For a flake: the command that looks for the cause.
   std::string hunt;
 
   /// Takes the growth, and points at the line that pays most, if that is known.

@@ -127,7 +127,7 @@ std::string Limit::growth_text() const {
   if (!growth) return "";
   const std::string text =
       growth->percent > 0 ? fmt::format("{}%", growth->percent) : with_commas(growth->count);
-  return floor == 0 ? text : fmt::format("{}, from a growth of {}", text, with_commas(floor));
+  return floor == 0 ? text : fmt::format("{} or {}, whichever is more", text, with_commas(floor));
 }
 
 Limits usual_limits() {

@@ -73,7 +73,7 @@ struct Limit {
   [[nodiscard]] bool is_over_cap(Amount value) const { return max && value > *max; }
   /// Whether it is broken for some counts within the ranges, and holds for others.
   [[nodiscard]] bool is_undecided(const Range& before, const Range& after) const;
-  /// "2%", "0", "5%, from a growth of 1,000".
+  /// "2%", "0", "5% or 1,000, whichever is more".
   [[nodiscard]] std::string growth_text() const;
 };
 

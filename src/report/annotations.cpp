@@ -55,7 +55,7 @@ std::string annotations_of(const Report& report, const Workspace& workspace) {
       if (issue.finding->level != level || report.only_counts(*issue.finding)) continue;
       // A pull request's author can do nothing about these, so they stay off the lines.
       if (level != Level::error && judges_profiler(issue.finding->check)) {
-        routine += issue.count;
+        routine += issue.findings.size();
       } else {
         shown.push_back(&issue);
       }
@@ -64,7 +64,7 @@ std::string annotations_of(const Report& report, const Workspace& workspace) {
     size_t left_out = 0;
     for (const Issue* issue : first_few(shown, room))
       text += annotation_of(*issue, severity, workspace, report.patch);
-    for (size_t i = room; i < shown.size(); ++i) left_out += shown[i]->count;
+    for (size_t i = room; i < shown.size(); ++i) left_out += shown[i]->findings.size();
     Strings rest;
     if (left_out > 0) rest.push_back(count_of(left_out, "more finding"));
     if (routine > 0)

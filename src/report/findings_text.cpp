@@ -23,6 +23,7 @@ constexpr size_t lines_in_full = 36;
 constexpr size_t lines_in_all = 50;
 constexpr size_t lines_of_a_group = 22;
 constexpr size_t most_details = 16;
+constexpr size_t most_trailers = 40;
 constexpr size_t most_split_functions = 4;
 
 using Group = std::vector<const Finding*>;
@@ -92,8 +93,14 @@ bool is_routine(const Finding* finding) {
 
 class GroupWriter {
  public:
-  GroupWriter(const Group& group, const std::string& results_folder, Page& page)
-      : group_(group), first_(*group.front()), results_folder_(results_folder), page_(page) {}
+  /// Without `offers_trailer`, the caller tells how to accept a growth.
+  GroupWriter(const Group& group, const std::string& results_folder, bool offers_trailer,
+              Page& page)
+      : group_(group),
+        first_(*group.front()),
+        results_folder_(results_folder),
+        offers_trailer_(offers_trailer),
+        page_(page) {}
 
   void write_heading() {
     page_.line(
@@ -117,7 +124,8 @@ class GroupWriter {
       page_.line("  Golden file: " + example->golden.file);
     }
     for (const std::string& advice : advice_) page_.line("  " + advice);
-    for (const std::string& trailer : distinct(group_, &Finding::trailer))
+    for (const std::string& trailer :
+         offers_trailer_ ? distinct(group_, &Finding::trailer) : Strings())
       page_.line("    " + trailer);
     if (!example->reproduce.empty()) page_.line("  Reproduce: " + example->reproduce);
   }
@@ -197,7 +205,7 @@ class GroupWriter {
       if (finding->program != first_.program) lead = finding->program + ": ";
       page_.line("  " + lead + shortened(message_of(*finding)));
       write_details(*finding);
-      add_once(advice_, finding->advice);
+      if (offers_trailer_ || finding->trailer.empty()) add_once(advice_, finding->advice);
     }
     write_left_out(left_out, "more finding");
     return &first_;
@@ -231,6 +239,7 @@ class GroupWriter {
   const Group& group_;
   const Finding& first_;
   const std::string& results_folder_;
+  bool offers_trailer_;
   Page& page_;
   Strings advice_;
 };
@@ -238,24 +247,32 @@ class GroupWriter {
 }  // namespace
 
 void write_findings(const Findings& findings, const std::string& results_folder, Page& page) {
-  Group left_out;
-  for (const Group& group : grouped(findings)) {
-    GroupWriter writer(group, results_folder, page);
+  const std::vector<Group> groups = grouped(findings);
+  Group all;
+  for (const Group& group : groups) all.insert(all.end(), group.begin(), group.end());
+  const Strings trailers = distinct(all, &Finding::trailer);
+  size_t left_out = 0;
+  bool hides_trailer = trailers.size() > 1;
+  for (const Group& group : groups) {
+    GroupWriter writer(group, results_folder, trailers.size() == 1, page);
     const bool has_room = page.line_count() < lines_in_full;
     if (page.line_count() < lines_in_all) writer.write_heading();
     if (has_room) {
       writer.write_body();
       page.gap();
     } else {
-      left_out.insert(left_out.end(), group.begin(), group.end());
+      left_out += group.size();
+      hides_trailer = hides_trailer || !distinct(group, &Finding::trailer).empty();
     }
   }
-  if (left_out.empty()) return;
-  page.line(fmt::format("The details of {} are left out; {}.", count_of(left_out.size(), "finding"),
-                        where_all_are(results_folder)));
-  const Strings trailers = distinct(left_out, &Finding::trailer);
-  for (const std::string& trailer : first_few(trailers, most_details)) page.line("    " + trailer);
-  page.count_rest("    ", trailers.size(), most_details, "more trailer");
+  if (left_out > 0)
+    page.line(fmt::format("The details of {} are left out; {}.", count_of(left_out, "finding"),
+                          where_all_are(results_folder)));
+  if (!hides_trailer) return;
+  // In one block, so that they can be copied at once.
+  page.line(accepting_advice);
+  for (const std::string& trailer : first_few(trailers, most_trailers)) page.line("    " + trailer);
+  page.count_rest("    ", trailers.size(), most_trailers, "more trailer");
 }
 
 }  // namespace samegrind

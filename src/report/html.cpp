@@ -63,8 +63,9 @@ std::string grid_of(const Matrix& matrix, const Strings& programs, const Finding
   }
   html += "</tbody></table></div>\n";
   if (programs.size() < matrix.programs.size())
-    html += fmt::format("<p class=\"hint\">And {}, which the search finds.</p>\n",
-                        count_of(matrix.programs.size() - programs.size(), "more program"));
+    html +=
+        fmt::format("<p class=\"hint\">And {}. The search finds their totals and findings.</p>\n",
+                    count_of(matrix.programs.size() - programs.size(), "more program"));
   return html;
 }
 
@@ -84,11 +85,13 @@ std::string variants_of(const Matrix& matrix) {
                            : summary.effect == SettingEffect::effective
                                ? "glibc picks what it does by itself"
                                : "not verified";
-      html += fmt::format("<p>{} <span class=\"hint\">{}</span></p>\n", head, effect);
+      html +=
+          fmt::format("<p class=\"item\">{} <span class=\"hint\">{}</span></p>\n", head, effect);
       continue;
     }
     html += fmt::format(
-        "<details><summary>{} <span class=\"hint\">other code for {}</span></summary><div "
+        "<details class=\"item\"><summary>{} <span class=\"hint\">other code for "
+        "{}</span></summary><div "
         "class=\"scroll\"><table>"
         "<tr><th>Function<th>Without it<th>With it",
         head, count_of(summary.changes.size(), "function"));
@@ -111,11 +114,12 @@ Json printable_json(Json value) {
   return value;
 }
 
-std::string data_of(const Report& report, const Strings& programs, const TotalsHtml& totals) {
+std::string data_of(const Report& report, std::vector<Issue> issues, const Strings& programs,
+                    const TotalsHtml& totals) {
   Json data = {{"findings", Json::array()}, {"sources", Json::object()}};
   std::map<SourceLine, size_t> excerpts;
   size_t entries = 0;
-  for (Issue& issue : issues_of(report.findings)) {
+  for (Issue& issue : issues) {
     ++entries;
     std::stable_partition(issue.findings.begin(), issue.findings.end(),
                           [&](const Finding* one) { return one == issue.finding; });
@@ -142,51 +146,64 @@ std::string data_of(const Report& report, const Strings& programs, const TotalsH
   return text_of(printable_json(std::move(data)), -1);
 }
 
-/// What follows the name of its measurement.
-std::string growth_sentence(const Finding& finding, const std::string& section) {
-  const Change& total = finding.growth.value().total;
-  return fmt::format(
-      R"( <a href="#{}">has grown</a>: {} {}{}.)", section, markup_text(finding.metric),
+std::string label_html(const Finding& finding) {
+  return "<b>" + markup_text(case_label(finding.program, finding.measurement)) + "</b>";
+}
+
+/// Of growths that have the same place and the same waiver, the largest first.
+std::string growth_step(const std::vector<const Finding*>& growths, const TotalsHtml& totals) {
+  const Finding& first = *growths.front();
+  const Change& total = first.growth.value().total;
+  const bool is_one = growths.size() == 1;
+  const std::string sentence = fmt::format(
+      R"({}{} <a href="#{}">{} grown</a>: {} {}{}{}. )", label_html(first),
+      is_one ? "" : " and " + count_of(growths.size() - 1, "more measurement"),
+      totals.sections.at(&first), is_one ? "has" : "have", markup_text(first.metric),
+      is_one ? "" : "up to ",
       total.before == 0 ? with_commas(total.after) : percent_change(total.before, total.after),
-      finding.place.function.empty() ? "" : ", most in " + markup_text(describe(finding.place)));
+      first.place.function.empty() ? "" : ", most in " + markup_text(describe(first.place)));
+  if (first.level == Level::waived)
+    return step_html(sentence + "That is accepted: " + markup_text(first.waiver), {});
+  if (first.trailer.empty()) return step_html(sentence + markup_text(first.advice), {});
+  return step_html(sentence + markup_text(is_one ? first.advice : accepting_advice),
+                   strings_of(growths, &Finding::trailer));
 }
 
 /// What the reader is to do or to know first.
-std::string steps_of(const Report& report, const Surroundings& surroundings,
-                     const TotalsHtml& totals) {
+std::string steps_of(const Report& report, const std::vector<Issue>& issues,
+                     const Surroundings& surroundings, const TotalsHtml& totals) {
   Strings steps;
+  if (!report.patch.empty())
+    steps.push_back(step_html("If the change is meant, this accepts the new golden files:",
+                              {patch_command(report, surroundings.results_folder)}));
   if (!report.complete)
     steps.push_back(
         step_html("<b>It did not finish</b>, so what follows is of the runs that did. --resume "
                   "makes the rest.",
                   {}));
   std::set<std::string> told;
-  Strings accepted;
-  for (const Issue& issue : issues_of(report.findings)) {
+  Strings flaky;
+  std::map<std::string, size_t> causes;
+  std::vector<std::vector<const Finding*>> growths;
+  for (const Issue& issue : issues) {
     const Finding& finding = *issue.finding;
-    const std::string label = case_label(finding.program, finding.measurement);
-    const std::string name = "<b>" + markup_text(label) + "</b>";
-    const std::string grew = totals.sections.contains(&finding)
-                                 ? name + growth_sentence(finding, totals.sections.at(&finding))
-                                 : "";
-    if (finding.check == Check::determinism && finding.level != Level::waived &&
-        told.insert("flaky " + label).second)
-      steps.push_back(step_html(name + " is flaky: its repeats differ. A hunt finds the cause.",
+    const std::string label = label_html(finding);
+    if ((finding.check == Check::determinism || !finding.hunt.empty()) &&
+        finding.level != Level::waived && told.insert("flaky " + label).second)
+      flaky.push_back(step_html(label + " is flaky: its repeats differ. A hunt finds the cause.",
                                 finding.hunt.empty() ? Strings() : Strings{finding.hunt}));
-    if (grew.empty() || !told.insert("grown " + label).second) continue;
-    if (finding.level == Level::waived) {
-      accepted.push_back(step_html(grew + " That is accepted: " + markup_text(finding.waiver), {}));
-    } else {
-      steps.push_back(step_html(grew + " " + markup_text(finding.advice),
-                                finding.trailer.empty() ? Strings() : Strings{finding.trailer}));
-    }
+    if (!totals.sections.contains(&finding) || !told.insert("grown " + label).second) continue;
+    const auto [cause, is_new] = causes.try_emplace(
+        finding.metric + describe(finding.place) + finding.waiver + finding.advice, growths.size());
+    if (is_new) growths.emplace_back();
+    growths[cause->second].push_back(&finding);
   }
-  if (!report.patch.empty())
-    steps.insert(steps.begin(),
-                 step_html("If the change is meant, this accepts the new golden files:",
-                           {patch_command(report, surroundings.results_folder)}));
+  Strings accepted;
+  for (const std::vector<const Finding*>& alike : growths)
+    (alike.front()->level == Level::waived ? accepted : steps)
+        .push_back(growth_step(alike, totals));
   std::string html;
-  for (const Strings* some : {&steps, &accepted}) {
+  for (const Strings* some : {&steps, &flaky, &accepted}) {
     if (!some->empty()) html += folded(*some, 3, R"(<ul class="steps">)", "</ul>");
   }
   return html;
@@ -195,9 +212,16 @@ std::string steps_of(const Report& report, const Surroundings& surroundings,
 std::string reach_html(const Report& report) {
   const Reach reach = reach_of(report, SIZE_MAX);
   if (reach.lines.empty()) return "";
+  // The first details are of one file each, and abridge the places that a reader may search for.
+  std::map<std::string, std::string> places;
+  for (const auto& [file, line] : report.matrix.value().edited_lines.value().missed)
+    places[file] += fmt::format("{}:{} ", file, line);
+  auto next = places.begin();
   Strings details;
   for (size_t i = 1; i < reach.lines.size(); ++i)
-    details.push_back(R"(<li class="item">)" + markup_text(reach.lines[i]));
+    details.push_back(fmt::format(R"(<li class="item"><span title="{}">{}</span>)",
+                                  next == places.end() ? "" : markup_text(next++->second),
+                                  markup_text(reach.lines[i])));
   return fmt::format("<h2>{}</h2>\n{}", markup_text(reach.lines[0]),
                      details.empty() ? "" : folded(details, 10, "<ul>", "</ul>"));
 }
@@ -206,15 +230,15 @@ std::string reach_html(const Report& report) {
 
 std::string html_of(const Report& report, const Surroundings& surroundings) {
   const TotalsHtml totals = totals_html(report);
+  const std::vector<Issue> issues = issues_of(report.findings);
   HtmlPage page{.verdict = verdict_word(report.verdict()),
                 .summary = summary_of(report),
-                .lead = steps_of(report, surroundings, totals)};
+                .lead = steps_of(report, issues, surroundings, totals)};
   Strings programs;
   page.body = reach_html(report);
   if (surroundings.trends != nullptr) page.body += nightly_html(*surroundings.trends);
   if (const std::optional<Matrix>& matrix = report.matrix) {
-    page.subject =
-        matrix->project + (matrix->commit.empty() ? "" : " at " + short_commit(matrix->commit));
+    page.subject = project_at(matrix->project, matrix->commit);
     programs = programs_in_grid(*matrix, report.findings);
     page.body += totals.html + grid_of(*matrix, programs, report.findings);
   }
@@ -227,7 +251,7 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
     return R"(<p class="item">)" + markup_text(note_text(note)) + "</p>";
   });
   if (!notes.empty()) page.body += "<h2>Notes</h2>\n" + folded(notes, 20, "", "");
-  page.data = data_of(report, programs, totals);
+  page.data = data_of(report, issues, programs, totals);
   return whole_page(page);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/escape.h"
+#include "base/lists.h"
 #include "base/phrases.h"
 #include "report/html.h"
 #include "report/page_assets.h"
@@ -27,9 +28,8 @@ std::string folded(const Strings& items, size_t shown, const std::string& openin
 }
 
 std::string step_html(const std::string& sentence, const Strings& commands) {
-  std::string html = "<li>" + sentence;
-  for (const std::string& command : commands) html += "<code>" + markup_text(command) + "</code>";
-  return html + "</li>";
+  const std::string code = join(strings_of(commands, markup_text), "\n");
+  return "<li>" + sentence + (code.empty() ? "" : "<code>" + code + "</code>") + "</li>";
 }
 
 std::string whole_page(const HtmlPage& page) {

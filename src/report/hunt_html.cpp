@@ -67,6 +67,7 @@ std::string cause_html(const ProgramHunt& hunt, const Cause& cause) {
 std::string html_of(const HuntReport& report) {
   HtmlPage page{.verdict = verdict_of(report), .subject = "a hunt", .summary = summary_of(report)};
   if (report.programs.size() == 1) page.subject += " of " + report.programs[0].label();
+  if (!report.project.empty()) page.subject += " in " + project_at(report.project, report.commit);
   for (const Issue& issue : issues_of(report.findings))
     page.body +=
         card_html(issue.finding->level == Level::error ? "error" : "warning",

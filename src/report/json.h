@@ -1,4 +1,4 @@
-// docs/reference/reports.md describes the keys. They are a promise: add to them, but never rename
+// docs/reference/json.md describes the keys. They are a promise: add to them, but never rename
 // one.
 #pragma once
 

@@ -234,9 +234,9 @@ std::string markdown_of(const Report& report, const Surroundings& surroundings, 
   for (const Issue& issue : issues_of(report.findings)) {
     if (report.only_counts(*issue.finding)) continue;
     if (judges_profiler(issue.finding->check) && issue.finding->level == Level::warning) {
-      routine += issue.count;
+      routine += issue.findings.size();
     } else if (++shown > most_issues || !add(section_of(issue, surroundings.workspace))) {
-      left_out += issue.count;
+      left_out += issue.findings.size();
     }
   }
   text += patch;

@@ -13,6 +13,7 @@
 namespace samegrind {
 namespace {
 
+constexpr double plot_width = 360;
 constexpr double plot_height = 130;
 constexpr double plot_top = 14;
 constexpr double plot_bottom = plot_height - 24;
@@ -31,7 +32,7 @@ struct Axes {
   }
 };
 
-std::string scale_of(const Axes& axes, int width) {
+std::string scale_of(const Axes& axes) {
   std::string svg;
   constexpr double height_of_text = 12;
   for (const uint64_t value : std::set{axes.extent.low, axes.extent.high}) {
@@ -39,7 +40,7 @@ std::string scale_of(const Axes& axes, int width) {
       continue;
     svg += fmt::format(
         R"(<path class="rule" d="M{0:.1f} {1:.1f}H{2}"/><text x="{3:.1f}" y="{4:.1f}" text-anchor="end">{5}</text>)",
-        axes.left, axes.y(value), width, axes.left - 6, axes.y(value) + 4, with_commas(value));
+        axes.left, axes.y(value), plot_width, axes.left - 6, axes.y(value) + 4, with_commas(value));
   }
   return svg;
 }
@@ -61,8 +62,7 @@ std::string line_through(const Series& series, const Axes& axes) {
 }
 
 /// Each night has a tooltip, which page/pictures.js also shows for a tap or an arrow key.
-std::string svg_of(const Series& series, const Trends& trends, const std::string& label,
-                   int width) {
+std::string svg_of(const Series& series, const Trends& trends, const std::string& label) {
   const size_t count = series.values.size();
   const auto night = [&](size_t i) -> const Night& {
     return trends.nights[trends.first_plotted + i];
@@ -70,12 +70,12 @@ std::string svg_of(const Series& series, const Trends& trends, const std::string
   Axes axes{extent_of(series)};
   constexpr double digit_width = 6.8;
   axes.left = 10 + digit_width * static_cast<double>(with_commas(axes.extent.high).size());
-  axes.step = (width - 4 - axes.left) / static_cast<double>(count);
+  axes.step = (plot_width - 4 - axes.left) / static_cast<double>(count);
 
   std::string svg = fmt::format(
       R"(<svg class="plot" viewBox="0 0 {} {}" tabindex="0" role="application" aria-label="{}: {}">)",
-      width, plot_height, markup_text(label), markup_text(latest_of(series)));
-  svg += scale_of(axes, width);
+      plot_width, plot_height, markup_text(label), markup_text(latest_of(series)));
+  svg += scale_of(axes);
   for (const auto& [i, changes] : series.changes) {
     svg += fmt::format(
         R"(<path class="change" d="M{:.1f} 8V{}"/><path class="flag" d="M{:.1f} 0h8l-4 8z"/>)",
@@ -88,7 +88,7 @@ std::string svg_of(const Series& series, const Trends& trends, const std::string
   };
   if (count > 1) date_at(0, axes.left, "start");
   if (count == 1 || count > 4) date_at(count / 2, axes.x(count / 2), "middle");
-  if (count > 1) date_at(count - 1, width, "end");
+  if (count > 1) date_at(count - 1, plot_width, "end");
   for (size_t i = 0; i < count; ++i) {
     std::string tip =
         markup_text(label_of(night(i)) + ": " +
@@ -108,7 +108,7 @@ std::string stories_in_html(const Trends& trends) {
     Strings items;
     for (const StoryLine& line : section.lines) {
       items.push_back(fmt::format(
-          R"(<li><a href="#q={}&amp;cell=&amp;at={}"><b>{}</b></a><p>{}</p><p class="hint">{}</p></li>)",
+          R"(<li><a href="#q={}&amp;cell=&amp;hide=&amp;at={}"><b>{}</b></a><p>{}</p><p class="hint">{}</p></li>)",
           url_text(line.subject), line.fails_tonight ? "findings" : "plots",
           markup_text(line.title), markup_text(line.message), markup_text(line.past)));
     }
@@ -143,12 +143,11 @@ std::string flakes_in_html(const Trends& trends) {
          folded(items, 20, head, "</table></div>");
 }
 
-std::string figure_of(const std::string& label, const Series& series, const Trends& trends,
-                      int width) {
+std::string figure_of(const std::string& label, const Series& series, const Trends& trends) {
   return fmt::format(
       R"(<figure class="item"><figcaption><b>{}</b> {}</figcaption>{}<output></output></figure>)",
       markup_text(shortened(label)), latest_of(series),
-      trends.nights.size() > 1 ? svg_of(series, trends, label, width) : "");
+      trends.nights.size() > 1 ? svg_of(series, trends, label) : "");
 }
 
 std::string plots_in_html(const Trends& trends) {
@@ -157,11 +156,10 @@ std::string plots_in_html(const Trends& trends) {
       trends.nights.size() == 1 ? "Plots begin with the second night."
                                 : "Choose a night for its value and its commit, also with the "
                                   "arrow keys. A dashed line marks a change of the toolchain.");
-  html +=
-      "<div class=\"wide\">" + figure_of("All programs", trends.splits, trends, 1100) + "</div>\n";
+  html += "<div class=\"plots\">" + figure_of("All programs", trends.splits, trends) + "</div>\n";
   Strings totals;
   for (const TotalTrend& trend : trends.totals)
-    totals.push_back(figure_of(label_of(trend), trend.series, trends, 360));
+    totals.push_back(figure_of(label_of(trend), trend.series, trends));
   if (!totals.empty())
     html +=
         "<h2>Totals over time</h2>\n<p class=\"hint\">The median under the first setting. Those "
@@ -172,7 +170,7 @@ std::string plots_in_html(const Trends& trends) {
       "that changed last come first, and each plot has its own scale.</p>\n";
   Strings figures;
   for (const ProgramTrend* program : by_latest_change(trends))
-    figures.push_back(figure_of(program->program, program->own_cost, trends, 360));
+    figures.push_back(figure_of(program->program, program->own_cost, trends));
   html += folded(figures, 24, "<div class=\"plots\">", "</div>");
   Strings changes;
   for (const std::string& change : toolchain_changes(trends))

@@ -165,7 +165,6 @@ std::vector<Issue> issues_of(const Findings& findings) {
                   finding.check == Check::contiguity ? "" : gist_of(finding)};
     const auto [it, is_new] = known.try_emplace(key, issues.size());
     Issue& issue = is_new ? issues.emplace_back(Issue{&finding}) : issues[it->second];
-    ++issue.count;
     issue.findings.push_back(&finding);
     const std::optional<Growth>& shown = issue.finding->growth;
     if (finding.growth && shown && finding.growth->impact() > shown->impact())
@@ -187,6 +186,10 @@ std::vector<Issue> issues_of(const Findings& findings) {
 std::string short_commit(const std::string& commit) {
   const bool is_hash = commit.find_first_not_of("0123456789abcdef") == std::string::npos;
   return is_hash ? commit.substr(0, 10) : commit;
+}
+
+std::string project_at(const std::string& project, const std::string& commit) {
+  return project + (commit.empty() ? "" : " at " + short_commit(commit));
 }
 
 const char* level_word(Level level) {

@@ -39,7 +39,6 @@ std::string label_of(const SettingSummary& summary);
 struct Issue {
   const Finding* finding = nullptr;
   Strings settings;
-  size_t count = 0;
   Strings measurements;
   /// In their order, with `finding` among them.
   std::vector<const Finding*> findings;
@@ -55,8 +54,14 @@ struct Issue {
 /// Errors first, and then the program's faults before the profiler's.
 std::vector<Issue> issues_of(const Findings& findings);
 
+/// What stands above the trailers of several measurements.
+constexpr const char* accepting_advice =
+    "If the growth is meant, put these lines into a commit's message, with your reason:";
+
 /// The first digits of a hash, or any other name as it is.
 std::string short_commit(const std::string& commit);
+/// "shop at 0123456789", or without a commit only the name.
+std::string project_at(const std::string& project, const std::string& commit);
 /// "FAIL", "WARN" or "WAIVED".
 const char* level_word(Level level);
 /// The word that a report ends with: one of these two, or "INCOMPLETE".

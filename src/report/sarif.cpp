@@ -74,7 +74,7 @@ Json result_of(const Issue& issue, const Surroundings& surroundings) {
   if (golden && *golden != place->file)
     result["relatedLocations"].push_back(location_of({*golden, finding.golden.line}));
 
-  result["occurrenceCount"] = issue.count;
+  result["occurrenceCount"] = issue.findings.size();
   return result;
 }
 

@@ -48,8 +48,8 @@ std::string row_html(const TotalRow& row, const Finding* finding, double longest
       R"(<tr class="item {}"><th scope="row">{}<td>{}<td class="n base">{}<td class="n">{}<td class="change">{}{}<td class="bar-cell"><div class="swing">{}</div><td><span class="{}">{}{}</span></tr>)",
       tone_of(change, finding),
       link.empty() ? label : fmt::format(R"(<a href="#{}">{}</a>)", link, label),
-      markup_text(row.metric), row.base_text(), row.head_text(), arrow_of(change),
-      row.change_text(),
+      markup_text(row.metric) + (row.metric == time_metric ? " in ns" : ""), row.base_text(),
+      row.head_text(), arrow_of(change), row.change_text(),
       change.changed() ? fmt::format(R"(<span style="left:{:.1f}%;width:{:.1f}%"></span>)",
                                      row.impact() < 0 ? 50 - width : 50, width)
                        : "",
@@ -80,11 +80,19 @@ std::string lines_html(const GrownLine& grown, const Growth& growth,
                 : fmt::format(R"(<td>{}<td>{}<td class="change">{}{})", count(cost.before),
                               count(cost.after), arrow_of(cost),
                               cost.changed() ? with_sign(cost.after - cost.before) : "");
-    html += fmt::format(R"(<td class="hint">{}<td class="code">{})"
-                        "\n",
-                        number, markup_text(excerpt.lines[i]));
+    html +=
+        fmt::format(R"(<td class="hint" title="{0}:{1}">{1}<td class="code">{2})"
+                    "\n",
+                    markup_text(grown.place.source.file), number, markup_text(excerpt.lines[i]));
   }
   return html + "</table></div>\n";
+}
+
+/// In a narrow box, a namespace would be all that shows. `width` is a percentage.
+std::string flame_label(const std::string& function, double width) {
+  const std::string name = short_name(function);
+  const size_t last = name.rfind("::");
+  return shortened(width < 25 && last != std::string::npos ? name.substr(last + 2) : name, 40);
 }
 
 /// Widths are those of the dearer side, so that what is new and what is gone both show.
@@ -117,7 +125,7 @@ std::string flames_html(const Growth& growth) {
         direction_class(shown), left, width, box.depth, box.depth * height,
         15 + 40 * std::min(share, 1.0), markup_text(shortened(box.function, 500)),
         describe(box.cost), markup_text(growth.metric), arrow_of(shown),
-        markup_text(shortened(short_name(box.function), 40)),
+        markup_text(flame_label(box.function, width)),
         shown.changed() ? percent_change(box.cost.before, box.cost.after) : "");
   }
   return fmt::format(
@@ -154,11 +162,12 @@ std::string growth_html(const Growth& growth, const MeasuredSources& sources) {
 
 std::string section_html(const TotalRow& row, const Finding* finding, const Growth& growth,
                          const std::string& id, bool is_open, const MeasuredSources& sources) {
-  const std::string attributes = fmt::format(R"(class="item growth" id="{}")", id);
+  const std::string attributes =
+      fmt::format(R"(class="item growth {}" id="{}")", tone_of(growth.total, finding), id);
   const std::string summary = fmt::format(
-      R"(<b>{}</b> {} <span class="{}"><span class="change">{}{}</span></span>)",
-      markup_text(shortened(row.label)), markup_text(row.metric), tone_of(growth.total, finding),
-      row.base ? arrow_of(growth.total) : "", row.base ? row.change_text() : row.limit_text());
+      R"(<b>{}</b> {} <span class="change">{}{}</span>)", markup_text(shortened(row.label)),
+      markup_text(row.metric), row.base ? arrow_of(growth.total) : "",
+      row.base ? row.change_text() : row.limit_text());
   const std::string content = growth_html(growth, sources);
   return is_open ? fmt::format("<details {} open><summary>{}</summary>{}</details>\n", attributes,
                                summary, content)

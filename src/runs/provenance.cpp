@@ -11,7 +11,6 @@
 #include "base/process/tool.h"
 
 namespace samegrind {
-namespace {
 
 std::string commit_of(const std::string& folder, CommandRunner& runner) {
   if (repository_around(folder)) {
@@ -21,8 +20,6 @@ std::string commit_of(const std::string& folder, CommandRunner& runner) {
   const char* given = std::getenv("GITHUB_SHA");
   return given != nullptr ? given : "";
 }
-
-}  // namespace
 
 std::string c_library_here() { return std::string("glibc ") + gnu_get_libc_version(); }
 

@@ -126,13 +126,43 @@ say(parseFloat($(".accepted .swing span").style.width) > 10);
 say(all(".steps li").map(step => step.textContent).join("|"));
 say(all(".totals .change, .lines .code").every(cell => cell.getBoundingClientRect().right <= innerWidth));)",
               "#open=growth-3"),
-      ElementsAre("growth-0,growth-3", "true 900,000 4 callee_of_allocations",
+      ElementsAre("growth-3", "true 900,000 4 callee_of_allocations",
                   "true 900,000 4 callee_of_instructions", "true 1,500 4 callee_of_allocations",
                   "true 1,500 4 callee_of_instructions",
                   "slower,slower,slower,slower,accepted,accepted,within,within", "true",
                   AllOf(HasSubstr("900x"), HasSubstr("Samegrind-Accept: p/huge"),
                         HasSubstr("accepted: it checks more")),
                   "true"));
+}
+
+TEST_F(Pages, WhatIsOpenOrClosedStaysSo) {
+  Report report = gate_report();
+  for (int i = 0; i < 6; ++i) add_total(report, fmt::format("case{}", i), "a", 1100, Level::error);
+  EXPECT_THAT(said_in(html_of(report, {}), R"(
+$("#growth-0 > summary").click(); showState(); say($("#growth-0").open);
+const fold = $(".wide + .more"); unpack(fold); fold.open = true;
+const link = fold.querySelector("a"); link.click(); $("#grid td.error").click();
+say(chosen("open") === link.hash.slice(1), fold.open);)"),
+              ElementsAre("false", "true true"));
+}
+
+TEST_F(Pages, TheSearchFindsEachPlaceThatIsShown) {
+  Report report = gate_report();
+  report.matrix.value().edited_lines = {.missed = {{"b.c", 17}, {"b.c", 23}, {"c.c", 5}}};
+  report.matrix.value().settings[1].changes = {{"memcmp", "__memcmp_avx2", "__memcmp_sse2"}};
+  EXPECT_THAT(said_in(html_of(report, {}), R"(
+type("b.c:23"); say(shown(".item").map(item => item.textContent.trim()));
+type("a.c:9"); say(shown("details.growth").length);
+type("__memcmp_sse2"); say(shown(".item").length);)"),
+              ElementsAre("did not run: b.c:17 and 23", "6", "1"));
+}
+
+TEST_F(Pages, TheLinesAndFlamesOfAnAcceptedGrowthAreNotRed) {
+  EXPECT_THAT(said_in(html_of(gate_report(), {}), R"(
+const tone = node => getComputedStyle(node).getPropertyValue("--tone");
+const section = reveal($("details.accepted").id);
+say([...section.querySelectorAll(".slower")].map(node => tone(node) === tone($("#growth-0 .slower"))));)"),
+              ElementsAre("false,false,false,false,false"));
 }
 
 TEST(TotalRows, ATimeThatFollowsFailingInstructionsFailsWithThemOnThePage) {
@@ -177,6 +207,27 @@ say(all(".steps li").map(step => step.textContent).join("|")); say(all("#list pr
                           AllOf(HasSubstr("git apply"), HasSubstr("did not finish"),
                                 HasSubstr("is flaky"), HasSubstr("hunt --program p")),
                           "+ f 2"));
+}
+
+TEST_F(Pages, AFlakeIsNotFoldedAwayBehindGrowths) {
+  Report report = gate_report();
+  for (const char* name : {"x", "y", "z"}) {
+    add_total(report, name, "a", 1100, Level::error);
+    report.findings.end()[-1].place.function = report.findings.end()[-2].place.function = name;
+  }
+  report.findings.push_back({.program = "p", .hunt = "samegrind hunt --program p"});
+  EXPECT_THAT(said_in(html_of(report, {}), R"(say(shown(".steps code").at(-1).textContent);)"),
+              ElementsAre("samegrind hunt --program p"));
+}
+
+TEST_F(Pages, OneCauseIsOneStepAndItsTrailersOneBlockAlsoInTheText) {
+  Report report = gate_report();
+  add_total(report, "x", "a", 1100, Level::error);
+  EXPECT_THAT(said_in(html_of(report, {}), R"(say($(".steps li").textContent);)"),
+              ElementsAre(HasSubstr("p / huge and 1 more measurement have grown"),
+                          "Samegrind-Accept: p/x"));
+  EXPECT_THAT(text_of(report, {}),
+              HasSubstr("reason:\n    Samegrind-Accept: p/huge\n    Samegrind-Accept: p/x\n"));
 }
 
 TEST_F(Pages, FiveThousandFailingCasesAreFewElementsUntilOneIsSought) {
@@ -232,11 +283,13 @@ TEST_F(Pages, AHuntsPageTellsTheStoryOfARaceAsText) {
       .fails = true,
       .story = {{.thread = 2, .event = Event::is_stopped, .stack = {{long_name, {"<img>.c", 3}}}},
                 {.thread = 1, .event = Event::crashes}}};
-  EXPECT_THAT(said_in(html_of(HuntReport{.programs = {{"p", {race}}}}), R"(
+  EXPECT_THAT(
+      said_in(html_of(HuntReport{.programs = {{"p", {race}}}, .project = "shop", .commit = "01"}),
+              R"(
 say(document.title, all("img").length); for (const step of all(".story li")) say(step.className, step.textContent); say($(".steps code").textContent);)"),
-              ElementsAre("FLAKY a hunt of p - samegrind 0",
-                          "switch Thread 2 runs, and is stopped in lib::fill, at &lt;img>.c:3.",
-                          "failure Thread 1 runs, and crashes.", "hunt --schedule 2:5"));
+      ElementsAre("FLAKY a hunt of p in shop at 01 - samegrind 0",
+                  "switch Thread 2 runs, and is stopped in lib::fill, at &lt;img>.c:3.",
+                  "failure Thread 1 runs, and crashes.", "hunt --schedule 2:5"));
 }
 
 TEST(ShortNames, AreWhatTheAuthorWouldSay) {

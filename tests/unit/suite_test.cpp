@@ -93,8 +93,8 @@ TEST_F(SuiteFile, TheOrderOfKeysInTheFileDoesNotMatter) {
                         .programs.at(0);
   EXPECT_TRUE(p.markers_required);
   EXPECT_EQ(p.timeout, milliseconds(3000));
-  EXPECT_EQ(p.limits.at("allocations").growth_text(), "7, from a growth of 5");
-  EXPECT_EQ(p.limits.at("Ir").growth_text(), "2%, from a growth of 9");
+  EXPECT_EQ(p.limits.at("allocations").growth_text(), "7 or 5, whichever is more");
+  EXPECT_EQ(p.limits.at("Ir").growth_text(), "2% or 9, whichever is more");
 }
 
 TEST_F(SuiteFile, TakesWhatPeopleType) {

@@ -6,6 +6,8 @@
 #include "engine/own_code.h"
 #include "report/formats.h"
 #include "report/json.h"
+#include "runs/cost_recorder.h"
+#include "runs/provenance.h"
 #include "suite/values.h"
 #include "tools/hunt/schedules.h"
 
@@ -137,7 +139,10 @@ ExitStatus hunt_command(const Options& options) {
   HuntReport report;
   with_progress(options, [&](Executor& executor, const ShowProgress& show) {
     plan.progress = show;
+    const std::string commit = commit_of(suite.folder, executor);
     report = hunt_suite(suite, plan, executor);
+    report.project = file_name(project_root(suite));
+    report.commit = commit;
   });
   for (const std::string& wanted : options.reports)
     write_file(name_and_value(wanted, "--report", "FORMAT=FILE").second, html_of(report));

@@ -21,6 +21,14 @@ function parameters(hash = location.hash) {
 const chosen = name => parameters().get(name) ?? "";
 const chosenList = name => chosen(name).split(",").filter(Boolean);
 
+const openAtFirst = [...document.querySelectorAll("details[id][open]")].map(section => section.id);
+const openSections = () => parameters().has("open") ? chosenList("open") : openAtFirst;
+
+/** The value of `open` with this section open or closed. A lone comma says that all are closed. */
+function withSection(id, isOpen) {
+  return [...openSections().filter(other => other !== id), ...isOpen ? [id] : []].join() || ",";
+}
+
 /** An empty value takes the parameter out. Only a step that Back should undo gets an entry in the history. */
 function choose(changes, isStep = true) {
   const next = parameters();
@@ -49,6 +57,7 @@ function reveal(id) {
 
 function showState() {
   for (const watcher of watchers) watcher();
+  for (const id of openAtFirst) document.getElementById(id).open = openSections().includes(id);
   chosenList("open").forEach(reveal);
   const target = chosen("at") && reveal(chosen("at"));
   if (!target) return;
@@ -63,11 +72,12 @@ document.addEventListener("click", event => {
   const section = event.target.closest("details[id] > summary")?.parentElement;
   if (link) {
     event.preventDefault();
-    choose(Object.fromEntries(parameters(link.getAttribute("href"))));
+    const changes = Object.fromEntries(parameters(link.getAttribute("href")));
+    if (changes.at.startsWith("growth-")) changes.open = withSection(changes.at, true);
+    choose(changes);
     showState();
   } else if (section) {
-    const others = chosenList("open").filter(id => id !== section.id);
-    choose({open: (section.open ? others : [...others, section.id]).join()}, false);
+    choose({open: withSection(section.id, !section.open)}, false);
   }
 });
 addEventListener("popstate", showState);

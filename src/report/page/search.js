@@ -17,7 +17,12 @@ function searchTextOf(item) {
   return searchTexts.get(item);
 }
 
+let shownQuery = "";
+
+/** Folds stay as the reader has left them until the words change. */
 function showMatches() {
+  if (chosen("q") === shownQuery) return;
+  shownQuery = chosen("q");
   const words = searchedWords();
   const box = document.getElementById("search");
   if (box.value !== chosen("q")) box.value = chosen("q");
@@ -37,7 +42,7 @@ function showMatches() {
     fold.open = isSearched && matches <= mostOpened;
   }
   document.getElementById("matches").textContent = words.length === 0 ? "" :
-    `Only what has these words is shown. ${items.filter(item => !item.hidden).length} of ${items.length} rows and sections do.`;
+    `${items.filter(item => !item.hidden).length} of ${items.length} rows and sections have these words. The others are hidden.`;
 }
 
 document.getElementById("search").oninput = event => {

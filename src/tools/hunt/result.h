@@ -135,6 +135,9 @@ struct HuntReport {
   bool only_races = false;
   /// With `--schedule`.
   bool is_replay = false;
+  /// As in `Matrix`.
+  std::string project;
+  std::string commit;
 
   [[nodiscard]] Verdict verdict() const;
 };
