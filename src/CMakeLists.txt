@@ -11,7 +11,7 @@ samegrind_folder(symbols HOT USES model
 samegrind_folder(suite/harness COLD USES model)
 samegrind_folder(suite COLD USES suite/harness model LINKS PkgConfig::yaml)
 
-samegrind_folder(engine/valgrind COLD USES model base/process LINKS ${CMAKE_DL_LIBS})
+samegrind_folder(engine/valgrind WARM USES model base/process LINKS ${CMAKE_DL_LIBS})
 samegrind_folder(engine WARM USES profile suite symbols engine/valgrind LINKS TBB::tbb Zydis::Zydis)
 if(SAMEGRIND_SANITIZE)
   # oneTBB's flow graph casts each of its tasks down after it has destroyed it.

@@ -30,7 +30,7 @@ inline void rethrow_if_machine(const Error& error) {
   if (error.status() == ExitStatus::unfinished) throw Error(error);
 }
 
-/// The input may be sound, but it is past one of the limits in docs/reference/limits.md.
+/// The input may be sound, but it is past one of our limits on its size.
 class LimitError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

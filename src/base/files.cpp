@@ -241,6 +241,15 @@ Strings list_folder(const std::string& path) {
   return names;
 }
 
+std::set<std::string> files_in(const std::string& folder) {
+  std::set<std::string> paths;
+  for (const auto& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (!entry.is_symlink() && entry.is_regular_file()) paths.insert(entry.path());
+  }
+  return paths;
+}
+
 std::string join_path(const std::string& folder, const std::string& path) {
   return fs::path(folder) / path;
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -63,6 +64,8 @@ std::optional<int64_t> modification_time(const std::string& path);
 
 /// The names in a folder, sorted; none if the folder does not exist.
 Strings list_folder(const std::string& path);
+/// The paths of all regular files below a folder, without links.
+std::set<std::string> files_in(const std::string& folder);
 
 /// `path` as seen from `folder`; an absolute path stays as it is.
 std::string join_path(const std::string& folder, const std::string& path);

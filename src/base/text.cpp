@@ -54,10 +54,14 @@ std::string join(const Strings& pieces, std::string_view separator) {
   return fmt::format("{}", fmt::join(pieces, separator));
 }
 
+std::string_view take_field(std::string_view& text, char end) {
+  const std::string_view field = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(text.size(), field.size() + 1));
+  return field;
+}
+
 std::string_view take_line(std::string_view& text) {
-  const size_t end = text.find('\n');
-  std::string_view line = text.substr(0, end);
-  text.remove_prefix(end == std::string_view::npos ? text.size() : end + 1);
+  std::string_view line = take_field(text, '\n');
   if (line.ends_with('\r')) line.remove_suffix(1);
   return line;
 }

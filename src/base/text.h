@@ -20,6 +20,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 Strings split(std::string_view text, std::string_view separators);
 std::string join(const Strings& pieces, std::string_view separator);
 
+/// Removes the text up to the first `end`, and that too. Returns the text.
+std::string_view take_field(std::string_view& text, char end);
 /// Removes the first line from `text` and returns it without its LF or CRLF.
 std::string_view take_line(std::string_view& text);
 

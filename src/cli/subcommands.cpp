@@ -92,6 +92,8 @@ std::vector<OptionInfo> options_for(Options& o) {
   add("init",
       {choice("--level", "LEVEL", o.level, golden_level_names(), "What the golden file records"),
        {"--time", "TIME", &o.time, "Take about this long at most (default: 3m)"},
+       {"--env", "NAME=VALUE", added_to(o.env),
+        "Give the runs this variable, and write it into the suite"},
        {"DIR", "", &o.build_folder,
         "A project's folder, or its build folder, whose tests are to be gated"}});
 

@@ -79,7 +79,7 @@ std::optional<Owner> owner_by_source(std::string_view path) {
 /// The lower, the more likely it is what the user means to profile.
 int remoteness(const std::string& executable) {
   if (!is_machine(owner_of({.object = executable}))) return 0;
-  return is_among(file_name(executable), {"sh", "dash", "bash", "zsh", "ksh", "busybox"}) ? 2 : 1;
+  return is_shell(executable) ? 2 : 1;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/phrases.h"
+#include "engine/own_code.h"
 #include "model/function_names.h"
 #include "profile/profile_file.h"
 #include "profile/tally.h"
@@ -84,6 +85,20 @@ std::optional<Finding> sanitizer_failure(const RunFiles& files) {
 }
 
 /// " in parse (parser.c:12)", or as much of that as is known.
+/// Some projects' tests do that whenever Valgrind is installed, as it is wherever samegrind is.
+std::optional<Finding> nested_valgrind(const RunFiles& files) {
+  const auto is_launcher = [](const std::string& object) {
+    return is_among(file_name(object), {"valgrind", "valgrind.bin"});
+  };
+  if (std::ranges::none_of(objects_in(files.before_exec), is_launcher)) return std::nullopt;
+  return Finding{
+      .fault = Fault::suite,
+      .message = "The program starts Valgrind itself, which cannot run under the profiler.",
+      .advice =
+          "Turn that off. If a variable does so, set it under `env`, or give `init --env "
+          "NAME=VALUE`: a run gets none of your own variables."};
+}
+
 std::string place_of(const StackFrame& frame) {
   std::string place = frame.function.empty() ? "" : " in " + frame.function;
   if (frame.source.line != 0)
@@ -167,6 +182,7 @@ Finding wrong_ending(const Program& program, const Sample& run, const RunFiles& 
             .advice =
                 "This is a limit of the profiler. Build with -gdwarf-4, or use a newer Valgrind."};
   }
+  if (std::optional<Finding> failure = nested_valgrind(files)) return *failure;
   if (std::optional<Finding> failure = profiler_failure(program, files)) return *failure;
   if (std::optional<Finding> failure = sanitizer_failure(files)) return *failure;
   if (files.profiles.empty() && contains(files.error_output, "bad interpreter")) {

@@ -8,20 +8,15 @@
 namespace samegrind {
 namespace {
 
-/// Removes it from the line, with the space after it.
-std::string_view take_field(std::string_view& line) {
-  const std::string_view field = line.substr(0, line.find(' '));
-  line.remove_prefix(std::min(field.size() + 1, line.size()));
-  return field;
+uint64_t take_count(std::string_view& line) {
+  return parse_number(take_field(line, ' ')).value_or(0);
 }
-
-uint64_t take_count(std::string_view& line) { return parse_number(take_field(line)).value_or(0); }
 
 void read_turns(std::string_view text, ScheduleRecord& record) {
   std::map<uint64_t, size_t> last_turns;
   while (!text.empty()) {
     std::string_view line = take_line(text);
-    const std::string_view word = take_field(line);
+    const std::string_view word = take_field(line, ' ');
     const uint64_t number = take_count(line);
     if (word == schedule_file::all_stops) {
       record.stops = number;

@@ -34,7 +34,10 @@ Findings check_own_code(const Case& subject, const OwnCode& own) {
     const auto matches = [&](const std::string& object) {
       return own_entry_matches(entry, object);
     };
-    if (std::ranges::any_of(own.objects, matches)) continue;
+    // The tests of a project share their entries, and each loads only some.
+    if (std::ranges::any_of(own.objects, matches) ||
+        (subject.program->discovered && is_file(entry)))
+      continue;
     messages.push_back(
         fmt::format("{} in `own` matches no object that ran.", in_quotes(shown_path(entry))));
   }

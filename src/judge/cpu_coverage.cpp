@@ -11,7 +11,7 @@
 namespace samegrind {
 namespace {
 
-constexpr size_t most_functions = 4;
+constexpr size_t most_named = 4;
 
 /// For each program, the first setting under which it ran on each processor.
 std::map<std::string, Strings> processor_settings(const Matrix& matrix) {
@@ -65,7 +65,7 @@ Strings notices_on_paths(const std::vector<CpuPath>& paths, const Strings& setti
     std::stable_partition(functions.begin(), functions.end(),
                           [](const std::string& name) { return names_processor(name, true); });
     notices.push_back(
-        fmt::format("{} ran only under {}", list_of(functions, most_functions), list_of(names)));
+        fmt::format("{} ran only under {}", list_of(functions, most_named), list_of(names)));
   }
   for (const auto& [object, functions] : others) {
     const Strings groups = groups_in(functions, settings);
@@ -74,12 +74,12 @@ Strings notices_on_paths(const std::vector<CpuPath>& paths, const Strings& setti
   }
   if (notices.empty()) notices.emplace_back("it ran the same functions on every CPU model");
   if (!never.empty())
-    notices.push_back("no setting ran, and so none tested, " + list_of(never, most_functions));
+    notices.push_back("no setting ran, and so none tested, " + list_of(never, most_named));
   notices.push_back(
       beyond.empty()
           ? "no CPU model has AVX-512, which the profiler lacks, so any code for that is untested"
           : "no setting can run AVX-512, which the profiler lacks, so none tested " +
-                list_of(beyond, most_functions));
+                list_of(beyond, most_named));
   return notices;
 }
 

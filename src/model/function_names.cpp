@@ -125,6 +125,10 @@ bool is_split_piece(std::string_view name) { return contains(clone_suffix(name),
 
 bool is_unnamed(std::string_view name) { return name.starts_with("0x") || name == "???"; }
 
+bool is_shell(std::string_view object) {
+  return is_among(file_name(object), {"sh", "dash", "bash", "zsh", "ksh", "busybox"});
+}
+
 bool is_executable_name(std::string_view object) {
   const std::string_view name = file_name(object);
   return !name.empty() && !name.starts_with("???") && !name.starts_with('[') &&

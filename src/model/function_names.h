@@ -31,6 +31,7 @@ bool is_unnamed(std::string_view name);
 
 /// Whether an object seems by its name to be a program, rather than a library or unknown.
 bool is_executable_name(std::string_view object);
+bool is_shell(std::string_view object);
 
 /// That of C++ or of Rust.
 bool is_in_standard_namespace(std::string_view name);

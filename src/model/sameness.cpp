@@ -49,6 +49,8 @@ std::string_view excuse_for_libraries(const Sample& a, const Sample& b) {
   if (a.loader_cache != b.loader_cache)
     return "the loader's cache changed, as it does when a package is installed";
   if (a.has_death_test && &a != &b) return "GoogleTest drew another name for its death test's file";
+  if (a.has_free_shell() && &a != &b)
+    return "the children of a shell may have ended at other moments";
   return a.pid_lengths != b.pid_lengths ? "the process ids gained a digit" : "";
 }
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <iterator>
 
+#include "model/function_names.h"
+
 namespace samegrind {
 
 OwnCode OwnCode::joined_with(const OwnCode& other) const {
@@ -11,6 +13,12 @@ OwnCode OwnCode::joined_with(const OwnCode& other) const {
   std::set_union(objects.begin(), objects.end(), other.objects.begin(), other.objects.end(),
                  std::back_inserter(both.objects));
   return both;
+}
+
+bool Sample::has_free_shell() const {
+  return has_children && !is_scheduled && inputs &&
+         std::ranges::any_of(inputs->objects,
+                             [](const auto& entry) { return is_shell(entry.first); });
 }
 
 Samples usable_among(std::span<const Sample> runs) {

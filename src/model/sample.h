@@ -223,6 +223,9 @@ struct Sample {
   [[nodiscard]] bool is_left_out() const { return state == SampleState::left_out; }
   /// Whether chance has a hand in its costs.
   [[nodiscard]] bool has_free_threads() const { return threaded && !is_scheduled; }
+  /// Whether a shell waited for children without the pinned schedule. What it does then follows
+  /// whether a child's signal comes before its wait or during it.
+  [[nodiscard]] bool has_free_shell() const;
   /// It was left out since other settings have run all the code that its hwcaps would choose.
   [[nodiscard]] bool is_needless() const { return is_left_out() && !is_optional; }
   [[nodiscard]] std::string key_of_case() const { return case_key(program, case_id.name); }

@@ -17,7 +17,7 @@ namespace samegrind {
 namespace {
 
 constexpr std::string_view decimal_digits = "0123456789";
-constexpr std::string_view hex_digits = "0123456789abcdef";
+constexpr std::string_view hexadecimal_digits = "0123456789abcdef";
 
 /// Removes each `lead`, run of at least `least` of the `allowed` characters, and `tail`.
 void erase_marks(std::string& name, std::string_view lead, std::string_view allowed, size_t least,
@@ -38,9 +38,9 @@ void erase_marks(std::string& name, std::string_view lead, std::string_view allo
 /// Without what a build makes up anew: Rust's hashes, `.llvm.N` and their like.
 std::string without_build_marks(std::string_view name) {
   std::string result(name);
-  erase_marks(result, "::h", hex_digits, 16);
-  erase_marks(result, "17h", hex_digits, 16, "E");
-  erase_marks(result, "[", hex_digits, 12, "]");
+  erase_marks(result, "::h", hexadecimal_digits, 16);
+  erase_marks(result, "17h", hexadecimal_digits, 16, "E");
+  erase_marks(result, "[", hexadecimal_digits, 12, "]");
   if (result.starts_with("_R")) {
     // The mangled form of that, and the references whose offsets follow its length.
     constexpr std::string_view base62 =
@@ -167,7 +167,7 @@ void pair_paths(const Names& a, const Names& b, Prefixes& prefixes) {
 std::string stem_of(const std::string& object) {
   std::string stem(file_name(object));
   stem = stem.substr(0, stem.find(".so"));
-  erase_marks(stem, "-", hex_digits, 16);
+  erase_marks(stem, "-", hexadecimal_digits, 16);
   erase_marks(stem, "-", "0123456789.", 3);
   return stem == "ld" || stem.starts_with("ld-linux") ? "ld" : stem;
 }

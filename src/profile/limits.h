@@ -1,4 +1,4 @@
-// What keeps a small file from taking much memory. docs/reference/limits.md lists these.
+// What keeps a small file from taking much memory.
 #pragma once
 
 #include <cstddef>

@@ -282,6 +282,9 @@ Suite parse_suite(std::string_view text, const std::string& path, const Variable
     throw version->error(
         fmt::format("this samegrind reads suites of version 1, not {}", in_quotes(version->text)));
   }
+  if (const Yaml* env = root.find("env"))
+    throw env->error(
+        "`env` is a key of a program, of `discover` or of a setting, but not of the suite");
   allow_only(suite_keys(), root, "a suite");
   Expander expander(root.find("vars"), defines, real_path(parent_folder(path)));
   SuiteDraft draft{{.path = path, .folder = expander.folder()}};

@@ -225,6 +225,33 @@ int main(void) {
   EXPECT_THAT(run("-j 2").at("/notices"), HasSubstr("the suite pins getrandom, so a flake"));
 }
 
+TEST_F(DiscoverOne, AScriptThatStartsValgrindIsToldSoAndItsProjectsLibraryIsOwnCode) {
+  write("lib.c", "int work(void) { return 0; }\n");
+  write("tool.c", "int work(void);\nint main(void) { return work(); }\n");
+  write("t.sh", "#!/bin/sh\n${CHECKER-valgrind} ./tool || exit 1\n");
+  write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(p C)
+add_compile_options(-gdwarf-4)
+add_library(lib SHARED lib.c)
+add_library(unused SHARED lib.c)
+add_executable(tool tool.c)
+target_link_libraries(tool lib)
+enable_testing()
+add_test(t ${CMAKE_SOURCE_DIR}/t.sh)
+)");
+  must("chmod +x t.sh; git init -q; cmake -B build; cmake --build build");
+  write("plain.yaml", "{discover: {ctest: build}, repeats: 1, settings: {a: {}}}");
+  EXPECT_THAT(run("plain.yaml").found("run", "message"),
+              ElementsAre(HasSubstr("starts Valgrind itself")));
+  EXPECT_THAT(must("samegrind init --env CHECKER= ."), HasSubstr("that CTest lists for build"));
+  EXPECT_THAT(read("samegrind.yaml"), HasSubstr("thread-schedule]"));
+  const Result result = run("");
+  EXPECT_EQ(result.count("/findings"), 0) << result;
+  EXPECT_THAT(result.at("/notices"),
+              AllOf(HasSubstr("own code is"), Not(HasSubstr("not in `own`"))));
+  EXPECT_THAT(must("git status --short"), Not(HasSubstr("samegrind-out")));
+}
+
 }  // namespace
 
 }  // namespace samegrind

@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "model/sameness.h"
 #include "unit/scripted.h"
 
 namespace samegrind {
@@ -172,6 +173,30 @@ TEST_F(Waiving, CannotPassAProgramThatWasNeverChecked) {
 }
 
 using Repeats = Scripted;
+
+TEST_F(Repeats, OneThatFailsBesideOneThatPassesGetsAHuntButAFailingSettingDoesNot) {
+  scripted_suite("settings: {a: {}, b: {}}");
+  script = [](const Job& run) {
+    return ScriptedRun{.ending = {.code = run.setting == "b" || run.repeat == 1 ? 1 : 0}};
+  };
+  std::set<std::string> hunted;
+  for (const Finding& finding : run_suite().findings) {
+    if (!finding.hunt.empty()) hunted.insert(finding.setting);
+  }
+  EXPECT_THAT(hunted, ElementsAre("a"));
+}
+
+TEST(Sameness, AShellsWaitingExcusesLibrariesUnlessTheScheduleIsPinned) {
+  Sample run{.has_children = true};
+  const auto is_excused = [&](const std::string& object) {
+    run.inputs = std::make_shared<RunInputs>(RunInputs{{{object, {}}}});
+    return !excuse_for_libraries(run, Sample(run)).empty();
+  };
+  EXPECT_TRUE(is_excused("/usr/bin/dash"));
+  EXPECT_FALSE(is_excused("/usr/bin/make"));
+  run.is_scheduled = true;
+  EXPECT_FALSE(is_excused("/usr/bin/dash"));
+}
 
 TEST_F(Repeats, LongerProcessIdsExcuseLibraryCodeAlone) {
   // For each repeat, its process id and the costs of a library and of own code.

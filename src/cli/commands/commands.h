@@ -93,6 +93,7 @@ struct Options {
   // Of `init`.
   std::string level = "total";
   std::string build_folder;
+  Strings env;
 };
 
 // Each throws an `Error` for what stops it, and returns the exit status otherwise.

@@ -88,6 +88,9 @@ bool write_gate(Starter& starter, const std::string& folder, const Options& opti
       show({"finding out how it is built, and building it"});
       inspect(starter, folder, executor);
       is_known = true;
+      if (starter.runner)
+        page.line(fmt::format("The tests are those that {} lists for {}.",
+                              title_of(*starter.runner), starter.tests));
       passes = tell_of_gate(starter, try_starter(starter, budget, executor, show), page);
     });
   } catch (const Error& error) {
@@ -151,6 +154,10 @@ ExitStatus init_command(const Options& options) {
                  ? "."
                  : normal_path(shown_path(real_path(command[0])));
   starter.name = file_name(command[0]);
+  for (const std::string& text : options.env) {
+    const auto [name, value] = name_and_value(text, "--env", "NAME=VALUE");
+    starter.env[name] = value;
+  }
   if (path_exists(default_suite) && !folder.empty())
     throw input_error(
         fmt::format("{} exists already; add `discover` to it, or move it away", default_suite));

@@ -18,7 +18,7 @@ namespace samegrind {
 
 namespace {
 
-std::string text_of(const Range& range) {
+std::string range_text(const Range& range) {
   return with_commas(range.low) + (range.low == range.high ? "" : " to " + with_commas(range.high));
 }
 
@@ -235,8 +235,8 @@ class RegressionJudge {
         const Range there = other->range_of(metric);
         if (limit.grows_too_much({here.high, there.low}) ||
             limit.grows_too_much({there.high, here.low}))
-          return stale(
-              fmt::format("{} came to {} here, but to {}", metric, text_of(here), text_of(there)));
+          return stale(fmt::format("{} came to {} here, but to {}", metric, range_text(here),
+                                   range_text(there)));
       }
     }
     return true;
@@ -446,7 +446,8 @@ class RegressionJudge {
     if (!limit.is_undecided(before, after)) return false;
     Finding& finding =
         add(fmt::format("{} cannot be judged: the runs give {}{}, and the limit lies within that.",
-                        metric, text_of(after), limit.growth ? ", against " + text_of(before) : ""),
+                        metric, range_text(after),
+                        limit.growth ? ", against " + range_text(before) : ""),
             "Make the program repeatable (`samegrind hunt` finds the cause), or widen this limit.",
             &sides.total);
     finding.metric = metric;
@@ -537,7 +538,7 @@ class RegressionJudge {
     if (has_grown && is_recounted(sides)) finding.details.emplace_back(old_counts_detail);
     if (sides.total.varies)
       finding.details.push_back("the runs differ; this is their median, which lies within " +
-                                text_of(sides.after.range_of(growth.metric)));
+                                range_text(sides.after.range_of(growth.metric)));
     // The lines that made a total fall say nothing of its cap.
     if (change.after <= change.before) growth.grown_lines.clear();
     std::optional<Growth>& shown = sides.total.growth;

@@ -246,7 +246,19 @@ class TestPreparer {
                    project_folders(suite_.folder, program.executable)) == Owner::project)
         known->second.push_back(real_path(library));
     }
-    program.own.insert(program.own.end(), known->second.begin(), known->second.end());
+    program.own += known->second;
+    if (known->second.empty() && read_file_or_nothing(program.executable, 2) == "#!")
+      program.own += built_libraries();
+  }
+
+  /// Nothing tells which of them a script's children will load.
+  const Strings& built_libraries() {
+    if (built_libraries_) return *built_libraries_;
+    Strings& libraries = built_libraries_.emplace();
+    for (const std::string& path : files_in(suite_.discovery.value().folder)) {
+      if (path.ends_with(".so") || contains(file_name(path), ".so.")) libraries.push_back(path);
+    }
+    return libraries;
   }
 
   const Suite& suite_;
@@ -259,6 +271,7 @@ class TestPreparer {
   std::set<const ListedTest*> judged_;
   std::map<const ListedTest*, Finding> failures_;
   std::map<Strings, Strings> libraries_;
+  std::optional<Strings> built_libraries_;
 };
 
 }  // namespace

@@ -9,15 +9,6 @@
 #include "runs/results/results_folder.h"
 
 namespace samegrind {
-namespace {
-
-std::string_view take_field(std::string_view& text) {
-  const std::string_view field = text.substr(0, text.find('\0'));
-  text.remove_prefix(std::min(text.size(), field.size() + 1));
-  return field;
-}
-
-}  // namespace
 
 CachedJournal::CachedJournal(Cache cache, const std::string& commit, Variables secrets)
     : cache_(std::move(cache)),
@@ -25,8 +16,8 @@ CachedJournal::CachedJournal(Cache cache, const std::string& commit, Variables s
       secrets_(std::move(secrets)) {
   const std::optional<Cached> entry = cache_.find(key_);
   for (std::string_view rest = entry ? entry->content : ""; !rest.empty();) {
-    const std::string name(take_field(rest));
-    const std::string_view size = take_field(rest);
+    const std::string name(take_field(rest, '\0'));
+    const std::string_view size = take_field(rest, '\0');
     const std::string_view content = rest.substr(0, parse_number(size).value_or(0));
     rest.remove_prefix(content.size());
     make_folders(parent_folder(join_path(folder_.path(), name)));

@@ -45,7 +45,10 @@ std::string why_not_results(const std::string& path) {
 ResultsFolder::ResultsFolder(const std::string& path, Earlier earlier) : path_(real_path(path)) {
   if (path.empty() || is_file(path_))
     throw input_error(fmt::format("--out {}: not a folder", in_quotes(path)));
+  const bool is_new = !path_exists(path_);
   make_folders(path_);
+  // Results under another name may be meant for a commit.
+  if (is_new && contains(path_ + "/", "/samegrind-out/")) write_file(path_of(".gitignore"), "*\n");
   lock_ = Fd(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   // A file system without locks is no reason to stop.
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

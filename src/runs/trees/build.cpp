@@ -71,15 +71,6 @@ bool has_earlier_build(const Suite& suite) {
                              [](const Program& program) { return program.unusable.empty(); });
 }
 
-std::set<std::string> files_in(const std::string& folder) {
-  std::set<std::string> paths;
-  for (const auto& entry :
-       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
-    if (!entry.is_symlink() && entry.is_regular_file()) paths.insert(entry.path());
-  }
-  return paths;
-}
-
 /// So that a build makes it again, if it is what the build makes.
 void make_look_old(const std::string& path) {
   constexpr std::array<timespec, 2> long_ago = {{{0, UTIME_OMIT}, {1, 0}}};

@@ -29,11 +29,13 @@ std::string yaml_scalar(const std::string& text) {
   return quoted + '"';
 }
 
+/// For a value in which variables would be expanded.
+std::string yaml_word(const std::string& text) {
+  return yaml_scalar(replace_all(text, "${", "$${"));
+}
+
 std::string yaml_list(const Strings& texts) {
-  const auto word = [](const std::string& text) {
-    return yaml_scalar(replace_all(text, "${", "$${"));
-  };
-  return "[" + join(strings_of(texts, word), ", ") + "]";
+  return "[" + join(strings_of(texts, yaml_word), ", ") + "]";
 }
 
 /// New code elsewhere moves constants, and with them a few instructions of libc's.
@@ -108,12 +110,14 @@ KeyLines keys_of_program(const Starter& starter) {
   };
   const char* why_excluded = "these failed or were too heavy when this was written";
   add_if(true, starter.runner ? name_of(*starter.runner) + ": " +
-                                    (starter.tests == "."
-                                         ? "."
-                                         : yaml_scalar(replace_all(starter.tests, "${", "$${")))
+                                    (starter.tests == "." ? "." : yaml_word(starter.tests))
                               : "command: " + yaml_list(starter.command));
   add_if(!starter.names.empty(), "names: " + yaml_list(starter.names));
   add_if(!starter.arguments.empty(), "args: " + yaml_list(starter.arguments));
+  const auto entry = [](const auto& variable) {
+    return yaml_scalar(variable.first) + ": " + yaml_word(variable.second);
+  };
+  add_if(!starter.env.empty(), "env: {" + join(strings_of(starter.env, entry), ", ") + "}");
   add_if(!starter.excluded_tests.empty(),
          "exclude: " + yaml_list(strings_of(starter.excluded_tests, literal_pattern)),
          why_excluded);

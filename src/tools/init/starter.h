@@ -25,6 +25,7 @@ struct Starter {
   Strings workload;
   /// Empty for `auto`.
   std::vector<Setting> settings;
+  Variables env;
   int exit_code = 0;
   Sources pins;
   bool compare_output = true;

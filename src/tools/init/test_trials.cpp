@@ -205,10 +205,14 @@ class TestSearch {
   bool learn_pins(const Report& report) {
     const TestNames flaky = tests_that_fail(report, Check::determinism);
     TestNames unsteady = flaky;
+    Sources for_shells;
     for (const Sample& run : report.matrix.value().runs) {
-      if (!(run.unpinned & changing_sources).empty())
+      if (run.has_free_shell()) for_shells = {Source::thread_schedule};
+      if (run.has_free_shell() || !(run.unpinned & changing_sources).empty())
         unsteady.emplace(run.program, run.case_id.name);
     }
+    if (!for_shells.empty() && find_profiler(Suite().profiler, runner_.executor).tracer.empty())
+      for_shells = {};
     for (const TestName& name : tests_that_fail(report, Check::run)) unsteady.erase(name);
     TestNames sample = sample_of(unsteady);
     sample.merge(sample_of(flaky));
@@ -216,7 +220,7 @@ class TestSearch {
     size_t fewest_flaky = SIZE_MAX;
     for (const Sources more : {sources_to_pin(report), changing_sources}) {
       Starter trial = starter_;
-      trial.pins = before | more;
+      trial.pins = before | more | for_shells;
       if (sample.empty() || trial.pins == starter_.pins || fewest_flaky == 0) continue;
       const Report pinned = try_on(sample, trial);
       const size_t still_flaky = tests_that_fail(pinned, Check::determinism).size();
