@@ -38,7 +38,7 @@ std::vector<Example> examples_in(const std::string& page) {
 
 Strings all_pages() {
   Strings pages = {"README.md"};
-  for (const std::string folder : {"docs/", "docs/recipes/", "docs/reference/"}) {
+  for (const std::string folder : {"docs/", "docs/reference/"}) {
     for (const std::string& name : list_folder(join_path(SAMEGRIND_SOURCE_DIR, folder))) {
       if (name.ends_with(".md")) pages.push_back(folder + name);
     }
@@ -80,9 +80,11 @@ git add Makefile parser.c input.txt; git commit -qm first; git tag v1.0
   const std::map<std::string, std::string> steps = {
       {"README.md", project + profiles},
       {"docs/tutorial.md", "rm -rf .git *"},
-      {"docs/recipes/gitlab.md", project + R"(git commit -qm second --allow-empty
+      {"docs/reference/gitlab.md", project + R"(git commit -qm second --allow-empty
 echo '{build: make, settings: {a: {}}, repeats: 1, programs: {p: {command: ./parser}}}' >samegrind.yaml)"},
-      {"docs/recipes/profiler.md", other_profiler},
+      {"docs/reference/projects.md", R"(echo 'enable_testing()
+add_test(NAME words COMMAND app ${CMAKE_SOURCE_DIR}/input.txt)' >>CMakeLists.txt
+git checkout -qb main; git add CMakeLists.txt parser.c input.txt; git commit -qm first)"},
       {"docs/reference/regressions.md", project},
       {"docs/reference/profiles.md", profiles},
       {"docs/reference/compare.md", suite + other_profiler},
