@@ -1,5 +1,5 @@
 // How the counter and the tracer together run a program under one schedule of a search for races.
-// docs/tracer.md#switch-points has the whole exchange. This is C.
+// docs/tracer.md#switch-points has the idea. This is C.
 #pragma once
 
 /// The counter makes this system call, `afs_syscall`, which no kernel has. Its first argument is

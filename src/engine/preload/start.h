@@ -1,5 +1,5 @@
 // How a start of the profiler that serves forks talks to its tracer; docs/tracer.md#forks has the
-// whole exchange. This is C.
+// idea. This is C.
 #pragma once
 
 /// How far start-up has come, as the program tells with `getpid(FORK_MARK + moment, pointer)`.

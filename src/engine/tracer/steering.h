@@ -1,4 +1,4 @@
-// What the command line asks of the tracer. docs/tracer.md says why all this works.
+// What the command line asks of the tracer. docs/tracer.md has an overview.
 #pragma once
 
 #include <cstdint>
