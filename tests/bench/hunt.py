@@ -1,4 +1,7 @@
-"""Hunts each planted flake ten times. Exits with 1 if one is misnamed, or a hunt takes 10 s."""
+"""Hunts each planted flake ten times, or as often as the argument says.
+
+Exits with 1 if one is misnamed, or a hunt takes 10 s.
+"""
 
 import json
 import re
@@ -11,7 +14,7 @@ from pathlib import Path
 
 from measure import SAMEGRIND, judge
 
-HUNTS = 10
+HUNTS = int(sys.argv[1]) if len(sys.argv) > 1 else 10
 
 
 def is_named_rightly(source: Path, report: dict) -> bool:

@@ -61,7 +61,9 @@ def every_core_busy() -> Iterator[None]:
 def profile(folder: Path, name: str, valgrind: str, pins: list[str], runs: int) -> tuple[set[int], float]:
     """The totals, and the CPU seconds that a run took."""
     program = {"command": PROGRAMS[name], "pin": pins}
-    suite = {"settings": {"baseline": {}}, "repeats": runs, "keep": "none", "checks": {"profiler": "off"}, "programs": {name: program}}
+    suite = {"settings": {"baseline": {}}, "repeats": runs, "keep": "none", "programs": {name: program}}
+    # Without a golden_dir, plain runs would be followed by pinned ones for their totals, and seem to cost more.
+    suite |= {"golden_dir": "golden", "checks": {"profiler": "off", "golden": "off"}}
     (folder / "suite.json").write_text(json.dumps(suite))
     command = [SAMEGRIND, "run", folder / "suite.json", "--valgrind", valgrind, "--out", folder / "out", "--format=json"]
     before = sum(os.times()[2:4])
