@@ -23,7 +23,8 @@ constexpr size_t lines_in_full = 36;
 constexpr size_t lines_in_all = 50;
 constexpr size_t lines_of_a_group = 22;
 constexpr size_t most_details = 16;
-constexpr size_t most_trailers = 40;
+/// A reader needs all of them, so only a list that nobody would paste is cut.
+constexpr size_t most_trailers = 1000;
 constexpr size_t most_split_functions = 4;
 
 using Group = std::vector<const Finding*>;
@@ -272,7 +273,10 @@ void write_findings(const Findings& findings, const std::string& results_folder,
   // In one block, so that they can be copied at once.
   page.line(accepting_advice);
   for (const std::string& trailer : first_few(trailers, most_trailers)) page.line("    " + trailer);
-  page.count_rest("    ", trailers.size(), most_trailers, "more trailer");
+  if (trailers.size() > most_trailers)
+    page.line(fmt::format("  And {}; {}.",
+                          count_of(trailers.size() - most_trailers, "more trailer"),
+                          where_all_are(results_folder)));
 }
 
 }  // namespace samegrind

@@ -226,6 +226,8 @@ TEST_F(Pages, OneCauseIsOneStepAndItsTrailersOneBlockAlsoInTheText) {
   EXPECT_THAT(said_in(html_of(report, {}), R"(say($(".steps li").textContent);)"),
               ElementsAre(HasSubstr("p / huge and 1 more measurement have grown"),
                           "Samegrind-Accept: p/x"));
+  for (int i = 0; i < 99; ++i) add_total(report, fmt::format("y{}", i), "a", 1050, Level::error);
+  EXPECT_THAT(text_of(report, {}), HasSubstr("Samegrind-Accept: p/y98\n"));
   EXPECT_THAT(text_of(report, {}),
               HasSubstr("reason:\n    Samegrind-Accept: p/huge\n    Samegrind-Accept: p/x\n"));
 }
