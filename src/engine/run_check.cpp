@@ -84,8 +84,7 @@ std::optional<Finding> sanitizer_failure(const RunFiles& files) {
       .advice = "Profile a build without -fsanitize=address, thread or memory."};
 }
 
-/// " in parse (parser.c:12)", or as much of that as is known.
-/// Some projects' tests do that whenever Valgrind is installed, as it is wherever samegrind is.
+/// Some projects' tests start Valgrind whenever it is installed, as it is wherever samegrind is.
 std::optional<Finding> nested_valgrind(const RunFiles& files) {
   const auto is_launcher = [](const std::string& object) {
     return is_among(file_name(object), {"valgrind", "valgrind.bin"});
@@ -99,6 +98,7 @@ std::optional<Finding> nested_valgrind(const RunFiles& files) {
           "NAME=VALUE`: a run gets none of your own variables."};
 }
 
+/// " in parse (parser.c:12)", or as much of that as is known.
 std::string place_of(const StackFrame& frame) {
   std::string place = frame.function.empty() ? "" : " in " + frame.function;
   if (frame.source.line != 0)
