@@ -120,7 +120,7 @@ if(SAMEGRIND_COUNTER AND TARGET samegrind-tracer AND valgrind_FOUND)
   target_link_options(samegrind-counter PRIVATE -static -no-pie -nodefaultlibs -nostartfiles
     -fno-lto -fno-sanitize=all LINKER:-u,_start,-Ttext-segment=${valgrind_address}
     LINKER:--wrap=vgModuleLocal_addLineInfo,--wrap=vgPlain_nuke_all_threads_except
-    LINKER:--wrap=vgPlain_sigtimedwait_zero)
+    LINKER:--wrap=vgPlain_sigtimedwait_zero,--wrap=sanityCheckIRSB)
   target_link_libraries(samegrind-counter PRIVATE ${valgrind_LDFLAGS})
   set_target_properties(samegrind-counter PROPERTIES OUTPUT_NAME counter-amd64-linux
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/samegrind")

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/digest.h"
 #include "base/files.h"
 #include "engine/own_code.h"
 #include "symbols/address_table.h"
@@ -76,10 +77,11 @@ std::vector<const SymbolTable::Function*> symbols_of(const Binary& binary, const
 /// The same templates are inlined into thousands of cases, and their names are long.
 const std::string& demangled_once(std::string_view name) {
   constexpr size_t most = 20'000;
-  thread_local std::map<std::string, std::string, std::less<>> known;
-  if (const auto found = known.find(name); found != known.end()) return found->second;
+  thread_local std::map<Digest, std::string> known;
+  const Digest key = digest_of(name);
+  if (const auto found = known.find(key); found != known.end()) return found->second;
   if (known.size() == most) known.clear();
-  return known[std::string(name)] = demangle(name);
+  return known[key] = demangle(name);
 }
 
 }  // namespace

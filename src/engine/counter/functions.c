@@ -2,6 +2,7 @@
 #include "engine/counter/counter.h"
 // Valgrind's headers need that one first.
 #include <pub_tool_debuginfo.h>
+#include <pub_tool_hashtable.h>
 #include <pub_tool_libcprint.h>
 #include <pub_tool_oset.h>
 #include <pub_tool_seqmatch.h>
@@ -117,10 +118,33 @@ static Name* symbol_at(Addr* start) {
   return name_among(&function_names, name);
 }
 
+/// Each fork asks anew where its calls lead, and the core demangles a name for every answer.
+typedef struct Answer {
+  /// These two are for Valgrind's hash table. The key is the address.
+  struct Answer* next;
+  UWord key;
+  Function* function;
+  Addr start, bias;
+} Answer;
+static VgHashTable* answers;
+
+static Function* answered(const Answer* answer) {
+  Function* function = answer->function;
+  // Two symbols may have one name, and a library may come back at another address.
+  if (function->start != answer->start || answer->key - answer->start >= function->size)
+    function->size = answer->key - answer->start + 1;
+  function->start = answer->start;
+  function->bias = answer->bias;
+  return function;
+}
+
 Function* function_at(Addr address, Function* context) {
   if (context != NULL && !context->is_unnamed && address - context->start < context->size)
     return context;
   if (python_place(address) != NULL) return python_place(address)->function;
+  if (answers == NULL) answers = VG_(HT_construct)("answers");
+  const Answer* known = VG_(HT_lookup)(answers, address);
+  if (known != NULL) return answered(known);
   const DebugInfo* object = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), address);
   Addr start = address;
   Function key = {
@@ -150,12 +174,10 @@ Function* function_at(Addr address, Function* context) {
   for (const struct Trigger* each = triggers; is_new && each != NULL; each = each->next) {
     if (VG_(string_match)(each->pattern, key.name->text)) function->triggers |= each->trigger;
   }
-  // Two symbols may have one name, and a library may come back at another address.
-  if (function->start != start || address - start >= function->size)
-    function->size = address - start + 1;
-  function->start = start;
-  function->bias = key.bias;
-  return function;
+  const Answer answer = {NULL, address, function, start, key.bias};
+  if (!key.is_unnamed) VG_(HT_add_node)
+  (answers, VG_(memcpy)(VG_(malloc)("answer", sizeof answer), &answer, sizeof answer));
+  return answered(&answer);
 }
 
 Function* script_function(const HChar* name, const HChar* file) {
@@ -194,5 +216,7 @@ void forget_numbers(void) {
 
 void forget_addresses(void) {
   last_file.file = NULL;
+  if (answers != NULL) VG_(HT_destruct)(answers, VG_(free));
+  answers = NULL;
   FOR_EACH(Function, function, functions) function->size = 0;
 }

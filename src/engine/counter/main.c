@@ -142,6 +142,19 @@ Int __wrap_vgPlain_sigtimedwait_zero(const void* wanted, void* signal) {
     return -1;
   return __real_vgPlain_sigtimedwait_zero(wanted, signal);
 }
+
+typedef void CheckBlock(const IRSB* block, const HChar* stage, Bool is_flat, IRType word);
+CheckBlock __real_sanityCheckIRSB, __wrap_sanityCheckIRSB;
+
+/// The core checks the types in each block that it translates, which is a seventh of that work. A
+/// build with assertions keeps the check.
+void __wrap_sanityCheckIRSB(const IRSB* block, const HChar* stage, Bool is_flat, IRType word) {
+#ifdef NDEBUG
+  (void)block, (void)stage, (void)is_flat, (void)word;
+#else
+  __real_sanityCheckIRSB(block, stage, is_flat, word);
+#endif
+}
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
 
 static void on_end(Int status) {
