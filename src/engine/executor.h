@@ -38,6 +38,8 @@ class Executor : public CommandRunner {
   /// Cleans up the present fixture and sets up this one, which may be null. The
   /// two above do that for each command as it needs. Nothing else may be running.
   void switch_fixture(std::shared_ptr<const Fixture> next, const StepCheck& check = {});
+  /// Ends the starts that are held for forks. A later job gets a new one.
+  virtual void end_held_starts() {}
 
   [[nodiscard]] unsigned jobs() const { return jobs_; }
   /// One for the whole command, so that a binary is indexed once.
@@ -72,6 +74,8 @@ class ProcessExecutor final : public Executor {
       : Executor(jobs, cache), supervisor_(jobs) {}
   /// Cleans up the last fixture, also after an error.
   ~ProcessExecutor() override;
+
+  void end_held_starts() override { supervisor_.end_idle_servers(); }
 
  private:
   void start(const Command& command, const Job* /*run*/, Supervisor::Done done) override {

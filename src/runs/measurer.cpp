@@ -82,6 +82,7 @@ bool Measurer::measure(const std::vector<PlannedRun>& runs, const Take& take) {
 
 bool Measurer::finish() {
   executor_.switch_fixture(nullptr);
+  executor_.end_held_starts();
   if (interrupt_signal() == 0) durations_.store();
   return store_.save();
 }

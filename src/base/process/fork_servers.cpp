@@ -61,7 +61,13 @@ bool ForkServers::has_idle(const std::string& key) const {
   return std::ranges::find(idle_, key, &ForkServer::key) != idle_.end();
 }
 
+bool ForkServers::has_one_between_requests() const {
+  constexpr std::chrono::milliseconds moment(500);
+  return !idle_.empty() && std::chrono::steady_clock::now() - idle_.front()->idle_since < moment;
+}
+
 void ForkServers::release(std::unique_ptr<ForkServer> server) {
+  server->idle_since = std::chrono::steady_clock::now();
   idle_.push_front(std::move(server));
   if (idle_.size() > most_idle_) idle_.pop_back();
 }

@@ -1,6 +1,7 @@
 // The processes that commands are forked from; see `Fork`. Only the supervisor's thread uses them.
 #pragma once
 
+#include <chrono>
 #include <list>
 #include <memory>
 #include <optional>
@@ -28,6 +29,7 @@ class ForkServer {
   const std::string key;
   const std::string folder;
   bool has_answered = false;
+  std::chrono::steady_clock::time_point idle_since;
 
  private:
   Fd channel_;
@@ -41,6 +43,8 @@ class ForkServers {
   /// Sends the request to an idle server, or to a new one. Null if one with that key has failed.
   std::unique_ptr<ForkServer> ask(const Fork& fork);
   [[nodiscard]] bool has_idle(const std::string& key) const;
+  /// Whether an idle one has served a moment ago, and so is likely to be asked again at once.
+  [[nodiscard]] bool has_one_between_requests() const;
   /// Takes a server back. The one that has been idle longest may have to make room.
   void release(std::unique_ptr<ForkServer> server);
   void give_up(const std::string& key) { failed_.insert(key); }

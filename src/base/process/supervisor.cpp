@@ -160,6 +160,11 @@ class Supervisor::Loop {
     eventfd_write(wake_.get(), 1);
   }
 
+  void end_idle_servers() {
+    ends_servers_ = true;
+    eventfd_write(wake_.get(), 1);
+  }
+
  private:
   struct Waiting {
     Command command;
@@ -181,6 +186,7 @@ class Supervisor::Loop {
           if (running.child) running.child->cancel();
         }
       }
+      if (ends_servers_.exchange(false)) servers_.end_idle();
       running_.remove_if([&](Running& running) { return advance(running); });
       while (std::optional<Waiting> next = take_next()) start(std::move(*next));
       if (closing && running_.empty()) return;
@@ -231,7 +237,8 @@ class Supervisor::Loop {
       };
       return cancelled_ || std::ranges::none_of(running_, is_in_the_way);
     };
-    // A second server for the same key costs a start, so others go first.
+    // A second server for the same key costs a start and much memory, so others go first, also
+    // those that are about to be submitted.
     auto first = std::ranges::find_if(waiting_, [&](const Waiting& waiting) {
       const Fork* fork = waiting.command.fork.get();
       const auto has_its_server = [&](const Running& running) {
@@ -240,7 +247,8 @@ class Supervisor::Loop {
       return may_start(waiting) && (fork == nullptr || servers_.has_idle(fork->key) ||
                                     std::ranges::none_of(running_, has_its_server));
     });
-    if (first == waiting_.end()) first = std::ranges::find_if(waiting_, may_start);
+    if (first == waiting_.end() && (cancelled_ || !servers_.has_one_between_requests()))
+      first = std::ranges::find_if(waiting_, may_start);
     if (first == waiting_.end()) return std::nullopt;
     Waiting next = std::move(*first);
     waiting_.erase(first);
@@ -294,6 +302,7 @@ class Supervisor::Loop {
   const Subreaper subreaper_;
   const Fd wake_;
   std::atomic<bool> cancel_wanted_ = false;
+  std::atomic<bool> ends_servers_ = false;
   std::atomic<bool> closing_ = false;
   std::mutex mutex_;
   std::deque<Waiting> waiting_;
@@ -321,6 +330,8 @@ Supervisor::~Supervisor() = default;
 void Supervisor::submit(Command command, Done done) {
   loop_->submit(std::move(command), std::move(done));
 }
+
+void Supervisor::end_idle_servers() { loop_->end_idle_servers(); }
 
 void Supervisor::cancel() { loop_->cancel(); }
 

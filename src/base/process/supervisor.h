@@ -23,6 +23,9 @@ class Supervisor {
   /// Commands start in the order in which they are submitted, but for one whose lanes are taken.
   void submit(Command command, Done done);
 
+  /// Frees the memory of the processes that commands were forked from.
+  void end_idle_servers();
+
   /// Ends all commands, present and future, as `cancelled`. An interrupt does the same.
   void cancel();
 
