@@ -45,6 +45,8 @@ TEST(SourceEdits, KnowTheConstantsOfEachLanguage) {
 TEST(SourceEdits, TakeNoLocalVariableOrCommentForAConstant) {
   EXPECT_THAT(redefined_by("void f(int a = 1) {\n  int n = 10;\n}", "10", "20"), IsEmpty());
   EXPECT_THAT(redefined_by("// size = 10\n", "10", "20"), IsEmpty());
+  EXPECT_THAT(redefined_by("/*\n * so N = 10\n */\n", "10", "20"), IsEmpty());
+  EXPECT_THAT(redefined_by("  while 0 <= 10 {\n", "10", "20"), IsEmpty());
 }
 
 TEST(EditedLines, OfShardsAddUpInAnyOrder) {

@@ -31,7 +31,10 @@ Strings words_of_source(std::string_view line) {
 std::string name_defined_by(std::string_view line) {
   const Strings words = words_of_source(line);
   if (trim(line).starts_with('#') && words.size() > 1 && words[0] == "define") return words[1];
-  if (!contains(line, "=")) return "";
+  const size_t equals = line.find('=');
+  if (equals == std::string_view::npos || trim(line).starts_with('*') ||
+      contains_any(line.substr(0, equals + 2), {"<=", ">=", "!=", "=="}))
+    return "";
   // The name stands before an array's size, and before Rust's type.
   const std::string_view head = line.substr(0, std::min(line.find_first_of("=["), line.find(": ")));
   const Strings declared = words_of_source(head);
