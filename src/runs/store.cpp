@@ -159,6 +159,7 @@ std::optional<Sample> Store::find(const PlannedRun& run) {
     return find_in_twin(run);
   // An optional run that was not made may be asked for now.
   if (found->is_left_out() && found->profiles.empty()) return std::nullopt;
+  if (reuse_ == Reuse::results) pass_on(run, *found);
   return *found;
 }
 
@@ -197,6 +198,10 @@ std::string Store::why_missing(const PlannedRun& run) {
 void Store::add(const PlannedRun& run, Sample& sample) {
   sample.key = key_of(run);
   journal().add(sample);
+  pass_on(run, sample);
+}
+
+void Store::pass_on(const PlannedRun& run, const Sample& sample) {
   const auto is_broken = [](const Finding& finding) { return finding.check <= Check::format; };
   if ((!cached_ && !shared_) || !sample.is_usable() ||
       std::ranges::any_of(sample.findings, is_broken))

@@ -67,6 +67,8 @@ class Store {
   std::string objection_to(const Sample& sample);
   std::vector<Sample*> repeats_that_stand(size_t subject);
   std::optional<Sample> find_in_twin(const PlannedRun& run);
+  /// Gives its costs to the cache, and to the stores that share with this one.
+  void pass_on(const PlannedRun& run, const Sample& sample);
   void take_over(size_t subject, const CaseRecord* verdict);
 
   const Plan& plan_;

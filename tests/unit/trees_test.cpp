@@ -113,6 +113,28 @@ TEST_F(Trees, AddingAProgramKeepsTheCachedBaseOfTheOthers) {
   EXPECT_THAT(explained, AllOf(testing::SizeIs(2), Each(HasSubstr("its environment"))));
 }
 
+TEST_F(Trees, EveryBaseIsBuiltAtOnePathSoThatACompilersCacheServesIt) {
+  build_with("cp p.txt p; pwd >>" + path("built"));
+  commit();
+  against();
+  must("echo 1001 >repo/p.txt; rm repo/p");
+  commit();
+  against();
+  const Strings folders = split(read("built"), "\n");
+  ASSERT_EQ(folders.size(), 4U);
+  EXPECT_NE(folders[1], folders[0]);
+  EXPECT_EQ(folders[1], folders[3]);
+}
+
+TEST_F(Trees, RunsThatAreResumedServeTheBaseToo) {
+  commit();
+  against();
+  must("rm -r cache; echo more >repo/README");
+  commit();
+  EXPECT_THAT(against(true), ElementsAre("1000 -> 1000"));
+  EXPECT_THAT(explained, IsEmpty());
+}
+
 TEST_F(Trees, AnotherLimitOnResourcesIsAnotherJob) {
   commit("echo 2000 >p.txt");
   against();

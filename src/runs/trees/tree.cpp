@@ -47,7 +47,7 @@ std::string make_folder_like(const std::string& like, const std::string& seed, s
       const bool is_as_deep = std::count(like.begin(), like.begin() + static_cast<ptrdiff_t>(cut),
                                          '/') >= std::ranges::count(lead, '/');
       if (cut < like.size() && (like[cut] != '/' || !is_as_deep)) continue;
-      // The name follows from the commit, so that a compiler's cache meets the same paths again.
+      // The name does not follow the commit, so that a compiler's cache meets the same paths again.
       for (int attempt = 0; attempt < 20; ++attempt) {
         std::string folder = lead;
         while (folder.size() < cut)
@@ -186,7 +186,7 @@ std::string unedited_commit(CommandRunner& runner, const std::string& repository
 
 Tree::Tree(CommandRunner& runner, std::string repository, std::string commit)
     : repository_(std::move(repository)), commit_(std::move(commit)) {
-  require_room(folder_.emplace(make_folder_like(repository_, commit_, path_)).path());
+  require_room(folder_.emplace(make_folder_like(repository_, repository_, path_)).path());
   check_out(runner, repository_, commit_, path_);
 }
 
