@@ -6,7 +6,6 @@
 #include <csignal>
 
 #include "base/process/interrupt.h"
-#include "base/temporary.h"
 #include "cli/commands/common.h"
 #include "cli/parser.h"
 
@@ -15,7 +14,6 @@ namespace {
 
 ExitStatus run_guarded(int argc, char** argv) {
   try {
-    remove_abandoned_folders();
     return dispatch(argv[0], Strings(argv + 1, argv + argc));
   } catch (const Error& error) {
     print_diagnostic(error.what());

@@ -254,15 +254,15 @@ TEST_F(Against, ACachedBaseIsMeasuredUnderTheCpuModelsThatTheChangeNeeds) {
   EXPECT_THAT(result.found("regression", "setting"), ElementsAre("x86-64-v2", "x86-64")) << result;
 }
 
-TEST_F(Against, TheNextCommandRemovesWhatAKilledOneLeft) {
+TEST_F(Against, TheNextRunRemovesWhatAKilledOneLeft) {
   in_repo(
       R"(cp samegrind.yaml ..; sed -i "1c build: [[sh, -c, 'echo \$PWD >${PWD%/*}/started; sleep 999']]" samegrind.yaml; commit; cp ../samegrind.yaml .)");
   must(
       R"sh(mkdir -p temp/samegrind-master; export TMPDIR=$PWD/temp; cd repo; samegrind run --against HEAD &
 until [[ -s ../started ]] || ! kill -0 $!; do sleep 0.05; done
-samegrind --version; test -d "$(cat ../started)"
+samegrind run --program none || test $? = 2; test -d "$(cat ../started)"
 kill -9 $!; wait $! || test $? = 137
-samegrind --version)sh");
+samegrind run --program none || test $? = 2)sh");
   EXPECT_FALSE(path_exists(std::string(trim(read("started")))));
   EXPECT_THAT(list_folder(path("temp")), ElementsAre("samegrind-master"));
 }
@@ -286,7 +286,11 @@ TEST_F(Starting, WritesAGateThatPassesAndCatchesASlowdown) {
   const std::string source =
       "int main(void) {\n  for (int i = 0; i < 1000; ++i) sink += i;\n  return 3; }";
   compile("prog", source);
-  EXPECT_THAT(must("samegrind init -- ./prog"), HasSubstr("exits with status 3"));
+  must(
+      "git init -qb master; git -c user.name=test -c user.email=test@example.invalid commit -qm c "
+      "--allow-empty");
+  EXPECT_THAT(must("samegrind init -- ./prog"),
+              AllOf(HasSubstr("exits with status 3"), HasSubstr("run --against master")));
   EXPECT_THAT(read("samegrind.yaml"),
               AllOf(HasSubstr("instructions: 2%"), HasSubstr("golden: total"),
                     Not(HasSubstr("pin:")), Not(HasSubstr("hwcaps"))));

@@ -13,6 +13,7 @@
 #include "base/escape.h"
 #include "base/phrases.h"
 #include "base/process/interrupt.h"
+#include "base/temporary.h"
 #include "engine/executor.h"
 #include "report/page.h"
 #include "report/progress_line.h"
@@ -106,6 +107,7 @@ void for_each_index(size_t count, const std::function<void(size_t)>& work) {
 }
 
 void with_executor(const Options& options, const std::function<void(Executor&)>& work) {
+  remove_abandoned_folders();
   with_threads(jobs_of(options), [&] {
     ProcessExecutor executor(jobs_of(options), cache_of(options));
     work(executor);

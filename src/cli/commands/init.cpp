@@ -24,8 +24,16 @@ std::string what_was_written(const Starter& starter) {
                                   : fmt::format("Added {} to {}", starter.name, default_suite);
 }
 
+/// The one that changes are likely to be compared with.
+std::string main_branch(Executor& executor) {
+  const Strings list = {"git", "branch", "--format=%(refname:short)", "--list", "main", "master"};
+  const Strings found = split(run_tool(executor, list, real_path(".")).output, "\n");
+  return found.empty() ? "BRANCH" : found[0];
+}
+
 /// Returns whether it passes.
-bool tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& page) {
+bool tell_of_gate(const Starter& starter, const StarterTrials& trials, const std::string& branch,
+                  Page& page) {
   const Report& report = trials.report;
   if (report.verdict() != Verdict::pass) {
     write_findings(report.findings, "", page);
@@ -51,6 +59,12 @@ bool tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
                               recorded, cost, measured.size() == 1 ? "" : "each of ")
                 : fmt::format("{}{}: {}.", what_was_written(starter),
                               report.updated.empty() ? "" : " and wrote " + recorded, cost));
+  std::set<std::string> skipped;
+  for (const Sample& run : report.matrix->runs) {
+    if (run.is_skipped() && !measured.contains(run.key_of_case())) skipped.insert(run.label());
+  }
+  if (!skipped.empty())
+    page.line("Skipped, and so not among them: " + list_of({skipped.begin(), skipped.end()}, 3));
   for (const std::string& remark : trials.remarks) page.line(remark);
   if (!starter.existing.empty()) return true;
   // Otherwise the build is the user's own.
@@ -58,10 +72,10 @@ bool tell_of_gate(const Starter& starter, const StarterTrials& trials, Page& pag
       starter.cases == "pytest" || starter.runner.value_or(TestRunner::ctest) != TestRunner::ctest;
   page.line(has_lines ? "Commit both. Then:"
                       : "Commit both. Then, with the program built with -g:");
-  page.line("  samegrind run                 compares it with the golden file");
-  page.line(std::string("  samegrind run --against REF   compares it with a commit, and names the "
-                        "line that grew") +
-            (starter.build ? "" : "; set `build` first"));
+  page.table({{{"  samegrind run"}, {"compares it with the golden file"}},
+              {{"  samegrind run --against " + branch},
+               {std::string("compares it with that branch, and names the line that grew") +
+                (starter.build ? "" : "; set `build` first")}}});
   return true;
 }
 
@@ -91,7 +105,8 @@ bool write_gate(Starter& starter, const std::string& folder, const Options& opti
       if (starter.runner)
         page.line(fmt::format("The tests are those that {} lists for {}.",
                               title_of(*starter.runner), starter.tests));
-      passes = tell_of_gate(starter, try_starter(starter, budget, executor, show), page);
+      const std::string branch = main_branch(executor);
+      passes = tell_of_gate(starter, try_starter(starter, budget, executor, show), branch, page);
     });
   } catch (const Error& error) {
     if (interrupt_signal() != 0) throw machine_error("interrupted; the suite was not written");

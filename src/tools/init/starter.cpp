@@ -49,6 +49,9 @@ std::string gate_lines(const Starter& starter) {
       "  # how far the total may grow; also try allocations\n"
       "  estimated-time: 10%  # the same with cache misses, system calls and sleeps\n\n"
       "# How --against builds a fresh checkout. Give it every option that your own build has.\n";
+  const auto has_jobs = [](const Strings& words) { return is_among("--parallel", words); };
+  if (starter.build && std::ranges::any_of(*starter.build, has_jobs))
+    text += "# Four jobs suit a usual CI machine; yours may bear more.\n";
   if (!starter.build)
     text += "# build: [cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo, cmake --build build]\n";
   if (starter.build) text += starter.build->empty() ? "build: []\n" : "build:\n";
