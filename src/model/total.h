@@ -73,9 +73,9 @@ struct Growth {
   /// How much of the growth is waived. Those lines are gone from the list.
   Amount waived = 0;
 
+  [[nodiscard]] bool breaks_cap() const { return limit.is_over_cap(total.after - waived); }
   [[nodiscard]] bool breaks_limit() const {
-    return limit.grows_too_much({total.before, total.after - waived}) ||
-           limit.is_over_cap(total.after - waived);
+    return limit.grows_too_much({total.before, total.after - waived}) || breaks_cap();
   }
   /// The change as a share of the baseline, for ranking.
   [[nodiscard]] double impact() const { return impact_of(total); }

@@ -100,6 +100,32 @@ TEST_F(EditedTests, ATestThatBeginsToCallTheLibraryIsNoSlowdown) {
   EXPECT_EQ(against().status, 0);
 }
 
+TEST_F(EditedTests, ABlockThatAMacroSwitchesOnIsNoSlowdownAndHidesNone) {
+  library(100);
+  write("src/config.h", "#define BIG 0\n#define SMALL 100\n");
+  write("tests/t.c", R"(#include "../src/config.h"
+void work(long);
+#if BIG
+static void big(void) { work(200); }
+#endif
+int main(void) {
+#ifdef SMALL
+  work(SMALL);
+# if BIG
+  big();
+# endif
+#endif
+})");
+  commit("build: gcc -g src/work.c tests/t.c -o app\nprograms: {app: {command: ./app}}");
+  must("sed -i 's/BIG 0/BIG 1/' src/config.h");
+  const Result fine = against();
+  EXPECT_EQ(fine.status, 0) << fine;
+  EXPECT_THAT(fine.out, AllOf(HasSubstr("workload, at tests/t.c:3 and tests/t.c:9"),
+                              Not(HasSubstr("Samegrind-Accept"))));
+  library(110);
+  EXPECT_THAT(against().errors(), ElementsAre("regression"));
+}
+
 TEST_F(EditedTests, ABenchmarkInOneFileIsJudgedAsItIs) {
   write("bench/b.c", "volatile long sink;\nint main(void) { while (++sink < 9000) {} }\n");
   commit("build: gcc -g bench/b.c -o app\nprograms: {app: {command: ./app}}");

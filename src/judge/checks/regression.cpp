@@ -11,8 +11,10 @@
 #include "base/phrases.h"
 #include "judge/checks/toolchain_changes.h"
 #include "judge/difference/growth.h"
+#include "judge/difference/switched_on.h"
 #include "runs/cost_recorder.h"
 #include "runs/results/breakdowns.h"
+#include "runs/trees/workload.h"
 
 namespace samegrind {
 
@@ -457,10 +459,15 @@ class RegressionJudge {
 
   /// Returns what else has changed.
   Strings explain(const Sides& sides, Growth& growth) const {
-    const auto before = sides.before != nullptr
+    // Most cases of a large suite have nothing to tell, and reading that costs time.
+    const bool has_news =
+        growth.total.changed() || (!is_golden() && sides.before != nullptr &&
+                                   sides.before->breakdown != sides.after.breakdown);
+    const auto before = has_news && sides.before != nullptr
                             ? stored_breakdown(sides.cell_before->root, sides.before->breakdown)
                             : std::nullopt;
-    const auto after = stored_breakdown(sides.cell_after.root, sides.after.breakdown);
+    const auto after =
+        has_news ? stored_breakdown(sides.cell_after.root, sides.after.breakdown) : std::nullopt;
     const std::string root = project_root(in_.plan.suite());
     if (after && growth.total.changed())
       explain_growth(growth, before ? &*before : nullptr, *after,
@@ -514,6 +521,24 @@ class RegressionJudge {
                         : "If the growth is meant, --check regression=warn lets it pass.");
   }
 
+  /// The blocks of the workload that the change switches on, if it fails only by those.
+  [[nodiscard]] Strings excusing_blocks(const Sides& sides, Growth growth) const {
+    if (!in_.baseline.is_built_here || sides.before == nullptr || growth.breaks_cap()) return {};
+    const auto before = stored_breakdown(sides.cell_before->root, sides.before->breakdown);
+    const auto after = stored_breakdown(sides.cell_after.root, sides.after.breakdown);
+    if (!before || !after) return {};
+    const std::string root = project_root(in_.plan.suite());
+    const Workload workload(in_.plan.suite(), root);
+    const SwitchedOn found = switched_on(*before, *after, growth.metric, [&](const auto& path) {
+      return workload.has(path) ? read_file_or_nothing(join_path(root, path)) : "";
+    });
+    growth.waived = found.cost;
+    Strings places;
+    for (const auto& [file, line] : growth.breaks_limit() ? std::set<SourceLine>() : found.blocks)
+      places.push_back(fmt::format("{}:{}", shown_path(join_path(root, file)), line));
+    return places;
+  }
+
   void fail(Sides& sides, Growth growth, bool has_baseline) {
     const Change& change = growth.total;
     const bool has_grown = growth.limit.grows_too_much(change);
@@ -533,6 +558,12 @@ class RegressionJudge {
     Finding& finding = add(fmt::format("{}; {}.", message, list_of(broken)),
                            advice_on(growth, has_grown), &sides.total);
     if (!has_grown) finding.golden = {};
+    if (const Strings blocks = excusing_blocks(sides, growth); !blocks.empty()) {
+      finding.advisory = true;
+      finding.advice =
+          fmt::format("That is no slowdown: the change switches on a part of the workload, at {}.",
+                      list_of(blocks, 3));
+    }
     finding.metric = growth.metric;
     for (const std::string& other : changes) finding.details.push_back("also changed: " + other);
     if (has_grown && is_recounted(sides)) finding.details.emplace_back(old_counts_detail);

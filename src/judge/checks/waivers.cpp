@@ -122,10 +122,6 @@ double percent_to_accept(const Finding& finding) {
          static_cast<double>(std::max<Amount>(rest.before, 1));
 }
 
-bool breaks_cap(const Growth& growth) {
-  return growth.limit.is_over_cap(growth.total.after - growth.waived);
-}
-
 /// For a trailer. Returns whether the finding is of a growth.
 bool accept_growth(const Waiver& waiver, const WaiverContext& context, Finding& finding) {
   const double percent = percent_to_accept(finding);
@@ -134,7 +130,7 @@ bool accept_growth(const Waiver& waiver, const WaiverContext& context, Finding& 
   const std::string record = fmt::format("commit {} accepts +{}%", waiver.commit, waiver.percent);
   if (percent > waiver.percent) {
     finding.details.push_back(record + ", which is not enough");
-  } else if (breaks_cap(*finding.growth)) {
+  } else if (finding.growth->breaks_cap()) {
     finding.details.push_back(record + ", which does not lift the cap");
     finding.advice = "If that is meant, raise `max`.";
     finding.growth->limit.growth.reset();
@@ -149,7 +145,7 @@ bool accept_growth(const Waiver& waiver, const WaiverContext& context, Finding& 
 void offer_trailers(Findings& findings) {
   std::map<std::pair<std::string, std::string>, std::vector<Finding*>> by_measurement;
   for (Finding& finding : findings) {
-    if (finding.waiver.empty() && percent_to_accept(finding) > 0)
+    if (finding.waiver.empty() && !finding.advisory && percent_to_accept(finding) > 0)
       by_measurement[{finding.program, finding.measurement}].push_back(&finding);
   }
   for (const auto& [names, grown] : by_measurement) {
@@ -160,7 +156,7 @@ void offer_trailers(Findings& findings) {
       finding->trailer = trailer_for(names.first, names.second, std::ceil(most * steps) / steps);
       finding->advice = fmt::format(
           "If the growth is meant, {}put this line into a commit's message, with your reason:",
-          breaks_cap(finding->growth.value()) ? "raise `max`, and " : "");
+          finding->growth.value().breaks_cap() ? "raise `max`, and " : "");
     }
   }
 }
