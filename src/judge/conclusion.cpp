@@ -39,7 +39,14 @@ void add_case(const Plan& plan, size_t index, JudgedMatrix& judged, Results& res
   const Program& program = *planned.program;
   CaseVerdict& verdict = judged.cases[index];
   Report& report = results.report;
+  judged.set_aside_left_out(plan, index);
   const std::span<Sample> runs = judged.runs_of(plan, index);
+  for (const auto& [setting, is_needless, same_as] : judged.left_out[index]) {
+    const std::string& name = plan.settings()[setting].name;
+    report.matrix->left_out[program.name][name] += plan.repeats();
+    if (is_needless)
+      report.matrix->needless.push_back({program.name, subject.id.name, name, same_as});
+  }
 
   // A program that fails only at times may have met another run's files.
   const bool any_passed = std::ranges::any_of(runs, [](const Sample& run) {
@@ -66,9 +73,6 @@ void add_case(const Plan& plan, size_t index, JudgedMatrix& judged, Results& res
     run.findings = Findings();
     if (run.is_left_out()) {
       ++report.matrix->left_out[run.program][run.setting];
-      if (run.is_needless() && run.repeat == 0)
-        report.matrix->needless.push_back(
-            {run.program, run.case_id.name, run.setting, run.same_as});
     } else if (run.state != SampleState::not_made) {
       report.matrix->runs.push_back(std::exchange(run, {}));
     }
@@ -320,13 +324,38 @@ void store(const Results& results, const std::string& patch, const ResultsFolder
 }  // namespace
 
 JudgedMatrix::JudgedMatrix(const Plan& plan)
-    : runs(plan.runs_of_shard()), cases(plan.cases().size()) {
+    : runs(plan.cases().size()), left_out(runs.size()), cases(runs.size()) {
   for (size_t i = 0; i < cases.size(); ++i) cases[i].cells.resize(plan.cells_of(i));
 }
 
 std::span<Sample> JudgedMatrix::runs_of(const Plan& plan, size_t subject) {
-  return std::span(runs).subspan(plan.first_run_of(subject) - plan.first_run(),
-                                 plan.runs_of(subject));
+  if (runs[subject].empty() && left_out[subject].empty())
+    runs[subject].resize(plan.runs_of(subject));
+  return runs[subject];
+}
+
+std::span<Sample> JudgedMatrix::repeats_of(const Plan& plan, const PlannedRun& run) {
+  return runs_of(plan, run.subject).subspan(plan.cell_of(run) * plan.repeats(), plan.repeats());
+}
+
+void JudgedMatrix::set_aside_left_out(const Plan& plan, size_t subject) {
+  if (!left_out[subject].empty()) return;
+  const std::span<Sample> all = runs_of(plan, subject);
+  std::vector<Sample> made;
+  std::vector<Findings> cells;
+  for (size_t first = 0; first < all.size(); first += plan.repeats()) {
+    const std::span<Sample> repeats = all.subspan(first, plan.repeats());
+    if (std::ranges::all_of(repeats, &Sample::is_left_out)) {
+      left_out[subject].push_back({plan.run(plan.first_run_of(subject) + first).setting,
+                                   repeats[0].is_needless(), repeats[0].same_as});
+    } else {
+      std::ranges::move(repeats, std::back_inserter(made));
+      cells.push_back(std::move(cases[subject].cells.at(first / plan.repeats())));
+    }
+  }
+  runs[subject] = std::move(made);
+  cases[subject].cells = std::move(cells);
+  cases[subject].cell_totals = std::vector<CellTotals>();
 }
 
 Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged,
@@ -347,10 +376,9 @@ Results conclude(const Plan& plan, const PlanRecord& record, JudgedMatrix judged
   std::vector<CpuPath> paths;
   for (size_t i = 0; i < plan.cases().size(); ++i) {
     add_case(plan, i, judged, results);
+    judged.runs[i] = std::vector<Sample>();
     paths.insert(paths.end(), judged.cases[i].cpu_paths.begin(), judged.cases[i].cpu_paths.end());
   }
-  // Most of a large matrix is left out, and the memory is needed for the report.
-  judged.runs = std::vector<Sample>();
   add_vanished(std::move(judged.vanished), report);
   report.notes = take_notes(report.findings);
   report.complete = matrix.runs.size() + drop_unused_settings(matrix) == plan.runs_of_shard() &&

@@ -19,11 +19,23 @@ namespace samegrind {
 struct JudgedMatrix {
   explicit JudgedMatrix(const Plan& plan);
 
-  /// The case's runs in this shard.
+  /// The case's runs in this shard. The first call makes room for them.
   std::span<Sample> runs_of(const Plan& plan, size_t subject);
+  /// The repeats of one run's cell, until that case's are set aside.
+  std::span<Sample> repeats_of(const Plan& plan, const PlannedRun& run);
+  /// Takes the cells that were left out whole from a judged case's runs and from its verdict. They
+  /// are most of a large matrix.
+  void set_aside_left_out(const Plan& plan, size_t subject);
 
-  /// From the shard's first on.
-  std::vector<Sample> runs;
+  struct LeftOutCell {
+    size_t setting = 0;
+    /// See `Sample` for both.
+    bool is_needless = false;
+    std::string same_as;
+  };
+  /// These three are by case.
+  std::vector<std::vector<Sample>> runs;
+  std::vector<std::vector<LeftOutCell>> left_out;
   std::vector<CaseVerdict> cases;
   /// Of the cases that only the base's workload has, or that only pass there.
   TotalsVerdict vanished;

@@ -10,25 +10,18 @@
 namespace samegrind {
 
 MatrixJudge::MatrixJudge(Input input, JudgedMatrix& judged)
-    : in_(input),
-      judged_(judged),
-      cells_(in_.plan.runs_of_shard() / in_.plan.repeats()),
-      judged_cells_(in_.plan.cases().size()) {}
+    : in_(input), judged_(judged), judged_cells_(in_.plan.cases().size()) {}
 
 void MatrixJudge::add(const PlannedRun& planned, Sample run) {
   if (!record(planned, std::move(run))) return;
   const Plan& plan = in_.plan;
   const size_t subject = planned.subject;
   const CaseVerdict* earlier = in_.store.earlier_verdict(*plan.cases()[subject].subject);
-  const size_t cell =
-      (plan.first_run() + plan.position_of(planned) - plan.first_run_of(subject)) / plan.repeats();
+  const size_t cell = plan.cell_of(planned);
   judged_.cases[subject].cells[cell] =
-      earlier != nullptr
-          ? earlier->cells.at(cell)
-          : judge_cell(
-                plan.cases()[subject],
-                judged_.runs_of(plan, subject).subspan(cell * plan.repeats(), plan.repeats()),
-                in_.symbolizer.locator());
+      earlier != nullptr ? earlier->cells.at(cell)
+                         : judge_cell(plan.cases()[subject], judged_.repeats_of(plan, planned),
+                                      in_.symbolizer.locator());
   if (++judged_cells_[subject] == plan.cells_of(subject)) judge_whole(subject, earlier);
 }
 
@@ -36,13 +29,16 @@ bool MatrixJudge::record(const PlannedRun& planned, Sample run) {
   const Plan& plan = in_.plan;
   const std::lock_guard lock(mutex_);
   const size_t cell = plan.position_of(planned) / plan.repeats();
-  const Sample& added = judged_.runs[plan.position_of(planned)] = std::move(run);
+  const std::span<Sample> repeats = judged_.repeats_of(plan, planned);
+  const Sample& added = repeats[planned.repeat] = std::move(run);
   if (plan.suite().keep != Keep::all) {
     if (const auto repeat =
             cells_[cell].duplicates.add(added, plan.cases()[planned.subject].policy))
-      drop_files(judged_.runs[cell * plan.repeats() + *repeat], in_.store.results());
+      drop_files(repeats[*repeat], in_.store.results());
   }
-  return ++cells_[cell].finished == plan.repeats();
+  if (++cells_[cell].finished < plan.repeats()) return false;
+  cells_.erase(cell);
+  return true;
 }
 
 void MatrixJudge::judge_whole(size_t subject, const CaseVerdict* earlier) {
@@ -110,18 +106,19 @@ void MatrixJudge::finish(size_t subject, const std::vector<SampledCell>& cells) 
   const std::span<Sample> runs = judged_.runs_of(plan, subject);
   CaseVerdict& verdict = judged_.cases[subject];
   verdict.cell_totals.resize(plan.cells_of(subject));
-  for (const SampledCell& cell : cells) {
-    const size_t first =
-        plan.first_run() + plan.position_of(cell.first) - plan.first_run_of(subject);
-    adopt_totals(verdict.cell_totals[first / plan.repeats()] = cell.totals,
-                 runs.subspan(first, plan.repeats()));
-  }
+  for (const SampledCell& cell : cells)
+    adopt_totals(verdict.cell_totals[plan.cell_of(cell.first)] = cell.totals,
+                 judged_.repeats_of(plan, cell.first));
   const GoldenJudges& goldens = in_.goldens;
   const std::optional<Baseline> golden = golden_baseline(subject);
   verdict.regression = check_regression(
       {plan, planned, usable_among(runs), golden ? *golden : in_.baseline, verdict.facts.toolchain,
        in_.baseline.name.empty() && goldens[subject] && goldens[subject]->updates(),
        runs[0].is_skipped()});
+  if (in_.baseline.is_built_here && outgrows_golden(subject))
+    verdict.regression.findings.push_back(
+        note("it is over its golden file too, so a plain `samegrind run` fails; if that is meant, "
+             "run `samegrind run --update` and commit the result"));
   verdict.regression.findings = with_levels(std::move(verdict.regression.findings), planned.policy);
 
   Samples all;
@@ -138,6 +135,21 @@ void MatrixJudge::finish(size_t subject, const std::vector<SampledCell>& cells) 
   // `merge` needs the files to explain a difference from another shard.
   if (!plan.spans_shards(subject))
     drop_unwanted_files(plan.suite().keep, runs, verdict, in_.store.results());
+  judged_.set_aside_left_out(plan, subject);
+}
+
+bool MatrixJudge::outgrows_golden(size_t subject) {
+  const PlannedCase& planned = in_.plan.cases()[subject];
+  const CaseVerdict& verdict = judged_.cases[subject];
+  const auto has_grown = [](const Finding& finding) { return finding.growth.has_value(); };
+  if (std::ranges::none_of(verdict.regression.findings, has_grown) || !in_.goldens[subject] ||
+      in_.goldens[subject]->updates() || planned.program->golden_level() != GoldenLevel::total)
+    return false;
+  const Baseline golden = in_.goldens[subject]->baseline(*planned.subject, verdict.facts.toolchain);
+  const Samples runs = usable_among(judged_.runs_of(in_.plan, subject));
+  return std::ranges::any_of(
+      check_regression({in_.plan, planned, runs, golden, verdict.facts.toolchain}).findings,
+      has_grown);
 }
 
 std::optional<Baseline> MatrixJudge::golden_baseline(size_t subject) const {

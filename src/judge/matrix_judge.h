@@ -50,6 +50,8 @@ class MatrixJudge {
   void judge_whole(size_t subject, const CaseVerdict* earlier);
   std::vector<SampledCell> cells_to_sample(size_t subject);
   void finish(size_t subject, const std::vector<SampledCell>& cells);
+  /// Whether a case that has grown over its base would fail against its golden file as well.
+  bool outgrows_golden(size_t subject);
   /// Its golden file, unless there is another baseline.
   [[nodiscard]] std::optional<Baseline> golden_baseline(size_t subject) const;
 
@@ -61,7 +63,8 @@ class MatrixJudge {
   const Input in_;
   JudgedMatrix& judged_;
   std::mutex mutex_;
-  std::vector<CellProgress> cells_;
+  /// Those that are under way, by their places in the shard.
+  std::map<size_t, CellProgress> cells_;
   std::vector<std::atomic<size_t>> judged_cells_;
   /// By case.
   std::map<size_t, std::vector<SampledCell>> waiting_;

@@ -65,7 +65,8 @@ std::vector<GatheredCase> gather(const Plan& plan, std::vector<StoredShard>& sha
       const PlannedRun planned = plan.run(index);
       const auto stored = by_folder.find(plan.folder_of(planned));
       if (stored == by_folder.end()) throw lacks(shard, plan.folder_of(planned));
-      const Sample& run = judged.runs[index] = std::move(*stored->second);
+      const Sample& run = judged.repeats_of(plan, planned)[planned.repeat] =
+          std::move(*stored->second);
       GatheredCase& gathered = cases[planned.subject];
       if (gathered.shards.empty() || gathered.shards.back() != &shard) {
         const CaseRecord* record = find_value(shard.journal.cases, run.key_of_case());
@@ -228,8 +229,8 @@ Results merge_shards(const Strings& folders, const std::string& out, const Selec
         runs = runs.subspan(plan.repeats());
       }
     }
+    for (const Sample& run : judged.runs[i]) bring_breakdowns(run, results.path());
   }
-  for (const Sample& run : judged.runs) bring_breakdowns(run, results.path());
   tbb::parallel_for(size_t{0}, cases.size(), [&](size_t subject) {
     const GatheredCase& gathered = cases[subject];
     const std::span<Sample> runs = judged.runs_of(plan, subject);

@@ -20,6 +20,8 @@ void judge_total_file(const Plan& plan, const GoldenJudge& gate, size_t first, s
   for (size_t i = first; i < end; ++i) {
     is_partial = is_partial || plan.cells_of(i) < plan.settings().size();
     if (plan.cells_of(i) == 0) continue;
+    judged.set_aside_left_out(plan, i);
+    const std::string& name = plan.cases()[i].subject->id.name;
     const std::span<const Sample> runs = judged.runs_of(plan, i);
     // It was interrupted.
     if (std::ranges::any_of(runs,
@@ -33,11 +35,13 @@ void judge_total_file(const Plan& plan, const GoldenJudge& gate, size_t first, s
       return f.check <= Check::format && f.level == Level::error;
     };
     const Samples good = usable_among(runs);
-    if (runs[0].is_skipped() || (!runs[0].case_id.name.empty() && good.empty() &&
-                                 std::ranges::none_of(found, is_failed_run)))
+    if ((!runs.empty() && runs[0].is_skipped()) ||
+        (!name.empty() && good.empty() && std::ranges::none_of(found, is_failed_run)))
       continue;
     all_usable = all_usable && are_all_usable(runs);
-    needless.merge(needless_among(runs));
+    for (const JudgedMatrix::LeftOutCell& cell : judged.left_out[i]) {
+      if (cell.is_needless) needless.emplace(name, plan.settings()[cell.setting].name);
+    }
     usable.insert(usable.end(), good.begin(), good.end());
     append(earlier, std::move(found));
     const Toolchain& own = judged.cases[i].facts.toolchain;

@@ -208,6 +208,10 @@ size_t Plan::cells_of(size_t subject) const {
   return within((subject + 1) * settings_.size()) - within(subject * settings_.size());
 }
 
+size_t Plan::cell_of(const PlannedRun& run) const {
+  return (first_run() + position_of(run) - first_run_of(run.subject)) / repeats();
+}
+
 size_t Plan::first_run_of(size_t subject) const {
   return std::clamp(subject * settings_.size(), first_cell_, end_cell_) * repeats();
 }

@@ -84,6 +84,8 @@ class Plan {
   /// What the shard has of a case.
   [[nodiscard]] size_t cells_of(size_t subject) const;
   [[nodiscard]] size_t runs_of(size_t subject) const { return cells_of(subject) * repeats(); }
+  /// Which of those a run lies in.
+  [[nodiscard]] size_t cell_of(const PlannedRun& run) const;
   [[nodiscard]] size_t first_run_of(size_t subject) const;
   /// Whether it has some of the case's cells, but not all.
   [[nodiscard]] bool spans_shards(size_t subject) const {

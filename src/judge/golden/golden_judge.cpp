@@ -178,11 +178,12 @@ GoldenVerdict GoldenJudge::judge_totals(const GoldenInput& input) const {
   const auto proposal = [&] {
     const Golden* previous = totals_to_replace(goldens_, input.toolchain);
     Golden golden = make_totals(suite_, program_, input.runs, input.toolchain, previous);
-    for (auto& [name, lines] : golden.totals) {
-      for (const auto& [measurement, setting] : input.needless) {
-        // The named dumps of a whole program have names of their own.
-        if (measurement == name || measurement.empty()) lines.erase(section_name(setting));
-      }
+    for (const auto& [measurement, setting] : input.needless) {
+      // The named dumps of a whole program have names of their own.
+      const auto [first, end] = measurement.empty()
+                                    ? std::pair(golden.totals.begin(), golden.totals.end())
+                                    : golden.totals.equal_range(measurement);
+      for (auto named = first; named != end; ++named) named->second.erase(section_name(setting));
     }
     // Another toolchain that gives the same totals is no news.
     const Golden* closest = closest_totals(goldens_, input.toolchain);
