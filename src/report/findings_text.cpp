@@ -271,7 +271,7 @@ void write_findings(const Findings& findings, const std::string& results_folder,
                           where_all_are(results_folder)));
   if (!hides_trailer) return;
   // In one block, so that they can be copied at once.
-  page.line(accepting_advice);
+  page.line(accepting_advice(all));
   for (const std::string& trailer : first_few(trailers, most_trailers)) page.line("    " + trailer);
   if (trailers.size() > most_trailers)
     page.line(fmt::format("  And {}; {}.",

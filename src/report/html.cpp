@@ -156,16 +156,16 @@ std::string growth_step(const std::vector<const Finding*>& growths, const Totals
   const Change& total = first.growth.value().total;
   const bool is_one = growths.size() == 1;
   const std::string sentence = fmt::format(
-      R"({}{} <a href="#{}">{} grown</a>: {} {}{}{}. )", label_html(first),
-      is_one ? "" : " and " + count_of(growths.size() - 1, "more measurement"),
-      totals.sections.at(&first), is_one ? "has" : "have", markup_text(first.metric),
-      is_one ? "" : "up to ",
+      R"({}{} {} grown: {} {}{}{}. <a href="#{}">See the source and the flame graph.</a> )",
+      label_html(first), is_one ? "" : " and " + count_of(growths.size() - 1, "more measurement"),
+      is_one ? "has" : "have", markup_text(first.metric), is_one ? "" : "up to ",
       total.before == 0 ? with_commas(total.after) : percent_change(total.before, total.after),
-      first.place.function.empty() ? "" : ", most in " + markup_text(describe(first.place)));
+      first.place.function.empty() ? "" : ", most in " + markup_text(describe(first.place)),
+      totals.sections.at(&first));
   if (first.level == Level::waived)
     return step_html(sentence + "That is accepted: " + markup_text(first.waiver), {});
   if (first.trailer.empty()) return step_html(sentence + markup_text(first.advice), {});
-  return step_html(sentence + markup_text(is_one ? first.advice : accepting_advice),
+  return step_html(sentence + markup_text(is_one ? first.advice : accepting_advice(growths)),
                    strings_of(growths, &Finding::trailer));
 }
 

@@ -51,7 +51,10 @@ std::string cause_html(const ProgramHunt& hunt, const Cause& cause) {
   const bool is_error = cause.level == Level::error;
   Strings steps = {step_html("To reproduce it:", {cause.reproduce})};
   if (cause.fails)
-    steps.push_back(step_html("With --gdb too, that stops just before the failure.", {}));
+    steps.push_back(
+        step_html("With --gdb too, that stops just before the failure, and waits for gdb in "
+                  "another terminal.",
+                  {}));
   return card_html(is_error && cause.proved ? "error" : "warning",
                    !is_error      ? "NOTE"
                    : cause.proved ? "PROVED"

@@ -69,7 +69,10 @@ class HuntWriter {
                               join_path(options_.results_folder, cause.profiles[1])}));
     }
     page_.line("  Reproduce: " + cause.reproduce);
-    if (cause.fails) line("With --gdb too, that stops just before the failure.");
+    if (cause.fails)
+      line(
+          "With --gdb too, that stops just before the failure, and waits for gdb in another "
+          "terminal.");
     page_.gap();
   }
 

@@ -183,6 +183,15 @@ std::vector<Issue> issues_of(const Findings& findings) {
   return issues;
 }
 
+std::string accepting_advice(const std::vector<const Finding*>& findings) {
+  const auto is_capped = [](const Finding* finding) {
+    return !finding->trailer.empty() && finding->growth && finding->growth->breaks_cap();
+  };
+  return fmt::format(
+      "If the growth is meant, {}put these lines into a commit's message, with your reason:",
+      std::ranges::any_of(findings, is_capped) ? "raise each `max` that is broken, and " : "");
+}
+
 std::string short_commit(const std::string& commit) {
   const bool is_hash = commit.find_first_not_of("0123456789abcdef") == std::string::npos;
   return is_hash ? commit.substr(0, 10) : commit;

@@ -55,8 +55,7 @@ struct Issue {
 std::vector<Issue> issues_of(const Findings& findings);
 
 /// What stands above the trailers of several measurements.
-constexpr const char* accepting_advice =
-    "If the growth is meant, put these lines into a commit's message, with your reason:";
+std::string accepting_advice(const std::vector<const Finding*>& findings);
 
 /// The first digits of a hash, or any other name as it is.
 std::string short_commit(const std::string& commit);

@@ -150,6 +150,13 @@ std::string growth_html(const Growth& growth, const MeasuredSources& sources) {
         "<h4>{} in <code title=\"{}\">{}</code></h4>\n",
         growth.has_baseline_lines ? with_sign(grown->growth) : with_commas(grown->growth),
         markup_text(grown->place.function), markup_text(shortened(describe(grown->place))));
+    const auto own = std::ranges::find(grown->lines_around, grown->place.source.line,
+                                       [](const auto& line) { return line.place.source.line; });
+    if (growth.has_baseline_lines && own != grown->lines_around.end() &&
+        own->cost.after - own->cost.before != grown->growth)
+      html +=
+          "<p class=\"hint\">That is what the whole function adds. A line's figures below "
+          "are only that line's, with all that it calls.</p>\n";
     for (const GrownCall& call : grown->calls)
       html += fmt::format("<p class=\"hint\" title=\"{}\">{}</p>\n", markup_text(call.callee),
                           markup_text(shortened(describe(call, *grown, growth))));

@@ -113,14 +113,16 @@ class Trailers : public Sandbox {
         .substr(0, 10);
   }
 
+  static ScriptedRun run_of(const Job& job) {
+    const Strings costs = split(read_file(job.program->executable), " ");
+    return {{"main", std::stoull(costs.at(job.setting == "a" ? 0 : 1))}};
+  }
+  [[nodiscard]] Suite load() const { return load_suite(path("repo/samegrind.yaml"), {}); }
+
   Report against(const Selection& selection = {}, const std::string& out = "out") {
     MatrixOptions options{.selection = selection, .out = path(out)};
     options.json_of = [](const Report& report) { return json_of(report); };
-    ScriptedExecutor executor([](const Job& job) {
-      const Strings costs = split(read_file(job.program->executable), " ");
-      return ScriptedRun{{"main", std::stoull(costs.at(job.setting == "a" ? 0 : 1))}};
-    });
-    const auto load = [&] { return load_suite(path("repo/samegrind.yaml"), {}); };
+    ScriptedExecutor executor(run_of);
     Base base(load(), "base", {}, executor, options.listener);
     options.base = &base;
     options.selection.baseline = base.commit();
@@ -173,6 +175,31 @@ TEST_F(Trailers, ACapIsNotLifted) {
   const Report report = against();
   EXPECT_THAT(outcomes(report), ElementsAre(HasSubstr("waived: why"), "error: "));
   EXPECT_THAT(report.findings.at(1).advice, HasSubstr("raise `max`"));
+}
+
+TEST_F(Trailers, SeveralStillComeWithTheAdviceOnACap) {
+  in_repo("sed -i 's|p: {.*}}|p: {command: ./p}, q: {command: ./p}}|' samegrind.yaml");
+  commit("1100 1100");
+  EXPECT_THAT(text_of(against(), {}), AllOf(HasSubstr("these lines"), Not(HasSubstr("`max`"))));
+  in_repo("echo 'limits: {instructions: {growth: 2%, max: 1050}}' >>samegrind.yaml");
+  const Report report = against();
+  for (const std::string& shown : {text_of(report, {}), html_of(report, {})})
+    EXPECT_THAT(shown, HasSubstr("raise each `max` that is broken, and put these lines"));
+}
+
+TEST_F(Trailers, AnAcceptedGrowthSaysThatItsGoldenFileIsBehindUntilThatIsUpdated) {
+  const auto update = [&] {
+    ScriptedExecutor executor(run_of);
+    run_matrix(load(), {.selection = {.update = true}, .out = path("out")}, executor);
+  };
+  in_repo(
+      "printf 'golden_dir: golden\\nlimits: {instructions: 2%%}\\n' >>samegrind.yaml\n"
+      "sed -i 's|./p}|./p, golden: total}|' samegrind.yaml; cp p.txt p; chmod +x p");
+  update();
+  commit("1100 1100", "Samegrind-Accept: p +10% why");
+  EXPECT_THAT(text_of(against(), {}), HasSubstr("over its golden file too"));
+  update();
+  EXPECT_THAT(text_of(against(), {}), AllOf(HasSubstr("why"), Not(HasSubstr("--update"))));
 }
 
 TEST_F(Trailers, OneThatMatchesNoMeasurementIsAWarningAndOneThatIsUnreadableAnError) {

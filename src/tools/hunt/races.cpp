@@ -259,6 +259,7 @@ class RaceSearch {
 
   void replay(const Schedule& schedule, const ScheduleRun& plain) {
     if (plain.failure.empty()) good_ = plain;
+    show("running the given schedule");
     const ScheduleRun run = runner_.run({schedule}).at(0);
     hunt_.schedules = 1;
     if (prints_otherwise(run)) set_times_aside();
@@ -334,6 +335,7 @@ class RaceSearch {
         {"gdb", "-ex", "set remotetimeout 600", "-ex",
          "target remote | " + shell_words({"vgdb", "--wait=600", "--max-invoke-ms=0", prefix}),
          shown_path(hunted_.program.executable)}));
+    show("waiting for gdb, and then until it quits");
     runner_.run_and_keep(schedule, [&](Job& job) {
       // gdb needs a start of its own, in which the program is to find all as in a fork.
       if (std::exchange(job.fork_point, ForkPoint::none) != ForkPoint::none)
