@@ -6,15 +6,10 @@
 #include <cmath>
 #include <set>
 
-#include "base/files.h"
 #include "base/keys.h"
 #include "base/phrases.h"
-#include "judge/checks/toolchain_changes.h"
-#include "judge/difference/growth.h"
-#include "judge/difference/switched_on.h"
-#include "runs/cost_recorder.h"
+#include "judge/checks/explanation.h"
 #include "runs/results/breakdowns.h"
-#include "runs/trees/workload.h"
 
 namespace samegrind {
 
@@ -457,40 +452,16 @@ class RegressionJudge {
     return true;
   }
 
-  /// Returns what else has changed.
-  Strings explain(const Sides& sides, Growth& growth) const {
-    // Most cases of a large suite have nothing to tell, and reading that costs time.
-    const bool has_news =
-        growth.total.changed() || (!is_golden() && sides.before != nullptr &&
-                                   sides.before->breakdown != sides.after.breakdown);
-    const auto before = has_news && sides.before != nullptr
-                            ? stored_breakdown(sides.cell_before->root, sides.before->breakdown)
-                            : std::nullopt;
-    const auto after =
-        has_news ? stored_breakdown(sides.cell_after.root, sides.after.breakdown) : std::nullopt;
-    const std::string root = project_root(in_.plan.suite());
-    if (after && growth.total.changed())
-      explain_growth(growth, before ? &*before : nullptr, *after,
-                     in_.baseline.edits ? &*in_.baseline.edits : nullptr);
-    const auto show = [&](SourceLine& line) {
-      if (!line.file.empty()) line.file = shown_path(join_path(root, line.file));
-    };
-    for (GrownLine& grown : growth.grown_lines) {
-      show(grown.place.source);
-      if (grown.edit) show(grown.edit->source);
-      for (GrownCall& call : grown.calls) show(call.source);
-      for (LineDifference& line : grown.lines_around) line.place.source.file.clear();
-    }
-    if (const auto& file = in_.baseline.file)
-      return toolchain_changes(file->toolchain, in_.toolchain);
-    Strings changes =
-        before && after ? toolchain_changes(before->toolchain, after->toolchain) : Strings();
-    for (std::string& change : changes) {
-      if (in_.baseline.is_built_here && change.starts_with("the compiler"))
-        change +=
-            "; if the change did not do that, your build folder has options that `build` lacks";
-    }
-    return changes;
+  /// Most cases of a large suite have nothing to tell, and their costs by line are not read.
+  [[nodiscard]] Explainer explainer_for(const Sides& sides, const Growth& growth) const {
+    const MeasuredCost* before = sides.before;
+    if (!growth.total.changed() &&
+        (is_golden() || before == nullptr || before->breakdown == sides.after.breakdown))
+      return {in_.plan.suite(), in_.baseline, std::nullopt, std::nullopt};
+    return {in_.plan.suite(), in_.baseline,
+            before != nullptr ? stored_breakdown(sides.cell_before->root, before->breakdown)
+                              : std::nullopt,
+            stored_breakdown(sides.cell_after.root, sides.after.breakdown)};
   }
 
   void explain_largest_change(Sides& sides) {
@@ -504,7 +475,9 @@ class RegressionJudge {
       if (!largest || std::abs(growth.impact()) > std::abs(largest->impact())) largest = growth;
     }
     if (!largest) return;
-    for (const std::string& change : explain(sides, *largest)) {
+    const Explainer explainer = explainer_for(sides, *largest);
+    explainer.explain(*largest);
+    for (const std::string& change : explainer.other_changes(in_.toolchain)) {
       if (compares_) add_note("the baseline differs in " + change);
     }
     if (largest->has_baseline_lines) total.growth = std::move(largest);
@@ -521,28 +494,11 @@ class RegressionJudge {
                         : "If the growth is meant, --check regression=warn lets it pass.");
   }
 
-  /// The blocks of the workload that the change switches on, if it fails only by those.
-  [[nodiscard]] Strings excusing_blocks(const Sides& sides, Growth growth) const {
-    if (!in_.baseline.is_built_here || sides.before == nullptr || growth.breaks_cap()) return {};
-    const auto before = stored_breakdown(sides.cell_before->root, sides.before->breakdown);
-    const auto after = stored_breakdown(sides.cell_after.root, sides.after.breakdown);
-    if (!before || !after) return {};
-    const std::string root = project_root(in_.plan.suite());
-    const Workload workload(in_.plan.suite(), root);
-    const SwitchedOn found = switched_on(*before, *after, growth.metric, [&](const auto& path) {
-      return workload.has(path) ? read_file_or_nothing(join_path(root, path)) : "";
-    });
-    growth.waived = found.cost;
-    Strings places;
-    for (const auto& [file, line] : growth.breaks_limit() ? std::set<SourceLine>() : found.blocks)
-      places.push_back(fmt::format("{}:{}", shown_path(join_path(root, file)), line));
-    return places;
-  }
-
   void fail(Sides& sides, Growth growth, bool has_baseline) {
     const Change& change = growth.total;
     const bool has_grown = growth.limit.grows_too_much(change);
-    const Strings changes = explain(sides, growth);
+    const Explainer explainer = explainer_for(sides, growth);
+    explainer.explain(growth);
     std::string message =
         has_baseline && change.after > change.before
             ? fmt::format("{} grew from {} to {}{}{}", growth.metric, with_commas(change.before),
@@ -558,14 +514,15 @@ class RegressionJudge {
     Finding& finding = add(fmt::format("{}; {}.", message, list_of(broken)),
                            advice_on(growth, has_grown), &sides.total);
     if (!has_grown) finding.golden = {};
-    if (const Strings blocks = excusing_blocks(sides, growth); !blocks.empty()) {
+    if (const Strings blocks = explainer.excusing_blocks(growth); !blocks.empty()) {
       finding.advisory = true;
       finding.advice =
           fmt::format("That is no slowdown: the change switches on a part of the workload, at {}.",
                       list_of(blocks, 3));
     }
     finding.metric = growth.metric;
-    for (const std::string& other : changes) finding.details.push_back("also changed: " + other);
+    for (const std::string& other : explainer.other_changes(in_.toolchain))
+      finding.details.push_back("also changed: " + other);
     if (has_grown && is_recounted(sides)) finding.details.emplace_back(old_counts_detail);
     if (sides.total.varies)
       finding.details.push_back("the runs differ; this is their median, which lies within " +

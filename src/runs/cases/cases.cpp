@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/phrases.h"
 #include "engine/executor.h"
 #include "engine/valgrind/environment.h"
@@ -84,6 +85,10 @@ Strings last_words_of_tool(const Printed& printed) {
   const auto first = std::find_if(lines.begin(), tail,
                                   [](const std::string& line) { return contains(line, "error:"); });
   return {first, first + std::min(most, lines.end() - first)};
+}
+
+bool is_script(const std::string& path) {
+  return is_executable(path) && read_file_or_nothing(path, 2) == "#!";
 }
 
 }  // namespace samegrind

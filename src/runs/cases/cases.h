@@ -69,4 +69,7 @@ Strings last_words_of(const Printed& answer);
 /// Those of a build that tell why it failed.
 Strings last_words_of_tool(const Printed& printed);
 
+/// Whether it is an executable that names its interpreter.
+bool is_script(const std::string& path);
+
 }  // namespace samegrind

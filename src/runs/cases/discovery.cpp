@@ -247,8 +247,7 @@ class TestPreparer {
         known->second.push_back(real_path(library));
     }
     program.own += known->second;
-    if (known->second.empty() && read_file_or_nothing(program.executable, 2) == "#!")
-      program.own += built_libraries();
+    if (known->second.empty() && is_script(program.executable)) program.own += built_libraries();
   }
 
   /// Nothing tells which of them a script's children will load.

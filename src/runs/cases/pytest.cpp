@@ -27,8 +27,7 @@ Strings pytest_command(const Suite& suite, Strings words, Program& program, Exec
                                : join_path(parent_folder(script), "python3"));
   }
   // A version manager's script would be started under the profiler too, and cannot be forked.
-  if (const std::string path = join_path(program.cwd, words[0]);
-      read_file_or_nothing(path, 2) == "#!") {
+  if (const std::string path = join_path(program.cwd, words[0]); is_script(path)) {
     Command question =
         native_command(suite, program, words + Strings{"-c", "import sys; print(sys.executable)"});
     question.environment = callers_variables();

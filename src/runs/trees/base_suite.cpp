@@ -84,7 +84,7 @@ class CodeTest {
             is_among(name.substr(0, name.find_first_of("0123456789")), interpreters);
         if (is_file(path) && is_within(path, repository) && !interprets) {
           if (std::exchange(awaits_script, false)) scripts_.insert(path);
-          is_interpreted_ = is_interpreted_ || (is_executable(path) && read_file(path, 2) == "#!");
+          is_interpreted_ = is_interpreted_ || is_script(path);
         } else if (interprets || is_among(name, shells)) {
           awaits_script = true;
           is_interpreted_ = is_interpreted_ || interprets;
@@ -97,9 +97,7 @@ class CodeTest {
 
   bool operator()(const std::string& path) const {
     if (!is_file(path)) return false;
-    const std::string start = read_file(path, 4);
-    return scripts_.contains(path) || start == "\177ELF" ||
-           (start.starts_with("#!") && is_executable(path)) ||
+    return scripts_.contains(path) || read_file(path, 4) == "\177ELF" || is_script(path) ||
            ((is_interpreted_ || !scripts_.empty()) &&
             has_extension(
                 path, ".py .pyc .pl .pm .rb .js .mjs .cjs .lua .php .tcl .awk .jar .class .R .sh"));
