@@ -102,6 +102,8 @@ TEST(T, Seeded) { for (unsigned long r = seed; r; r >>= 8) for (int i = r % 256;
               ElementsAre("determinism"));
   const Result chosen = run("--repeats 1 --measurement T.Plain --measurement '*.Rounds'");
   EXPECT_THAT(by_test(chosen, "setting")["T.Plain"], ElementsAre("baseline")) << chosen;
+  const Result resumed = run("--repeats 1 --measurement T.Plain --resume");
+  EXPECT_THAT(by_test(resumed, "setting")["T.Plain"], ElementsAre("baseline")) << resumed;
   if (shell("grep -qw fma /proc/cpuinfo").status == 0) {
     EXPECT_GT(by_test(chosen, "setting")["T.Rounds"].size(), 1U);
     EXPECT_GT(by_test(chosen, "setting")["Early.Rounds"].size(), 1U);

@@ -73,8 +73,9 @@ class Members {
     if (to_ != nullptr) {
       // Only what is empty is left out: a number's default may change.
       Value json = encode(member);
-      const bool blank =
-          json.is_string() ? json.get_ref<const std::string&>().empty() : json.empty();
+      bool blank = json.is_string() ? json.get_ref<const std::string&>().empty() : json.empty();
+      // An empty value is not the same as none.
+      if constexpr (Optional<T>) blank = !member.has_value();
       if (!blank) (*to_)[name] = std::move(json);
     } else if (const auto it = from_->find(name); it != from_->end()) {
       decode(*it, member);
