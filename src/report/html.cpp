@@ -202,6 +202,9 @@ std::string steps_of(const Report& report, const std::vector<Issue>& issues,
   for (const std::vector<const Finding*>& alike : growths)
     (alike.front()->level == Level::waived ? accepted : steps)
         .push_back(growth_step(alike, totals));
+  for (const std::string& note : texts_of_notes(report.notes)) {
+    if (contains(note, "run --update")) steps.push_back(step_html(markup_text(note), {}));
+  }
   std::string html;
   for (const Strings* some : {&steps, &flaky, &accepted}) {
     if (!some->empty()) html += folded(*some, 3, R"(<ul class="steps">)", "</ul>");
@@ -247,8 +250,8 @@ std::string html_of(const Report& report, const Surroundings& surroundings) {
       "class=\"hint\" role=\"status\"></p>\n<div id=\"list\"></div>\n"
       "<noscript><p>The list of findings needs JavaScript.</p></noscript>\n";
   if (report.matrix) page.body += variants_of(*report.matrix);
-  const Strings notes = strings_of(report.notes, [](const Finding& note) {
-    return R"(<p class="item">)" + markup_text(note_text(note)) + "</p>";
+  const Strings notes = strings_of(texts_of_notes(report.notes), [](const std::string& note) {
+    return R"(<p class="item">)" + markup_text(note) + "</p>";
   });
   if (!notes.empty()) page.body += "<h2>Notes</h2>\n" + folded(notes, 20, "", "");
   page.data = data_of(report, issues, programs, totals);

@@ -246,8 +246,9 @@ std::string markdown_of(const Report& report, const Surroundings& surroundings, 
   if (routine > 0)
     text += fmt::format("- Faults of the profiler, not of the program: {}.\n",
                         count_of(routine, "warning"));
-  for (const Finding& notice : first_few(report.notes, most_issues))
-    add("- Note: " + as_text(note_text(notice)) + "\n");
+  const Strings notes = texts_of_notes(report.notes);
+  for (const std::string& note : first_few(notes, most_issues))
+    add("- Note: " + as_text(note) + "\n");
   return text + "\n";
 }
 

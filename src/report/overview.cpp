@@ -211,8 +211,18 @@ Piece verdict_word(Verdict verdict, const char* passed, const char* failed) {
   return {verdict == Verdict::incomplete ? "INCOMPLETE" : failed, Colour::red};
 }
 
-std::string note_text(const Finding& note) {
-  return (note.program.empty() ? "" : note.program + ": ") + note.message;
+Strings texts_of_notes(const Findings& notes) {
+  Strings messages;
+  std::map<std::string, Strings> programs;
+  for (const Finding& note : notes) {
+    const auto [it, is_new] = programs.try_emplace(note.message);
+    if (is_new) messages.push_back(note.message);
+    if (!note.program.empty()) it->second.push_back(note.program);
+  }
+  return strings_of(messages, [&](const std::string& message) {
+    const Strings& names = programs[message];
+    return (names.empty() ? "" : list_of(names, 3) + ": ") + message;
+  });
 }
 
 std::string summary_of(const Report& report) {

@@ -65,8 +65,8 @@ std::string project_at(const std::string& project, const std::string& commit);
 const char* level_word(Level level);
 /// The word that a report ends with: one of these two, or "INCOMPLETE".
 Piece verdict_word(Verdict verdict, const char* passed = "PASS", const char* failed = "FAIL");
-/// "parser: it has threads".
-std::string note_text(const Finding& note);
+/// "parser: it has threads". A note that several programs share stands once.
+Strings texts_of_notes(const Findings& notes);
 /// What ran, and how many findings there are.
 std::string summary_of(const Report& report);
 

@@ -79,21 +79,6 @@ void write_matrix_table(const Matrix& matrix, const Findings& findings, Page& pa
   page.count_rest("", all, most_rows, "more row");
 }
 
-/// A notice that several programs share stands once.
-void write_notices(const Findings& notices, Page& page) {
-  Strings messages;
-  std::map<std::string, Strings> programs;
-  for (const Finding& notice : notices) {
-    const auto [it, is_new] = programs.try_emplace(notice.message);
-    if (is_new) messages.push_back(notice.message);
-    if (!notice.program.empty()) it->second.push_back(notice.program);
-  }
-  for (const std::string& message : messages) {
-    const Strings& names = programs[message];
-    page.note((names.empty() ? "" : list_of(names, 3) + ": ") + message);
-  }
-}
-
 void write_reach(const Reach& reach, Page& page) {
   page.gap();
   for (const std::string& line : reach.lines) {
@@ -192,7 +177,7 @@ std::string text_of(const Report& report, const TextOptions& options) {
   }
   if (!reach.is_none) write_reach(reach, page);
   page.gap();
-  write_notices(report.notes, page);
+  for (const std::string& note : texts_of_notes(report.notes)) page.note(note);
   if (options.trends != nullptr) write_nightly(*options.trends, page);
   for (const std::string& path : report.updated) page.line("Updated " + path);
   if (!report.patch.empty())

@@ -155,8 +155,8 @@ std::string growth_html(const Growth& growth, const MeasuredSources& sources) {
     if (growth.has_baseline_lines && own != grown->lines_around.end() &&
         own->cost.after - own->cost.before != grown->growth)
       html +=
-          "<p class=\"hint\">That is what the whole function adds. A line's figures below "
-          "are only that line's, with all that it calls.</p>\n";
+          "<p class=\"hint\">That is what the whole function adds. Below are only the lines "
+          "around its largest part, each with all that it calls.</p>\n";
     for (const GrownCall& call : grown->calls)
       html += fmt::format("<p class=\"hint\" title=\"{}\">{}</p>\n", markup_text(call.callee),
                           markup_text(shortened(describe(call, *grown, growth))));

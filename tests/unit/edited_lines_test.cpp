@@ -107,6 +107,25 @@ Strings causes_after(const Breakdown& after, const SourceEdits& edits = {}) {
   return causes_of(growth.grown_lines.at(0));
 }
 
+TEST(EditedLine, HasTheEarlierCostOfTheLineThatRanInItsPlace) {
+  const auto loop_at = [](uint64_t line, uint64_t cost, const std::string& text) {
+    const auto at = [](uint64_t number) { return std::vector{StackFrame{"f", {"a.c", number}}}; };
+    return Breakdown{
+        .metrics = {"instructions"},
+        .parties = {{{cost + 7}, {0}, {0}}},
+        .functions = {{"f",
+                       {1, {{at(line), "", false, 0, {cost}}, {at(line + 1), "", false, 0, {7}}}}}},
+        .sources = {{"a.c", text}}};
+  };
+  const Breakdown before = loop_at(1, 100, "aaaaaabbbbbb");
+  Growth growth{"instructions", {107, 307}};
+  explain_growth(growth, &before, loop_at(2, 300, "ccccccddddddeeeeee"), nullptr);
+  Strings rows;
+  for (const LineDifference& line : growth.grown_lines.at(0).lines_around)
+    rows.push_back(std::to_string(line.place.source.line) + ": " + with_commas(line.cost.before));
+  EXPECT_THAT(rows, ElementsAre("2: 100", "3: 7"));
+}
+
 TEST(UneditedLine, LeadsToAFunctionThatItsCallerCalls) {
   EXPECT_THAT(causes_after(work_of_size(200, "bbbbbb", 40)),
               ElementsAre(HasSubstr("the nearest edit is in size (size:1)")));

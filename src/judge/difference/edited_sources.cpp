@@ -19,11 +19,13 @@ Lines line_digests(std::string_view digests) {
   return lines;
 }
 
-std::set<std::string> files_of(const Breakdown& breakdown) {
-  std::set<std::string> files;
+using LinesByFile = std::map<std::string, std::set<uint64_t>>;
+
+LinesByFile lines_that_ran(const Breakdown& breakdown) {
+  LinesByFile files;
   for (const auto& [name, function] : breakdown.functions) {
     for (const LineCost& cost : function.line_costs) {
-      for (const StackFrame& frame : cost.stack) files.insert(frame.source.file);
+      for (const StackFrame& frame : cost.stack) files[frame.source.file].insert(frame.source.line);
     }
   }
   return files;
@@ -31,18 +33,17 @@ std::set<std::string> files_of(const Breakdown& breakdown) {
 
 /// The earlier path of each file that lies elsewhere now, as all do if the baseline was made in
 /// another folder. It is the one that is gone and whose end is most like the present path's.
-std::map<std::string, std::string> moved_files(const Breakdown& before, const Breakdown& after) {
-  const std::set<std::string> earlier = files_of(before);
-  const std::set<std::string> present = files_of(after);
+std::map<std::string, std::string> moved_files(const LinesByFile& earlier,
+                                               const LinesByFile& present) {
   std::map<std::string, std::string> moved;
-  for (const std::string& path : present) {
+  for (const auto& [path, lines] : present) {
     ptrdiff_t longest = 0;
-    for (auto old = earlier.begin(); !earlier.contains(path) && old != earlier.end(); ++old) {
-      if (present.contains(*old) || file_name(*old) != file_name(path)) continue;
+    for (const auto& [old, old_lines] : earlier) {
+      if (earlier.contains(path) || present.contains(old) || file_name(old) != file_name(path))
+        continue;
       const ptrdiff_t common =
-          std::mismatch(path.rbegin(), path.rend(), old->rbegin(), old->rend()).first -
-          path.rbegin();
-      if (common > longest) moved[path] = *old;
+          std::mismatch(path.rbegin(), path.rend(), old.rbegin(), old.rend()).first - path.rbegin();
+      if (common > longest) moved[path] = old;
       longest = std::max(longest, common);
     }
   }
@@ -54,7 +55,9 @@ std::map<std::string, std::string> moved_files(const Breakdown& before, const Br
 EditedSources::EditedSources(const Breakdown& before, const Breakdown& after,
                              const SourceEdits* known)
     : edits_(known) {
-  const std::map<std::string, std::string> earlier_paths = moved_files(before, after);
+  LinesByFile ran_before = lines_that_ran(before);
+  LinesByFile ran_now = lines_that_ran(after);
+  const std::map<std::string, std::string> earlier_paths = moved_files(ran_before, ran_now);
   for (const auto& [present, earlier] : earlier_paths) present_paths_[earlier] = present;
   // Results that were made without the sources say nothing of edits.
   if (before.sources.empty()) return;
@@ -65,8 +68,8 @@ EditedSources::EditedSources(const Breakdown& before, const Breakdown& after,
       code_sizes_[name] = {earlier->code_size, function.code_size};
   }
   for (const auto& [path, digests] : after.sources) {
-    const std::string earlier = value_or_empty(
-        before.sources, earlier_paths.contains(path) ? earlier_paths.at(path) : path);
+    const std::string& earlier_path = earlier_paths.contains(path) ? earlier_paths.at(path) : path;
+    const std::string earlier = value_or_empty(before.sources, earlier_path);
     if (earlier == digests || digests.empty()) continue;
     File& file = files_[path];
     const std::vector<EditedLine> edits =
@@ -84,7 +87,14 @@ EditedSources::EditedSources(const Breakdown& before, const Breakdown& after,
         ++(edits[i].mark == '-' ? removed : added);
       // Where lines were only removed, the next one stands for them.
       const uint64_t length = std::max<uint64_t>(added, 1);
-      for (uint64_t k = 0; k < removed; ++k) file.present.push_back(line + std::min(k, length - 1));
+      // Lines that ran are paired in their order, so that a comment or a declaration shifts none.
+      const std::set<uint64_t>& ran = ran_now[path];
+      std::vector<uint64_t> places(ran.lower_bound(line), ran.lower_bound(line + length));
+      if (places.empty()) places = {line};
+      for (size_t paired = 0; removed > 0; --removed) {
+        file.present.push_back(places[std::min(paired, places.size() - 1)]);
+        paired += ran_before[earlier_path].count(file.present.size());
+      }
       for (uint64_t k = 0; k < length; ++k) file.edits[line + k] = line;
       line += added;
     }
