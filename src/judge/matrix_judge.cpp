@@ -141,7 +141,9 @@ void MatrixJudge::finish(size_t subject, const std::vector<SampledCell>& cells) 
 bool MatrixJudge::outgrows_golden(size_t subject) {
   const PlannedCase& planned = in_.plan.cases()[subject];
   const CaseVerdict& verdict = judged_.cases[subject];
-  const auto has_grown = [](const Finding& finding) { return finding.growth.has_value(); };
+  const auto has_grown = [](const Finding& finding) {
+    return finding.growth && finding.growth->limit.grows_too_much(finding.growth->total);
+  };
   if (std::ranges::none_of(verdict.regression.findings, has_grown) || !in_.goldens[subject] ||
       in_.goldens[subject]->updates() || planned.program->golden_level() != GoldenLevel::total)
     return false;

@@ -120,10 +120,40 @@ int main(void) {
   must("sed -i 's/BIG 0/BIG 1/' src/config.h");
   const Result fine = against();
   EXPECT_EQ(fine.status, 0) << fine;
-  EXPECT_THAT(fine.out, AllOf(HasSubstr("workload, at tests/t.c:3 and tests/t.c:9"),
-                              Not(HasSubstr("Samegrind-Accept"))));
+  EXPECT_THAT(fine.out,
+              AllOf(HasSubstr("workload, at tests/t.c:9."), Not(HasSubstr("Samegrind-Accept"))));
   library(110);
   EXPECT_THAT(against().errors(), ElementsAre("regression"));
+}
+
+TEST_F(EditedTests, NoOtherBlockExcusesASlowdown) {
+  const auto fails_with = [&](const std::string& test, const std::string& edit) {
+    must("rm -rf .git app");
+    write("src/config.h", "#define BIG 0\n");
+    write("src/work.c", R"(#include <unistd.h>
+volatile long sink;
+void work(long n) { for (n *= 100; n > 0; --n) ++sink; }
+void rest(void) { usleep(10000); }
+void each(void (*visit)(void)) { for (int i = 0; i < 0; ++i) visit(); })");
+    write("tests/t.c", "#include \"../src/config.h\"\nvoid work(long), rest(), each();\n" + test);
+    commit("build: gcc -g src/work.c tests/t.c -o app\nprograms: {app: {command: ./app}}");
+    must("sed -i 's/BIG 0/BIG 1/;" + edit + "' src/*");
+    return against().status == 1;
+  };
+  // One that was compiled before, one that replaces another, one inside another, and another
+  // metric.
+  EXPECT_TRUE(fails_with(
+      "#ifdef __linux__\nvoid v(void) { work(99); }\n#endif\nint main(void) { each(v); }",
+      "s/< 0/< 9/"));
+  EXPECT_TRUE(
+      fails_with("int main(void) {\n#if BIG\nwork(99); work(1);\n#else\nwork(100);\n#endif\n}",
+                 "s/= 100/= 150/"));
+  EXPECT_TRUE(
+      fails_with("void h(void) {\n#if BIG\nwork(100);\n#endif\n}\nint main(void) { work(100); "
+                 "h();\n#if BIG\nh();\n#endif\n}",
+                 "s/= 100/= 300/"));
+  EXPECT_TRUE(fails_with("int main(void) { rest(); work(10);\n#if BIG\nwork(100);\n#endif\n}",
+                         "s/(10000)/(20000)/"));
 }
 
 TEST_F(EditedTests, ABenchmarkInOneFileIsJudgedAsItIs) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/files.h"
+#include "engine/breakdown.h"
 #include "judge/checks/toolchain_changes.h"
 #include "judge/difference/growth.h"
 #include "judge/difference/switched_on.h"
@@ -47,7 +48,11 @@ Strings Explainer::excusing_blocks(Growth growth) const {
   const std::string root = project_root(suite_);
   const Workload workload(suite_, root);
   const SwitchedOn found = switched_on(*before_, *after_, growth.metric, [&](const auto& path) {
-    return workload.has(path) ? read_file_or_nothing(join_path(root, path)) : "";
+    // It may be the base's workload that ran.
+    const std::string file = join_path(root, path);
+    return workload.has(path) && LineDigests().of(file) == after_->sources.at(path)
+               ? read_file_or_nothing(file)
+               : "";
   });
   growth.waived = found.cost;
   if (growth.breaks_limit()) return {};

@@ -69,6 +69,8 @@ class RegressionJudge {
     const MeasuredCost* before =
         cell_before != nullptr ? cell_before->cost_of(after.name) : nullptr;
     Total total;
+    /// A growth of it is only that of blocks which the change switches on.
+    bool is_excused = false;
 
     [[nodiscard]] bool is_other_engine() const {
       return before != nullptr && cell_before->engine != run.engine;
@@ -352,7 +354,7 @@ class RegressionJudge {
     } else if (sides.run.engine == EngineName::callgrind) {
       add_note("on Callgrind, estimated-time lacks sleeps, and has one price for all system calls");
     }
-    if (total.growth && total.growth->metric == instructions_metric &&
+    if (total.growth && total.growth->metric == instructions_metric && !sides.is_excused &&
         total.baseline.contains(time_metric)) {
       const auto explained =
           static_cast<double>(total.baseline.at(time_metric)) * (1 + total.growth->impact());
@@ -515,7 +517,7 @@ class RegressionJudge {
                            advice_on(growth, has_grown), &sides.total);
     if (!has_grown) finding.golden = {};
     if (const Strings blocks = explainer.excusing_blocks(growth); !blocks.empty()) {
-      finding.advisory = true;
+      sides.is_excused = finding.advisory = true;
       finding.advice =
           fmt::format("That is no slowdown: the change switches on a part of the workload, at {}.",
                       list_of(blocks, 3));

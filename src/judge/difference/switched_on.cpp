@@ -6,6 +6,7 @@
 
 #include "base/keys.h"
 #include "base/text.h"
+#include "judge/difference/cost_graph.h"
 
 namespace samegrind {
 namespace {
@@ -24,47 +25,54 @@ void add_blocks(const std::string& path, std::string_view text, BlocksByLine& bl
   }
 }
 
-std::set<SourceLine> blocks_around(const LineCost& cost, const BlocksByLine& blocks) {
+std::set<SourceLine> blocks_around(const std::vector<StackFrame>& stack,
+                                   const BlocksByLine& blocks) {
   std::set<SourceLine> found;
-  for (const StackFrame& frame : cost.stack) {
+  for (const StackFrame& frame : stack) {
     for (const uint64_t line : value_or_empty(blocks, frame.source))
       found.insert({frame.source.file, line});
   }
   return found;
 }
 
+std::set<SourceLine> blocks_that_ran(const Breakdown& breakdown, const BlocksByLine& blocks) {
+  std::set<SourceLine> ran;
+  for (const auto& [name, function] : breakdown.functions) {
+    for (const LineCost& cost : function.line_costs) ran.merge(blocks_around(cost.stack, blocks));
+  }
+  return ran;
+}
+
 }  // namespace
 
 SwitchedOn switched_on(const Breakdown& before, const Breakdown& after, const std::string& metric,
                        const std::function<std::string(const std::string&)>& text_of) {
-  const auto column = std::ranges::find(after.metrics, metric);
-  if (column == after.metrics.end()) return {};
   BlocksByLine blocks;
   for (const auto& [path, lines] : after.sources) {
     if (value_or_empty(before.sources, path) == lines) add_blocks(path, text_of(path), blocks);
   }
-  std::set<SourceLine> ran_before;
-  for (const auto& [name, function] : before.functions) {
-    for (const LineCost& cost : function.line_costs) ran_before.merge(blocks_around(cost, blocks));
-  }
-  const auto new_blocks = [&](const LineCost& cost) {
-    std::set<SourceLine> found = blocks_around(cost, blocks);
-    std::erase_if(found, [&](const SourceLine& block) { return ran_before.contains(block); });
-    return found;
-  };
-  const auto is_new = [&](const LineCost& cost) { return !new_blocks(cost).empty(); };
-  SwitchedOn result;
-  for (const auto& [name, function] : after.functions) {
-    for (const LineCost& cost : function.line_costs) {
-      if (!is_new(cost)) continue;
-      result.blocks.insert(*new_blocks(cost).begin());
-      // A function that is itself switched on counts by its own lines.
-      const OwnFunction* callee = cost.own ? find_value(after.functions, cost.callee) : nullptr;
-      if (callee == nullptr || !std::ranges::all_of(callee->line_costs, is_new))
-        result.cost += cost.costs.at(static_cast<size_t>(column - after.metrics.begin()));
+  const std::set<SourceLine> ran_before = blocks_that_ran(before, blocks);
+  const auto column = std::ranges::find(after.metrics, metric);
+  if (blocks.empty() || column == after.metrics.end() ||
+      !std::ranges::includes(blocks_that_ran(after, blocks), ran_before))
+    return {};
+  const CostGraph graph(after, static_cast<size_t>(column - after.metrics.begin()));
+  SwitchedOn most;
+  for (const auto& [name, earlier] : before.functions) {
+    const OwnFunction* present = find_value(after.functions, name);
+    if (present == nullptr || present->code_size <= earlier.code_size) continue;
+    SwitchedOn here;
+    const CostNode& node = graph.node(name);
+    for (const CostItem& item : node.items) {
+      std::set<SourceLine> around = blocks_around(item.stack, blocks);
+      std::erase_if(around, [&](const SourceLine& block) { return ran_before.contains(block); });
+      if (around.empty() || graph.is_recursive(node, item)) continue;
+      here.blocks.merge(around);
+      here.cost += std::llround(item.cost);
     }
+    if (here.cost > most.cost) most = std::move(here);
   }
-  return result;
+  return most;
 }
 
 }  // namespace samegrind

@@ -10,7 +10,8 @@
 
 namespace samegrind {
 
-/// The conditional blocks of unedited files that ran in the later build, and not in the earlier.
+/// Conditional blocks of an unedited function that has gained machine code, which ran in the later
+/// build and not in the earlier.
 struct SwitchedOn {
   /// The directive that begins each.
   std::set<SourceLine> blocks;
@@ -18,7 +19,10 @@ struct SwitchedOn {
   Amount cost = 0;
 };
 
-/// `text_of` gives a file of the workload by its path in a breakdown, and nothing for another file.
+/// It errs towards too little, since the cost is to be excused. So it takes only the function that
+/// has most, which may call the others; and nothing if a block has stopped running, since the new
+/// ones may then do its work. `text_of` gives a file of the workload as it was built, by its path
+/// in a breakdown, and nothing for another file.
 SwitchedOn switched_on(const Breakdown& before, const Breakdown& after, const std::string& metric,
                        const std::function<std::string(const std::string&)>& text_of);
 
