@@ -3,7 +3,7 @@
 # samegrind finds its helpers by these paths, so the installation can be moved.
 install(TARGETS samegrind DESTINATION bin)
 install(TARGETS samegrind-probe samegrind-pins samegrind-fork samegrind-cases samegrind-choice
-  samegrind-blocks samegrind-start DESTINATION libexec/samegrind)
+  samegrind-blocks samegrind-constants samegrind-start DESTINATION libexec/samegrind)
 install(FILES src/engine/preload/choice/pytest_driver.py src/engine/preload/choice/sitecustomize.py
   DESTINATION libexec/samegrind)
 if(TARGET samegrind-tracer)

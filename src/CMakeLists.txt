@@ -135,7 +135,7 @@ if(SAMEGRIND_COUNTER AND TARGET samegrind-tracer AND valgrind_FOUND)
 endif()
 
 # Preloaded too, each made of one file or one folder. engine/valgrind/helpers.h says what for.
-foreach(name fork cases choice blocks start)
+foreach(name fork cases choice blocks constants start)
   file(GLOB sources CONFIGURE_DEPENDS engine/preload/${name}.c engine/preload/${name}/*.c)
   add_library(samegrind-${name} MODULE ${sources})
   target_compile_definitions(samegrind-${name} PRIVATE _GNU_SOURCE)

@@ -2,7 +2,7 @@
 //
 // What `strcmp`, `realloc` or a cache costs follows addresses, and an edit anywhere can move those.
 // So a growth that lies only in libraries or in misses is measured again, on both sides, in a few
-// fixed layouts of the heap and the stack. It fails only if it holds in each.
+// fixed layouts of the heap, the stack and constant texts. It fails only if it holds in each.
 #pragma once
 
 #include <vector>

@@ -313,6 +313,21 @@ int main(void) {
   EXPECT_NEAR(std::stod(run().at("/measurements/0/metrics/estimated-time")), 5.5e6, 5e4);
 }
 
+TEST_F(EstimatedTime, AConstantThatMovesToTheEndOfAPagePassesAndALongerOneFails) {
+  const std::string source = R"(#define TEXT "a text"
+static const struct { _Alignas(4096) char before[64]; char text[400]; } constant = {"", TEXT};
+int main(void) {
+  const char* volatile text = constant.text;
+  const char* volatile same = constant.text;
+  for (int i = 0; i < 2000; ++i) sink += strcmp(text, same);
+})";
+  const Result moved = after_edit(source, "s/before.64./before[4090]/");
+  EXPECT_EQ(moved.status, 0) << moved;
+  EXPECT_THAT(moved.at("/notices"), HasSubstr("only data that has moved"));
+  must("sed -i 's/a text/" + std::string(300, 'x') + "/' prog.c");
+  EXPECT_THAT(run("--against HEAD").found("regression", "line"), ElementsAre("6"));
+}
+
 TEST_F(EstimatedTime, MoreWorkOfTheAllocatorIsNoMovedData) {
   const Result result = after_edit(R"(int main(void) {
   for (int i = 0; i < 200; ++i) {

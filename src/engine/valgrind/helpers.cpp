@@ -56,7 +56,8 @@ Strings with_preloaded(const Strings& environment, const char* name) {
 
 Strings in_memory_layout(const Strings& environment, unsigned layout) {
   Strings moved = with_preloaded(environment, cases_library_name);
-  if (layout == memory_layouts) moved = with_preloaded(moved, blocks_library_name);
+  if (layout == memory_layouts)
+    moved = with_preloaded(with_preloaded(moved, blocks_library_name), constants_library_name);
   // Its length moves the stack too. Each layout has another quarter of a page, and of a cache line.
   moved.push_back("SAMEGRIND_SHIFT=" + std::string(size_t{1040} * layout, '.'));
   return moved;

@@ -23,6 +23,8 @@ constexpr const char* choice_library_name = "libsamegrind-choice.so";
 constexpr const char* start_library_name = "libsamegrind-start.so";
 /// Varies how large blocks are placed and resized.
 constexpr const char* blocks_library_name = "libsamegrind-blocks.so";
+/// Keeps what libc spends on a constant text from following its address.
+constexpr const char* constants_library_name = "libsamegrind-constants.so";
 
 /// The same absolute path at a length that does not tell where it lies. The environment's size
 /// moves the stack, and with it some instructions of libc and all simulated misses.
