@@ -54,6 +54,20 @@ bool is_safe_to_build_upon(const std::string& path, const Suite& suite) {
           std::ranges::any_of(suite.build.value_or(std::vector<BuildCommand>()), tracks_headers));
 }
 
+/// Not that of `main`, which only leads to a case.
+Strings sources_with_costs(const Breakdown& breakdown) {
+  std::set<std::string> names;
+  for (const auto& [name, function] : breakdown.functions) {
+    for (const LineCost& line : function.line_costs) {
+      for (const StackFrame& frame : line.stack) {
+        if (!line.own && line.costs.at(0) != 0 && breakdown.sources.contains(frame.source.file))
+          names.insert(frame.source.file);
+      }
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
 }  // namespace
 
 Base::Base(const Suite& suite, const std::string& ref, Variables defines, Executor& executor,
@@ -233,15 +247,18 @@ CellKey Base::cell_of(const PlannedRun& run) const {
 bool Base::may_have_same_code(const PlannedRun& run) {
   if (!base_) return false;
   // Then the base's workload on the new code has it, for each test that is not edited.
-  if (baseline_.edits_workload && baseline_.edits_code) return true;
-  const Program& program = *context_.value().plan.cases()[run.subject].program;
+  return (baseline_.edits_workload && baseline_.edits_code) ||
+         has_same_bytes(*context_.value().plan.cases()[run.subject].program);
+}
+
+bool Base::has_same_bytes(const Program& program) {
   const auto is_same = [&](const std::string& path) {
     const auto [known, is_new] = with_same_bytes_.try_emplace(path, true);
     const auto bytes_in = [](const std::string& file, const std::string& root) {
       const std::optional<Digest> loaded = loaded_digest(file, root);
       return loaded || !is_file(file) ? loaded : digest_of_file(file);
     };
-    const Tree& tree = base_->tree();
+    const Tree& tree = base_.value().tree();
     if (is_new && is_within(path, repository_))
       known->second =
           bytes_in(path, repository_) == bytes_in(tree.roots().moved(path), tree.path());
@@ -302,11 +319,17 @@ bool Base::compare(const std::set<CellKey>& cells) {
       return is_header(name) || is_build_file(name) ||
              (is_source_file(name) && !text.empty() && !contains_any(text, {") {", "){", ")\n{"}));
     };
+    const auto is_compiled_alike = [&](const std::string& key) {
+      const Program& program = program_of(key);
+      return is_within(program.executable, repository_) && is_compiled(program.executable) &&
+             has_same_bytes(program);
+    };
     if (other != nullptr && other->totals(cell) != nullptr) {
       baseline_.cases[cell.first].cells[cell.second] = *other->totals(cell);
       way_of(cell).way = SameWorkload::Way::checkouts;
     } else if (used && std::ranges::none_of(*used, is_edited) &&
-               std::ranges::none_of(edited_workload_, has_hidden_reach)) {
+               (std::ranges::none_of(edited_workload_, has_hidden_reach) ||
+                is_compiled_alike(cell.first))) {
       baseline_.cases[cell.first].same_workload.erase(cell.second);
     } else {
       way_of(cell) = {
@@ -321,11 +344,13 @@ bool Base::compare(const std::set<CellKey>& cells) {
   return true;
 }
 
+const Program& Base::program_of(const std::string& key) const {
+  const auto key_of = [](const PlannedCase& each) { return each.subject->key(); };
+  return *std::ranges::find(context_.value().plan.cases(), key, key_of)->program;
+}
+
 bool Base::has_other_code(const std::string& key) {
-  const std::vector<PlannedCase>& cases = context_.value().plan.cases();
-  const auto planned =
-      std::ranges::find(cases, key, [](const PlannedCase& each) { return each.subject->key(); });
-  const auto [known, is_new] = with_other_code_.try_emplace(planned->program->executable);
+  const auto [known, is_new] = with_other_code_.try_emplace(program_of(key).executable);
   if (!is_new) return known->second;
   const auto is_other = [&](std::string_view file) {
     const std::string path = source_path(file, repository_);
@@ -374,11 +399,8 @@ std::optional<Strings> Base::files_used(const CellKey& cell, bool with_inputs) c
   const std::string root = base.tree().path() + "/";
   const Sample& run = *base.repeats_of(cell).at(0);
   Strings names;
-  for (const MeasuredCost& cost : run.costs) {
-    for (const auto& [name, lines] :
-         stored_breakdown(run.root, cost.breakdown).value_or(Breakdown{}).sources)
-      names.push_back(name);
-  }
+  for (const MeasuredCost& cost : run.costs)
+    names += sources_with_costs(stored_breakdown(run.root, cost.breakdown).value_or(Breakdown{}));
   const auto programs = std::ranges::count_if(
       run.inputs->objects, [&](const auto& file) { return file.first.starts_with(root); });
   // Of several objects, the sources may tell of only one.

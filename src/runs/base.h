@@ -73,6 +73,9 @@ class Base {
   bool compare(const std::set<CellKey>& cells);
   /// Whether the checkout's executable for the case has any code from outside the workload.
   bool has_other_code(const std::string& key);
+  /// Whether the base has the same executable and libraries, as far as they are loaded.
+  bool has_same_bytes(const Program& program);
+  [[nodiscard]] const Program& program_of(const std::string& key) const;
   bool compare_on_bases_workload(std::set<CellKey>& open);
   /// The files of the project that the base's runs of the cell have used, from its root. Nothing if
   /// some of its code does not tell where it comes from.

@@ -156,6 +156,34 @@ void each(void (*visit)(void)) { for (int i = 0; i < 0; ++i) visit(); })");
                          "s/(10000)/(20000)/"));
 }
 
+TEST_F(EditedTests, WhereNoMixtureBuildsACaseIsJudgedThoughMainLiesInAnEditedFile) {
+  library(100);
+  must("echo 'void old(void) {}' >>src/work.c");
+  write("tests/main.c",
+        "void test_it(void), old(void);\nint main(int n, char** words) {\n  old();\n"
+        "  if (words[1][0] == 'l') __builtin_puts(\"it\"); else test_it();\n}\n");
+  write("tests/t.c", "void work(long);\nvoid test_it(void) { work(100); }\n");
+  commit(
+      "build: gcc -g src/work.c tests/main.c tests/t.c -o app\nprograms: {app: {command: ./app, "
+      "cases: {list: [list], run: ['{case}'], body: test_it}}}");
+  must("sed -i 's/old/renamed/; s/100/130/' src/work.c tests/main.c");
+  EXPECT_THAT(against().found("regression", "file"), ElementsAre("src/work.c"));
+}
+
+TEST_F(EditedTests, WhereNoMixtureBuildsAProgramWithTheSameBytesIsNoWarning) {
+  library(100);
+  write("tests/t.c", "void work(long);\nint main(void) { work(100); }\n");
+  write("tests/names.h", "old");
+  write("names", "old");
+  commit(
+      "build: [cmp names tests/names.h, gcc -g src/work.c tests/t.c -o app]\nprograms: {app: "
+      "{command: ./app}}");
+  must("sed -i s/old/new/ names tests/names.h");
+  const Result result = against();
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.found("regression", "message"), IsEmpty());
+}
+
 TEST_F(EditedTests, ABenchmarkInOneFileIsJudgedAsItIs) {
   write("bench/b.c", "volatile long sink;\nint main(void) { while (++sink < 9000) {} }\n");
   commit("build: gcc -g bench/b.c -o app\nprograms: {app: {command: ./app}}");
