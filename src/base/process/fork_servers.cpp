@@ -62,7 +62,8 @@ bool ForkServers::has_idle(const std::string& key) const {
 }
 
 bool ForkServers::has_one_between_requests() const {
-  constexpr std::chrono::milliseconds moment(500);
+  // Two starts that began together may take that much longer, one than the other.
+  constexpr std::chrono::seconds moment(2);
   return !idle_.empty() && std::chrono::steady_clock::now() - idle_.front()->idle_since < moment;
 }
 
